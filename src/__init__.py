@@ -1,0 +1,33 @@
+"""Echo Chess: an exact solver, solvability models and a level service."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .errors import EchoChessError as EchoChessError
+    from .game.solver.api import Budget as Budget
+    from .game.solver.api import solve as solve
+    from .game.solver.api import solve_many as solve_many
+
+__version__ = "0.1.0"
+
+# These libraries call home unless told not to, and read the setting when they are imported.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+# Imported on first use, so that `echochess --help` doesn't wait for numba.
+_HOMES = {
+    "Budget": ".game.solver.api",
+    "EchoChessError": ".errors",
+    "solve": ".game.solver.api",
+    "solve_many": ".game.solver.api",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

@@ -1,0 +1,1 @@
+"""The exported model: one zip with a manifest and an ONNX file for each member."""

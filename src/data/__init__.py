@@ -1,0 +1,1 @@
+"""Labelled levels: reading, labelling, splitting, augmenting and resampling."""

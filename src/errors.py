@@ -1,0 +1,35 @@
+"""Errors that a user can put right. Commands print them as one message, with no traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class EchoChessError(Exception):
+    """The base of every error that this package raises on purpose."""
+
+
+class LevelError(EchoChessError, ValueError):
+    """A malformed level, square or move."""
+
+
+class DataError(EchoChessError):
+    """A file that can't be read, or data that can't support what was asked."""
+
+
+class ConfigError(EchoChessError, ValueError):
+    """A setting that is unknown or out of range."""
+
+
+class BundleError(EchoChessError):
+    """A bundle that is damaged or too new."""
+
+
+class TrackingError(EchoChessError):
+    """An MLflow store that can't be reached, or that lacks what was asked for."""
+
+
+def hint(word: str, choices: Iterable[str]) -> str:
+    """What to try in place of an unknown word: the nearest choice, or else all of them."""
+    choices = sorted(choices)
+    nearest = get_close_matches(word, choices, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(choices)}."

@@ -1,0 +1,1 @@
+"""What models see of a level. Training and prediction share every function here."""

@@ -1,0 +1,1 @@
+"""The game itself: boards, notation, rules, the solver and the generator."""

@@ -1,0 +1,68 @@
+"""A board is 64 cell codes, one byte a square: a1 is 0, h1 is 7 and h8 is 63. A batch is [n, 64]."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import LevelError
+
+Board: TypeAlias = NDArray[np.uint8]  # [64]
+Boards: TypeAlias = NDArray[np.uint8]  # [n, 64]
+Flags: TypeAlias = NDArray[np.bool_]  # [n]
+Square: TypeAlias = int
+Kind: TypeAlias = int
+
+PAWN, KNIGHT, BISHOP, ROOK, QUEEN, KING = range(6)
+KIND_LETTERS = "PNBRQK"
+KIND_NAMES = ("pawn", "knight", "bishop", "rook", "queen", "king")
+
+# A piece's code is its colour plus its kind. Bundles depend on these values.
+EMPTY, WHITE, BLACK, OBSTACLE, BOUNDARY = 0, 1, 7, 13, 14
+CELL_LETTERS = ".PNBRQKpnbrqkxX"
+
+SQUARE_NAMES = tuple(file + rank for rank in "12345678" for file in "abcdefgh")
+
+
+def parse_square(name: str) -> Square:
+    if name.lower() not in SQUARE_NAMES:
+        raise LevelError(f"{name!r} is not a square; squares run from a1 to h8")
+    return SQUARE_NAMES.index(name.lower())
+
+
+def parse_kind(letter: str) -> Kind:
+    if len(letter) != 1 or letter.upper() not in KIND_LETTERS:
+        raise LevelError(f"{letter!r} is not a piece; use one of {', '.join(KIND_LETTERS)}")
+    return KIND_LETTERS.index(letter.upper())
+
+
+def kind_of(cell: int) -> Kind:
+    return (int(cell) - WHITE) % 6
+
+
+def is_white(cells: Boards) -> Flags:
+    return (cells >= WHITE) & (cells < BLACK)
+
+
+def is_black(cells: Boards) -> Flags:
+    return (cells >= BLACK) & (cells < OBSTACLE)
+
+
+def has_pawn(boards: Boards) -> Flags:
+    return np.asarray(((boards == WHITE + PAWN) | (boards == BLACK + PAWN)).any(axis=1))
+
+
+def is_squad(boards: Boards) -> Flags:
+    return np.asarray(is_white(boards).sum(axis=1) > 1)
+
+
+def checked(boards: NDArray[Any]) -> Boards:
+    """The gate in front of the kernels, which check no bounds."""
+    if boards.dtype != np.uint8 or boards.ndim != 2 or boards.shape[1] != 64:
+        raise LevelError(f"boards must be uint8 of shape [n, 64], not {boards.dtype} {list(boards.shape)}")
+    if boards.max(initial=0) > BOUNDARY:
+        raise LevelError(f"cell codes run from 0 to {BOUNDARY}, but one is {boards.max()}")
+    if not is_white(boards).any(axis=1).all():
+        raise LevelError("a board has no white piece")
+    # One memory layout means one compiled version of each kernel.
+    return np.require(boards, requirements=["C", "W"])

@@ -1,0 +1,150 @@
+"""compoundFEN: FEN's placement field, with `x` for an obstacle and `X` for a boundary square."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import LevelError
+from .board import BLACK, CELL_LETTERS, EMPTY, OBSTACLE, WHITE, Board, Boards, Flags, checked, is_white
+from .jit import helper, kernel
+
+TAIL = " w - - 0 1"
+
+_ANY_TAIL = re.compile(r"(w( - -( \d+ \d+)?)?)?")
+_TAIL_BYTES = np.frombuffer(TAIL.encode(), np.uint8)
+_LETTER_BYTES = np.frombuffer(CELL_LETTERS.encode(), np.uint8)
+_CELL_OF_BYTE = np.array([max(CELL_LETTERS.find(chr(byte)), EMPTY) for byte in range(256)], np.uint8)
+_SLASH, _ZERO, _NEWLINE = b"/0\n"
+_LONGEST_LINE = 64 + 7 + len(TAIL) + 1
+
+
+class ParsedLevels(NamedTuple):
+    boards: Boards  # of the valid rows only
+    valid: Flags  # for every row
+    errors: dict[int, str]  # why each other row is not a level
+
+
+def parse_fen(fen: str) -> Board:
+    """One level. Anything malformed raises a `LevelError` that names the cause."""
+    if not isinstance(fen, str) or not fen.strip():
+        raise LevelError("the level is blank" if isinstance(fen, str) else "the level is not text")
+    placement, *tail = fen.split()
+    ranks = placement.split("/")
+    if len(ranks) != 8:
+        raise LevelError(f"expected 8 ranks separated by '/', found {len(ranks)}")
+    cells = [cell for rank, text in enumerate(reversed(ranks), start=1) for cell in _parse_rank(text, rank)]
+    board = np.array(cells, np.uint8)
+    white_pieces = is_white(board).sum()
+    if not white_pieces:
+        raise LevelError("no white piece" + ("; was the text lower-cased?" if fen.islower() else ""))
+    if fen.isupper() and (white_pieces > 1 or tail):
+        raise LevelError("no black piece, and every letter is a capital; was the text upper-cased?")
+    if not _ANY_TAIL.fullmatch(" ".join(tail)):
+        raise LevelError(
+            f"expected {TAIL.strip()!r} or nothing after the ranks, found {' '.join(tail)[:20]!r}"
+        )
+    return board
+
+
+def _parse_rank(text: str, rank: int) -> list[int]:
+    cells: list[int] = []
+    for letter in text:
+        if letter in "123456789":
+            cells += [EMPTY] * int(letter)
+        elif letter in CELL_LETTERS[1:]:
+            cells.append(CELL_LETTERS.index(letter))
+        else:
+            raise LevelError(f"unknown letter {letter!r} in rank {rank}")
+    if len(cells) != 8:
+        raise LevelError(f"rank {rank} has {len(cells)} squares, not 8")
+    return cells
+
+
+def parse_fens(fens: Sequence[str]) -> ParsedLevels:
+    """Many levels. A kernel takes the tidy ones; `parse_fen` accepts or explains the rest."""
+    texts = [fen if isinstance(fen, str) else "" for fen in fens]
+    text = np.frombuffer("".join(texts).encode("ascii", "replace"), np.uint8)  # one byte a character
+    boards = np.zeros((len(texts), 64), np.uint8)
+    valid = np.zeros(len(texts), np.bool_)
+    _parse_levels(text, np.fromiter(map(len, texts), np.int64, len(texts)), boards, valid)
+    errors = {}
+    for row in np.flatnonzero(~valid).tolist():
+        try:
+            boards[row], valid[row] = parse_fen(fens[row]), True
+        except LevelError as error:
+            errors[row] = str(error)
+    return ParsedLevels(boards[valid] if errors else boards, valid, errors)
+
+
+@kernel
+def _parse_levels(text: NDArray[np.uint8], lengths: NDArray[np.int64], boards: Boards, valid: Flags) -> None:
+    start = 0
+    for row in range(len(lengths)):
+        valid[row] = _parse_tidy(text[start : start + lengths[row]], boards[row])
+        start += lengths[row]
+
+
+@helper
+def _parse_tidy(text: NDArray[np.uint8], board: Board) -> bool:
+    at, white, black = 0, False, False
+    for rank in range(7, -1, -1):
+        file = 0
+        while file < 8 and at < len(text):
+            cell = _CELL_OF_BYTE[text[at]]
+            if cell != EMPTY:
+                board[8 * rank + file] = cell
+                white |= WHITE <= cell < BLACK
+                black |= BLACK <= cell < OBSTACLE
+                file += 1
+            elif _ZERO < text[at] <= _ZERO + 8:
+                file += int(text[at]) - _ZERO
+            else:
+                return False
+            at += 1
+        if file != 8 or (rank > 0 and (at == len(text) or text[at] != _SLASH)):
+            return False
+        at += rank > 0
+    if len(text) - at not in (0, len(_TAIL_BYTES)):
+        return False
+    for offset in range(len(text) - at):
+        if text[at + offset] != _TAIL_BYTES[offset]:
+            return False
+    return white and black
+
+
+def to_fens(boards: Boards) -> list[str]:
+    text = np.empty(len(boards) * _LONGEST_LINE, np.uint8)
+    return text[: _write_levels(checked(boards), text)].tobytes().decode().splitlines()
+
+
+def to_fen(board: Board) -> str:
+    return to_fens(board[np.newaxis])[0]
+
+
+def to_standard_fen(board: Board) -> str:
+    """Ordinary FEN, in which obstacles and boundary become empty squares."""
+    return to_fen(np.where(board >= OBSTACLE, np.uint8(EMPTY), board))
+
+
+@kernel
+def _write_levels(boards: Boards, text: NDArray[np.uint8]) -> int:
+    at = 0
+    for row in range(len(boards)):
+        for rank in range(7, -1, -1):
+            for file in range(8):
+                cell = boards[row, 8 * rank + file]
+                if cell == EMPTY and file > 0 and boards[row, 8 * rank + file - 1] == EMPTY:
+                    text[at - 1] += 1
+                else:
+                    text[at] = _ZERO + 1 if cell == EMPTY else _LETTER_BYTES[cell]
+                    at += 1
+            text[at] = _SLASH
+            at += rank > 0
+        for offset in range(len(_TAIL_BYTES)):
+            text[at + offset] = _TAIL_BYTES[offset]
+        at += len(_TAIL_BYTES) + 1
+        text[at - 1] = _NEWLINE
+    return at

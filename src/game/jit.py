@@ -1,0 +1,65 @@
+"""How this package uses numba.
+
+Kernels never allocate: the caller passes outputs and scratch space. That lets them compile without
+reference counting, which would otherwise dominate the cost of calling a small helper.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_GAME = Path(__file__).parent
+
+
+def helper(function: F) -> F:
+    """Compile a function into the kernels that call it. Called from Python, it stays plain Python."""
+    return cast(F, numba.extending.register_jitable(**_OPTIONS)(function))
+
+
+def kernel(function: F) -> F:
+    """Compile a function for Python to call: cached on disk, and free of the GIL."""
+    chosen_folder = numba.config.CACHE_DIR
+    root = Path(chosen_folder or _GAME.parent / "__pycache__")
+    # numba notices edits to a kernel's own file only, not to the helpers compiled into it.
+    numba.config.CACHE_DIR = str(
+        root / f"kernels-{_source_digest(Path(function.__code__.co_filename).parent)}"
+    )
+    try:
+        return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    except RuntimeError:  # no folder is writable, so every process compiles for itself
+        return cast(F, numba.njit(nogil=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = chosen_folder
+
+
+@cache
+def _source_digest(folder: Path) -> str:
+    sources = [path.read_bytes() for path in sorted({*_GAME.glob("*.py"), *folder.glob("*.py")})]
+    compiled = b"".join(source for source in sources if b"jit import" in source)
+    return hashlib.sha256(compiled + (_GAME / "board.py").read_bytes()).hexdigest()[:12]
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the pause on first use."""
+
+    def on_start(self, compilation: Any) -> None:
+        dispatcher = compilation.data["dispatcher"]
+        function = dispatcher.py_func
+        if dispatcher.targetoptions.get("nogil") and function.__module__.startswith("echochess."):
+            name = function.__name__.strip("_").replace("_", " ")
+            print(f"Compiling the '{name}' kernel (first use only)...", file=sys.stderr, flush=True)
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,87 @@
+"""The rules, move by move, written to be obviously right rather than fast.
+
+This module replays solutions, referees the browser game, and is what the kernels are tested against.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+from ..errors import LevelError
+from .board import CELL_LETTERS, SQUARE_NAMES, Board, Square
+
+Grid: TypeAlias = str  # 64 letters from a1 to h8: compoundFEN's, with "." for an empty square
+
+WHITE_PIECES, BLACK_PIECES, WALLS = "PNBRQK", "pnbrqk", "xX"
+
+_STRAIGHT = [(0, 1), (1, 0), (0, -1), (-1, 0)]
+_DIAGONAL = [(1, 1), (1, -1), (-1, -1), (-1, 1)]
+_DIRECTIONS = {
+    "P": [(0, 1), (-1, 1), (1, 1)],
+    "N": [(1, 2), (2, 1), (2, -1), (1, -2), (-1, -2), (-2, -1), (-2, 1), (-1, 2)],
+    "B": _DIAGONAL,
+    "R": _STRAIGHT,
+    "Q": _STRAIGHT + _DIAGONAL,
+    "K": _STRAIGHT + _DIAGONAL,
+}
+
+
+def grid_of(board: Board) -> Grid:
+    return "".join(CELL_LETTERS[cell] for cell in board)
+
+
+def destinations(grid: Grid, piece: str, origin: Square) -> Iterator[Square]:
+    """Where `piece` could go from `origin` in one move. It may capture either colour."""
+    for file_step, rank_step in _DIRECTIONS[piece]:
+        file, rank = origin % 8 + file_step, origin // 8 + rank_step
+        while 0 <= file < 8 and 0 <= rank < 8 and grid[8 * rank + file] not in WALLS:
+            captures = grid[8 * rank + file] != "."
+            if piece != "P" or captures == (file_step != 0):
+                yield 8 * rank + file
+            if captures or piece not in "BRQ":
+                break
+            file, rank = file + file_step, rank + rank_step
+
+
+def legal_moves(grid: Grid) -> list[str]:
+    """Every move that White has, written like `c5e6`."""
+    return [
+        SQUARE_NAMES[origin] + SQUARE_NAMES[target]
+        for origin, piece in enumerate(grid)
+        if piece in WHITE_PIECES
+        for target in destinations(grid, piece, origin)
+    ]
+
+
+def squares_of(move: str) -> tuple[Square, Square]:
+    return SQUARE_NAMES.index(move[:2]), SQUARE_NAMES.index(move[2:])
+
+
+def play(grid: Grid, move: str) -> Grid:
+    """The grid after a move that is known to be legal."""
+    origin, target = squares_of(move)
+    cells = list(grid)
+    cells[target] = grid[origin] if grid[target] == "." else grid[target].upper()
+    cells[origin] = "."
+    return "".join(cells)
+
+
+def is_cleared(grid: Grid) -> bool:
+    return not any(cell in BLACK_PIECES for cell in grid)
+
+
+def replay(grid: Grid, moves: Iterable[str]) -> list[Grid]:
+    """The first grid and the one after each move. An illegal move raises `LevelError`."""
+    history = [grid]
+    for number, move in enumerate(moves, start=1):
+        if is_cleared(history[-1]) or move not in legal_moves(history[-1]):
+            raise LevelError(f"move {number}, {move!r}, is not legal")
+        history.append(play(history[-1], move))
+    return history
+
+
+def wins(grid: Grid, moves: Iterable[str]) -> bool:
+    """Whether the moves are legal and clear a level that had something to capture."""
+    try:
+        return not is_cleared(grid) and is_cleared(replay(grid, moves)[-1])
+    except LevelError:
+        return False

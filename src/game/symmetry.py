@@ -1,0 +1,84 @@
+"""Copies of a level that have the same verdict, and a key that all copies share."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .bits import Words, each, scramble
+from .board import BOUNDARY, Boards, Flags, checked, has_pawn
+from .jit import kernel
+from .position import holding
+from .shapes import REGIONS, region_codes
+
+Rows = NDArray[np.intp]
+
+_GRID = np.arange(64).reshape(8, 8)
+# The eight symmetries of a square, as permutations. Only the first two keep a pawn's direction.
+_SYMMETRIES = [
+    turned[:, ::step].ravel() for turned in (_GRID, _GRID[::-1], _GRID.T, _GRID.T[::-1]) for step in (1, -1)
+]
+_PAWN_SAFE = 2
+
+
+def shifted(boards: Boards) -> tuple[Boards, Rows]:
+    """The post's "mirroring": each quad and rectangle moved three squares, to every other place it can lie.
+
+    Returns the boards followed by their copies, and the row that each came from.
+    """
+    codes = region_codes(boards)
+    copies, sources = [boards], [np.arange(len(boards))]
+    for code, region in enumerate(REGIONS):
+        rows = np.flatnonzero(codes == code)
+        for other in REGIONS:
+            offset = other.squares.bit_length() - region.squares.bit_length()
+            if offset and other.squares << 64 == region.squares << 64 + offset:
+                copies.append(np.roll(boards[rows], offset, axis=1))
+                sources.append(rows)
+    return np.concatenate(copies), np.concatenate(sources)
+
+
+def symmetric(boards: Boards) -> tuple[Boards, Rows]:
+    """Every distinct shift, flip and turn that keeps the verdict, and the row that each came from."""
+    boards, origins = shifted(boards)
+    everything: Flags = np.ones(len(boards), np.bool_)
+    allowed = [everything] * _PAWN_SAFE + [~has_pawn(boards)] * (len(_SYMMETRIES) - _PAWN_SAFE)
+    copies = np.concatenate(
+        [boards[rows][:, order] for order, rows in zip(_SYMMETRIES, allowed, strict=True)]
+    )
+    sources = np.concatenate([origins[rows] for rows in allowed])
+    distinct = first_occurrences(copies)
+    return copies[distinct], sources[distinct]
+
+
+def board_ids(boards: Boards) -> NDArray[np.void]:
+    """Each board as one value, for sorting and comparing."""
+    return np.ascontiguousarray(boards).view("V64").ravel()
+
+
+def first_occurrences(boards: Boards) -> Rows:
+    return np.sort(np.unique(board_ids(boards), return_index=True)[1])
+
+
+def family_keys(boards: Boards) -> Words:
+    """A hash that is equal for all shifts, flips and turns of a level, whether or not they keep its verdict."""
+    keys = np.empty(len(boards), np.uint64)
+    _hash_families(checked(boards), keys)
+    return keys
+
+
+@kernel
+def _hash_families(boards: Boards, keys: Words) -> None:
+    for row in range(len(boards)):
+        inside = holding(boards[row], 0, BOUNDARY)
+        left, right, bottom, top = 7, 0, 7, 0
+        for square in each(inside):
+            left, right = min(left, square % 8), max(right, square % 8)
+            bottom, top = min(bottom, square // 8), max(top, square // 8)
+        keys[row] = ~np.uint64(0)
+        for symmetry in range(8):
+            key = np.uint64(0)
+            for square in each(inside):
+                file = right - square % 8 if symmetry & 1 else square % 8 - left
+                rank = top - square // 8 if symmetry & 2 else square // 8 - bottom
+                place = 8 * file + rank if symmetry & 4 else 8 * rank + file
+                key += scramble(np.uint64(16 * place + boards[row, square]))
+            keys[row] = min(keys[row], key)

@@ -1,0 +1,1 @@
+"""One file for each model family, behind the interface in `base`."""

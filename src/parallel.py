@@ -1,0 +1,31 @@
+"""Spreads batch work over cores. Kernels release the GIL, so threads are enough."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from .errors import ConfigError
+
+T = TypeVar("T")
+
+
+def thread_count(threads: int | None = None) -> int:
+    """`threads` if given, else every core that this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if threads < 1:
+        raise ConfigError(f"threads must be at least 1, not {threads}")
+    return threads
+
+
+def map_chunks(
+    work: Callable[[slice], T], rows: int, chunk_rows: int = 1024, threads: int | None = None
+) -> list[T]:
+    """Call `work` on consecutive slices of `rows` rows, and return the results in order."""
+    chunks = [slice(start, min(start + chunk_rows, rows)) for start in range(0, max(rows, 1), chunk_rows)]
+    workers = min(thread_count(threads), len(chunks))
+    if workers == 1:
+        return [work(chunk) for chunk in chunks]
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(work, chunks))

@@ -1,0 +1,1 @@
+"""Training runs. The only package that knows Hydra and MLflow."""

@@ -1,0 +1,1 @@
+"""What a run shows people: plots, the HTML report and the closing table."""

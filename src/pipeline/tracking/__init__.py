@@ -1,0 +1,1 @@
+"""MLflow: the store, run logging, the registry and run comparison."""

@@ -1,0 +1,1 @@
+"""Levels for players: the picker, the HTTP API and the browser game."""

@@ -1,0 +1,1 @@
+"""The browser game: rules of play, scores, and the labels that play produces."""
