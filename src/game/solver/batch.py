@@ -1,0 +1,97 @@
+"""Runs the searches over a batch of boards, and spells their plans out as chess moves."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..bits import Words, count
+from ..board import Boards, is_squad
+from ..jit import helper, kernel
+from ..position import Position, play, position_of
+from .best_first import BestFirstSearch, new_best_first_search, solve_best_first
+from .routes import MAX_MOVES, Moves, write_route
+from .solo import SoloSearch, new_solo_search, solve_solo
+from .verdict import SOLVABLE, UNKNOWN, UNSOLVABLE
+
+
+class Outcomes(NamedTuple):
+    """Level i's solution is `moves[starts[i] : starts[i] + lengths[i]]`."""
+
+    verdicts: NDArray[np.uint8]
+    starts: NDArray[np.int64]
+    lengths: NDArray[np.int64]
+    moves: Moves
+
+
+def solve_batch(boards: Boards, shortest: bool, max_states: int, stored_states: int) -> Outcomes:
+    rows = len(boards)
+    # Room for the worst case. Only the pages that get written take memory.
+    room = np.empty(rows * MAX_MOVES + 64, np.uint16)
+    found = Outcomes(
+        np.full(rows, UNKNOWN, np.uint8), np.zeros(rows, np.int64), np.zeros(rows, np.int64), room
+    )
+    plan, layers = np.empty(MAX_MOVES, np.uint16), np.empty(64, np.uint64)
+    used = _solve_lone_pieces(boards, max_states, new_solo_search(), plan, layers, found)
+    squads = is_squad(boards) & (found.verdicts == UNKNOWN)
+    if squads.any() or shortest:
+        search = new_best_first_search(stored_states)
+        used = _search_squads_or_shortest(
+            boards, np.flatnonzero(squads), False, search, plan, layers, found, used
+        )
+        if shortest:  # deciding comes first, because A* is slow to give up on an unsolvable level
+            solvable = np.flatnonzero(found.verdicts == SOLVABLE)
+            used = _search_squads_or_shortest(boards, solvable, True, search, plan, layers, found, 0)
+    return found._replace(moves=room[:used].copy())
+
+
+@kernel
+def _solve_lone_pieces(
+    boards: Boards, max_states: int, search: SoloSearch, plan: Moves, layers: Words, found: Outcomes
+) -> int:
+    used = 0
+    for row in range(len(boards)):
+        level = position_of(boards[row])
+        if not level.black:
+            found.verdicts[row] = UNSOLVABLE
+        elif count(level.white) == 1:
+            found.verdicts[row], _ = solve_solo(level, row + 1, max_states, search)
+            if found.verdicts[row] == SOLVABLE:
+                captures = count(level.black)
+                for step in range(captures):
+                    plan[captures - 1 - step] = 64 * search.order[step] + search.order[step + 1]
+                used = _spell_out(level, plan[:captures], layers, found, row, used)
+    return used
+
+
+@kernel
+def _search_squads_or_shortest(
+    boards: Boards,
+    rows: NDArray[np.intp],
+    shortest: bool,
+    search: BestFirstSearch,
+    plan: Moves,
+    layers: Words,
+    found: Outcomes,
+    used: int,
+) -> int:
+    for row in rows:
+        level = position_of(boards[row])
+        found.verdicts[row], length = solve_best_first(level, shortest, search, plan)
+        used = _spell_out(level, plan[:length], layers, found, row, used)
+    return used
+
+
+@helper
+def _spell_out(position: Position, plan: Moves, layers: Words, found: Outcomes, row: int, used: int) -> int:
+    """Append the moves of a plan, given last step first, and return the new end of `found.moves`."""
+    start = used
+    for step in range(len(plan) - 1, -1, -1):
+        origin, target = divmod(np.int64(plan[step]), 64)
+        used += write_route(position, origin, target, layers, found.moves[used:])
+        position = play(position, origin, target)
+        if used - start > MAX_MOVES:
+            found.verdicts[row], used = UNKNOWN, start
+            break
+    found.starts[row], found.lengths[row] = start, used - start
+    return used

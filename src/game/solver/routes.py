@@ -1,0 +1,61 @@
+"""From captures to chess moves: how far a capture is, and the quiet moves that lead up to it."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..bits import Bitboard, Words, bit, each
+from ..board import Square
+from ..jit import helper
+from ..position import Position, attacks, kind_at, quiet_moves, vacant
+
+Moves: TypeAlias = NDArray[np.uint16]  # each is 64 * origin + target
+
+FAR = 10_000  # the distance to what can't be reached
+MAX_MOVES = 2048  # a lone piece never needs more: at most 1 + 2 + ... + 63
+
+
+@helper
+def measure(position: Position, origin: Square, empty: Bitboard, distances: NDArray[np.int32]) -> None:
+    """The fewest moves in which the piece on `origin` captures each black piece."""
+    kind = kind_at(position, origin)
+    victims = position.black
+    for victim in each(victims):
+        distances[victim] = FAR
+    frontier = seen = bit(origin)
+    victims &= ~frontier
+    moves = 1
+    while frontier and victims:
+        hit = attacks(kind, frontier, empty) & victims
+        for victim in each(hit):
+            distances[victim] = moves
+        victims ^= hit
+        frontier = quiet_moves(kind, frontier, empty) & ~seen
+        seen |= frontier
+        moves += 1
+
+
+@helper
+def write_route(position: Position, origin: Square, target: Square, layers: Words, moves: Moves) -> int:
+    """Write the fewest moves from `origin` to `target`, which must be in reach, and return how many."""
+    kind, empty = kind_at(position, origin), vacant(position) | bit(origin)
+    if empty & bit(target):
+        moves[0] = 64 * origin + target
+        return 1
+    layers[0] = seen = bit(origin)
+    last = 0
+    while not attacks(kind, layers[last], empty) & bit(target):
+        layers[last + 1] = quiet_moves(kind, layers[last], empty) & ~seen
+        last += 1
+        seen |= layers[last]
+    for layer in range(last, -1, -1):
+        for square in each(layers[layer]):
+            reach = (
+                attacks(kind, bit(square), empty) if layer == last else quiet_moves(kind, bit(square), empty)
+            )
+            if reach & bit(target):
+                moves[layer] = 64 * square + target
+                target = square
+                break
+    return last + 1

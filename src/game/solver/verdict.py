@@ -1,0 +1,15 @@
+"""A search's outcome, as the codes that kernels return and as the words that users see."""
+
+from enum import StrEnum
+
+SOLVABLE, UNSOLVABLE, UNKNOWN, INVALID = range(4)
+
+
+class Status(StrEnum):
+    SOLVABLE = "solvable"
+    UNSOLVABLE = "unsolvable"
+    UNKNOWN = "unknown"  # the budget ran out
+    INVALID = "invalid"  # the text is not a level
+
+
+STATUSES = tuple(Status)  # by code
