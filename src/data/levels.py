@@ -1,0 +1,45 @@
+"""Boards with their labels: what flows from one step to the next."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..files import digest, read_arrays, write_arrays
+from ..game.board import Boards, Flags
+
+
+@dataclass(frozen=True)
+class Levels:
+    boards: Boards
+    labels: Flags  # True for solvable
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: NDArray[Any] | slice) -> Self:
+        return type(self)(self.boards[rows], self.labels[rows])
+
+    @property
+    def negatives(self) -> int:
+        return int(np.count_nonzero(~self.labels))
+
+    def digest(self) -> str:
+        return digest(self.boards, self.labels)
+
+    def save(self, path: Path) -> None:
+        write_arrays(path, boards=self.boards, labels=self.labels)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(**read_arrays(path))
+
+    @classmethod
+    def concatenate(cls, parts: Iterable["Levels"]) -> Self:
+        parts = [cls(np.empty((0, 64), np.uint8), np.empty(0, np.bool_)), *parts]
+        return cls(
+            np.concatenate([part.boards for part in parts]), np.concatenate([part.labels for part in parts])
+        )

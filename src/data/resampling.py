@@ -1,0 +1,55 @@
+"""Evens out the classes by adding rows of the rarer one."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import DataError
+from ..game.board import Flags
+
+Resampler: TypeAlias = Literal["none", "random", "smote", "borderline_smote", "adasyn"]
+
+NEIGHBOURS = 5
+
+
+class ExtraRows(NamedTuple):
+    sources: NDArray[np.intp]  # the real row that each one copies, or is nearest to
+    table: NDArray[np.float32]  # their features if synthetic; no rows for plain copies
+
+
+def rows_needed(method: Resampler) -> int:
+    """Of each class."""
+    return 1 if method in ("none", "random") else 2 * NEIGHBOURS + 1
+
+
+def oversample(
+    method: Resampler, table: NDArray[np.float32], labels: Flags, categorical: Flags, seed: int
+) -> ExtraRows:
+    if method == "none" or 2 * labels.sum() == len(labels):
+        return ExtraRows(np.empty(0, np.intp), table[:0])
+
+    from imblearn import over_sampling
+    from sklearn.neighbors import NearestNeighbors
+
+    if method == "random":
+        rows, _ = over_sampling.RandomOverSampler(random_state=seed).fit_resample(
+            np.arange(len(labels))[:, None], labels
+        )
+        return ExtraRows(rows[len(labels) :, 0], table[:0])
+    samplers = {
+        "smote": over_sampling.SMOTE,
+        "borderline_smote": over_sampling.BorderlineSMOTE,
+        "adasyn": over_sampling.ADASYN,
+    }
+    try:
+        synthetic = samplers[method](random_state=seed).fit_resample(table, labels)[0][len(labels) :]
+    except (RuntimeError, ValueError) as error:
+        raise DataError(f"{method} can't resample these levels ({error}); try resampler=random") from error
+    if not len(synthetic):
+        return ExtraRows(np.empty(0, np.intp), table[:0])
+    # Halfway between a rook and a queen is not a piece, so categories come from the nearest real row.
+    rare = np.flatnonzero(labels == (2 * labels.sum() < len(labels)))
+    nearest = rare[NearestNeighbors(n_neighbors=1).fit(table[rare]).kneighbors(synthetic)[1][:, 0]]
+    synthetic[:, categorical] = table[nearest][:, categorical]
+    return ExtraRows(nearest, synthetic)

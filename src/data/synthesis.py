@@ -1,0 +1,61 @@
+"""New solver-labelled levels, made from the ones at hand."""
+
+import numpy as np
+
+from ..game.board import BLACK, BOUNDARY, EMPTY, OBSTACLE, WHITE, Boards, Flags, is_black, is_white
+from ..game.solver.api import Budget, solve_boards
+from .levels import Levels
+
+_NEAR_MISS_TRIES = 12
+_RANKS, _FILES = np.divmod(np.arange(64), 8)
+_ADJACENT = np.maximum(abs(_RANKS[:, None] - _RANKS), abs(_FILES[:, None] - _FILES)) == 1
+
+
+def _pick_square(allowed: Flags, random: np.random.Generator) -> np.ndarray:
+    """One allowed square for each board, uniformly."""
+    return np.asarray((random.random(allowed.shape, np.float32) + allowed).argmax(axis=1))
+
+
+def solution_positions(levels: Levels, budget: Budget, random: np.random.Generator) -> Levels:
+    """For each solvable level, one position part of the way through its solution."""
+    boards = levels.boards[levels.labels]
+    _, starts, lengths, moves = solve_boards(boards, budget=budget).outcomes
+    stops = random.integers(1, np.maximum(lengths, 2)) * (lengths > 1)
+    for step in range(stops.max(initial=0)):
+        rows = np.flatnonzero(stops > step)
+        origin, target = np.divmod(moves[starts[rows] + step], 64)
+        mover, taken = boards[rows, origin], boards[rows, target]
+        boards[rows, target] = np.where(
+            taken == EMPTY, mover, np.where(taken >= BLACK, taken - (BLACK - WHITE), taken)
+        )
+        boards[rows, origin] = EMPTY
+    return Levels(boards, np.ones(len(boards), np.bool_))[stops > 0]
+
+
+def walled_in(levels: Levels, budget: Budget, random: np.random.Generator) -> Levels:
+    """Synthetic unsolvables: solvable levels with obstacles put around one black piece, where that is fatal."""
+    boards = levels.boards[levels.labels]
+    around = _ADJACENT[_pick_square(is_black(boards), random)]
+    boards[around & ~is_white(boards) & (boards != BOUNDARY)] = OBSTACLE
+    solutions = solve_boards(boards, budget=budget)
+    playable = is_black(boards).any(axis=1)
+    return Levels(boards, solutions.solvable)[solutions.decided & ~solutions.solvable & playable]
+
+
+def near_misses(levels: Levels, budget: Budget, random: np.random.Generator) -> tuple[Levels, Levels]:
+    """Pairs that differ in one square and have opposite verdicts: the originals that have a twin, and the twins."""
+    solutions = solve_boards(levels.boards, budget=budget)
+    originals = Levels(levels.boards, solutions.solvable)[solutions.decided]
+    cells = np.setdiff1d(np.unique(levels.boards), [BOUNDARY, *range(WHITE, BLACK)])  # no new piece types
+    twins, found = originals.boards.copy(), np.zeros(len(originals), np.bool_)
+    for _ in range(_NEAR_MISS_TRIES if len(cells) else 0):
+        rows = np.flatnonzero(~found)
+        changed: Boards = originals.boards[rows]
+        squares = _pick_square(~is_white(changed) & (changed != BOUNDARY), random)
+        changed[np.arange(len(rows)), squares] = random.choice(cells, len(rows))
+        playable = is_black(changed).any(axis=1) & is_white(changed).any(axis=1)
+        rows, changed = rows[playable], changed[playable]
+        solutions = solve_boards(changed, budget=budget)
+        flipped = solutions.decided & (solutions.solvable != originals.labels[rows])
+        twins[rows[flipped]], found[rows[flipped]] = changed[flipped], True
+    return originals[found], Levels(twins, ~originals.labels)[found]
