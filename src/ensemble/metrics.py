@@ -1,0 +1,84 @@
+"""Error rates with their confidence intervals. Solvable is the positive class."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import betaincinv
+
+from ..game.board import Flags
+from .voting import Scores, ruled_out
+
+RATES = ("precision", "recall", "f1", "fpr", "error")
+FPR_LEVELS = {"recall_at_fpr_5pct": 0.05, "recall_at_fpr_1pct": 0.01, "recall_at_fpr_0.1pct": 0.001}
+
+
+class Curve(NamedTuple):
+    """Rates when accepting from each distinct score up, highest score first."""
+
+    thresholds: Scores
+    fpr: Scores
+    recall: Scores
+    precision: Scores
+
+
+def interval(hits: int, trials: int) -> list[float]:
+    """The exact (Clopper-Pearson) 95% interval of a proportion."""
+    low = betaincinv(hits, trials - hits + 1, 0.025) if hits else 0.0
+    high = betaincinv(hits + 1, trials - hits, 0.975) if hits < trials else 1.0
+    return [float(low), float(high)]
+
+
+def proportion(name: str, hits: int, trials: int) -> dict[str, Any]:
+    return {name: hits / max(trials, 1), f"{name}_interval": interval(hits, trials)}
+
+
+def rates(accepted: Flags, labels: Flags) -> dict[str, Any]:
+    """Each of `RATES` with its `_interval`, and the four counts. A rate of nothing is 0, in [0, 1]."""
+    tn, fp, fn, tp = np.bincount(2 * labels + accepted, minlength=4).tolist()
+    return {
+        **proportion("precision", tp, tp + fp),
+        **proportion("recall", tp, tp + fn),
+        # F1 is a rising function of the proportion tp / (tp + fp + fn), so that one's interval maps over.
+        "f1": 2 * tp / max(2 * tp + fp + fn, 1),
+        "f1_interval": [2 * bound / (1 + bound) for bound in interval(tp, tp + fp + fn)],
+        **proportion("fpr", fp, fp + tn),
+        **proportion("error", fp + fn, len(labels)),
+        "true_positives": tp,
+        "false_positives": fp,
+        "false_negatives": fn,
+        "true_negatives": tn,
+    }
+
+
+def curve(scores: Scores, labels: Flags) -> Curve:
+    order = np.argsort(-scores, kind="stable")[: np.count_nonzero(np.isfinite(scores))]
+    last_of_score = np.flatnonzero(np.diff(scores[order], append=-np.inf))
+    hits, accepted = labels[order].cumsum()[last_of_score], last_of_score + 1
+    fpr = (accepted - hits) / max(np.count_nonzero(~labels), 1)
+    return Curve(scores[order][last_of_score], fpr, hits / max(labels.sum(), 1), hits / accepted)
+
+
+def roc_auc(scores: Scores, labels: Flags) -> float:
+    points = curve(scores, labels)
+    return float(np.trapezoid(np.r_[0, points.recall, 1], np.r_[0, points.fpr, 1]))
+
+
+def assess(accepted: Flags, scores: Scores, prefiltered: Flags, labels: Flags) -> dict[str, Any]:
+    """The same figures for a member and for an ensemble: the decision's rates, and how good the score is."""
+    points = curve(ruled_out(scores, prefiltered), labels)
+    chances = np.where(prefiltered, 0.0, scores)
+    positives = int(labels.sum())
+    figures = rates(accepted, labels)
+    for name, fpr in FPR_LEVELS.items():
+        figures |= proportion(
+            name, round(points.recall[points.fpr <= fpr].max(initial=0) * positives), positives
+        )
+    return figures | {
+        **proportion("error_at_half", int(np.count_nonzero((chances > 0.5) != labels)), len(labels)),
+        "roc_auc": roc_auc(ruled_out(scores, prefiltered), labels),
+        "brier": float(np.mean((chances - labels) ** 2)),
+    }
+
+
+def is_clearly_over(figures: dict[str, Any], max_fpr: float) -> bool:
+    return bool(figures["fpr_interval"][0] > max_fpr)

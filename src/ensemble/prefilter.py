@@ -1,0 +1,119 @@
+"""Quick proofs that a level is unsolvable. None of them searches, and none ever rejects a solvable level."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..features.board import boxed_in
+from ..game.bits import NOTHING, Bitboard, bit, count, each
+from ..game.board import KIND_NAMES, SQUARE_NAMES, Board, Boards, Flags, checked, kind_of
+from ..game.graph import Edges, ancestors, descendants, match
+from ..game.jit import helper, kernel
+from ..game.narrowing import Scratch, link_relaxed, narrow, new_scratch
+from ..game.position import Position, position_of
+from ..parallel import map_chunks
+
+Prefilter: TypeAlias = Literal["none", "post", "graph"]
+
+_REASONS = (
+    "",
+    "there is no black piece to capture",
+    "White has no first move",
+    "these pieces can never move, and there are too few white pieces to end on them all: {pieces}",
+    "White has only bishops, and every black piece stands on the other colour",
+    "White can't reach any piece for a first capture",
+    "nothing can reach {pieces}",
+    "there is no way between {pieces}, in either direction",
+    "every piece that could take {pieces} is needed for another capture",
+    "no order of captures can fit in {pieces}: other pieces are in the way or needed elsewhere",
+    "every order of captures is cut short by pieces that are in the way",
+)
+(_PASSES, _NO_BLACK, _NO_MOVE, _END_STATES, _WRONG_COLOUR, _NO_CAPTURE) = range(6)
+(_UNREACHABLE, _NO_WAY_BETWEEN, _NO_CAPTOR, _NO_PLACE_IN_ORDER, _NO_ORDER) = range(6, 11)
+
+_DARK_SQUARES = np.uint64(0xAA55AA55AA55AA55)
+
+
+class Proofs(NamedTuple):
+    codes: NDArray[np.uint8]
+    pieces: NDArray[np.uint64]  # the ones that the proof is about
+
+    @property
+    def rejected(self) -> Flags:
+        return np.asarray(self.codes != _PASSES)
+
+    def reasons(self, boards: Boards) -> list[str]:
+        """A sentence for each rejected level, and "" for the others."""
+        reasons = [""] * len(boards)
+        for row in np.flatnonzero(self.codes):
+            reasons[row] = _REASONS[self.codes[row]].format(pieces=_named(boards[row], self.pieces[row]))
+        return reasons
+
+
+def _named(board: Board, pieces: Bitboard) -> str:
+    names = [f"the {KIND_NAMES[kind_of(board[square])]} on {SQUARE_NAMES[square]}" for square in each(pieces)]
+    return " and ".join(names if len(names) <= 3 else [", ".join(names[:2]), f"{len(names) - 2} more"])
+
+
+def prefilter(boards: Boards, rules: Prefilter, threads: int | None = None) -> Proofs:
+    """`post` is the four published rules. `graph` proves all that they do, and much more."""
+    proofs = Proofs(np.zeros(len(boards), np.uint8), np.zeros(len(boards), np.uint64))
+
+    def prove(rows: slice) -> None:
+        chunk, found = checked(boards[rows]), Proofs(proofs.codes[rows], proofs.pieces[rows])
+        _prove_unsolvable(chunk, rules == "graph", np.empty(64, np.uint64), new_scratch(), found)
+
+    if rules != "none":
+        map_chunks(prove, len(boards), threads=threads)
+    return proofs
+
+
+@kernel
+def _prove_unsolvable(boards: Boards, by_graph: bool, edges: Edges, scratch: Scratch, proofs: Proofs) -> None:
+    for row in range(len(boards)):
+        level = position_of(boards[row])
+        code, pieces = _post_proof(level)
+        if by_graph and code == _PASSES:
+            code, pieces = _graph_proof(level, edges, scratch)
+        proofs.codes[row], proofs.pieces[row] = code, pieces
+
+
+@helper
+def _post_proof(level: Position) -> tuple[int, Bitboard]:
+    """The published rules assume one white piece. Here each asks about the whole squad."""
+    if not level.black:
+        return _NO_BLACK, NOTHING
+    if boxed_in(level, level.white) == level.white:
+        return _NO_MOVE, NOTHING
+    end_states = boxed_in(level, level.black)
+    if count(end_states) > count(level.white):
+        return _END_STATES, end_states
+    if not level.white & ~level.bishops:
+        for colour in (_DARK_SQUARES, ~_DARK_SQUARES):
+            if not level.white & colour and not level.black & ~colour:
+                return _WRONG_COLOUR, NOTHING
+    return _PASSES, NOTHING
+
+
+@helper
+def _graph_proof(level: Position, edges: Edges, scratch: Scratch) -> tuple[int, Bitboard]:
+    link_relaxed(level, edges)
+    reached = descendants(edges, level.white, level.black)
+    if not reached:
+        return _NO_CAPTURE, NOTHING
+    if reached != level.black:
+        return _UNREACHABLE, level.black & ~reached
+    for square in each(level.black if count(level.white) == 1 else NOTHING):
+        linked = descendants(edges, bit(square), level.black) | ancestors(edges, bit(square), level.black)
+        for other in each(level.black & ~linked):
+            return _NO_WAY_BETWEEN, bit(square) | bit(other)
+    for square in each(level.white | level.black):
+        scratch.matching.victim[square] = 0  # or the level before this one would sway which piece gets named
+    left_over = match(edges, level.white | level.black, level.black, scratch.matching)
+    if left_over:
+        return _NO_CAPTOR, left_over
+    lost = narrow(level, level.white, edges, scratch)
+    if lost & level.black:
+        return _NO_PLACE_IN_ORDER, lost & level.black
+    return _NO_ORDER if lost else _PASSES, NOTHING

@@ -1,0 +1,84 @@
+"""The post's features: counts, walls, blocked pieces, and the 64 cells."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..game.bits import NOTHING, Bitboard, bit, count, each, first
+from ..game.board import BOUNDARY, KIND_NAMES, OBSTACLE, ROOK, SQUARE_NAMES, Boards
+from ..game.jit import helper, kernel
+from ..game.position import Position, holding, kind_at, position_of, roam, steps, strikes, vacant
+from ..game.shapes import region_codes, shape_codes
+
+Table: TypeAlias = NDArray[np.float32]  # [level, feature]
+
+_SUMMARY = (
+    "size",
+    "obstacles",
+    "walls",
+    "longest_wall",
+    "start_piece",
+    "start_blocked",
+    "end_states",
+    "empty_squares",
+    "empty_share",
+    "black_share",
+    "obstacle_share",
+    *(f"black_{name}s" for name in KIND_NAMES),
+)
+_CELLS = tuple(f"cell_{name}" for name in SQUARE_NAMES)
+
+NAMES = (*_SUMMARY, "shape", "orientation", *_CELLS)
+CATEGORICAL = frozenset(("start_piece", "start_blocked", "shape", "orientation", *_CELLS))
+
+
+def board_features(boards: Boards) -> Table:
+    summary = np.empty((len(boards), len(_SUMMARY)), np.float32)
+    _summarise_boards(boards, summary)
+    return np.column_stack([summary, shape_codes(boards), region_codes(boards), boards]).astype(np.float32)
+
+
+@helper
+def boxed_in(position: Position, pieces: Bitboard) -> Bitboard:
+    """Those of `pieces` whose every step or jump hits a wall or the edge. Other pieces don't count."""
+    boxed = NOTHING
+    for square in each(pieces):
+        kind = kind_at(position, square)
+        if not (steps(kind, bit(square)) | strikes(kind, bit(square))) & position.floor:
+            boxed |= bit(square)
+    return boxed
+
+
+@kernel
+def _summarise_boards(boards: Boards, table: Table) -> None:
+    for index in range(len(boards)):
+        level, row = position_of(boards[index]), table[index]
+        obstacles = holding(boards[index], OBSTACLE, BOUNDARY)
+        size = count(level.floor | obstacles)
+        row[0], row[1] = size, count(obstacles)
+        row[2], row[3] = _walls(obstacles)
+        row[4] = 0
+        for square in each(level.white):  # a squad is known by its highest kind
+            row[4] = max(row[4], kind_at(level, square))
+        row[5] = boxed_in(level, level.white) == level.white
+        row[6] = count(boxed_in(level, level.black))
+        row[7] = count(vacant(level))
+        row[8], row[9], row[10] = (
+            count(vacant(level)) / size,
+            count(level.black) / size,
+            count(obstacles) / size,
+        )
+        for kind in range(6):
+            row[11 + kind] = count(level[kind] & level.black)
+
+
+@helper
+def _walls(obstacles: Bitboard) -> tuple[int, int]:
+    """How many orthogonally connected groups there are, and the size of the largest."""
+    walls = longest = 0
+    while obstacles:
+        wall = roam(ROOK, bit(first(obstacles)), obstacles)
+        walls, longest = walls + 1, max(longest, count(wall))
+        obstacles &= ~wall
+    return walls, longest

@@ -1,0 +1,143 @@
+"""Features of the capture graph, built twice: *tight*, with every piece in place, and *relaxed*, with walls only.
+
+All of them take polynomial time, and none runs the solver's search or its narrowing.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..game.bits import NOTHING, Words, bit, count, each
+from ..game.board import Boards
+from ..game.graph import Edges, Matching, descendants, link, match, new_matching
+from ..game.jit import helper, kernel
+from ..game.position import Position, kind_at, position_of, roam, vacant
+from .board import Table
+
+# Degrees and components are over the black pieces.
+_MEASURES = (
+    "first_captures",
+    "unreachable",
+    "matching_deficit",
+    "mean_out_degree",
+    "min_out_degree",
+    "min_in_degree",
+    "no_way_out",
+    "one_way_out",
+    "no_way_in",
+    "one_way_in",
+    "components",
+    "outside_largest_component",
+    "unconnected_pairs",
+)
+# A group is two or more black pieces of one kind that could walk to each other's squares.
+_GROUP_MEASURES = ("min_spare_exits", "min_spare_entries", "min_spare_open_exits", "cramped_groups")
+NO_GROUP = 64
+
+NAMES = (
+    *(f"{graph}_{measure}" for graph in ("tight", "relaxed") for measure in _MEASURES),
+    *_GROUP_MEASURES,
+    "white_pieces",
+    "black_pieces",
+)
+_WIDTH = len(_MEASURES)
+
+
+def graph_features(boards: Boards) -> Table:
+    table = np.empty((len(boards), len(NAMES)), np.float32)
+    _describe_capture_graphs(boards, capture_graphs(boards), np.empty(64, np.uint64), new_matching(), table)
+    return table
+
+
+def capture_graphs(boards: Boards) -> Words:
+    """[level, tight or relaxed, square]: the black pieces that the piece on that square can take."""
+    graphs = np.zeros((len(boards), 2, 64), np.uint64)
+    _link_capture_graphs(boards, graphs)
+    return graphs
+
+
+@kernel
+def _link_capture_graphs(boards: Boards, graphs: Words) -> None:
+    for index in range(len(boards)):
+        level = position_of(boards[index])
+        # White has left its own square by the time a black piece moves.
+        link(level, level.black, level.floor & ~level.black, graphs[index, 0])
+        link(level, level.white, vacant(level), graphs[index, 0])
+        link(level, level.white | level.black, level.floor, graphs[index, 1])
+
+
+@kernel
+def _describe_capture_graphs(
+    boards: Boards, graphs: Words, reach: Words, matching: Matching, table: Table
+) -> None:
+    for index in range(len(boards)):
+        level, row = position_of(boards[index]), table[index]
+        for graph in range(2):
+            _measure(level, graphs[index, graph], reach, matching, row[graph * _WIDTH :])
+        _measure_groups(level, graphs[index, 0], graphs[index, 1], row[2 * _WIDTH :])
+        row[-2], row[-1] = count(level.white), count(level.black)
+
+
+@helper
+def _measure(
+    level: Position, edges: Edges, reach: Words, matching: Matching, row: NDArray[np.float32]
+) -> None:
+    pieces, black = level.white | level.black, level.black
+    first_captures = NOTHING
+    for square in each(level.white):
+        first_captures |= edges[square]
+    row[0] = count(first_captures)
+    row[1] = count(black & ~descendants(edges, level.white, black))
+    row[2] = count(match(edges, pieces, black, matching))
+
+    total_out = no_out = one_out = no_in = one_in = 0
+    min_out = min_in = count(black) + count(level.white) if black else 0
+    for square in each(black):
+        ways_out, ways_in = count(edges[square]), 0
+        for captor in each(pieces):
+            ways_in += bool(edges[captor] & bit(square))
+        total_out, min_out, min_in = total_out + ways_out, min(min_out, ways_out), min(min_in, ways_in)
+        no_out, one_out = no_out + (ways_out == 0), one_out + (ways_out == 1)
+        no_in, one_in = no_in + (ways_in == 0), one_in + (ways_in == 1)
+        reach[square] = descendants(edges, bit(square), black) | bit(square)
+    row[3], row[4], row[5] = total_out / max(count(black), 1), min_out, min_in
+    row[6], row[7], row[8], row[9] = no_out, one_out, no_in, one_in
+
+    components = largest = unconnected = 0
+    placed = NOTHING
+    for square in each(black):
+        leading_here = NOTHING
+        for other in each(black):
+            if reach[other] & bit(square):
+                leading_here |= bit(other)
+        component = reach[square] & leading_here
+        components += not component & placed
+        placed |= component
+        largest = max(largest, count(component))
+        unconnected += count(black & ~reach[square] & ~leading_here)
+    row[10], row[11], row[12] = components, count(black) - largest, unconnected // 2
+
+
+@helper
+def _measure_groups(level: Position, tight: Edges, relaxed: Edges, row: NDArray[np.float32]) -> None:
+    """A group with fewer exits or entries than members must take its own pieces, in just the right order."""
+    spare_exits = spare_entries = spare_open_exits = NO_GROUP
+    cramped = 0
+    grouped = level.pawns
+    for square in each(level.black):
+        if grouped & bit(square):
+            continue
+        kind = kind_at(level, square)
+        group = roam(kind, bit(square), level.floor) & level[kind] & level.black
+        grouped |= group
+        if count(group) < 2:
+            continue
+        exits, open_exits, entries = relaxed[square] & ~group, NOTHING, 0
+        for member in each(group):
+            open_exits |= tight[member] & ~group
+        for captor in each((level.white | level.black) & ~group):
+            entries += bool(relaxed[captor] & group)
+        spare_exits = min(spare_exits, count(exits) - count(group))
+        spare_entries = min(spare_entries, entries - count(group))
+        spare_open_exits = min(spare_open_exits, count(open_exits) - count(group))
+        cramped += count(exits) < count(group)
+    row[0], row[1], row[2], row[3] = spare_exits, spare_entries, spare_open_exits, cramped

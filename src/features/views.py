@@ -1,0 +1,58 @@
+"""The tensors that networks take in place of the feature table. As with feature sets, a view never changes."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..game.bits import Words, bit, count, each
+from ..game.board import CELL_LETTERS, Boards, checked, is_black, is_white
+from ..game.jit import kernel
+from ..game.position import kind_at, position_of
+from .graph import capture_graphs
+
+Tensors: TypeAlias = dict[str, NDArray[np.float32]]  # by ONNX input name
+
+TABLE = "table"  # the view of models that take the feature table
+NODE_FEATURES = 8  # is a piece, is white, and the kind one-hot
+
+_POST_PLANES = "KQBNRkqbnr.xX"
+
+
+def _planes(letters: str, boards: Boards) -> Tensors:
+    cells = np.array([CELL_LETTERS.index(letter) for letter in letters], np.uint8)
+    return {"planes": (boards.reshape(-1, 1, 8, 8) == cells[:, None, None]).astype(np.float32)}
+
+
+def _capture_graph(boards: Boards) -> Tensors:
+    """One node for each piece, padded with zeros to the batch's fullest board."""
+    boards = checked(boards)
+    most = int((is_white(boards) | is_black(boards)).sum(axis=1).max(initial=2))
+    nodes = np.zeros((len(boards), most, NODE_FEATURES), np.float32)
+    edges = np.zeros((len(boards), 2, most, most), np.float32)  # [level, tight or relaxed, captor, victim]
+    _spread_graphs(boards, capture_graphs(boards), nodes, edges)
+    return {"nodes": nodes, "edges": edges}
+
+
+@kernel
+def _spread_graphs(
+    boards: Boards, graphs: Words, nodes: NDArray[np.float32], edges: NDArray[np.float32]
+) -> None:
+    for index in range(len(boards)):
+        level = position_of(boards[index])
+        pieces = level.white | level.black
+        for node, square in enumerate(each(pieces)):
+            nodes[index, node, 0] = nodes[index, node, 2 + kind_at(level, square)] = 1
+            nodes[index, node, 1] = bool(level.white & bit(square))
+            for graph in range(2):
+                for victim in each(graphs[index, graph, square]):
+                    edges[index, graph, node, count(pieces & (bit(victim) - bit(0)))] = 1
+
+
+VIEWS: dict[str, Callable[[Boards], Tensors]] = {
+    "planes": partial(_planes, _POST_PLANES),
+    "planes_with_pawns": partial(_planes, _POST_PLANES + "Pp"),
+    "capture_graph": _capture_graph,
+}

@@ -1,0 +1,59 @@
+"""The interface that every model family implements."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from numpy.typing import NDArray
+
+from ..features.board import Table
+from ..features.views import TABLE
+from ..game.board import Boards, Flags
+
+
+@dataclass(frozen=True)
+class Examples:
+    boards: Boards
+    table: Table
+    labels: Flags
+
+
+@dataclass(frozen=True)
+class Task:
+    """Everything that a model may learn from. Calibration and test levels are not in it."""
+
+    train: Examples
+    validation: Examples  # for loss curves and early stopping
+    columns: tuple[str, ...]
+    seed: int
+    threads: int = 1
+    device: str = "auto"
+    checkpoint: Path | None = None
+
+
+@dataclass
+class Insights:
+    """What a fitted model has to show, for plots."""
+
+    importance: dict[str, float] = field(default_factory=dict)  # by feature
+    losses: list[dict[str, float]] = field(default_factory=list)  # by epoch
+    tree: list[dict[str, Any]] = field(default_factory=list)  # by node
+
+
+class Model(ABC):
+    """Subclasses are dataclasses whose fields are their hyperparameters, which the config is checked against."""
+
+    needs_real_boards: ClassVar[bool] = False  # then it can't learn from interpolated rows
+    view: str = TABLE  # the input of its ONNX graph; see `features.views`
+
+    @abstractmethod
+    def fit(self, task: Task) -> Insights: ...
+
+    @abstractmethod
+    def score(self, boards: Boards, table: Table) -> NDArray[Any]:
+        """For each level, the chance that it is solvable."""
+
+    @abstractmethod
+    def to_onnx(self) -> bytes:
+        """A graph whose last output has that chance in its last column."""

@@ -1,0 +1,58 @@
+"""Gradient-boosted trees, optionally refitted on their top features."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..features.board import Table
+from ..features.views import TABLE
+from ..game.board import Boards
+from .base import Insights, Model, Task
+from .export import serialised
+
+
+@dataclass
+class BoostedTrees(Model):
+    trees: int = 100
+    depth: int = 6
+    learning_rate: float = 0.3
+    min_child_weight: float = 5
+    balance: bool = True  # weigh solvable levels by negatives / positives
+    top_features: int | None = None  # refit on this many features
+    importance: Literal["gain", "cover", "weight"] = "gain"
+
+    def fit(self, task: Task) -> Insights:
+        from xgboost import XGBClassifier
+
+        table, labels = task.train.table, task.train.labels.astype(int)
+        self._booster = XGBClassifier(
+            n_estimators=self.trees,
+            max_depth=self.depth,
+            learning_rate=self.learning_rate,
+            min_child_weight=self.min_child_weight,
+            scale_pos_weight=(len(labels) - labels.sum()) / labels.sum() if self.balance else 1,
+            importance_type=self.importance,
+            random_state=task.seed,
+            n_jobs=task.threads,
+        )
+        self._width, self._columns = len(task.columns), np.arange(len(task.columns))
+        self._booster.fit(table, labels)
+        if self.top_features is not None:
+            ranking = np.argsort(-self._booster.feature_importances_, kind="stable")
+            self._columns = np.sort(ranking[: self.top_features])
+            self._booster.fit(table[:, self._columns], labels)
+        names = [task.columns[column] for column in self._columns]
+        return Insights(dict(zip(names, self._booster.feature_importances_.tolist(), strict=True)))
+
+    def score(self, boards: Boards, table: Table) -> NDArray[Any]:
+        return np.asarray(self._booster.predict_proba(table[:, self._columns])[:, 1])
+
+    def to_onnx(self) -> bytes:
+        from onnxmltools import convert_xgboost
+        from onnxmltools.convert.common.data_types import FloatTensorType
+
+        inputs = [(TABLE, FloatTensorType([None, len(self._columns)]))]
+        model = convert_xgboost(self._booster, name="BoostedTrees", initial_types=inputs)
+        return serialised(model, None if self.top_features is None else self._columns.tolist(), self._width)

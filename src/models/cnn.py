@@ -1,0 +1,38 @@
+"""The post's convolutional network."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from torch import nn
+
+from ..features.views import VIEWS
+from ..game.board import has_pawn
+from .base import Task
+from .network import Network
+from .torch_loop import Schedule
+
+
+@dataclass
+class ConvNet(Network):
+    epochs: int = 8
+    batch_size: int = 8
+    learning_rate: float = 0.002
+
+    free_axes: ClassVar = {"planes": (0,)}
+
+    def build(self, task: Task) -> tuple[nn.Module, Schedule]:
+        self.view = "planes_with_pawns" if has_pawn(task.train.boards).any() else "planes"
+        planes = VIEWS[self.view](task.train.boards[:1])["planes"].shape[1]
+        module = nn.Sequential(
+            nn.Conv2d(planes, 16, 3),  # [16, 6, 6]
+            nn.ReLU(),
+            nn.MaxPool2d(2),  # [16, 3, 3]
+            nn.Conv2d(16, 32, 3),  # [32, 1, 1]
+            nn.ReLU(),
+            nn.Flatten(),
+            nn.Linear(32, 64),
+            nn.ReLU(),
+            nn.Linear(64, 1),
+            nn.Flatten(0),
+        )
+        return module, Schedule(self.epochs, self.batch_size, self.learning_rate)

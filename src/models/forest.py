@@ -1,0 +1,84 @@
+"""Random forests: plain, balanced, and refitted on their most important features."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..features.board import Table
+from ..game.board import Boards
+from .base import Insights, Model, Task
+from .export import serialised, sklearn_to_onnx
+
+
+@dataclass
+class RandomForest(Model):
+    trees: int = 100
+    min_leaf: int = 5
+    min_importance: float | None = None  # refit on the features whose importance is above this
+
+    def fit(self, task: Task) -> Insights:
+        table, labels = task.train.table, task.train.labels.astype(int)
+        settings = {
+            "n_estimators": self.trees,
+            "min_samples_leaf": self.min_leaf,
+            "random_state": task.seed,
+            "n_jobs": task.threads,
+        }
+        self._width, self._columns = len(task.columns), np.arange(len(task.columns))
+        self._forest = self._new_forest(**settings).fit(table, labels)
+        if self.min_importance is not None:
+            importance = self._forest.feature_importances_
+            self._columns = np.flatnonzero(
+                (importance > self.min_importance) | (importance == importance.max())
+            )
+            self._forest = self._new_forest(**settings).fit(table[:, self._columns], labels)
+        self._forest.n_jobs = 1  # threads would add up the trees in a varying order
+        names = [task.columns[column] for column in self._columns]
+        return Insights(dict(zip(names, self._forest.feature_importances_.tolist(), strict=True)))
+
+    def _new_forest(self, **settings: Any) -> Any:
+        from sklearn.ensemble import RandomForestClassifier
+
+        return RandomForestClassifier(**settings)
+
+    def score(self, boards: Boards, table: Table) -> NDArray[Any]:
+        return np.asarray(self._forest.predict_proba(table[:, self._columns])[:, 1])
+
+    def to_onnx(self) -> bytes:
+        columns = None if self.min_importance is None else self._columns.tolist()
+        return serialised(sklearn_to_onnx(self._forest), columns, self._width)
+
+
+@dataclass
+class BalancedForest(RandomForest):
+    """Each tree sees as many solvable levels as unsolvable ones."""
+
+    def _new_forest(self, **settings: Any) -> Any:
+        from imblearn.ensemble import BalancedRandomForestClassifier
+
+        # The library's defaults when the post was written.
+        return BalancedRandomForestClassifier(
+            sampling_strategy="auto", replacement=False, bootstrap=True, **settings
+        )
+
+    def to_onnx(self) -> bytes:
+        from skl2onnx import update_registered_converter
+        from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes
+        from skl2onnx.operator_converters.random_forest import convert_sklearn_random_forest_classifier
+
+        update_registered_converter(
+            type(self._forest),
+            "BalancedRandomForestClassifier",
+            calculate_linear_classifier_output_shapes,
+            convert_sklearn_random_forest_classifier,
+            options={
+                "zipmap": [True, False],
+                "raw_scores": [False],
+                "nocl": [False],
+                "decision_path": [False],
+                "decision_leaf": [False],
+            },
+        )
+        return super().to_onnx()

@@ -1,0 +1,64 @@
+"""A message-passing network on the capture graph. It is blind to shifts, flips and turns by construction."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import torch
+from torch import nn
+
+from ..features.views import NODE_FEATURES
+from .base import Task
+from .network import Network
+from .torch_loop import Schedule
+
+_RELATIONS = 4  # tight and relaxed edges, each forwards and backwards
+
+
+@dataclass
+class GraphNet(Network):
+    width: int = 48
+    layers: int = 4
+    epochs: int = 12
+    batch_size: int = 128
+    learning_rate: float = 0.003
+    patience: int = 4
+
+    free_axes: ClassVar = {"nodes": (0, 1), "edges": (0, 2, 3)}
+
+    def build(self, task: Task) -> tuple[nn.Module, Schedule]:
+        self.view = "capture_graph"
+        schedule = Schedule(
+            self.epochs, self.batch_size, self.learning_rate, decay=True, patience=self.patience
+        )
+        return _MessagePassing(self.width, self.layers), schedule
+
+
+class _MessagePassing(nn.Module):
+    def __init__(self, width: int, layers: int) -> None:
+        super().__init__()
+        self.embed = nn.Linear(NODE_FEATURES + 2 * _RELATIONS, width)
+        self.updates = nn.ModuleList(
+            nn.Sequential(
+                nn.Linear((1 + _RELATIONS) * width, width),
+                nn.LayerNorm(width),
+                nn.ReLU(),
+                nn.Linear(width, width),
+            )
+            for _ in range(layers)
+        )
+        self.head = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 1))
+
+    def forward(self, nodes: torch.Tensor, edges: torch.Tensor) -> torch.Tensor:
+        real = nodes[..., :1]  # [B, N, 1]; zero for padding
+        relations = torch.cat([edges, edges.transpose(2, 3)], dim=1).transpose(1, 2)  # [B, N, R, N]
+        degrees = relations.sum(dim=3)  # [B, N, R]
+        # Between a sum, which can count neighbours, and a mean, which keeps its scale on dense boards.
+        weights = (relations / degrees.clamp(min=1).sqrt().unsqueeze(3)).flatten(1, 2)  # [B, N * R, N]
+        state = self.embed(torch.cat([nodes, degrees / 8, 1 / (1 + degrees)], dim=2))  # [B, N, W]
+        for update in self.updates:
+            messages = (weights @ state).reshape(state.shape[0], state.shape[1], -1)  # [B, N, R * W]
+            state = state + update(torch.cat([state, messages], dim=2))
+        # One stuck piece is enough to lose, which the maximum can see.
+        state = state.relu() * real
+        logits: torch.Tensor = self.head(torch.cat([state.amax(dim=1), state.sum(dim=1) / 8], dim=1))
+        return logits.squeeze(1)

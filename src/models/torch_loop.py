@@ -1,0 +1,115 @@
+"""The training loop that all torch models share: early stopping, checkpoints, and any device."""
+
+import copy
+import io
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+
+from ..errors import ConfigError
+from ..files import write_bytes
+from ..progress import progress_bar, say
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    decay: bool = False  # lower the rate along a cosine
+    patience: int | None = None  # stop after this many epochs without a better validation loss; keep the best
+
+
+class Checkpoint(NamedTuple):
+    path: Path
+    key: str  # of the data and settings; a checkpoint with another key is ignored
+
+
+def pick_device(name: str) -> torch.device:
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    if name == "auto":
+        return accelerator or torch.device("cpu")
+    if name != "cpu" and (accelerator is None or accelerator.type != name.partition(":")[0]):
+        raise ConfigError(f"device={name} is not available here; use device=auto or device=cpu")
+    return torch.device(name)
+
+
+def train_network(
+    network: nn.Module,
+    rows: int,
+    batch_loss: Callable[[NDArray[np.int64]], torch.Tensor],
+    validation_loss: Callable[[], float],
+    schedule: Schedule,
+    seed: int,
+    checkpoint: Checkpoint | None = None,
+) -> list[dict[str, float]]:
+    """Train in place, and return each epoch's losses. A resumed run ends exactly where an unbroken one would."""
+    optimiser = torch.optim.Adam(network.parameters(), schedule.learning_rate, fused=True)
+    losses: list[dict[str, float]] = []
+    best = copy.deepcopy(network.state_dict())
+    if checkpoint and (saved := _load(checkpoint)):
+        network.load_state_dict(saved["network"])
+        optimiser.load_state_dict(saved["optimiser"])
+        losses, best = saved["losses"], saved["best"]
+        say(f"Resuming from the checkpoint after epoch {len(losses)}.")
+
+    while len(losses) < schedule.epochs and (schedule.patience is None or _stale(losses) < schedule.patience):
+        epoch, total = len(losses), 0.0
+        order = np.random.default_rng([seed, epoch]).permutation(rows)
+        network.train()
+        with progress_bar(f"epoch {epoch + 1}/{schedule.epochs}", rows, " rows") as bar:
+            for start in range(0, rows, schedule.batch_size):
+                if schedule.decay:
+                    done = (epoch + start / rows) / schedule.epochs
+                    optimiser.param_groups[0]["lr"] = (
+                        schedule.learning_rate * (1 + math.cos(math.pi * done)) / 2
+                    )
+                batch = order[start : start + schedule.batch_size]
+                loss = batch_loss(batch)
+                optimiser.zero_grad()
+                torch.autograd.backward(loss)
+                optimiser.step()
+                total += loss.item() * len(batch)
+                bar.update(len(batch))
+        network.eval()
+        losses.append({"train": total / rows, "validation": validation_loss()})
+        if _stale(losses) == 0:
+            best = copy.deepcopy(network.state_dict())
+        if checkpoint:
+            _save(
+                checkpoint,
+                network=network.state_dict(),
+                optimiser=optimiser.state_dict(),
+                losses=losses,
+                best=best,
+            )
+
+    if schedule.patience is not None:
+        network.load_state_dict(best)
+    network.eval()
+    return losses
+
+
+def _stale(losses: list[dict[str, float]]) -> int:
+    """Epochs since the best validation loss."""
+    return len(losses) - 1 - int(np.argmin([epoch["validation"] for epoch in losses])) if losses else 0
+
+
+def _save(checkpoint: Checkpoint, **state: Any) -> None:
+    buffer = io.BytesIO()
+    torch.save({"key": checkpoint.key, **state}, buffer)
+    write_bytes(checkpoint.path, buffer.getvalue())
+
+
+def _load(checkpoint: Checkpoint) -> dict[str, Any] | None:
+    if not checkpoint.path.exists():
+        return None
+    saved: dict[str, Any] = torch.load(checkpoint.path, map_location="cpu", weights_only=True)
+    return saved if saved["key"] == checkpoint.key else None
