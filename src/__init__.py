@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .bundle.predictor import load_bundle as load_bundle
     from .errors import EchoChessError as EchoChessError
     from .game.solver.api import Budget as Budget
     from .game.solver.api import solve as solve
@@ -21,6 +22,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _HOMES = {
     "Budget": ".game.solver.api",
     "EchoChessError": ".errors",
+    "load_bundle": ".bundle.predictor",
     "solve": ".game.solver.api",
     "solve_many": ".game.solver.api",
 }

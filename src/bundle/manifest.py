@@ -1,0 +1,87 @@
+"""`manifest.json`: how to run a bundle, and its model card."""
+
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from ..ensemble.prefilter import Prefilter
+from ..ensemble.voting import Rule, Voting
+from ..game.board import Boards, has_pawn, is_squad
+from ..game.shapes import shape_names
+
+FORMAT_VERSION = 1
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Member(_Record):
+    name: str
+    file: str
+    sha256: str
+    view: str
+    threshold: float
+    parameters: dict[str, Any] = {}
+
+
+class FeatureSetId(_Record):
+    name: str
+    version: int
+
+
+class VotingRule(_Record):
+    rule: Rule
+    mean_score_threshold: float
+    mean_vote_threshold: float
+    guarantee_threshold: float | None
+
+
+class SupportedLevels(_Record):
+    """The kinds of level in the training data."""
+
+    shapes: list[str]
+    pawns: bool
+    squads: bool
+
+    @classmethod
+    def seen_in(cls, boards: Boards) -> Self:
+        shapes = np.unique(shape_names(boards)).tolist()
+        return cls(shapes=shapes, pawns=bool(has_pawn(boards).any()), squads=bool(is_squad(boards).any()))
+
+    def warnings(self, boards: Boards) -> list[str]:
+        """For each board, what the models have never seen, or ""."""
+        novelties = {
+            "pawns": has_pawn(boards) & (not self.pawns),
+            "squads": is_squad(boards) & (not self.squads),
+            "this shape of board": ~np.isin(shape_names(boards), self.shapes),
+        }
+        warnings = [""] * len(boards)
+        for row in np.flatnonzero(np.any(list(novelties.values()), axis=0)):
+            unseen = " or ".join(what for what, rows in novelties.items() if rows[row])
+            warnings[row] = f"unsupported level: the bundle was not trained on {unseen}"
+        return warnings
+
+
+class Manifest(_Record):
+    format_version: int
+    name: str
+    created: str
+    code_version: str
+    intended_use: str
+    limitations: list[str]
+    feature_set: FeatureSetId
+    prefilter: Prefilter
+    voting: VotingRule
+    members: list[Member] = Field(min_length=1)
+    supported_levels: SupportedLevels
+    max_fpr: float
+    data_hash: str
+    training: dict[str, Any]  # where the labels came from, row counts and seed
+    metrics: dict[str, Any]  # on the test split
+
+    def voter(self) -> Voting:
+        return Voting(
+            thresholds=tuple(member.threshold for member in self.members), **self.voting.model_dump()
+        )
