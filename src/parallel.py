@@ -13,6 +13,9 @@ T = TypeVar("T")
 def thread_count(threads: int | None = None) -> int:
     """`threads` if given, else every core that this process may use."""
     if threads is None:
+        limit = os.environ.get("OMP_NUM_THREADS", "")  # parallel launchers set it for their workers
+        if limit.isdecimal() and int(limit):
+            return int(limit)
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if threads < 1:
         raise ConfigError(f"threads must be at least 1, not {threads}")

@@ -1,0 +1,75 @@
+# The defaults of `python -m train`. docs/experiments.md explains every key.
+defaults:
+  - _self_
+  - model: [rf, brf, xgb, rf_top_features, cnn, rf_oversample, xgb_oversample]
+  - threshold: post
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+name: ensemble
+seed: 42
+output_dir: null # outputs/NAME-DATE-TIME
+threads: null # all cores
+device: auto
+
+data:
+  path: null # generate levels, and label them with the solver
+  levels: 50000
+  seed: 1000003 # apart from the small seeds that people pick for fresh levels
+  labels: null # given, audit or solver; audit for a file
+  fen_column: null
+  label_column: null
+  max_reject_share: 0.05
+
+generator:
+  shapes: { quad: 0.22, rectangle: 0.38, full: 0.40, frame: 0.0 }
+  obstacle_share: [0.10, 0.35]
+  black_share: [0.25, 0.50]
+  white_pieces: [1, 1]
+  kinds: NBRQK
+  piece: null # the carry-over piece, such as N
+  square: null # and its square, such as c3
+
+solver:
+  states: 1000000
+  memory_mb: 256
+  cluster: null # a Dask scheduler's address, or local:N
+
+split:
+  validation: 0.2
+  test: 0.1
+  folds: null
+  fold: 0
+
+augment:
+  symmetry: mirror # none, mirror or full
+  solution_positions: 0.0 # these three are shares of the training levels to derive new ones from
+  synthetic_unsolvables: 0.0
+  near_misses: 0.0
+  mined_levels: 0 # fresh levels to search for unsolvable ones that the pre-filter misses
+
+features: graph # graph or post
+resampler: random # for members with `oversample`: none, random, smote, borderline_smote or adasyn
+prefilter: graph # graph, post or none
+voting: majority # majority, mean_score, mean_vote or agreement
+
+search:
+  trials: 0 # for each member with a `search` space
+
+report:
+  solver_race: false
+
+tracking:
+  uri: null # $MLFLOW_TRACKING_URI, or else sqlite:///mlflow.db
+  experiment: echochess
+  group: null # a multirun gets one of its own
+
+hydra:
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: outputs/sweep-${now:%Y%m%d-%H%M%S-%f}
+    subdir: .
+  job:
+    chdir: false

@@ -1,0 +1,13 @@
+# @package _global_
+# Two or three white pieces, with pawns.
+defaults:
+  - override /model: [rf, xgb, graph_net]
+
+name: squads
+generator:
+  white_pieces: [2, 3]
+  kinds: PNBRQK
+augment:
+  symmetry: none
+report:
+  solver_race: true

@@ -1,0 +1,6 @@
+# @package _global_
+# XGBoost.
+defaults:
+  - override /model: [xgb]
+
+name: xgb

@@ -1,0 +1,6 @@
+# @package _global_
+# XGBoost on oversampled data.
+defaults:
+  - override /model: [xgb_oversample]
+
+name: xgb_oversample

@@ -1,0 +1,3 @@
+# @package members.rule
+_target_: echochess.models.baselines.RuleOfThumb
+max_obstacle_share: 0.25

@@ -1,0 +1,3 @@
+# @package members.tree_4
+_target_: echochess.models.baselines.SmallTree
+leaves: 4

@@ -1,0 +1,154 @@
+"""Draws a level as text, SVG or PNG. Both pictures are rendered from one list of polygons, so no font is needed for pieces."""
+
+import io
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from .board import Board, Square
+from .rules import BLACK_PIECES, WHITE_PIECES, grid_of, replay, squares_of
+
+Points: TypeAlias = Sequence[tuple[float, float]]  # a square is 100 wide, and y runs down
+
+_INK, _PAPER, _LIGHT, _DARK, _STONE, _VOID, _ROUTE = (
+    "#1f2933",
+    "#ffffff",
+    "#f1e6d0",
+    "#d3b98f",
+    "#6b7683",
+    "#e9edf1",
+    "#c2410c",
+)
+
+
+def _arc(x: float, y: float, radius: float, start: int, stop: int) -> Points:
+    angles = (math.radians(degrees) for degrees in range(start, stop + 1, 15))
+    return [
+        (round(x + radius * math.sin(angle), 1), round(y - radius * math.cos(angle), 1)) for angle in angles
+    ]
+
+
+def _mirrored(right_half: Points) -> Points:
+    return [*right_half, *((100 - x, y) for x, y in reversed(right_half))]
+
+
+_FOOT = [(72, 75), (76, 79), (76, 86)]
+SILHOUETTES: dict[str, Points] = {
+    "P": _mirrored([*_arc(50, 34, 13, 0, 135), (64, 47), (64, 51), (57, 52), (59, 65), (66, 75), (71, 79), (71, 86)]),
+    "N": [(43, 12), (50, 21), (62, 24), (71, 35), (75, 52), (73, 75), (76, 79), (76, 86), (26, 86), (26, 79), (32, 75), (36, 65), (48, 53), (47, 46), (38, 50), (29, 57), (21, 53), (19, 46), (34, 27), (39, 23)],
+    "B": _mirrored([*_arc(50, 15, 5, 0, 150), (61, 29), (67, 41), (66, 51), (59, 59), (65, 61), (65, 65), (58, 66), (62, 73), *_FOOT]),
+    "R": _mirrored([(56, 17), (56, 26), (63, 26), (63, 17), (73, 17), (73, 35), (65, 42), (66, 69), *_FOOT]),
+    "Q": _mirrored([(50, 11), (57, 43), (69, 17), (69, 46), (86, 28), (72, 65), (68, 69), *_FOOT]),
+    "K": _mirrored([(54, 8), (54, 16), (62, 16), (62, 24), (54, 24), (54, 37), *_arc(65, 47, 15, -30, 120), (67, 69), *_FOOT]),
+}  # fmt: skip
+
+
+class _Shape(NamedTuple):
+    points: Points
+    fill: str = "none"
+    stroke: str = "none"
+    width: float = 3
+
+
+class _Label(NamedTuple):
+    x: float
+    y: float
+    text: str
+    colour: str
+
+
+def board_text(board: Board) -> str:
+    """Capitals are White, `#` is an obstacle, and boundary squares are blank."""
+    cells = grid_of(board).replace("x", "#").replace("X", " ")
+    ranks = [
+        f"{rank + 1}  {' '.join(cells[8 * rank : 8 * rank + 8])}".rstrip() for rank in reversed(range(8))
+    ]
+    return "\n".join([*ranks, "   a b c d e f g h"])
+
+
+def _at(square: Square, points: Points) -> Points:
+    return [(100 * (square % 8) + x, 100 * (7 - square // 8) + y) for x, y in points]
+
+
+def _scene(board: Board, moves: Sequence[str]) -> Iterator[_Shape | _Label]:
+    grid = grid_of(board)
+    for square, cell in enumerate(grid):
+        if cell != "X":
+            colour = _STONE if cell == "x" else _LIGHT if (square + square // 8) % 2 else _DARK
+            yield _Shape(_at(square, [(0, 0), (100, 0), (100, 100), (0, 100)]), colour)
+        if cell == "x":
+            yield from (
+                _Shape(_at(square, [(x, 30), (100 - x, 70)]), stroke=_VOID, width=6) for x in (30, 70)
+            )
+    for move in moves:
+        yield _Shape([_at(square, [(50, 55)])[0] for square in squares_of(move)], stroke=_ROUTE, width=5)
+    for square, cell in enumerate(grid):
+        if cell in WHITE_PIECES + BLACK_PIECES:
+            fill, stroke = (_PAPER, _INK) if cell.isupper() else (_INK, _INK)
+            yield _Shape(_at(square, SILHOUETTES[cell.upper()]), fill, stroke)
+    targets = [squares_of(move)[1] for move in moves]
+    captures = [
+        target
+        for target, before in zip(targets, replay(grid, moves), strict=False)
+        if before[target] in BLACK_PIECES
+    ]
+    for number, square in enumerate(captures, start=1):
+        yield _Shape(_at(square, _arc(80, 20, 18, 0, 360)), _ROUTE)
+        yield _Label(*_at(square, [(80, 21)])[0], str(number), _PAPER)
+    left, top, size = _window(board)
+    for step in range(0, size - 40, 100):
+        yield _Label(left + step + 90, top + size - 20, "abcdefgh"[(left + 40 + step) // 100], _STONE)
+        yield _Label(left + 20, top + step + 50, str(8 - (top + step) // 100), _STONE)
+
+
+def _window(board: Board) -> tuple[int, int, int]:
+    """Left, top and size of the smallest square view of the level, with a margin for coordinates."""
+    inside = [square for square, cell in enumerate(grid_of(board)) if cell != "X"]
+    files, rows = [square % 8 for square in inside], [7 - square // 8 for square in inside]
+    span = max(max(files) - min(files), max(rows) - min(rows)) + 1
+    return 100 * min(*files, 8 - span) - 40, 100 * min(*rows, 8 - span), 100 * span + 40
+
+
+def board_svg(board: Board, moves: Sequence[str] = ()) -> str:
+    """With moves, lines show the route and numbers the order of captures."""
+    left, top, size = _window(board)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{left} {top} {size} {size}" stroke-linejoin="round" '
+        'font-family="sans-serif" font-size="24" text-anchor="middle">',
+        f'<rect x="{left}" y="{top}" width="{size}" height="{size}" fill="{_VOID}"/>',
+    ]
+    for item in _scene(board, moves):
+        if isinstance(item, _Label):
+            parts.append(f'<text x="{item.x}" y="{item.y + 8}" fill="{item.colour}">{item.text}</text>')
+        else:
+            points = " ".join(f"{x:g},{y:g}" for x, y in item.points)
+            parts.append(
+                f'<polygon points="{points}" fill="{item.fill}" stroke="{item.stroke}" stroke-width="{item.width}"/>'
+            )
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def board_png(board: Board, moves: Sequence[str] = ()) -> bytes:
+    from matplotlib.figure import Figure
+    from matplotlib.patches import Polygon
+
+    left, top, size = _window(board)
+    figure = Figure(figsize=(size / 72, size / 72), facecolor=_VOID)  # one unit to a point
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(left, left + size), ylim=(top + size, top))
+    axes.axis("off")
+    for item in _scene(board, moves):
+        if isinstance(item, _Label):
+            axes.text(item.x, item.y, item.text, color=item.colour, size=22, ha="center", va="center")
+        else:
+            axes.add_patch(
+                Polygon(
+                    item.points,
+                    facecolor=item.fill,
+                    edgecolor=item.stroke,
+                    linewidth=item.width,
+                    joinstyle="round",
+                )
+            )
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=72)
+    return picture.getvalue()

@@ -1,0 +1,31 @@
+"""Figures with one look, made without pyplot's global state."""
+
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from ...files import replacing
+
+BLUE, ORANGE, INK = "#2a6f97", "#d9822b", "#1f2933"
+
+
+def canvas(
+    title: str, panels: int = 1, columns: int = 1, size: tuple[float, float] = (6.4, 4.4)
+) -> tuple[Figure, list[Any]]:
+    """`size` is that of one panel."""
+    columns = min(columns, panels)
+    rows = -(-panels // columns)
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows + 0.3), layout="constrained")
+    figure.suptitle(title, fontweight="bold", fontsize=11)
+    axes = [figure.add_subplot(rows, columns, panel + 1) for panel in range(panels)]
+    for panel in axes:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.grid(alpha=0.25)
+        panel.set_axisbelow(True)
+    return figure, axes
+
+
+def save(figure: Figure, path: Path) -> None:
+    with replacing(path) as partial:
+        figure.savefig(partial, format="png", dpi=100)

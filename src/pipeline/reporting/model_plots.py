@@ -1,0 +1,97 @@
+"""Plots of the training data, and of what the models made of it."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from ...data.levels import Levels
+from ...ensemble.metrics import interval
+from ...features.sets import feature_set
+from ...game.board import KIND_LETTERS
+from .canvas import BLUE, INK, canvas
+
+_MAIN_FEATURES = ("size", "obstacle_share", "start_piece", "black_queens", "end_states", "longest_wall")
+
+
+def solvability_by_feature(levels: Levels) -> Figure:
+    title = "Solvable share of the training split, with 95% intervals"
+    figure, panels = canvas(title, len(_MAIN_FEATURES), 3, (3.4, 2.4))
+    features, levels = feature_set("post"), levels[:: 1 + len(levels) // 200_000]
+    table = features.table(levels.boards)
+    for axes, name in zip(panels, _MAIN_FEATURES, strict=True):
+        values = table[:, features.columns.index(name)]
+        values = (values * 20).round() / 20 if name.endswith("share") else values
+        steps = np.unique(values)
+        groups = [levels.labels[values == step] for step in steps]
+        axes.plot(steps, [group.mean() for group in groups], "o", color=BLUE, markersize=4)
+        axes.vlines(
+            steps, *np.transpose([interval(int(group.sum()), len(group)) for group in groups]), color=BLUE
+        )
+        axes.set(xlabel=name.replace("_", " "), ylim=(-0.04, 1.04))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=not name.endswith("share")))
+        if name == "start_piece":
+            axes.set_xticks(steps, [KIND_LETTERS[int(step)] for step in steps])
+    return figure
+
+
+def importance(by_member: dict[str, dict[str, float]]) -> Figure:
+    size = (6.4, 4.4) if len(by_member) == 1 else (4.4, 2.9)
+    figure, panels = canvas("The most important features", len(by_member), 3, size)
+    for axes, (member, weights) in zip(panels, by_member.items(), strict=True):
+        top = sorted((name for name in weights if weights[name]), key=weights.__getitem__)[-12:]
+        axes.barh(top, [weights[name] for name in top], color=BLUE)
+        axes.set(title=member, xlabel="share of importance")
+        axes.tick_params(labelsize=8)
+    return figure
+
+
+def losses(by_member: dict[str, list[dict[str, float]]]) -> Figure:
+    figure, panels = canvas("Loss while training", len(by_member), 2)
+    for axes, (member, epochs) in zip(panels, by_member.items(), strict=True):
+        for split in ("train", "validation"):
+            axes.plot(range(1, len(epochs) + 1), [epoch[split] for epoch in epochs], marker="o", label=split)
+        axes.set(title=member, xlabel="epoch", ylabel="binary cross-entropy")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.legend()
+    return figure
+
+
+def tree(nodes: list[dict[str, Any]]) -> Figure:
+    figure, (axes,) = canvas("A small tree, fitted to the training rows", size=(9.6, 5))
+    leaves = iter(range(len(nodes)))
+
+    def draw(index: int, depth: int) -> float:
+        node = nodes[index]
+        below = [draw(child, depth + 1) for child in node["children"]]
+        x = float(np.mean(below)) if below else next(leaves)
+        for child_x, answer in zip(below, ("yes", "no"), strict=False):
+            axes.plot([x, child_x], [-depth, -depth - 1], color=INK, linewidth=0.8)
+            axes.text(
+                (x + child_x) / 2,
+                -depth - 0.5,
+                answer,
+                fontsize=8,
+                ha="center",
+                va="center",
+                backgroundcolor="white",
+            )
+        text = node["test"] or f"{node['solvable']:.0%} solvable\n{node['levels']:,} rows"
+        colour = "white" if below else "#cfe5f2" if node["solvable"] > 0.5 else "#f8dcc0"
+        axes.text(
+            x,
+            -depth,
+            text,
+            fontsize=8,
+            ha="center",
+            va="center",
+            bbox={"boxstyle": "round,pad=0.4", "facecolor": colour},
+        )
+        return x
+
+    draw(0, 0)
+    axes.margins(0.1)
+    axes.axis("off")
+    return figure

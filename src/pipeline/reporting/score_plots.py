@@ -1,0 +1,101 @@
+"""Plots of how well scores and decisions match the labels."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from ...ensemble.metrics import Curve, interval
+from ...ensemble.voting import Scores
+from ...game.board import Flags
+from .canvas import BLUE, INK, ORANGE, canvas
+
+
+def roc(curves: dict[str, Curve], decision: dict[str, Any], max_fpr: float) -> Figure:
+    figure, (axes,) = canvas("ROC on the test split, pre-filter included")
+    for name, points in curves.items():
+        # Past its last point, a curve could only go on by accepting what the pre-filter has rejected.
+        axes.plot(
+            np.r_[0, points.fpr, 1],
+            np.r_[0, points.recall, points.recall.max(initial=0)],
+            label=name,
+            linewidth=1.3,
+        )
+    axes.axvline(max_fpr, color=INK, linestyle=":", label="FPR cap")
+    axes.plot(
+        decision["fpr"], decision["recall"], "*", color=INK, markersize=12, label="decision", clip_on=False
+    )
+    axes.set_xscale("symlog", linthresh=0.001, linscale=0.4)
+    axes.set_xticks([0, 0.001, 0.01, 0.1, 1], ["0", "0.1%", "1%", "10%", "100%"])
+    axes.set(xlabel="false-positive rate", ylabel="recall", xlim=(0, 1), ylim=(0, 1.02))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(fontsize=8, loc="lower right")
+    return figure
+
+
+def precision_recall(curves: dict[str, Curve], decision: dict[str, Any]) -> Figure:
+    figure, (axes,) = canvas("Precision and recall on the test split")
+    for name, points in curves.items():
+        axes.plot(
+            points.recall,
+            points.precision,
+            label=name,
+            linewidth=1.3,
+            marker="." if len(points.fpr) < 20 else "",
+        )
+    if decision["recall"]:
+        axes.plot(decision["recall"], decision["precision"], "*", color=INK, markersize=12, label="decision")
+    axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1.02))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(fontsize=8, loc="lower left")
+    return figure
+
+
+def rates_by_threshold(curves: dict[str, Curve], voting: dict[str, Any]) -> Figure:
+    size = (6.4, 4.4) if len(curves) == 1 else (3.2, 2.4)
+    figure, panels = canvas("Test rates by threshold", len(curves), 4 if len(curves) > 4 else 2, size)
+    chosen = [*voting["thresholds"], voting["mean_score_threshold"]]
+    for axes, (name, points), threshold in zip(panels, curves.items(), chosen, strict=False):
+        f1 = 2 * points.precision * points.recall / np.maximum(points.precision + points.recall, 1e-12)
+        for label, values in {"precision": points.precision, "F1": f1, "FPR": points.fpr}.items():
+            axes.plot(
+                np.r_[points.thresholds, 0],
+                np.r_[values, values[-1:] if len(values) else 0],
+                label=label,
+                drawstyle="steps-post",
+            )
+        axes.axvline(max(threshold, 0), color=INK, linestyle=":", label="chosen")
+        axes.set(title=name, xlabel="threshold", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    panels[0].legend(fontsize=8, loc="center left")
+    return figure
+
+
+def confusion_matrix(decision: dict[str, Any]) -> Figure:
+    figure, (axes,) = canvas("Decisions on the test split")
+    names = [["true_negatives", "false_positives"], ["false_negatives", "true_positives"]]
+    counts = np.array([[decision[name] for name in row] for row in names])
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), share in np.ndenumerate(shares):
+        text = f"{counts[row, column]:,}\n{share:.1%} of the row"
+        axes.text(column, row, text, ha="center", va="center", color="white" if share > 0.5 else INK)
+    axes.set_xticks([0, 1], ["rejected", "accepted"])
+    axes.set_yticks([0, 1], ["unsolvable", "solvable"])
+    axes.grid(False)
+    return figure
+
+
+def reliability(scores: Scores, labels: Flags) -> Figure:
+    figure, (axes,) = canvas("Reliability of the score, with 95% intervals")
+    bins = np.minimum(scores * 10, 9).astype(int)
+    axes.plot([0, 1], [0, 1], ":", color=ORANGE, label="perfectly calibrated")
+    for rows in (bins == number for number in np.unique(bins)):
+        mean, share = scores[rows].mean(), labels[rows].mean()
+        axes.vlines(mean, *interval(int(labels[rows].sum()), int(rows.sum())), color=BLUE)
+        axes.plot(mean, share, "o", color=BLUE)
+        axes.annotate(f"{rows.sum():,}", (mean, share), (4, -11), textcoords="offset points", fontsize=7)
+    axes.set(xlabel="mean score in the bin (numbers count its levels)", ylabel="share that is solvable")
+    axes.legend(fontsize=8, loc="lower right")
+    return figure
