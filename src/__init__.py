@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from .game.solver.api import Budget as Budget
     from .game.solver.api import solve as solve
     from .game.solver.api import solve_many as solve_many
+    from .serving.picker import LevelPicker as LevelPicker
+    from .serving.picker import next_level as next_level
 
 __version__ = "0.1.0"
 
@@ -22,7 +24,9 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _HOMES = {
     "Budget": ".game.solver.api",
     "EchoChessError": ".errors",
+    "LevelPicker": ".serving.picker",
     "load_bundle": ".bundle.predictor",
+    "next_level": ".serving.picker",
     "solve": ".game.solver.api",
     "solve_many": ".game.solver.api",
 }

@@ -24,6 +24,10 @@ class BundleError(EchoChessError):
     """A bundle that is damaged or too new."""
 
 
+class NoLevelError(EchoChessError):
+    """A request for a level that the generator doesn't produce."""
+
+
 class TrackingError(EchoChessError):
     """An MLflow store that can't be reached, or that lacks what was asked for."""
 
@@ -32,4 +36,6 @@ def hint(word: str, choices: Iterable[str]) -> str:
     """What to try in place of an unknown word: the nearest choice, or else all of them."""
     choices = sorted(choices)
     nearest = get_close_matches(word, choices, n=1)
-    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(choices)}."
+    if nearest:
+        return f"Did you mean {nearest[0]!r}?"
+    return f"Choose from: {', '.join(choices[:25])}{', ...' if len(choices) > 25 else '.'}"

@@ -22,9 +22,7 @@ def thread_count(threads: int | None = None) -> int:
     return threads
 
 
-def map_chunks(
-    work: Callable[[slice], T], rows: int, chunk_rows: int = 1024, threads: int | None = None
-) -> list[T]:
+def map_chunks(work: Callable[[slice], T], rows: int, chunk_rows: int = 1024, threads: int | None = None) -> list[T]:
     """Call `work` on consecutive slices of `rows` rows, and return the results in order."""
     chunks = [slice(start, min(start + chunk_rows, rows)) for start in range(0, max(rows, 1), chunk_rows)]
     workers = min(thread_count(threads), len(chunks))

@@ -21,9 +21,7 @@ def stoppable() -> Iterator[Callable[[], None]]:
         check()
 
     on_main_thread = threading.current_thread() is threading.main_thread()
-    previous = {
-        number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM) if on_main_thread
-    }
+    previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM) if on_main_thread}
     try:
         yield check
     except Exception:

@@ -71,6 +71,4 @@ def _parse_manifest(content: bytes) -> Manifest:
         return Manifest.model_validate(fields)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise BundleError(
-            f"the manifest is damaged at {'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-        ) from error
+        raise BundleError(f"the manifest is damaged at {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error

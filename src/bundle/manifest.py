@@ -82,6 +82,4 @@ class Manifest(_Record):
     metrics: dict[str, Any]  # on the test split
 
     def voter(self) -> Voting:
-        return Voting(
-            thresholds=tuple(member.threshold for member in self.members), **self.voting.model_dump()
-        )
+        return Voting(thresholds=tuple(member.threshold for member in self.members), **self.voting.model_dump())

@@ -68,11 +68,7 @@ class Bundle:
         decision, _, proofs = self.judge(boards, threads)
         solvable, score = np.zeros(len(texts), np.bool_), np.full(len(texts), np.nan)
         votes, reason = np.zeros(len(texts), np.int64), np.empty(len(texts), object)
-        solvable[valid], score[valid], votes[valid] = (
-            decision.accepted,
-            decision.score,
-            decision.votes.sum(axis=1),
-        )
+        solvable[valid], score[valid], votes[valid] = (decision.accepted, decision.score, decision.votes.sum(axis=1))
         notes = zip(proofs.reasons(boards), self.manifest.supported_levels.warnings(boards), strict=True)
         reason[valid] = ["; ".join(filter(None, pair)) for pair in notes]
         reason[~valid] = [f"invalid: {cause}" for cause in errors.values()]

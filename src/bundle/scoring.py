@@ -21,9 +21,7 @@ class Scorer:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         self._features, self._views = features, list(views)
-        self._sessions = [
-            onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"]) for graph in graphs
-        ]
+        self._sessions = [onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"]) for graph in graphs]
         self._outputs = [session.get_outputs()[-1].name for session in self._sessions]
 
     def scores(self, boards: Boards, threads: int | None = None) -> Scores:

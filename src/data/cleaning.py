@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..game.fen import parse_fens, to_fens
 from ..game.symmetry import board_ids
 from .levels import Levels
-from .reader import Columns, Rows, parse_label, read_rows
+from .reader import Columns, Rows, label_fault, parse_label, read_rows
 
 MAX_LISTED_REJECTS = 100_000
 _SHOWN_CHARACTERS = 200
@@ -33,7 +33,8 @@ class Cleaned:
 
 def clean(source: str | Path, columns: Columns | None = None, labelled: bool = True) -> Cleaned:
     """Read a level file. With `labelled` off, labels are ignored and come back False."""
-    parts, line_parts, rejects = [], [np.empty(0, np.int64)], []
+    parts, line_parts = [], [np.empty(0, np.int64)]
+    rejects: list[Reject] = []
     read = undefined = 0
     for rows in read_rows(source, columns, "required" if labelled else "ignored"):
         levels, lines, faults = _usable(rows, labelled)
@@ -72,13 +73,9 @@ def _usable(rows: Rows, labelled: bool) -> tuple[Levels, NDArray[np.int64], list
     for row, label in enumerate(labels):
         if label is None and valid[row]:
             usable[row] = False
-            causes[row] = (
-                f"unknown label {rows.labels[row][:30]!r}" if rows.labels[row] else "the label is blank"
-            )
+            causes[row] = label_fault(rows.labels[row])
     rejects = [
-        Reject(
-            rows.lines[row], rows.fens[row][:_SHOWN_CHARACTERS], rows.labels[row][:_SHOWN_CHARACTERS], cause
-        )
+        Reject(rows.lines[row], rows.fens[row][:_SHOWN_CHARACTERS], rows.labels[row][:_SHOWN_CHARACTERS], cause)
         for row, cause in sorted(causes.items())
         if rows.fens[row].lower() != "undefined"
     ]

@@ -54,9 +54,7 @@ class Labeller:
         with _client(self.cluster) as client, progress_bar("generating", count, " levels") as bar:
             while kept < count:
                 if kept == 0 and drawn >= _FEWEST_TRIES:
-                    raise DataError(
-                        f"the solver decided none of {drawn:,} levels; raise its budget of states"
-                    )
+                    raise DataError(f"the solver decided none of {drawn:,} levels; raise its budget of states")
                 stop = drawn + count - kept
                 spans = [(min(SHARD_LEVELS, stop - at), seed, at) for at in range(drawn, stop, SHARD_LEVELS)]
                 jobs = [(digest(generator, span), partial(generator.generate, *span)) for span in spans]

@@ -40,6 +40,4 @@ class Levels:
     @classmethod
     def concatenate(cls, parts: Iterable["Levels"]) -> Self:
         parts = [cls(np.empty((0, 64), np.uint8), np.empty(0, np.bool_)), *parts]
-        return cls(
-            np.concatenate([part.boards for part in parts]), np.concatenate([part.labels for part in parts])
-        )
+        return cls(np.concatenate([part.boards for part in parts]), np.concatenate([part.labels for part in parts]))

@@ -40,6 +40,10 @@ def parse_label(text: str) -> bool | None:
     return _LABELS.get(re.sub(r"(?<=^[01])[.,]0+$", "", text.lower()))
 
 
+def label_fault(text: str) -> str:
+    return f"unknown label {text[:30]!r}" if text else "the label is blank"
+
+
 def read_rows(
     source: str | Path, columns: Columns | None = None, labels: Literal["required", "ignored"] = "ignored"
 ) -> Iterator[Rows]:

@@ -61,9 +61,7 @@ def _opened(source: str | Path) -> Iterator[IO[bytes]]:
     """A seekable, unpacked stream that is known to be within the limits."""
     with ExitStack() as stack:
         try:
-            file: IO[bytes] = (
-                sys.stdin.buffer if source == "-" else stack.enter_context(Path(source).open("rb"))
-            )
+            file: IO[bytes] = sys.stdin.buffer if source == "-" else stack.enter_context(Path(source).open("rb"))
         except OSError as error:
             raise DataError(f"can't be opened: {error.strerror}") from error
         if source == "-" or not file.seekable():
@@ -76,11 +74,7 @@ def _opened(source: str | Path) -> Iterator[IO[bytes]]:
         is_gzip = file.read(2) == b"\x1f\x8b"
         file.seek(0)
         try:
-            yield (
-                cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=file, mode="rb")))
-                if is_gzip
-                else file
-            )
+            yield (cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=file, mode="rb"))) if is_gzip else file)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise DataError(f"the gzip data are damaged or cut short ({error})") from error
 
@@ -157,9 +151,7 @@ def _lines(text: IO[str]) -> Iterator[str]:
 def _delimiter(head: list[str], is_header: IsHeader) -> str | None:
     """The delimiter that reveals a header, else one that most lines use, else None for a plain list."""
     for line in head:
-        splits = {
-            mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for mark in _DELIMITERS
-        }
+        splits = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for mark in _DELIMITERS}
         fitting = [mark for mark, cells in splits.items() if is_header(cells)]
         if fitting:
             return max(fitting, key=lambda mark: len(splits[mark]))
@@ -185,9 +177,7 @@ def _workbook_records(file: IO[bytes], is_header: IsHeader) -> Iterator[Record]:
 
     tables = [sheet for sheet in sheets if any(map(is_header, islice(rows(sheet), HEADER_SEARCH_LINES)))]
     if len(tables) > 1:
-        raise DataError(
-            f"several sheets hold levels ({', '.join(sheet.title for sheet in tables)}); keep one"
-        )
+        raise DataError(f"several sheets hold levels ({', '.join(sheet.title for sheet in tables)}); keep one")
     for number, cells in enumerate(rows((tables or sheets)[0]), start=1):
         _check_lines(number)
         yield number, cells

@@ -9,9 +9,7 @@ from ..game.symmetry import family_keys
 from .levels import Levels
 
 
-def split(
-    levels: Levels, shares: Mapping[str, float], seed: int, rotation: float = 0.0
-) -> dict[str, NDArray[np.intp]]:
+def split(levels: Levels, shares: Mapping[str, float], seed: int, rotation: float = 0.0) -> dict[str, NDArray[np.intp]]:
     """The rows of each named share, and under "train" all the others.
 
     Families are laid on a ring with both classes spread evenly around it, and each share is an arc. Turning
@@ -31,6 +29,4 @@ def split(
     # Rounding first keeps float error from moving a boundary by a row.
     ends = np.ceil((np.cumsum([rotation, *shares.values()]) * len(levels)).round(6))
     arc = np.searchsorted(ends[1:] - ends[0], (rows_before - ends[0]) % max(len(levels), 1), side="right")
-    return {
-        name: np.flatnonzero(arc[family_of_row] == index) for index, name in enumerate([*shares, "train"])
-    }
+    return {name: np.flatnonzero(arc[family_of_row] == index) for index, name in enumerate([*shares, "train"])}

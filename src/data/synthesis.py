@@ -25,9 +25,7 @@ def solution_positions(levels: Levels, budget: Budget, random: np.random.Generat
         rows = np.flatnonzero(stops > step)
         origin, target = np.divmod(moves[starts[rows] + step], 64)
         mover, taken = boards[rows, origin], boards[rows, target]
-        boards[rows, target] = np.where(
-            taken == EMPTY, mover, np.where(taken >= BLACK, taken - (BLACK - WHITE), taken)
-        )
+        boards[rows, target] = np.where(taken == EMPTY, mover, np.where(taken >= BLACK, taken - (BLACK - WHITE), taken))
         boards[rows, origin] = EMPTY
     return Levels(boards, np.ones(len(boards), np.bool_))[stops > 0]
 

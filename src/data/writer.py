@@ -20,9 +20,7 @@ def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk]) -> 
     writer = csv.writer(file, lineterminator="\n")
     pending = [header]
     for columns in chunks:
-        safe = [
-            map(as_text, column) if column and isinstance(column[0], str) else column for column in columns
-        ]
+        safe = [map(as_text, column) if column and isinstance(column[0], str) else column for column in columns]
         writer.writerows(pending)
         writer.writerows(zip(*safe, strict=True))
         pending = []

@@ -70,9 +70,7 @@ def assess(accepted: Flags, scores: Scores, prefiltered: Flags, labels: Flags) -
     positives = int(labels.sum())
     figures = rates(accepted, labels)
     for name, fpr in FPR_LEVELS.items():
-        figures |= proportion(
-            name, round(points.recall[points.fpr <= fpr].max(initial=0) * positives), positives
-        )
+        figures |= proportion(name, round(points.recall[points.fpr <= fpr].max(initial=0) * positives), positives)
     return figures | {
         **proportion("error_at_half", int(np.count_nonzero((chances > 0.5) != labels)), len(labels)),
         "roc_auc": roc_auc(ruled_out(scores, prefiltered), labels),

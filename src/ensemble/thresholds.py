@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,14 +10,22 @@ from ..errors import DataError
 from ..game.board import Flags
 from .voting import Rule, Scores, Voting, ruled_out
 
-# ONNX reproduces a score to about 1e-6. Thresholds keep this far from observed scores, so no decision flips.
-MARGIN = 5e-6
+_ROUNDING = 1e-7  # about one float32 step at a score of 1
 
 
-def best_f1_threshold(scores: Scores, labels: Flags, max_fpr: float) -> float:
+class Validation(NamedTuple):
+    scores: Scores  # [level, member]
+    prefiltered: Flags
+    labels: Flags
+    drift: Scores | float = 0.0  # how far the ONNX graphs' scores are from these
+
+    def drift_by_member(self) -> Scores:
+        return np.broadcast_to(self.drift, self.scores.shape)
+
+
+def best_f1_threshold(scores: Scores, labels: Flags, max_fpr: float, drift: Scores | float = 0.0) -> float:
     """The post's rule: of the thresholds with an FPR within `max_fpr` of the lowest, 0, the best by F1."""
-    observed = np.unique(np.concatenate([scores[np.isfinite(scores)], [-0.01, 1.01]]))
-    candidates = ((observed[:-1] + observed[1:]) / 2)[np.diff(observed) > 2 * MARGIN]
+    candidates = _gaps(scores, 2 * np.broadcast_to(drift, scores.shape) + _ROUNDING)
     hits, false_alarms = (
         len(group) - np.searchsorted(np.sort(group), candidates, side="right")
         for group in (scores[labels], scores[~labels])
@@ -26,23 +35,36 @@ def best_f1_threshold(scores: Scores, labels: Flags, max_fpr: float) -> float:
     return float(candidates[f1.argmax()])
 
 
-def member_thresholds(scores: Scores, prefiltered: Flags, labels: Flags, max_fpr: float) -> tuple[float, ...]:
-    return tuple(best_f1_threshold(ruled_out(column, prefiltered), labels, max_fpr) for column in scores.T)
+def _gaps(scores: Scores, margins: Scores) -> Scores:
+    """The midpoints between neighbouring scores that are clear of every score's margin, so export flips nothing."""
+    order = np.argsort(scores)[np.count_nonzero(np.isinf(scores)) :]
+    ranked, margins = np.r_[-0.01, scores[order], 1.01], np.r_[0, margins[order], 0]
+    midpoints = (ranked[:-1] + ranked[1:]) / 2
+    highest_below = np.maximum.accumulate(ranked + margins)[:-1]
+    lowest_above = np.minimum.accumulate((ranked - margins)[::-1])[::-1][1:]
+    return np.asarray(midpoints[(highest_below < midpoints) & (midpoints < lowest_above)])
 
 
-def tuned_voting(
-    rule: Rule,
-    thresholds: tuple[float, ...],
-    scores: Scores,
-    prefiltered: Flags,
-    labels: Flags,
-    max_fpr: float,
-) -> Voting:
+def member_thresholds(validation: Validation, max_fpr: float) -> tuple[float, ...]:
+    return tuple(
+        best_f1_threshold(ruled_out(scores, validation.prefiltered), validation.labels, max_fpr, drift)
+        for scores, drift in zip(validation.scores.T, validation.drift_by_member().T, strict=True)
+    )
+
+
+def tuned_voting(rule: Rule, thresholds: tuple[float, ...], validation: Validation, max_fpr: float) -> Voting:
     """Add thresholds for the mean score and the mean vote to the members' own."""
-    votes = Voting(rule, thresholds).decide(scores, prefiltered).votes
-    means = np.column_stack([scores.mean(axis=1), votes.mean(axis=1)])
-    mean_score, mean_vote = member_thresholds(means, prefiltered, labels, max_fpr)
-    return Voting(rule, thresholds, mean_score, mean_vote)
+    scores, prefiltered, labels, _ = validation
+    mean_votes = Voting(rule, thresholds).decide(scores, prefiltered).votes.mean(axis=1)
+    mean_drift = validation.drift_by_member().mean(axis=1)
+    return Voting(
+        rule,
+        thresholds,
+        mean_score_threshold=best_f1_threshold(
+            ruled_out(scores.mean(axis=1), prefiltered), labels, max_fpr, mean_drift
+        ),
+        mean_vote_threshold=best_f1_threshold(ruled_out(mean_votes, prefiltered), labels, max_fpr),
+    )
 
 
 def negatives_needed(max_fpr: float, confidence: float) -> int:
@@ -65,12 +87,10 @@ def guaranteed_threshold(negatives: Scores, max_fpr: float, confidence: float) -
         )
     ranks = np.arange(1, count + 1)
     rank = ranks[binom.cdf(count - ranks, count, max_fpr) <= 1 - confidence][0]
-    return float(np.sort(negatives)[rank - 1]) + MARGIN
+    return float(np.sort(negatives)[rank - 1]) + _ROUNDING
 
 
-def with_guarantee(
-    voting: Voting, scores: Scores, prefiltered: Flags, max_fpr: float, confidence: float
-) -> Voting:
+def with_guarantee(voting: Voting, scores: Scores, prefiltered: Flags, max_fpr: float, confidence: float) -> Voting:
     """Cap the final decision's FPR, given the scores of unsolvable levels. Members' own caps would not do."""
     decision = replace(voting, guarantee_threshold=None).decide(scores, prefiltered)
     threshold = guaranteed_threshold(ruled_out(decision.score, ~decision.accepted), max_fpr, confidence)

@@ -64,11 +64,7 @@ def _summarise_boards(boards: Boards, table: Table) -> None:
         row[5] = boxed_in(level, level.white) == level.white
         row[6] = count(boxed_in(level, level.black))
         row[7] = count(vacant(level))
-        row[8], row[9], row[10] = (
-            count(vacant(level)) / size,
-            count(level.black) / size,
-            count(obstacles) / size,
-        )
+        row[8], row[9], row[10] = (count(vacant(level)) / size, count(level.black) / size, count(obstacles) / size)
         for kind in range(6):
             row[11 + kind] = count(level[kind] & level.black)
 

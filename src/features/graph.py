@@ -66,9 +66,7 @@ def _link_capture_graphs(boards: Boards, graphs: Words) -> None:
 
 
 @kernel
-def _describe_capture_graphs(
-    boards: Boards, graphs: Words, reach: Words, matching: Matching, table: Table
-) -> None:
+def _describe_capture_graphs(boards: Boards, graphs: Words, reach: Words, matching: Matching, table: Table) -> None:
     for index in range(len(boards)):
         level, row = position_of(boards[index]), table[index]
         for graph in range(2):
@@ -78,9 +76,7 @@ def _describe_capture_graphs(
 
 
 @helper
-def _measure(
-    level: Position, edges: Edges, reach: Words, matching: Matching, row: NDArray[np.float32]
-) -> None:
+def _measure(level: Position, edges: Edges, reach: Words, matching: Matching, row: NDArray[np.float32]) -> None:
     pieces, black = level.white | level.black, level.black
     first_captures = NOTHING
     for square in each(level.white):

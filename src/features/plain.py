@@ -30,16 +30,13 @@ def board_features(grid: Grid) -> dict[str, float]:
         "walls": len(walls),
         "longest_wall": max(map(len, walls), default=0),
         "start_piece": max(KIND_LETTERS.index(grid[square]) for square in white),
-        "start_blocked": all(_is_boxed_in(grid, square) for square in white),
+        "start_blocked": int(all(_is_boxed_in(grid, square) for square in white)),
         "end_states": sum(_is_boxed_in(grid, square) for square in black),
         "empty_squares": grid.count("."),
         "empty_share": grid.count(".") / size,
         "black_share": len(black) / size,
         "obstacle_share": len(obstacles) / size,
-        **{
-            f"black_{name}s": grid.count(letter)
-            for name, letter in zip(KIND_NAMES, BLACK_PIECES, strict=True)
-        },
+        **{f"black_{name}s": grid.count(letter) for name, letter in zip(KIND_NAMES, BLACK_PIECES, strict=True)},
         "shape": SHAPES.index(shape if shape in SHAPES else "other"),
         "orientation": region,
         **{f"cell_{name}": CELL_LETTERS.index(cell) for name, cell in zip(SQUARE_NAMES, grid, strict=True)},
@@ -48,10 +45,7 @@ def board_features(grid: Grid) -> dict[str, float]:
 
 def graph_features(grid: Grid) -> dict[str, float]:
     white, black = _squares(grid, WHITE_PIECES), _squares(grid, BLACK_PIECES)
-    without_white, bare = (
-        _replaced(grid, WHITE_PIECES, "."),
-        _replaced(grid, WHITE_PIECES + BLACK_PIECES, "."),
-    )
+    without_white, bare = (_replaced(grid, WHITE_PIECES, "."), _replaced(grid, WHITE_PIECES + BLACK_PIECES, "."))
     tight = {at: _victims(grid, grid if at in white else without_white, at) for at in white | black}
     relaxed = {at: _victims(grid, bare, at) for at in white | black}
     groups = {
@@ -64,9 +58,7 @@ def graph_features(grid: Grid) -> dict[str, float]:
     def spare_exits(graph: Graph) -> list[int]:
         return [len(_union(graph[member] for member in group) - group) - len(group) for group in groups]
 
-    spare_entries = [
-        sum(bool(relaxed[at] & group) for at in relaxed.keys() - group) - len(group) for group in groups
-    ]
+    spare_entries = [sum(bool(relaxed[at] & group) for at in relaxed.keys() - group) - len(group) for group in groups]
     return {
         **{f"tight_{name}": value for name, value in _measures(tight, white, black).items()},
         **{f"relaxed_{name}": value for name, value in _measures(relaxed, white, black).items()},
@@ -124,9 +116,7 @@ def _victims(grid: Grid, terrain: Grid, origin: Square) -> set[Square]:
 
 
 def _roam(terrain: Grid, piece: str, origin: Square) -> set[Square]:
-    return _closure(
-        {origin}, lambda at: (to for to in destinations(terrain, piece, at) if terrain[to] == ".")
-    )
+    return _closure({origin}, lambda at: (to for to in destinations(terrain, piece, at) if terrain[to] == "."))
 
 
 def _is_boxed_in(grid: Grid, square: Square) -> bool:

@@ -37,9 +37,7 @@ def _capture_graph(boards: Boards) -> Tensors:
 
 
 @kernel
-def _spread_graphs(
-    boards: Boards, graphs: Words, nodes: NDArray[np.float32], edges: NDArray[np.float32]
-) -> None:
+def _spread_graphs(boards: Boards, graphs: Words, nodes: NDArray[np.float32], edges: NDArray[np.float32]) -> None:
     for index in range(len(boards)):
         level = position_of(boards[index])
         pieces = level.white | level.black

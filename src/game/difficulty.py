@@ -30,7 +30,7 @@ from .position import (
 )
 from .solver.api import Solutions
 from .solver.batch import Outcomes
-from .solver.routes import Moves
+from .solver.routes import Moves, ends_of
 from .solver.verdict import SOLVABLE
 
 
@@ -45,6 +45,10 @@ class _Layer(NamedTuple):
     chances: NDArray[np.float64]
 
 
+def _new_layer(room: int) -> _Layer:
+    return _Layer(np.empty((room, 8), np.uint64), np.empty(room, np.uint64), np.empty(room))
+
+
 def difficulty(
     boards: Boards, solutions: Solutions, seed: int = 0, width: int = 256, threads: int | None = None
 ) -> Difficulty:
@@ -57,12 +61,10 @@ def difficulty(
     room = (width + 2) * most_captures
 
     def rate(rows: slice) -> None:
-        layers = [
-            _Layer(np.empty((room, 8), np.uint64), np.empty(room, np.uint64), np.empty(room)) for _ in "ab"
-        ]
+        parents, children = _new_layer(room), _new_layer(room)
         slots = np.empty(4 * room + 4, np.int32)
         found = solutions.outcomes
-        _rate_difficulty(boards, rows.start, rows.stop, found, np.uint64(seed), width, *layers, slots, result)
+        _rate_difficulty(boards, rows.start, rows.stop, found, np.uint64(seed), width, parents, children, slots, result)
 
     map_chunks(rate, len(boards), 64, threads)
     return result
@@ -90,14 +92,12 @@ def _rate_difficulty(
         _store(parents, 0, level, random, 1.0)
         size, exact, guide = 1, True, level
         for move in solution:
-            before, guide = guide, play(guide, np.int64(move) // 64, np.int64(move) % 64)
+            before, guide = guide, play(guide, *ends_of(move))
             if guide.black != before.black:
                 size = _capture_every_way(parents, size, level.floor, children, slots)
                 exact &= size <= width
                 random = scramble(random)
-                size = _thin(
-                    children, size, width, fingerprint(guide), fraction(random), level.floor, parents
-                )
+                size = _thin(children, size, width, fingerprint(guide), fraction(random), level.floor, parents)
         chance = 0.0
         for index in range(size):
             chance += parents.chances[index]
@@ -112,9 +112,7 @@ def _store(layer: _Layer, index: int, position: Position, key: np.uint64, chance
 
 
 @helper
-def _capture_every_way(
-    parents: _Layer, size: int, floor: Bitboard, children: _Layer, slots: NDArray[np.int32]
-) -> int:
+def _capture_every_way(parents: _Layer, size: int, floor: Bitboard, children: _Layer, slots: NDArray[np.int32]) -> int:
     sample = unpack(parents.positions[0], floor)
     mask = 1
     while mask < 2 * size * count(sample.white) * count(sample.black):
@@ -143,9 +141,7 @@ def _capture_every_way(
 
 
 @helper
-def _thin(
-    layer: _Layer, size: int, width: int, guide: np.uint64, offset: float, floor: Bitboard, kept: _Layer
-) -> int:
+def _thin(layer: _Layer, size: int, width: int, guide: np.uint64, offset: float, floor: Bitboard, kept: _Layer) -> int:
     """Systematic resampling: unlikely positions pool their chance, and one of them carries each share."""
     share = 0.0
     if size > width:
@@ -175,5 +171,5 @@ def _bits_to_guess(position: Position, solution: Moves) -> float:
             captures = attacks(kind, bit(origin), empty) & (position.white | position.black)
             choices += count(captures | quiet_moves(kind, bit(origin), empty))
         bits += math.log2(choices)
-        position = play(position, np.int64(move) // 64, np.int64(move) % 64)
+        position = play(position, *ends_of(move))
     return bits

@@ -1,4 +1,4 @@
-"""Draws a level as text, SVG or PNG. Both pictures are rendered from one list of polygons, so no font is needed for pieces."""
+"""Draws a level as text, SVG or PNG. Pieces are polygons, so they need no font."""
 
 import io
 import math
@@ -23,9 +23,7 @@ _INK, _PAPER, _LIGHT, _DARK, _STONE, _VOID, _ROUTE = (
 
 def _arc(x: float, y: float, radius: float, start: int, stop: int) -> Points:
     angles = (math.radians(degrees) for degrees in range(start, stop + 1, 15))
-    return [
-        (round(x + radius * math.sin(angle), 1), round(y - radius * math.cos(angle), 1)) for angle in angles
-    ]
+    return [(round(x + radius * math.sin(angle), 1), round(y - radius * math.cos(angle), 1)) for angle in angles]
 
 
 def _mirrored(right_half: Points) -> Points:
@@ -35,11 +33,14 @@ def _mirrored(right_half: Points) -> Points:
 _FOOT = [(72, 75), (76, 79), (76, 86)]
 SILHOUETTES: dict[str, Points] = {
     "P": _mirrored([*_arc(50, 34, 13, 0, 135), (64, 47), (64, 51), (57, 52), (59, 65), (66, 75), (71, 79), (71, 86)]),
-    "N": [(43, 12), (50, 21), (62, 24), (71, 35), (75, 52), (73, 75), (76, 79), (76, 86), (26, 86), (26, 79), (32, 75), (36, 65), (48, 53), (47, 46), (38, 50), (29, 57), (21, 53), (19, 46), (34, 27), (39, 23)],
-    "B": _mirrored([*_arc(50, 15, 5, 0, 150), (61, 29), (67, 41), (66, 51), (59, 59), (65, 61), (65, 65), (58, 66), (62, 73), *_FOOT]),
+    "N": [(43, 12), (50, 21), (62, 24), (71, 35), (75, 52), (73, 75), (76, 79), (76, 86), (26, 86), (26, 79),
+          (32, 75), (36, 65), (48, 53), (47, 46), (38, 50), (29, 57), (21, 53), (19, 46), (34, 27), (39, 23)],
+    "B": _mirrored([*_arc(50, 15, 5, 0, 150), (61, 29), (67, 41), (66, 51), (59, 59), (65, 61), (65, 65),
+                    (58, 66), (62, 73), *_FOOT]),
     "R": _mirrored([(56, 17), (56, 26), (63, 26), (63, 17), (73, 17), (73, 35), (65, 42), (66, 69), *_FOOT]),
     "Q": _mirrored([(50, 11), (57, 43), (69, 17), (69, 46), (86, 28), (72, 65), (68, 69), *_FOOT]),
-    "K": _mirrored([(54, 8), (54, 16), (62, 16), (62, 24), (54, 24), (54, 37), *_arc(65, 47, 15, -30, 120), (67, 69), *_FOOT]),
+    "K": _mirrored([(54, 8), (54, 16), (62, 16), (62, 24), (54, 24), (54, 37),
+                    *_arc(65, 47, 15, -30, 120), (67, 69), *_FOOT]),
 }  # fmt: skip
 
 
@@ -60,9 +61,7 @@ class _Label(NamedTuple):
 def board_text(board: Board) -> str:
     """Capitals are White, `#` is an obstacle, and boundary squares are blank."""
     cells = grid_of(board).replace("x", "#").replace("X", " ")
-    ranks = [
-        f"{rank + 1}  {' '.join(cells[8 * rank : 8 * rank + 8])}".rstrip() for rank in reversed(range(8))
-    ]
+    ranks = [f"{rank + 1}  {' '.join(cells[8 * rank : 8 * rank + 8])}".rstrip() for rank in reversed(range(8))]
     return "\n".join([*ranks, "   a b c d e f g h"])
 
 
@@ -77,9 +76,7 @@ def _scene(board: Board, moves: Sequence[str]) -> Iterator[_Shape | _Label]:
             colour = _STONE if cell == "x" else _LIGHT if (square + square // 8) % 2 else _DARK
             yield _Shape(_at(square, [(0, 0), (100, 0), (100, 100), (0, 100)]), colour)
         if cell == "x":
-            yield from (
-                _Shape(_at(square, [(x, 30), (100 - x, 70)]), stroke=_VOID, width=6) for x in (30, 70)
-            )
+            yield from (_Shape(_at(square, [(x, 30), (100 - x, 70)]), stroke=_VOID, width=6) for x in (30, 70))
     for move in moves:
         yield _Shape([_at(square, [(50, 55)])[0] for square in squares_of(move)], stroke=_ROUTE, width=5)
     for square, cell in enumerate(grid):
@@ -88,9 +85,7 @@ def _scene(board: Board, moves: Sequence[str]) -> Iterator[_Shape | _Label]:
             yield _Shape(_at(square, SILHOUETTES[cell.upper()]), fill, stroke)
     targets = [squares_of(move)[1] for move in moves]
     captures = [
-        target
-        for target, before in zip(targets, replay(grid, moves), strict=False)
-        if before[target] in BLACK_PIECES
+        target for target, before in zip(targets, replay(grid, moves), strict=False) if before[target] in BLACK_PIECES
     ]
     for number, square in enumerate(captures, start=1):
         yield _Shape(_at(square, _arc(80, 20, 18, 0, 360)), _ROUTE)
@@ -121,7 +116,7 @@ def board_svg(board: Board, moves: Sequence[str] = ()) -> str:
         if isinstance(item, _Label):
             parts.append(f'<text x="{item.x}" y="{item.y + 8}" fill="{item.colour}">{item.text}</text>')
         else:
-            points = " ".join(f"{x:g},{y:g}" for x, y in item.points)
+            points = _svg_points(item.points)
             parts.append(
                 f'<polygon points="{points}" fill="{item.fill}" stroke="{item.stroke}" stroke-width="{item.width}"/>'
             )
@@ -142,13 +137,19 @@ def board_png(board: Board, moves: Sequence[str] = ()) -> bytes:
         else:
             axes.add_patch(
                 Polygon(
-                    item.points,
-                    facecolor=item.fill,
-                    edgecolor=item.stroke,
-                    linewidth=item.width,
-                    joinstyle="round",
+                    item.points, facecolor=item.fill, edgecolor=item.stroke, linewidth=item.width, joinstyle="round"
                 )
             )
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=72)
     return picture.getvalue()
+
+
+def piece_sprites() -> str:
+    """The silhouettes as SVG shapes named P, N, B, R, Q and K, for a page to colour."""
+    shapes = (f'<polygon id="{letter}" points="{_svg_points(points)}"/>' for letter, points in SILHOUETTES.items())
+    return f'<svg xmlns="http://www.w3.org/2000/svg"><defs>{"".join(shapes)}</defs></svg>'
+
+
+def _svg_points(points: Points) -> str:
+    return " ".join(f"{x:g},{y:g}" for x, y in points)

@@ -43,9 +43,7 @@ def parse_fen(fen: str) -> Board:
     if fen.isupper() and (white_pieces > 1 or tail):
         raise LevelError("no black piece, and every letter is a capital; was the text upper-cased?")
     if not _ANY_TAIL.fullmatch(" ".join(tail)):
-        raise LevelError(
-            f"expected {TAIL.strip()!r} or nothing after the ranks, found {' '.join(tail)[:20]!r}"
-        )
+        raise LevelError(f"expected {TAIL.strip()!r} or nothing after the ranks, found {' '.join(tail)[:20]!r}")
     return board
 
 

@@ -1,12 +1,12 @@
 """Random levels, as Endless mode makes them. Level i of a seed is the same however a batch is divided."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import ConfigError, hint
-from .bits import Bitboard, Words, bit, count, each, fraction, scramble
+from .bits import NOTHING, Bitboard, Words, bit, count, each, fraction, scramble
 from .board import BLACK, BOUNDARY, EMPTY, OBSTACLE, WHITE, Board, Boards, parse_kind, parse_square
 from .jit import helper, kernel
 from .shapes import REGIONS
@@ -30,16 +30,11 @@ class Generator:
             raise ConfigError(f"unknown shape {shape!r}. {hint(shape, known_shapes)}")
         if not all(0 <= weight < np.inf for weight in self.shapes.values()) or not any(self.shapes.values()):
             raise ConfigError("shape weights can't be negative, and one must be above 0")
-        for name, (low, high) in {
-            "obstacle_share": self.obstacle_share,
-            "black_share": self.black_share,
-        }.items():
+        for name, (low, high) in {"obstacle_share": self.obstacle_share, "black_share": self.black_share}.items():
             if not 0 <= low <= high <= 1:
                 raise ConfigError(f"{name} must be [low, high] within 0 and 1, not [{low}, {high}]")
         if not 1 <= self.white_pieces[0] <= self.white_pieces[1] <= 8:
-            raise ConfigError(
-                f"white_pieces must be [low, high] within 1 and 8, not {list(self.white_pieces)}"
-            )
+            raise ConfigError(f"white_pieces must be [low, high] within 1 and 8, not {list(self.white_pieces)}")
         if not self.kinds:
             raise ConfigError("kinds needs at least one piece letter")
         for letter in (*self.kinds, *([] if self.piece is None else [self.piece])):
@@ -65,6 +60,11 @@ class Generator:
             boards,
         )
         return boards
+
+    def with_one_shape(self, random: np.random.Generator) -> "Generator":
+        """This generator, held to a shape that is drawn by its weights."""
+        weights = self._region_weights()
+        return replace(self, shapes={REGIONS[random.choice(len(REGIONS), p=weights / weights.sum())].shape: 1.0})
 
     def _region_weights(self) -> NDArray[np.float64]:
         """Each shape's weight, divided among its regions that hold the carry-over square."""
@@ -107,9 +107,7 @@ def _generate_levels(
         random, whites = _uniform(random, ranges[2, 0], ranges[2, 1] + 1)
         random, blacks = _uniform(random, ranges[1, 0] * size, ranges[1, 1] * size)
         random, obstacles = _uniform(random, ranges[0, 0] * size, ranges[0, 1] * size)
-        random, taken = _scatter(
-            board, random, free if carried_square < 0 else bit(carried_square), 1, WHITE, kinds
-        )
+        random, taken = _scatter(board, random, free if carried_square < 0 else bit(carried_square), 1, WHITE, kinds)
         if carried_kind >= 0:
             for square in each(taken):
                 board[square] = WHITE + carried_kind
@@ -133,7 +131,7 @@ def _scatter(
     board: Board, random: np.uint64, free: Bitboard, number: int, cell: int, kinds: NDArray[np.uint8]
 ) -> tuple[np.uint64, Bitboard]:
     """Put obstacles, or pieces of one colour, on `number` of the free squares. Returns the squares used."""
-    taken, candidates = free ^ free, count(free)
+    taken, candidates = NOTHING, count(free)
     for square in each(free):
         random = scramble(random)
         if fraction(random) * candidates < number:

@@ -88,9 +88,7 @@ def match(edges: Edges, captors: Bitboard, victims: Bitboard, matching: Matching
 
 
 @helper
-def _augment(
-    edges: Edges, newcomer: Square, victims: Bitboard, free: Bitboard, matching: Matching
-) -> Bitboard:
+def _augment(edges: Edges, newcomer: Square, victims: Bitboard, free: Bitboard, matching: Matching) -> Bitboard:
     """Make room for one more captor by moving others along. Returns the free victim that got used."""
     waiting = bit(newcomer)
     while waiting:

@@ -30,9 +30,7 @@ def kernel(function: F) -> F:
     chosen_folder = numba.config.CACHE_DIR
     root = Path(chosen_folder or _GAME.parent / "__pycache__")
     # numba notices edits to a kernel's own file only, not to the helpers compiled into it.
-    numba.config.CACHE_DIR = str(
-        root / f"kernels-{_source_digest(Path(function.__code__.co_filename).parent)}"
-    )
+    numba.config.CACHE_DIR = str(root / f"kernels-{_source_digest(Path(function.__code__.co_filename).parent)}")
     try:
         return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # no folder is writable, so every process compiles for itself

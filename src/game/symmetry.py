@@ -13,9 +13,7 @@ Rows = NDArray[np.intp]
 
 _GRID = np.arange(64).reshape(8, 8)
 # The eight symmetries of a square, as permutations. Only the first two keep a pawn's direction.
-_SYMMETRIES = [
-    turned[:, ::step].ravel() for turned in (_GRID, _GRID[::-1], _GRID.T, _GRID.T[::-1]) for step in (1, -1)
-]
+_SYMMETRIES = [turned[:, ::step].ravel() for turned in (_GRID, _GRID[::-1], _GRID.T, _GRID.T[::-1]) for step in (1, -1)]
 _PAWN_SAFE = 2
 
 
@@ -41,9 +39,7 @@ def symmetric(boards: Boards) -> tuple[Boards, Rows]:
     boards, origins = shifted(boards)
     everything: Flags = np.ones(len(boards), np.bool_)
     allowed = [everything] * _PAWN_SAFE + [~has_pawn(boards)] * (len(_SYMMETRIES) - _PAWN_SAFE)
-    copies = np.concatenate(
-        [boards[rows][:, order] for order, rows in zip(_SYMMETRIES, allowed, strict=True)]
-    )
+    copies = np.concatenate([boards[rows][:, order] for order, rows in zip(_SYMMETRIES, allowed, strict=True)])
     sources = np.concatenate([origins[rows] for rows in allowed])
     distinct = first_occurrences(copies)
     return copies[distinct], sources[distinct]

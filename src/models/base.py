@@ -41,11 +41,12 @@ class Insights:
     tree: list[dict[str, Any]] = field(default_factory=list)  # by node
 
 
+@dataclass
 class Model(ABC):
     """Subclasses are dataclasses whose fields are their hyperparameters, which the config is checked against."""
 
     needs_real_boards: ClassVar[bool] = False  # then it can't learn from interpolated rows
-    view: str = TABLE  # the input of its ONNX graph; see `features.views`
+    view = TABLE  # the input of its ONNX graph; see `features.views`
 
     @abstractmethod
     def fit(self, task: Task) -> Insights: ...

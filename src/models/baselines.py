@@ -1,10 +1,11 @@
 """The post's baselines: a rule of thumb and a small tree."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from ..features.board import Table
 from ..features.views import TABLE
@@ -49,7 +50,7 @@ class RuleOfThumb(Model):
 
 @dataclass
 class SmallTree(Model):
-    leaves: int = 4
+    leaves: Annotated[int, Field(ge=2)] = 4
 
     def fit(self, task: Task) -> Insights:
         from sklearn.tree import DecisionTreeClassifier

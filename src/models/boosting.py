@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from ..features.board import Table
 from ..features.views import TABLE
@@ -15,12 +16,12 @@ from .export import serialised
 
 @dataclass
 class BoostedTrees(Model):
-    trees: int = 100
-    depth: int = 6
-    learning_rate: float = 0.3
-    min_child_weight: float = 5
+    trees: PositiveInt = 100
+    depth: PositiveInt = 6
+    learning_rate: PositiveFloat = 0.3
+    min_child_weight: NonNegativeFloat = 5
     balance: bool = True  # weigh solvable levels by negatives / positives
-    top_features: int | None = None  # refit on this many features
+    top_features: PositiveInt | None = None  # refit on this many features
     importance: Literal["gain", "cover", "weight"] = "gain"
 
     def fit(self, task: Task) -> Insights:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from pydantic import PositiveFloat, PositiveInt
 from torch import nn
 
 from ..features.views import VIEWS
@@ -14,9 +15,9 @@ from .torch_loop import Schedule
 
 @dataclass
 class ConvNet(Network):
-    epochs: int = 8
-    batch_size: int = 8
-    learning_rate: float = 0.002
+    epochs: PositiveInt = 8
+    batch_size: PositiveInt = 8
+    learning_rate: PositiveFloat = 0.002
 
     free_axes: ClassVar = {"planes": (0,)}
 

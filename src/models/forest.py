@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import PositiveInt
 
 from ..features.board import Table
 from ..game.board import Boards
@@ -14,8 +15,8 @@ from .export import serialised, sklearn_to_onnx
 
 @dataclass
 class RandomForest(Model):
-    trees: int = 100
-    min_leaf: int = 5
+    trees: PositiveInt = 100
+    min_leaf: PositiveInt = 5
     min_importance: float | None = None  # refit on the features whose importance is above this
 
     def fit(self, task: Task) -> Insights:
@@ -30,9 +31,7 @@ class RandomForest(Model):
         self._forest = self._new_forest(**settings).fit(table, labels)
         if self.min_importance is not None:
             importance = self._forest.feature_importances_
-            self._columns = np.flatnonzero(
-                (importance > self.min_importance) | (importance == importance.max())
-            )
+            self._columns = np.flatnonzero((importance > self.min_importance) | (importance == importance.max()))
             self._forest = self._new_forest(**settings).fit(table[:, self._columns], labels)
         self._forest.n_jobs = 1  # threads would add up the trees in a varying order
         names = [task.columns[column] for column in self._columns]
@@ -59,9 +58,7 @@ class BalancedForest(RandomForest):
         from imblearn.ensemble import BalancedRandomForestClassifier
 
         # The library's defaults when the post was written.
-        return BalancedRandomForestClassifier(
-            sampling_strategy="auto", replacement=False, bootstrap=True, **settings
-        )
+        return BalancedRandomForestClassifier(sampling_strategy="auto", replacement=False, bootstrap=True, **settings)
 
     def to_onnx(self) -> bytes:
         from skl2onnx import update_registered_converter

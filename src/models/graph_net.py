@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import torch
+from pydantic import PositiveFloat, PositiveInt
 from torch import nn
 
 from ..features.views import NODE_FEATURES
@@ -16,20 +17,18 @@ _RELATIONS = 4  # tight and relaxed edges, each forwards and backwards
 
 @dataclass
 class GraphNet(Network):
-    width: int = 48
-    layers: int = 4
-    epochs: int = 12
-    batch_size: int = 128
-    learning_rate: float = 0.003
-    patience: int = 4
+    width: PositiveInt = 48
+    layers: PositiveInt = 4
+    epochs: PositiveInt = 12
+    batch_size: PositiveInt = 128
+    learning_rate: PositiveFloat = 0.003
+    patience: PositiveInt = 4
 
     free_axes: ClassVar = {"nodes": (0, 1), "edges": (0, 2, 3)}
 
     def build(self, task: Task) -> tuple[nn.Module, Schedule]:
         self.view = "capture_graph"
-        schedule = Schedule(
-            self.epochs, self.batch_size, self.learning_rate, decay=True, patience=self.patience
-        )
+        schedule = Schedule(self.epochs, self.batch_size, self.learning_rate, decay=True, patience=self.patience)
         return _MessagePassing(self.width, self.layers), schedule
 
 
@@ -39,10 +38,7 @@ class _MessagePassing(nn.Module):
         self.embed = nn.Linear(NODE_FEATURES + 2 * _RELATIONS, width)
         self.updates = nn.ModuleList(
             nn.Sequential(
-                nn.Linear((1 + _RELATIONS) * width, width),
-                nn.LayerNorm(width),
-                nn.ReLU(),
-                nn.Linear(width, width),
+                nn.Linear((1 + _RELATIONS) * width, width), nn.LayerNorm(width), nn.ReLU(), nn.Linear(width, width)
             )
             for _ in range(layers)
         )

@@ -42,9 +42,7 @@ class Network(Model):
         targets = torch.tensor(train.labels, dtype=torch.float32, device=self._device)
 
         def batch_loss(rows: NDArray[np.int64]) -> torch.Tensor:
-            return binary_cross_entropy_with_logits(
-                self._module(*self._inputs(train.boards[rows])), targets[rows]
-            )
+            return binary_cross_entropy_with_logits(self._module(*self._inputs(train.boards[rows])), targets[rows])
 
         def validation_loss() -> float:
             expected = torch.tensor(validation.labels, dtype=torch.float32)
@@ -52,9 +50,7 @@ class Network(Model):
 
         key = digest(self, task.seed, train.boards, train.labels, validation.boards, validation.labels)
         checkpoint = Checkpoint(task.checkpoint, key) if task.checkpoint else None
-        losses = train_network(
-            self._module, len(targets), batch_loss, validation_loss, schedule, task.seed, checkpoint
-        )
+        losses = train_network(self._module, len(targets), batch_loss, validation_loss, schedule, task.seed, checkpoint)
         self._device = torch.device("cpu")  # a GPU rounds differently from the ONNX graph that ships
         self._module.cpu()
         return Insights(losses=losses)

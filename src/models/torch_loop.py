@@ -68,9 +68,7 @@ def train_network(
             for start in range(0, rows, schedule.batch_size):
                 if schedule.decay:
                     done = (epoch + start / rows) / schedule.epochs
-                    optimiser.param_groups[0]["lr"] = (
-                        schedule.learning_rate * (1 + math.cos(math.pi * done)) / 2
-                    )
+                    optimiser.param_groups[0]["lr"] = schedule.learning_rate * (1 + math.cos(math.pi * done)) / 2
                 batch = order[start : start + schedule.batch_size]
                 loss = batch_loss(batch)
                 optimiser.zero_grad()
@@ -83,13 +81,7 @@ def train_network(
         if _stale(losses) == 0:
             best = copy.deepcopy(network.state_dict())
         if checkpoint:
-            _save(
-                checkpoint,
-                network=network.state_dict(),
-                optimiser=optimiser.state_dict(),
-                losses=losses,
-                best=best,
-            )
+            _save(checkpoint, network=network.state_dict(), optimiser=optimiser.state_dict(), losses=losses, best=best)
 
     if schedule.patience is not None:
         network.load_state_dict(best)

@@ -5,15 +5,7 @@ from collections.abc import Iterable
 from pkgutil import resolve_name
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    TypeAdapter,
-    ValidationError,
-    field_validator,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator, model_validator
 
 from ..data.resampling import Resampler
 from ..ensemble.prefilter import Prefilter
@@ -112,9 +104,7 @@ class Member(BaseModel):
     search: dict[str, tuple[int, int] | tuple[float, float]] = {}
 
     def build(self, **overrides: Any) -> Model:
-        model: Model = TypeAdapter(resolve_name(self.target)).validate_python(
-            (self.model_extra or {}) | overrides
-        )
+        model: Model = TypeAdapter(resolve_name(self.target)).validate_python((self.model_extra or {}) | overrides)
         return model
 
     @model_validator(mode="after")
@@ -184,14 +174,8 @@ class Config(Section):
     @model_validator(mode="after")
     def _resampler_suits_members(self) -> Self:
         for name, member in self.members.items():
-            if (
-                member.oversample
-                and member.build().needs_real_boards
-                and self.resampler not in ("none", "random")
-            ):
-                raise ValueError(
-                    f"{name} learns from boards, which {self.resampler} can't make; use resampler=random"
-                )
+            if member.oversample and member.build().needs_real_boards and self.resampler not in ("none", "random"):
+                raise ValueError(f"{name} learns from boards, which {self.resampler} can't make; use resampler=random")
         return self
 
     def only(self, keys: Iterable[str]) -> Self:

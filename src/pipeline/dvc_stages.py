@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from hydra import compose, initialize_config_module
-from omegaconf import OmegaConf
+from omegaconf import DictConfig
 
 from ..exits import short_errors
 from ..files import read_json, write_bytes, write_json
 from . import layout
+from .composing import load_config, resolved
 from .config import check_config
-from .main import CONFIG_MODULE, explained_config_errors
 from .plan import STAGES, Stage
 from .reporting.summary import print_summary
 from .tracking.logbook import tracked_run
@@ -32,13 +31,8 @@ _SHARED_CODE = ["src/game", "src/data", "src/features", "src/models", "src/ensem
 
 def configure() -> None:
     """`dvc exp run` composes the config into params.yaml itself. While that is empty, conf/ is the source."""
-    values: Any = yaml.safe_load(PARAMETERS.read_text()) if PARAMETERS.exists() else None
-    if not values:
-        with explained_config_errors(), initialize_config_module(CONFIG_MODULE, version_base="1.3"):
-            values = compose("config")
-    settings = check_config(OmegaConf.to_container(OmegaConf.create(values), resolve=True)).model_dump(
-        mode="json"
-    )
+    values = yaml.safe_load(PARAMETERS.read_bytes())
+    settings = (resolved(DictConfig(values)) if values else load_config()).model_dump(mode="json")
     write_json(_WHOLE_CONFIG, settings)
     for stage in STAGES:
         own = {key: settings[key] for key in stage.settings}

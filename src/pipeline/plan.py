@@ -43,25 +43,16 @@ STAGES = (
         [at.LEVELS],
         [at.TRAIN, at.VALIDATION, at.CALIBRATION, at.TEST, at.HELD_OUT],
     ),
-    Stage(
-        augment,
-        ["seed", "augment", "generator", "solver", "prefilter"],
-        [at.TRAIN, at.HELD_OUT],
-        [at.AUGMENTED],
-    ),
+    Stage(augment, ["seed", "augment", "generator", "solver", "prefilter"], [at.TRAIN, at.HELD_OUT], [at.AUGMENTED]),
     Stage(features, ["features"], [at.AUGMENTED, at.VALIDATION], [at.FEATURES]),
-    Stage(
-        resample, ["seed", "features", "resampler", "members"], [at.AUGMENTED, at.FEATURES], [at.EXTRA_ROWS]
-    ),
+    Stage(resample, ["seed", "features", "resampler", "members"], [at.AUGMENTED, at.FEATURES], [at.EXTRA_ROWS]),
     Stage(
         train,
         ["seed", "features", "members", "search", "threads", "device"],
         [at.AUGMENTED, at.VALIDATION, at.FEATURES, at.EXTRA_ROWS],
         [at.GRAPHS, at.FITTED, at.VALIDATION_SCORES],
     ),
-    Stage(
-        tune_thresholds, ["prefilter", "threshold"], [at.VALIDATION, at.VALIDATION_SCORES], [at.THRESHOLDS]
-    ),
+    Stage(tune_thresholds, ["prefilter", "threshold"], [at.VALIDATION, at.VALIDATION_SCORES], [at.THRESHOLDS]),
     Stage(
         ensemble,
         ["features", "prefilter", "threshold", "voting"],

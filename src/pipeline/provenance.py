@@ -16,9 +16,7 @@ def code_version() -> str:
         return __version__
     command = ["git", "describe", "--always", "--dirty", "--abbrev=12"]
     try:
-        commit = subprocess.run(
-            command, cwd=PACKAGE_FOLDER, capture_output=True, text=True, check=True
-        ).stdout
+        commit = subprocess.run(command, cwd=PACKAGE_FOLDER, capture_output=True, text=True, check=True).stdout
     except (OSError, subprocess.CalledProcessError):
         return __version__
     return f"{__version__}+{commit.strip()}"

@@ -20,9 +20,7 @@ def race_the_solver(levels: Levels, scorer: Scorer, voting: Voting, rules: Prefi
     """Both run on one core. The solver accepts only what it solves within its budget, so its FPR is 0."""
 
     def model(boards: Boards) -> Flags:
-        return voting.decide(
-            scorer.scores(boards, threads=1), prefilter(boards, rules, threads=1).rejected
-        ).accepted
+        return voting.decide(scorer.scores(boards, threads=1), prefilter(boards, rules, threads=1).rejected).accepted
 
     def solver(states: int, boards: Boards) -> Flags:
         return solve_boards(boards, threads=1, budget=Budget(states)).solvable
@@ -31,10 +29,7 @@ def race_the_solver(levels: Levels, scorer: Scorer, voting: Voting, rules: Prefi
         accept(levels.boards[:8])  # loads the kernels
         started = time.perf_counter()
         accepted = accept(levels.boards)
-        return {
-            "microseconds": (time.perf_counter() - started) / len(levels) * 1e6,
-            **rates(accepted, levels.labels),
-        }
+        return {"microseconds": (time.perf_counter() - started) / len(levels) * 1e6, **rates(accepted, levels.labels)}
 
     ours = timed(model)
     budgets = [{"states": states, **timed(partial(solver, states))} for states in _BUDGETS]

@@ -56,9 +56,7 @@ def _claimed(root: Path) -> Iterator[None]:
     marker = root / layout.WORK / "started"
     taken = [name for stage in STAGES for name in stage.outputs if (root / name).exists()]
     if taken and not marker.exists():
-        raise ConfigError(
-            f"{root} already has a {taken[0]} that this run would overwrite; choose another output_dir"
-        )
+        raise ConfigError(f"{root} already has a {taken[0]} that this run would overwrite; choose another output_dir")
     marker.parent.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(root / _LOCK).acquire(blocking=False)

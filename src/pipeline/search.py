@@ -16,7 +16,7 @@ def search_parameters(member: Member, task: Task, trials: int) -> tuple[dict[str
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    space = {
+    space: dict[str, optuna.distributions.BaseDistribution] = {
         name: optuna.distributions.IntDistribution(low, int(high))
         if isinstance(low, int)
         else optuna.distributions.FloatDistribution(low, high, log=low > 0)
@@ -31,8 +31,7 @@ def search_parameters(member: Member, task: Task, trials: int) -> tuple[dict[str
             model = member.build(**trial.params)
             model.fit(task)
             study.tell(
-                trial,
-                roc_auc(model.score(task.validation.boards, task.validation.table), task.validation.labels),
+                trial, roc_auc(model.score(task.validation.boards, task.validation.table), task.validation.labels)
             )
             bar.update()
     say(f"Best of {trials} trials: {study.best_params}, with a validation ROC AUC of {study.best_value:.4f}.")

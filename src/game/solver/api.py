@@ -80,23 +80,16 @@ def solve(fen: str, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET) 
 
 
 def solve_many(
-    fens: Iterable[str],
-    threads: int | None = None,
-    *,
-    shortest: bool = False,
-    budget: Budget = DEFAULT_BUDGET,
+    fens: Iterable[str], threads: int | None = None, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET
 ) -> Solutions:
     """Solve compoundFENs on `threads` cores (default: all). A malformed one keeps its place, as `invalid`."""
     if isinstance(fens, str):
         raise LevelError("solve_many takes a list of levels; for one level, use solve")
     boards, valid, errors = parse_fens(list(fens))
     found = solve_boards(boards, threads, shortest=shortest, budget=budget).outcomes
-    rows = Outcomes(np.full(len(valid), INVALID, np.uint8), *np.zeros((2, len(valid)), np.int64), found.moves)
-    rows.verdicts[valid], rows.starts[valid], rows.lengths[valid] = (
-        found.verdicts,
-        found.starts,
-        found.lengths,
-    )
+    starts, lengths = np.zeros((2, len(valid)), np.int64)
+    rows = Outcomes(np.full(len(valid), INVALID, np.uint8), starts, lengths, found.moves)
+    rows.verdicts[valid], rows.starts[valid], rows.lengths[valid] = (found.verdicts, found.starts, found.lengths)
     return Solutions(rows, errors)
 
 

@@ -10,7 +10,7 @@ from ..board import Boards, is_squad
 from ..jit import helper, kernel
 from ..position import Position, play, position_of
 from .best_first import BestFirstSearch, new_best_first_search, solve_best_first
-from .routes import MAX_MOVES, Moves, write_route
+from .routes import MAX_MOVES, Moves, ends_of, write_route
 from .solo import SoloSearch, new_solo_search, solve_solo
 from .verdict import SOLVABLE, UNKNOWN, UNSOLVABLE
 
@@ -28,17 +28,13 @@ def solve_batch(boards: Boards, shortest: bool, max_states: int, stored_states: 
     rows = len(boards)
     # Room for the worst case. Only the pages that get written take memory.
     room = np.empty(rows * MAX_MOVES + 64, np.uint16)
-    found = Outcomes(
-        np.full(rows, UNKNOWN, np.uint8), np.zeros(rows, np.int64), np.zeros(rows, np.int64), room
-    )
+    found = Outcomes(np.full(rows, UNKNOWN, np.uint8), np.zeros(rows, np.int64), np.zeros(rows, np.int64), room)
     plan, layers = np.empty(MAX_MOVES, np.uint16), np.empty(64, np.uint64)
     used = _solve_lone_pieces(boards, max_states, new_solo_search(), plan, layers, found)
     squads = is_squad(boards) & (found.verdicts == UNKNOWN)
     if squads.any() or shortest:
         search = new_best_first_search(stored_states)
-        used = _search_squads_or_shortest(
-            boards, np.flatnonzero(squads), False, search, plan, layers, found, used
-        )
+        used = _search_squads_or_shortest(boards, np.flatnonzero(squads), False, search, plan, layers, found, used)
         if shortest:  # deciding comes first, because A* is slow to give up on an unsolvable level
             solvable = np.flatnonzero(found.verdicts == SOLVABLE)
             used = _search_squads_or_shortest(boards, solvable, True, search, plan, layers, found, 0)
@@ -87,7 +83,7 @@ def _spell_out(position: Position, plan: Moves, layers: Words, found: Outcomes, 
     """Append the moves of a plan, given last step first, and return the new end of `found.moves`."""
     start = used
     for step in range(len(plan) - 1, -1, -1):
-        origin, target = divmod(np.int64(plan[step]), 64)
+        origin, target = ends_of(plan[step])
         used += write_route(position, origin, target, layers, found.moves[used:])
         position = play(position, origin, target)
         if used - start > MAX_MOVES:

@@ -38,9 +38,7 @@ def new_best_first_search(states: int) -> BestFirstSearch:
 
 
 @helper
-def solve_best_first(
-    level: Position, shortest: bool, search: BestFirstSearch, plan: Moves
-) -> tuple[int, int]:
+def solve_best_first(level: Position, shortest: bool, search: BestFirstSearch, plan: Moves) -> tuple[int, int]:
     """The verdict, and the length of the plan: the successors that win, last first."""
     frontier = search.frontier
     clear(frontier)
@@ -75,18 +73,14 @@ def _is_irreversible(before: Position, after: Position) -> bool:
 
 
 @helper
-def _expand(
-    position: Position, node: int, cost: int, at_least: int, shortest: bool, search: BestFirstSearch
-) -> None:
+def _expand(position: Position, node: int, cost: int, at_least: int, shortest: bool, search: BestFirstSearch) -> None:
     empty = vacant(position)
     for origin in each(position.white):
         measure(position, origin, empty | bit(origin), search.distances)
         targets = position.black
         if count(position.white) > 1:
             kind = kind_at(position, origin)
-            targets |= (
-                quiet_moves(kind, bit(origin), empty) | attacks(kind, bit(origin), empty) & position.white
-            )
+            targets |= quiet_moves(kind, bit(origin), empty) | attacks(kind, bit(origin), empty) & position.white
         for target in each(targets):
             if not position.black & bit(target):
                 child_cost = cost + (1 if shortest else _DETOUR)

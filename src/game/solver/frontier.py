@@ -72,7 +72,7 @@ def add(frontier: Frontier, position: Position, parent: int, move: int, cost: in
     node = size(frontier)
     slot = np.int64(fingerprint(position) % np.uint64(len(frontier.slots)))
     while frontier.slots[slot] < node and frontier.links[frontier.slots[slot], _SLOT] == slot:
-        if position_at(frontier, np.int64(frontier.slots[slot]), position.floor) == position:
+        if unpack(frontier.positions[frontier.slots[slot]], position.floor) == position:
             if frontier.links[frontier.slots[slot], _COST] <= cost:
                 return
             break

@@ -17,6 +17,11 @@ MAX_MOVES = 2048  # a lone piece never needs more: at most 1 + 2 + ... + 63
 
 
 @helper
+def ends_of(move: np.uint16) -> tuple[Square, Square]:
+    return divmod(int(np.int64(move)), 64)
+
+
+@helper
 def measure(position: Position, origin: Square, empty: Bitboard, distances: NDArray[np.int32]) -> None:
     """The fewest moves in which the piece on `origin` captures each black piece."""
     kind = kind_at(position, origin)
@@ -51,9 +56,7 @@ def write_route(position: Position, origin: Square, target: Square, layers: Word
         seen |= layers[last]
     for layer in range(last, -1, -1):
         for square in each(layers[layer]):
-            reach = (
-                attacks(kind, bit(square), empty) if layer == last else quiet_moves(kind, bit(square), empty)
-            )
+            reach = attacks(kind, bit(square), empty) if layer == last else quiet_moves(kind, bit(square), empty)
             if reach & bit(target):
                 moves[layer] = 64 * square + target
                 target = square

@@ -60,9 +60,7 @@ def solve_solo(level: Position, number: int, max_states: int, search: SoloSearch
             _reverse(root, level.black, search.captors)
         elif attempt % 2 == 0:
             # Pockets get the same allowance as the search, so larger ones come up as it grows.
-            lost, states = has_lost_pocket(
-                level, root, min(allowance, max_states - spent), search.pocket_states
-            )
+            lost, states = has_lost_pocket(level, root, min(allowance, max_states - spent), search.pocket_states)
             spent += states
             if lost:
                 return UNSOLVABLE, spent
@@ -85,9 +83,7 @@ def _reverse(edges: Edges, pieces: Bitboard, captors: Words) -> None:
 
 
 @helper
-def _descend(
-    level: Position, number: int, attempt: int, allowance: int, search: SoloSearch
-) -> tuple[int, int]:
+def _descend(level: Position, number: int, attempt: int, allowance: int, search: SoloSearch) -> tuple[int, int]:
     thorough = attempt >= _QUICK_ATTEMPTS
     order, untried = search.order, search.untried
     left, depth, spent = level.black, 0, 0
@@ -141,9 +137,7 @@ def _most_urgent(choices: Bitboard, left: Bitboard, attempt: int, captors: Words
 
 
 @helper
-def _viable_captures(
-    level: Position, left: Bitboard, depth: int, thorough: bool, search: SoloSearch
-) -> Bitboard:
+def _viable_captures(level: Position, left: Bitboard, depth: int, thorough: bool, search: SoloSearch) -> Bitboard:
     """The captures to try from the newest state: none if the state is provably lost."""
     here, stop = search.order[depth], level.white
     inherited, edges = search.edges[depth - 1], search.edges[depth]
@@ -158,4 +152,4 @@ def _viable_captures(
         state = Position(*level[:6], bit(here), left, level.floor)
         if narrow(state, stop, edges, search.scratch):
             return NOTHING
-    return edges[here]
+    return np.uint64(edges[here])

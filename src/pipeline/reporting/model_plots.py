@@ -21,14 +21,12 @@ def solvability_by_feature(levels: Levels) -> Figure:
     features, levels = feature_set("post"), levels[:: 1 + len(levels) // 200_000]
     table = features.table(levels.boards)
     for axes, name in zip(panels, _MAIN_FEATURES, strict=True):
-        values = table[:, features.columns.index(name)]
+        values = table[:, features.columns.index(name)].astype(float)
         values = (values * 20).round() / 20 if name.endswith("share") else values
         steps = np.unique(values)
         groups = [levels.labels[values == step] for step in steps]
         axes.plot(steps, [group.mean() for group in groups], "o", color=BLUE, markersize=4)
-        axes.vlines(
-            steps, *np.transpose([interval(int(group.sum()), len(group)) for group in groups]), color=BLUE
-        )
+        axes.vlines(steps, *np.transpose([interval(int(group.sum()), len(group)) for group in groups]), color=BLUE)
         axes.set(xlabel=name.replace("_", " "), ylim=(-0.04, 1.04))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=not name.endswith("share")))
@@ -70,13 +68,7 @@ def tree(nodes: list[dict[str, Any]]) -> Figure:
         for child_x, answer in zip(below, ("yes", "no"), strict=False):
             axes.plot([x, child_x], [-depth, -depth - 1], color=INK, linewidth=0.8)
             axes.text(
-                (x + child_x) / 2,
-                -depth - 0.5,
-                answer,
-                fontsize=8,
-                ha="center",
-                va="center",
-                backgroundcolor="white",
+                (x + child_x) / 2, -depth - 0.5, answer, fontsize=8, ha="center", va="center", backgroundcolor="white"
             )
         text = node["test"] or f"{node['solvable']:.0%} solvable\n{node['levels']:,} rows"
         colour = "white" if below else "#cfe5f2" if node["solvable"] > 0.5 else "#f8dcc0"

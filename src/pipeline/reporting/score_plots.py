@@ -17,15 +17,10 @@ def roc(curves: dict[str, Curve], decision: dict[str, Any], max_fpr: float) -> F
     for name, points in curves.items():
         # Past its last point, a curve could only go on by accepting what the pre-filter has rejected.
         axes.plot(
-            np.r_[0, points.fpr, 1],
-            np.r_[0, points.recall, points.recall.max(initial=0)],
-            label=name,
-            linewidth=1.3,
+            np.r_[0, points.fpr, 1], np.r_[0, points.recall, points.recall.max(initial=0)], label=name, linewidth=1.3
         )
     axes.axvline(max_fpr, color=INK, linestyle=":", label="FPR cap")
-    axes.plot(
-        decision["fpr"], decision["recall"], "*", color=INK, markersize=12, label="decision", clip_on=False
-    )
+    axes.plot(decision["fpr"], decision["recall"], "*", color=INK, markersize=12, label="decision", clip_on=False)
     axes.set_xscale("symlog", linthresh=0.001, linscale=0.4)
     axes.set_xticks([0, 0.001, 0.01, 0.1, 1], ["0", "0.1%", "1%", "10%", "100%"])
     axes.set(xlabel="false-positive rate", ylabel="recall", xlim=(0, 1), ylim=(0, 1.02))
@@ -38,11 +33,7 @@ def precision_recall(curves: dict[str, Curve], decision: dict[str, Any]) -> Figu
     figure, (axes,) = canvas("Precision and recall on the test split")
     for name, points in curves.items():
         axes.plot(
-            points.recall,
-            points.precision,
-            label=name,
-            linewidth=1.3,
-            marker="." if len(points.fpr) < 20 else "",
+            points.recall, points.precision, label=name, linewidth=1.3, marker="." if len(points.fpr) < 20 else ""
         )
     if decision["recall"]:
         axes.plot(decision["recall"], decision["precision"], "*", color=INK, markersize=12, label="decision")

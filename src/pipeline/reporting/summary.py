@@ -23,17 +23,14 @@ def print_summary(report: dict[str, Any], root: Path, tracking_uri: str | None) 
     rows = [["", "precision", "recall", "F1", "FPR"]]
     rows += [[name, *(with_interval(figures, rate) for rate in rates)] for name, figures in results.items()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    heading = f"Test split of {report['splits']['test']:,} levels, with 95% intervals. Labels: {report['labels']['description']}."
-    table = [
-        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows
-    ]
+    labels = report["labels"]["description"]
+    heading = f"Test split of {report['splits']['test']:,} levels, with 95% intervals. Labels: {labels}."
+    table = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
     print("\n".join(["", heading, *table, *_race(report), ""]), flush=True)
 
     for warning in report["warnings"]:
         say(f"Warning: {warning}")
-    say(
-        f"Run {report['run_id']}. Its {layout.BUNDLE}, {layout.REPORT_HTML} and {layout.REPORT} are in {root}"
-    )
+    say(f"Run {report['run_id']}. Its {layout.BUNDLE}, {layout.REPORT_HTML} and {layout.REPORT} are in {root}")
     say(f"To see it in MLflow, {_how_to_open(resolve_uri(tracking_uri))}")
 
 

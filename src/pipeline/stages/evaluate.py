@@ -49,7 +49,7 @@ def evaluate(config: Config, files: Files) -> None:
     members, votings = read_json(files[layout.FITTED])["members"], load_votings(files)
     voting, scorer = votings[config.voting], load_scorer(config, files)
     test = _score(splits["test"], scorer, config)
-    scored = {"validation": _Scored(*scored_validation(config, files)), "test": test}
+    scored = {"validation": _Scored(*scored_validation(config, files)[:3]), "test": test}
     decision, shapes = test.decision(voting), shape_names(splits["test"].boards)
 
     report = read_json(files[layout.INGESTED]) | {
@@ -67,43 +67,31 @@ def evaluate(config: Config, files: Files) -> None:
         },
         "voting_rules": {rule: rates(test.decision(votings[rule]).accepted, test.labels) for rule in RULES},
         "prefilter_alone": rates(~test.prefiltered, test.labels),
-        "models_alone": test._replace(prefiltered=test.prefiltered & False).figures(votings[MODELS_ALONE]),
+        "models_alone": test._replace(prefiltered=np.zeros_like(test.prefiltered)).figures(votings[MODELS_ALONE]),
         "by_shape": {
             shape: rates(decision.accepted[shapes == shape], test.labels[shapes == shape])
             for shape in np.unique(shapes).tolist()
         },
         "near_misses": _near_miss_figures(splits["test"], scorer, voting, config),
     }
-    report["warnings"] = _warnings(report, config.threshold.max_fpr)
+    report["warnings"] = find_warnings(report, config.threshold.max_fpr)
     if config.report.solver_race:
         report["solver_race"] = race_the_solver(splits["test"], scorer, voting, config.prefilter)
 
-    write_arrays(
-        files[layout.TEST_SCORES], members=test.scores, prefiltered=test.prefiltered, **decision._asdict()
-    )
+    write_arrays(files[layout.TEST_SCORES], members=test.scores, prefiltered=test.prefiltered, **decision._asdict())
     header = (FEN_COLUMN, LABEL_COLUMN, "split", "prefiltered", "accepted", "mean_score", *members)
-    write_table(
-        files[layout.SCORES], header, [_rows(name, splits[name], scored[name], voting) for name in scored]
-    )
+    write_table(files[layout.SCORES], header, [_rows(name, splits[name], scored[name], voting) for name in scored])
     write_json(files[layout.METRICS], {name: {rate: report[name][rate] for rate in RATES} for name in scored})
     write_json(files[layout.EVALUATION], report)
 
 
 def _score(levels: Levels, scorer: Scorer, config: Config) -> _Scored:
-    return _Scored(
-        scorer.scores(levels.boards), prefilter(levels.boards, config.prefilter).rejected, levels.labels
-    )
+    return _Scored(scorer.scores(levels.boards), prefilter(levels.boards, config.prefilter).rejected, levels.labels)
 
 
 def _rows(split: str, levels: Levels, scored: _Scored, voting: Voting) -> Chunk:
     decision = scored.decision(voting)
-    numbers = (
-        levels.labels,
-        np.full(len(levels), split),
-        scored.prefiltered,
-        decision.accepted,
-        decision.score,
-    )
+    numbers = (levels.labels, np.full(len(levels), split), scored.prefiltered, decision.accepted, decision.score)
     return [to_fens(levels.boards), *(column.tolist() for column in (*numbers, *scored.scores.T))]
 
 
@@ -122,7 +110,7 @@ def _near_miss_figures(test: Levels, scorer: Scorer, voting: Voting, config: Con
     )
 
 
-def _warnings(report: dict[str, Any], max_fpr: float) -> list[str]:
+def find_warnings(report: dict[str, Any], max_fpr: float) -> list[str]:
     warnings, test, validation = [], report["test"], report["validation"]
     if is_clearly_over(test, max_fpr):
         low, high = test["fpr_interval"]
@@ -131,7 +119,5 @@ def _warnings(report: dict[str, Any], max_fpr: float) -> list[str]:
         )
     negatives = validation["false_positives"] + validation["true_negatives"]
     if negatives * max_fpr < 1:
-        warnings.append(
-            f"{negatives} unsolvable validation levels are too few to tune for an FPR of {max_fpr:.2%}."
-        )
+        warnings.append(f"{negatives} unsolvable validation levels are too few to tune for an FPR of {max_fpr:.2%}.")
     return warnings

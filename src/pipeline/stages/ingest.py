@@ -30,15 +30,11 @@ _DESCRIPTIONS = {
 def ingest(config: Config, files: Files) -> None:
     data, folder = config.data, files[layout.DATA]
     folder.mkdir(parents=True, exist_ok=True)
-    labeller = Labeller(
-        config.solver.budget, cluster=config.solver.cluster, folder=files[layout.SCRATCH] / "shards"
-    )
+    labeller = Labeller(config.solver.budget, cluster=config.solver.cluster, folder=files[layout.SCRATCH] / "shards")
     if data.path is None:
         mode, source = "generated", folder / "generated.csv"
         shards = labeller.generate(config.generator, data.levels, data.seed)
-        write_table(
-            source, (FEN_COLUMN, LABEL_COLUMN), ((to_fens(s.boards), s.labels.tolist()) for s in shards)
-        )
+        write_table(source, (FEN_COLUMN, LABEL_COLUMN), ((to_fens(s.boards), s.labels.tolist()) for s in shards))
         cleaned = clean(source)
     else:
         mode, source = data.labels or "audit", Path(data.path).expanduser()
@@ -77,9 +73,7 @@ def _report_rejects(cleaned: Cleaned, source: Path, path: Path, max_share: float
     message = f"{source}: {rejected:,} of {defined:,} rows were rejected; they are listed in {path}"
     message += "".join(map(_listed, cleaned.rejects[:10]))
     if rejected > max_share * defined:
-        raise DataError(
-            f"{message}\nThat is more than {max_share:.0%}. Fix them, or raise data.max_reject_share."
-        )
+        raise DataError(f"{message}\nThat is more than {max_share:.0%}. Fix them, or raise data.max_reject_share.")
     say(message)
 
 
@@ -94,13 +88,7 @@ def _audit(cleaned: Cleaned, labeller: Labeller, path: Path) -> int:
         wrong: Levels = cleaned.levels[rows]
         solutions = solve_boards(wrong.boards, budget=labeller.budget)
         statuses, moves = [s.status for s in solutions], [" ".join(s.moves) for s in solutions]
-        columns = (
-            cleaned.lines[rows].tolist(),
-            to_fens(wrong.boards),
-            wrong.labels.tolist(),
-            statuses,
-            moves,
-        )
+        columns = (cleaned.lines[rows].tolist(), to_fens(wrong.boards), wrong.labels.tolist(), statuses, moves)
         write_table(path, ("line", FEN_COLUMN, "label", "status", "moves"), [columns])
         say(f"The solver disagrees with {len(rows):,} labels; see {path}. data.labels=solver replaces them.")
     return len(rows)

@@ -21,7 +21,7 @@ from ..provenance import code_version
 from .train import load_graphs
 
 _TOLERANCE = 1e-4
-_INTENDED_USE = "Screening and ranking Echo Chess levels like those in the training data by how likely they are to be solvable."
+_INTENDED_USE = "Screening and ranking Echo Chess levels by how likely they are to be solvable."
 _LIMITATIONS = [
     "An accepted level may be unsolvable. Only the solver can certify one.",
     "The metrics, and any FPR cap, hold for levels drawn like the training data.",
@@ -44,17 +44,13 @@ def package(config: Config, files: Files) -> None:
             "prefilter": config.prefilter,
             "voting": asdict(voting),
             "members": [
-                member
-                | {"name": name, "file": f"{name}.onnx", "sha256": checksum(graph), "threshold": threshold}
-                for (name, member), graph, threshold in zip(
-                    members.items(), graphs, voting.thresholds, strict=True
-                )
+                member | {"name": name, "file": f"{name}.onnx", "sha256": checksum(graph), "threshold": threshold}
+                for (name, member), graph, threshold in zip(members.items(), graphs, voting.thresholds, strict=True)
             ],
             "supported_levels": SupportedLevels.seen_in(Levels.load(files[layout.TRAIN]).boards),
             "max_fpr": report["threshold"]["max_fpr"],
             "data_hash": report["data_hash"],
-            "training": {"seed": config.seed}
-            | {key: report[key] for key in ("labels", "rows", "splits", "threshold")},
+            "training": {"seed": config.seed} | {key: report[key] for key in ("labels", "rows", "splits", "threshold")},
             "metrics": report["test"],
         }
     )
@@ -74,6 +70,4 @@ def check_export(bundle: Bundle, boards: Boards, trained_scores: Scores) -> None
     if voting.guarantee_threshold is not None:  # set on other levels, so one of these may lie right on it
         differs &= np.abs(trained.score - voting.guarantee_threshold) > drift.mean(axis=1)
     if differs.any():
-        raise BundleError(
-            f"the ONNX export decides {differs.sum()} validation levels unlike the trained models"
-        )
+        raise BundleError(f"the ONNX export decides {differs.sum()} validation levels unlike the trained models")

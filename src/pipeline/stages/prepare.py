@@ -45,12 +45,7 @@ def split(config: Config, files: Files) -> None:
         needed = negatives_needed(threshold.max_fpr, threshold.confidence)
         promise = f"to guarantee an FPR of {threshold.max_fpr:.2%} at {threshold.confidence:.0%} confidence"
         _require(
-            f"{promise}, the calibration split",
-            needed,
-            False,
-            parts["calibration"],
-            levels,
-            shares["calibration"],
+            f"{promise}, the calibration split", needed, False, parts["calibration"], levels, shares["calibration"]
         )
 
     for name, part in parts.items():

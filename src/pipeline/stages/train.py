@@ -38,7 +38,7 @@ def train(config: Config, files: Files) -> None:
     for number, (name, member) in enumerate(config.members.items(), start=1):
         say(f"Training {name} ({number}/{len(config.members)})...")
         started = time.perf_counter()
-        task = replace(plain, train=_oversampled(plain.train, files)) if member.oversample else plain
+        task = replace(plain, train=with_extra_rows(plain.train, files)) if member.oversample else plain
         chosen, trials = search_parameters(member, task, config.search.trials)
         model = member.build(**chosen)
         insights = model.fit(replace(task, checkpoint=files[layout.SCRATCH] / f"{name}.checkpoint"))
@@ -52,11 +52,12 @@ def train(config: Config, files: Files) -> None:
             **asdict(insights),
         }
         say(f"Trained {name} in {time.perf_counter() - started:.1f} s.")
-    write_arrays(files[layout.VALIDATION_SCORES], scores=np.column_stack(scores).astype(np.float64))
     write_json(files[layout.FITTED], {"members": members, "small_tree": _small_tree(plain)})
+    trained, exported = np.column_stack(scores).astype(np.float64), load_scorer(config, files).scores(validation.boards)
+    write_arrays(files[layout.VALIDATION_SCORES], scores=trained, drift=np.abs(exported - trained))
 
 
-def _oversampled(real: Examples, files: Files) -> Examples:
+def with_extra_rows(real: Examples, files: Files) -> Examples:
     extra = ExtraRows(**read_arrays(files[layout.EXTRA_ROWS]))
     rows = np.concatenate([np.arange(len(real.labels)), extra.sources])
     table = np.concatenate([real.table, extra.table]) if len(extra.table) else real.table[rows]
@@ -71,10 +72,7 @@ def _small_tree(task: Task) -> list[dict[str, Any]]:
 
 
 def load_graphs(files: Files) -> list[bytes]:
-    return [
-        (files[layout.GRAPHS] / f"{name}.onnx").read_bytes()
-        for name in read_json(files[layout.FITTED])["members"]
-    ]
+    return [(files[layout.GRAPHS] / f"{name}.onnx").read_bytes() for name in read_json(files[layout.FITTED])["members"]]
 
 
 def load_scorer(config: Config, files: Files) -> Scorer:

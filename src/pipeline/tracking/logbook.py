@@ -43,9 +43,7 @@ def tracked_run(config: Config) -> Iterator[None]:
     tags = {
         "role": "ensemble",
         "code_version": code_version(),
-        "recipe": digest(config.model_dump(mode="json", exclude=_NOT_THE_RECIPE))[
-            :12
-        ],  # equal across seeds and folds
+        "recipe": digest(config.model_dump(mode="json", exclude=_NOT_THE_RECIPE))[:12],  # equal across seeds and folds
     } | ({"group": config.tracking.group} if config.tracking.group else {})
     with connected(config.tracking.uri, create=True) as client:
         experiment = experiment_id(client, config.tracking.experiment)
@@ -65,9 +63,7 @@ def tracked_run(config: Config) -> Iterator[None]:
 def _end_run(client: mlflow.MlflowClient, status: str) -> None:
     if run := mlflow.active_run():
         mlflow.end_run(status)
-        for child in client.search_runs(
-            [run.info.experiment_id], f"tags.`{_PARENT_TAG}` = '{run.info.run_id}'"
-        ):
+        for child in client.search_runs([run.info.experiment_id], f"tags.`{_PARENT_TAG}` = '{run.info.run_id}'"):
             client.set_terminated(child.info.run_id, status)
 
 
@@ -79,12 +75,8 @@ def active_run_id() -> str:
 
 def log_results(report: dict[str, Any], artifacts: Iterable[Path]) -> None:
     mlflow.set_tags(_data_tags(report))
-    mlflow.log_params(
-        {"data_hash": report["data_hash"], **_flat({"rows": report["rows"], "splits": report["splits"]})}
-    )
-    mlflow.log_metrics(
-        _metrics(report, ("validation", "test", "prefilter_alone", "models_alone", "near_misses"))
-    )
+    mlflow.log_params({"data_hash": report["data_hash"], **_flat({"rows": report["rows"], "splits": report["splits"]})})
+    mlflow.log_metrics(_metrics(report, ("validation", "test", "prefilter_alone", "models_alone", "near_misses")))
     mlflow.log_dict(report, "report.json")
     for path in artifacts:
         mlflow.log_artifact(str(path))
@@ -102,35 +94,20 @@ def log_members(report: dict[str, Any], fitted: dict[str, Any]) -> None:
             metrics += [Metric(f"{split}_loss", loss, now, epoch) for split, loss in losses.items()]
         for step, trial in enumerate(fitted[name]["trials"]):
             metrics += [Metric(f"search_{key}", value, now, step) for key, value in trial.items()]
-        client.log_batch(
-            child, metrics, [Param(key, str(value)) for key, value in fitted[name]["parameters"].items()]
-        )
+        client.log_batch(child, metrics, [Param(key, str(value)) for key, value in fitted[name]["parameters"].items()])
 
 
 def log_pyfunc(bundle: Path) -> None:
     """The bundle as an MLflow model. It carries this package's source, so it loads where that isn't installed."""
-    outputs = {
-        FEN_COLUMN: "string",
-        "solvable": "boolean",
-        "score": "double",
-        "votes": "long",
-        "reason": "string",
-    }
+    outputs = {FEN_COLUMN: "string", "solvable": "boolean", "score": "double", "votes": "long", "reason": "string"}
     signature = ModelSignature(
-        Schema([ColSpec(DataType.string, FEN_COLUMN)]),
-        Schema([ColSpec(kind, name) for name, kind in outputs.items()]),
+        Schema([ColSpec(DataType.string, FEN_COLUMN)]), Schema([ColSpec(kind, name) for name, kind in outputs.items()])
     )
     # MLflow warns that there is no input example. Given one, it would compile the copied kernels to try it.
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        warnings.catch_warnings(action="ignore", category=UserWarning),
-    ):
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore", category=UserWarning):
         # In an editable install the package's folder is called src, and conf lies beside it.
         code = Path(folder) / "echochess"
-        for source, target in (
-            (PACKAGE_FOLDER, code),
-            (Path(str(resources.files("echochess.conf"))), code / "conf"),
-        ):
+        for source, target in ((PACKAGE_FOLDER, code), (Path(str(resources.files("echochess.conf"))), code / "conf")):
             for path in source.rglob("*"):
                 if path.is_file() and "__pycache__" not in path.parts:
                     copy = target / path.relative_to(source)
@@ -168,7 +145,7 @@ def _metrics(report: dict[str, Any], parts: Iterable[str]) -> dict[str, float]:
 
 
 def _flat(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tree.items():
         flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
     return flat

@@ -1,0 +1,2 @@
+# `dvc exp run` writes the composed config here. While this is empty, `dvc repro` reads conf/.
+{}

@@ -1,0 +1,102 @@
+"""Times the solver on one core, parsing and move lists included, beside any peer.
+
+A peer is a command that reads one compoundFEN a line on standard input and writes one verdict a line:
+solvable or unsolvable (or true/false, 1/0). Its start-up time is measured and taken off.
+"""
+
+import argparse
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from common import FRESH_SEED, print_table, seconds
+
+import echochess
+from echochess.data.reader import parse_label
+from echochess.game.fen import parse_fens, to_fens
+from echochess.game.generator import PRESETS
+from echochess.game.shapes import shape_names
+
+
+def our_mean(fens: list[str], threads: int = 1) -> float:
+    """Seconds a level, as the median of five passes."""
+    return float(np.median([seconds(lambda: list(echochess.solve_many(fens, threads))) for _ in range(5)])) / len(fens)
+
+
+def peer_seconds(command: str, fens: list[str]) -> float | None:
+    """None if the peer can't take these levels."""
+    results = []
+
+    def run(levels: list[str]) -> None:
+        text = "".join(f"{fen}\n" for fen in levels)
+        results.append(subprocess.run(shlex.split(command), input=text, capture_output=True, text=True))
+
+    elapsed = seconds(lambda: run(fens)) - seconds(lambda: run([]))
+    if results[0].returncode:
+        return None
+    ours, theirs = (echochess.solve_many(fens), np.array([parse_label(word) for word in results[0].stdout.split()]))
+    if len(theirs) != len(fens) or (ours.decided & (theirs != ours.solvable)).any():
+        sys.exit("the peer's verdicts differ from ours")
+    return elapsed
+
+
+def micro(value: float) -> str:
+    return f"{value * 1e6:,.1f} µs"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", default=list(PRESETS), help="files of levels, or generator presets")
+    parser.add_argument("--count", type=int, default=5000, help="levels in a generated set")
+    parser.add_argument("--peer", metavar="COMMAND")
+    options = parser.parse_args()
+    sets = {
+        Path(name).stem: to_fens(PRESETS[name].generate(options.count, FRESH_SEED))
+        if name in PRESETS
+        else Path(name).read_text().splitlines()
+        for name in options.sets
+    }
+
+    rows = []
+    for name, fens in sets.items():
+        decided = echochess.solve_many(fens).decided.sum()
+        singly = [seconds(lambda fen=fen: echochess.solve_many([fen], 1)[0]) for fen in fens]
+        rows.append(
+            [
+                name,
+                f"{decided:,} of {len(fens):,}",
+                micro(our_mean(fens)),
+                *map(micro, np.percentile(singly, [50, 99, 100])),
+            ]
+        )
+    print_table(["Set", "Decided", "Mean in a batch", "Median alone", "99th percentile alone", "Worst alone"], rows)
+
+    if options.peer:
+        print_table(["Set", "Shape", "Levels", "Ours", "Peer", "Ratio"], against_peer(options.peer, sets))
+
+    many = to_fens(PRESETS["endless"].generate(500_000, FRESH_SEED))
+    one, two = (min(seconds(lambda n=n: echochess.solve_many(many, n)) for _ in range(5)) for n in (1, 2))
+    print(f"\n{len(many):,} Endless levels: {one:.2f} s on one thread and {two:.2f} s on two, {one / two:.2f}× as fast")
+
+
+def against_peer(command: str, sets: dict[str, list[str]]) -> list[list[str]]:
+    rows = []
+    for name, fens in sets.items():
+        shapes = shape_names(parse_fens(fens).boards)
+        parts = {shape: np.array(fens)[shapes == shape].tolist() for shape in np.unique(shapes)}
+        times = {shape: peer_seconds(command, part) for shape, part in parts.items()}
+        if None in times.values():
+            rows.append([name, "all", f"{len(fens):,}", micro(our_mean(fens)), "failed", ""])
+            continue
+        if len(parts) > 1:
+            parts["all"], times["all"] = fens, sum(times.values())
+        for shape, part in parts.items():
+            ours, theirs = our_mean(part), times[shape] / len(part)
+            rows.append([name, shape, f"{len(part):,}", micro(ours), micro(theirs), f"{theirs / ours:,.1f}×"])
+    return rows
+
+
+if __name__ == "__main__":
+    main()

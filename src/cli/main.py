@@ -1,0 +1,128 @@
+"""The `echochess` command. Each subcommand is imported only when it runs, which keeps start-up short."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from pkgutil import resolve_name
+
+from .. import __version__
+from ..errors import EchoChessError
+from ..exits import short_errors
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    with short_errors():
+        try:
+            resolve_name(f"{__package__}.{options.handler}")(options)
+        except ModuleNotFoundError as error:  # the small install for serving leaves most libraries out
+            raise EchoChessError(f"this needs the {error.name} package, which the full install includes") from error
+
+
+def _whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("echochess", description="Echo Chess levels and models. To train: python -m train")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def shared() -> argparse.ArgumentParser:
+        return argparse.ArgumentParser(add_help=False)
+
+    def command(name: str, handler: str, summary: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        subparser = commands.add_parser(name, help=summary, description=summary, parents=parents)
+        subparser.set_defaults(handler=handler)
+        return subparser
+
+    columns, output, search, store, start, bundle = (shared() for _ in range(6))
+    columns.add_argument("--fen-column", metavar="NAME", help="the column of levels, if it has an unusual name")
+    columns.add_argument("--label-column", metavar="NAME", help="likewise for the labels")
+    reading = argparse.ArgumentParser(add_help=False, parents=[columns])
+    reading.add_argument(
+        "file", metavar="FILE", help="a table of levels, one compoundFEN a line, or - for standard input"
+    )
+    output.add_argument("--out", type=Path, metavar="FILE", help="a .csv or .parquet file (default: standard output)")
+    search.add_argument(
+        "--states", type=_whole_number, default=1_000_000, help="each level's budget (default: %(default)s)"
+    )
+    search.add_argument(
+        "--memory-mb", type=_whole_number, default=256, help="each thread's budget (default: %(default)s)"
+    )
+    search.add_argument("--threads", type=_whole_number, help="default: all cores")
+    store.add_argument("--tracking-uri", metavar="URI", help="default: $MLFLOW_TRACKING_URI, else sqlite:///mlflow.db")
+    start.add_argument("--piece", help="the carry-over piece, such as N")
+    start.add_argument("--square", help="the square that it stands on, such as c3")
+    bundle.add_argument("--bundle", type=Path, required=True, help="a bundle.zip")
+
+    add = command("generate", "levels:generate", "make solver-labelled levels", start, search, output).add_argument
+    add("--count", type=_whole_number, default=1000, help="default: %(default)s")
+    add("--seed", type=_whole_number, default=0, help="default: %(default)s")
+    add("--preset", choices=["endless", "pawns", "large", "squads"], default="endless")
+    add("--cluster", metavar="ADDRESS", help="a Dask scheduler, or local:N for N worker processes")
+
+    add = command("solve", "levels:solve", "decide levels exactly", reading, search, output).add_argument
+    add("--shortest", action="store_true", help="find solutions with the fewest moves")
+    add("--difficulty", action="store_true", help="add a column with each level's difficulty in bits")
+
+    command("audit", "levels:audit", "check a file's labels with the solver", reading, search, output)
+
+    add = command("show", "levels:show", "draw a level").add_argument
+    add("fen", metavar="FEN", nargs="+")
+    add("--solution", action="store_true", help="print a solution too")
+    add("--out", type=Path, metavar="FILE", help="draw the level and a solution in a .png or .svg file")
+
+    command("predict", "bundles:predict", "score levels with a bundle", reading, bundle, output)
+
+    add = command("evaluate", "bundles:evaluate", "score a bundle on a labelled file", reading, bundle).add_argument
+    add("--plot", type=Path, metavar="FILE", default=Path("reliability.png"), help="default: %(default)s")
+
+    add = command(
+        "next", "bundles:next_levels", "pick certified levels for a player", start, store, output
+    ).add_argument
+    add("--bundle", type=Path, help="default: the champion, else the newest run")
+    add("--difficulty", choices=["easy", "medium", "hard"])
+    add("--count", type=_whole_number, default=1)
+    add("--seed", type=_whole_number)
+    add(
+        "--strategy",
+        choices=["certified", "post", "solver"],
+        default="certified",
+        help="the last two are for comparison",
+    )
+
+    add = command("compare", "runs:compare", "rank training runs", store, output).add_argument
+    add("runs", metavar="RUN", nargs="*", help="run ids or aliases (default: every finished run)")
+    add("--metric", default="validation_f1", help="what to rank by (default: %(default)s)")
+    add("--group", help="only the runs of this multirun")
+    add("--summary", action="store_true", help="give the mean and spread over seeds and folds")
+
+    add = command("export", "runs:export", "copy a run's bundle out of MLflow", store).add_argument
+    add("run", metavar="RUN_OR_ALIAS", help="a run id, an alias such as champion, or latest")
+    add("--out", type=Path, required=True, metavar="FILE")
+
+    add = command(
+        "promote", "runs:promote", "register a run under an alias, if it earns it", columns, store
+    ).add_argument
+    add("run", metavar="RUN_OR_ALIAS")
+    add("--alias", default="champion", help="default: %(default)s")
+    add("--data", dest="file", metavar="FILE", help="a labelled promotion set (default: fresh generated levels)")
+    add("--force", action="store_true", help="promote despite objections")
+
+    database = shared()
+    database.add_argument("--database", type=Path, default=Path("echochess.db"), help="default: %(default)s")
+    add = command("serve", "service:serve", "run the level service and the game", database, store).add_argument
+    add("--bundle", type=Path, help="default: the champion, else the newest run")
+    add("--host", default="127.0.0.1", help="default: %(default)s")
+    add("--port", type=_whole_number, default=8000, help="default: %(default)s")
+    add("--seed", type=_whole_number, help="for a repeatable sequence of levels")
+
+    command("export-labels", "service:export_labels", "write the labels from play as training data", database, output)
+    return parser

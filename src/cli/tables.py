@@ -1,0 +1,59 @@
+"""The input and output that commands share."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from ..data.cleaning import clean
+from ..data.levels import Levels
+from ..data.reader import Columns, Rows, read_rows
+from ..data.writer import Chunk, write_csv, write_table
+from ..errors import DataError
+from ..progress import progress_bar, say
+
+_FAULTS_SHOWN = 10
+
+
+def read(options: Namespace, labels: Literal["required", "ignored"] = "ignored") -> Iterator[Rows]:
+    if options.out and options.out.resolve() == Path(options.file).resolve():
+        raise DataError(f"--out would overwrite the input, {options.file}")
+    with progress_bar("reading", None, " rows") as bar:
+        for rows in read_rows(options.file, Columns(options.fen_column, options.label_column), labels):
+            yield rows
+            bar.update(len(rows.lines))
+
+
+def read_labelled(options: Namespace) -> tuple[Levels, dict[str, int]]:
+    """The file's distinct usable levels, and the counts of what was left out."""
+    cleaned, faults = clean(options.file, Columns(options.fen_column, options.label_column)), Faults()
+    for reject in cleaned.rejects:
+        faults.add(reject.line, reject.cause)
+    faults.close()
+    if not len(cleaned.levels):
+        raise DataError(f"{options.file}: no row has a usable level and label")
+    return cleaned.levels, cleaned.counts
+
+
+def write(options: Namespace, header: Sequence[str], chunks: Iterable[Chunk]) -> None:
+    if options.out:
+        write_table(options.out, header, chunks)
+    else:
+        write_csv(sys.stdout, header, chunks)
+
+
+class Faults:
+    """Names the first few bad rows on standard error, and counts the rest."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def add(self, line: int, cause: str) -> None:
+        self.count += 1
+        if self.count <= _FAULTS_SHOWN:
+            say(f"line {line}: {cause}")
+
+    def close(self) -> None:
+        if self.count > _FAULTS_SHOWN:
+            say(f"... and {self.count - _FAULTS_SHOWN:,} more rows that can't be read")

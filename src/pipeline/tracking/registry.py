@@ -1,0 +1,159 @@
+"""Finds runs by id or alias, exports their bundles, and guards promotion to an alias."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import mlflow
+import numpy as np
+import yaml
+from mlflow.entities import Run
+from mlflow.exceptions import MlflowException
+
+from ...bundle.predictor import load_bundle
+from ...data.labelling import Labeller
+from ...data.levels import Levels
+from ...ensemble.metrics import is_clearly_over, rates
+from ...errors import DataError, TrackingError, hint
+from ...files import read_arrays, replacing
+from ...game.generator import Generator
+from ...game.symmetry import family_keys
+from .. import layout
+from .logbook import FAMILIES, MODEL_NAME
+from .store import connected
+
+REGISTERED_MODEL = "echochess"
+CHAMPION = "champion"
+NEWEST = "latest"  # MLflow reserves this alias, so it is free to mean the newest finished run
+
+_PROMOTION_SEED = 2**32 + 1  # beyond the seeds of data sets
+_PROMOTION_LEVELS = 50_000
+_FEWEST_OF_A_CLASS = 20
+
+
+class Promotion(NamedTuple):
+    version: str | None  # None if refused
+    levels: int
+    figures: dict[str, dict[str, Any]]  # by run id: the candidate, then the holder if there is one
+    objections: list[str]
+
+
+def finished_runs(client: mlflow.MlflowClient) -> Iterator[Run]:
+    """Ensemble runs, newest first."""
+    experiments, token = [experiment.experiment_id for experiment in client.search_experiments()], None
+    wanted = "tags.role = 'ensemble' AND attributes.status = 'FINISHED'"
+    while experiments:
+        page = client.search_runs(experiments, wanted, order_by=["attributes.start_time DESC"], page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
+
+
+def find_run(client: mlflow.MlflowClient, name: str) -> Run:
+    """The finished ensemble run with this id or alias."""
+    aliases = _aliases(client)
+    if name == NEWEST:
+        for run in finished_runs(client):
+            return run
+        raise TrackingError("no run has finished yet; train one with `python -m train`")
+    if (alias := name.removeprefix("@")) in aliases:
+        name = str(client.get_model_version(REGISTERED_MODEL, aliases[alias]).run_id)
+    elif not re.fullmatch(r"[0-9a-f]{32}", name):
+        raise TrackingError(f"{name!r} is neither a run id nor an alias. {hint(name, [*aliases, NEWEST])}")
+    run = client.get_run(name)
+    if parent := run.data.tags.get("mlflow.parentRunId"):
+        raise TrackingError(f"run {name} is one member of an ensemble; use its parent, {parent}")
+    if run.info.status != "FINISHED" or run.data.tags.get("role") != "ensemble":
+        raise TrackingError(f"run {name} is not a finished training run (its status is {run.info.status})")
+    return run
+
+
+def _aliases(client: mlflow.MlflowClient) -> dict[str, str]:
+    try:
+        return {alias: str(version) for alias, version in client.get_registered_model(REGISTERED_MODEL).aliases.items()}
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        return {}
+
+
+@contextmanager
+def _artifact(client: mlflow.MlflowClient, run: Run, name: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(client.download_artifacts(run.info.run_id, name, folder))
+
+
+def export_bundle(name: str | None, out: Path, uri: str | None = None) -> str:
+    """Copy a run's bundle to `out`, and return the run's id. With no name: the champion, else the newest run."""
+    with connected(uri) as client:
+        run = find_run(client, name or (CHAMPION if CHAMPION in _aliases(client) else NEWEST))
+        with _artifact(client, run, layout.BUNDLE) as bundle, replacing(out) as partial:
+            load_bundle(bundle)  # never hand on a damaged one
+            shutil.copyfile(bundle, partial)
+        return str(run.info.run_id)
+
+
+def promote(
+    name: str, alias: str = CHAMPION, levels: Levels | None = None, force: bool = False, uri: str | None = None
+) -> Promotion:
+    """Register a run and give it the alias, unless it breaks its FPR cap or has less recall than the holder.
+
+    Both are scored on `levels`, by default fresh ones from the candidate's generator, less any that either has seen.
+    """
+    if not re.fullmatch(r"[\w-]+", alias) or re.fullmatch(r"(?i)latest|v\d+", alias):
+        raise TrackingError(f"{alias!r} can't be an alias: use letters, digits, - and _, and not 'latest' or 'v1'")
+    with connected(uri) as client:
+        candidate = find_run(client, name)
+        runs = [candidate, *([find_run(client, alias)] if alias in _aliases(client) else [])]
+        unseen = _unseen(client, runs, _fresh_levels(client, candidate) if levels is None else levels)
+        scored = [_score(client, run, unseen) for run in runs]
+        objections = _objections(*scored)
+        version = _register(client, candidate, alias) if force or not objections else None
+        figures = {run.info.run_id: figures for run, figures in zip(runs, scored, strict=True)}
+        return Promotion(version, len(unseen), figures, objections)
+
+
+def _fresh_levels(client: mlflow.MlflowClient, run: Run) -> Levels:
+    with _artifact(client, run, "config.yaml") as path:
+        generator = Generator(**yaml.safe_load(path.read_bytes())["generator"])
+    return Levels.concatenate(Labeller().generate(generator, _PROMOTION_LEVELS, _PROMOTION_SEED))
+
+
+def _unseen(client: mlflow.MlflowClient, runs: list[Run], levels: Levels) -> Levels:
+    for run in runs:
+        with _artifact(client, run, FAMILIES) as path:
+            levels = levels[~np.isin(family_keys(levels.boards), read_arrays(path)["families"])]
+    if min(levels.negatives, len(levels) - levels.negatives) < _FEWEST_OF_A_CLASS:
+        raise DataError(
+            f"a promotion set needs {_FEWEST_OF_A_CLASS} levels of each class that are not the runs' own data; "
+            f"this one has {len(levels) - levels.negatives} solvable and {levels.negatives} unsolvable"
+        )
+    return levels
+
+
+def _score(client: mlflow.MlflowClient, run: Run, levels: Levels) -> dict[str, Any]:
+    with _artifact(client, run, layout.BUNDLE) as path:
+        bundle = load_bundle(path)
+    return rates(bundle.judge(levels.boards).decision.accepted, levels.labels) | {"max_fpr": bundle.manifest.max_fpr}
+
+
+def _objections(candidate: dict[str, Any], holder: dict[str, Any] | None = None) -> list[str]:
+    objections = []
+    if is_clearly_over(candidate, candidate["max_fpr"]):
+        objections.append(f"its FPR of {candidate['fpr']:.2%} is clearly over its cap of {candidate['max_fpr']:.2%}")
+    if holder and candidate["recall"] < holder["recall"]:
+        objections.append(f"its recall of {candidate['recall']:.3%} is below the holder's {holder['recall']:.3%}")
+    return objections
+
+
+def _register(client: mlflow.MlflowClient, run: Run, alias: str) -> str:
+    versions = client.search_model_versions(f"name = '{REGISTERED_MODEL}' AND run_id = '{run.info.run_id}'")
+    version = (
+        versions[0] if versions else mlflow.register_model(f"runs:/{run.info.run_id}/{MODEL_NAME}", REGISTERED_MODEL)
+    )
+    client.set_registered_model_alias(REGISTERED_MODEL, alias, version.version)
+    return str(version.version)

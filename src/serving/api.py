@@ -1,0 +1,176 @@
+"""The level service's routes: predict, solve, next and inspect."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, TypeVar
+
+import anyio
+import numpy as np
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from ..bundle.predictor import Bundle
+from ..game.difficulty import difficulty
+from ..game.fen import parse_fen
+from ..game.rules import grid_of, replay
+from ..game.solver.api import Budget, solve_boards, solve_many
+from ..game.solver.verdict import Status
+from . import limits
+from .limits import check_limit
+from .picker import Band, LevelPicker
+
+T = TypeVar("T")
+
+
+class Schema(BaseModel):
+    """JSON keys are in camel case, like the CSV columns."""
+
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, extra="forbid")
+
+
+class Batch(Schema):
+    # Any length constraint makes pydantic refuse text that isn't valid Unicode, which no reply could hold.
+    fens: list[Annotated[str, Field(max_length=limits.MAX_BODY_BYTES)]] = Field(
+        description=f"At most {limits.MAX_BATCH_LEVELS:,} compoundFENs"
+    )
+
+
+class SolveRequest(Batch):
+    shortest: bool = False
+    states: int | None = Field(None, ge=1, description="The budget for each level; by default, all that is allowed")
+
+
+class Prediction(Schema):
+    compound_fen: str
+    solvable: bool
+    score: float | None
+    votes: int
+    reason: str
+
+
+class Solved(Schema):
+    compound_fen: str
+    status: Status
+    moves: list[str]
+    error: str
+
+
+class NextLevel(Schema):
+    compound_fen: str
+    difficulty: float = Field(description="−log2 of the chance that random captures clear the board")
+    band: Band
+    moves: list[str]
+
+
+class InspectRequest(Schema):
+    fen: str
+
+
+class Vote(Schema):
+    member: str
+    score: float
+    threshold: float
+    solvable: bool
+
+
+class Inspection(Schema):
+    prediction: Prediction
+    votes: list[Vote]
+    status: Status
+    shortest: bool = Field(description="Whether no solution has fewer moves")
+    difficulty: float | None
+    moves: list[str]
+    grids: list[str] = Field(description="64 letters from a1 to h8, before the first move and after each")
+
+
+class Searches:
+    """Runs solver work on a few threads of its own, so that hard levels can't hold up other requests."""
+
+    def __init__(self) -> None:
+        self._limiter = anyio.CapacityLimiter(limits.SOLVER_THREADS)
+
+    async def run(self, work: Callable[..., T], *arguments: Any) -> T:
+        return await anyio.to_thread.run_sync(partial(work, *arguments), limiter=self._limiter)
+
+
+def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
+    router, searches = APIRouter(tags=["levels"]), Searches()
+
+    @router.post("/predict")
+    def predict(request: Batch) -> list[Prediction]:
+        """The model's verdict on each level, in order."""
+        check_limit("the batch size", len(request.fens), limits.MAX_BATCH_LEVELS)
+        return _predictions(bundle, request.fens)
+
+    @router.post("/solve")
+    async def solve(request: SolveRequest) -> list[Solved]:
+        """The exact verdict on each level, in order; `unknown` where its budget runs out."""
+        count = max(len(request.fens), 1)
+        check_limit("the batch size", count, limits.MAX_BATCH_LEVELS)
+        states = request.states or min(limits.MAX_LEVEL_STATES, limits.MAX_REQUEST_STATES // count)
+        check_limit("the budget of states for a level", states, limits.MAX_LEVEL_STATES, 422)
+        check_limit("the budget of states for the whole batch", states * count, limits.MAX_REQUEST_STATES, 422)
+        return await searches.run(_solve, request.fens, request.shortest, Budget(states))
+
+    @router.get("/next")
+    def next_levels(
+        piece: str | None = None,
+        square: str | None = None,
+        difficulty: Band | None = None,
+        count: Annotated[int, Query(ge=1)] = 1,
+        seed: Annotated[int | None, Query(ge=0)] = None,
+    ) -> list[NextLevel]:
+        """Certified levels that start with `piece` (such as N) on `square` (such as c3)."""
+        check_limit("the count of levels", count, limits.MAX_NEXT_LEVELS, 422)
+        source = picker if seed is None else LevelPicker(bundle, seed=seed)
+        picks = [source.pick(piece, square, difficulty) for _ in range(count)]
+        return [
+            NextLevel(compound_fen=fen, difficulty=bits, band=picker.band_of(bits), moves=moves)
+            for fen, bits, moves, _ in picks
+            if bits is not None
+        ]
+
+    @router.post("/inspect")
+    async def inspect(request: InspectRequest) -> Inspection:
+        """Everything that the model and the solver have to say about one level."""
+        return await searches.run(inspect_level, bundle, request.fen)
+
+    return router
+
+
+def _predictions(bundle: Bundle, fens: list[str]) -> list[Prediction]:
+    table = bundle.predict(fens, threads=1)
+    rows = zip(fens, *(table[column].tolist() for column in ("solvable", "score", "votes", "reason")), strict=True)
+    return [
+        Prediction(
+            compound_fen=fen, solvable=solvable, score=None if np.isnan(score) else score, votes=votes, reason=reason
+        )
+        for fen, solvable, score, votes, reason in rows
+    ]
+
+
+def _solve(fens: list[str], shortest: bool, budget: Budget) -> list[Solved]:
+    solutions = solve_many(fens, threads=1, shortest=shortest, budget=budget)
+    return [Solved(compound_fen=fen, **solution._asdict()) for fen, solution in zip(fens, solutions, strict=True)]
+
+
+def inspect_level(bundle: Bundle, fen: str) -> Inspection:
+    boards, budget = parse_fen(fen)[np.newaxis], Budget(limits.MAX_LEVEL_STATES)
+    solutions = solve_boards(boards, budget=budget)
+    shortest = solve_boards(boards, shortest=True, budget=budget)[0]
+    is_shortest = shortest.status == Status.SOLVABLE
+    moves = (shortest if is_shortest else solutions[0]).moves
+    decision, scores, _ = bundle.judge(boards)
+    return Inspection(
+        prediction=_predictions(bundle, [fen])[0],
+        votes=[
+            Vote(member=member.name, score=score, threshold=member.threshold, solvable=vote)
+            for member, score, vote in zip(bundle.manifest.members, scores[0], decision.votes[0].tolist(), strict=True)
+        ],
+        status=solutions[0].status,
+        shortest=is_shortest,
+        difficulty=float(difficulty(boards, solutions).bits[0]) if moves else None,
+        moves=moves,
+        grids=replay(grid_of(boards[0]), moves),
+    )

@@ -1,0 +1,75 @@
+"""The web application: the level service, the game's routes, and its static page."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse, Response
+from fastapi.staticfiles import StaticFiles
+
+from .. import __version__
+from ..bundle.predictor import Bundle
+from ..errors import EchoChessError
+from ..game.drawing import piece_sprites
+from .api import inspect_level, service_routes
+from .limits import BodyLimit
+from .picker import LevelPicker
+from .play.database import Database
+from .play.referee import Referee, RefusedError, UnknownGameError
+from .play.routes import game_routes
+
+_STATIC = Path(__file__).parent / "static"
+_OWN_FILES_ONLY = {"Content-Security-Policy": "default-src 'self'"}
+
+
+def create_app(bundle: Bundle, database: Path, seed: int | None = None) -> FastAPI:
+    picker, store = LevelPicker(bundle, seed=seed), Database(database)
+
+    @asynccontextmanager
+    async def warmed_up(_app: FastAPI) -> AsyncIterator[None]:
+        # This loads every kernel before any request is taken, so a healthy server is also a quick one.
+        inspect_level(bundle, LevelPicker(bundle, seed=0).pick(band="easy").fen)
+        yield
+        store.close()
+
+    # FastAPI's own documentation pages load their scripts from a CDN, so /docs is ours.
+    app = FastAPI(title="Echo Chess", version=__version__, lifespan=warmed_up, docs_url=None, redoc_url=None)
+    app.add_middleware(BodyLimit)
+    app.add_exception_handler(EchoChessError, _refusal)
+    app.add_exception_handler(RequestValidationError, _malformed)
+    app.include_router(service_routes(bundle, picker))
+    app.include_router(game_routes(Referee(picker, store), store))
+    app.mount("/static", StaticFiles(directory=_STATIC))
+
+    @app.get("/healthz", tags=["service"])
+    async def health() -> dict[str, str]:
+        """Answers once the server has warmed up."""
+        return {"status": "ok", "bundle": bundle.manifest.name, "created": bundle.manifest.created}
+
+    @app.get("/", include_in_schema=False)
+    async def game_page() -> Response:
+        return FileResponse(_STATIC / "index.html", headers=_OWN_FILES_ONLY)
+
+    @app.get("/docs", include_in_schema=False)
+    async def documentation_page() -> Response:
+        return FileResponse(_STATIC / "docs.html", headers=_OWN_FILES_ONLY)
+
+    @app.get("/pieces.svg", include_in_schema=False)
+    async def pieces() -> Response:
+        return Response(piece_sprites(), media_type="image/svg+xml")
+
+    return app
+
+
+def _refusal(_request: Request, error: Exception) -> Response:
+    status = 404 if isinstance(error, UnknownGameError) else 409 if isinstance(error, RefusedError) else 422
+    return JSONResponse({"detail": str(error)}, status)
+
+
+def _malformed(_request: Request, error: Exception) -> Response:
+    """One sentence, like every other refusal, and without echoing the input."""
+    assert isinstance(error, RequestValidationError)
+    faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:3])
+    return JSONResponse({"detail": "; ".join(faults).encode(errors="replace").decode()}, 422)

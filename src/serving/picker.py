@@ -1,0 +1,142 @@
+"""Picks the next level: accepted by the model, certified by the solver, and as hard as was asked."""
+
+import threading
+from dataclasses import replace
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..bundle.predictor import Bundle
+from ..errors import ConfigError, NoLevelError, hint
+from ..game.board import KIND_NAMES, Board, Boards, parse_kind
+from ..game.difficulty import difficulty
+from ..game.fen import to_fen
+from ..game.generator import Generator
+from ..game.solver.api import Budget, solve_boards
+
+Band: TypeAlias = Literal["easy", "medium", "hard"]
+Strategy: TypeAlias = Literal["certified", "post", "solver"]
+BANDS: tuple[Band, ...] = get_args(Band)
+STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
+
+CANDIDATES = 50
+MAX_DRAWS = 200
+
+_BUDGET = Budget(states=20_000)  # a slow candidate is skipped; there are plenty more
+_DRAWS_A_SHAPE = 5
+_BAND_SAMPLE = 6000
+_BAND_EDGES: dict[str, NDArray[np.float64]] = {}  # by generator; each takes a second to measure
+_REMEMBERED_LEVELS = 20_000
+
+
+class Pick(NamedTuple):
+    fen: str
+    difficulty: float | None  # in bits; None, with no moves, if `post` picked a level that has no solution
+    moves: list[str]
+    candidates: Boards  # the draw that it came from
+
+
+class LevelPicker:
+    """A seeded stream of levels that doesn't repeat itself. Safe to share between threads.
+
+    `certified` tries the model's accepted candidates in random order, since always taking the top score drifts
+    to big, open boards. `post` is the published method, which does just that and trusts the model. `solver`
+    uses no model.
+    """
+
+    def __init__(
+        self,
+        bundle: Bundle | None = None,
+        strategy: Strategy = "certified",
+        seed: int | None = None,
+        generator: Generator | None = None,
+    ) -> None:
+        if strategy not in STRATEGIES:
+            raise ConfigError(f"unknown strategy {strategy!r}. {hint(strategy, STRATEGIES)}")
+        if bundle is None and strategy != "solver":
+            raise ConfigError(f"the {strategy} strategy needs a bundle")
+        if seed is not None and seed < 0:
+            raise ConfigError("the seed can't be negative")
+        self._bundle, self._strategy = None if strategy == "solver" else bundle, strategy
+        self._generator = generator or Generator()
+        self._seeds = np.random.SeedSequence(seed)
+        self._served: dict[bytes, None] = {}  # oldest first
+        self._lock = threading.Lock()
+
+    @property
+    def band_edges(self) -> NDArray[np.float64]:
+        """The two difficulties that cut the generator's solvable levels into thirds."""
+        key = repr(self._generator)
+        if key not in _BAND_EDGES:
+            boards = self._generator.generate(_BAND_SAMPLE, seed=0)
+            _BAND_EDGES[key] = np.nanquantile(difficulty(boards, solve_boards(boards)).bits, [1 / 3, 2 / 3])
+        return _BAND_EDGES[key]
+
+    def band_of(self, bits: float) -> Band:
+        return BANDS[int(np.searchsorted(self.band_edges, bits))]
+
+    def pick(self, piece: str | None = None, square: str | None = None, band: Band | None = None) -> Pick:
+        """A level that starts with `piece` on `square`. Raises `NoLevelError` if no draw has one."""
+        if band not in (None, *BANDS):
+            raise ConfigError(f"unknown difficulty {band!r}. {hint(str(band), BANDS)}")
+        if band and self._strategy == "post":
+            raise ConfigError("the post strategy has no solver, so it can't aim for a difficulty")
+        generator = replace(self._generator, piece=piece, square=square)
+        with self._lock:
+            random = np.random.default_rng(self._seeds.spawn(1)[0])
+        if self._strategy == "post":
+            return self._top_scored(generator.generate(CANDIDATES, int(random.integers(2**63))))
+        for draw in range(MAX_DRAWS):
+            # The shape comes first and gets several draws, or shapes that pass more often would be served more often.
+            if draw % _DRAWS_A_SHAPE == 0:
+                shaped = generator.with_one_shape(random)
+            candidates = shaped.generate(CANDIDATES, int(random.integers(2**63)))
+            if pick := self._first_certified(candidates, band):
+                return pick
+        start = (f" for a {KIND_NAMES[parse_kind(piece)]}" if piece else "") + (f" on {square}" if square else "")
+        raise NoLevelError(f"no new {band or 'solvable'} level{start} among {MAX_DRAWS * CANDIDATES:,} candidates")
+
+    def _first_certified(self, candidates: Boards, band: Band | None) -> Pick | None:
+        """Candidates are independent draws, so their own order is a random one."""
+        accepted = (
+            candidates[self._bundle.judge(candidates, threads=1).decision.accepted] if self._bundle else candidates
+        )
+        for board in accepted:
+            pick = _solved(board, candidates)
+            if pick.difficulty is None or (band and self.band_of(pick.difficulty) != band):
+                continue
+            if self._is_new(board):
+                return pick
+        return None
+
+    def _top_scored(self, candidates: Boards) -> Pick:
+        assert self._bundle is not None
+        decision = self._bundle.judge(candidates, threads=1).decision
+        return _solved(candidates[np.lexsort((decision.score, decision.accepted))[-1]], candidates)
+
+    def _is_new(self, board: Board) -> bool:
+        with self._lock:
+            if board.tobytes() in self._served:
+                return False
+            self._served[board.tobytes()] = None
+            if len(self._served) > _REMEMBERED_LEVELS:
+                del self._served[next(iter(self._served))]
+            return True
+
+
+def _solved(board: Board, candidates: Boards) -> Pick:
+    solutions = solve_boards(board[np.newaxis], threads=1, budget=_BUDGET)
+    bits = float(difficulty(board[np.newaxis], solutions, threads=1).bits[0]) if solutions.solvable[0] else None
+    return Pick(to_fen(board), bits, solutions[0].moves, candidates)
+
+
+def next_level(
+    bundle: Bundle,
+    piece: str | None = None,
+    square: str | None = None,
+    difficulty: Band | None = None,
+    seed: int | None = None,
+) -> Pick:
+    """One certified level. For a run of them without repeats, keep a `LevelPicker`."""
+    return LevelPicker(bundle, seed=seed).pick(piece, square, difficulty)

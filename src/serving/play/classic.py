@@ -1,0 +1,19 @@
+"""The Classic levels. scripts/find_classic_levels.py finds them."""
+
+import csv
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+CLASSIC_FILE = Path(__file__).with_name("classic.csv")
+
+
+class ClassicLevel(NamedTuple):
+    fen: str
+    fewest_moves: int
+
+
+@cache
+def classic_levels() -> tuple[ClassicLevel, ...]:
+    with CLASSIC_FILE.open(newline="") as file:
+        return tuple(ClassicLevel(row["compoundFen"], int(row["fewestMoves"])) for row in csv.DictReader(file))

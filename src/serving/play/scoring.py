@@ -1,0 +1,24 @@
+"""Points and time. Levels count from 1."""
+
+import math
+
+CAPTURE_POINTS = {"p": 10, "n": 30, "b": 30, "r": 50, "q": 80, "k": 100}
+FULL_CLOCK = 100.0  # seconds
+
+
+def capture_points(level: int, before: str, after: str) -> int:
+    """For the black pieces that are on the first grid and not on the second."""
+    return level * sum(points * (before.count(piece) - after.count(piece)) for piece, points in CAPTURE_POINTS.items())
+
+
+def solve_bonus(level: int, moves: int) -> int:
+    return 5 * round(math.floor(200 * level**2 * 0.98**moves) / 5)
+
+
+def finish_bonus(score: int, seconds: float) -> int:
+    return math.floor(score * 0.3 / (1 + 0.005 * seconds))
+
+
+def seconds_back(grid: str) -> float:
+    """For a win in Endless: 10 on a quad, 15 on a rectangle and 25 on the full board."""
+    return 5 + (64 - grid.count("X")) * 5 / 9

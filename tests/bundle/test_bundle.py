@@ -1,0 +1,95 @@
+import json
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from echochess import load_bundle
+from echochess.bundle.archive import checksum
+from echochess.errors import BundleError
+from echochess.pipeline.stages.package import check_export
+from tests.support import CLASSIC_7, FORMAT_1, python
+
+ORIGINAL = FORMAT_1 / "bundle.zip"
+
+
+def test_a_format_1_bundle_gives_the_predictions_that_it_always_has(bundle):
+    """Never remake these files: they stand for the bundles that users have stored."""
+    expected = pd.read_csv(FORMAT_1 / "expected.csv", keep_default_na=False)
+    pd.testing.assert_frame_equal(bundle.predict(expected["compoundFen"]), expected, atol=1e-5)
+
+
+def test_invalid_and_unsupported_levels_are_flagged_in_place(bundle):
+    table = bundle.predict(["junk", CLASSIC_7, None, "8/8/8/8/8/8/8/KKq5"])
+    assert table["score"].isna().tolist() == [True, False, True, False]
+    assert [reason.split(":")[0] for reason in table["reason"]] == ["invalid", "unsupported level"] * 2
+    assert "pawns" in table["reason"][1]
+    assert "squads or this shape" in table["reason"][3]
+    assert bundle.predict([]).shape == (0, 5)
+
+
+def test_serving_imports_no_training_library_and_writes_nothing():
+    code = (
+        f"import sys, echochess, echochess.serving.app;"
+        f"echochess.load_bundle({str(ORIGINAL)!r}).predict([{CLASSIC_7!r}]);"
+        "print(*{'torch', 'sklearn', 'xgboost', 'mlflow', 'hydra', 'onnx'} & set(sys.modules), end='none')"
+    )
+    assert python("-c", code).stdout == "none"
+    assert not list(Path().iterdir())
+
+
+def altered(change):
+    with zipfile.ZipFile(ORIGINAL) as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    manifest = json.loads(entries.pop("manifest.json"))
+    change(manifest, entries)
+    with zipfile.ZipFile("altered.zip", "w") as archive:
+        for name, content in {"manifest.json": json.dumps(manifest), **entries}.items():
+            archive.writestr(name, content)
+    return "altered.zip"
+
+
+def swap_in_junk(manifest, entries):
+    entries["rf.onnx"] = b"junk"
+    manifest["members"][0]["sha256"] = checksum(b"junk")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda manifest, _: manifest.update(format_version=2), "format version 2 is newer"),
+        (lambda manifest, _: manifest["feature_set"].update(version=9), "upgrade"),
+        (lambda manifest, _: manifest["feature_set"].update(name="post"), "not a model that fits"),
+        (lambda manifest, _: manifest["members"][0].update(view="os.system"), "model input"),
+        (lambda manifest, _: manifest["members"][0].update(threshold="high"), "members.0.threshold"),
+        (lambda manifest, _: manifest["members"][0].update(file="../../rf.onnx"), "missing"),
+        (lambda _, entries: entries.update({"rf.onnx": b"junk"}), "checksum of rf.onnx"),
+        (swap_in_junk, "not a model"),
+    ],
+)
+def test_an_altered_bundle_is_refused(change, cause):
+    with pytest.raises(BundleError, match=cause):
+        load_bundle(altered(change))
+
+
+@given(st.floats(0, 1), st.integers(0, 40), st.binary(max_size=4))
+def test_a_damaged_bundle_is_refused_or_unchanged(bundle, where, dropped, inserted):
+    content = ORIGINAL.read_bytes()
+    at = int(where * len(content))
+    Path("damaged.zip").write_bytes(content[:at] + inserted + content[at + dropped :])
+    try:
+        loaded = load_bundle("damaged.zip")
+    except BundleError:
+        return
+    assert loaded.manifest == bundle.manifest
+
+
+def test_an_export_that_strays_from_the_trained_models_is_caught(bundle, levels):
+    scores = bundle.judge(levels.boards).scores
+    check_export(bundle, levels.boards, scores)
+    scores[7, 0] += 0.01
+    with pytest.raises(BundleError, match="export of rf"):
+        check_export(bundle, levels.boards, scores)

@@ -1,0 +1,52 @@
+import io
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from echochess import load_bundle
+from echochess.cli.main import main
+from echochess.data.labelling import Labeller
+from echochess.data.levels import Levels
+from echochess.game.generator import Generator
+from tests.support import FORMAT_1, rows_of
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+
+
+@pytest.fixture(scope="session")
+def levels():
+    return Levels.concatenate(Labeller().generate(Generator(), 3000, seed=1))
+
+
+@pytest.fixture(scope="session")
+def bundle():
+    return load_bundle(FORMAT_1 / "bundle.zip")
+
+
+@pytest.fixture
+def cli(monkeypatch):
+    """Runs `echochess ARGUMENTS` in this process. `error` is None unless the command failed."""
+
+    def run(*arguments, stdin=""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        error = None
+        with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as messages:
+            try:
+                main(list(map(str, arguments)))
+            except SystemExit as stop:
+                error = stop.code
+        return SimpleNamespace(
+            out=out.getvalue(), rows=rows_of(out.getvalue()), messages=messages.getvalue(), error=error
+        )
+
+    return run

@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import pytest
+
+from echochess import Budget
+from echochess.data import labelling
+from echochess.data.labelling import Labeller
+from echochess.data.levels import Levels
+from echochess.errors import DataError
+from echochess.game.generator import PRESETS, Generator
+from echochess.game.solver.api import solve_boards
+
+
+@pytest.fixture(autouse=True)
+def _small_shards(monkeypatch):
+    monkeypatch.setattr(labelling, "SHARD_LEVELS", 700)
+
+
+@pytest.mark.parametrize("settings", [{"threads": 1}, {"threads": 3}, {"cluster": "local:2"}])
+def test_the_rows_do_not_depend_on_shards_or_workers(levels, settings):
+    labeller = Labeller(**settings)
+    assert Levels.concatenate(labeller.generate(Generator(), 3000, seed=1)).digest() == levels.digest()
+    assert labeller.label(levels.boards).labelled().digest() == levels.digest()
+
+
+def test_an_interrupted_job_resumes_from_its_shards(levels, monkeypatch):
+    interrupted = Labeller(folder=Path("shards")).generate(Generator(), 3000, seed=1)
+    next(interrupted), next(interrupted)
+    solved = []
+    monkeypatch.setattr(
+        labelling, "solve_boards", lambda boards, *a, **k: solved.append(len(boards)) or solve_boards(boards, *a, **k)
+    )
+    assert (
+        Levels.concatenate(Labeller(folder=Path("shards")).generate(Generator(), 3000, seed=1)).digest()
+        == levels.digest()
+    )
+    assert sum(solved) == 3000 - 2 * 700
+
+
+def test_an_undecided_level_gets_no_label_and_is_counted():
+    labeller = Labeller(Budget(states=25))
+    levels = Levels.concatenate(labeller.generate(PRESETS["large"], 500, seed=0))
+    assert len(levels) == 500
+    assert labeller.unknown > 0
+    assert (solve_boards(levels.boards).solvable == levels.labels).all()
+
+
+def test_a_hopeless_budget_stops_with_advice():
+    queens = Generator(shapes={"full": 1}, obstacle_share=(0, 0), kinds="Q")
+    with pytest.raises(DataError, match="raise its budget"):
+        list(Labeller(Budget(states=1)).generate(queens, 500, seed=0))

@@ -1,0 +1,134 @@
+import gzip
+import io
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from echochess.data import sources
+from echochess.data.cleaning import clean
+from echochess.data.reader import Columns, read_rows
+from echochess.errors import DataError
+from echochess.game.fen import TAIL, to_fens
+from tests.support import CLASSIC_7, WALLED_ROOK
+
+A, B = CLASSIC_7, WALLED_ROOK
+CLEAN = f"compoundFen,solvability\n{A},True\n{B},False\n"
+FRAME = pd.DataFrame({"note": ["café", None], "solvability": [True, False], "compoundFen": [A, B]})
+
+
+def saved_by(method, **options):
+    file = io.BytesIO()
+    method(file, **options)
+    return file.getvalue()
+
+
+VARIANTS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 without a bom": CLEAN.encode("utf-16-be"),
+    "windows-1252": f"fen,label,né\n{A}\xa0,1,café\n{B},0,“x”\n".encode("cp1252"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "title": "My levels, March; v2\n\n" + CLEAN,
+    "blank rows": CLEAN.replace("\n", "\n\n , \n"),
+    "padding": f' "Compound FEN" , "Solvable" \n "{A}" , \'YES\' \n  {B}  ,  no',
+    "index and extras": saved_by(FRAME.to_csv),
+    "floats": f"compound_fen;LABEL\n{A};1.0\n{B};0,0\n",
+    "words": f"fen,solvable\n{A},Solvable\n{B},UNSOLVABLE\n",
+    "no tail": CLEAN.replace(TAIL, ""),
+    "note on two lines": f'fen,label,note\n{A},true,"one\ntwo"\n{B},false,\n',
+    "two files joined": CLEAN + CLEAN,
+    "gzip": gzip.compress(CLEAN.encode("utf-16")),
+    "excel": saved_by(FRAME.to_excel, startrow=2),
+    "parquet": saved_by(FRAME.to_parquet),
+}
+
+
+def write(content):
+    Path("levels").write_bytes(content.encode() if isinstance(content, str) else content)
+    return "levels"
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_a_file_reads_the_same_however_it_was_saved(name):
+    cleaned = clean(write(VARIANTS[name]))
+    assert to_fens(cleaned.levels.boards) == [A, B]
+    assert cleaned.levels.labels.tolist() == [True, False]
+    assert cleaned.rejects == []
+
+
+def test_columns_can_be_named():
+    cleaned = clean(write(f"board,won,label\n{A},no,x\n"), Columns("Board", "won"))
+    assert cleaned.levels.labels.tolist() == [False]
+
+
+def test_a_plain_list_keeps_every_line_that_is_not_blank():
+    (rows,) = read_rows(write(f"what, this?\n\n{A}\n{B}\n"))
+    assert (rows.lines, rows.fens) == ([1, 3, 4], ["what, this?", A, B])
+
+
+def test_nothing_is_guessed():
+    other = "8/8/8/8/8/8/8/Kq6"
+    lines = [
+        "fen,label",
+        f"{A},True",
+        "undefined,",
+        f"{A},1",
+        f"{other},",
+        f"{other},maybe",
+        "8/8,True",
+        f"{B},1",
+        f"{B},0",
+    ]
+    cleaned = clean(write("\n".join(lines)))
+    assert cleaned.counts == {"read": 8, "undefined": 1, "rejected": 5, "repeats": 1, "kept": 1}
+    causes = {5: "blank", 6: "unknown label 'maybe'", 7: "8 ranks", 8: "both labels", 9: "on line 8"}
+    assert [reject.line for reject in cleaned.rejects] == list(causes)
+    assert all(causes[reject.line] in reject.cause for reject in cleaned.rejects)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        (f"board,label\n{A},1\n", "no 'compoundFen' column.*'board'"),
+        (f"fen\n{A}\n", "no 'solvability' column"),
+        (f"fen,label,solvable\n{A},1,0\n", "could each be the label column"),
+        (f"{A},1\n" + CLEAN, "line 1 holds a level"),
+        (f'fen,label\n"{A},1\n{B},0\n', "line 2 opens a quote"),
+        (CLEAN + "x" * 70_000, "line 4 is longer than the limit"),
+        (gzip.compress(b"x" * 2**23), "line 1 is longer than the limit"),
+        (gzip.compress(b"\n" * (sources.MAX_LINES + 1)), "limit of 20,000,000 rows"),
+        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (VARIANTS["excel"][:-30], "not a readable Excel"),
+        (VARIANTS["parquet"][:-30], "not a readable Parquet"),
+        (saved_by(pd.DataFrame({"fen": ["x" * 70_000], "label": [1]}).to_parquet), "a cell is longer"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
+)
+def test_an_unusable_file_is_refused_with_its_cause(content, cause):
+    with pytest.raises(DataError, match=f"levels: .*{cause}"):
+        clean(write(content))
+
+
+def test_a_missing_file_is_named():
+    with pytest.raises(DataError, match=r"gone\.csv: can't be opened"):
+        clean("gone.csv")
+
+
+@given(st.sampled_from(list(VARIANTS.values())), st.floats(0, 1), st.integers(0, 8), st.binary(max_size=8))
+def test_a_damaged_file_gives_a_result_or_our_own_error(content, where, dropped, inserted):
+    content = content.encode() if isinstance(content, str) else content
+    at = int(where * len(content))
+    try:
+        counts = clean(write(content[:at] + inserted + content[at + dropped :])).counts
+    except DataError:
+        return
+    assert counts.pop("read") == sum(counts.values())

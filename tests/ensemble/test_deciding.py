@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+from sklearn import metrics as reference
+
+from echochess.ensemble.metrics import assess, interval
+from echochess.ensemble.thresholds import best_f1_threshold, guaranteed_threshold, negatives_needed, with_guarantee
+from echochess.ensemble.voting import Voting
+from echochess.errors import DataError
+
+RANDOM = np.random.default_rng(0)
+LABELS = RANDOM.random(2000) < 0.85
+SCORES = (RANDOM.random(2000) * 0.7 + 0.3 * LABELS).round(2)
+NOBODY = np.zeros(2000, bool)
+
+
+@pytest.mark.parametrize(
+    ("rule", "accepted"),
+    [
+        ("majority", [1, 0, 0, 0]),
+        ("mean_score", [1, 1, 0, 0]),
+        ("mean_vote", [1, 1, 1, 0]),
+        ("agreement", [1, 1, 0, 0]),
+    ],
+)
+def test_voting_rules_ties_and_the_prefilter(rule, accepted):
+    scores = np.array([[0.9, 0.9], [1.0, 0.5], [0.6, 0.1], [1.0, 1.0]])
+    decision = Voting(rule, (0.5, 0.5), 0.6, 0.25).decide(scores, np.array([False, False, False, True]))
+    assert decision.accepted.tolist() == accepted
+    assert decision.score.tolist() == [0.9, 0.75, 0.35, 0.0]
+
+
+def test_the_posts_threshold_has_the_best_f1_within_the_cap_and_lies_between_scores():
+    threshold = best_f1_threshold(SCORES, LABELS, 0.05)
+    allowed = [cut for cut in np.unique(SCORES) if (SCORES[~LABELS] > cut).mean() <= 0.05]
+    assert reference.f1_score(LABELS, threshold < SCORES) == max(
+        reference.f1_score(LABELS, cut < SCORES) for cut in allowed
+    )
+    assert np.abs(SCORES - threshold).min() == pytest.approx(0.005)
+
+
+def test_the_guarantee_holds_as_often_as_promised_and_no_more():
+    fprs = [1 - guaranteed_threshold(draw, 0.05, 0.95) for draw in np.random.default_rng(1).random((1500, 300))]
+    assert 0.02 < np.mean(np.array(fprs) > 0.05) <= 0.055
+
+
+def test_too_few_negatives_says_how_many_are_needed():
+    assert [negatives_needed(cap, 0.95) for cap in (0.05, 0.01, 0.001)] == [59, 299, 2995]
+    assert guaranteed_threshold(np.linspace(0, 0.5, 59), 0.05, 0.95) == pytest.approx(0.5, abs=1e-4)
+    with pytest.raises(DataError, match="needs 59"):
+        guaranteed_threshold(np.zeros(58), 0.05, 0.95)
+
+
+def test_the_guarantee_applies_to_the_final_decision():
+    scores, lenient = np.random.default_rng(2).random((2000, 3)), Voting("majority", (0.1, 0.1, 0.1))
+    assert 0.03 < with_guarantee(lenient, scores, NOBODY, 0.05, 0.95).decide(scores, NOBODY).accepted.mean() < 0.05
+    assert with_guarantee(lenient, scores, np.arange(2000) > 20, 0.05, 0.95).guarantee_threshold is None
+
+
+def test_metrics_match_scikit_learn_and_scipy():
+    accepted = SCORES > 0.6
+    figures = assess(accepted, SCORES, NOBODY, LABELS)
+    fpr, recall, _ = reference.roc_curve(LABELS, SCORES, drop_intermediate=False)
+    expected = {
+        "precision": reference.precision_score(LABELS, accepted),
+        "recall": reference.recall_score(LABELS, accepted),
+        "f1": reference.f1_score(LABELS, accepted),
+        "fpr": accepted[~LABELS].mean(),
+        "roc_auc": reference.roc_auc_score(LABELS, SCORES),
+        "brier": reference.brier_score_loss(LABELS, SCORES),
+        "recall_at_fpr_5pct": recall[fpr <= 0.05].max(),
+    }
+    assert {name: figures[name] for name in expected} == pytest.approx(expected)
+    assert figures["f1_interval"][0] < figures["f1"] < figures["f1_interval"][1]
+    for hits in (0, 6, 120):
+        assert interval(hits, 120) == pytest.approx(list(binomtest(hits, 120).proportion_ci()))
+
+
+def test_a_threshold_avoids_only_the_gaps_that_export_could_cross():
+    scores, labels = 1 - np.array([4e-6, 3e-6, 2e-6, 1e-6]), np.array([False, False, True, True])
+    assert scores[1] < best_f1_threshold(scores, labels, 0.05) < scores[2]
+    assert best_f1_threshold(scores, labels, 0.05, drift=np.array([0, 3e-7, 0, 0])) > scores[2]

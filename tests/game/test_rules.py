@@ -1,0 +1,39 @@
+import pytest
+
+from echochess.errors import LevelError
+from echochess.game import rules
+from tests.support import grid
+
+
+@pytest.mark.parametrize(
+    ("fen", "targets"),
+    [
+        ("8/8/8/8/8/q7/8/RX6", "a2 a3"),
+        ("8/8/8/8/8/1q6/xxx5/Nx6", "b3"),
+        ("8/8/8/8/3x4/8/8/B6q", "b2 c3"),
+        ("8/8/8/8/8/8/8/Kq6", "a2 b1 b2"),
+        ("8/8/8/8/8/x1x5/8/Q1q5", "a2 b1 b2 c1"),
+        ("8/8/8/8/8/q7/1P6/8", "a3 b3"),
+        ("8/8/8/8/8/1q6/1P6/8", ""),
+        ("1P6/8/8/8/8/8/8/q7", ""),
+    ],
+)
+def test_each_piece_moves_as_the_rules_say(fen, targets):
+    assert sorted(move[2:] for move in rules.legal_moves(grid(fen))) == targets.split()
+
+
+def test_a_capture_transforms_and_team_mates_block_and_capture():
+    start = grid("8/8/8/8/8/1q6/x7/RN5b")
+    assert "a1c1" not in rules.legal_moves(start)
+    assert rules.replay(start, ["a1b1"])[-1] == grid("8/8/8/8/8/1q6/x7/1N5b")
+    assert rules.play(grid("8/8/8/8/8/8/8/Rn5b"), "a1b1") == grid("8/8/8/8/8/8/8/1N5b")
+
+
+def test_only_a_complete_legal_solution_wins():
+    start = grid("8/8/8/8/8/8/8/Rq5b")
+    assert rules.wins(start, ["a1b1", "b1h1"])
+    assert not rules.wins(start, ["a1b1"])
+    assert not rules.wins(start, ["a1b1", "b1h1", "h1g2"])
+    assert not rules.wins(grid("8/8/8/8/8/8/8/R7"), [])
+    with pytest.raises(LevelError, match="move 1, 'a1h1'"):
+        rules.replay(start, ["a1h1"])

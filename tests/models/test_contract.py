@@ -1,0 +1,86 @@
+"""Every file in conf/model is held to the same contract, so a new model arrives tested."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from echochess.bundle.scoring import Scorer
+from echochess.ensemble.metrics import roc_auc
+from echochess.errors import ConfigError
+from echochess.features.sets import feature_set
+from echochess.game.generator import PRESETS
+from echochess.models import torch_loop
+from echochess.models.base import Examples, Task
+from echochess.models.cnn import ConvNet
+from echochess.pipeline.composing import load_config
+from tests.support import ROOT
+
+FEATURES = feature_set("graph")
+QUICK = {"trees": 15, "epochs": 3, "batch_size": 32, "width": 16}
+
+
+@pytest.fixture(scope="module")
+def task(levels):
+    train, validation = (
+        Examples(part.boards, FEATURES.table(part.boards), part.labels) for part in (levels[:2400], levels[2400:])
+    )
+    return Task(train, validation, FEATURES.columns, seed=0)
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "conf/model").glob("*.yaml")))
+def test_a_model_learns_repeats_itself_and_exports(name, task):
+    member, held_out = load_config(f"model={name}").members[name], task.validation
+    model, twin = (member.build(**{key: QUICK[key] for key in QUICK.keys() & member.model_extra}) for _ in range(2))
+    model.fit(task), twin.fit(task)
+    scores = model.score(held_out.boards, held_out.table)
+    assert roc_auc(scores, held_out.labels) > 0.55
+    assert (scores == twin.score(held_out.boards, held_out.table)).all()
+
+    scorer = Scorer(FEATURES, [model.view], [model.to_onnx()])
+    assert scorer.scores(held_out.boards)[:, 0] == pytest.approx(scores, abs=5e-6)
+    assert scorer.scores(held_out.boards[:1])[0, 0] == pytest.approx(scores[0], abs=5e-6)
+    assert np.isfinite(scorer.scores(PRESETS["large"].generate(3, seed=0))).all()
+
+
+def test_the_cnn_gains_pawn_planes_when_the_data_have_pawns(task):
+    model = ConvNet(epochs=1, batch_size=512)
+    model.fit(replace(task, train=replace(task.train, boards=PRESETS["pawns"].generate(2400, seed=0))))
+    assert model.view == "planes_with_pawns"
+
+
+def test_a_resumed_network_ends_where_an_unbroken_one_does(task, tmp_path, monkeypatch, capsys):
+    unbroken, resumed = ConvNet(epochs=3, batch_size=256), ConvNet(epochs=3, batch_size=256)
+    expected = unbroken.fit(task).losses
+    task, save = replace(task, checkpoint=tmp_path / "checkpoint"), torch_loop._save
+
+    def save_and_die(*arguments, **state):
+        save(*arguments, **state)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(torch_loop, "_save", save_and_die)
+        resumed.fit(task)
+    assert resumed.fit(task).losses == expected
+    assert "after epoch 1" in capsys.readouterr().err
+    assert ConvNet(epochs=3, batch_size=128).fit(task).losses[0] != expected[0]
+
+
+def test_training_stops_early_and_keeps_the_best_epoch():
+    network, seen, losses = torch.nn.Linear(1, 1), [], iter([3.0, 1.0, 2.0, 2.0, 0.0])
+
+    def validation_loss():
+        seen.append(network.bias.item())
+        return next(losses)
+
+    schedule = torch_loop.Schedule(epochs=9, batch_size=1, learning_rate=0.1, patience=2)
+    history = torch_loop.train_network(network, 1, lambda _: network.bias.sum(), validation_loss, schedule, seed=0)
+    assert len(history) == 4
+    assert network.bias.item() == seen[1]
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
+def test_a_missing_device_is_explained():
+    with pytest.raises(ConfigError, match="device=auto"):
+        torch_loop.pick_device("cuda")

@@ -1,0 +1,45 @@
+import pytest
+
+from echochess.errors import ConfigError
+from echochess.pipeline.composing import load_config
+from tests.support import ROOT
+
+SEVEN = ["rf", "brf", "xgb", "rf_top_features", "cnn", "rf_oversample", "xgb_oversample"]
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "conf/experiment").glob("*.yaml")))
+def test_every_experiment_passes_the_schema(name):
+    assert load_config(f"+experiment={name}").name == name
+
+
+def test_the_default_and_the_post_have_the_seven_members():
+    default, post = load_config(), load_config("+experiment=post")
+    assert list(default.members) == list(post.members) == SEVEN
+    assert (default.features, post.features, post.prefilter, post.data.levels) == ("graph", "post", "post", 5508)
+    assert post.members["cnn"].build().batch_size == 8
+
+
+@pytest.mark.parametrize(
+    ("overrides", "advice"),
+    [
+        ("sede=1", "Did you mean 'seed'"),
+        ("data.pth=x", "Did you mean 'data.path'"),
+        ("+data.pth=x", "Did you mean 'path'"),
+        ("+generator.knds=Q", "Did you mean 'kinds'"),
+        ("+experiment=xgb_oversampel", "Did you mean 'xgb_oversample'"),
+        ("experiment=rf", r"\+experiment=NAME"),
+        ("threshold=garanteed", "Did you mean 'guaranteed'"),
+        ("features=grap", "Did you mean 'graph'"),
+        ("members.rf.tress=3", "Did you mean 'members.rf.trees'"),
+        ("+members.rf.tress=3", "Did you mean 'trees'"),
+        ("members.rf.trees=many", "members.rf.trees: .*integer"),
+        ("members.rf.trees=0", "members.rf.trees: .*greater than"),
+        ("voting=most", "'majority'"),
+        ("seed=-1", "seed: "),
+        ("split.test=0.9", "no rows for training"),
+        ("+members.cnn.oversample=true resampler=smote", "resampler=random"),
+    ],
+)
+def test_a_mistake_fails_at_once_with_a_hint(overrides, advice):
+    with pytest.raises(ConfigError, match=advice):
+        load_config(*overrides.split())

@@ -1,0 +1,113 @@
+"""Runs that are killed, starved of disk, or cut off from their server."""
+
+import os
+import resource
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from echochess import load_bundle
+from echochess.errors import TrackingError
+from echochess.pipeline.composing import load_config
+from echochess.pipeline.runner import run
+from echochess.pipeline.tracking.store import connected
+from tests.support import python
+
+SMOKE = ("+experiment=smoke", "output_dir=run")
+
+
+def statuses(uri=None):
+    with connected(uri) as client:
+        experiment = client.get_experiment_by_name("echochess").experiment_id
+        return [each.info.status for each in client.search_runs([experiment], "tags.role = 'ensemble'")][::-1]
+
+
+def start_training():
+    return subprocess.Popen([sys.executable, "-m", "train", *SMOKE], stderr=subprocess.PIPE, text=True)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def test_after_any_interruption_nothing_looks_finished_and_the_next_run_works():
+    with start_training() as process:  # killed while the store is being created
+        while not Path("mlflow.db.lock").exists() and process.poll() is None:
+            time.sleep(0.02)
+        time.sleep(0.3)
+        process.kill()
+    for number, stage in ((signal.SIGTERM, "] train"), (signal.SIGINT, "] ingest"), (signal.SIGKILL, "] publish")):
+        with start_training() as process:
+            next(line for line in process.stderr if stage in line)
+            process.send_signal(number)
+            assert "Traceback" not in process.stderr.read()
+        assert process.returncode in (128 + number, -signal.SIGKILL)
+        assert not Path("run/report.json").exists()
+
+    run(load_config(*SMOKE))
+    assert statuses()[-4:] == ["KILLED", "KILLED", "RUNNING", "FINISHED"]
+    assert load_bundle("run/bundle.zip").manifest.name == "smoke"
+    assert not list(Path("run").rglob("*.partial"))
+
+
+def test_a_write_that_fails_gives_a_message_and_leaves_no_half_file():
+    def cap_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3 * 2**20, 3 * 2**20))
+
+    result = python("-m", "train", *SMOKE, "data.levels=10000", preexec_fn=cap_file_size)
+    assert result.stderr.endswith("File too large\n")
+    assert "Traceback" not in result.stderr
+    assert not list(Path("run/work").glob("*features*"))
+    assert statuses() == ["FAILED"]
+
+
+def test_a_parallel_multirun_on_a_new_store_outlives_a_failing_job(cli):
+    sweep = ("-m", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "seed=0,1", "data.levels=30,2000")
+    result = python("-m", "train", *sweep, *SMOKE)
+    assert result.returncode == 1
+    assert "Traceback" not in result.stderr
+    assert result.stderr.count("failed: the test split needs") == 2
+    assert sorted(path.parent.name for path in Path("run").glob("*/report.json")) == ["1", "3"]
+    with connected(None) as client:
+        (group,) = {each.data.tags["group"] for each in client.search_runs(["1"], "tags.role = 'ensemble'")}
+    (summary,) = cli("compare", "--group", group, "--summary").rows
+    assert summary["runs"] == "2"
+    assert float(summary["test_recall_std"]) >= 0
+
+
+def test_an_unreachable_server_is_named_without_its_password():
+    address = f"127.0.0.1:{free_port()}"
+    with pytest.raises(TrackingError, match=f"can't reach the MLflow server at http://{address}"):
+        run(load_config(*SMOKE, f"tracking.uri='http://me:secret@{address}'"))
+
+
+def test_a_real_mlflow_server_as_the_store(cli):
+    port = free_port()
+    uri, command = (
+        f"http://127.0.0.1:{port}",
+        [sys.executable, "-m", "mlflow", "server", "--workers", "1", "--port", str(port)],
+    )
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    server = psutil.Popen(command, env=os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}, **quiet)
+    try:
+        for _ in range(240):
+            with suppress(OSError), urllib.request.urlopen(f"{uri}/health"):
+                break
+            time.sleep(0.25)
+        report = run(load_config(*SMOKE, f"tracking.uri={uri}"))
+        assert statuses(uri) == ["FINISHED"]
+        cli("export", report["run_id"], "--out", "b.zip", "--tracking-uri", uri)
+        assert Path("b.zip").read_bytes() == Path("run/bundle.zip").read_bytes()
+    finally:
+        for process in [*server.children(recursive=True), server]:
+            process.kill()
+        server.wait()

@@ -1,0 +1,116 @@
+from itertools import combinations
+from pathlib import Path
+
+import pytest
+
+from echochess.data.levels import Levels
+from echochess.errors import DataError
+from echochess.files import read_json
+from echochess.game.fen import to_fens
+from echochess.game.symmetry import family_keys
+from echochess.pipeline import layout
+from echochess.pipeline.plan import STAGES
+from echochess.pipeline.stages.evaluate import find_warnings
+from tests.support import rows_of
+
+
+def saved(levels, *more_lines):
+    lines = [f"{fen},{label}" for fen, label in zip(to_fens(levels.boards), levels.labels, strict=True)]
+    Path("mine.csv").write_text("\n".join(["compoundFen,solvability", *lines, *more_lines]))
+    return "data.path=mine.csv"
+
+
+def test_only_evaluation_and_what_follows_it_can_open_the_test_split():
+    readers = [stage.name for stage in STAGES if {layout.TEST, layout.LEVELS} & set(stage.inputs)]
+    assert readers == ["split", "evaluate", "plot", "publish"]
+    assert [stage.name for stage in STAGES if layout.CALIBRATION in stage.inputs] == ["ensemble", "evaluate"]
+
+
+def test_no_held_out_level_reaches_training_in_any_form(run_until):
+    tiny = ("generator.shapes.rectangle=0", "generator.shapes.full=0", "generator.kinds=NR")  # so that copies abound
+    extras = [f"augment.{name}=1" for name in ("solution_positions", "synthetic_unsolvables", "near_misses")]
+    root = run_until(
+        "augment",
+        *tiny,
+        *extras,
+        "augment.mined_levels=5000",
+        "prefilter=none",
+        "augment.symmetry=full",
+        "threshold=guaranteed",
+    )
+    parts = [
+        Levels.load(root / name) for name in (layout.AUGMENTED, layout.VALIDATION, layout.CALIBRATION, layout.TEST)
+    ]
+    assert len(parts[0]) > 10 * len(Levels.load(root / layout.TRAIN))
+    for one, other in combinations(parts, 2):
+        assert not set(family_keys(one.boards)) & set(family_keys(other.boards))
+
+
+def test_a_seed_repeats_its_run_and_another_seed_does_not(run_until, smoke):
+    again = read_json(run_until("evaluate", "seed=0", "threads=1") / layout.EVALUATION)
+    assert again == {key: smoke.report[key] for key in again}
+    assert Levels.load(run_until("split", "seed=1", root="other") / layout.TEST).digest() != again["test_hash"]
+
+
+@pytest.mark.parametrize(("mode", "wrong_labels"), [("null", 5), ("given", 5), ("solver", 0)])
+def test_label_modes(run_until, levels, mode, wrong_labels):
+    flipped = Levels(levels.boards[:500], levels.labels[:500] ^ ([True] * 5 + [False] * 495))
+    root = run_until("ingest", saved(flipped), f"data.labels={mode}")
+    assert (Levels.load(root / layout.LEVELS).labels != levels.labels[:500]).sum() == wrong_labels
+    listed = root / "data/disagreements.csv"
+    assert listed.exists() == (mode == "null")
+    if listed.exists():
+        assert [row["line"] for row in rows_of(listed.read_text())] == list("23456")
+
+
+def test_the_solver_labels_a_plain_list_and_drops_what_it_cannot_decide(run_until, levels):
+    Path("list.txt").write_text("\n".join(to_fens(levels.boards)))
+    rows = read_json(
+        run_until("ingest", "data.path=list.txt", "data.labels=solver", "solver.states=12") / layout.INGESTED
+    )["rows"]
+    assert 0 < rows["unknown"] == rows["read"] - rows["kept"]
+
+
+def test_training_goes_on_below_the_share_of_rejects_and_stops_above(run_until, levels):
+    root = run_until("ingest", saved(levels[:100], "=cmd(),True", *["undefined,False"] * 50))
+    assert [(row["line"], row["compoundFen"]) for row in rows_of((root / "data/rejects.csv").read_text())] == [
+        ("102", "'=cmd()")
+    ]
+    with pytest.raises(DataError, match=r"line 102: (.|\n)*more than 5%"):
+        run_until("ingest", saved(levels[:100], *["junk,True"] * 6))
+
+
+def test_too_little_data_is_explained_before_any_training(run_until, levels):
+    with pytest.raises(DataError, match="only one class"):
+        run_until("split", saved(levels[levels.labels]))
+    with pytest.raises(DataError, match="test split needs 2 unsolvable"):
+        run_until("split", saved(levels[:40]))
+    with pytest.raises(DataError, match="calibration split needs 299 unsolvable"):
+        run_until("split", "threshold=guaranteed", "threshold.max_fpr=0.01")
+    with pytest.raises(DataError, match="smote needs 11"):
+        run_until(
+            "resample",
+            saved(levels[:90]),
+            "split.test=0.3",
+            "split.validation=0.3",
+            "augment.symmetry=none",
+            "resampler=smote",
+        )
+
+
+def test_search_guarantee_and_race_work_together(run_until):
+    overrides = ("data.levels=6000", "features=post", "prefilter=post", "resampler=smote", "search.trials=3")
+    root = run_until("package", *overrides, "threshold=guaranteed", "report.solver_race=true", "augment.symmetry=none")
+    member, report = read_json(root / layout.FITTED)["members"]["xgb_oversample"], read_json(root / layout.EVALUATION)
+    assert (
+        member["parameters"]["depth"] == max(member["trials"], key=lambda trial: trial["validation_roc_auc"])["depth"]
+    )
+    assert report["splits"] == {"train": 3360, "validation": 1200, "calibration": 840, "test": 600}
+    assert report["voting"]["guarantee_threshold"] > 0
+    assert report["solver_race"]["solver"][-1]["recall"] == 1
+
+
+def test_a_run_warns_only_when_the_fpr_is_clearly_over_its_cap(smoke):
+    for low, warnings in ((0.049, 0), (0.051, 1)):
+        report = smoke.report | {"test": {"fpr": 0.09, "fpr_interval": [low, 0.2]}}
+        assert len(find_warnings(report, 0.05)) == warnings

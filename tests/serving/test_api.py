@@ -1,0 +1,57 @@
+import pytest
+from fastapi.testclient import TestClient
+
+from echochess.game import rules
+from echochess.serving.app import create_app
+from tests.support import CLASSIC_7, LOST_POCKET, WALLED_ROOK, grid
+
+
+@pytest.fixture(scope="module")
+def client(bundle, tmp_path_factory):
+    with TestClient(create_app(bundle, tmp_path_factory.mktemp("api") / "game.db")) as client:
+        yield client
+
+
+def test_predict_solve_next_and_inspect(client, bundle):
+    fens = [CLASSIC_7, LOST_POCKET, "junk"]
+    predicted = client.post("/predict", json={"fens": fens}).json()
+    assert [row["reason"] for row in predicted] == bundle.predict(fens)["reason"].tolist()
+    assert predicted[2]["score"] is None
+    solved = client.post("/solve", json={"fens": fens, "shortest": True}).json()
+    assert [(row["status"], len(row["moves"])) for row in solved] == [
+        ("solvable", 15),
+        ("unsolvable", 0),
+        ("invalid", 0),
+    ]
+
+    served = client.get("/next?piece=R&square=d4&difficulty=medium&count=3").json()
+    assert [rules.wins(grid(row["compoundFen"]), row["moves"]) and row["band"] for row in served] == ["medium"] * 3
+    assert client.get("/next?seed=0").json() == client.get("/next?seed=0").json()
+
+    inspected = client.post("/inspect", json={"fen": CLASSIC_7}).json()
+    assert (len(inspected["grids"]), len(inspected["votes"])) == (16, len(bundle.manifest.members))
+    assert client.post("/inspect", json={"fen": WALLED_ROOK}).json()["difficulty"] is None
+    assert client.get("/healthz").json()["status"] == "ok"
+    assert {"/predict", "/solve", "/next"} <= client.get("/openapi.json").json()["paths"].keys()
+
+
+@pytest.mark.parametrize(
+    ("path", "request_parts", "status", "detail"),
+    [
+        ("/predict", {"json": {"fens": [""] * 1001}}, 413, "limit of 1,000"),
+        ("/solve", {"json": {"fens": [""] * 1001}}, 413, "limit of 1,000"),
+        ("/predict", {"content": (b" " * 1024 for _ in range(300))}, 413, "limit of 262,144 bytes"),
+        ("/solve", {"json": {"fens": [CLASSIC_7], "states": 10**9}}, 422, "limit of 200,000"),
+        ("/solve", {"json": {"fens": [CLASSIC_7] * 11, "states": 200_000}}, 422, "limit of 2,000,000"),
+        ("/solve", {"json": {"fen": CLASSIC_7}}, 422, "body.fens"),
+        ("/solve", {"content": rb'{"fens": ["\ud800"]}'}, 422, "body.fens"),
+        ("/inspect", {"json": {"fen": "8/8"}}, 422, "8 ranks"),
+        ("/next?count=101", None, 422, "limit of 100"),
+        ("/next?square=a1", None, 422, "covers a1"),
+    ],
+)
+def test_a_refusal_names_its_cause(client, path, request_parts, status, detail):
+    headers = {"Content-Type": "application/json"}
+    response = client.post(path, headers=headers, **request_parts) if request_parts else client.get(path)
+    assert response.status_code == status
+    assert detail in response.json()["detail"]
