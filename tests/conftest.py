@@ -1,4 +1,5 @@
 import io
+import os
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from echochess.data.levels import Levels
 from echochess.game.generator import Generator
 from tests.support import FORMAT_1, rows_of
 
+os.environ["OMP_NUM_THREADS"] = "1"  # test processes run side by side
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable
 from pkgutil import resolve_name
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator, model_validator
 
@@ -177,6 +177,12 @@ class Config(Section):
             if member.oversample and member.build().needs_real_boards and self.resampler not in ("none", "random"):
                 raise ValueError(f"{name} learns from boards, which {self.resampler} can't make; use resampler=random")
         return self
+
+    @classmethod
+    def part(cls, values: dict[str, Any]) -> Self:
+        """Some keys of a config that has passed the check, read back from JSON."""
+        types = get_type_hints(cls)
+        return cls.model_construct(**{key: TypeAdapter(types[key]).validate_python(values[key]) for key in values})
 
     def only(self, keys: Iterable[str]) -> Self:
         """A copy without the other keys, so that a stage can't use a setting that it hasn't declared."""

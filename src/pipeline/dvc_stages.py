@@ -16,44 +16,45 @@ from ..exits import short_errors
 from ..files import read_json, write_bytes, write_json
 from . import layout
 from .composing import load_config, resolved
-from .config import check_config
+from .config import Config
 from .plan import STAGES, Stage
-from .reporting.summary import print_summary
-from .tracking.logbook import tracked_run
 
 ROOT = Path("outputs/dvc")
 PARAMETERS = Path("params.yaml")
 
 _COMMAND = "python -m echochess.pipeline.dvc_stages"
-_WHOLE_CONFIG = ROOT / "settings/all.json"
+_SETTINGS = ROOT / "settings"
 _SHARED_CODE = ["src/game", "src/data", "src/features", "src/models", "src/ensemble", "src/bundle"]
 
 
 def configure() -> None:
     """`dvc exp run` composes the config into params.yaml itself. While that is empty, conf/ is the source."""
     values = yaml.safe_load(PARAMETERS.read_bytes())
-    settings = (resolved(DictConfig(values)) if values else load_config()).model_dump(mode="json")
-    write_json(_WHOLE_CONFIG, settings)
+    config = resolved(DictConfig(values)) if values else load_config()
     for stage in STAGES:
-        own = {key: settings[key] for key in stage.settings}
-        if "data" in own and own["data"]["path"]:
-            with Path(own["data"]["path"]).expanduser().open("rb") as file:
-                own["file_hash"] = hashlib.file_digest(file, "sha256").hexdigest()
-        write_json(_settings_file(stage), own)
+        record: dict[str, Any] = {"settings": config.model_dump(mode="json", include=set(stage.settings))}
+        if "data" in stage.settings and config.data.path:
+            with Path(config.data.path).expanduser().open("rb") as file:
+                record["file_hash"] = hashlib.file_digest(file, "sha256").hexdigest()
+        write_json(_settings_file(stage), record)
 
 
 def run_stage(stage: Stage) -> None:
-    config = check_config(read_json(_WHOLE_CONFIG))
+    config = Config.part(read_json(_settings_file(stage))["settings"])
     if stage is not STAGES[-1]:
         stage.run(config, ROOT)
         return
+
+    from .reporting.summary import print_summary
+    from .tracking.logbook import tracked_run
+
     with tracked_run(config):
         stage.run(config, ROOT)
     print_summary(read_json(ROOT / layout.REPORT), ROOT, config.tracking.uri)
 
 
 def _settings_file(stage: Stage) -> Path:
-    return ROOT / f"settings/{stage.name}.json"
+    return _SETTINGS / f"{stage.name}.json"
 
 
 def pipeline_file() -> str:
@@ -62,11 +63,11 @@ def pipeline_file() -> str:
         "configure": {
             "cmd": f"{_COMMAND} configure",
             "deps": ["conf", "data", PARAMETERS.name, "src/pipeline/config.py", "src/pipeline/plan.py"],
-            "outs": [_WHOLE_CONFIG.parent.as_posix()],
+            "outs": [_SETTINGS.as_posix()],
         }
     }
     for stage in STAGES:
-        code = stage.function.__module__.replace("echochess", "src").replace(".", "/") + ".py"
+        code = f"src/pipeline/stages/{stage.function.partition(':')[0]}.py"
         reporting = ["src/pipeline/reporting"] if {layout.PLOTS, layout.REPORT} & {*stage.outputs} else []
         inputs = [_settings_file(stage), *(ROOT / name for name in stage.inputs)]
         stages[stage.name] = {

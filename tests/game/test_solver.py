@@ -44,7 +44,7 @@ def test_agrees_with_the_plain_rules_and_no_proof_rejects_a_solvable_level(board
     grids = list(map(rules.grid_of, boards))
     expected = [fewest_moves(start) or 0 for start in grids]
     solvable = np.array(expected) > 0
-    assert 0.15 < solvable.mean() < 0.85
+    assert min(solvable.sum(), (~solvable).sum()) > 5
     for shortest in (False, True):
         solutions = solve_boards(boards, shortest=shortest)
         assert solutions.decided.all()

@@ -47,7 +47,7 @@ def test_no_held_out_level_reaches_training_in_any_form(run_until):
 
 
 def test_a_seed_repeats_its_run_and_another_seed_does_not(run_until, smoke):
-    again = read_json(run_until("evaluate", "seed=0", "threads=1") / layout.EVALUATION)
+    again = read_json(run_until("evaluate", "seed=0", "threads=2") / layout.EVALUATION)
     assert again == {key: smoke.report[key] for key in again}
     assert Levels.load(run_until("split", "seed=1", root="other") / layout.TEST).digest() != again["test_hash"]
 

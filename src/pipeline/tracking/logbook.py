@@ -13,7 +13,7 @@ from typing import Any
 import mlflow
 from mlflow.entities import Metric, Param
 from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, DataType, Schema
+from mlflow.types import ColSpec, Schema
 
 from ...data.reader import FEN_COLUMN
 from ...files import digest
@@ -100,9 +100,8 @@ def log_members(report: dict[str, Any], fitted: dict[str, Any]) -> None:
 def log_pyfunc(bundle: Path) -> None:
     """The bundle as an MLflow model. It carries this package's source, so it loads where that isn't installed."""
     outputs = {FEN_COLUMN: "string", "solvable": "boolean", "score": "double", "votes": "long", "reason": "string"}
-    signature = ModelSignature(
-        Schema([ColSpec(DataType.string, FEN_COLUMN)]), Schema([ColSpec(kind, name) for name, kind in outputs.items()])
-    )
+    # No input schema: MLflow would enforce it, and then take either a table or a list, but not both.
+    signature = ModelSignature(outputs=Schema([ColSpec(kind, name) for name, kind in outputs.items()]))
     # MLflow warns that there is no input example. Given one, it would compile the copied kernels to try it.
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore", category=UserWarning):
         # In an editable install the package's folder is called src, and conf lies beside it.

@@ -4,15 +4,20 @@ from importlib import import_module
 from typing import Any
 
 import mlflow
+import pandas as pd
 
 
 class SolvabilityModel(mlflow.pyfunc.PythonModel):  # type: ignore[name-defined,misc]
     def load_context(self, context: Any) -> None:
         self._bundle = import_module("echochess").load_bundle(context.artifacts["bundle"])
 
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
-        # Unannotated, because MLflow would take annotations here for the input schema.
-        return self._bundle.predict(model_input["compoundFen"])
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
+        """Takes a table with a compoundFen column, or a plain list of levels."""
+        table = pd.DataFrame(model_input)
+        if table.shape[1] != 1 and "compoundFen" not in table:
+            raise ValueError(f"expected a compoundFen column, and found {list(table.columns)}")
+        predictions: pd.DataFrame = self._bundle.predict(table.get("compoundFen", table.iloc[:, 0]))
+        return predictions
 
 
 mlflow.models.set_model(SolvabilityModel())
