@@ -13,13 +13,13 @@ stages:
   ingest:
     cmd: python -m echochess.pipeline.dvc_stages ingest
     deps:
-    - src/pipeline/stages/ingest.py
     - src/game
     - src/data
     - src/features
     - src/models
     - src/ensemble
     - src/bundle
+    - src/pipeline/stages
     - outputs/dvc/settings/ingest.json
     outs:
     - outputs/dvc/data
@@ -28,13 +28,13 @@ stages:
   split:
     cmd: python -m echochess.pipeline.dvc_stages split
     deps:
-    - src/pipeline/stages/prepare.py
     - src/game
     - src/data
     - src/features
     - src/models
     - src/ensemble
     - src/bundle
+    - src/pipeline/stages
     - outputs/dvc/settings/split.json
     - outputs/dvc/work/levels.npz
     outs:
@@ -46,13 +46,13 @@ stages:
   augment:
     cmd: python -m echochess.pipeline.dvc_stages augment
     deps:
-    - src/pipeline/stages/prepare.py
     - src/game
     - src/data
     - src/features
     - src/models
     - src/ensemble
     - src/bundle
+    - src/pipeline/stages
     - outputs/dvc/settings/augment.json
     - outputs/dvc/work/train.npz
     - outputs/dvc/work/held_out_families.npz
@@ -61,13 +61,13 @@ stages:
   features:
     cmd: python -m echochess.pipeline.dvc_stages features
     deps:
-    - src/pipeline/stages/prepare.py
     - src/game
     - src/data
     - src/features
     - src/models
     - src/ensemble
     - src/bundle
+    - src/pipeline/stages
     - outputs/dvc/settings/features.json
     - outputs/dvc/work/augmented.npz
     - outputs/dvc/work/validation.npz
@@ -76,13 +76,13 @@ stages:
   resample:
     cmd: python -m echochess.pipeline.dvc_stages resample
     deps:
-    - src/pipeline/stages/prepare.py
     - src/game
     - src/data
     - src/features
     - src/models
     - src/ensemble
     - src/bundle
+    - src/pipeline/stages
     - outputs/dvc/settings/resample.json
     - outputs/dvc/work/augmented.npz
     - outputs/dvc/work/features.npz
@@ -91,13 +91,14 @@ stages:
   train:
     cmd: python -m echochess.pipeline.dvc_stages train
     deps:
-    - src/pipeline/stages/train.py
     - src/game
     - src/data
     - src/features
     - src/models
     - src/ensemble
     - src/bundle
+    - src/pipeline/stages
+    - src/pipeline/search.py
     - outputs/dvc/settings/train.json
     - outputs/dvc/work/augmented.npz
     - outputs/dvc/work/validation.npz
@@ -110,13 +111,13 @@ stages:
   tune_thresholds:
     cmd: python -m echochess.pipeline.dvc_stages tune_thresholds
     deps:
-    - src/pipeline/stages/decide.py
     - src/game
     - src/data
     - src/features
     - src/models
     - src/ensemble
     - src/bundle
+    - src/pipeline/stages
     - outputs/dvc/settings/tune_thresholds.json
     - outputs/dvc/work/validation.npz
     - outputs/dvc/work/validation_scores.npz
@@ -125,13 +126,13 @@ stages:
   ensemble:
     cmd: python -m echochess.pipeline.dvc_stages ensemble
     deps:
-    - src/pipeline/stages/decide.py
     - src/game
     - src/data
     - src/features
     - src/models
     - src/ensemble
     - src/bundle
+    - src/pipeline/stages
     - outputs/dvc/settings/ensemble.json
     - outputs/dvc/work/validation.npz
     - outputs/dvc/work/validation_scores.npz
@@ -144,13 +145,14 @@ stages:
   evaluate:
     cmd: python -m echochess.pipeline.dvc_stages evaluate
     deps:
-    - src/pipeline/stages/evaluate.py
     - src/game
     - src/data
     - src/features
     - src/models
     - src/ensemble
     - src/bundle
+    - src/pipeline/stages
+    - src/pipeline/race.py
     - outputs/dvc/settings/evaluate.json
     - outputs/dvc/work/ingested.json
     - outputs/dvc/work/train.npz
@@ -169,13 +171,13 @@ stages:
   plot:
     cmd: python -m echochess.pipeline.dvc_stages plot
     deps:
-    - src/pipeline/stages/plot.py
     - src/game
     - src/data
     - src/features
     - src/models
     - src/ensemble
     - src/bundle
+    - src/pipeline/stages
     - src/pipeline/reporting
     - outputs/dvc/settings/plot.json
     - outputs/dvc/work/train.npz
@@ -188,13 +190,13 @@ stages:
   package:
     cmd: python -m echochess.pipeline.dvc_stages package
     deps:
-    - src/pipeline/stages/package.py
     - src/game
     - src/data
     - src/features
     - src/models
     - src/ensemble
     - src/bundle
+    - src/pipeline/stages
     - outputs/dvc/settings/package.json
     - outputs/dvc/work/train.npz
     - outputs/dvc/work/validation.npz
@@ -207,14 +209,15 @@ stages:
   publish:
     cmd: python -m echochess.pipeline.dvc_stages publish
     deps:
-    - src/pipeline/stages/publish.py
     - src/game
     - src/data
     - src/features
     - src/models
     - src/ensemble
     - src/bundle
+    - src/pipeline/stages
     - src/pipeline/reporting
+    - src/pipeline/tracking
     - outputs/dvc/settings/publish.json
     - outputs/dvc/data
     - outputs/dvc/work/levels.npz

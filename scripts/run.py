@@ -22,8 +22,7 @@ TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
 
 def call(*command: object, check: bool = True, quiet: bool = False) -> bool:
-    environment = os.environ | {"PATH": f"{TOOLS}{os.pathsep}{os.environ.get('PATH', '')}"}
-    code = subprocess.run([str(part) for part in command], cwd=ROOT, env=environment, capture_output=quiet).returncode
+    code = subprocess.run([str(part) for part in command], cwd=ROOT, capture_output=quiet).returncode
     if code and check:
         sys.exit(code)
     return code == 0
@@ -53,7 +52,10 @@ def set_up(extra: str) -> None:
 
 def train(arguments: list[str]) -> None:
     set_up("dvc")
-    call(PYTHON, "-m", "train", *arguments)
+    command = [str(PYTHON), "-m", "train", *arguments]
+    if os.name == "posix":
+        os.execv(PYTHON, command)  # so that signals reach the run itself
+    sys.exit(subprocess.call(command))
 
 
 def test(arguments: list[str]) -> None:

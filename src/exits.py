@@ -26,6 +26,8 @@ def short_errors() -> Iterator[None]:
         sys.exit(141)
     except (EchoChessError, OSError) as error:
         sys.exit(f"error: {describe(error)}")
+    except MemoryError as error:
+        sys.exit(f"error: out of memory. {error}")
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)

@@ -11,10 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import DataError
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path, which takes the name `path` once the block has finished."""
+    if path.exists() and not path.is_file():
+        raise DataError(f"{path} is a folder, device or pipe, and only a regular file can be written whole")
+    path = path.resolve()  # writes through a link instead of replacing it
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:

@@ -24,6 +24,7 @@ def stoppable() -> Iterator[Callable[[], None]]:
     previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM) if on_main_thread}
     try:
         yield check
+        check()
     except Exception:
         check()  # a library may also have wrapped it in an error of its own
         raise

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..ensemble.prefilter import Proofs, prefilter
 from ..ensemble.voting import Decision, Scores
-from ..errors import BundleError
+from ..errors import BundleError, LevelError
 from ..features.sets import feature_set
 from ..features.views import TABLE, VIEWS
 from ..game.board import Boards
@@ -63,6 +63,8 @@ class Bundle:
         """
         import pandas as pd
 
+        if isinstance(fens, pd.DataFrame):  # iterating it would give its column names
+            raise LevelError('predict takes the levels themselves, such as table["compoundFen"], not a whole table')
         texts = [fens] if isinstance(fens, str) else list(fens)
         boards, valid, errors = parse_fens(texts)
         decision, _, proofs = self.judge(boards, threads)

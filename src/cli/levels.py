@@ -30,7 +30,7 @@ def _budget(options: Namespace) -> Budget:
 
 def generate(options: Namespace) -> None:
     generator = replace(PRESETS[options.preset], piece=options.piece, square=options.square)
-    shards = options.out and options.out.with_name(f".{options.out.name}.shards")
+    shards = options.out and options.out.parent / f".{options.out.name}.shards"
     labeller = Labeller(_budget(options), options.threads, options.cluster, shards)
     batches = labeller.generate(generator, options.count, options.seed)
     write(options, (FEN_COLUMN, LABEL_COLUMN), ((to_fens(batch.boards), batch.labels.tolist()) for batch in batches))
@@ -72,14 +72,14 @@ def solve(options: Namespace) -> None:
 def audit(options: Namespace) -> None:
     faults, counts = Faults(), Counter[bool | None]()
 
-    def checked(line: int, fen: str, text: str, solution: Solution) -> tuple[str, str, str, bool | None, str]:
+    def checked(line: int, fen: str, text: str | None, solution: Solution) -> tuple[str, str, str, bool | None, str]:
         label, verdict = parse_label(text), _LABEL_OF.get(solution.status)
         if label is None and not solution.error:
             faults.add(line, label_fault(text))
         agrees = None if label is None or verdict is None else label == verdict
         counts[agrees] += 1
         if label is None:
-            return fen, text, Status.INVALID, None, ""
+            return fen, text or "", Status.INVALID, None, ""
         return fen, str(label), solution.status, agrees, " ".join(solution.moves) if agrees is False else ""
 
     def chunks() -> Iterator[Chunk]:

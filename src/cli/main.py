@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 from .. import __version__
 from ..errors import EchoChessError
@@ -17,10 +18,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     with short_errors():
+        _protect_inputs(vars(options))
         try:
             resolve_name(f"{__package__}.{options.handler}")(options)
         except ModuleNotFoundError as error:  # the small install for serving leaves most libraries out
             raise EchoChessError(f"this needs the {error.name} package, which the full install includes") from error
+
+
+def _protect_inputs(options: dict[str, Any]) -> None:
+    inputs = {Path(options[name]).resolve() for name in ("file", "bundle", "database") if options.get(name)}
+    for name in ("out", "plot"):
+        if options.get(name) and options[name].resolve() in inputs:
+            raise EchoChessError(f"--{name} would overwrite the input, {options[name]}")
 
 
 def _whole_number(text: str) -> int:

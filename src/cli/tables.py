@@ -3,7 +3,6 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Literal
 
 from ..data.cleaning import clean
@@ -17,8 +16,6 @@ _FAULTS_SHOWN = 10
 
 
 def read(options: Namespace, labels: Literal["required", "ignored"] = "ignored") -> Iterator[Rows]:
-    if options.out and options.out.resolve() == Path(options.file).resolve():
-        raise DataError(f"--out would overwrite the input, {options.file}")
     with progress_bar("reading", None, " rows") as bar:
         for rows in read_rows(options.file, Columns(options.fen_column, options.label_column), labels):
             yield rows

@@ -13,7 +13,6 @@ from .levels import Levels
 from .reader import Columns, Rows, label_fault, parse_label, read_rows
 
 MAX_LISTED_REJECTS = 100_000
-_SHOWN_CHARACTERS = 200
 
 
 class Reject(NamedTuple):
@@ -75,7 +74,7 @@ def _usable(rows: Rows, labelled: bool) -> tuple[Levels, NDArray[np.int64], list
             usable[row] = False
             causes[row] = label_fault(rows.labels[row])
     rejects = [
-        Reject(rows.lines[row], rows.fens[row][:_SHOWN_CHARACTERS], rows.labels[row][:_SHOWN_CHARACTERS], cause)
+        Reject(rows.lines[row], rows.fens[row], rows.labels[row] or "", cause)
         for row, cause in sorted(causes.items())
         if rows.fens[row].lower() != "undefined"
     ]

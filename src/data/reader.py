@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..errors import DataError
-from .sources import HEADER_SEARCH_LINES, Record, records
+from .sources import HEADER_SEARCH_LINES, IsHeader, Record, records
 
 FEN_COLUMN, LABEL_COLUMN = "compoundFen", "solvability"
 
@@ -19,6 +19,7 @@ _LABELS = {
 }
 _PADDING = " \t\r\n\"'\u00a0\u2018\u2019\u201c\u201d\u200b\u202f\ufeff"
 _CHUNK_ROWS = 32_768
+_LONGEST_CELL = 1000  # far beyond any level or label; the rest is dropped, which bounds a chunk's memory
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,23 @@ class Columns:
 class Rows(NamedTuple):
     lines: list[int]
     fens: list[str]
-    labels: list[str]  # as written; blank if they weren't asked for
+    labels: list[str | None]  # as written; blank if they weren't asked for; None if the row overflows the header
 
 
-def parse_label(text: str) -> bool | None:
+class _Layout(NamedTuple):
+    fen_at: int
+    label_at: int | None
+    width: int  # 0 for a plain list
+
+
+def parse_label(text: str | None) -> bool | None:
     """None for anything that isn't clearly a yes or a no."""
-    return _LABELS.get(re.sub(r"(?<=^[01])[.,]0+$", "", text.lower()))
+    return _LABELS.get(re.sub(r"(?<=^[01])[.,]0+$", "", (text or "").lower()))
 
 
-def label_fault(text: str) -> str:
+def label_fault(text: str | None) -> str:
+    if text is None:
+        return "the row has more cells than the header, so its label is uncertain; is a comma unquoted?"
     return f"unknown label {text[:30]!r}" if text else "the label is blank"
 
 
@@ -57,31 +66,56 @@ def read_rows(
 def _read_rows(source: str | Path, columns: Columns, labelled: bool) -> Iterator[Rows]:
     fen_names = (columns.fen,) if columns.fen else (FEN_COLUMN, *_FEN_ALIASES)
     label_names = (columns.label,) if columns.label else (LABEL_COLUMN, *_LABEL_ALIASES)
-    fen_keys = set(map(_key, fen_names))
+    fen_keys, label_keys = set(map(_key, fen_names)), set(map(_key, label_names))
 
     def is_header(cells: Sequence[str]) -> bool:
         return any(_key(cell) in fen_keys for cell in cells)
 
-    filled = (record for record in records(source, is_header) if "".join(record[1]).strip(_PADDING))
+    def layout_of(header: list[str]) -> _Layout:
+        label_at = _find(header, label_names, "label") if labelled else None
+        return _Layout(_find(header, fen_names, "fen"), label_at, len(header))
+
+    def picked(body: Iterator[Record], layout: _Layout) -> Iterator[tuple[int, str, str | None]]:
+        for number, cells in body:
+            fen = _cell(cells, layout.fen_at)
+            if "/" not in fen and layout.width and is_header(cells):  # files that were joined, each with its header
+                layout = layout_of(cells)
+            else:
+                yield (
+                    number,
+                    fen,
+                    None if _filled(cells[layout.width :]) and labelled else _cell(cells, layout.label_at),
+                )
+
+    everything = records(source, is_header, lambda name: _key(name) in fen_keys | label_keys)
+    filled = (record for record in everything if _filled(record[1]))
     head = list(islice(filled, HEADER_SEARCH_LINES))
     if not head:
         raise DataError("the file is empty")
-    at = next((index for index, (_, cells) in enumerate(head) if is_header(cells)), -1)
+    at = _header_row(head, is_header)
     if at < 0 and (labelled or columns.fen or any(len(cells) > 1 for _, cells in head)):
         raise _missing(fen_names[0], "fen", head[0][1])
-    for number, cells in head[: max(at, 0)]:
-        if any(cell.count("/") == 7 for cell in cells):
-            raise DataError(f"line {number} holds a level, but the header only comes on line {head[at][0]}")
-    header = head[at][1] if at >= 0 else []
-    fen_at = _find(header, fen_names, "fen") if header else 0
-    label_at = _find(header, label_names, "label") if labelled else None
-    body: Iterator[Record] = (record for record in chain(head[at + 1 :], filled) if record[1] != header)
-    while chunk := list(islice(body, _CHUNK_ROWS)):
-        yield Rows([number for number, _ in chunk], _column(chunk, fen_at), _column(chunk, label_at))
+    rows = picked(chain(head[at + 1 :], filled), layout_of(head[at][1]) if at >= 0 else _Layout(0, None, 0))
+    while chunk := list(islice(rows, _CHUNK_ROWS)):
+        lines, fens, labels = zip(*chunk, strict=True)
+        yield Rows(list(lines), list(fens), list(labels))
 
 
-def _column(chunk: list[Record], at: int | None) -> list[str]:
-    return [cells[at].strip(_PADDING) if at is not None and at < len(cells) else "" for _, cells in chunk]
+def _header_row(head: list[Record], is_header: IsHeader) -> int:
+    """The last row that could be the header before the first level, since a title may read "FEN". Else -1."""
+    headers = [at for at, (_, cells) in enumerate(head) if is_header(cells)]
+    first_level = next((at for at, (_, cells) in enumerate(head) if any(c.count("/") == 7 for c in cells)), len(head))
+    if headers and first_level < headers[0]:
+        raise DataError(f"line {head[first_level][0]} holds a level, but the header is on line {head[headers[0]][0]}")
+    return max((at for at in headers if at <= first_level), default=-1)
+
+
+def _filled(cells: list[str]) -> bool:
+    return bool("".join(cells).strip(_PADDING))
+
+
+def _cell(cells: list[str], at: int | None) -> str:
+    return cells[at].strip(_PADDING)[:_LONGEST_CELL] if at is not None and at < len(cells) else ""
 
 
 def _key(name: str) -> str:

@@ -37,8 +37,11 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("windows-1252-fallback", _as_windows_1252)
 
 
-def records(source: str | Path, is_header: IsHeader) -> Iterator[Record]:
-    """The rows of a text, gzip, Excel or Parquet file; `-` is standard input. Content decides the format."""
+def records(source: str | Path, is_header: IsHeader, is_wanted: Callable[[str], bool]) -> Iterator[Record]:
+    """The rows of a text, gzip, Excel or Parquet file; `-` is standard input. Content decides the format.
+
+    Columns whose name isn't wanted may come back blank.
+    """
     with _opened(source) as file:
         magic = file.read(4)
         file.seek(0)
@@ -49,7 +52,7 @@ def records(source: str | Path, is_header: IsHeader) -> Iterator[Record]:
             return
         kind = "Parquet file" if magic == b"PAR1" else "Excel workbook"
         try:
-            yield from _parquet_records(file) if magic == b"PAR1" else _workbook_records(file, is_header)
+            yield from _parquet_records(file, is_wanted) if magic == b"PAR1" else _workbook_records(file, is_header)
         except (DataError, ImportError):
             raise
         except Exception as error:  # on damaged input, these readers raise nearly every type there is
@@ -150,18 +153,18 @@ def _lines(text: IO[str]) -> Iterator[str]:
 
 def _delimiter(head: list[str], is_header: IsHeader) -> str | None:
     """The delimiter that reveals a header, else one that most lines use, else None for a plain list."""
-    for line in head:
-        splits = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for mark in _DELIMITERS}
-        fitting = [mark for mark, cells in splits.items() if is_header(cells)]
-        if fitting:
-            return max(fitting, key=lambda mark: len(splits[mark]))
+    splits = [
+        (mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True))) for line in head for mark in _DELIMITERS
+    ]
+    if headers := [(mark, len(cells)) for mark, cells in splits if is_header(cells)]:
+        return max(headers, key=lambda header: header[1])[0]
     filled = [line.strip() for line in head if line.strip()]
     common = (mark for mark in _DELIMITERS if 2 * sum(mark in line for line in filled) > max(len(filled), 2))
     return next(common, None)
 
 
 def _cell_text(value: Any) -> str:
-    return "" if value is None else str(value)
+    return "" if value is None else value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def _workbook_records(file: IO[bytes], is_header: IsHeader) -> Iterator[Record]:
@@ -183,7 +186,7 @@ def _workbook_records(file: IO[bytes], is_header: IsHeader) -> Iterator[Record]:
         yield number, cells
 
 
-def _parquet_records(file: IO[bytes]) -> Iterator[Record]:
+def _parquet_records(file: IO[bytes], is_wanted: Callable[[str], bool]) -> Iterator[Record]:
     """Rows are numbered as in a CSV of the same table: the header is line 1."""
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -192,16 +195,19 @@ def _parquet_records(file: IO[bytes]) -> Iterator[Record]:
     metadata = pq.read_metadata(file)
     _check_lines(metadata.num_rows)
     _check_size(sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)))
-    names = [field.name for field in pq.read_schema(file) if not pa.types.is_nested(field.type)]
-    yield 1, names
-    number = 2
+    flat = [field.name for field in pq.read_schema(file) if not pa.types.is_nested(field.type)]
+    names = list(filter(is_wanted, flat))
+    yield 1, names + [name for name in flat if name not in names]
+    number, unpacked = 2, 0
     # Text stays dictionary-coded until its length is checked: one long value may stand for millions of rows.
-    for batch in pq.ParquetFile(file, read_dictionary=names).iter_batches(4096, columns=names):
+    for batch in pq.ParquetFile(file, read_dictionary=names).iter_batches(2048, columns=names) if names else ():
         columns = []
         for column in batch.columns:
             if pa.types.is_dictionary(column.type):
-                if (pc.max(pc.binary_length(column.dictionary)).as_py() or 0) > MAX_LINE_LENGTH:
+                lengths = pc.binary_length(column.dictionary).take(column.indices)
+                if (pc.max(lengths).as_py() or 0) > MAX_LINE_LENGTH:
                     raise _too_long("a cell")
+                _check_size(unpacked := unpacked + (pc.sum(lengths).as_py() or 0))
                 column = column.dictionary_decode()
             columns.append([_cell_text(value) for value in column.to_pylist()])
         yield from enumerate(map(list, zip(*columns, strict=True)), start=number)

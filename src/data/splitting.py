@@ -9,6 +9,11 @@ from ..game.symmetry import family_keys
 from .levels import Levels
 
 
+def one_of_each_family(levels: Levels) -> Levels:
+    """Copies of a level are no independent evidence, so statistics that assume independence take just one."""
+    return levels[np.sort(np.unique(family_keys(levels.boards), return_index=True)[1])]
+
+
 def split(levels: Levels, shares: Mapping[str, float], seed: int, rotation: float = 0.0) -> dict[str, NDArray[np.intp]]:
     """The rows of each named share, and under "train" all the others.
 

@@ -10,8 +10,13 @@ from ..files import replacing
 Chunk: TypeAlias = Sequence[Sequence[Any]]  # a list of values for each column
 
 
+# These may be blank all through a chunk, which would leave Parquet no type to infer.
+_OPTIONAL_COLUMNS = {"agrees": "bool", "difficulty": "float64", "score": "float64"}
+
+
 def as_text(cell: str) -> str:
     """A user's text, marked so that a spreadsheet won't run it as a formula."""
+    cell = cell.replace("\r", "\n")  # which, unlike a carriage return, the csv module always quotes
     return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
@@ -41,7 +46,11 @@ def _write_parquet(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    tables = (pa.table(list(columns), names=list(header)) for columns in chunks)
+    def table_of(columns: Chunk) -> Any:
+        types = (_OPTIONAL_COLUMNS.get(name) for name in header)
+        return pa.table([pa.array(values, kind) for values, kind in zip(columns, types, strict=True)], list(header))
+
+    tables = map(table_of, chunks)
     first = next(tables, pa.table([pa.array([], pa.string())] * len(header), names=list(header)))
     with pq.ParquetWriter(path, first.schema) as writer:
         writer.write_table(first)

@@ -38,7 +38,10 @@ def best_f1_threshold(scores: Scores, labels: Flags, max_fpr: float, drift: Scor
 def _gaps(scores: Scores, margins: Scores) -> Scores:
     """The midpoints between neighbouring scores that are clear of every score's margin, so export flips nothing."""
     order = np.argsort(scores)[np.count_nonzero(np.isinf(scores)) :]
-    ranked, margins = np.r_[-0.01, scores[order], 1.01], np.r_[0, margins[order], 0]
+    ranked, margins = scores[order], margins[order]
+    # These two ends leave room for a threshold that accepts everything, and for one that accepts nothing.
+    bottom, top = (ranked - 3 * margins).min(initial=0), (ranked + 3 * margins).max(initial=1)
+    ranked, margins = np.r_[bottom, ranked, top], np.r_[0, margins, 0]
     midpoints = (ranked[:-1] + ranked[1:]) / 2
     highest_below = np.maximum.accumulate(ranked + margins)[:-1]
     lowest_above = np.minimum.accumulate((ranked - margins)[::-1])[::-1][1:]

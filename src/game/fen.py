@@ -13,7 +13,7 @@ from .jit import helper, kernel
 
 TAIL = " w - - 0 1"
 
-_ANY_TAIL = re.compile(r"(w( - -( \d+ \d+)?)?)?")
+_ANY_TAIL = re.compile(r"(w( [-–—] [-–—]( \d+ \d+)?)?)?")  # editors turn hyphens into dashes
 _TAIL_BYTES = np.frombuffer(TAIL.encode(), np.uint8)
 _LETTER_BYTES = np.frombuffer(CELL_LETTERS.encode(), np.uint8)
 _CELL_OF_BYTE = np.array([max(CELL_LETTERS.find(chr(byte)), EMPTY) for byte in range(256)], np.uint8)
@@ -31,6 +31,8 @@ def parse_fen(fen: str) -> Board:
     """One level. Anything malformed raises a `LevelError` that names the cause."""
     if not isinstance(fen, str) or not fen.strip():
         raise LevelError("the level is blank" if isinstance(fen, str) else "the level is not text")
+    if fen.strip().lower() == "undefined":
+        raise LevelError("the level is undefined")
     placement, *tail = fen.split()
     ranks = placement.split("/")
     if len(ranks) != 8:

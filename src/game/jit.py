@@ -17,7 +17,7 @@ from numba.core import event
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_GAME = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 
 
 def helper(function: F) -> F:
@@ -28,9 +28,9 @@ def helper(function: F) -> F:
 def kernel(function: F) -> F:
     """Compile a function for Python to call: cached on disk, and free of the GIL."""
     chosen_folder = numba.config.CACHE_DIR
-    root = Path(chosen_folder or _GAME.parent / "__pycache__")
+    root = Path(chosen_folder or _PACKAGE / "__pycache__")
     # numba notices edits to a kernel's own file only, not to the helpers compiled into it.
-    numba.config.CACHE_DIR = str(root / f"kernels-{_source_digest(Path(function.__code__.co_filename).parent)}")
+    numba.config.CACHE_DIR = str(root / f"kernels-{_source_digest()}")
     try:
         return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # no folder is writable, so every process compiles for itself
@@ -40,10 +40,11 @@ def kernel(function: F) -> F:
 
 
 @cache
-def _source_digest(folder: Path) -> str:
-    sources = [path.read_bytes() for path in sorted({*_GAME.glob("*.py"), *folder.glob("*.py")})]
-    compiled = b"".join(source for source in sources if b"jit import" in source)
-    return hashlib.sha256(compiled + (_GAME / "board.py").read_bytes()).hexdigest()[:12]
+def _source_digest() -> str:
+    """Of every file that has compiled code, or constants that are compiled into it."""
+    sources = ((path.name, path.read_bytes()) for path in sorted(_PACKAGE.rglob("*.py")))
+    compiled = (source for name, source in sources if b"jit import" in source or name in ("board.py", "verdict.py"))
+    return hashlib.sha256(b"".join(compiled)).hexdigest()[:12]
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

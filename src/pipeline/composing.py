@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import hydra
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -17,11 +18,32 @@ from .config import Config, check_config
 
 CONFIG_MODULE = "echochess.conf"
 
+_TEXT_KEYS = {
+    "name",
+    "output_dir",
+    "data.path",
+    "data.fen_column",
+    "data.label_column",
+    "tracking.uri",
+    "tracking.experiment",
+    "tracking.group",
+}
+
 
 def load_config(*overrides: str) -> Config:
     """The config that `python -m train` would get from these arguments."""
     with explained_config_errors(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
-        return resolved(hydra.compose("config", list(overrides)))
+        return resolved(hydra.compose("config", [as_typed(override) for override in overrides]))
+
+
+def as_typed(argument: str, sweep: bool = False) -> str:
+    """Quotes the keys that hold a user's text. Hydra would refuse `levels (1).csv`, and read `2024_01` as a number."""
+    key, _, value = argument.partition("=")
+    in_hydras_syntax = value == "null" or value.startswith(("'", '"', "choice(")) or "\\ " in value
+    if key not in _TEXT_KEYS or in_hydras_syntax:
+        return argument
+    choices = value.split(",") if sweep else [value]
+    return f"{key}={','.join(QuotedString(choice, Quote.single).with_quotes() for choice in choices)}"
 
 
 def resolved(composed: DictConfig) -> Config:

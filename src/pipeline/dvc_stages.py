@@ -14,6 +14,7 @@ from omegaconf import DictConfig
 
 from ..exits import short_errors
 from ..files import read_json, write_bytes, write_json
+from ..progress import say
 from . import layout
 from .composing import load_config, resolved
 from .config import Config
@@ -24,13 +25,31 @@ PARAMETERS = Path("params.yaml")
 
 _COMMAND = "python -m echochess.pipeline.dvc_stages"
 _SETTINGS = ROOT / "settings"
-_SHARED_CODE = ["src/game", "src/data", "src/features", "src/models", "src/ensemble", "src/bundle"]
+_SHARED_CODE = [
+    "src/game",
+    "src/data",
+    "src/features",
+    "src/models",
+    "src/ensemble",
+    "src/bundle",
+    "src/pipeline/stages",
+]
+_OWN_CODE = {
+    "train": ["src/pipeline/search.py"],
+    "evaluate": ["src/pipeline/race.py"],
+    "plot": ["src/pipeline/reporting"],
+    "publish": ["src/pipeline/reporting", "src/pipeline/tracking"],
+}
 
 
 def configure() -> None:
     """`dvc exp run` composes the config into params.yaml itself. While that is empty, conf/ is the source."""
     values = yaml.safe_load(PARAMETERS.read_bytes())
     config = resolved(DictConfig(values)) if values else load_config()
+    if values:
+        say(f"Using {PARAMETERS}, which overrides conf/. To go back to conf/: git checkout {PARAMETERS}")
+    if config.data.path and not Path(config.data.path).resolve().is_relative_to(Path("data").resolve()):
+        say(f"Warning: {config.data.path} is outside data/, so DVC won't notice when it changes.")
     for stage in STAGES:
         record: dict[str, Any] = {"settings": config.model_dump(mode="json", include=set(stage.settings))}
         if "data" in stage.settings and config.data.path:
@@ -67,12 +86,10 @@ def pipeline_file() -> str:
         }
     }
     for stage in STAGES:
-        code = f"src/pipeline/stages/{stage.function.partition(':')[0]}.py"
-        reporting = ["src/pipeline/reporting"] if {layout.PLOTS, layout.REPORT} & {*stage.outputs} else []
         inputs = [_settings_file(stage), *(ROOT / name for name in stage.inputs)]
         stages[stage.name] = {
             "cmd": f"{_COMMAND} {stage.name}",
-            "deps": [code, *_SHARED_CODE, *reporting, *(path.as_posix() for path in inputs)],
+            "deps": [*_SHARED_CODE, *_OWN_CODE.get(stage.name, []), *(path.as_posix() for path in inputs)],
             "outs": [(ROOT / name).as_posix() for name in stage.outputs],
         }
     shown = {"metrics": [(ROOT / layout.METRICS).as_posix()], "plots": [(ROOT / layout.PLOTS).as_posix()]}

@@ -11,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from ..errors import EchoChessError
 from ..exits import describe, short_errors
-from .composing import CONFIG_MODULE, explained_config_errors, resolved
+from .composing import CONFIG_MODULE, as_typed, explained_config_errors, resolved
 
 if sys.platform == "darwin":  # xgboost and torch each bring an OpenMP, and two with threads can crash
     os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -19,6 +19,8 @@ if sys.platform == "darwin":  # xgboost and torch each bring an OpenMP, and two 
 
 def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and leaves the wording to us
+    sweep = bool({"-m", "--multirun"} & {*sys.argv})
+    sys.argv[1:] = [as_typed(argument, sweep) for argument in sys.argv[1:]]
     with short_errors(), explained_config_errors():
         hydra.main(f"pkg://{CONFIG_MODULE}", "config", version_base="1.3")(_job)()
 
@@ -26,7 +28,8 @@ def main() -> None:
 def _job(composed: DictConfig) -> None:
     hydra_config = HydraConfig.get()
     if hydra_config.mode != RunMode.MULTIRUN:
-        _train(composed)
+        with short_errors(), explained_config_errors():  # before Hydra adds words of its own
+            _train(composed)
         return
     sweep, number = Path(hydra_config.sweep.dir), hydra_config.job.num
     composed.tracking.group = composed.tracking.group or sweep.name

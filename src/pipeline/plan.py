@@ -1,6 +1,5 @@
 """The stages of a run, in order, with the settings and files that each may touch. dvc.yaml is made from this."""
 
-import shutil
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
@@ -21,9 +20,6 @@ class Stage(NamedTuple):
         return self.function.partition(":")[2]
 
     def run(self, config: Config, root: Path) -> None:
-        for output in self.outputs:
-            if (root / output).is_dir():  # left by an interrupted run, perhaps with other settings
-                shutil.rmtree(root / output)
         function = resolve_name(f"{__package__}.stages.{self.function}")
         function(config.only(self.settings), Files(root, self.inputs + self.outputs))
 

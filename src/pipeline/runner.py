@@ -28,9 +28,13 @@ def run(config: Config) -> dict[str, Any]:
     root = Path(config.output_dir).expanduser() if config.output_dir else _new_folder(config.name)
     with _claimed(root), tracked_run(config), stoppable() as check_signals:
         for number, stage in enumerate(STAGES, start=1):
-            check_signals()
             say(f"[{number}/{len(STAGES)}] {stage.name.replace('_', ' ')}")
-            stage.run(config, root)
+            try:
+                stage.run(config, root)
+                check_signals()
+            except BaseException:
+                (root / layout.REPORT).unlink(missing_ok=True)  # it must not outlive a run that is marked as stopped
+                raise
     shutil.rmtree(root / layout.SCRATCH, ignore_errors=True)
     (root / layout.FEATURES).unlink()  # large, and quick to compute again
     report: dict[str, Any] = read_json(root / layout.REPORT)

@@ -81,6 +81,7 @@ def test_next_is_seeded_and_certified(cli):
     [
         (("solve", "gone.csv"), "gone.csv: can't be opened"),
         (("solve", "same.csv", "--out", "same.csv"), "overwrite the input"),
+        (("export-labels", "--out", "echochess.db"), "overwrite the input"),
         (("solve", "-"), "empty"),
         (("show", "8/8"), "8 ranks"),
         (("show", CLASSIC_7, "--out", "level.gif"), ".png or .svg"),

@@ -45,6 +45,10 @@ VARIANTS = {
     "no tail": CLEAN.replace(TAIL, ""),
     "note on two lines": f'fen,label,note\n{A},true,"one\ntwo"\n{B},false,\n',
     "two files joined": CLEAN + CLEAN,
+    "joined with other columns": f"fen,label,played\n{A},1,0\nplayed,label,fen\n1,0,{B}\n",
+    "a title that reads like a header": "FEN\n" + CLEAN.replace(",", ";"),
+    "autocorrected dashes": CLEAN.replace("- -", "– -"),
+    "parquet of bytes": saved_by(FRAME.assign(compoundFen=[A.encode(), B.encode()]).to_parquet),
     "gzip": gzip.compress(CLEAN.encode("utf-16")),
     "excel": saved_by(FRAME.to_excel, startrow=2),
     "parquet": saved_by(FRAME.to_parquet),
@@ -72,6 +76,12 @@ def test_columns_can_be_named():
 def test_a_plain_list_keeps_every_line_that_is_not_blank():
     (rows,) = read_rows(write(f"what, this?\n\n{A}\n{B}\n"))
     assert (rows.lines, rows.fens) == ([1, 3, 4], ["what, this?", A, B])
+
+
+def test_a_row_that_overflows_the_header_is_rejected():
+    cleaned = clean(write(f"fen,rating,label\n{A},3,0,True\n{B},2,False,,\n"))
+    assert [(reject.line, "more cells" in reject.cause) for reject in cleaned.rejects] == [(2, True)]
+    assert len(cleaned.levels) == 1
 
 
 def test_nothing_is_guessed():

@@ -16,9 +16,7 @@ def smoke(tmp_path_factory):
     home = tmp_path_factory.mktemp("runs") / "mes données"
     uri = f"sqlite:///{home}/mlflow.db"
     report = run(
-        load_config(
-            "+experiment=smoke", "seed=0", "name='<b>x</b>'", f"output_dir='{home}/run'", f"tracking.uri='{uri}'"
-        )
+        load_config("+experiment=smoke", "seed=0", "name='<b>x</b>'", f"output_dir={home}/run", f"tracking.uri={uri}")
     )
     return SimpleNamespace(home=home, root=home / "run", uri=uri, report=report)
 

@@ -43,3 +43,8 @@ def test_the_default_and_the_post_have_the_seven_members():
 def test_a_mistake_fails_at_once_with_a_hint(overrides, advice):
     with pytest.raises(ConfigError, match=advice):
         load_config(*overrides.split())
+
+
+@pytest.mark.parametrize("text", ["关卡 (1).csv", "2024_01", "1.10", "it's, mine", r"C:\levels\new.csv"])
+def test_a_path_is_taken_as_typed(text):
+    assert load_config(f"data.path={text}").data.path == text

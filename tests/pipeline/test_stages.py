@@ -7,7 +7,7 @@ from echochess.data.levels import Levels
 from echochess.errors import DataError
 from echochess.files import read_json
 from echochess.game.fen import to_fens
-from echochess.game.symmetry import family_keys
+from echochess.game.symmetry import family_keys, symmetric
 from echochess.pipeline import layout
 from echochess.pipeline.plan import STAGES
 from echochess.pipeline.stages.evaluate import find_warnings
@@ -114,3 +114,18 @@ def test_a_run_warns_only_when_the_fpr_is_clearly_over_its_cap(smoke):
     for low, warnings in ((0.049, 0), (0.051, 1)):
         report = smoke.report | {"test": {"fpr": 0.09, "fpr_interval": [low, 0.2]}}
         assert len(find_warnings(report, 0.05)) == warnings
+
+
+def test_mirrored_copies_do_not_count_towards_a_guarantee(run_until, levels):
+    boards, sources = symmetric(levels.boards[:600])
+    with pytest.raises(DataError, match="calibration split needs 59"):
+        run_until("split", saved(Levels(boards, levels.labels[sources])), "threshold=guaranteed")
+
+
+def test_a_rerun_leaves_the_users_own_files_alone(run_until):
+    root = run_until("ingest")
+    (root / "data/generated.csv").rename(root / "data/mine.csv")
+    run_until("ingest", "data.path=run/data/mine.csv")
+    assert (root / "data/mine.csv").exists()
+    with pytest.raises(DataError, match="would overwrite"):
+        run_until("ingest", "data.path=run/data/rejects.csv")

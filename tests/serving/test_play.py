@@ -67,6 +67,13 @@ def test_endless_keeps_the_clock_and_climbs(table):
         table.win(game)
 
 
+def test_captures_on_an_unfinished_level_count_when_the_game_ends(table):
+    game = table.referee.start("classic")
+    table.referee.position(game, game.level.id, ["c2c3"])  # takes a rook
+    table.referee.give_up(game)
+    assert (game.score, table.database.labels()) == (50, [])
+
+
 def test_false_claims_are_refused(table):
     referee, game = table.referee, table.referee.start("classic")
     level_id, moves = game.level.id, solve(game.level.fen).moves
@@ -80,7 +87,7 @@ def test_false_claims_are_refused(table):
     with pytest.raises(RefusedError, match="still being played"):
         referee.sign(game, "early")
     referee.give_up(game)
-    for name in (" ", "x" * 21, "a\nb"):
+    for name in (" ", "\u200b", "x" * 21, "a\nb"):
         with pytest.raises(RefusedError, match="1 to 20 characters"):
             referee.sign(game, name)
     referee.sign(game, "once")

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from ...data.levels import Levels
+from ...data.splitting import one_of_each_family
 from ...ensemble.prefilter import prefilter
 from ...ensemble.thresholds import Validation, member_thresholds, tuned_voting, with_guarantee
 from ...ensemble.voting import RULES, Voting
@@ -35,7 +36,7 @@ def ensemble(config: Config, files: Files) -> None:
     thresholds, max_fpr = tuple(read_json(files[layout.THRESHOLDS])), config.threshold.max_fpr
     votings: dict[str, Voting] = {rule: tuned_voting(rule, thresholds, validation, max_fpr) for rule in RULES}
     if config.threshold.rule == "guaranteed":
-        calibration = Levels.load(files[layout.CALIBRATION])
+        calibration = one_of_each_family(Levels.load(files[layout.CALIBRATION]))
         negatives = calibration.boards[~calibration.labels]
         held_out = (load_scorer(config, files).scores(negatives), prefilter(negatives, config.prefilter).rejected)
         for rule, voting in votings.items():

@@ -30,6 +30,10 @@ _DESCRIPTIONS = {
 def ingest(config: Config, files: Files) -> None:
     data, folder = config.data, files[layout.DATA]
     folder.mkdir(parents=True, exist_ok=True)
+    for name in ("generated.csv", "rejects.csv", "disagreements.csv"):  # an interrupted run may have left them
+        if data.path and Path(data.path).expanduser().resolve() == (folder / name).resolve():
+            raise DataError(f"this run would overwrite {data.path}; choose another output_dir")
+        (folder / name).unlink(missing_ok=True)
     labeller = Labeller(config.solver.budget, cluster=config.solver.cluster, folder=files[layout.SCRATCH] / "shards")
     if data.path is None:
         mode, source = "generated", folder / "generated.csv"

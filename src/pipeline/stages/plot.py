@@ -32,5 +32,7 @@ def plot(config: Config, files: Files) -> None:
         figures["feature_importance"] = model_plots.importance(importance)
     if losses := {name: member["losses"] for name, member in members.items() if member["losses"]}:
         figures["loss"] = model_plots.losses(losses)
+    for name in {"feature_importance", "loss"} - figures.keys():  # an interrupted run may have left them
+        (files[layout.PLOTS] / f"{name}.png").unlink(missing_ok=True)
     for name, figure in figures.items():
         save(figure, files[layout.PLOTS] / f"{name}.png")

@@ -44,9 +44,8 @@ def split(config: Config, files: Files) -> None:
     if guaranteed:
         needed = negatives_needed(threshold.max_fpr, threshold.confidence)
         promise = f"to guarantee an FPR of {threshold.max_fpr:.2%} at {threshold.confidence:.0%} confidence"
-        _require(
-            f"{promise}, the calibration split", needed, False, parts["calibration"], levels, shares["calibration"]
-        )
+        calibration, everything = map(splitting.one_of_each_family, (parts["calibration"], levels))
+        _require(f"{promise}, the calibration split", needed, False, calibration, everything, shares["calibration"])
 
     for name, part in parts.items():
         part.save(files[SPLIT_FILES[name]])

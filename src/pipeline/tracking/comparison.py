@@ -39,7 +39,7 @@ def compare(
         {"run_id": run.info.run_id, "name": run.info.run_name, "seed": run.data.params["seed"]}
         | {name: run.data.metrics.get(name) for name in metrics}
         | {name: run.data.metrics.get(name) for name in ("test_fpr_low", "test_fpr_high")}
-        | {"test_hash": run.data.tags["test_hash"][:12], "recipe": run.data.tags["recipe"]}
+        | {"test_hash": run.data.tags["test_hash"][:12], "recipe": run.data.tags["recipe"] + run.data.tags["data_hash"]}
         for run in runs
     )
     if summary:

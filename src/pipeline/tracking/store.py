@@ -14,6 +14,7 @@ from pathlib import Path
 import mlflow
 from filelock import FileLock
 from mlflow.exceptions import MlflowException
+from sqlalchemy import create_engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from ...errors import TrackingError
@@ -57,6 +58,7 @@ def connected(uri: str | None, create: bool = False) -> Iterator[mlflow.MlflowCl
             _probe(target := uri)
         elif "://" in uri and not uri.startswith("file:"):
             target = uri
+            _check_driver(uri)
         else:
             raise TrackingError(f"{uri!r} is not a tracking URI; use sqlite:///FILE or http://HOST:PORT")
         mlflow.set_tracking_uri(target)
@@ -73,10 +75,10 @@ def connected(uri: str | None, create: bool = False) -> Iterator[mlflow.MlflowCl
 
 def experiment_id(client: mlflow.MlflowClient, name: str) -> str:
     """Find or create an experiment. With SQLite, its artifacts go beside the database."""
-    location = tags = None
+    location, tags = None, {"mlflow.experimentKind": "custom_model_development"}  # opens the UI on training runs
     if path := sqlite_path(client.tracking_uri):
-        root = _artifact_root(path)
-        location, tags = f"{root}/{hashlib.sha256(name.encode()).hexdigest()[:8]}", {_ARTIFACT_ROOT_TAG: root}
+        root = tags[_ARTIFACT_ROOT_TAG] = _artifact_root(path)
+        location = f"{root}/{hashlib.sha256(name.encode()).hexdigest()[:8]}"
     if client.get_experiment_by_name(name) is None:
         try:
             return str(client.create_experiment(name, location, tags))
@@ -95,6 +97,13 @@ def _probe(uri: str) -> None:
     except Exception as error:  # OSError, ValueError or http.client's own
         cause = getattr(error, "reason", error)
         raise TrackingError(f"can't reach the MLflow server at {without_password(uri)}: {cause}") from error
+
+
+def _check_driver(uri: str) -> None:
+    try:
+        create_engine(uri)  # loads the driver without connecting
+    except ImportError as error:
+        raise TrackingError(f"{without_password(uri)} needs a database driver: pip install {error.name}") from error
 
 
 def _prepare_sqlite(path: Path, create: bool) -> None:

@@ -46,6 +46,7 @@ class Level:
     fewest_moves: int | None = None
     candidates: Boards | None = None  # a random sample of its draw, accepted or not
     hinted: bool = False
+    points: int = 0  # for the captures in the moves that were last replayed
     id: str = field(default_factory=lambda: secrets.token_hex(8))  # spent by a win, so that none counts twice
 
     @property
@@ -112,7 +113,9 @@ class Referee:
 
     def position(self, game: Game, level_id: str, moves: list[str]) -> rules.Grid:
         _check_in_play(game, level_id)
-        return rules.replay(game.level.grid, moves)[-1]
+        history = rules.replay(game.level.grid, moves)
+        game.level.points = scoring.capture_points(game.number, history[0], history[-1])
+        return history[-1]
 
     def hint(self, game: Game, level_id: str, moves: list[str]) -> Solution:
         """A way on from the position after `moves`. Asking forfeits the level's bonus."""
@@ -125,7 +128,7 @@ class Referee:
         final, level, now = self.position(game, level_id, moves), game.level, self._clock()
         if not rules.is_cleared(final):
             raise RefusedError("these moves leave black pieces on the board")
-        captures = scoring.capture_points(game.number, level.grid, final)
+        captures = level.points
         bonus = 0 if level.hinted else scoring.solve_bonus(game.number, len(moves))
         finished = game.mode == "classic" and game.number == len(classic_levels())
         finish_bonus = scoring.finish_bonus(game.score + captures + bonus, now - game.started) if finished else 0
@@ -159,8 +162,9 @@ class Referee:
     def sign(self, game: Game, name: str) -> None:
         """Put a game that has ended on the leaderboard."""
         name = name.strip()
-        if not 1 <= len(name) <= MAX_NAME_LENGTH or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
-            raise RefusedError(f"a name has 1 to {MAX_NAME_LENGTH} characters, none of them a control character")
+        kinds = set(map(unicodedata.category, name))
+        if len(name) > MAX_NAME_LENGTH or kinds & {"Cc", "Cs"} or kinds <= {"Cf", "Zs"}:
+            raise RefusedError(f"a name has 1 to {MAX_NAME_LENGTH} characters, visible and not control characters")
         if not game.ending:
             raise RefusedError("the game is still being played")
         if not self._database.add_score(game.id, game.mode, Score(name, game.score, game.wins)):
@@ -177,6 +181,7 @@ class Referee:
 
     def _end(self, game: Game, outcome: Outcome) -> None:
         self._record(game, outcome, [])
+        game.score += game.level.points
         game.ending = outcome
 
     def _record(self, game: Game, outcome: Outcome, moves: list[str]) -> None:

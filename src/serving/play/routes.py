@@ -38,7 +38,7 @@ class BoardView(Schema):
     grid: str = Field(description="64 letters from a1 to h8")
     legal_moves: list[str]
     cleared: bool
-    points: int = Field(description="For the captures so far; they count once the level is won")
+    points: int = Field(description="For the captures so far; they count when the level or the game ends")
 
 
 class GameView(Schema):

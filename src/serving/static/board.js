@@ -73,7 +73,7 @@ export class Board {
         const square = element("button", ...(TERRAIN[cell] ? [] : [pieceImage(cell)]));
         square.classList.add("square", (file + rank) % 2 ? "light" : "dark", TERRAIN[cell] ?? colourOf(cell));
         Object.assign(square.dataset, { square: name, cell });
-        square.title = name;
+        if (file === margin || rank === margin) square.append(element("small", name));
         square.tabIndex = -1;
         this.#squares.set(name, square);
       }

@@ -8,7 +8,7 @@ const KEYS = { u: "undo", r: "retry", h: "hint", s: "shuffle" };
 const WIN_PAUSE_MS = 450;
 const BLANK_GRID = `XXXXXXXX${"X......X".repeat(6)}XXXXXXXX`;
 
-const board = new Board(byId("board"), (move) => act(() => play(move)));
+const board = new Board(byId("board"), (move) => actOnLevel(() => play(move)));
 let mode = "classic";
 let game = null;
 let steps = []; // each move so far, with the board after it
@@ -23,10 +23,16 @@ const send = (action, body = {}) => ask(`games/${game.id}/${action}`, body);
 /** Actions run one at a time and in order, however fast they are asked for. */
 function act(action) {
   queue = queue.then(action).catch(async (error) => {
-    say(sentence(error.message));
-    if (error.status === 404) adopt({ ...game, ending: "gave_up", wins: 0 });
+    if (error.status === 404) adopt({ ...game, ending: "gave_up", lost: true });
     if (error.status === 409 && !game.ending) await refresh().catch(() => {});
+    say(sentence(error.message));
   });
+}
+
+/** Drops the action if the level that the player saw has gone by the time its turn comes. */
+function actOnLevel(action) {
+  const seen = game?.levelId;
+  act(() => game?.levelId === seen && action());
 }
 
 const refresh = async () => adopt(await ask(`games/${game.id}`));
@@ -38,9 +44,10 @@ function adopt(next) {
   byId("level").textContent = game.band ? `${game.level} · ${game.band}` : game.level;
   byId("fewest").textContent = game.fewestMoves;
   for (const button of byId("picker").children) button.ariaCurrent = Number(button.value) === game.level;
+  if (game.ending) say("");
   byId("intro").hidden = true;
   byId("ending").hidden = !game.ending;
-  byId("signature").hidden = !game.wins;
+  byId("signature").hidden = !game.score || game.lost;
   byId("ending-title").textContent = ENDINGS[game.ending];
   byId("ending-score").textContent = `${game.score.toLocaleString("en")} points`;
   draw();
@@ -126,8 +133,8 @@ async function showPicker() {
 
 /** Coming back from the inspector keeps the game that was on. */
 export function enter(chosen) {
-  if (game?.mode === chosen) return;
   act(async () => {
+    if (game?.mode === chosen) return;
     [mode, game, steps, deadline] = [chosen, null, [], null];
     for (const part of document.querySelectorAll("[data-mode]")) part.hidden = part.dataset.mode !== mode;
     byId("ending").hidden = true;
@@ -150,7 +157,7 @@ const ACTIONS = {
   shuffle: async () => adopt(await send("shuffle", { levelId: game.levelId })),
   "give-up": async () => adopt(await send("give-up")),
 };
-for (const [id, action] of Object.entries(ACTIONS)) byId(id).onclick = () => act(action);
+for (const [id, action] of Object.entries(ACTIONS)) byId(id).onclick = () => actOnLevel(action);
 
 byId("signature").onsubmit = (event) => {
   event.preventDefault();
