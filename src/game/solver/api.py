@@ -1,22 +1,23 @@
 """Solve levels given as text or as boards."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...errors import ConfigError, LevelError
-from ...parallel import map_chunks
+from ...parallel import map_chunks, thread_count
 from ..board import SQUARE_NAMES, Boards, Flags, checked, is_squad
 from ..fen import parse_fen, parse_fens
 from .batch import Outcomes, solve_batch
 from .frontier import BYTES_A_STATE
 from .verdict import INVALID, SOLVABLE, STATUSES, UNKNOWN, Status
 
-_MOVE_NAMES = [origin + target for origin in SQUARE_NAMES for target in SQUARE_NAMES]
-_CHUNK_ROWS, _SLOW_CHUNK_ROWS = 2048, 64
+_MOVE_NAMES = np.array([origin + target for origin in SQUARE_NAMES for target in SQUARE_NAMES], object)
+_FEWEST_ROWS, _MOST_ROWS = 64, 4096  # in a chunk
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,14 @@ class Solutions(Sequence[Solution]):
     def __len__(self) -> int:
         return len(self.outcomes.verdicts)
 
+    def __iter__(self) -> Iterator[Solution]:
+        verdicts, starts, lengths, moves = self.outcomes
+        names = _MOVE_NAMES[moves].tolist()
+        for row, (verdict, start, length) in enumerate(
+            zip(verdicts.tolist(), starts.tolist(), lengths.tolist(), strict=True)
+        ):
+            yield Solution(STATUSES[verdict], names[start : start + length], self._errors.get(row, ""))
+
     @overload
     def __getitem__(self, row: int) -> Solution: ...
     @overload
@@ -70,7 +79,7 @@ class Solutions(Sequence[Solution]):
         if isinstance(row, slice):
             return [self[each] for each in range(len(self))[row]]
         verdicts, starts, lengths, moves = self.outcomes
-        names = [_MOVE_NAMES[move] for move in moves[starts[row] : starts[row] + lengths[row]].tolist()]
+        names = _MOVE_NAMES[moves[starts[row] : starts[row] + lengths[row]]].tolist()
         return Solution(STATUSES[verdicts[row]], names, self._errors.get(row % len(self), ""))
 
 
@@ -85,12 +94,16 @@ def solve_many(
     """Solve compoundFENs on `threads` cores (default: all). A malformed one keeps its place, as `invalid`."""
     if isinstance(fens, str):
         raise LevelError("solve_many takes a list of levels; for one level, use solve")
-    boards, valid, errors = parse_fens(list(fens))
-    found = solve_boards(boards, threads, shortest=shortest, budget=budget).outcomes
-    starts, lengths = np.zeros((2, len(valid)), np.int64)
-    rows = Outcomes(np.full(len(valid), INVALID, np.uint8), starts, lengths, found.moves)
-    rows.verdicts[valid], rows.starts[valid], rows.lengths[valid] = (found.verdicts, found.starts, found.lengths)
-    return Solutions(rows, errors)
+    texts, errors = list(fens), dict[int, str]()
+
+    def solve_chunk(rows: slice) -> Outcomes:
+        boards, valid, faults = parse_fens(texts[rows])
+        found = solve_batch(boards, shortest, budget.states, budget.stored_states)
+        errors.update({rows.start + row: cause for row, cause in faults.items()})
+        return _with_invalid_rows(found, valid) if faults else found
+
+    slow = shortest or (len(texts) > _FEWEST_ROWS and is_squad(parse_fens(texts[:_FEWEST_ROWS]).boards).any())
+    return Solutions(_in_chunks(solve_chunk, len(texts), bool(slow), threads), errors)
 
 
 def solve_boards(
@@ -99,8 +112,22 @@ def solve_boards(
     def solve_chunk(rows: slice) -> Outcomes:
         return solve_batch(checked(boards[rows]), shortest, budget.states, budget.stored_states)
 
-    slow = shortest or is_squad(boards[:_SLOW_CHUNK_ROWS]).any()  # small chunks then keep every core busy
-    chunks = map_chunks(solve_chunk, len(boards), _SLOW_CHUNK_ROWS if slow else _CHUNK_ROWS, threads)
-    offsets: NDArray[np.int64] = np.cumsum([0] + [len(chunk.moves) for chunk in chunks[:-1]])
-    shifted = [chunk._replace(starts=chunk.starts + at) for chunk, at in zip(chunks, offsets, strict=True)]
-    return Solutions(Outcomes(*map(np.concatenate, zip(*shifted, strict=True))))
+    slow = shortest or is_squad(checked(boards[:_FEWEST_ROWS])).any()
+    return Solutions(_in_chunks(solve_chunk, len(boards), bool(slow), threads))
+
+
+def _with_invalid_rows(found: Outcomes, valid: Flags) -> Outcomes:
+    starts, lengths = np.zeros((2, len(valid)), np.int64)
+    rows = Outcomes(np.full(len(valid), INVALID, np.uint8), starts, lengths, found.moves)
+    rows.verdicts[valid], rows.starts[valid], rows.lengths[valid] = found.verdicts, found.starts, found.lengths
+    return rows
+
+
+def _in_chunks(solve_chunk: Callable[[slice], Outcomes], rows: int, slow: bool, threads: int | None) -> Outcomes:
+    """Large chunks spend least time in Python, but slow levels need small ones to keep every core busy."""
+    even_share = math.ceil(rows / thread_count(threads))
+    chunk_rows = _FEWEST_ROWS if slow else min(max(even_share, _FEWEST_ROWS), _MOST_ROWS)
+    chunks = map_chunks(solve_chunk, rows, chunk_rows, threads)
+    offsets = accumulate((len(chunk.moves) for chunk in chunks), initial=0)
+    shifted = [chunk._replace(starts=chunk.starts + at) for chunk, at in zip(chunks, offsets, strict=False)]
+    return Outcomes(*map(np.concatenate, zip(*shifted, strict=True)))
