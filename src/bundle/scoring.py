@@ -1,32 +1,30 @@
 """Runs members' ONNX graphs on boards."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 
 from ..ensemble.voting import Scores
 from ..features.sets import FeatureSet
-from ..features.views import TABLE, VIEWS
+from ..features.views import TABLE, VIEWS, Tensors
 from ..game.board import Boards
 from ..parallel import map_chunks
+from .forest import Forest
 
 
 class Scorer:
     """Safe to share between threads."""
 
     def __init__(self, features: FeatureSet, views: Sequence[str], graphs: Sequence[bytes]) -> None:
-        options = onnxruntime.SessionOptions()
-        # Cores go to chunks instead, so that a score never depends on how threads added it up.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
         self._features, self._views = features, list(views)
-        self._sessions = [onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"]) for graph in graphs]
-        self._outputs = [session.get_outputs()[-1].name for session in self._sessions]
+        self._members = [_runner(graph, view, len(features.columns)) for graph, view in zip(graphs, views, strict=True)]
 
     def scores(self, boards: Boards, threads: int | None = None) -> Scores:
         """[level, member]"""
-        scores = np.empty((len(boards), len(self._sessions)))
+        scores = np.empty((len(boards), len(self._members)))
 
         def fill(rows: slice) -> None:
             chunk = boards[rows]
@@ -34,10 +32,26 @@ class Scorer:
                 view: {TABLE: self._features.table(chunk, threads=1)} if view == TABLE else VIEWS[view](chunk)
                 for view in set(self._views)
             }
-            for member, (session, view) in enumerate(zip(self._sessions, self._views, strict=True)):
-                (output,) = session.run([self._outputs[member]], inputs[view])
-                scores[rows, member] = output.reshape(len(chunk), -1)[:, -1]
+            for member, (run, view) in enumerate(zip(self._members, self._views, strict=True)):
+                scores[rows, member] = run(inputs[view])
 
         if len(boards):
             map_chunks(fill, len(boards), 512, threads)
         return scores.clip(0, 1)  # a float32 sum of leaves can overshoot
+
+
+def _runner(graph: bytes, view: str, width: int) -> Callable[[Tensors], NDArray[Any]]:
+    if view == TABLE and (forest := Forest.from_onnx(graph, width)):
+        return lambda inputs: forest(inputs[TABLE])
+    options = onnxruntime.SessionOptions()
+    # Cores go to chunks instead, so that a score never depends on how threads added it up.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    last_output = [session.get_outputs()[-1].name]
+
+    def run(inputs: Tensors) -> NDArray[Any]:
+        output: NDArray[Any] = session.run(last_output, inputs)[0]
+        return output.reshape(len(output), -1)[:, -1]
+
+    return run

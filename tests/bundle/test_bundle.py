@@ -2,6 +2,8 @@ import json
 import zipfile
 from pathlib import Path
 
+import onnx
+import onnxruntime
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -9,7 +11,9 @@ from hypothesis import strategies as st
 
 from echochess import load_bundle
 from echochess.bundle.archive import checksum
+from echochess.bundle.forest import Forest
 from echochess.errors import BundleError
+from echochess.features.sets import feature_set
 from echochess.pipeline.stages.package import check_export
 from tests.support import CLASSIC_7, FORMAT_1, python
 
@@ -35,7 +39,7 @@ def test_serving_imports_no_training_library_and_writes_nothing():
     code = (
         f"import sys, echochess, echochess.serving.app;"
         f"echochess.load_bundle({str(ORIGINAL)!r}).predict([{CLASSIC_7!r}]);"
-        "print(*{'torch', 'sklearn', 'xgboost', 'mlflow', 'hydra', 'onnx'} & set(sys.modules), end='none')"
+        "print(*{'torch', 'sklearn', 'xgboost', 'mlflow', 'hydra'} & set(sys.modules), end='none')"
     )
     assert python("-c", code).stdout == "none"
     assert not list(Path().iterdir())
@@ -85,6 +89,16 @@ def test_a_damaged_bundle_is_refused_or_unchanged(bundle, where, dropped, insert
     except BundleError:
         return
     assert loaded.manifest == bundle.manifest
+
+
+def test_the_forest_kernel_agrees_with_onnxruntime_and_declines_a_cycle(levels):
+    graph, table = zipfile.Path(ORIGINAL, "rf.onnx").read_bytes(), feature_set("graph").table(levels.boards)
+    expected = onnxruntime.InferenceSession(graph).run(None, {"table": table})[-1][:, 1]
+    assert Forest.from_onnx(graph, table.shape[1])(table) == pytest.approx(expected, abs=1e-6)
+
+    model = onnx.load_model_from_string(graph)
+    next(field for field in model.graph.node[0].attribute if field.name == "nodes_truenodeids").ints[0] = 0
+    assert Forest.from_onnx(model.SerializeToString(), table.shape[1]) is None
 
 
 def test_an_export_that_strays_from_the_trained_models_is_caught(bundle, levels):

@@ -1,0 +1,99 @@
+"""Scores a forest's ONNX graph with a kernel.
+
+onnxruntime walks one row down one tree at a time, and on deep trees spends most of that waiting for memory and for
+mispredicted branches. Here all rows step down a tree together, without branching, which is several times faster.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from ..features.board import Table
+from ..game.jit import kernel
+
+_COLUMN, _THRESHOLD, _CHILDREN = 0, 1, 2
+
+
+class Forest:
+    """A node is four words: column, threshold and two children.
+
+    A child is a node's number or, for a leaf, the bits of minus its value. The sign bit tells the two apart.
+    """
+
+    def __init__(self, nodes: NDArray[np.int32], roots: NDArray[np.int32]) -> None:
+        self._nodes, self._roots = nodes, roots
+
+    @classmethod
+    def from_onnx(cls, content: bytes, width: int) -> Self | None:
+        """None unless the graph is a well-formed two-class forest over a table of this width."""
+        graph = onnx.load_model_from_string(content).graph
+        *before, last = graph.node
+        steps = [node.op_type for node in before]
+        if last.op_type != "TreeEnsembleClassifier" or steps not in ([], ["Gather"]):
+            return None
+        fields = {field.name: field for field in last.attribute}
+        plain_sum = fields["post_transform"].s == b"NONE" and "base_values" not in fields
+        if (
+            not plain_sum
+            or any(fields["class_ids"].ints)
+            or set(fields["nodes_modes"].strings) - {b"BRANCH_LEQ", b"LEAF"}
+        ):
+            return None
+        if graph.input[0].type.tensor_type.shape.dim[1].dim_value != width:
+            return None
+        columns = onnx.numpy_helper.to_array(graph.initializer[0]) if steps else np.arange(width)
+        return cls._packed(fields, columns, width)
+
+    @classmethod
+    def _packed(cls, fields: dict[str, Any], columns: NDArray[Any], width: int) -> Self | None:
+        def numbers(name: str) -> NDArray[Any]:
+            return np.array(fields[name].ints or fields[name].floats)
+
+        trees, inner = numbers("nodes_treeids"), np.array(fields["nodes_modes"].strings) != b"LEAF"
+        roots, order = np.flatnonzero(numbers("nodes_nodeids") == 0), np.arange(len(trees))
+        if (roots[trees] + numbers("nodes_nodeids") != order).any():
+            return None
+        values = np.zeros(len(trees), np.float32)
+        values[roots[numbers("class_treeids")] + numbers("class_nodeids")] = numbers("class_weights")
+        children = (roots[trees] + np.array([numbers("nodes_truenodeids"), numbers("nodes_falsenodeids")]))[:, inner]
+        picked = columns[numbers("nodes_featureids")[inner]]
+        # The kernel checks no bounds, and would never leave a cycle.
+        if (children <= order[inner]).any() or np.signbit(values).any() or not ((picked >= 0) & (picked < width)).all():
+            return None
+        links = np.where(inner, inner.cumsum() - 1, (-values).view(np.int32)).astype(np.int32)
+        thresholds = numbers("nodes_values")[inner].astype(np.float32).view(np.int32)
+        return cls(np.ascontiguousarray(np.array([picked, thresholds, *links[children]], np.int32).T), links[roots])
+
+    def __call__(self, table: Table) -> NDArray[np.float64]:
+        scores, (rows, places, leaves) = np.zeros(len(table)), np.empty((3, len(table)), np.int32)
+        _walk_forest(self._nodes, self._roots, table, rows, places, leaves, scores)
+        return scores
+
+
+@kernel
+def _walk_forest(
+    nodes: NDArray[np.int32],
+    roots: NDArray[np.int32],
+    table: Table,
+    rows: NDArray[np.int32],
+    places: NDArray[np.int32],
+    leaves: NDArray[np.int32],
+    scores: NDArray[np.float64],
+) -> None:
+    for root in roots:
+        for row in range(len(table)):
+            rows[row], places[row], leaves[row] = row, root, root
+        walking = len(table) if root >= 0 else 0
+        while walking:
+            kept = np.uint64(0)  # unsigned indices spare numba its check for negative ones
+            for lane in range(walking):
+                at, node = np.uint64(rows[lane]), np.uint64(places[lane])
+                value = table[at, np.uint64(nodes[node, _COLUMN])]
+                child = nodes[node, np.uint64(_CHILDREN + (value > np.int32(nodes[node, _THRESHOLD]).view(np.float32)))]
+                rows[kept], places[kept], leaves[at] = at, child, child
+                kept += np.uint64(child >= 0)
+            walking = int(np.int64(kept))
+        for row in range(len(table)):
+            scores[row] -= np.int32(leaves[row]).view(np.float32)
