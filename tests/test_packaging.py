@@ -1,0 +1,42 @@
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from setuptools import build_meta
+
+from tests.support import ROOT
+
+README = (ROOT / "README.md").read_text()
+
+
+def test_the_readmes_examples_run():
+    (commands,) = re.findall(r"## Use it\n.*?```sh\n(.*?)```", README, re.DOTALL)
+    shutil.copytree(ROOT / "data", "data")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    result = subprocess.run(["bash", "-ec", commands], env=os.environ | {"PATH": path}, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+    (session,) = re.findall(r"```pycon\n(.*?)```", README, re.DOTALL)
+    failed, attempted = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(session, {}, "README", None, 0))
+    assert attempted
+    assert not failed
+
+
+def test_the_wheel_has_every_file():
+    junk = shutil.ignore_patterns("__pycache__")
+    for folder in ("src", "conf"):
+        shutil.copytree(ROOT / folder, folder, ignore=junk)
+    for name in ("pyproject.toml", "README.md", "LICENSE", "train.py"):
+        shutil.copy(ROOT / name, name)
+    expected = {"train.py"}
+    for folder, package in (("src", "echochess"), ("conf", "echochess/conf")):
+        expected |= {
+            f"{package}/{path.relative_to(folder).as_posix()}" for path in Path(folder).rglob("*") if path.is_file()
+        }
+    with zipfile.ZipFile(Path("dist", build_meta.build_wheel("dist"))) as wheel:
+        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
