@@ -26,6 +26,9 @@ def short_errors() -> Iterator[None]:
         sys.exit(141)
     except (EchoChessError, OSError) as error:
         sys.exit(f"error: {describe(error)}")
+    except ModuleNotFoundError as error:  # the small install for serving, or a missing extra
+        install = "'.[xiangqi]'" if error.name in ("transformers", "safetensors") else "."
+        sys.exit(f"error: this needs the {error.name} package; in the project folder, run: pip install {install}")
     except MemoryError as error:
         sys.exit(f"error: out of memory. {error}")
     except KeyboardInterrupt:

@@ -19,10 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     with short_errors():
         _protect_inputs(vars(options))
-        try:
-            resolve_name(f"{__package__}.{options.handler}")(options)
-        except ModuleNotFoundError as error:  # the small install for serving leaves most libraries out
-            raise EchoChessError(f"this needs the {error.name} package, which the full install includes") from error
+        resolve_name(f"echochess.{options.handler}")(options)
 
 
 def _protect_inputs(options: dict[str, Any]) -> None:
@@ -71,30 +68,30 @@ def _parser() -> argparse.ArgumentParser:
     start.add_argument("--square", help="the square that it stands on, such as c3")
     bundle.add_argument("--bundle", type=Path, required=True, help="a bundle.zip")
 
-    add = command("generate", "levels:generate", "make solver-labelled levels", start, search, output).add_argument
+    add = command("generate", "cli.levels:generate", "make solver-labelled levels", start, search, output).add_argument
     add("--count", type=_whole_number, default=1000, help="default: %(default)s")
     add("--seed", type=_whole_number, default=0, help="default: %(default)s")
     add("--preset", choices=["endless", "pawns", "large", "squads"], default="endless")
     add("--cluster", metavar="ADDRESS", help="a Dask scheduler, or local:N for N worker processes")
 
-    add = command("solve", "levels:solve", "decide levels exactly", reading, search, output).add_argument
+    add = command("solve", "cli.levels:solve", "decide levels exactly", reading, search, output).add_argument
     add("--shortest", action="store_true", help="find solutions with the fewest moves")
     add("--difficulty", action="store_true", help="add a column with each level's difficulty in bits")
 
-    command("audit", "levels:audit", "check a file's labels with the solver", reading, search, output)
+    command("audit", "cli.levels:audit", "check a file's labels with the solver", reading, search, output)
 
-    add = command("show", "levels:show", "draw a level").add_argument
+    add = command("show", "cli.levels:show", "draw a level").add_argument
     add("fen", metavar="FEN", nargs="+")
     add("--solution", action="store_true", help="print a solution too")
     add("--out", type=Path, metavar="FILE", help="draw the level and a solution in a .png or .svg file")
 
-    command("predict", "bundles:predict", "score levels with a bundle", reading, bundle, output)
+    command("predict", "cli.bundles:predict", "score levels with a bundle", reading, bundle, output)
 
-    add = command("evaluate", "bundles:evaluate", "score a bundle on a labelled file", reading, bundle).add_argument
+    add = command("evaluate", "cli.bundles:evaluate", "score a bundle on a labelled file", reading, bundle).add_argument
     add("--plot", type=Path, metavar="FILE", default=Path("reliability.png"), help="default: %(default)s")
 
     add = command(
-        "next", "bundles:next_levels", "pick certified levels for a player", start, store, output
+        "next", "cli.bundles:next_levels", "pick certified levels for a player", start, store, output
     ).add_argument
     add("--bundle", type=Path, help="default: the champion, else the newest run")
     add("--difficulty", choices=["easy", "medium", "hard"])
@@ -107,18 +104,18 @@ def _parser() -> argparse.ArgumentParser:
         help="the last two are for comparison",
     )
 
-    add = command("compare", "runs:compare", "rank training runs", store, output).add_argument
+    add = command("compare", "cli.runs:compare", "rank training runs", store, output).add_argument
     add("runs", metavar="RUN", nargs="*", help="run ids or aliases (default: every finished run)")
     add("--metric", default="validation_f1", help="what to rank by (default: %(default)s)")
     add("--group", help="only the runs of this multirun")
     add("--summary", action="store_true", help="give the mean and spread over seeds and folds")
 
-    add = command("export", "runs:export", "copy a run's bundle out of MLflow", store).add_argument
+    add = command("export", "cli.runs:export", "copy a run's bundle out of MLflow", store).add_argument
     add("run", metavar="RUN_OR_ALIAS", help="a run id, an alias such as champion, or latest")
     add("--out", type=Path, required=True, metavar="FILE")
 
     add = command(
-        "promote", "runs:promote", "register a run under an alias, if it earns it", columns, store
+        "promote", "cli.runs:promote", "register a run under an alias, if it earns it", columns, store
     ).add_argument
     add("run", metavar="RUN_OR_ALIAS")
     add("--alias", default="champion", help="default: %(default)s")
@@ -127,11 +124,30 @@ def _parser() -> argparse.ArgumentParser:
 
     database = shared()
     database.add_argument("--database", type=Path, default=Path("echochess.db"), help="default: %(default)s")
-    add = command("serve", "service:serve", "run the level service and the game", database, store).add_argument
+    add = command("serve", "cli.service:serve", "run the level service and the game", database, store).add_argument
     add("--bundle", type=Path, help="default: the champion, else the newest run")
     add("--host", default="127.0.0.1", help="default: %(default)s")
     add("--port", type=_whole_number, default=8000, help="default: %(default)s")
     add("--seed", type=_whole_number, help="for a repeatable sequence of levels")
 
-    command("export-labels", "service:export_labels", "write the labels from play as training data", database, output)
+    command(
+        "export-labels", "cli.service:export_labels", "write the labels from play as training data", database, output
+    )
+    _add_xiangqi(commands.add_parser("xiangqi", help="play the Xiangqi study's models"), bundle)
     return parser
+
+
+def _add_xiangqi(parser: argparse.ArgumentParser, bundle: argparse.ArgumentParser) -> None:
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    play = commands.add_parser("play", help="play a model in the terminal", parents=[bundle])
+    play.add_argument("--colour", choices=["red", "black"], default="red", help="yours (default: %(default)s)")
+    match = commands.add_parser("match", help="play a model against an opponent", parents=[bundle])
+    match.add_argument("--opponent", choices=["random", "greedy", "fairy-stockfish"], default="random")
+    match.add_argument("--games", type=_whole_number, default=100, help="default: %(default)s")
+    match.add_argument("--depth", type=_whole_number, default=1, help="the engine's (default: %(default)s)")
+    match.add_argument("--seed", type=_whole_number, default=0)
+    for name, command in {"play": play, "match": match}.items():
+        command.add_argument(
+            "--model-only", action="store_true", help="don't let the rules find mates or avoid repeats"
+        )
+        command.set_defaults(handler=f"studies.xiangqi.commands:{name}")

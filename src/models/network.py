@@ -41,7 +41,7 @@ class Network(Model):
         train, validation = task.train, task.validation
         targets = torch.tensor(train.labels, dtype=torch.float32, device=self._device)
 
-        def batch_loss(rows: NDArray[np.int64]) -> torch.Tensor:
+        def batch_loss(rows: NDArray[np.int64], _progress: float) -> torch.Tensor:
             return binary_cross_entropy_with_logits(self._module(*self._inputs(train.boards[rows])), targets[rows])
 
         def validation_loss() -> float:

@@ -3,6 +3,7 @@
 import copy
 import io
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,17 @@ class Schedule:
     learning_rate: float
     decay: bool = False  # lower the rate along a cosine
     patience: int | None = None  # stop after this many epochs without a better validation loss; keep the best
+    warm_up: float = 0.0  # the share of training over which the rate rises from 0
+    clip: float | None = None  # the largest gradient norm
+    minutes: float = math.inf  # progress is by epochs or by the clock, whichever is further on
+
+    def rate(self, progress: float) -> float:
+        rising = min(1.0, (progress + 1e-4) / self.warm_up) if self.warm_up else 1.0
+        return self.learning_rate * rising * ((1 + math.cos(math.pi * progress)) / 2 if self.decay else 1.0)
+
+    def is_over(self, losses: list[dict[str, float]], seconds: float) -> bool:
+        out_of_patience = self.patience is not None and _stale(losses) >= self.patience
+        return len(losses) >= self.epochs or out_of_patience or (bool(losses) and seconds >= 60 * self.minutes)
 
 
 class Checkpoint(NamedTuple):
@@ -44,44 +56,52 @@ def pick_device(name: str) -> torch.device:
 def train_network(
     network: nn.Module,
     rows: int,
-    batch_loss: Callable[[NDArray[np.int64]], torch.Tensor],
+    batch_loss: Callable[[NDArray[np.int64], float], torch.Tensor],
     validation_loss: Callable[[], float],
     schedule: Schedule,
     seed: int,
     checkpoint: Checkpoint | None = None,
 ) -> list[dict[str, float]]:
-    """Train in place, and return each epoch's losses. A resumed run ends exactly where an unbroken one would."""
+    """Train in place, and return each epoch's losses. `batch_loss` gets row numbers, and the progress from 0 to 1.
+
+    Without dropout or a time limit, a resumed run ends exactly where an unbroken one would.
+    """
     optimiser = torch.optim.Adam(network.parameters(), schedule.learning_rate, fused=True)
     losses: list[dict[str, float]] = []
-    best = copy.deepcopy(network.state_dict())
+    best, started = copy.deepcopy(network.state_dict()), time.monotonic()
     if checkpoint and (saved := _load(checkpoint)):
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
-        losses, best = saved["losses"], saved["best"]
+        losses, best, started = saved["losses"], saved["best"], started - saved["seconds"]
         say(f"Resuming from the checkpoint after epoch {len(losses)}.")
 
-    while len(losses) < schedule.epochs and (schedule.patience is None or _stale(losses) < schedule.patience):
-        epoch, total = len(losses), 0.0
+    while not schedule.is_over(losses, time.monotonic() - started):
+        epoch, total, seen = len(losses), 0.0, 0
         order = np.random.default_rng([seed, epoch]).permutation(rows)
         network.train()
-        with progress_bar(f"epoch {epoch + 1}/{schedule.epochs}", rows, " rows") as bar:
+        with progress_bar(f"epoch {epoch + 1}", rows, " rows") as bar:
             for start in range(0, rows, schedule.batch_size):
-                if schedule.decay:
-                    done = (epoch + start / rows) / schedule.epochs
-                    optimiser.param_groups[0]["lr"] = schedule.learning_rate * (1 + math.cos(math.pi * done)) / 2
+                by_clock = (time.monotonic() - started) / (60 * schedule.minutes)
+                if by_clock >= 1 and seen:
+                    break
+                progress = min(1.0, max((epoch + start / rows) / schedule.epochs, by_clock))
                 batch = order[start : start + schedule.batch_size]
-                loss = batch_loss(batch)
+                loss = batch_loss(batch, progress)
                 optimiser.zero_grad()
                 torch.autograd.backward(loss)
+                if schedule.clip:
+                    nn.utils.clip_grad_norm_(network.parameters(), schedule.clip, foreach=True)
+                optimiser.param_groups[0]["lr"] = schedule.rate(progress)
                 optimiser.step()
-                total += loss.item() * len(batch)
+                total, seen = total + loss.item() * len(batch), seen + len(batch)
                 bar.update(len(batch))
         network.eval()
-        losses.append({"train": total / rows, "validation": validation_loss()})
+        losses.append({"train": total / seen, "validation": validation_loss()})
         if _stale(losses) == 0:
             best = copy.deepcopy(network.state_dict())
         if checkpoint:
-            _save(checkpoint, network=network.state_dict(), optimiser=optimiser.state_dict(), losses=losses, best=best)
+            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "best": best}
+            _save(checkpoint, **state, losses=losses, seconds=time.monotonic() - started)
 
     if schedule.patience is not None:
         network.load_state_dict(best)

@@ -14,7 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from ..errors import ConfigError, hint
-from .config import Config, check_config
+from .config import Config, StudyConfig, check_config
 
 CONFIG_MODULE = "echochess.conf"
 
@@ -47,7 +47,14 @@ def as_typed(argument: str, sweep: bool = False) -> str:
 
 
 def resolved(composed: DictConfig) -> Config:
-    return check_config(OmegaConf.to_container(composed, resolve=True))
+    return check_config(OmegaConf.to_container(composed, resolve=True), Config)
+
+
+def resolved_study(composed: DictConfig) -> StudyConfig:
+    """A study has no use for the Echo Chess stages' keys, which the defaults bring along."""
+    values: Any = OmegaConf.to_container(composed, resolve=True)
+    unused = Config.model_fields.keys() - StudyConfig.model_fields.keys()
+    return check_config({key: value for key, value in values.items() if key not in unused}, StudyConfig)
 
 
 @contextmanager
@@ -70,7 +77,7 @@ def _explain(error: Exception) -> str:
             return "an experiment is added with a plus: +experiment=NAME"
         keys = set(_known_keys(folder))
         if key in keys:
-            return f"{key!r} belongs to a model or threshold rule that this run doesn't use; see --cfg job"
+            return f"{key!r} belongs to an experiment, model or threshold rule that this run doesn't use; see --cfg job"
         advice = f" To add a hyperparameter, write +{key}=VALUE." if key.startswith("members.") else ""
         return f"unknown key {key!r}. {hint(key, keys)}{advice}"
     return str(error).partition("\n\n")[0]
@@ -80,6 +87,8 @@ def _known_keys(folder: Path) -> Iterator[str]:
     yield from ("model", *_keys(OmegaConf.load(folder / "config.yaml")))
     for path in folder.glob("threshold/*.yaml"):
         yield from _keys(OmegaConf.load(path), "threshold.")
+    for path in folder.glob("experiment/*.yaml"):
+        yield from _keys(OmegaConf.load(path))
     for path in folder.glob("model/*.yaml"):
         yield from _keys(OmegaConf.load(path), f"members.{path.stem}.")
 

@@ -3,9 +3,18 @@
 import dataclasses
 from collections.abc import Iterable
 from pkgutil import resolve_name
-from typing import Annotated, Any, Literal, Self, get_type_hints
+from typing import Annotated, Any, Literal, Self, TypeVar, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from ..data.resampling import Resampler
 from ..ensemble.prefilter import Prefilter
@@ -14,7 +23,6 @@ from ..errors import ConfigError, hint
 from ..features.sets import FEATURE_SETS
 from ..game.generator import Generator
 from ..game.solver.api import Budget
-from ..models.base import Model
 
 Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -103,9 +111,8 @@ class Member(BaseModel):
     oversample: bool = False
     search: dict[str, tuple[int, int] | tuple[float, float]] = {}
 
-    def build(self, **overrides: Any) -> Model:
-        model: Model = TypeAdapter(resolve_name(self.target)).validate_python((self.model_extra or {}) | overrides)
-        return model
+    def build(self, **overrides: Any) -> Any:
+        return TypeAdapter(resolve_name(self.target)).validate_python((self.model_extra or {}) | overrides)
 
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:
@@ -136,13 +143,39 @@ class Tracking(Section):
     group: str | None
 
 
-class Config(Section):
+class RunSettings(Section):
+    """What every run has, whatever it trains."""
+
     name: Annotated[str, Field(min_length=1, max_length=100)]
     seed: Seed
     output_dir: str | None
     threads: Count | None
     device: Annotated[str, Field(pattern=r"^(auto|cpu|(cuda|mps|xpu)(:\d+)?)$")]
     data: Data
+    tracking: Tracking
+
+
+class TimeBudget(Section):
+    minutes: PositiveFloat
+
+
+class StudyConfig(RunSettings):
+    budget: TimeBudget
+    study: dict[str, Any]  # `_target_` names a dataclass, and the other keys are its fields
+
+    def build(self) -> Any:
+        fields = {key: value for key, value in self.study.items() if key != "_target_"}
+        target = resolve_name(self.study["_target_"])
+        _refuse_unknown(fields, target.__dataclass_fields__)
+        return TypeAdapter(target).validate_python(fields)
+
+    @model_validator(mode="after")
+    def _can_be_built(self) -> Self:
+        self.build()
+        return self
+
+
+class Config(RunSettings):
     generator: Generator
     solver: Solver
     split: Split
@@ -155,7 +188,6 @@ class Config(Section):
     threshold: Threshold
     voting: Rule
     report: Report
-    tracking: Tracking
 
     @field_validator("generator", mode="before")
     @classmethod
@@ -189,9 +221,12 @@ class Config(Section):
         return self.model_construct(**{key: getattr(self, key) for key in keys})
 
 
-def check_config(values: Any) -> Config:
+S = TypeVar("S", bound=RunSettings)
+
+
+def check_config(values: Any, schema: type[S]) -> S:
     try:
-        return Config.model_validate(values)
+        return schema.model_validate(values)
     except ValidationError as error:
         raise ConfigError("\n".join(map(_explain, error.errors()))) from error
 

@@ -11,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from ..errors import EchoChessError
 from ..exits import describe, short_errors
-from .composing import CONFIG_MODULE, as_typed, explained_config_errors, resolved
+from .composing import CONFIG_MODULE, as_typed, explained_config_errors, resolved, resolved_study
 
 if sys.platform == "darwin":  # xgboost and torch each bring an OpenMP, and two with threads can crash
     os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -46,6 +46,11 @@ def _job(composed: DictConfig) -> None:
 
 
 def _train(composed: DictConfig) -> None:
+    if "study" in composed:
+        from .study import run_study
+
+        run_study(resolved_study(composed))
+        return
     config = resolved(composed)
 
     from .runner import run  # after the check, so that a typo doesn't wait for MLflow to load

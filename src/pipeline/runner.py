@@ -3,7 +3,7 @@
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from ..files import read_json
 from ..progress import say
 from ..signals import stoppable
 from . import layout
-from .config import Config
+from .config import Config, RunSettings
 from .plan import STAGES
 from .reporting.summary import print_summary
 from .tracking.logbook import tracked_run
@@ -25,21 +25,29 @@ _LOCK = f"{layout.WORK}/run.lock"
 
 def run(config: Config) -> dict[str, Any]:
     """Train, and return what report.json holds."""
-    root = Path(config.output_dir).expanduser() if config.output_dir else _new_folder(config.name)
-    with _claimed(root), tracked_run(config), stoppable() as check_signals:
+    with open_run(config) as (root, check_signals):
         for number, stage in enumerate(STAGES, start=1):
+            check_signals()
             say(f"[{number}/{len(STAGES)}] {stage.name.replace('_', ' ')}")
-            try:
-                stage.run(config, root)
-                check_signals()
-            except BaseException:
-                (root / layout.REPORT).unlink(missing_ok=True)  # it must not outlive a run that is marked as stopped
-                raise
-    shutil.rmtree(root / layout.SCRATCH, ignore_errors=True)
+            stage.run(config, root)
     (root / layout.FEATURES).unlink()  # large, and quick to compute again
     report: dict[str, Any] = read_json(root / layout.REPORT)
     print_summary(report, root, config.tracking.uri)
     return report
+
+
+@contextmanager
+def open_run(config: RunSettings) -> Iterator[tuple[Path, Callable[[], None]]]:
+    """Yields the run's own folder and a check for stop signals, inside an MLflow run."""
+    root = Path(config.output_dir).expanduser() if config.output_dir else _new_folder(config.name)
+    with _claimed(root):
+        try:
+            with tracked_run(config), stoppable() as check_signals:
+                yield root, check_signals
+        except BaseException:
+            (root / layout.REPORT).unlink(missing_ok=True)  # it must not outlive a run that is marked as stopped
+            raise
+    shutil.rmtree(root / layout.SCRATCH, ignore_errors=True)
 
 
 def _new_folder(name: str) -> Path:

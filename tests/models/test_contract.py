@@ -75,7 +75,7 @@ def test_training_stops_early_and_keeps_the_best_epoch():
         return next(losses)
 
     schedule = torch_loop.Schedule(epochs=9, batch_size=1, learning_rate=0.1, patience=2)
-    history = torch_loop.train_network(network, 1, lambda _: network.bias.sum(), validation_loss, schedule, seed=0)
+    history = torch_loop.train_network(network, 1, lambda *_: network.bias.sum(), validation_loss, schedule, seed=0)
     assert len(history) == 4
     assert network.bias.item() == seen[1]
 

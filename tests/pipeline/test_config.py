@@ -1,7 +1,8 @@
+import hydra
 import pytest
 
 from echochess.errors import ConfigError
-from echochess.pipeline.composing import load_config
+from echochess.pipeline.composing import CONFIG_MODULE, load_config, resolved, resolved_study
 from tests.support import ROOT
 
 SEVEN = ["rf", "brf", "xgb", "rf_top_features", "cnn", "rf_oversample", "xgb_oversample"]
@@ -9,7 +10,9 @@ SEVEN = ["rf", "brf", "xgb", "rf_top_features", "cnn", "rf_oversample", "xgb_ove
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "conf/experiment").glob("*.yaml")))
 def test_every_experiment_passes_the_schema(name):
-    assert load_config(f"+experiment={name}").name == name
+    with hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
+        composed = hydra.compose("config", [f"+experiment={name}"])
+    assert (resolved_study if "study" in composed else resolved)(composed).name == name
 
 
 def test_the_default_and_the_post_have_the_seven_members():

@@ -51,7 +51,7 @@ def losses(by_member: dict[str, list[dict[str, float]]]) -> Figure:
     for axes, (member, epochs) in zip(panels, by_member.items(), strict=True):
         for split in ("train", "validation"):
             axes.plot(range(1, len(epochs) + 1), [epoch[split] for epoch in epochs], marker="o", label=split)
-        axes.set(title=member, xlabel="epoch", ylabel="binary cross-entropy")
+        axes.set(title=member, xlabel="epoch", ylabel="loss")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.legend()
     return figure

@@ -17,16 +17,21 @@ from .summary import with_interval
 _MISTAKES_SHOWN = 6
 
 
-def render_report(report: dict[str, Any], plots: Path, test: Levels, scored: dict[str, NDArray[Any]]) -> str:
+def render(template: str, report: dict[str, Any], plots: Path, **values: Any) -> str:
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
-    return environment.get_template("report.html").render(
-        report=report,
-        with_interval=with_interval,
-        plots={path.stem: base64.b64encode(path.read_bytes()).decode() for path in plots.glob("*.png")},
-        false_positives=_worst(test, scored, label=False),
-        false_negatives=_worst(test, scored, label=True),
+    pictures = {path.stem: base64.b64encode(path.read_bytes()).decode() for path in plots.glob("*.png")}
+    return environment.get_template(template).render(
+        report=report, with_interval=with_interval, plots=pictures, **values
     )
+
+
+def render_report(report: dict[str, Any], plots: Path, test: Levels, scored: dict[str, NDArray[Any]]) -> str:
+    mistakes = {
+        "false_positives": _worst(test, scored, label=False),
+        "false_negatives": _worst(test, scored, label=True),
+    }
+    return render("report.html", report, plots, **mistakes)
 
 
 def _worst(test: Levels, scored: dict[str, NDArray[Any]], label: bool) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """What a run prints when it ends."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,18 +20,25 @@ def print_summary(report: dict[str, Any], root: Path, tracking_uri: str | None) 
     if report["prefilter"] != "none":
         results |= {"pre-filter alone": report["prefilter_alone"], "models alone": report["models_alone"]}
     results[f"ensemble ({report['voting']['rule']})"] = report["test"]
-    rates = ("precision", "recall", "f1", "fpr")
-    rows = [["", "precision", "recall", "F1", "FPR"]]
-    rows += [[name, *(with_interval(figures, rate) for rate in rates)] for name, figures in results.items()]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     labels = report["labels"]["description"]
-    heading = f"Test split of {report['splits']['test']:,} levels, with 95% intervals. Labels: {labels}."
-    table = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
-    print("\n".join(["", heading, *table, *_race(report), ""]), flush=True)
-
+    print(f"\nTest split of {report['splits']['test']:,} levels, with 95% intervals. Labels: {labels}.")
+    print("\n".join([*rate_table(results, ("precision", "recall", "f1", "fpr")), *_race(report), ""]), flush=True)
     for warning in report["warnings"]:
         say(f"Warning: {warning}")
-    say(f"Run {report['run_id']}. Its {layout.BUNDLE}, {layout.REPORT_HTML} and {layout.REPORT} are in {root}")
+    say_where(report["run_id"], root, tracking_uri)
+
+
+def rate_table(results: dict[str, dict[str, Any]], rates: Sequence[str]) -> list[str]:
+    rows = [
+        ["", *rates],
+        *([name, *(with_interval(figures, rate) for rate in rates)] for name, figures in results.items()),
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
+
+
+def say_where(run_id: str, root: Path, tracking_uri: str | None) -> None:
+    say(f"Run {run_id}. Its {layout.BUNDLE}, {layout.REPORT_HTML} and {layout.REPORT} are in {root}")
     say(f"To see it in MLflow, {_how_to_open(resolve_uri(tracking_uri))}")
 
 

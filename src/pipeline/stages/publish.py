@@ -33,7 +33,8 @@ def publish(config: Config, files: Files) -> None:
 
     findings = [path for path in files[layout.DATA].iterdir() if path.stem in ("rejects", "disagreements")]
     artifacts = [files[name] for name in (layout.BUNDLE, layout.REPORT_HTML, layout.SCORES, layout.PLOTS)]
-    logbook.log_results(report, [*artifacts, *findings, seen])
+    parts = ("validation", "test", "prefilter_alone", "models_alone", "near_misses")
+    logbook.log_results(report, parts, [*artifacts, *findings, seen])
     logbook.log_members(report, read_json(files[layout.FITTED])["members"])
     logbook.log_pyfunc(files[layout.BUNDLE])
     write_json(files[layout.REPORT], report)

@@ -17,7 +17,7 @@ from mlflow.types import ColSpec, Schema
 
 from ...data.reader import FEN_COLUMN
 from ...files import digest
-from ..config import Config
+from ..config import Config, RunSettings
 from ..provenance import PACKAGE_FOLDER, code_version
 from .store import connected, experiment_id, without_password
 
@@ -36,12 +36,12 @@ _NOT_THE_RECIPE: dict[str, Any] = {
 
 
 @contextmanager
-def tracked_run(config: Config) -> Iterator[None]:
+def tracked_run(config: RunSettings) -> Iterator[None]:
     """The run ends as FINISHED only if the block does; as KILLED after a signal, and else as FAILED."""
     settings = config.model_dump(mode="json")
     settings["tracking"]["uri"] = config.tracking.uri and without_password(config.tracking.uri)
     tags = {
-        "role": "ensemble",
+        "role": "ensemble" if isinstance(config, Config) else "study",
         "code_version": code_version(),
         "recipe": digest(config.model_dump(mode="json", exclude=_NOT_THE_RECIPE))[:12],  # equal across seeds and folds
     } | ({"group": config.tracking.group} if config.tracking.group else {})
@@ -73,16 +73,17 @@ def active_run_id() -> str:
     return str(run.info.run_id)
 
 
-def log_results(report: dict[str, Any], artifacts: Iterable[Path]) -> None:
-    mlflow.set_tags(_data_tags(report))
+def log_results(report: dict[str, Any], parts: Iterable[str], artifacts: Iterable[Path]) -> None:
+    """`parts` names the sections of the report that hold metrics."""
     mlflow.log_params({"data_hash": report["data_hash"], **_flat({"rows": report["rows"], "splits": report["splits"]})})
-    mlflow.log_metrics(_metrics(report, ("validation", "test", "prefilter_alone", "models_alone", "near_misses")))
+    mlflow.log_metrics(_metrics(report, parts))
     mlflow.log_dict(report, "report.json")
     for path in artifacts:
         mlflow.log_artifact(str(path))
 
 
 def log_members(report: dict[str, Any], fitted: dict[str, Any]) -> None:
+    mlflow.set_tags(_data_tags(report))
     client, now = mlflow.MlflowClient(), int(time.time() * 1000)
     parent = client.get_run(active_run_id()).info
     tags = {_PARENT_TAG: parent.run_id, "role": "member", **_data_tags(report)}
@@ -95,6 +96,11 @@ def log_members(report: dict[str, Any], fitted: dict[str, Any]) -> None:
         for step, trial in enumerate(fitted[name]["trials"]):
             metrics += [Metric(f"search_{key}", value, now, step) for key, value in trial.items()]
         client.log_batch(child, metrics, [Param(key, str(value)) for key, value in fitted[name]["parameters"].items()])
+
+
+def log_losses(epochs: list[dict[str, float]]) -> None:
+    for epoch, losses in enumerate(epochs, start=1):
+        mlflow.log_metrics({f"{split}_loss": loss for split, loss in losses.items()}, step=epoch)
 
 
 def log_pyfunc(bundle: Path) -> None:

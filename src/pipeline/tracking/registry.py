@@ -53,8 +53,8 @@ def finished_runs(client: mlflow.MlflowClient) -> Iterator[Run]:
             return
 
 
-def find_run(client: mlflow.MlflowClient, name: str) -> Run:
-    """The finished ensemble run with this id or alias."""
+def find_run(client: mlflow.MlflowClient, name: str, roles: tuple[str, ...] = ("ensemble",)) -> Run:
+    """The finished run with this id or alias."""
     aliases = _aliases(client)
     if name == NEWEST:
         for run in finished_runs(client):
@@ -67,8 +67,8 @@ def find_run(client: mlflow.MlflowClient, name: str) -> Run:
     run = client.get_run(name)
     if parent := run.data.tags.get("mlflow.parentRunId"):
         raise TrackingError(f"run {name} is one member of an ensemble; use its parent, {parent}")
-    if run.info.status != "FINISHED" or run.data.tags.get("role") != "ensemble":
-        raise TrackingError(f"run {name} is not a finished training run (its status is {run.info.status})")
+    if run.info.status != "FINISHED" or run.data.tags.get("role") not in roles:
+        raise TrackingError(f"run {name} is not a finished Echo Chess training run (its status is {run.info.status})")
     return run
 
 
@@ -90,9 +90,10 @@ def _artifact(client: mlflow.MlflowClient, run: Run, name: str) -> Iterator[Path
 def export_bundle(name: str | None, out: Path, uri: str | None = None) -> str:
     """Copy a run's bundle to `out`, and return the run's id. With no name: the champion, else the newest run."""
     with connected(uri) as client:
-        run = find_run(client, name or (CHAMPION if CHAMPION in _aliases(client) else NEWEST))
+        run = find_run(client, name or (CHAMPION if CHAMPION in _aliases(client) else NEWEST), ("ensemble", "study"))
         with _artifact(client, run, layout.BUNDLE) as bundle, replacing(out) as partial:
-            load_bundle(bundle)  # never hand on a damaged one
+            if run.data.tags["role"] == "ensemble":  # a study has its own format
+                load_bundle(bundle)  # never hand on a damaged one
             shutil.copyfile(bundle, partial)
         return str(run.info.run_id)
 

@@ -1,0 +1,20 @@
+# @package _global_
+# Xiangqi by the published method: a causal Transformer over whole games.
+name: xiangqi_gpt
+budget:
+  minutes: 40
+study:
+  _target_: echochess.studies.xiangqi.study.XiangqiStudy
+  generated_games: 1000
+  model:
+    _target_: echochess.studies.xiangqi.gpt.MoveGpt
+    layers: 4
+    width: 128
+    context_plies: 128
+    tokens_a_move: 2
+    curriculum: true
+    winner_only: false
+    pretrained: null # a BERT checkpoint, such as google-bert/bert-base-chinese
+    epochs: 40
+    games_a_batch: 12
+    learning_rate: 0.002

@@ -1,0 +1,50 @@
+"""Plays two players against each other, in any game for two."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from ..ensemble.metrics import interval
+from ..progress import progress_bar
+
+OPENING_PLIES = 4
+
+
+class TwoPlayerGame(Protocol):
+    side: int  # 1 for the side that starts, and -1 for the other
+
+    @property
+    def legal_moves(self) -> Sequence[Any]: ...
+    def play(self, move: Any) -> None: ...
+    def result(self) -> int | None: ...
+
+
+G = TypeVar("G", bound=TwoPlayerGame)
+
+
+def play_match(
+    new_game: Callable[[], G], player: Callable[[G], Any], opponent: Callable[[G], Any], games: int, seed: int
+) -> dict[str, Any]:
+    """Each random opening is played once with either colour. A draw scores a half."""
+    results = []
+    with progress_bar("playing", games, " games") as bar:
+        for number in range(games):
+            game, side, opening = new_game(), -1 if number % 2 else 1, np.random.default_rng([seed, number // 2])
+            for _ in range(OPENING_PLIES):
+                if game.result() is None:
+                    game.play(game.legal_moves[int(opening.integers(len(game.legal_moves)))])
+            while (result := game.result()) is None:
+                game.play((player if game.side == side else opponent)(game))
+            results.append(result * side)
+            bar.update()
+    wins, draws, losses = (results.count(result) for result in (1, 0, -1))
+    # Counting draws as halves of a win makes the interval a little too wide, never too narrow.
+    low, high = interval(wins + draws // 2, games)[0], interval(wins + (draws + 1) // 2, games)[1]
+    return {
+        "wins": wins,
+        "draws": draws,
+        "losses": losses,
+        "score": (wins + draws / 2) / games,
+        "score_interval": [low, high],
+    }

@@ -1,0 +1,116 @@
+"""Xiangqi positions and games: FEN, ICCS moves such as `h2e2`, and how a game ends."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import LevelError
+from .movegen import BLACK, GENERAL, MAX_MOVES, RED, Board, Moves, is_in_check, list_xiangqi_moves, make
+
+START = "rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C5C1/9/RNBAKABNR w - - 0 1"
+MAX_PLIES = 400
+REPETITIONS = 3
+
+LETTERS = ".PABNCRKkrcnbap"  # indexed by a cell, which is negative for Black
+_ARMY = {"P": 5, "K": 1}  # and two of every other kind
+_SQUARES = [f"{file}{rank}" for rank in range(10) for file in "abcdefghi"]
+_MOVES = {origin + target: 90 * a + b for a, origin in enumerate(_SQUARES) for b, target in enumerate(_SQUARES)}
+
+
+def parse_move(text: str) -> int:
+    try:
+        return _MOVES[text.lower().replace("-", "")]
+    except KeyError:
+        raise LevelError(f"{text[:20]!r} is not a move such as h2e2") from None
+
+
+def move_name(move: int) -> str:
+    return _SQUARES[move // 90] + _SQUARES[move % 90]
+
+
+def parse_fen(fen: str) -> tuple[Board, int]:
+    """The board and the side to move."""
+    placement, turn, *_ = [*fen.split(), "w", "w"]
+    ranks = re.sub(r"\d", lambda run: "." * int(run[0]), placement.translate(str.maketrans("HEhe", "NBnb"))).split("/")
+    cells = "".join(reversed(ranks))
+    if [len(rank) for rank in ranks] != [9] * 10 or not set(cells) <= set(LETTERS) or turn not in ("w", "r", "b"):
+        raise LevelError("a Xiangqi FEN has ten ranks of nine squares, and then w or b")
+    if any(cells.count(letter) > _ARMY.get(letter.upper(), 2) for letter in LETTERS[1:]):
+        raise LevelError("this FEN has more pieces of a kind than a game starts with")
+    board = np.array([(LETTERS.index(cell) + GENERAL) % len(LETTERS) - GENERAL for cell in cells], np.int8)
+    if GENERAL not in board.reshape(10, 9)[:3, 3:6] or -GENERAL not in board.reshape(10, 9)[7:, 3:6]:
+        raise LevelError("each general must stand in its palace")
+    side = BLACK if turn == "b" else RED
+    if is_in_check(board, -side):
+        raise LevelError("the side that has just moved is in check")
+    return board, side
+
+
+class Choices(NamedTuple):
+    """The legal moves of many positions, one list after another."""
+
+    moves: Moves
+    owners: NDArray[np.int64]  # the position of each move
+    starts: NDArray[np.int64]  # where each position's moves begin
+
+
+def choices_in(boards: Board, sides: NDArray[np.int8]) -> Choices:
+    moves, ends = np.empty(MAX_MOVES * len(boards), np.int16), np.empty(len(boards), np.int64)
+    list_xiangqi_moves(np.array(boards), sides, moves, ends)  # on a copy, because it tries moves out in place
+    counts = np.diff(ends, prepend=0)
+    return Choices(moves[: ends[-1]].copy(), np.repeat(np.arange(len(boards)), counts), ends - counts)
+
+
+class Game:
+    """Mate and stalemate both lose. Threefold repetition and the move cap draw; chases are not judged."""
+
+    def __init__(self, fen: str = START) -> None:
+        self.board, self.side = parse_fen(fen)
+        self.moves: list[int] = []
+        self._seen: Counter[tuple[bytes, int]] = Counter()
+        self._arrive()
+
+    def _arrive(self) -> None:
+        self._seen[self.board.tobytes(), self.side] += 1
+        self.legal_moves: list[int] = choices_in(self.board[np.newaxis], np.array([self.side], np.int8)).moves.tolist()
+
+    def play(self, move: int) -> None:
+        if move not in self.legal_moves:
+            raise LevelError(f"{move_name(move)} is not legal here")
+        make(self.board, move)
+        self.side = -self.side
+        self.moves.append(move)
+        self._arrive()
+
+    def result(self) -> int | None:
+        """The winner, 0 for a draw, or None while the game goes on."""
+        if not self.legal_moves:
+            return -self.side
+        return 0 if self._seen[self.board.tobytes(), self.side] >= REPETITIONS or len(self.moves) >= MAX_PLIES else None
+
+    def outcomes(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """For each legal move: whether it wins at once, and whether it returns to an earlier position."""
+        boards = np.tile(self.board, (len(self.legal_moves), 1))
+        for board, move in zip(boards, self.legal_moves, strict=True):
+            make(board, move)
+        replies = np.bincount(
+            choices_in(boards, np.full(len(boards), -self.side, np.int8)).owners, minlength=len(boards)
+        )
+        return replies == 0, np.array([(board.tobytes(), -self.side) in self._seen for board in boards])
+
+    def in_check(self) -> bool:
+        return is_in_check(self.board, self.side)
+
+    def _ranks(self) -> list[str]:
+        return ["".join(LETTERS[cell] for cell in rank) for rank in self.board.reshape(10, 9)[::-1]]
+
+    def fen(self) -> str:
+        placement = re.sub(r"\.+", lambda run: str(len(run[0])), "/".join(self._ranks()))
+        return f"{placement} {'w' if self.side == RED else 'b'} - - 0 {len(self.moves) // 2 + 1}"
+
+    def __str__(self) -> str:
+        lines = [f"{9 - row}  {' '.join(rank)}" for row, rank in enumerate(self._ranks())]
+        return "\n".join([*lines[:5], "   ~ ~ ~ ~ ~ ~ ~ ~ ~", *lines[5:], "   a b c d e f g h i"])

@@ -1,0 +1,86 @@
+"""Every position of a set of games, and the one measure that all move predictors get."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...ensemble.metrics import proportion
+from .game import Choices, choices_in
+from .movegen import BLACK, RED, Board, Moves
+from .records import Record
+
+Scores = NDArray[np.floating[Any]]  # one for each move of a `Choices`; the highest is the prediction
+
+PHASES = {
+    "top1_plies_1_20": (1, 20),
+    "top1_plies_21_60": (21, 60),
+    "top1_plies_61_on": (61, np.inf),
+    "top1": (1, np.inf),
+}
+
+
+class Plies(NamedTuple):
+    boards: Board
+    sides: NDArray[np.int8]
+    played: Moves
+    numbers: NDArray[np.int64]  # from 1 in each game
+    results: NDArray[np.int8]  # for the side to move
+
+    @classmethod
+    def of(cls, records: Sequence[Record]) -> Self:
+        lengths = [len(record.moves) for record in records]
+        numbers = np.concatenate([np.arange(1, length + 1) for length in lengths])
+        sides = np.where(numbers % 2, RED, BLACK).astype(np.int8)
+        results = np.repeat(np.array([record.result for record in records], np.int8), lengths) * sides
+        boards = np.concatenate([record.boards() for record in records])
+        return cls(boards, sides, np.concatenate([record.moves for record in records]), numbers, results)
+
+
+def accuracy(records: Sequence[Record], score: Callable[[Record, Plies, Choices], Scores]) -> dict[str, Any]:
+    """How often the best-scored legal move is the one that was played. Tied moves share the credit."""
+    credits, numbers = [], []
+    for record in records:
+        plies = Plies.of([record])
+        choices = choices_in(plies.boards, plies.sides)
+        scores = score(record, plies, choices)
+        is_best = scores == np.maximum.reduceat(scores, choices.starts)[choices.owners]
+        credits.append(is_best[choices.moves == plies.played[choices.owners]] / np.bincount(choices.owners, is_best))
+        numbers.append(plies.numbers)
+    credit, number = np.concatenate(credits), np.concatenate(numbers)
+    figures: dict[str, Any] = {}
+    for name, (first, last) in PHASES.items():
+        phase = credit[(first <= number) & (number <= last)]
+        figures |= proportion(name, round(phase.sum()), len(phase))
+    return figures
+
+
+def random_legal(_record: Record, _plies: Plies, choices: Choices) -> Scores:
+    return np.zeros(len(choices.moves))
+
+
+class Book:
+    """Plays a position's commonest move; in a new position, the commonest reply to the last move."""
+
+    _WEIGHTS = np.random.default_rng(0).integers(2**63, size=91)
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        plies = Plies.of(records)
+        self._counts = [np.unique(context + plies.played, return_counts=True) for context in self._contexts(plies)]
+
+    def _contexts(self, plies: Plies) -> list[NDArray[np.int64]]:
+        """Keys that leave room to add a move: of the position, of the last move, and of nothing."""
+        position = plies.sides * self._WEIGHTS[90]
+        for square in range(90):
+            position += plies.boards[:, square] * self._WEIGHTS[square]
+        last_move = np.where(plies.numbers > 1, np.roll(plies.played, 1), 0).astype(np.int64)
+        return [position, last_move * 8100, np.zeros_like(last_move)]
+
+    def __call__(self, _record: Record, plies: Plies, choices: Choices) -> Scores:
+        scores = np.zeros(len(choices.moves))
+        for context, (keys, counts) in zip(self._contexts(plies), self._counts, strict=True):
+            wanted = context[choices.owners] + choices.moves
+            at = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+            scores = scores * 2**17 + np.where(keys[at] == wanted, counts[at], 0).clip(max=2**17 - 1)
+        return scores

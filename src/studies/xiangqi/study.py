@@ -1,0 +1,83 @@
+"""What `python -m train +experiment=xiangqi_*` runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import PositiveInt
+
+from ...data.writer import write_table
+from ...errors import DataError
+from ...files import digest
+from ...models.torch_loop import Checkpoint, pick_device
+from ...parallel import thread_count
+from ...pipeline import layout
+from ...pipeline.config import Member, StudyConfig
+from ...pipeline.study import Findings
+from ...progress import progress_bar, say
+from .players import searched_game
+from .plies import Book, accuracy, random_legal
+from .policy import Lesson, Policy, save_policy
+from .records import Record, read_records
+
+
+@dataclass
+class XiangqiStudy:
+    model: Member
+    generated_games: PositiveInt = 1000  # when there is no data.path
+
+    def __call__(self, config: StudyConfig, root: Path) -> Findings:
+        policy = self.model.build()
+        assert isinstance(policy, Policy)
+        torch.manual_seed(config.seed)
+        torch.set_num_threads(thread_count(config.threads))
+        description, device = policy.build(), pick_device(config.device)
+        records, skipped, source = self._records(config, root)
+        splits: dict[str, list[Record]] = {"train": [], "validation": [], "test": []}
+        for record in records:
+            splits[record.split()].append(record)
+        for name in (name for name, games in splits.items() if not games):
+            raise DataError(f"none of the {len(records):,} usable games falls in the {name} split; it takes about 100")
+
+        data_hash = digest(*(part for record in records for part in record))
+        checkpoint = Checkpoint(root / layout.SCRATCH / "checkpoint", digest(policy, config.seed, data_hash))
+        say(f"Training on {len(splits['train']):,} games, for at most {config.budget.minutes:g} minutes.")
+        losses = policy.fit(
+            Lesson(splits["train"], splits["validation"], config.seed, device, config.budget.minutes, checkpoint)
+        )
+
+        say("Scoring the held-out games.")
+        results = {name: accuracy(splits[name], policy.score_record) for name in ("validation", "test")}
+        results["test_random_legal"] = accuracy(splits["test"], random_legal)
+        results["test_book"] = accuracy(splits["test"], Book(splits["train"]))
+        about = {
+            "source": source,
+            "data_hash": data_hash,
+            "rows": {"read": len(records) + skipped, "kept": len(records)},
+            "splits": {name: len(games) for name, games in splits.items()},
+        }
+        save_policy(root / layout.BUNDLE, policy, description, about | {"metrics": results["test"]})
+        return Findings(about, results, losses)
+
+    def _records(self, config: StudyConfig, root: Path) -> tuple[list[Record], int, str]:
+        """The games, how many were skipped, and where they came from."""
+        if config.data.path is None:
+            source = "games from a built-in two-ply search, not from people"
+            say(f"There is no data.path, so this run learns from {source}.")
+            random, records = np.random.default_rng(config.data.seed), []
+            with progress_bar("playing", self.generated_games, " games") as bar:
+                for _ in range(self.generated_games):
+                    records.append(searched_game(random))
+                    bar.update()
+            return records, 0, source
+        path = Path(config.data.path).expanduser()
+        records, skipped = read_records(path)
+        if skipped:
+            listing = root / layout.DATA / "skipped.csv"
+            write_table(listing, ("game", "cause"), [list(zip(*skipped, strict=True))])
+            say(
+                f"Skipped {len(skipped):,} games; they are listed in {listing}"
+                + "".join(f"\n  {name}: {cause}" for name, cause in skipped[:10])
+            )
+        return records, len(skipped), f"the game records in {path.name}"

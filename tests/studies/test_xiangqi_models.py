@@ -1,0 +1,107 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from echochess.errors import BundleError
+from echochess.files import read_json
+from echochess.models.torch_loop import Checkpoint
+from echochess.studies.xiangqi.game import Game, choices_in
+from echochess.studies.xiangqi.gpt import MoveGpt
+from echochess.studies.xiangqi.players import searched_game
+from echochess.studies.xiangqi.plies import Book, Plies, accuracy, random_legal
+from echochess.studies.xiangqi.policy import Lesson, load_policy, save_policy
+from echochess.studies.xiangqi.position_net import PositionNet
+from tests.support import FORMAT_1, python
+
+TINY_GPT = {"layers": 1, "width": 32, "context_plies": 16, "games_a_batch": 4, "epochs": 25, "learning_rate": 0.01}
+
+
+@pytest.fixture(scope="module")
+def records():
+    random = np.random.default_rng(0)
+    return [record._replace(moves=record.moves[:40], result=1) for record in (searched_game(random) for _ in range(3))]
+
+
+@pytest.fixture(scope="module")
+def bert(tmp_path_factory):
+    from transformers import BertConfig, BertForMaskedLM
+
+    folder, sizes = tmp_path_factory.mktemp("bert"), {"hidden_size": 32, "intermediate_size": 64, "vocab_size": 200}
+    BertForMaskedLM(BertConfig(num_hidden_layers=1, num_attention_heads=1, **sizes)).save_pretrained(folder)
+    return str(folder)
+
+
+def lesson(records, minutes=5, checkpoint=None):
+    return Lesson(records, records, 0, torch.device("cpu"), minutes, checkpoint)
+
+
+@pytest.mark.parametrize("variant", ["squares", "moves", "winner", "bert", "position"])
+def test_a_model_learns_games_longer_than_its_context_and_survives_saving(variant, records, bert):
+    options = {"moves": {"tokens_a_move": 1}, "winner": {"winner_only": True}, "bert": {"pretrained": bert}}
+    policy = (
+        PositionNet(32, 1, 16, epochs=40, batch_size=32)
+        if variant == "position"
+        else MoveGpt(**TINY_GPT, **options.get(variant, {}))
+    )
+    torch.manual_seed(0)
+    description = policy.build()
+    policy.fit(lesson(records))
+    assert accuracy(records, policy.score_record)["top1"] > 4 * accuracy(records, random_legal)["top1"]
+
+    save_policy(Path("model.zip"), policy, description, {})
+    loaded, game, plies = load_policy(Path("model.zip")), Game(), Plies.of(records[:1])
+    choices = choices_in(plies.boards, plies.sides)
+    whole_game = policy.score_record(records[0], plies, choices)
+    for ply, move in enumerate(records[0].moves.tolist()):  # move by move it can't see ahead, so this rules out a leak
+        assert loaded.score_moves(game) == pytest.approx(whole_game[choices.owners == ply], abs=1e-3)
+        game.play(move)
+
+
+def test_shared_prefixes_score_as_separate_sequences_do():
+    policy, game = MoveGpt(**TINY_GPT), Game()
+    policy.build()
+    game.play(game.legal_moves[5])
+    sequences = torch.tensor([[90, *divmod(game.moves[0], 90), *divmod(move, 90)] for move in game.legal_moves])
+    with torch.no_grad():
+        chances = policy.network.eval()(sequences[:, :-1]).logits.log_softmax(2).gather(2, sequences[:, 1:, None])
+    assert policy.score_moves(game) == pytest.approx(chances[:, 2:].sum((1, 2)).numpy(), abs=1e-4)
+
+
+def test_the_time_budget_stops_training_and_a_larger_one_resumes_it(records, capsys):
+    policy, checkpoint = PositionNet(32, 1, 16, epochs=3), Checkpoint(Path("checkpoint"), "key")
+    policy.build()
+    (first,) = policy.fit(lesson(records, 1e-9, checkpoint))
+    resumed = policy.fit(lesson(records, 5, checkpoint))
+    assert (len(resumed), resumed[0]) == (3, first)
+    assert "Resuming" in capsys.readouterr().err
+
+
+def test_the_book_knows_its_own_games(records):
+    assert accuracy(records[:1], Book(records[:1]))["top1"] > 0.95
+
+
+def test_train_export_match_and_play(cli):
+    trained = python(
+        "-m",
+        "train",
+        "+experiment=xiangqi_position",
+        "study.generated_games=80",
+        "study.model.width=32",
+        "budget.minutes=0.02",
+        "output_dir=run",
+    )
+    assert "built-in two-ply search" in trained.stdout, trained.stderr
+    report = read_json(Path("run/report.json"))
+    assert 0 < report["test"]["top1"] < 1
+    assert cli("export", report["run_id"], "--out", "model.zip").error is None
+    assert "no finished run" in cli("compare").error
+
+    result = json.loads(cli("xiangqi", "match", "--bundle", "model.zip", "--games", 2, "--opponent", "greedy").out)
+    assert result["wins"] + result["draws"] + result["losses"] == 2
+    played = cli("xiangqi", "play", "--bundle", "model.zip", stdin="oops\na0a5\nh2e2\nquit\n").out
+    assert all(text in played for text in ("'oops' is not a move", "a0a5 is not legal", "The model plays"))
+    with pytest.raises(BundleError, match="not a Xiangqi model"):
+        load_policy(FORMAT_1 / "bundle.zip")
