@@ -23,8 +23,8 @@ stages:
     - outputs/dvc/settings/ingest.json
     outs:
     - outputs/dvc/data
-    - outputs/dvc/work/levels.npz
-    - outputs/dvc/work/ingested.json
+    - outputs/dvc/stages/levels.npz
+    - outputs/dvc/stages/ingested.json
   split:
     cmd: python -m echochess.pipeline.dvc_stages split
     deps:
@@ -36,13 +36,13 @@ stages:
     - src/bundle
     - src/pipeline/stages
     - outputs/dvc/settings/split.json
-    - outputs/dvc/work/levels.npz
+    - outputs/dvc/stages/levels.npz
     outs:
-    - outputs/dvc/work/train.npz
-    - outputs/dvc/work/validation.npz
-    - outputs/dvc/work/calibration.npz
-    - outputs/dvc/work/test.npz
-    - outputs/dvc/work/held_out_families.npz
+    - outputs/dvc/stages/train.npz
+    - outputs/dvc/stages/validation.npz
+    - outputs/dvc/stages/calibration.npz
+    - outputs/dvc/stages/test.npz
+    - outputs/dvc/stages/held_out_families.npz
   augment:
     cmd: python -m echochess.pipeline.dvc_stages augment
     deps:
@@ -54,10 +54,10 @@ stages:
     - src/bundle
     - src/pipeline/stages
     - outputs/dvc/settings/augment.json
-    - outputs/dvc/work/train.npz
-    - outputs/dvc/work/held_out_families.npz
+    - outputs/dvc/stages/train.npz
+    - outputs/dvc/stages/held_out_families.npz
     outs:
-    - outputs/dvc/work/augmented.npz
+    - outputs/dvc/stages/augmented.npz
   features:
     cmd: python -m echochess.pipeline.dvc_stages features
     deps:
@@ -69,10 +69,10 @@ stages:
     - src/bundle
     - src/pipeline/stages
     - outputs/dvc/settings/features.json
-    - outputs/dvc/work/augmented.npz
-    - outputs/dvc/work/validation.npz
+    - outputs/dvc/stages/augmented.npz
+    - outputs/dvc/stages/validation.npz
     outs:
-    - outputs/dvc/work/features.npz
+    - outputs/dvc/stages/features.npz
   resample:
     cmd: python -m echochess.pipeline.dvc_stages resample
     deps:
@@ -84,10 +84,10 @@ stages:
     - src/bundle
     - src/pipeline/stages
     - outputs/dvc/settings/resample.json
-    - outputs/dvc/work/augmented.npz
-    - outputs/dvc/work/features.npz
+    - outputs/dvc/stages/augmented.npz
+    - outputs/dvc/stages/features.npz
     outs:
-    - outputs/dvc/work/extra_rows.npz
+    - outputs/dvc/stages/extra_rows.npz
   train:
     cmd: python -m echochess.pipeline.dvc_stages train
     deps:
@@ -100,14 +100,14 @@ stages:
     - src/pipeline/stages
     - src/pipeline/search.py
     - outputs/dvc/settings/train.json
-    - outputs/dvc/work/augmented.npz
-    - outputs/dvc/work/validation.npz
-    - outputs/dvc/work/features.npz
-    - outputs/dvc/work/extra_rows.npz
+    - outputs/dvc/stages/augmented.npz
+    - outputs/dvc/stages/validation.npz
+    - outputs/dvc/stages/features.npz
+    - outputs/dvc/stages/extra_rows.npz
     outs:
-    - outputs/dvc/work/graphs
-    - outputs/dvc/work/fitted.json
-    - outputs/dvc/work/validation_scores.npz
+    - outputs/dvc/stages/graphs
+    - outputs/dvc/stages/fitted.json
+    - outputs/dvc/stages/validation_scores.npz
   tune_thresholds:
     cmd: python -m echochess.pipeline.dvc_stages tune_thresholds
     deps:
@@ -119,10 +119,10 @@ stages:
     - src/bundle
     - src/pipeline/stages
     - outputs/dvc/settings/tune_thresholds.json
-    - outputs/dvc/work/validation.npz
-    - outputs/dvc/work/validation_scores.npz
+    - outputs/dvc/stages/validation.npz
+    - outputs/dvc/stages/validation_scores.npz
     outs:
-    - outputs/dvc/work/thresholds.json
+    - outputs/dvc/stages/thresholds.json
   ensemble:
     cmd: python -m echochess.pipeline.dvc_stages ensemble
     deps:
@@ -134,14 +134,14 @@ stages:
     - src/bundle
     - src/pipeline/stages
     - outputs/dvc/settings/ensemble.json
-    - outputs/dvc/work/validation.npz
-    - outputs/dvc/work/validation_scores.npz
-    - outputs/dvc/work/thresholds.json
-    - outputs/dvc/work/calibration.npz
-    - outputs/dvc/work/graphs
-    - outputs/dvc/work/fitted.json
+    - outputs/dvc/stages/validation.npz
+    - outputs/dvc/stages/validation_scores.npz
+    - outputs/dvc/stages/thresholds.json
+    - outputs/dvc/stages/calibration.npz
+    - outputs/dvc/stages/graphs
+    - outputs/dvc/stages/fitted.json
     outs:
-    - outputs/dvc/work/voting.json
+    - outputs/dvc/stages/voting.json
   evaluate:
     cmd: python -m echochess.pipeline.dvc_stages evaluate
     deps:
@@ -154,18 +154,18 @@ stages:
     - src/pipeline/stages
     - src/pipeline/race.py
     - outputs/dvc/settings/evaluate.json
-    - outputs/dvc/work/ingested.json
-    - outputs/dvc/work/train.npz
-    - outputs/dvc/work/validation.npz
-    - outputs/dvc/work/calibration.npz
-    - outputs/dvc/work/test.npz
-    - outputs/dvc/work/validation_scores.npz
-    - outputs/dvc/work/graphs
-    - outputs/dvc/work/fitted.json
-    - outputs/dvc/work/voting.json
+    - outputs/dvc/stages/ingested.json
+    - outputs/dvc/stages/train.npz
+    - outputs/dvc/stages/validation.npz
+    - outputs/dvc/stages/calibration.npz
+    - outputs/dvc/stages/test.npz
+    - outputs/dvc/stages/validation_scores.npz
+    - outputs/dvc/stages/graphs
+    - outputs/dvc/stages/fitted.json
+    - outputs/dvc/stages/voting.json
     outs:
-    - outputs/dvc/work/test_scores.npz
-    - outputs/dvc/work/evaluation.json
+    - outputs/dvc/stages/test_scores.npz
+    - outputs/dvc/stages/evaluation.json
     - outputs/dvc/scores.csv
     - outputs/dvc/metrics.json
   plot:
@@ -180,11 +180,11 @@ stages:
     - src/pipeline/stages
     - src/pipeline/reporting
     - outputs/dvc/settings/plot.json
-    - outputs/dvc/work/train.npz
-    - outputs/dvc/work/test.npz
-    - outputs/dvc/work/test_scores.npz
-    - outputs/dvc/work/fitted.json
-    - outputs/dvc/work/evaluation.json
+    - outputs/dvc/stages/train.npz
+    - outputs/dvc/stages/test.npz
+    - outputs/dvc/stages/test_scores.npz
+    - outputs/dvc/stages/fitted.json
+    - outputs/dvc/stages/evaluation.json
     outs:
     - outputs/dvc/plots
   package:
@@ -198,12 +198,12 @@ stages:
     - src/bundle
     - src/pipeline/stages
     - outputs/dvc/settings/package.json
-    - outputs/dvc/work/train.npz
-    - outputs/dvc/work/validation.npz
-    - outputs/dvc/work/validation_scores.npz
-    - outputs/dvc/work/graphs
-    - outputs/dvc/work/fitted.json
-    - outputs/dvc/work/evaluation.json
+    - outputs/dvc/stages/train.npz
+    - outputs/dvc/stages/validation.npz
+    - outputs/dvc/stages/validation_scores.npz
+    - outputs/dvc/stages/graphs
+    - outputs/dvc/stages/fitted.json
+    - outputs/dvc/stages/evaluation.json
     outs:
     - outputs/dvc/bundle.zip
   publish:
@@ -220,12 +220,12 @@ stages:
     - src/pipeline/tracking
     - outputs/dvc/settings/publish.json
     - outputs/dvc/data
-    - outputs/dvc/work/levels.npz
-    - outputs/dvc/work/augmented.npz
-    - outputs/dvc/work/test.npz
-    - outputs/dvc/work/test_scores.npz
-    - outputs/dvc/work/fitted.json
-    - outputs/dvc/work/evaluation.json
+    - outputs/dvc/stages/levels.npz
+    - outputs/dvc/stages/augmented.npz
+    - outputs/dvc/stages/test.npz
+    - outputs/dvc/stages/test_scores.npz
+    - outputs/dvc/stages/fitted.json
+    - outputs/dvc/stages/evaluation.json
     - outputs/dvc/scores.csv
     - outputs/dvc/plots
     - outputs/dvc/bundle.zip

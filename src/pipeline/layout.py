@@ -11,25 +11,25 @@ SCORES = "scores.csv"
 PLOTS = "plots"
 DATA = "data"  # generated.csv, rejects.csv and disagreements.csv, where there are any
 
-WORK = "work"
-LEVELS = "work/levels.npz"
-INGESTED = "work/ingested.json"
-TRAIN = "work/train.npz"
-VALIDATION = "work/validation.npz"
-CALIBRATION = "work/calibration.npz"
-TEST = "work/test.npz"
-HELD_OUT = "work/held_out_families.npz"
-AUGMENTED = "work/augmented.npz"
-FEATURES = "work/features.npz"
-EXTRA_ROWS = "work/extra_rows.npz"
-GRAPHS = "work/graphs"  # NAME.onnx
-FITTED = "work/fitted.json"
-VALIDATION_SCORES = "work/validation_scores.npz"
-THRESHOLDS = "work/thresholds.json"
-VOTING = "work/voting.json"
-TEST_SCORES = "work/test_scores.npz"
-EVALUATION = "work/evaluation.json"
-SCRATCH = "work/scratch"  # shards and checkpoints, which let an interrupted run resume
+WORK = "stages"
+LEVELS = "stages/levels.npz"
+INGESTED = "stages/ingested.json"
+TRAIN = "stages/train.npz"
+VALIDATION = "stages/validation.npz"
+CALIBRATION = "stages/calibration.npz"
+TEST = "stages/test.npz"
+HELD_OUT = "stages/held_out_families.npz"
+AUGMENTED = "stages/augmented.npz"
+FEATURES = "stages/features.npz"
+EXTRA_ROWS = "stages/extra_rows.npz"
+GRAPHS = "stages/graphs"  # NAME.onnx
+FITTED = "stages/fitted.json"
+VALIDATION_SCORES = "stages/validation_scores.npz"
+THRESHOLDS = "stages/thresholds.json"
+VOTING = "stages/voting.json"
+TEST_SCORES = "stages/test_scores.npz"
+EVALUATION = "stages/evaluation.json"
+SCRATCH = "stages/scratch"  # shards and checkpoints, which let an interrupted run resume
 
 
 class Files:

@@ -66,7 +66,7 @@ def test_a_write_that_fails_gives_a_message_and_leaves_no_half_file():
     result = python("-m", "train", *SMOKE, "data.levels=10000", preexec_fn=cap_file_size)
     assert result.stderr.endswith("File too large\n")
     assert "Traceback" not in result.stderr
-    assert not list(Path("run/work").glob("*features*"))
+    assert not list(Path("run/stages").glob("*features*"))
     assert statuses() == ["FAILED"]
 
 
