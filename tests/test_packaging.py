@@ -7,8 +7,10 @@ import sys
 import zipfile
 from pathlib import Path
 
+import grimp
 from setuptools import build_meta
 
+from echochess.pipeline.tracking.logbook import PYFUNC_NEEDS
 from tests.support import ROOT
 
 README = (ROOT / "README.md").read_text()
@@ -40,3 +42,17 @@ def test_the_wheel_has_every_file():
         }
     with zipfile.ZipFile(Path("dist", build_meta.build_wheel("dist"))) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
+
+
+def test_the_small_installs_list_what_they_import():
+    graph = grimp.build_graph("echochess", include_external_packages=True, cache_dir=None)
+
+    def libraries(module):
+        return {
+            name for name in graph.find_upstream_modules(module) if "echochess" not in name
+        } - sys.stdlib_module_names
+
+    assert libraries("echochess.bundle.predictor") <= set(PYFUNC_NEEDS)
+    listed = set(re.findall(r"^\w+", (ROOT / "requirements/serving.txt").read_text(), re.MULTILINE))
+    brought_by_fastapi, only_for_pictures = {"anyio", "starlette"}, {"matplotlib"}
+    assert libraries("echochess.serving.app") <= listed | brought_by_fastapi | only_for_pictures

@@ -24,7 +24,7 @@ from .store import connected, experiment_id, without_password
 MODEL_NAME = "ensemble"
 FAMILIES = "level_families.npz"
 
-_PYFUNC_NEEDS = ("mlflow", "numba", "numpy", "onnxruntime", "pandas", "pydantic")
+PYFUNC_NEEDS = ("mlflow", "numba", "numpy", "onnx", "onnxruntime", "pandas", "pydantic")
 _PARENT_TAG = "mlflow.parentRunId"
 _NOT_THE_RECIPE: dict[str, Any] = {
     "seed": True,
@@ -124,7 +124,7 @@ def log_pyfunc(bundle: Path) -> None:
             artifacts={"bundle": str(bundle)},
             code_paths=[str(code)],
             signature=signature,
-            pip_requirements=[f"{name}=={metadata.version(name)}" for name in _PYFUNC_NEEDS],
+            pip_requirements=[f"{name}=={metadata.version(name)}" for name in PYFUNC_NEEDS],
         )
 
 
