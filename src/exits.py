@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from .errors import EchoChessError
 from .signals import stoppable
 
+_EXTRAS = {"chess": "chess", "safetensors": "xiangqi", "transformers": "xiangqi"}
+
 
 def describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
@@ -27,7 +29,7 @@ def short_errors() -> Iterator[None]:
     except (EchoChessError, OSError) as error:
         sys.exit(f"error: {describe(error)}")
     except ModuleNotFoundError as error:  # the small install for serving, or a missing extra
-        install = "'.[xiangqi]'" if error.name in ("transformers", "safetensors") else "."
+        install = f"'.[{_EXTRAS[error.name]}]'" if error.name in _EXTRAS else "."
         sys.exit(f"error: this needs the {error.name} package; in the project folder, run: pip install {install}")
     except MemoryError as error:
         sys.exit(f"error: out of memory. {error}")

@@ -36,10 +36,10 @@ def read_archive(path: Path) -> tuple[Manifest, list[bytes]]:
         raise BundleError(f"can't be opened: {error.strerror}") from error
     try:
         with file, zipfile.ZipFile(file) as archive:
-            manifest = _parse_manifest(_read_entry(archive, MANIFEST, MAX_MANIFEST_BYTES))
+            manifest = _parse_manifest(read_entry(archive, MANIFEST, MAX_MANIFEST_BYTES))
             graphs: list[bytes] = []
             for member in manifest.members:
-                graphs.append(_read_entry(archive, member.file, MAX_MODEL_BYTES - sum(map(len, graphs))))
+                graphs.append(read_entry(archive, member.file, MAX_MODEL_BYTES - sum(map(len, graphs))))
                 if checksum(graphs[-1]) != member.sha256:
                     raise BundleError(f"the checksum of {member.file} is wrong; it was damaged or replaced")
     except BundleError:
@@ -49,7 +49,7 @@ def read_archive(path: Path) -> tuple[Manifest, list[bytes]]:
     return manifest, graphs
 
 
-def _read_entry(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
+def read_entry(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
     if name not in archive.namelist():
         raise BundleError(f"{name} is missing from the zip")
     if archive.getinfo(name).file_size > limit:

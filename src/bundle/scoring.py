@@ -40,14 +40,18 @@ class Scorer:
         return scores.clip(0, 1)  # a float32 sum of leaves can overshoot
 
 
-def _runner(graph: bytes, view: str, width: int) -> Callable[[Tensors], NDArray[Any]]:
-    if view == TABLE and (forest := Forest.from_onnx(graph, width)):
-        return lambda inputs: forest(inputs[TABLE])
+def onnx_session(graph: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     # Cores go to chunks instead, so that a score never depends on how threads added it up.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
-    session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+def _runner(graph: bytes, view: str, width: int) -> Callable[[Tensors], NDArray[Any]]:
+    if view == TABLE and (forest := Forest.from_onnx(graph, width)):
+        return lambda inputs: forest(inputs[TABLE])
+    session = onnx_session(graph)
     last_output = [session.get_outputs()[-1].name]
 
     def run(inputs: Tensors) -> NDArray[Any]:

@@ -134,6 +134,7 @@ def _parser() -> argparse.ArgumentParser:
         "export-labels", "cli.service:export_labels", "write the labels from play as training data", database, output
     )
     _add_xiangqi(commands.add_parser("xiangqi", help="play the Xiangqi study's models"), bundle)
+    _add_chess(commands.add_parser("chess", help="play the chess study's models"), bundle)
     return parser
 
 
@@ -151,3 +152,30 @@ def _add_xiangqi(parser: argparse.ArgumentParser, bundle: argparse.ArgumentParse
             "--model-only", action="store_true", help="don't let the rules find mates or avoid repeats"
         )
         command.set_defaults(handler=f"studies.xiangqi.commands:{name}")
+
+
+def _add_chess(parser: argparse.ArgumentParser, bundle: argparse.ArgumentParser) -> None:
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    baselines = ["random", "greedy", "material", "stockfish"]
+    play = commands.add_parser("play", help="play a model in the terminal", parents=[bundle])
+    play.add_argument("--colour", choices=["white", "black"], default="white", help="yours (default: %(default)s)")
+    uci = commands.add_parser("uci", help="be a UCI engine, for a chess GUI", parents=[bundle])
+    match = commands.add_parser("match", help="play a model against an opponent", parents=[bundle])
+    match.add_argument("--opponent", choices=baselines, default="random")
+    match.add_argument("--games", type=_whole_number, default=100, help="default: %(default)s")
+    puzzles = commands.add_parser("puzzles", help="count the puzzles that a model or a baseline solves")
+    puzzles.add_argument("file", type=Path, metavar="FILE", help="a table with Lichess's columns FEN and Moves")
+    solver = puzzles.add_mutually_exclusive_group(required=True)
+    solver.add_argument("--bundle", type=Path, help="a bundle.zip")
+    solver.add_argument("--baseline", choices=baselines)
+    for command in (match, puzzles):
+        command.add_argument("--stockfish", metavar="PATH", help="default: from PATH or /usr/games")
+        strength = command.add_mutually_exclusive_group()
+        strength.add_argument("--depth", type=_whole_number, default=2, help="Stockfish's (default: %(default)s)")
+        strength.add_argument("--elo", type=_whole_number, help="hold Stockfish to this UCI_Elo, such as 1350")
+        command.add_argument("--seed", type=_whole_number, default=0)
+    for name, command in {"play": play, "uci": uci, "match": match, "puzzles": puzzles}.items():
+        command.add_argument(
+            "--search", type=_whole_number, default=0, metavar="PLIES", help="of alpha-beta, such as 2 (default: none)"
+        )
+        command.set_defaults(handler=f"studies.chess_eval.commands:{name}")

@@ -60,6 +60,13 @@ def records(source: str | Path, is_header: IsHeader, is_wanted: Callable[[str], 
 
 
 @contextmanager
+def opened_text(source: str | Path) -> Iterator[IO[str]]:
+    """For text that isn't a table. It may be gzipped, and in any encoding that a table may."""
+    with _opened(source) as file:
+        yield _as_text(file)
+
+
+@contextmanager
 def _opened(source: str | Path) -> Iterator[IO[bytes]]:
     """A seekable, unpacked stream that is known to be within the limits."""
     with ExitStack() as stack:
@@ -96,11 +103,15 @@ def _too_long(where: str) -> DataError:
     return DataError(f"{where} is longer than the limit of {MAX_LINE_LENGTH:,} characters")
 
 
-def _text_records(file: IO[bytes], is_header: IsHeader) -> Iterator[Record]:
+def _as_text(file: IO[bytes]) -> IO[str]:
     _scan_limits(file)
     encoding = _encoding(file.read(4))
     file.seek(0)
-    lines = _lines(io.TextIOWrapper(file, encoding, errors="windows-1252-fallback"))
+    return io.TextIOWrapper(file, encoding, errors="windows-1252-fallback")
+
+
+def _text_records(file: IO[bytes], is_header: IsHeader) -> Iterator[Record]:
+    lines = _lines(_as_text(file))
     head = list(islice(lines, HEADER_SEARCH_LINES))
     delimiter = _delimiter(head, is_header)
     if delimiter is None:

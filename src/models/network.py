@@ -1,7 +1,5 @@
 """What the neural members have in common: fitting to labels, scoring, and ONNX export."""
 
-import logging
-import warnings
 from abc import abstractmethod
 from typing import Any, ClassVar
 
@@ -17,6 +15,7 @@ from ..files import digest
 from ..game.board import Boards
 from ..game.generator import Generator
 from .base import Insights, Model, Task
+from .torch_export import network_to_onnx
 from .torch_loop import Checkpoint, Schedule, pick_device, train_network
 
 _SCORING_BATCH = 512
@@ -67,28 +66,4 @@ class Network(Model):
         return self._logits(boards).sigmoid().numpy()
 
     def to_onnx(self) -> bytes:
-        logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-        shapes = tuple(dict.fromkeys(axes, torch.export.Dim.DYNAMIC) for axes in self.free_axes.values())
-        with warnings.catch_warnings(action="ignore"):  # the exporter warns about torch's own internals
-            program = torch.onnx.export(
-                _WithSigmoid(self._module).eval(),
-                self._inputs(Generator().generate(5, seed=0)),
-                input_names=list(self.free_axes),
-                output_names=["score"],
-                dynamic_shapes=(shapes,),
-                verbose=False,
-            )
-        assert program is not None
-        model = program.model_proto
-        for node in model.graph.node:
-            del node.metadata_props[:]  # stack traces, with this machine's paths in them
-        return bytes(model.SerializeToString())
-
-
-class _WithSigmoid(nn.Module):
-    def __init__(self, module: nn.Module) -> None:
-        super().__init__()
-        self.module = module
-
-    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
-        return torch.sigmoid(self.module(*inputs))
+        return network_to_onnx(self._module, self._inputs(Generator().generate(5, seed=0)), self.free_axes)

@@ -1,8 +1,11 @@
 """Runs a companion study. The study brings its own steps; the folder, MLflow run and reports come from here."""
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..data.writer import write_table
 from ..files import write_bytes, write_json
+from ..progress import say
 from . import layout
 from .config import StudyConfig
 from .provenance import code_version
@@ -18,6 +21,15 @@ class Findings(NamedTuple):
     about: dict[str, Any]  # source, data_hash, rows and splits
     results: dict[str, dict[str, Any]]  # the same rates for each of validation, test and any baselines
     losses: list[dict[str, float]]
+
+
+def list_skipped(games: list[tuple[str, str]], root: Path) -> None:
+    """Each has a name and a cause."""
+    if games:
+        listing = root / layout.DATA / "skipped.csv"
+        write_table(listing, ("game", "cause"), [list(zip(*games, strict=True))])
+        first = "".join(f"\n  {name}: {cause}" for name, cause in games[:10])
+        say(f"Skipped {len(games):,} games; they are listed in {listing}{first}")
 
 
 def run_study(config: StudyConfig) -> dict[str, Any]:

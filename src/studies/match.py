@@ -12,8 +12,8 @@ OPENING_PLIES = 4
 
 
 class TwoPlayerGame(Protocol):
-    side: int  # 1 for the side that starts, and -1 for the other
-
+    @property
+    def side(self) -> int: ...  # 1 for the side that starts, and -1 for the other
     @property
     def legal_moves(self) -> Sequence[Any]: ...
     def play(self, move: Any) -> None: ...

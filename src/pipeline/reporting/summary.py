@@ -12,6 +12,8 @@ from ..tracking.store import DEFAULT_URI, resolve_uri, without_password
 
 def with_interval(figures: dict[str, Any], rate: str) -> str:
     low, high = figures[f"{rate}_interval"]
+    if rate.endswith("mse"):
+        return f"{figures[rate]:.4f} ({low:.4f}-{high:.4f})"
     return f"{figures[rate]:.2%} ({low * 100:.2f}-{high * 100:.2f})"
 
 

@@ -7,14 +7,13 @@ import numpy as np
 import torch
 from pydantic import PositiveInt
 
-from ...data.writer import write_table
 from ...errors import DataError
 from ...files import digest
 from ...models.torch_loop import Checkpoint, pick_device
 from ...parallel import thread_count
 from ...pipeline import layout
 from ...pipeline.config import Member, StudyConfig
-from ...pipeline.study import Findings
+from ...pipeline.study import Findings, list_skipped
 from ...progress import progress_bar, say
 from .players import searched_game
 from .plies import Book, accuracy, random_legal
@@ -73,11 +72,5 @@ class XiangqiStudy:
             return records, 0, source
         path = Path(config.data.path).expanduser()
         records, skipped = read_records(path)
-        if skipped:
-            listing = root / layout.DATA / "skipped.csv"
-            write_table(listing, ("game", "cause"), [list(zip(*skipped, strict=True))])
-            say(
-                f"Skipped {len(skipped):,} games; they are listed in {listing}"
-                + "".join(f"\n  {name}: {cause}" for name, cause in skipped[:10])
-            )
+        list_skipped(skipped, root)
         return records, len(skipped), f"the game records in {path.name}"

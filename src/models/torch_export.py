@@ -1,0 +1,39 @@
+"""ONNX export for any torch network that gives one logit a row."""
+
+import logging
+import warnings
+from collections.abc import Mapping
+
+import torch
+from torch import nn
+
+
+def network_to_onnx(
+    network: nn.Module, example: tuple[torch.Tensor, ...], free_axes: Mapping[str, tuple[int, ...]]
+) -> bytes:
+    """The graph outputs a chance. `free_axes` names the inputs, each with the axes whose size varies."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    shapes = tuple(dict.fromkeys(axes, torch.export.Dim.DYNAMIC) for axes in free_axes.values())
+    with warnings.catch_warnings(action="ignore"):  # the exporter warns about torch's own internals
+        program = torch.onnx.export(
+            _WithSigmoid(network).eval(),
+            example,
+            input_names=list(free_axes),
+            output_names=["score"],
+            dynamic_shapes=(shapes,),
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    for node in model.graph.node:
+        del node.metadata_props[:]  # stack traces, with local paths in them
+    return bytes(model.SerializeToString())
+
+
+class _WithSigmoid(nn.Module):
+    def __init__(self, module: nn.Module) -> None:
+        super().__init__()
+        self.module = module
+
+    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+        return torch.sigmoid(self.module(*inputs))

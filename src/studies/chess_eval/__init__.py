@@ -1,0 +1,1 @@
+"""A network that learns Stockfish's evaluation, and plays chess with it."""

@@ -1,0 +1,14 @@
+"""What a network reads. Training and play share these, and a bundle names the one that it needs."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
+
+from .positions import Pieces, Turns, to_planes
+from .tactics import describe
+
+ENCODINGS: dict[str, Callable[[Pieces, Turns], NDArray[Any]]] = {
+    "planes": lambda pieces, _: to_planes(pieces).astype("float32"),
+    "tactics_v1": describe,
+}

@@ -1,0 +1,72 @@
+"""A trained model's file, which is a manifest and an ONNX graph in a zip, and the calls that score with it."""
+
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...bundle.archive import MANIFEST, MAX_MANIFEST_BYTES, MAX_MODEL_BYTES, checksum, read_entry
+from ...bundle.scoring import onnx_session
+from ...errors import BundleError, LevelError
+from ...files import replacing
+from .encodings import ENCODINGS
+from .positions import Chances, Pieces, Turns, from_planes
+
+FORMAT_VERSION = 1
+INPUT = "positions"
+
+_STUDY, _GRAPH = "chess_eval", "model.onnx"
+_BATCH = 512
+
+
+class Evaluator:
+    def __init__(self, graph: bytes, encoding: str, for_the_mover: bool) -> None:
+        self._graph, self._encoding, self._for_the_mover = graph, encoding, for_the_mover
+        self._encode, self._session = ENCODINGS[encoding], onnx_session(graph)
+
+    def score(self, planes: ArrayLike, white_to_move: ArrayLike = True) -> Chances:
+        """White's winning chance in each of [n, 12, 8, 8] boards. `white_to_move` is one flag, or one for each."""
+        planes, turns = np.asarray(planes), np.asarray(white_to_move)
+        if planes.shape[1:] != (12, 8, 8):
+            raise LevelError(f"planes must have the shape [n, 12, 8, 8], not {list(planes.shape)}")
+        if not np.isin(planes, (0, 1)).all() or planes.sum(axis=1).max(initial=0) > 1:
+            raise LevelError("planes must hold only 0 and 1, with at most one piece on a square")
+        if turns.shape not in ((), (len(planes),)) or not np.isin(turns, (0, 1)).all():
+            raise LevelError(f"white_to_move must be true or false, or {len(planes)} such flags")
+        return self(from_planes(planes != 0), np.broadcast_to(turns != 0, len(planes)))
+
+    def __call__(self, pieces: Pieces, white_to_move: Turns) -> Chances:
+        chances = np.empty(len(pieces))
+        for rows in (slice(start, start + _BATCH) for start in range(0, len(pieces), _BATCH)):
+            chances[rows] = self._session.run(None, {INPUT: self._encode(pieces[rows], white_to_move[rows])})[0]
+        return np.where(white_to_move, chances, 1 - chances) if self._for_the_mover else chances
+
+    def save(self, path: Path, card: dict[str, Any]) -> None:
+        manifest = {"study": _STUDY, "format_version": FORMAT_VERSION, "sha256": checksum(self._graph)}
+        manifest |= {"encoding": self._encoding, "for_the_mover": self._for_the_mover, **card}
+        with replacing(path) as partial, zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
+            archive.writestr(_GRAPH, self._graph)
+
+
+def load_evaluator(path: str | Path) -> Evaluator:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = json.loads(read_entry(archive, MANIFEST, MAX_MANIFEST_BYTES))
+            if manifest.get("study") != _STUDY:
+                raise BundleError("not a chess model")
+            if manifest["format_version"] > FORMAT_VERSION or manifest["encoding"] not in ENCODINGS:
+                raise BundleError("made by a newer release; upgrade echochess")
+            graph = read_entry(archive, _GRAPH, MAX_MODEL_BYTES)
+        if checksum(graph) != manifest["sha256"]:
+            raise BundleError(f"the checksum of {_GRAPH} is wrong; it was damaged or replaced")
+        return Evaluator(graph, manifest["encoding"], manifest["for_the_mover"])
+    except BundleError as error:
+        raise BundleError(f"{path}: {error}") from error
+    except OSError as error:
+        raise BundleError(f"{path}: can't be opened: {error.strerror or error}") from error
+    except Exception as error:  # zipfile, json and onnxruntime each have their own
+        raise BundleError(f"{path}: damaged, or not a chess model ({error})") from error

@@ -1,0 +1,88 @@
+"""Labels games with one Stockfish a core. A finished shard is a file named after its inputs, and is never redone."""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from typing import TypeAlias
+
+import chess
+import numpy as np
+from chess.engine import Limit
+from joblib import Parallel, delayed
+
+from ...files import digest
+from ...progress import progress_bar
+from .dataset import Dataset
+from .positions import pieces_of
+from .self_play import play_game
+from .stockfish import Label, Stockfish
+
+Game: TypeAlias = int | tuple[str, ...]  # a seed to play one from, or a recorded game's FENs
+Shard: TypeAlias = list[tuple[int, Game]]  # games with their numbers
+
+_SHARD_POSITIONS, _PLAYED_GAME_POSITIONS = 4000, 200
+_FEWEST_GAMES = 3  # one for each split; these are labelled however short the time
+
+
+@dataclass(frozen=True)
+class Labeller:
+    stockfish: str | None
+    depth: int
+    folder: Path
+
+    def engine_name(self) -> str:
+        with self._engine() as engine:
+            return engine.name
+
+    def label(self, games: Iterable[Game], processes: int, seconds: float) -> Dataset:
+        """Stops, at the end of a game, once the time is up."""
+        deadline, engine_name, parts = time.time() + seconds, self.engine_name(), [Dataset.of([])]
+        shards = takewhile(lambda shard: _is_due(shard[0][0], deadline), _shards(games))
+        # Processes, because python-chess takes as long as the engine does, and holds the GIL.
+        pool = Parallel(processes, return_as="generator", batch_size=1)
+        with progress_bar("labelling", None, " positions") as bar:
+            for part in pool(delayed(self._label_shard)(shard, engine_name, deadline) for shard in shards):
+                parts.append(part)
+                bar.update(len(part.games))
+        return Dataset.joined(parts)
+
+    def _engine(self) -> Stockfish:
+        return Stockfish(self.stockfish, Limit(depth=self.depth))
+
+    def _label_shard(self, shard: Shard, engine_name: str, deadline: float) -> Dataset:
+        path = self.folder / f"{digest(shard, engine_name, self.depth)[:24]}.npz"
+        if path.exists():
+            return Dataset.load(path)
+        rows: list[tuple[object, ...]] = []
+        with self._engine() as engine:
+            for number, game in shard:
+                if not _is_due(number, deadline):
+                    return Dataset.of(rows)
+                for board, (chance, move) in _labels(engine, number, game):
+                    rows.append((number, board.fen(), pieces_of(board), board.turn, chance, move.uci()))
+        (dataset := Dataset.of(rows)).save(path)
+        return dataset
+
+
+def _is_due(game_number: int, deadline: float) -> bool:
+    return game_number < _FEWEST_GAMES or time.time() < deadline
+
+
+def _labels(engine: Stockfish, number: int, game: Game) -> Iterator[tuple[chess.Board, Label]]:
+    if isinstance(game, int):
+        return play_game(engine.label, np.random.default_rng([game, number]))
+    return ((board, engine.label(board)) for board in map(chess.Board, game))
+
+
+def _shards(games: Iterable[Game]) -> Iterator[Shard]:
+    shard, positions = [], 0
+    for number, game in enumerate(games):
+        shard.append((number, game))
+        positions += _PLAYED_GAME_POSITIONS if isinstance(game, int) else len(game)
+        if positions >= _SHARD_POSITIONS:
+            yield shard
+            shard, positions = [], 0
+    if shard:
+        yield shard

@@ -1,0 +1,56 @@
+"""Everything that can pick a move, and the game as the match runner sees it."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import chess
+import numpy as np
+
+from .positions import Evaluate
+from .search import Search, worth_at
+
+Player: TypeAlias = Callable[[chess.Board], chess.Move]
+
+
+class Game:
+    """A third repetition, or fifty moves without a capture or a pawn move, draws without a claim."""
+
+    def __init__(self) -> None:
+        self.board = chess.Board()
+
+    @property
+    def side(self) -> int:
+        return 1 if self.board.turn == chess.WHITE else -1
+
+    @property
+    def legal_moves(self) -> list[chess.Move]:
+        return list(self.board.legal_moves)
+
+    def play(self, move: chess.Move) -> None:
+        self.board.push(move)
+
+    def result(self) -> int | None:
+        if self.board.is_checkmate():
+            return -self.side
+        return 0 if self.board.is_game_over() or self.board.is_repetition() or self.board.is_fifty_moves() else None
+
+
+def searching_player(evaluate: Evaluate, plies: int = 0) -> Player:
+    return lambda board: Search(evaluate).choose(board, plies).move
+
+
+def random_player(random: np.random.Generator) -> Player:
+    def choose(board: chess.Board) -> chess.Move:
+        moves = list(board.legal_moves)
+        return moves[random.integers(len(moves))]
+
+    return choose
+
+
+def greedy_player(random: np.random.Generator) -> Player:
+    """Mates if it can, else takes the biggest piece, and else moves at random."""
+
+    def gain(board: chess.Board, move: chess.Move) -> tuple[bool, int, float]:
+        return board.gives_checkmate(move), worth_at(board, move.to_square), random.random()
+
+    return lambda board: max(board.legal_moves, key=lambda move: gain(board, move))

@@ -1,0 +1,95 @@
+"""What `python -m train +experiment=chess_*` runs."""
+
+import time
+from dataclasses import asdict, dataclass
+from itertools import repeat
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import PositiveInt
+
+from ...errors import DataError
+from ...files import digest, read_json, write_json
+from ...models.torch_export import network_to_onnx
+from ...models.torch_loop import Checkpoint, pick_device
+from ...parallel import thread_count
+from ...pipeline import layout
+from ...pipeline.config import Member, ProperShare, StudyConfig
+from ...pipeline.study import Findings, list_skipped
+from ...progress import say
+from .assessment import assess
+from .dataset import Dataset
+from .encodings import ENCODINGS
+from .evaluator import INPUT, Evaluator
+from .labelling import Labeller
+from .networks import Regressor
+from .records import read_games
+from .training import fit
+
+
+@dataclass
+class ChessStudy:
+    model: Member
+    games: PositiveInt = 3000  # to play, when there is no data.path
+    depth: PositiveInt = 2
+    stockfish: str | None = None
+    labelling_share: ProperShare = 0.5  # the most of the budget that labelling may take
+    shards: str | None = None  # a folder through which runs share their labels
+
+    def __call__(self, config: StudyConfig, root: Path) -> Findings:
+        model, device = self.model.build(), pick_device(config.device)
+        assert isinstance(model, Regressor)
+        dataset, labelling = self._labelled(config, root)
+        splits = dataset.split()
+        for name in (name for name, split in splits.items() if not len(split.games)):
+            raise DataError(f"no position falls in the {name} split; it takes at least 3 different, usable games")
+
+        minutes = max(config.budget.minutes - labelling["seconds"] / 60, 1e-6)
+        say(f"Training on {len(splits['train'].games):,} positions, for at most {minutes:.1f} minutes.")
+        data_hash = digest(dataset.games, dataset.fens, dataset.chances)
+        checkpoint = Checkpoint(root / layout.SCRATCH / "checkpoint", digest(model, config.seed, data_hash))
+        torch.set_num_threads(thread_count(config.threads))
+        network, losses = fit(model, splits, config.seed, device, minutes, checkpoint)
+
+        say("Scoring the held-out games.")
+        example = ENCODINGS[model.encoding](dataset.pieces[:3], dataset.white_to_move[:3])
+        graph = network_to_onnx(network, (torch.from_numpy(example),), {INPUT: (0,)})
+        evaluator = Evaluator(graph, model.encoding, model.for_the_mover)
+        results = {name: assess(evaluator, splits[name]) for name in ("validation", "test")}
+        sizes = {name: len(split.games) for name, split in splits.items()}
+        about = {
+            "source": labelling["source"],
+            "data_hash": data_hash,
+            "rows": {"read": len(dataset.games), "kept": sum(sizes.values())},
+            "splits": sizes,
+        }
+        card = {"model": type(model).__name__, "parameters": asdict(model), **about, "metrics": results["test"]}
+        evaluator.save(root / layout.BUNDLE, card)
+        return Findings(about, results, losses)
+
+    def _labelled(self, config: StudyConfig, root: Path) -> tuple[Dataset, dict[str, Any]]:
+        """Where labelling stops depends on the clock, so a resumed run takes over the positions and the time spent."""
+        scratch, started = root / layout.SCRATCH, time.monotonic()
+        labeller = Labeller(self.stockfish, self.depth, Path(self.shards or scratch / "shards").expanduser())
+        engine, path = labeller.engine_name(), config.data.path and Path(config.data.path).expanduser()
+        origin = (path.resolve(), path.stat().st_size, path.stat().st_mtime) if path else (config.data.seed, self.games)
+        seconds = 60 * config.budget.minutes * self.labelling_share
+        key = digest(origin, engine, self.depth, seconds)
+        positions, receipt = scratch / "labelled.npz", scratch / "labelled.json"
+        if receipt.exists() and (labelling := read_json(receipt))["key"] == key:
+            return Dataset.load(positions), labelling
+
+        skipped: list[tuple[str, str]] = []
+        games = read_games(path, skipped) if path else repeat(config.data.seed, self.games)
+        dataset = labeller.label(games, thread_count(config.threads), seconds)
+        list_skipped(skipped, root)
+        if (spent := time.monotonic() - started) > seconds:
+            say("Labelling used up its share of budget.minutes, so any further games were left out.")
+        made_by = f"from {path.name}" if path else "of random and noisy engine play"
+        source = f"{len(np.unique(dataset.games)):,} games {made_by}, labelled by {engine} at depth {self.depth}"
+        receipt.unlink(missing_ok=True)
+        dataset.save(positions)
+        write_json(receipt, labelling := {"key": key, "seconds": spent, "source": source})
+        return dataset, labelling

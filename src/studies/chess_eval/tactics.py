@@ -1,0 +1,172 @@
+"""Describes each piece by what it attacks and what attacks it, from the pieces and the side to move alone.
+
+The board is turned so that the mover is side 0 and plays up it, with its king on the right. Bundles know this
+description as `tactics_v1`, so its meaning must not change.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import LevelError
+from ...game.bits import NOTHING, Bitboard, Words, bit, count, each, first
+from ...game.board import BISHOP, KING, PAWN, QUEEN, Kind, Square
+from ...game.jit import helper, kernel
+from .attacks import attacks, between
+from .positions import Pieces, Turns, colours_swapped, mirrored
+
+# How many values each fact about a piece can take. Each has its own for the 12 pairs of side and kind.
+FACT_RANGES = (64, 64, 112, 15, 49, 49, 45, 64, 72)
+INDICES = 1 + 12 * sum(FACT_RANGES)  # 0 marks an empty slot
+SLOTS = 16
+
+_FACTS = len(FACT_RANGES)
+_RANGES = np.array(FACT_RANGES)
+_STARTS = 1 + 12 * (np.cumsum(_RANGES) - _RANGES)
+_WORTH = np.array([1, 3, 3, 5, 9, 99])
+_NONE = 6  # in place of a kind
+_QUEENSIDE, _A_FILE = np.uint64(0x0F0F0F0F0F0F0F0F), np.uint64(0x0101010101010101)
+# Columns of `maps`, which has a row for each side. Before these come the squares that each kind attacks.
+_ONCE, _TWICE, _THRICE, _OCCUPIED, _CHECK_LINES, _COLUMNS = range(6, 12)
+
+
+def describe(pieces: Pieces, white_to_move: Turns) -> NDArray[np.int16]:
+    """[n, side, slot, fact]"""
+    if np.bitwise_count(pieces).reshape(-1, 2, 6).sum(axis=2).max(initial=0) > SLOTS:
+        raise LevelError(f"a side has more than {SLOTS} pieces")
+    pieces = np.where(white_to_move[:, np.newaxis], pieces, colours_swapped(pieces))
+    pieces = np.where(pieces[:, KING, np.newaxis] & _QUEENSIDE, mirrored(pieces), pieces)
+    facts = np.zeros((len(pieces), 2, SLOTS, _FACTS), np.int16)
+    _describe_chess_pieces(pieces.reshape(-1, 2, 6), np.empty((2, _COLUMNS), np.uint64), facts)
+    return facts
+
+
+@kernel
+def _describe_chess_pieces(boards: Words, maps: Words, facts: NDArray[np.int16]) -> None:
+    for row in range(len(boards)):
+        board = boards[row]
+        _map_attacks(board, maps)
+        for side in range(2):
+            slot = 0
+            for kind in range(6):
+                for square in each(board[side, kind]):
+                    values = _facts_of(board, maps, side, kind, square)
+                    for fact in range(_FACTS):
+                        facts[row, side, slot, fact] = _STARTS[fact] + (6 * side + kind) * _RANGES[fact] + values[fact]
+                    slot += 1
+
+
+@helper
+def _map_attacks(board: Words, maps: Words) -> None:
+    maps[:] = NOTHING
+    for side in range(2):
+        for kind in range(6):
+            maps[side, _OCCUPIED] |= board[side, kind]
+    occupied = maps[0, _OCCUPIED] | maps[1, _OCCUPIED]
+    for side in range(2):
+        king = board[1 - side, KING]
+        for kind in range(6):
+            for square in each(board[side, kind]):
+                seen = attacks(side, kind, square, occupied & ~king)  # a king can't retreat along a check
+                maps[side, kind] |= seen
+                maps[side, _THRICE] |= maps[side, _TWICE] & seen
+                maps[side, _TWICE] |= maps[side, _ONCE] & seen
+                maps[side, _ONCE] |= seen
+                if seen & king:
+                    maps[side, _CHECK_LINES] |= bit(square) | between(square, first(king))
+
+
+@helper
+def _facts_of(board: Words, maps: Words, side: int, kind: Kind, square: Square) -> tuple[int, ...]:
+    foe, here, occupied = 1 - side, bit(square), maps[0, _OCCUPIED] | maps[1, _OCCUPIED]
+    seen = attacks(side, kind, square, occupied)
+    reach = seen & ~maps[side, _OCCUPIED]
+    if kind == PAWN:
+        reach = (seen & maps[foe, _OCCUPIED]) | ((here >> 8 if side else here << 8) & ~occupied)
+    safe = reach & ~_unsafe(maps, side, kind)
+    king = first(board[foe, KING]) if board[foe, KING] else square
+    zone, checks = attacks(foe, KING, king, occupied), attacks(foe, kind, king, occupied)
+    attacker, attackers, defenders = _kind_at(maps[foe], here), _cover(maps[foe], here), _cover(maps[side], here)
+    best, second = _victims(board, maps, side, kind, seen)
+    pinned_to, uncovers = _behind(board, foe, square, occupied), _behind(board, side, square, occupied)
+    can_check = 2 if safe & checks else 1 if reach & checks else 0
+    answers = maps[foe, _CHECK_LINES]
+    can_answer = 0 if not answers else 3 if safe & answers else 2 if reach & answers else 1
+    return (
+        square,
+        8 * abs(square // 8 - king // 8) + abs(square % 8 - king % 8),
+        16 * attacker + 4 * attackers + defenders,
+        min(count(safe), 14),
+        7 * best + second,
+        7 * pinned_to + uncovers,
+        15 * can_check + 3 * min(count(seen & zone), 4) + min(count(safe & zone), 2),
+        16 * can_answer + 4 * _flights(maps, 0) + _flights(maps, 1),
+        9 * (square // 8) + _file_state(board, side, square),
+    )
+
+
+@helper
+def _unsafe(maps: Words, side: int, kind: Kind) -> Bitboard:
+    """Where a lesser piece could take it, or any piece could with no recapture."""
+    squares: Bitboard = maps[1 - side, _ONCE] & ~maps[side, _ONCE if kind == PAWN else _TWICE]
+    for other in range(6):
+        if _WORTH[other] < _WORTH[kind] or kind == KING:
+            squares |= maps[1 - side, other]
+    return squares
+
+
+@helper
+def _kind_at(by_kind: Words, here: Bitboard) -> Kind:
+    """The least kind whose set has this square."""
+    for kind in range(6):
+        if by_kind[kind] & here:
+            return kind
+    return _NONE
+
+
+@helper
+def _cover(side_maps: Words, here: Bitboard) -> int:
+    return count(side_maps[_ONCE] & here) + count(side_maps[_TWICE] & here) + count(side_maps[_THRICE] & here)
+
+
+@helper
+def _victims(board: Words, maps: Words, side: int, kind: Kind, seen: Bitboard) -> tuple[Kind, Kind]:
+    """The two best pieces that it attacks and that are undefended or worth more than itself."""
+    best = second = _NONE
+    for victim in range(6):
+        defended = NOTHING if _WORTH[victim] > _WORTH[kind] else maps[1 - side, _ONCE]
+        for _ in each(seen & board[1 - side, victim] & ~defended):
+            best, second = victim, best
+    return best, second
+
+
+@helper
+def _behind(board: Words, attacker: int, square: Square, occupied: Bitboard) -> int:
+    """1 plus the best kind that this side would newly attack if the square were empty, or 0."""
+    uncovered = NOTHING
+    for kind in range(BISHOP, QUEEN + 1):
+        for origin in each(board[attacker, kind] & attacks(attacker, kind, square, occupied)):
+            before = attacks(attacker, kind, origin, occupied)
+            uncovered |= attacks(attacker, kind, origin, occupied & ~bit(square)) & ~before
+    best = 0
+    for kind in range(6):
+        if uncovered & board[1 - attacker, kind]:
+            best = kind + 1
+    return best
+
+
+@helper
+def _flights(maps: Words, side: int) -> int:
+    """How many squares that side's king could step to, up to 3."""
+    around = maps[side, KING] & ~maps[side, _OCCUPIED] & ~maps[1 - side, _ONCE]
+    return min(count(around), 3)
+
+
+@helper
+def _file_state(board: Words, side: int, square: Square) -> int:
+    """Which pawns stand in front of it: this tells passed and doubled pawns, open files and a king's shelter."""
+    file = _A_FILE << np.uint64(square % 8)
+    files = file | ((file << 1) & ~_A_FILE) | ((file & ~_A_FILE) >> 1)
+    rank_start = bit(square // 8 * 8)
+    ahead = rank_start - np.uint64(1) if side else ~((rank_start << 8) - np.uint64(1))
+    own, foes = board[side, PAWN] & ahead, board[1 - side, PAWN] & ahead
+    return (6 if own & file else 3 if own & files else 0) + (2 if foes & file else 1 if foes & files else 0)

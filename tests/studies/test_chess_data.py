@@ -1,0 +1,135 @@
+import gzip
+from pathlib import Path
+
+import chess
+import numpy as np
+import psutil
+import pytest
+from chess.engine import Cp, Limit, Mate, PovScore
+
+from echochess.errors import ConfigError, DataError
+from echochess.studies.chess_eval.dataset import Dataset
+from echochess.studies.chess_eval.labelling import Labeller
+from echochess.studies.chess_eval.positions import pieces_of
+from echochess.studies.chess_eval.records import read_games
+from echochess.studies.chess_eval.stockfish import Stockfish, chance_of, find_stockfish
+from tests.studies.chess_support import both_colours, needs_stockfish, random_boards
+
+PGN = """[Event "Fine"]
+[White "Réti"]
+
+1. e4 {a comment} e5 (1... c5 2. Qh8) 2. Nf3 1-0
+
+[Event "Illegal"]
+
+1. e4 e5 2. Ke3 Nf6 0-1
+
+[Event "Another game"]
+[Variant "Atomic"]
+
+1. e4 *
+
+[Event "Set up"]
+[FEN "4k3/8/8/8/8/8/4P3/4K3 b - - 0 1"]
+
+1... Kd7 *
+"""
+
+
+@pytest.fixture
+def engine():
+    with Stockfish(None, Limit(depth=6)) as engine:
+        yield engine
+
+
+@pytest.mark.parametrize(
+    ("score", "chance"), [(Cp(0), 0.5), (Cp(100), 0.591026), (Mate(1), 1), (Mate(30), 1), (Mate(-2), 0), (Mate(0), 0)]
+)
+def test_a_score_becomes_whites_chance(score, chance):
+    assert chance_of(PovScore(score, chess.WHITE)) == pytest.approx(chance)
+    assert chance_of(PovScore(score, chess.BLACK)) == pytest.approx(1 - chance)
+
+
+@needs_stockfish
+@pytest.mark.parametrize(
+    ("fen", "chance"),
+    [
+        ("R5k1/5ppp/8/8/8/8/8/6K1 b - - 0 1", 1),  # mate on the board
+        ("6k1/5ppp/8/8/8/8/1qq5/R5K1 w - - 0 1", 1),  # far behind, but mates in one
+        ("7k/8/6K1/8/8/8/8/R7 b - - 0 1", 1),  # is mated, whatever it plays
+        ("7k/5Q2/6K1/8/8/8/8/8 b - - 0 1", 0.5),  # stalemate
+        ("7k/8/6K1/8/8/8/8/B7 b - - 0 1", 0.5),  # too little to mate with
+    ],
+)
+def test_mates_and_draws_are_exact_for_both_colours(engine, fen, chance):
+    assert [engine.label(board).chance for board in both_colours(fen)] == [chance, 1 - chance]
+
+
+@needs_stockfish
+def test_labels_repeat_in_any_order_and_after_the_engine_dies(engine, capsys):
+    boards = random_boards(40)
+    labels = [engine.label(board) for board in boards]
+    (process,) = (child for child in psutil.Process().children() if child.name() == "stockfish")
+    process.kill()
+    assert [engine.label(board) for board in reversed(boards)] == labels[::-1]
+    assert "restarted" in capsys.readouterr().err
+
+
+def test_a_missing_or_wrong_engine_gets_one_line():
+    with pytest.raises(ConfigError, match=r"^there is no program at /no/engine; .*apt install stockfish.*$"):
+        find_stockfish("/no/engine")
+    with pytest.raises(ConfigError, match="does not answer as a UCI engine"):
+        Stockfish("true", Limit(depth=1))
+
+
+@needs_stockfish
+def test_shards_are_reused_and_the_number_of_processes_changes_nothing(monkeypatch):
+    monkeypatch.setattr("echochess.studies.chess_eval.labelling._SHARD_POSITIONS", 10)
+    labeller, games = Labeller(None, 2, Path("shards").resolve()), [(b.fen(),) for b in random_boards(30)] + [7]
+    first = labeller.label(games, processes=2, seconds=600)
+    lost, *kept = sorted(labeller.folder.iterdir())
+    lost.unlink()
+    written = [path.stat().st_mtime_ns for path in kept]
+    assert all(map(np.array_equal, first, labeller.label(games, processes=1, seconds=600)))
+    assert (len(kept), lost.exists(), [path.stat().st_mtime_ns for path in kept]) == (3, True, written)
+
+
+@needs_stockfish
+def test_labelling_stops_when_the_time_is_up_and_keeps_no_half_shard():
+    games = [(board.fen(),) for board in random_boards(30)]
+    assert Labeller(None, 2, Path("shards")).label(games, processes=1, seconds=0).games.tolist() == [0, 1, 2]
+    assert not list(Path().glob("shards/*"))
+
+
+def test_games_stay_whole_and_no_position_or_reflection_is_in_two_splits():
+    boards = random_boards(400)
+    boards += [board.mirror() for board in boards] + [board.transform(chess.flip_horizontal) for board in boards]
+    rows = [(row // 7, board.fen(), pieces_of(board), board.turn, 0.5, "0000") for row, board in enumerate(boards)]
+    splits = Dataset.of(rows).split().values()
+    assert all(len(split.games) for split in splits)
+    assert sum(len(set(split.games)) for split in splits) == len({game for split in splits for game in split.games})
+    kept = sorted(fen.decode().split()[0] for split in splits for fen in split.fens)
+    assert kept == sorted({board.board_fen() for board in boards[:400]})
+
+
+@pytest.mark.parametrize(
+    "content", [PGN.encode("utf-8-sig"), PGN.encode("cp1252"), gzip.compress(PGN.encode("utf-16"))]
+)
+def test_a_bad_pgn_game_is_skipped_whole_and_named(content):
+    Path("games").write_bytes(content)
+    skipped = []
+    assert [len(fens) for fens in read_games(Path("games"), skipped)] == [4, 2]
+    assert [name for name, _ in skipped] == ["game 2", "game 3"]
+    assert "Ke3" in skipped[0][1]
+
+
+def test_a_fen_list_refuses_what_would_crash_the_engine():
+    Path("list.txt").write_text(
+        f'# mine\n{chess.STARTING_FEN}\n\n8/8/8/8/8/8/8/K7 w - -\noops\n{chess.Board().epd()} id "a";'
+    )
+    skipped = []
+    assert list(read_games(Path("list.txt"), skipped)) == [(chess.STARTING_FEN,)] * 2
+    assert skipped[0] == ("line 4", "an impossible position (no black king)")
+    assert skipped[1][0] == "line 5"
+    with pytest.raises(DataError, match=r"missing\.pgn: can't be opened"):
+        list(read_games(Path("missing.pgn"), []))
