@@ -124,4 +124,7 @@ def _load(checkpoint: Checkpoint) -> dict[str, Any] | None:
     if not checkpoint.path.exists():
         return None
     saved: dict[str, Any] = torch.load(checkpoint.path, map_location="cpu", weights_only=True)
-    return saved if saved["key"] == checkpoint.key else None
+    if saved["key"] == checkpoint.key:
+        return saved
+    say("The checkpoint is for other data or settings, so training starts afresh.")
+    return None

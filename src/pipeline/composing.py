@@ -24,6 +24,8 @@ _TEXT_KEYS = {
     "data.path",
     "data.fen_column",
     "data.label_column",
+    "study.shards",
+    "study.stockfish",
     "tracking.uri",
     "tracking.experiment",
     "tracking.group",

@@ -25,8 +25,9 @@ class Findings(NamedTuple):
 
 def list_skipped(games: list[tuple[str, str]], root: Path) -> None:
     """Each has a name and a cause."""
+    listing = root / layout.DATA / "skipped.csv"
+    listing.unlink(missing_ok=True)
     if games:
-        listing = root / layout.DATA / "skipped.csv"
         write_table(listing, ("game", "cause"), [list(zip(*games, strict=True))])
         first = "".join(f"\n  {name}: {cause}" for name, cause in games[:10])
         say(f"Skipped {len(games):,} games; they are listed in {listing}{first}")

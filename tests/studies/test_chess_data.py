@@ -33,6 +33,8 @@ PGN = """[Event "Fine"]
 [FEN "4k3/8/8/8/8/8/4P3/4K3 b - - 0 1"]
 
 1... Kd7 *
+
+1. e4 e5 2. Sf3 Sc6 *
 """
 
 
@@ -119,7 +121,7 @@ def test_a_bad_pgn_game_is_skipped_whole_and_named(content):
     Path("games").write_bytes(content)
     skipped = []
     assert [len(fens) for fens in read_games(Path("games"), skipped)] == [4, 2]
-    assert [name for name, _ in skipped] == ["game 2", "game 3"]
+    assert [name for name, _ in skipped] == ["game 2", "game 3", "game 5"]
     assert "Ke3" in skipped[0][1]
 
 
@@ -129,7 +131,7 @@ def test_a_fen_list_refuses_what_would_crash_the_engine():
     )
     skipped = []
     assert list(read_games(Path("list.txt"), skipped)) == [(chess.STARTING_FEN,)] * 2
-    assert skipped[0] == ("line 4", "an impossible position (no black king)")
+    assert skipped[0] == ("line 4", "an impossible position (missing king)")
     assert skipped[1][0] == "line 5"
     with pytest.raises(DataError, match=r"missing\.pgn: can't be opened"):
         list(read_games(Path("missing.pgn"), []))

@@ -3,6 +3,7 @@ import zipfile
 from pathlib import Path
 
 import chess
+import hydra
 import numpy as np
 import pytest
 import torch
@@ -10,6 +11,7 @@ import torch
 from echochess.errors import BundleError, LevelError
 from echochess.files import read_json
 from echochess.models.torch_export import network_to_onnx
+from echochess.pipeline.composing import CONFIG_MODULE, resolved_study
 from echochess.studies.chess_eval import tactics
 from echochess.studies.chess_eval.attacks import attacks, between
 from echochess.studies.chess_eval.dataset import Dataset
@@ -107,11 +109,27 @@ def test_a_changed_or_foreign_file_is_refused(change, cause):
 
 
 @needs_stockfish
-def test_train_and_export(cli):
-    trained = python("-m", "train", "+experiment=chess_best", "study.games=6", "study.model.epochs=2", "output_dir=run")
-    assert "6 games of random and noisy engine play, labelled by Stockfish" in trained.stdout, trained.stderr
+def test_the_budget_cuts_labelling_short_and_a_resumed_run_keeps_its_data(capsys):
+    def findings(minutes):
+        overrides = ["+experiment=chess_mlp", "study.model.widths=[8]", f"budget.minutes={minutes}"]
+        with hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
+            config = resolved_study(hydra.compose("config", overrides))
+        return config.build()(config, Path())
+
+    hurried = findings(1e-6)
+    assert (hurried.about["source"][:8], len(hurried.losses)) == ("3 games ", 1)
+    assert "Labelling used up its share" in capsys.readouterr().err
+    resumed = findings(5)
+    assert (resumed.about, resumed.losses[0], len(resumed.losses)) == (hurried.about, hurried.losses[0], 6)
+
+
+@needs_stockfish
+def test_train_on_a_fen_list_and_export(cli):
+    Path("my positions.txt").write_text("\n".join([*(board.fen() for board in BOARDS[:200]), "oops"]))
+    trained = python("-m", "train", "+experiment=chess_best", "data.path=my positions.txt", "output_dir=run")
+    assert "200 games from my positions.txt, labelled by Stockfish" in trained.stdout, trained.stderr
+    assert "line 201,not a FEN" in Path("run/data/skipped.csv").read_text().replace('"', "")
     report = read_json(Path("run/report.json"))
-    assert 0 < report["test"]["mse"] < 1
-    assert 0 < report["test"]["baseline_mse"] < 0.25
+    assert all(0 < report["test"][name] < 0.25 for name in ("mse", "baseline_mse"))
     assert cli("export", report["run_id"], "--out", "model.zip").error is None
     assert load_evaluator("model.zip").score(to_planes(PIECES)).shape == (600,)

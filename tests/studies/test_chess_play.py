@@ -87,11 +87,22 @@ def test_the_uci_engine_castles_promotes_and_mates_unprompted(engine):
     assert engine.play(chess.Board(MATE_IN_TWO), Limit(depth=2), info=INFO_SCORE).info["score"].white() == Mate(2)
 
 
-def test_the_uci_engine_answers_while_it_thinks_and_stops_when_told(engine):
+def test_the_uci_engine_stops_when_told_or_out_of_time(engine):
     with engine.analysis(chess.Board()) as analysis:
         assert analysis.get()["pv"]
     assert analysis.wait().move in chess.Board().legal_moves
     assert engine.play(chess.Board(), Limit(depth=8, time=0.01)).move in chess.Board().legal_moves
+
+
+def test_the_uci_engine_answers_and_quits_while_it_thinks(cli):
+    said = cli("chess", "uci", "--bundle", MODEL, stdin="go depth 8\nisready\nquit\n").out
+    assert said.index("readyok") < said.index("bestmove")
+    assert "depth 8" not in said
+
+
+def test_the_uci_engine_takes_a_set_up_position_with_stale_rights(cli):
+    orders = "position fen 4k3/8/4K3/8/Q7/8/PPPPPPPP/3Q4 b KQkq e3 0 1 moves e8f8 d1b1 f8g8\ngo searchmoves a4a5\n"
+    assert cli("chess", "uci", "--bundle", MODEL, stdin=orders).out.endswith("bestmove a4a5\n")
 
 
 def test_bad_uci_input_is_reported_and_not_played_on(cli):
@@ -114,9 +125,8 @@ def test_match(cli, opponent):
 
 def test_a_puzzle_counts_only_when_it_is_solved_to_the_end(cli):
     before = "r4k2/5ppp/8/8/8/8/p3R3/4R1K1 b - - 0 1"
-    Path("puzzles.csv").write_text(
-        f"Id;FEN;Moves\n1;{before};f8g8 e2e8 a8e8 e1e8\n2;{before};f8g8 e2e8 a8e8 e1e2\n3;{before};f8g8 e2e8 h7h6\n4;{before};f8g8 e2e8 a8e8\n"
-    )
+    lines = ["e2e8 a8e8 e1e8", "e2e8 a8e8 e1e2", "e2e8 h7h6"]  # in the second, the player's mate counts too
+    Path("puzzles.csv").write_text("Id;FEN;Moves\n" + "".join(f"1;{before};f8g8 {line}\n" for line in lines))
     results = [cli("chess", "puzzles", "puzzles.csv", "--baseline", "material", "--search", plies) for plies in (0, 2)]
     assert [json.loads(result.out)["solved"] for result in results] == [0, 1]
     assert "Skipped line 4: illegal" in results[0].messages

@@ -15,6 +15,7 @@ from .evaluator import load_evaluator
 from .players import Game, Player, greedy_player, random_player, searching_player
 from .positions import material_count
 from .puzzles import read_puzzles, solve_rate
+from .records import parse_move
 from .stockfish import Stockfish
 from .uci import UciEngine
 
@@ -46,21 +47,12 @@ def _ask_for_move(board: chess.Board) -> bool:
         try:
             if (text := input("Your move: ").strip()).lower() in ("quit", "exit", "resign"):
                 return False
-            if move := _parse_move(board, text):
+            if move := parse_move(board, text):
                 board.push(move)
                 return True
         except EOFError:
             return False
         print(f"{text!r} is not a legal move, or is ambiguous. One legal move is {next(iter(board.legal_moves))}.")
-
-
-def _parse_move(board: chess.Board, text: str) -> chess.Move | None:
-    for parse, form in ((board.parse_uci, text.lower()), (board.parse_san, text)):
-        try:
-            return parse(form)
-        except ValueError:
-            continue
-    return None
 
 
 def match(options: Namespace) -> None:
@@ -87,6 +79,8 @@ def uci(options: Namespace) -> None:
 
 
 def _baseline(name: str, options: Namespace, stack: ExitStack) -> Player:
+    if options.elo is not None and name != "stockfish":
+        raise ConfigError(f"--elo is for stockfish, not for {name}")
     if name == "material":
         return searching_player(material_count, options.search)
     if name != "stockfish":

@@ -2,34 +2,38 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import IO
 
 import chess
-import chess.pgn
 
 from ...data.sources import opened_text
 from ...errors import DataError, LevelError
+from ..pgn import PgnGame, split_games
+
+_STANDARD = ("", "standard", "chess", "normal", "from position")
 
 
-def parse_fen(fen: str) -> chess.Board:
-    """Takes EPD too. Stockfish crashes on impossible positions, so they are refused here."""
+def parse_fen(text: str, harmless: chess.Status = chess.STATUS_VALID) -> chess.Board:
+    """Takes EPD too. Stockfish crashes on impossible positions, so any fault that isn't `harmless` is refused."""
+    fields = text.partition(";")[0].split()
     try:
-        board = chess.Board(fen) if ";" not in fen else chess.Board.from_epd(fen)[0]
+        board = chess.Board(" ".join(fields if "".join(fields[4:]).isdecimal() else fields[:4]))
     except ValueError as error:
-        raise LevelError(f"not a FEN: {error}") from error
-    return _possible(board)
+        raise LevelError(f"not a FEN: {str(error)[:150]}") from error
+    board.castling_rights = board.clean_castling_rights()  # position editors leave stale ones
+    if board.status() & chess.STATUS_INVALID_EP_SQUARE:
+        board.ep_square = None
+    if faults := board.status() & ~harmless:
+        raise LevelError(f"an impossible position ({str(faults.name).lower().replace('_', ' ').replace('|', ', ')})")
+    return board
 
 
 def read_games(path: Path, skipped: list[tuple[str, str]]) -> Iterator[tuple[str, ...]]:
     """Each game's FENs, read only as they are wanted. A line of a FEN list counts as a game."""
     try:
         with opened_text(path) as text:
-            start = text.read(4096).lstrip()
-            text.seek(0)
-            is_pgn = ".pgn" in path.name.lower() or start.startswith(("[", "1."))
-            for where, read in _pgn_games(text) if is_pgn else _fen_lines(text):
+            for where, read in _games_in(text, ".pgn" in path.name.lower()):
                 try:
                     yield read()
                 except LevelError as error:
@@ -38,46 +42,38 @@ def read_games(path: Path, skipped: list[tuple[str, str]]) -> Iterator[tuple[str
         raise DataError(f"{path}: {error}") from error
 
 
-def _fen_lines(text: IO[str]) -> Iterator[tuple[str, Callable[[], tuple[str, ...]]]]:
+def _games_in(text: IO[str], is_named_pgn: bool) -> Iterator[tuple[str, Callable[[], tuple[str, ...]]]]:
+    is_pgn = is_named_pgn or text.read(4096).lstrip().startswith(("[", "1."))
+    text.seek(0)
+    if is_pgn:
+        for number, game in enumerate(split_games(text), start=1):
+            yield f"game {number}", partial(_fens_of, game)
+        return
     for number, line in enumerate(text, start=1):
         if line.strip() and not line.startswith("#"):
-            yield f"line {number}", partial(lambda fen: (parse_fen(fen).fen(),), line.strip())
+            yield f"line {number}", partial(lambda fen: (parse_fen(fen).fen(),), line.strip('"\ufeff \n'))
 
 
-class _QuietBuilder(chess.pgn.GameBuilder[chess.pgn.Game]):
-    def handle_error(self, error: Exception) -> None:
-        self.game.errors.append(error)
-
-    def begin_variation(self) -> chess.pgn.SkipType:  # type: ignore[override]
-        return chess.pgn.SKIP
-
-    def end_variation(self) -> None:
-        pass
-
-
-def _pgn_games(text: IO[str]) -> Iterator[tuple[str, Callable[[], tuple[str, ...]]]]:
-    for number in count(1):
-        if (game := chess.pgn.read_game(text, Visitor=_QuietBuilder)) is None:  # type: ignore[call-overload]
-            return
-        yield f"game {number}", partial(_fens_of, game)
-
-
-def _fens_of(game: chess.pgn.Game) -> tuple[str, ...]:
-    if game.errors:
-        raise LevelError(str(game.errors[0]))
-    board = game.board()
-    if board.uci_variant != "chess" or board.chess960:
+def _fens_of(game: PgnGame) -> tuple[str, ...]:
+    if game.tags.get("Variant", "").lower() not in _STANDARD:
         raise LevelError("not standard chess")
-    if not game.variations and "FEN" not in game.headers:
+    board = parse_fen(game.tags.get("FEN") or chess.STARTING_FEN)
+    moves, fens = [word for word in game.moves_and_result()[0] if word != "e.p."], [board.fen()]
+    if not moves and "FEN" not in game.tags:
         raise LevelError("it has no moves")
-    fens = [_possible(board).fen()]
-    for move in game.mainline_moves():
+    for ply, word in enumerate(moves, start=1):
+        if not (move := parse_move(board, word)):
+            raise LevelError(f"ply {ply}: {word[:20]!r} is not a legal move")
         board.push(move)
-        fens.append(_possible(board).fen())
+        fens.append(board.fen())
     return tuple(fens)
 
 
-def _possible(board: chess.Board) -> chess.Board:
-    if faults := board.status():
-        raise LevelError(f"an impossible position ({str(faults.name).lower().replace('_', ' ').replace('|', ', ')})")
-    return board
+def parse_move(board: chess.Board, text: str) -> chess.Move:
+    """In SAN or UCI notation. The null move, which is false, unless it names exactly one legal move."""
+    for parse, form in ((board.parse_san, text), (board.parse_uci, text.lower())):
+        try:
+            return parse(form)
+        except ValueError:
+            continue
+    return chess.Move.null()

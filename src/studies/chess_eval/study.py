@@ -43,8 +43,8 @@ class ChessStudy:
         assert isinstance(model, Regressor)
         dataset, labelling = self._labelled(config, root)
         splits = dataset.split()
-        for name in (name for name, split in splits.items() if not len(split.games)):
-            raise DataError(f"no position falls in the {name} split; it takes at least 3 different, usable games")
+        if empty := [name for name, split in splits.items() if not len(split.games)]:
+            raise DataError(f"no position is in the {empty[0]} split; it takes at least 3 different, usable games")
 
         minutes = max(config.budget.minutes - labelling["seconds"] / 60, 1e-6)
         say(f"Training on {len(splits['train'].games):,} positions, for at most {minutes:.1f} minutes.")
@@ -76,7 +76,7 @@ class ChessStudy:
         engine, path = labeller.engine_name(), config.data.path and Path(config.data.path).expanduser()
         origin = (path.resolve(), path.stat().st_size, path.stat().st_mtime) if path else (config.data.seed, self.games)
         seconds = 60 * config.budget.minutes * self.labelling_share
-        key = digest(origin, engine, self.depth, seconds)
+        key = digest(origin, engine, self.depth)
         positions, receipt = scratch / "labelled.npz", scratch / "labelled.json"
         if receipt.exists() and (labelling := read_json(receipt))["key"] == key:
             return Dataset.load(positions), labelling

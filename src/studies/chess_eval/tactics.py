@@ -91,16 +91,16 @@ def _facts_of(board: Words, maps: Words, side: int, kind: Kind, square: Square) 
     can_check = 2 if safe & checks else 1 if reach & checks else 0
     answers = maps[foe, _CHECK_LINES]
     can_answer = 0 if not answers else 3 if safe & answers else 2 if reach & answers else 1
-    return (
+    return (  # each packs its parts into one number below its entry in FACT_RANGES
         square,
-        8 * abs(square // 8 - king // 8) + abs(square % 8 - king % 8),
-        16 * attacker + 4 * attackers + defenders,
-        min(count(safe), 14),
-        7 * best + second,
-        7 * pinned_to + uncovers,
-        15 * can_check + 3 * min(count(seen & zone), 4) + min(count(safe & zone), 2),
-        16 * can_answer + 4 * _flights(maps, 0) + _flights(maps, 1),
-        9 * (square // 8) + _file_state(board, side, square),
+        8 * abs(square // 8 - king // 8) + abs(square % 8 - king % 8),  # distance to the enemy king
+        16 * attacker + 4 * attackers + defenders,  # danger
+        min(count(safe), 14),  # mobility
+        7 * best + second,  # threats and forks
+        7 * pinned_to + uncovers,  # pins and discoveries
+        15 * can_check + 3 * min(count(seen & zone), 4) + min(count(safe & zone), 2),  # pressure on the king
+        16 * can_answer + 4 * _flights(maps, 0) + _flights(maps, 1),  # ways out of a check
+        9 * (square // 8) + _file_state(board, side, square),  # pawn structure
     )
 
 

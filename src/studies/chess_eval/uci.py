@@ -10,12 +10,15 @@ from itertools import pairwise, takewhile
 import chess
 
 from ... import __version__
+from ...errors import LevelError
 from .positions import Evaluate, centipawns
 from .records import parse_fen
 from .search import MATE, MATE_STEP, Choice, OutOfTimeError, Search
+from .tactics import SLOTS
 
 MAX_PLIES = 8
 _MOVES_TO_PLAN_FOR = 30
+_ODD_BUT_PLAYABLE = chess.STATUS_TOO_MUCH_MATERIAL | chess.STATUS_IMPOSSIBLE_CHECK
 
 
 class UciEngine:
@@ -28,7 +31,10 @@ class UciEngine:
 
     def serve(self, lines: Iterable[str]) -> None:
         try:
-            for words in takewhile(lambda words: words[:1] != ["quit"], map(str.split, lines)):
+            for words in map(str.split, lines):
+                if words[:1] == ["quit"]:
+                    self._stop.set()
+                    break
                 try:
                     self._obey(words)
                 except ValueError as error:
@@ -73,7 +79,8 @@ class UciEngine:
         named = words[words.index("searchmoves") :] if "searchmoves" in words else []
         moves = [move for move in board.legal_moves if move.uci() in named]
         self._is_open_ended = "infinite" in words or "ponder" in words
-        plies = min(limits.get("depth", MAX_PLIES if "infinite" in words else self._plies), MAX_PLIES)
+        usual = MAX_PLIES if "infinite" in words else 2 * limits["mate"] - 1 if "mate" in limits else self._plies
+        plies = min(limits.get("depth", usual), MAX_PLIES)
         self._stop.clear()
         deadline = time.monotonic() + _seconds(limits, board.turn)
         self._thinker = threading.Thread(target=self._think, args=(board, moves, plies, deadline))
@@ -93,7 +100,9 @@ class UciEngine:
 
 def _position(words: list[str]) -> chess.Board:
     setup = list(takewhile(lambda word: word != "moves", words))
-    board = chess.Board() if setup == ["startpos"] else parse_fen(" ".join(setup[1:]))
+    board = chess.Board() if setup == ["startpos"] else parse_fen(" ".join(setup[1:]), _ODD_BUT_PLAYABLE)
+    if max(board.occupied_co[colour].bit_count() for colour in chess.COLORS) > SLOTS:
+        raise LevelError(f"a side has more than {SLOTS} pieces")
     for move in words[len(setup) + 1 :]:
         board.push_uci(move)
     return board

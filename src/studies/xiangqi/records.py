@@ -13,6 +13,7 @@ import numpy as np
 
 from ...errors import DataError, LevelError
 from ...progress import progress_bar
+from ..pgn import PgnGame, split_games
 from .game import START, Game, move_name, parse_fen, parse_move
 from .movegen import BLACK, MAX_MOVES, RED, Board, Moves, replay_xiangqi_game
 from .notation import CHINESE_MOVE, resolve
@@ -21,8 +22,6 @@ MAX_FILE_BYTES = 2**30
 
 _RESULTS = {"1-0": RED, "0-1": BLACK, "1/2-1/2": 0}
 _SUFFIXES = (".pgn", ".tsv", ".pgn.gz", ".tsv.gz")
-_TAG = re.compile(r'^\s*\[(\w+)\s+"(.*)"\]\s*$', re.MULTILINE)
-_GAME = re.compile(r"((?:^\s*\[\w+\s.*\n)*)((?:(?!\s*\[\w+\s).*\n)*)", re.MULTILINE)  # its tags, then its moves
 _START_BOARD = parse_fen(START)[0]
 
 
@@ -88,23 +87,15 @@ def _games_in(text: str) -> Iterator[tuple[str, Callable[[], Record]]]:
                 row = dict(zip(header, (cell.strip(' "') for cell in line.split("\t")), strict=False))
                 yield f"line {number}", partial(_record, row.get("moves", "").split(), row.get("result", ""))
         return
-    games = [(tags, moves) for tags, moves in _GAME.findall(text) if (tags + moves).strip()]
-    for number, (tags, moves) in enumerate(games or [("", "")], start=1):
-        yield f"game {number}", partial(_pgn_record, dict(_TAG.findall(tags)), moves)
+    for number, game in enumerate(list(split_games(lines)) or [PgnGame({}, "")], start=1):
+        yield f"game {number}", partial(_pgn_record, game)
 
 
-def _pgn_record(tags: dict[str, str], text: str) -> Record:
-    board, side = parse_fen(tags.get("FEN") or START)
+def _pgn_record(game: PgnGame) -> Record:
+    board, side = parse_fen(game.tags.get("FEN") or START)
     if side != RED or (board != _START_BOARD).any():
         raise LevelError("it starts from a set position, not from the opening")
-    text, variations = re.sub(r"\{[^}]*\}|;.*|\$\d+|[!?]", " ", text), 1
-    while variations:  # innermost first
-        text, variations = re.subn(r"\([^()]*\)", " ", text)
-    tokens = re.sub(r"(?<!\S)\d+\.+", " ", text).split()
-    ending = tokens.pop() if tokens and tokens[-1] in (*_RESULTS, "*") else "*"
-    if len({ending, tags.get("Result")} & _RESULTS.keys()) > 1:
-        raise LevelError("its Result tag and its ending disagree")
-    return _record(tokens, ending if ending in _RESULTS else tags.get("Result", ending))
+    return _record(*game.moves_and_result())
 
 
 def _record(tokens: list[str], result: str) -> Record:

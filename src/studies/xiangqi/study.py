@@ -36,8 +36,8 @@ class XiangqiStudy:
         splits: dict[str, list[Record]] = {"train": [], "validation": [], "test": []}
         for record in records:
             splits[record.split()].append(record)
-        for name in (name for name, games in splits.items() if not games):
-            raise DataError(f"none of the {len(records):,} usable games falls in the {name} split; it takes about 100")
+        if empty := [name for name, games in splits.items() if not games]:
+            raise DataError(f"none of the {len(records):,} usable games is in the {empty[0]} split; it takes about 100")
 
         data_hash = digest(*(part for record in records for part in record))
         checkpoint = Checkpoint(root / layout.SCRATCH / "checkpoint", digest(policy, config.seed, data_hash))
