@@ -14,6 +14,6 @@ study:
     _target_: echochess.studies.chess_eval.networks.PieceNet
     piece_width: 64
     width: 128
-    epochs: 8
+    epochs: 5
     batch_size: 512
     learning_rate: 0.003
