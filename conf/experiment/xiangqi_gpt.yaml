@@ -15,6 +15,7 @@ study:
     curriculum: true
     winner_only: false
     pretrained: null # a BERT checkpoint, such as google-bert/bert-base-chinese
+    muon: true
     epochs: 40
     games_a_batch: 12
-    learning_rate: 0.002
+    learning_rate: 0.005

@@ -4,7 +4,7 @@ import copy
 import io
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from torch import nn
 from ..errors import ConfigError
 from ..files import write_bytes
 from ..progress import progress_bar, say
+from .muon import Muon
 
 
 @dataclass(frozen=True)
@@ -61,17 +62,20 @@ def train_network(
     schedule: Schedule,
     seed: int,
     checkpoint: Checkpoint | None = None,
+    muon_weights: Sequence[nn.Parameter] = (),
 ) -> list[dict[str, float]]:
     """Train in place, and return each epoch's losses. `batch_loss` gets row numbers, and the progress from 0 to 1.
 
+    Adam trains all but the matrices in `muon_weights`.
     Without dropout or a time limit, a resumed run ends exactly where an unbroken one would.
     """
-    optimiser = torch.optim.Adam(network.parameters(), schedule.learning_rate, fused=True)
+    optimisers = _optimisers(network, muon_weights)
     losses: list[dict[str, float]] = []
     best, started = copy.deepcopy(network.state_dict()), time.monotonic()
     if checkpoint and (saved := _load(checkpoint)):
         network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
+        for optimiser, its_state in zip(optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(its_state)
         losses, best, started = saved["losses"], saved["best"], started - saved["seconds"]
         say(f"Resuming from the checkpoint after epoch {len(losses)}.")
 
@@ -87,12 +91,13 @@ def train_network(
                 progress = min(1.0, max((epoch + start / rows) / schedule.epochs, by_clock))
                 batch = order[start : start + schedule.batch_size]
                 loss = batch_loss(batch, progress)
-                optimiser.zero_grad()
+                network.zero_grad()
                 torch.autograd.backward(loss)
                 if schedule.clip:
                     nn.utils.clip_grad_norm_(network.parameters(), schedule.clip, foreach=True)
-                optimiser.param_groups[0]["lr"] = schedule.rate(progress)
-                optimiser.step()
+                for optimiser in optimisers:
+                    optimiser.param_groups[0]["lr"] = schedule.rate(progress)
+                    optimiser.step()
                 total, seen = total + loss.item() * len(batch), seen + len(batch)
                 bar.update(len(batch))
         network.eval()
@@ -100,13 +105,18 @@ def train_network(
         if _stale(losses) == 0:
             best = copy.deepcopy(network.state_dict())
         if checkpoint:
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "best": best}
-            _save(checkpoint, **state, losses=losses, seconds=time.monotonic() - started)
+            state = {"network": network.state_dict(), "optimisers": [each.state_dict() for each in optimisers]}
+            _save(checkpoint, **state, best=best, losses=losses, seconds=time.monotonic() - started)
 
     if schedule.patience is not None:
         network.load_state_dict(best)
     network.eval()
     return losses
+
+
+def _optimisers(network: nn.Module, muon_weights: Sequence[nn.Parameter]) -> list[torch.optim.Optimizer]:
+    adam = torch.optim.Adam([p for p in network.parameters() if all(p is not w for w in muon_weights)], fused=True)
+    return [adam, Muon(muon_weights)] if muon_weights else [adam]
 
 
 def _stale(losses: list[dict[str, float]]) -> int:

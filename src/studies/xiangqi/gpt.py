@@ -41,9 +41,10 @@ class MoveGpt(Policy):
     curriculum: bool = True
     winner_only: bool = False  # learn only from the moves of the side that won
     pretrained: str | None = None  # a BERT checkpoint to start from, which then sets the size
+    muon: bool = True  # train the layers' matrices with Muon, not Adam; a pretrained start never does
     epochs: PositiveInt = 40
     games_a_batch: PositiveInt = 12
-    learning_rate: PositiveFloat = 0.002
+    learning_rate: PositiveFloat = 0.005
 
     @property
     def _start_token(self) -> int:
@@ -132,8 +133,10 @@ class MoveGpt(Policy):
         schedule = Schedule(
             self.epochs, 1, self.learning_rate, decay=True, warm_up=0.02, clip=1.0, minutes=lesson.minutes
         )
+        weights = self.network.named_parameters() if self.muon and not self.pretrained else ()
+        matrices = [weight for name, weight in weights if ".layers." in name and weight.ndim == 2]
         losses = train_network(
-            self.network, len(train), batch_loss, validation_loss, schedule, lesson.seed, lesson.checkpoint
+            self.network, len(train), batch_loss, validation_loss, schedule, lesson.seed, lesson.checkpoint, matrices
         )
         self.network.cpu()
         return losses

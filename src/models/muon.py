@@ -1,0 +1,37 @@
+"""Muon (Jordan et al., 2024): momentum whose singular values are pushed towards 1.
+
+torch has one, but it works in bfloat16, which slows training fivefold on a CPU without those instructions.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+_MOMENTUM, _WEIGHT_DECAY = 0.95, 0.1
+_ADAMS_STEP_SIZE = 0.2  # matching it lets one learning rate serve both
+
+
+class Muon(torch.optim.Optimizer):
+    def __init__(self, matrices: Sequence[torch.nn.Parameter]) -> None:
+        super().__init__(matrices, {"lr": 0.0})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        (group,) = self.param_groups
+        for weight in group["params"]:
+            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+            update = orthogonalised(weight.grad.lerp(momentum.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM))
+            weight.mul_(1 - group["lr"] * _WEIGHT_DECAY)
+            weight.sub_(update, alpha=group["lr"] * _ADAMS_STEP_SIZE * max(weight.shape) ** 0.5)
+
+
+def orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
+    """Five Newton-Schulz steps, with the paper's coefficients."""
+    if len(matrix) > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    matrix = matrix / torch.linalg.norm(matrix).clamp(min=1e-7)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = matrix.addmm(gram.addmm(gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
+    return matrix
