@@ -72,8 +72,9 @@ def test_pieces_on_one_file_are_told_apart():
         SIMPLIFIED.encode("utf-8-sig"),
         b'[Format "ICCS"]\n1. H2-E2 H9-G7 2.H0-G2 I9-H9 1-0',
         f"moves\tresult\n{OPENING}\t1-0\n".encode(),
+        f'My games;\n\nResult;Moves\n1-0;"{OPENING}"\n;\n'.encode(),
     ],
-    ids=["utf-8", "big5", "gbk", "simplified", "iccs", "tsv"],
+    ids=["utf-8", "big5", "gbk", "simplified", "iccs", "tsv", "spreadsheet"],
 )
 def test_a_game_reads_the_same_in_every_form(content):
     Path("games").write_bytes(content)

@@ -6,11 +6,13 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ...data.sources import HEADER_SEARCH_LINES
 from ...errors import DataError, LevelError
 from ...progress import progress_bar
 from ..pgn import PgnGame, split_games
@@ -80,13 +82,14 @@ def _text_of(path: Path) -> str:
 
 def _games_in(text: str) -> Iterator[tuple[str, Callable[[], Record]]]:
     lines = text.split("\n")
-    header = [cell.strip(' "').lower() for cell in lines[0].split("\t")]
-    if {"result", "moves"} <= set(header):
-        for number, line in enumerate(lines[1:], start=2):
-            if line.strip():
-                row = dict(zip(header, (cell.strip(' "') for cell in line.split("\t")), strict=False))
-                yield f"line {number}", partial(_record, row.get("moves", "").split(), row.get("result", ""))
-        return
+    for at, mark in product(range(min(len(lines), HEADER_SEARCH_LINES)), "\t,;"):
+        header = [cell.strip(' "').lower() for cell in lines[at].split(mark)]
+        if {"result", "moves"} <= set(header):
+            for number, line in enumerate(lines[at + 1 :], start=at + 2):
+                if line.strip(f" {mark}"):
+                    row = dict(zip(header, (cell.strip(' "') for cell in line.split(mark)), strict=False))
+                    yield f"line {number}", partial(_record, row.get("moves", "").split(), row.get("result", ""))
+            return
     for number, game in enumerate(list(split_games(lines)) or [PgnGame({}, "")], start=1):
         yield f"game {number}", partial(_pgn_record, game)
 
