@@ -117,3 +117,30 @@ def test_fairy_stockfish_beats_random_play_under_our_rules():
         while game.result() is None:
             game.play((engine if game.side == RED else opponent)(game))
     assert game.result() == RED
+
+
+def test_the_rules_foresee_wins_losses_and_repeats():
+    random, found = np.random.default_rng(3), np.zeros(2, int)
+    for fen in ("3k5/9/9/9/9/9/9/9/r7r/4K2R1 w", "3k5/9/9/9/9/9/9/R8/9/4K3c w"):
+        game = Game(fen)
+        while game.result() is None and len(game.moves) < 12:
+            expected = []
+            for move in game.legal_moves:
+                after = played(game, move)
+                loses = any(not played(after, reply).legal_moves for reply in after.legal_moves)
+                expected.append((not after.legal_moves, loses))
+            wins, loses, _ = game.outcomes()
+            assert list(zip(wins, loses, strict=True)) == expected
+            found += wins.sum(), loses.sum()
+            game.play(random.choice(game.legal_moves))
+    assert found.all()
+    game = Game()
+    for move in ("h0g2", "h9g7", "g2h0"):
+        game.play(parse_move(move))
+    assert np.array(game.legal_moves)[game.outcomes()[2]].tolist() == [parse_move("g7h9")]
+
+
+def played(game, move):
+    after = Game(game.fen())
+    after.play(move)
+    return after

@@ -61,7 +61,19 @@ def choices_in(boards: Board, sides: NDArray[np.int8]) -> Choices:
     moves, ends = np.empty(MAX_MOVES * len(boards), np.int16), np.empty(len(boards), np.int64)
     list_xiangqi_moves(np.array(boards), sides, moves, ends)  # on a copy, because it tries moves out in place
     counts = np.diff(ends, prepend=0)
-    return Choices(moves[: ends[-1]].copy(), np.repeat(np.arange(len(boards)), counts), ends - counts)
+    return Choices(moves[: counts.sum()].copy(), np.repeat(np.arange(len(boards)), counts), ends - counts)
+
+
+def _after(boards: Board, moves: Moves) -> Board:
+    """Makes one move on each board, in place."""
+    rows, (origins, targets) = np.arange(len(boards)), np.divmod(moves, 90)
+    boards[rows, targets], boards[rows, origins] = boards[rows, origins], 0
+    return boards
+
+
+def _is_stuck(boards: Board, side: int) -> NDArray[np.bool_]:
+    owners = choices_in(boards, np.full(len(boards), side, np.int8)).owners
+    return np.asarray(np.bincount(owners, minlength=len(boards)) == 0)
 
 
 class Game:
@@ -91,15 +103,14 @@ class Game:
             return -self.side
         return 0 if self._seen[self.board.tobytes(), self.side] >= REPETITIONS or len(self.moves) >= MAX_PLIES else None
 
-    def outcomes(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """For each legal move: whether it wins at once, and whether it returns to an earlier position."""
-        boards = np.tile(self.board, (len(self.legal_moves), 1))
-        for board, move in zip(boards, self.legal_moves, strict=True):
-            make(board, move)
-        replies = np.bincount(
-            choices_in(boards, np.full(len(boards), -self.side, np.int8)).owners, minlength=len(boards)
-        )
-        return replies == 0, np.array([(board.tobytes(), -self.side) in self._seen for board in boards])
+    def outcomes(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_], NDArray[np.bool_]]:
+        """For each legal move: whether it wins at once, lets the reply win, or returns to an earlier position."""
+        boards = _after(np.tile(self.board, (len(self.legal_moves), 1)), np.array(self.legal_moves))
+        replies = choices_in(boards, np.full(len(boards), -self.side, np.int8))
+        is_fatal = _is_stuck(_after(boards[replies.owners], replies.moves), self.side)
+        loses = np.bincount(replies.owners[is_fatal], minlength=len(boards)) > 0
+        repeats = np.array([(board.tobytes(), -self.side) in self._seen for board in boards])
+        return _is_stuck(boards, -self.side), loses, repeats
 
     def in_check(self) -> bool:
         return is_in_check(self.board, self.side)

@@ -24,13 +24,13 @@ _WIN = 1000.0
 
 
 def best_scored(score: Callable[[Game], Scores], use_rules: bool = True) -> Player:
-    """With `use_rules`, it also takes a win in one, and steers clear of repeating a position."""
+    """With `use_rules`, it also takes a win in one, and steers clear of a loss in one and of repeats."""
 
     def choose(game: Game) -> int:
         scores = score(game)
         if use_rules:
-            wins, repeats = game.outcomes()
-            scores = scores + _WIN * (2 * wins - repeats)
+            wins, loses, repeats = game.outcomes()
+            scores = scores + _WIN * (4 * wins - 2 * loses - repeats)
         return game.legal_moves[int(np.argmax(scores))]
 
     return choose
