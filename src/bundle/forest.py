@@ -1,4 +1,4 @@
-"""Scores a forest's ONNX graph with a kernel.
+"""Scores the ONNX graph of a forest, random or boosted, with a kernel.
 
 onnxruntime walks one row down one tree at a time, and on deep trees spends most of that waiting for memory and for
 mispredicted branches. Here all rows step down a tree together, without branching, which is several times faster.
@@ -14,16 +14,18 @@ from ..features.board import Table
 from ..game.jit import kernel
 
 _COLUMN, _THRESHOLD, _CHILDREN = 0, 1, 2
+_RANDOM, _BOOSTED = (b"NONE", b"BRANCH_LEQ"), (b"LOGISTIC", b"BRANCH_LT")
 
 
 class Forest:
     """A node is four words: column, threshold and two children.
 
-    A child is a node's number or, for a leaf, the bits of minus its value. The sign bit tells the two apart.
+    A child is a node's number or, for a leaf, the bits of minus its value. The sign bit tells the two apart, so all
+    values are first raised to at least 0, and `offset` takes that back.
     """
 
-    def __init__(self, nodes: NDArray[np.int32], roots: NDArray[np.int32]) -> None:
-        self._nodes, self._roots = nodes, roots
+    def __init__(self, nodes: NDArray[np.int32], roots: NDArray[np.int32], offset: float, is_logit: bool) -> None:
+        self._nodes, self._roots, self._offset, self._is_logit = nodes, roots, offset, is_logit
 
     @classmethod
     def from_onnx(cls, content: bytes, width: int) -> Self | None:
@@ -34,20 +36,19 @@ class Forest:
         if last.op_type != "TreeEnsembleClassifier" or steps not in ([], ["Gather"]):
             return None
         fields = {field.name: field for field in last.attribute}
-        plain_sum = fields["post_transform"].s == b"NONE" and "base_values" not in fields
-        if (
-            not plain_sum
-            or any(fields["class_ids"].ints)
-            or set(fields["nodes_modes"].strings) - {b"BRANCH_LEQ", b"LEAF"}
-        ):
+        kind = (fields["post_transform"].s, *(set(fields["nodes_modes"].strings) - {b"LEAF"}))
+        base = fields["base_values"].floats if "base_values" in fields else []
+        if kind not in (_RANDOM, _BOOSTED) or any(fields["class_ids"].ints) or len(base) > (kind == _BOOSTED):
             return None
         if graph.input[0].type.tensor_type.shape.dim[1].dim_value != width:
             return None
         columns = onnx.numpy_helper.to_array(graph.initializer[0]) if steps else np.arange(width)
-        return cls._packed(fields, columns, width)
+        return cls._packed(fields, columns, width, sum(base), kind == _BOOSTED)
 
     @classmethod
-    def _packed(cls, fields: dict[str, Any], columns: NDArray[Any], width: int) -> Self | None:
+    def _packed(
+        cls, fields: dict[str, Any], columns: NDArray[Any], width: int, base: float, is_boosted: bool
+    ) -> Self | None:
         def numbers(name: str) -> NDArray[Any]:
             return np.array(fields[name].ints or fields[name].floats)
 
@@ -57,19 +58,24 @@ class Forest:
             return None
         values = np.zeros(len(trees), np.float32)
         values[roots[numbers("class_treeids")] + numbers("class_nodeids")] = numbers("class_weights")
+        lowest = values.min(initial=0)
+        values = abs(values - lowest)
         children = (roots[trees] + np.array([numbers("nodes_truenodeids"), numbers("nodes_falsenodeids")]))[:, inner]
         picked = columns[numbers("nodes_featureids")[inner]]
         # The kernel checks no bounds, and would never leave a cycle.
-        if (children <= order[inner]).any() or np.signbit(values).any() or not ((picked >= 0) & (picked < width)).all():
+        if (children <= order[inner]).any() or not ((picked >= 0) & (picked < width)).all():
             return None
         links = np.where(inner, inner.cumsum() - 1, (-values).view(np.int32)).astype(np.int32)
-        thresholds = numbers("nodes_values")[inner].astype(np.float32).view(np.int32)
-        return cls(np.ascontiguousarray(np.array([picked, thresholds, *links[children]], np.int32).T), links[roots])
+        thresholds = numbers("nodes_values")[inner].astype(np.float32)
+        if is_boosted:  # turns "less than" into "at most"
+            thresholds = np.nextafter(thresholds, np.float32(-np.inf))
+        nodes = np.array([picked, thresholds.view(np.int32), *links[children]], np.int32).T
+        return cls(np.ascontiguousarray(nodes), links[roots], base + float(lowest) * len(roots), is_boosted)
 
     def __call__(self, table: Table) -> NDArray[np.float64]:
-        scores, (rows, places, leaves) = np.zeros(len(table)), np.empty((3, len(table)), np.int32)
+        scores, (rows, places, leaves) = np.full(len(table), self._offset), np.empty((3, len(table)), np.int32)
         _walk_forest(self._nodes, self._roots, table, rows, places, leaves, scores)
-        return scores
+        return 0.5 + np.tanh(scores / 2) / 2 if self._is_logit else scores  # a sigmoid that can't overflow
 
 
 @kernel

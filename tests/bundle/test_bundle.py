@@ -91,8 +91,9 @@ def test_a_damaged_bundle_is_refused_or_unchanged(bundle, where, dropped, insert
     assert loaded.manifest == bundle.manifest
 
 
-def test_the_forest_kernel_agrees_with_onnxruntime_and_declines_a_cycle(levels):
-    graph, table = zipfile.Path(ORIGINAL, "rf.onnx").read_bytes(), feature_set("graph").table(levels.boards)
+@pytest.mark.parametrize("member", ["rf.onnx", "xgb.onnx"])
+def test_the_forest_kernel_agrees_with_onnxruntime_and_declines_a_cycle(levels, member):
+    graph, table = zipfile.Path(ORIGINAL, member).read_bytes(), feature_set("graph").table(levels.boards)
     expected = onnxruntime.InferenceSession(graph).run(None, {"table": table})[-1][:, 1]
     assert Forest.from_onnx(graph, table.shape[1])(table) == pytest.approx(expected, abs=1e-6)
 
