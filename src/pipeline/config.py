@@ -165,7 +165,8 @@ class StudyConfig(RunSettings):
 
     def build(self) -> Any:
         fields = {key: value for key, value in self.study.items() if key != "_target_"}
-        target = resolve_name(self.study["_target_"])
+        # With a colon, a missing extra is reported as that. With dots, it would pass for a missing attribute.
+        target = resolve_name(":".join(self.study["_target_"].rsplit(".", 1)))
         _refuse_unknown(fields, target.__dataclass_fields__)
         return TypeAdapter(target).validate_python(fields)
 

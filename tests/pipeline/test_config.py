@@ -3,7 +3,7 @@ import pytest
 
 from echochess.errors import ConfigError
 from echochess.pipeline.composing import CONFIG_MODULE, load_config, resolved, resolved_study
-from tests.support import ROOT
+from tests.support import ROOT, python
 
 SEVEN = ["rf", "brf", "xgb", "rf_top_features", "cnn", "rf_oversample", "xgb_oversample"]
 
@@ -51,3 +51,9 @@ def test_a_mistake_fails_at_once_with_a_hint(overrides, advice):
 @pytest.mark.parametrize("text", ["关卡 (1).csv", "2024_01", "1.10", "it's, mine", r"C:\levels\new.csv"])
 def test_a_path_is_taken_as_typed(text):
     assert load_config(f"data.path={text}").data.path == text
+
+
+def test_a_study_without_its_extra_says_what_to_install():
+    without_chess = "import runpy, sys; sys.modules['chess'] = None; runpy.run_module('train', run_name='__main__')"
+    stopped = python("-c", without_chess, "+experiment=chess_best")
+    assert stopped.stderr == "error: this needs the chess package; in the project folder, run: pip install '.[chess]'\n"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+from safetensors.torch import load, save
 from torch import nn
 
 from ...errors import BundleError
@@ -55,8 +56,6 @@ class Policy(ABC):
 
 
 def save_policy(path: Path, policy: Policy, description: Any, card: dict[str, Any]) -> None:
-    from safetensors.torch import save
-
     manifest = {"study": "xiangqi", "format_version": FORMAT_VERSION, "model": type(policy).__name__}
     manifest |= {"parameters": asdict(policy), "network": description, **card}
     weights = {name: tensor.cpu().clone() for name, tensor in policy.network.state_dict().items()}
@@ -66,8 +65,6 @@ def save_policy(path: Path, policy: Policy, description: Any, card: dict[str, An
 
 
 def load_policy(path: Path) -> Policy:
-    from safetensors.torch import load
-
     from .gpt import MoveGpt
     from .position_net import PositionNet
 
