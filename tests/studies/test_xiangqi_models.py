@@ -8,7 +8,7 @@ import torch
 from echochess.errors import BundleError
 from echochess.files import read_json
 from echochess.models.torch_loop import Checkpoint
-from echochess.studies.xiangqi.game import Game, choices_in
+from echochess.studies.xiangqi.game import Game, choices_in, parse_move
 from echochess.studies.xiangqi.gpt import MoveGpt
 from echochess.studies.xiangqi.players import searched_game
 from echochess.studies.xiangqi.plies import Book, Plies, accuracy, random_legal
@@ -105,3 +105,13 @@ def test_train_export_match_and_play(cli):
     assert all(text in played for text in ("'oops' is not a move", "a0a5 is not legal", "The model plays"))
     with pytest.raises(BundleError, match="not a Xiangqi model"):
         load_policy(FORMAT_1 / "bundle.zip")
+
+
+@pytest.mark.parametrize("name", ["gpt", "position"])
+def test_a_format_1_model_gives_the_scores_that_it_always_gave(name):
+    """Never remake these files: they stand for the models that users have stored."""
+    folder, game = Path(__file__).parent / "xiangqi_format_1", Game()
+    for move in ("h2e2", "h9g7", "e2e6"):
+        game.play(parse_move(move))
+    scores = load_policy(folder / f"{name}.zip").score_moves(game)
+    assert scores == pytest.approx(read_json(folder / "scores.json")[name], abs=1e-4)
