@@ -43,6 +43,35 @@ stages:
     - outputs/dvc/stages/calibration.npz
     - outputs/dvc/stages/test.npz
     - outputs/dvc/stages/held_out_families.npz
+  draw_fresh:
+    cmd: python -m echochess.pipeline.dvc_stages draw_fresh
+    deps:
+    - src/game
+    - src/data
+    - src/features
+    - src/models
+    - src/ensemble
+    - src/bundle
+    - src/pipeline/stages
+    - outputs/dvc/settings/draw_fresh.json
+    - outputs/dvc/stages/levels.npz
+    outs:
+    - outputs/dvc/stages/fresh_validation.npz
+    - outputs/dvc/stages/fresh_test.npz
+    - outputs/dvc/stages/fresh_families.npz
+  mine:
+    cmd: python -m echochess.pipeline.dvc_stages mine
+    deps:
+    - src/game
+    - src/data
+    - src/features
+    - src/models
+    - src/ensemble
+    - src/bundle
+    - src/pipeline/stages
+    - outputs/dvc/settings/mine.json
+    outs:
+    - outputs/dvc/stages/mined.npz
   augment:
     cmd: python -m echochess.pipeline.dvc_stages augment
     deps:
@@ -55,7 +84,9 @@ stages:
     - src/pipeline/stages
     - outputs/dvc/settings/augment.json
     - outputs/dvc/stages/train.npz
+    - outputs/dvc/stages/mined.npz
     - outputs/dvc/stages/held_out_families.npz
+    - outputs/dvc/stages/fresh_families.npz
     outs:
     - outputs/dvc/stages/augmented.npz
   features:
@@ -108,6 +139,24 @@ stages:
     - outputs/dvc/stages/graphs
     - outputs/dvc/stages/fitted.json
     - outputs/dvc/stages/validation_scores.npz
+  score:
+    cmd: python -m echochess.pipeline.dvc_stages score
+    deps:
+    - src/game
+    - src/data
+    - src/features
+    - src/models
+    - src/ensemble
+    - src/bundle
+    - src/pipeline/stages
+    - outputs/dvc/settings/score.json
+    - outputs/dvc/stages/validation.npz
+    - outputs/dvc/stages/fresh_validation.npz
+    - outputs/dvc/stages/validation_scores.npz
+    - outputs/dvc/stages/graphs
+    - outputs/dvc/stages/fitted.json
+    outs:
+    - outputs/dvc/stages/wide_validation.npz
   tune_thresholds:
     cmd: python -m echochess.pipeline.dvc_stages tune_thresholds
     deps:
@@ -119,8 +168,7 @@ stages:
     - src/bundle
     - src/pipeline/stages
     - outputs/dvc/settings/tune_thresholds.json
-    - outputs/dvc/stages/validation.npz
-    - outputs/dvc/stages/validation_scores.npz
+    - outputs/dvc/stages/wide_validation.npz
     outs:
     - outputs/dvc/stages/thresholds.json
   ensemble:
@@ -134,14 +182,14 @@ stages:
     - src/bundle
     - src/pipeline/stages
     - outputs/dvc/settings/ensemble.json
-    - outputs/dvc/stages/validation.npz
-    - outputs/dvc/stages/validation_scores.npz
+    - outputs/dvc/stages/wide_validation.npz
     - outputs/dvc/stages/thresholds.json
     - outputs/dvc/stages/calibration.npz
     - outputs/dvc/stages/graphs
     - outputs/dvc/stages/fitted.json
     outs:
     - outputs/dvc/stages/voting.json
+    - outputs/dvc/stages/probability.json
   evaluate:
     cmd: python -m echochess.pipeline.dvc_stages evaluate
     deps:
@@ -159,12 +207,16 @@ stages:
     - outputs/dvc/stages/validation.npz
     - outputs/dvc/stages/calibration.npz
     - outputs/dvc/stages/test.npz
-    - outputs/dvc/stages/validation_scores.npz
+    - outputs/dvc/stages/fresh_test.npz
+    - outputs/dvc/stages/wide_validation.npz
     - outputs/dvc/stages/graphs
     - outputs/dvc/stages/fitted.json
+    - outputs/dvc/stages/thresholds.json
     - outputs/dvc/stages/voting.json
+    - outputs/dvc/stages/probability.json
     outs:
     - outputs/dvc/stages/test_scores.npz
+    - outputs/dvc/stages/answers.npz
     - outputs/dvc/stages/evaluation.json
     - outputs/dvc/scores.csv
     - outputs/dvc/metrics.json
@@ -181,7 +233,6 @@ stages:
     - src/pipeline/reporting
     - outputs/dvc/settings/plot.json
     - outputs/dvc/stages/train.npz
-    - outputs/dvc/stages/test.npz
     - outputs/dvc/stages/test_scores.npz
     - outputs/dvc/stages/fitted.json
     - outputs/dvc/stages/evaluation.json
@@ -222,8 +273,11 @@ stages:
     - outputs/dvc/data
     - outputs/dvc/stages/levels.npz
     - outputs/dvc/stages/augmented.npz
+    - outputs/dvc/stages/fresh_validation.npz
     - outputs/dvc/stages/test.npz
+    - outputs/dvc/stages/fresh_test.npz
     - outputs/dvc/stages/test_scores.npz
+    - outputs/dvc/stages/answers.npz
     - outputs/dvc/stages/fitted.json
     - outputs/dvc/stages/evaluation.json
     - outputs/dvc/scores.csv

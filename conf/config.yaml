@@ -2,7 +2,7 @@
 defaults:
   - _self_
   - model: [rf, brf, xgb, rf_top_features, cnn, rf_oversample, xgb_oversample]
-  - threshold: post
+  - threshold: auto
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -16,10 +16,12 @@ data:
   path: null # generate levels, and label them with the solver
   levels: 50000
   seed: 1000003 # apart from the small seeds that people pick for fresh levels
-  labels: null # given, audit or solver; audit for a file
+  labels: null # correct, audit, given or solver; correct for a file
   fen_column: null
   label_column: null
   max_reject_share: 0.05
+  max_disputed_share: 0.2 # labels=correct stops if the solver disproves more of the labels than this
+  fresh_levels: null # generated to widen validation, and as many for test; null sizes it by data.levels
 
 generator:
   shapes: { quad: 0.22, rectangle: 0.38, full: 0.40, frame: 0.0 }
@@ -46,9 +48,9 @@ augment:
   solution_positions: 0.0 # these three are shares of the training levels to derive new ones from
   synthetic_unsolvables: 0.0
   near_misses: 0.0
-  mined_levels: 0 # fresh levels to search for unsolvable ones that the pre-filter misses
+  mined_levels: null # searched for unsolvable ones that the pre-filter misses; null sizes it by data.levels
 
-features: graph # graph or post
+features: narrowed # narrowed, graph or post
 resampler: random # for members with `oversample`: none, random, smote, borderline_smote or adasyn
 prefilter: graph # graph, post or none
 voting: majority # majority, mean_score, mean_vote or agreement
@@ -63,6 +65,7 @@ tracking:
   uri: null # $MLFLOW_TRACKING_URI, or else sqlite:///mlflow.db
   experiment: echochess
   group: null # a multirun gets one of its own
+  label: null # added to the run's name in MLflow; a multirun's job gets the settings that are swept
 
 hydra:
   output_subdir: null

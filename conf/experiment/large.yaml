@@ -7,5 +7,9 @@ name: large
 generator:
   shapes: { quad: 0, rectangle: 0, full: 0, frame: 1 }
   kinds: PNBRQK
+data:
+  fresh_levels: 100000 # nearly half of these levels are unsolvable, and they are slower to solve
+augment:
+  mined_levels: 500000
 report:
   solver_race: true

@@ -1,5 +1,5 @@
 # @package _global_
-# The best models, with an FPR of at most 1% at 95% confidence.
+# The best models, with an FPR of at most 0.1% at 95% confidence.
 defaults:
   - override /model: [graph_net, xgb]
   - override /threshold: guaranteed
@@ -9,7 +9,7 @@ voting: mean_score
 data:
   levels: 500000
 threshold:
-  max_fpr: 0.01
+  max_fpr: 0.001
   calibration_share: 0.6
 augment:
   symmetry: none

@@ -5,3 +5,5 @@ defaults:
 
 top_features: 15
 importance: gain # gain, cover or weight
+search:
+  importance: [gain, cover, weight]

@@ -5,9 +5,14 @@ import argparse
 from common import fresh_levels, print_table
 
 from echochess import load_bundle
-from echochess.ensemble.metrics import FPR_LEVELS, assess
+from echochess.ensemble.metrics import curve, rates
+from echochess.ensemble.thresholds import percent
+from echochess.ensemble.voting import Scores, ruled_out
+from echochess.game.board import Flags
 from echochess.game.generator import PRESETS
 from echochess.pipeline.reporting.summary import with_interval
+
+FPRS = (0.01, 0.001, 0.0001)
 
 
 def main() -> None:
@@ -20,18 +25,29 @@ def main() -> None:
 
     def row(path: str) -> list[str]:
         bundle = load_bundle(path)
-        decision, _, proofs = bundle.judge(levels.boards)
-        figures = assess(decision.accepted, decision.score, proofs.rejected, levels.labels)
+        judgement = bundle.judge(levels.boards)
+        accepted = judgement.decision.accepted
+        score = ruled_out(bundle.own_score(judgement), judgement.proofs.rejected)
+        points = curve(score, levels.labels)
+        figures = rates(accepted, levels.labels)
         return [
             bundle.manifest.name,
             *(with_interval(figures, rate) for rate in ("recall", "fpr")),
-            *(f"{figures[name]:.2%}" for name in FPR_LEVELS),
-            f"{1 - proofs.rejected[~levels.labels].mean():.2%}",
+            *(f"{points.recall[points.fpr <= fpr].max(initial=0):.2%}" for fpr in FPRS),
+            f"{1 - judgement.proofs.rejected[~levels.labels].mean():.2%}",
+            calibration(bundle.probability(judgement), levels.labels),
         ]
 
     print(f"{len(levels):,} levels, {levels.negatives:,} unsolvable")
-    header = ["Bundle", "Recall", "FPR", "Recall at 5%", "at 1%", "at 0.1%", "FPR of the pre-filter alone"]
-    print_table(header, map(row, options.bundles))
+    header = ["Bundle", "Recall", "FPR", *(f"Recall at {percent(fpr)}" for fpr in FPRS), "FPR of the pre-filter alone"]
+    print_table([*header, "Probabilities in 0.02-0.95: mean, and share solvable"], map(row, options.bundles))
+
+
+def calibration(probability: Scores, labels: Flags) -> str:
+    unsure = (probability > 0.02) & (probability < 0.95)
+    if not unsure.any():
+        return ""
+    return f"{probability[unsure].mean():.1%}, {labels[unsure].mean():.1%} of {unsure.sum():,}"
 
 
 if __name__ == "__main__":

@@ -3,14 +3,14 @@
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ..ensemble.prefilter import Prefilter
-from ..ensemble.voting import Rule, Voting
+from ..ensemble.voting import Calibration, Rule, Voting
 from ..game.board import Boards, has_pawn, is_squad
 from ..game.shapes import shape_names
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class _Record(BaseModel):
@@ -80,6 +80,13 @@ class Manifest(_Record):
     data_hash: str
     training: dict[str, Any]  # where the labels came from, row counts and seed
     metrics: dict[str, Any]  # on the test split
+    calibration: Calibration | None = None  # since format 2
+
+    @model_validator(mode="after")
+    def _has_a_weight_for_each_member(self) -> Self:
+        if self.calibration and len(self.calibration.weights) != len(self.members):
+            raise ValueError("the calibration needs one weight for each member")
+        return self
 
     def voter(self) -> Voting:
         return Voting(thresholds=tuple(member.threshold for member in self.members), **self.voting.model_dump())

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..ensemble.prefilter import Proofs, prefilter
 from ..ensemble.voting import Decision, Scores
@@ -21,7 +22,7 @@ from .scoring import Scorer
 if TYPE_CHECKING:
     import pandas as pd
 
-COLUMNS = ("compoundFen", "solvable", "score", "votes", "reason")
+COLUMNS = ("compoundFen", "solvable", "score", "votes", "reason", "probability")
 
 
 class Judgement(NamedTuple):
@@ -31,6 +32,8 @@ class Judgement(NamedTuple):
 
 
 class Bundle:
+    """A trained ensemble. `load_bundle` opens one."""
+
     def __init__(self, manifest: Manifest, graphs: list[bytes]) -> None:
         self.manifest = manifest
         self._voting = manifest.voter()
@@ -44,22 +47,42 @@ class Bundle:
         for view in set(views) - {TABLE, *VIEWS}:
             raise BundleError(f"needs the model input {view!r}; upgrade echochess")
         try:
-            self._scorer = Scorer(features, views, graphs)
-            self._scorer.scores(Generator().generate(2, seed=0))
+            self.scorer = Scorer(features, views, graphs)
+            self.scorer.scores(Generator().generate(2, seed=0))
         except Exception as error:  # onnxruntime's errors share no other base class
             raise BundleError(f"a member is not a model that fits the manifest ({error})") from error
 
     def judge(self, boards: Boards, threads: int | None = None) -> Judgement:
+        """The decision on each board, with the scores and proofs behind it."""
         proofs = prefilter(boards, self.manifest.prefilter, threads)
-        scores = self._scorer.scores(boards, threads)
+        scores = self.scorer.scores(boards, threads)
         return Judgement(self._voting.decide(scores, proofs.rejected), scores, proofs)
+
+    def probability(self, judgement: Judgement) -> Scores:
+        """The chance that each level is solvable; NaN if the bundle has no calibration."""
+        if self.manifest.calibration is None:
+            return np.full(len(judgement.scores), np.nan)
+        return self.manifest.calibration.probability(judgement.scores, judgement.proofs.rejected)
+
+    def own_score(self, judgement: Judgement) -> Scores:
+        """How the members together rank the levels, without the pre-filter."""
+        calibration = self.manifest.calibration
+        return calibration.log_odds(judgement.scores) if calibration else judgement.scores.mean(axis=1)
+
+    def reasons(self, boards: Boards, judgement: Judgement) -> list[str]:
+        """Why each level was rejected, or "" if it wasn't."""
+        reasons = judgement.proofs.reasons(boards)
+        decision = judgement.decision
+        for row in np.flatnonzero(~decision.accepted & ~judgement.proofs.rejected):
+            reasons[row] = self._voting.objection(decision.votes[row], decision.score[row])
+        return reasons
 
     def predict(self, fens: Iterable[str] | str, threads: int | None = None) -> "pd.DataFrame":
         """One row for each level, in order.
 
-        `score` is the members' mean, and `votes` counts those in favour. `reason` gives the pre-filter's proof,
-        or warns of a kind of level that the models never saw. A malformed level has `solvable` False, no score,
-        and a reason that starts with "invalid".
+        `score` is the members' mean, and `votes` counts those in favour. `reason` says why a level was rejected,
+        or warns of a kind of level that the models never saw. `probability` is the calibrated chance that the level
+        is solvable. A malformed level has `solvable` False, no score, and a reason that starts with "invalid".
         """
         import pandas as pd
 
@@ -67,14 +90,30 @@ class Bundle:
             raise LevelError('predict takes the levels themselves, such as table["compoundFen"], not a whole table')
         texts = [fens] if isinstance(fens, str) else list(fens)
         boards, valid, errors = parse_fens(texts)
-        decision, _, proofs = self.judge(boards, threads)
-        solvable, score = np.zeros(len(texts), np.bool_), np.full(len(texts), np.nan)
-        votes, reason = np.zeros(len(texts), np.int64), np.empty(len(texts), object)
-        solvable[valid], score[valid], votes[valid] = (decision.accepted, decision.score, decision.votes.sum(axis=1))
-        notes = zip(proofs.reasons(boards), self.manifest.supported_levels.warnings(boards), strict=True)
-        reason[valid] = ["; ".join(filter(None, pair)) for pair in notes]
-        reason[~valid] = [f"invalid: {cause}" for cause in errors.values()]
-        return pd.DataFrame(dict(zip(COLUMNS, (texts, solvable, score, votes, reason), strict=True)))
+        judgement = self.judge(boards, threads)
+
+        def in_valid_rows(values: Any, elsewhere: Any, kind: type) -> NDArray[Any]:
+            column: NDArray[Any] = np.empty(len(texts), kind)
+            column[valid] = values
+            column[~valid] = elsewhere
+            return column
+
+        columns = (
+            texts,
+            in_valid_rows(judgement.decision.accepted, False, bool),
+            in_valid_rows(judgement.decision.score, np.nan, float),
+            in_valid_rows(judgement.decision.votes.sum(axis=1), 0, int),
+            in_valid_rows(self._notes(boards, judgement), [f"invalid: {cause}" for cause in errors.values()], object),
+            in_valid_rows(self.probability(judgement), np.nan, float),
+        )
+        return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
+
+    def _notes(self, boards: Boards, judgement: Judgement) -> list[str]:
+        # Format 1 gave no reason for a rejection by the vote, and its answers must not change.
+        is_format_1 = self.manifest.format_version == 1
+        reasons = judgement.proofs.reasons(boards) if is_format_1 else self.reasons(boards, judgement)
+        warnings = self.manifest.supported_levels.warnings(boards)
+        return ["; ".join(filter(None, notes)) for notes in zip(reasons, warnings, strict=True)]
 
 
 def load_bundle(path: str | Path) -> Bundle:

@@ -8,6 +8,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from ..ensemble.voting import Scores
+from ..features.board import Table
 from ..features.sets import FeatureSet
 from ..features.views import TABLE, VIEWS, Tensors
 from ..game.board import Boards
@@ -19,7 +20,8 @@ class Scorer:
     """Safe to share between threads."""
 
     def __init__(self, features: FeatureSet, views: Sequence[str], graphs: Sequence[bytes]) -> None:
-        self._features, self._views = features, list(views)
+        self.features = features
+        self._views = list(views)
         self._members = [_runner(graph, view, len(features.columns)) for graph, view in zip(graphs, views, strict=True)]
 
     def scores(self, boards: Boards, threads: int | None = None) -> Scores:
@@ -29,7 +31,7 @@ class Scorer:
         def fill(rows: slice) -> None:
             chunk = boards[rows]
             inputs = {
-                view: {TABLE: self._features.table(chunk, threads=1)} if view == TABLE else VIEWS[view](chunk)
+                view: {TABLE: self.features.table(chunk, threads=1)} if view == TABLE else VIEWS[view](chunk)
                 for view in set(self._views)
             }
             for member, (run, view) in enumerate(zip(self._members, self._views, strict=True)):
@@ -38,6 +40,10 @@ class Scorer:
         if len(boards):
             map_chunks(fill, len(boards), 512, threads)
         return scores.clip(0, 1)  # a float32 sum of leaves can overshoot
+
+    def score_table(self, member: int, table: Table) -> Scores:
+        """One member's scores for rows of features, which need not be those of real boards."""
+        return np.asarray(self._members[member]({TABLE: table}), np.float64).clip(0, 1)
 
 
 def onnx_session(graph: bytes) -> Any:

@@ -1,18 +1,18 @@
-"""Commands that use a bundle: predict, evaluate and next."""
+"""Commands that use a bundle: predict, explain and next."""
 
-import json
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..bundle.explanation import explain_level
 from ..bundle.predictor import COLUMNS, Bundle, load_bundle
 from ..data.reader import FEN_COLUMN
 from ..data.writer import Chunk
 from ..errors import TrackingError
 from ..progress import say
 from ..serving.picker import LevelPicker
-from .tables import Faults, read, read_labelled, write
+from .tables import Faults, read, write
 
 
 def chosen_bundle(options: Namespace) -> Bundle:
@@ -40,33 +40,29 @@ def predict(options: Namespace) -> None:
             invalid = table["score"].isna()
             for row, reason in zip(invalid.to_numpy().nonzero()[0], table["reason"][invalid], strict=True):
                 faults.add(rows.lines[row], reason.removeprefix("invalid: "))
-            table["score"] = table["score"].round(6).astype(object).where(~invalid, None)
+            for column in ("score", "probability"):
+                table[column] = table[column].round(6).astype(object).where(table[column].notna(), None)
             yield [table[column].tolist() for column in COLUMNS]
 
     write(options, COLUMNS, chunks())
     faults.close()
 
 
-def evaluate(options: Namespace) -> None:
-    from ..ensemble.metrics import assess, is_clearly_over
-    from ..pipeline.reporting.canvas import save
-    from ..pipeline.reporting.score_plots import reliability
-
-    bundle = load_bundle(options.bundle)
-    levels, counts = read_labelled(options)
-    decision, _, proofs = bundle.judge(levels.boards)
-    figures = assess(decision.accepted, decision.score, proofs.rejected, levels.labels)
-    unsupported = sum(map(bool, bundle.manifest.supported_levels.warnings(levels.boards)))
-    print(json.dumps({"rows": counts, "unsupported": unsupported, **figures}, indent=2))
-
-    if levels.digest() == bundle.manifest.data_hash:
-        say("Warning: the bundle was trained on this very file, so these figures flatter it.")
-    if unsupported:
-        say(f"Warning: {unsupported:,} levels are of a kind that the bundle was not trained on.")
-    if is_clearly_over(figures, bundle.manifest.max_fpr):
-        say(f"Warning: the FPR is clearly above the bundle's cap of {bundle.manifest.max_fpr:.2%}.")
-    save(reliability(decision.score, levels.labels), options.plot)
-    say(f"Wrote the reliability plot to {options.plot}")
+def explain(options: Namespace) -> None:
+    found = explain_level(load_bundle(options.bundle), " ".join(options.fen))
+    print(f"Rejected: {found.reason}." if found.reason else "Accepted.")
+    if found.warning:
+        print(f"Warning: {found.warning}.")
+    if found.probability is not None:
+        print(f"Probability that it is solvable: {found.probability:.2%}")
+    for vote in found.votes:
+        verdict = (
+            "above its threshold of {:.4f}: for" if vote.solvable else "not above its threshold of {:.4f}: against"
+        )
+        print(f"\n{vote.member}: score {vote.score:.4f}, {verdict.format(vote.threshold)}")
+        for influence in vote.influences:
+            print(f"  {influence.change:+.3f}  {influence.feature}")
+    print("\nEach change is to that member's score: from that of ordinary Endless levels, or from emptying the square.")
 
 
 def next_levels(options: Namespace) -> None:

@@ -23,7 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _protect_inputs(options: dict[str, Any]) -> None:
-    inputs = {Path(options[name]).resolve() for name in ("file", "bundle", "database") if options.get(name)}
+    named = [*(options.get(name) for name in ("file", "bundle", "database")), *options.get("bundles", ())]
+    inputs = {Path(path).resolve() for path in named if path}
     for name in ("out", "plot"):
         if options.get(name) and options[name].resolve() in inputs:
             raise EchoChessError(f"--{name} would overwrite the input, {options[name]}")
@@ -87,8 +88,12 @@ def _parser() -> argparse.ArgumentParser:
 
     command("predict", "cli.bundles:predict", "score levels with a bundle", reading, bundle, output)
 
-    add = command("evaluate", "cli.bundles:evaluate", "score a bundle on a labelled file", reading, bundle).add_argument
+    add = command("evaluate", "cli.evaluation:evaluate", "score bundles on a labelled file", reading).add_argument
+    add("--bundle", dest="bundles", type=Path, action="append", required=True, help="a bundle.zip; repeat to compare")
     add("--plot", type=Path, metavar="FILE", default=Path("reliability.png"), help="default: %(default)s")
+
+    add = command("explain", "cli.bundles:explain", "say why a bundle decides as it does", bundle).add_argument
+    add("fen", metavar="FEN", nargs="+")
 
     add = command(
         "next", "cli.bundles:next_levels", "pick certified levels for a player", start, store, output
@@ -104,9 +109,12 @@ def _parser() -> argparse.ArgumentParser:
         help="the last two are for comparison",
     )
 
-    add = command("compare", "cli.runs:compare", "rank training runs", store, output).add_argument
-    add("runs", metavar="RUN", nargs="*", help="run ids or aliases (default: every finished run)")
-    add("--metric", default="validation_f1", help="what to rank by (default: %(default)s)")
+    add = command(
+        "compare", "cli.runs:compare", "rank runs or members, with paired differences", store, output
+    ).add_argument
+    add("runs", metavar="RUN", nargs="*", help="run ids, aliases, or RUN:MEMBER (default: every finished run)")
+    add("--metric", default="validation_own_skill", help="what to rank by (default: %(default)s)")
+    add("--members", action="store_true", help="give each member of each run a row")
     add("--group", help="only the runs of this multirun")
     add("--summary", action="store_true", help="give the mean and spread over seeds and folds")
 
@@ -115,7 +123,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", type=Path, required=True, metavar="FILE")
 
     add = command(
-        "promote", "cli.runs:promote", "register a run under an alias, if it earns it", columns, store
+        "promote",
+        "cli.runs:promote",
+        "register a run under an alias, unless it is broken or clearly worse",
+        columns,
+        store,
     ).add_argument
     add("run", metavar="RUN_OR_ALIAS")
     add("--alias", default="champion", help="default: %(default)s")

@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..files import digest, read_arrays, write_arrays
+from ..game.bits import Words
 from ..game.board import Boards, Flags
+from ..game.symmetry import family_keys
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Levels:
     @property
     def negatives(self) -> int:
         return int(np.count_nonzero(~self.labels))
+
+    def without(self, families: Words) -> Self:
+        """Less every shift, flip and turn of the levels with these family keys."""
+        return self[~np.isin(family_keys(self.boards), families)]
 
     def digest(self) -> str:
         return digest(self.boards, self.labels)

@@ -11,7 +11,7 @@ Chunk: TypeAlias = Sequence[Sequence[Any]]  # a list of values for each column
 
 
 # These may be blank all through a chunk, which would leave Parquet no type to infer.
-_OPTIONAL_COLUMNS = {"agrees": "bool", "difficulty": "float64", "score": "float64"}
+_OPTIONAL_COLUMNS = {"agrees": "bool", "difficulty": "float64", "score": "float64", "probability": "float64"}
 
 
 def as_text(cell: str) -> str:

@@ -78,5 +78,10 @@ def assess(accepted: Flags, scores: Scores, prefiltered: Flags, labels: Flags) -
     }
 
 
+def is_far_worse(decision: dict[str, Any], baseline: dict[str, Any]) -> bool:
+    """Whether a decision gives up over ten points more of recall than it takes off the baseline's FPR."""
+    return bool((baseline["recall"] - decision["recall"]) - (baseline["fpr"] - decision["fpr"]) > 0.1)
+
+
 def is_clearly_over(figures: dict[str, Any], max_fpr: float) -> bool:
     return bool(figures["fpr_interval"][0] > max_fpr)

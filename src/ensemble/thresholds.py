@@ -11,32 +11,79 @@ from ..game.board import Flags
 from .voting import Rule, Scores, Voting, ruled_out
 
 _ROUNDING = 1e-7  # about one float32 step at a score of 1
+_CAPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
+_FALSE_POSITIVES_TO_BACK_A_CAP = 10  # which fixes the rate to within about a factor of two
+_SPARE_RECALL = 0.01
 
 
 class Validation(NamedTuple):
     scores: Scores  # [level, member]
     prefiltered: Flags
     labels: Flags
-    drift: Scores | float = 0.0  # how far the ONNX graphs' scores are from these
+    drift: Scores | float = 0.0  # how far apart the trained models' and the ONNX graphs' scores are
+    solvable_weight: float = 1.0  # how many solvable levels each one stands for, where only a sample was kept
+
+    def without_prefilter(self) -> "Validation":
+        return self._replace(prefiltered=np.zeros_like(self.prefiltered))
 
     def drift_by_member(self) -> Scores:
         return np.broadcast_to(self.drift, self.scores.shape)
 
 
-def best_f1_threshold(scores: Scores, labels: Flags, max_fpr: float, drift: Scores | float = 0.0) -> float:
+class Cap(NamedTuple):
+    """The FPR that thresholds are tuned for."""
+
+    max_fpr: float
+    behind_prefilter: bool  # if not, each member must keep to the cap without the pre-filter's help
+    reason: str
+
+    @property
+    def spare_recall(self) -> float:
+        """A few unsolvable levels back only a lax cap, but the many solvable ones back a higher threshold."""
+        return 0.0 if self.behind_prefilter else _SPARE_RECALL
+
+
+def choose_cap(validation: Validation, asked: float | None) -> Cap:
+    """`asked`, or else the tightest cap that the validation levels can back and that leaves the members work."""
+    if asked is not None:
+        return Cap(asked, True, f"Thresholds are tuned for an FPR of {percent(asked)}, as threshold.max_fpr asks.")
+    negatives = np.count_nonzero(~validation.labels)
+    hard_negatives = np.count_nonzero(~validation.labels & ~validation.prefiltered)
+    max_fpr = next((cap for cap in _CAPS if negatives * cap >= _FALSE_POSITIVES_TO_BACK_A_CAP), _CAPS[-1])
+    reason = f"Thresholds are tuned for an FPR of {percent(max_fpr)}, on {negatives:,} unsolvable validation levels."
+    if max_fpr > _CAPS[0]:
+        reason += f" A cap of {percent(_CAPS[0])} would take {_FALSE_POSITIVES_TO_BACK_A_CAP / _CAPS[0]:,.0f}."
+    # Behind a pre-filter that nearly meets the cap unaided, the best threshold would accept everything.
+    behind_prefilter = hard_negatives >= 2 * max_fpr * negatives
+    if not behind_prefilter:
+        reason += (
+            f" The pre-filter passes {hard_negatives:,} of them, too few to tune on. So each member keeps to the cap "
+            f"on its own, and goes on to give up {percent(_SPARE_RECALL)} of the solvable levels for a lower FPR."
+        )
+    return Cap(max_fpr, bool(behind_prefilter), reason)
+
+
+def percent(share: float) -> str:
+    return f"{share * 100:g}%"
+
+
+def best_f1_threshold(
+    scores: Scores, labels: Flags, max_fpr: float, drift: Scores | float = 0.0, solvable_weight: float = 1.0
+) -> float:
     """The post's rule: of the thresholds with an FPR within `max_fpr` of the lowest, 0, the best by F1."""
-    candidates = _gaps(scores, 2 * np.broadcast_to(drift, scores.shape) + _ROUNDING)
+    candidates = _gaps(scores, drift)
     hits, false_alarms = (
         len(group) - np.searchsorted(np.sort(group), candidates, side="right")
         for group in (scores[labels], scores[~labels])
     )
-    f1 = 2 * hits / np.maximum(hits + false_alarms + labels.sum(), 1)
+    f1 = 2 * hits / np.maximum(hits + false_alarms / solvable_weight + labels.sum(), 1)
     f1[false_alarms > max_fpr * np.count_nonzero(~labels)] = -1
     return float(candidates[f1.argmax()])
 
 
-def _gaps(scores: Scores, margins: Scores) -> Scores:
+def _gaps(scores: Scores, drift: Scores | float) -> Scores:
     """The midpoints between neighbouring scores that are clear of every score's margin, so export flips nothing."""
+    margins = 2 * np.broadcast_to(drift, scores.shape) + _ROUNDING
     order = np.argsort(scores)[np.count_nonzero(np.isinf(scores)) :]
     ranked, margins = scores[order], margins[order]
     # These two ends leave room for a threshold that accepts everything, and for one that accepts nothing.
@@ -48,25 +95,33 @@ def _gaps(scores: Scores, margins: Scores) -> Scores:
     return np.asarray(midpoints[(highest_below < midpoints) & (midpoints < lowest_above)])
 
 
-def member_thresholds(validation: Validation, max_fpr: float) -> tuple[float, ...]:
-    return tuple(
-        best_f1_threshold(ruled_out(scores, validation.prefiltered), validation.labels, max_fpr, drift)
-        for scores, drift in zip(validation.scores.T, validation.drift_by_member().T, strict=True)
-    )
+def _tuned(validation: Validation, scores: Scores, drift: Scores | float, max_fpr: float, spare_recall: float) -> float:
+    eligible = ruled_out(scores, validation.prefiltered)
+    threshold = best_f1_threshold(eligible, validation.labels, max_fpr, drift, validation.solvable_weight)
+    if not spare_recall:
+        return threshold
+    candidates = _gaps(eligible, drift)
+    lost = np.searchsorted(np.sort(eligible[validation.labels]), candidates)
+    return float(candidates[lost <= spare_recall * validation.labels.sum()].max(initial=threshold))
 
 
-def tuned_voting(rule: Rule, thresholds: tuple[float, ...], validation: Validation, max_fpr: float) -> Voting:
+def member_thresholds(validation: Validation, max_fpr: float, spare_recall: float = 0.0) -> tuple[float, ...]:
+    """The post's rule for each member. It is raised further while it loses at most `spare_recall` in all."""
+    members = zip(validation.scores.T, validation.drift_by_member().T, strict=True)
+    return tuple(_tuned(validation, scores, drift, max_fpr, spare_recall) for scores, drift in members)
+
+
+def tuned_voting(
+    rule: Rule, thresholds: tuple[float, ...], validation: Validation, max_fpr: float, spare_recall: float = 0.0
+) -> Voting:
     """Add thresholds for the mean score and the mean vote to the members' own."""
-    scores, prefiltered, labels, _ = validation
-    mean_votes = Voting(rule, thresholds).decide(scores, prefiltered).votes.mean(axis=1)
+    votes = Voting(rule, thresholds).decide(validation.scores, validation.prefiltered).votes
     mean_drift = validation.drift_by_member().mean(axis=1)
     return Voting(
         rule,
         thresholds,
-        mean_score_threshold=best_f1_threshold(
-            ruled_out(scores.mean(axis=1), prefiltered), labels, max_fpr, mean_drift
-        ),
-        mean_vote_threshold=best_f1_threshold(ruled_out(mean_votes, prefiltered), labels, max_fpr),
+        mean_score_threshold=_tuned(validation, validation.scores.mean(axis=1), mean_drift, max_fpr, spare_recall),
+        mean_vote_threshold=_tuned(validation, votes.mean(axis=1), 0.0, max_fpr, spare_recall),
     )
 
 

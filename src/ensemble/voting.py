@@ -12,6 +12,8 @@ Scores: TypeAlias = NDArray[np.float64]  # [level], or [level, member]
 Rule: TypeAlias = Literal["majority", "mean_score", "mean_vote", "agreement"]
 RULES: tuple[Rule, ...] = get_args(Rule)
 
+_LOGIT_FLOOR = 1e-4  # forests give scores of exactly 0 and 1; stored calibrations depend on this value
+
 
 class Decision(NamedTuple):
     accepted: Flags
@@ -43,6 +45,35 @@ class Voting:
         if self.guarantee_threshold is not None:
             accepted &= mean_score > self.guarantee_threshold
         return Decision(accepted, np.where(prefiltered, 0.0, mean_score), votes)
+
+    def objection(self, votes: Flags, mean_score: float) -> str:
+        """Why a level that passed the pre-filter was rejected."""
+        needed_share = {"majority": 0.5, "mean_score": -1.0}.get(self.rule, self.mean_vote_threshold)
+        if votes.mean() <= needed_share:
+            needed = int(needed_share * len(votes)) + 1
+            return f"outvoted: {votes.sum()} of {len(votes)} members in favour, and it takes {needed}"
+        cuts = [self.mean_score_threshold] if self.rule in ("mean_score", "agreement") else []
+        cut = max([*cuts, self.guarantee_threshold or 0.0])
+        return f"outvoted: the mean score of {mean_score:.4f} is not above {cut:.4f}"
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The log-odds that a level is solvable are a weighted sum of the members' logits."""
+
+    weights: tuple[float, ...]  # one for each member
+    intercept: float
+
+    def log_odds(self, scores: Scores) -> Scores:
+        return np.asarray((logits(scores) * self.weights).sum(axis=1) + self.intercept)
+
+    def probability(self, scores: Scores, prefiltered: Flags) -> Scores:
+        chances = 0.5 + np.tanh(self.log_odds(scores) / 2) / 2  # a sigmoid that can't overflow
+        return np.where(prefiltered, 0.0, chances)
+
+
+def logits(scores: Scores) -> Scores:
+    return np.asarray(np.log((scores + _LOGIT_FLOOR) / (1 - scores + _LOGIT_FLOOR)))
 
 
 def ruled_out(scores: Scores, rejected: Flags) -> Scores:

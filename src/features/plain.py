@@ -3,6 +3,7 @@
 This is the readable definition. Tests hold the kernels to it, and the benchmark times them against it.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from itertools import combinations
 from typing import TypeAlias
@@ -68,6 +69,41 @@ def graph_features(grid: Grid) -> dict[str, float]:
         "cramped_groups": sum(spare < 0 for spare in spare_exits(relaxed)),
         "white_pieces": len(white),
         "black_pieces": len(black),
+    }
+
+
+def narrowed_features(grid: Grid, relaxed: Graph, narrowed: Graph, later: Graph) -> dict[str, float]:
+    """Given the graph before and after narrowing, and the pieces that must come later than each."""
+    white = _squares(grid, WHITE_PIECES)
+    black = _squares(grid, BLACK_PIECES)
+    without_white = _replaced(grid, WHITE_PIECES, ".")
+    clear = {at: narrowed[at] & _victims(grid, without_white, at) for at in white | black}
+    degrees = {}
+    for prefix, graph in {"": narrowed, "open_": clear}.items():
+        degrees[f"{prefix}out"] = [len(graph[at]) for at in black]
+        degrees[f"{prefix}in"] = [sum(at in graph[captor] for captor in white | black) for at in black]
+    features = {f"{way}_{name}": value for way in degrees for name, value in _of_degrees(degrees[way]).items()}
+    features |= {
+        "first_captures": len(_union(narrowed[at] for at in white) & black),
+        "last_captures": sum(bool(narrowed[at] & white) for at in black),
+        "share_left": sum(degrees["out"]) / max(sum(len(relaxed[at]) for at in black), 1),
+        "share_open": sum(degrees["open_out"]) / max(sum(degrees["out"]), 1),
+        "later_pairs": sum(len(later[at]) for at in black),
+        "most_later": max((len(later[at]) for at in black), default=0),
+        "waiting_pieces": len(_union(later[at] for at in black)),
+    }
+    return {f"narrowed_{name}": value for name, value in features.items()}
+
+
+def _of_degrees(degrees: list[int]) -> dict[str, float]:
+    log_sum = sum(math.log2(degree) for degree in degrees if degree)
+    return {
+        "min": min(degrees, default=0),
+        "mean": sum(degrees) / max(len(degrees), 1),
+        "ones": sum(degree <= 1 for degree in degrees),
+        "twos": degrees.count(2),
+        "log_sum": log_sum,
+        "log_mean": log_sum / max(len(degrees), 1),
     }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..game.board import Boards, Flags, checked
 from ..parallel import map_chunks
-from . import board, graph
+from . import board, graph, narrowed
 from .board import Table
 
 
@@ -36,6 +36,12 @@ class FeatureSet:
 FEATURE_SETS = (
     FeatureSet("post", 1, board.NAMES, (board.board_features,)),
     FeatureSet("graph", 1, board.NAMES + graph.NAMES, (board.board_features, graph.graph_features)),
+    FeatureSet(
+        "narrowed",
+        1,
+        board.NAMES + graph.NAMES + narrowed.NAMES,
+        (board.board_features, graph.graph_features, narrowed.narrowed_features),
+    ),
 )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
@@ -12,6 +13,7 @@ OPSET, ML_OPSET = 17, 3
 
 
 def sklearn_to_onnx(estimator: Any) -> onnx.ModelProto:
+    """Any fitted classifier or pipeline that skl2onnx knows."""
     from skl2onnx import convert_sklearn
     from skl2onnx.common.data_types import FloatTensorType
 
@@ -23,6 +25,47 @@ def sklearn_to_onnx(estimator: Any) -> onnx.ModelProto:
         target_opset={"": OPSET, "ai.onnx.ml": ML_OPSET},
     )
     return model
+
+
+def forest_to_onnx(forest: Any) -> onnx.ModelProto:
+    """The same graph for a two-class random forest. skl2onnx visits each node in Python, which takes seconds."""
+    trees = [estimator.tree_ for estimator in forest.estimators_]
+    tree_ids = np.repeat(np.arange(len(trees)), [tree.node_count for tree in trees])
+    node_ids = np.concatenate([np.arange(tree.node_count) for tree in trees])
+    features, exact, left, right, shares = (
+        np.concatenate([getattr(tree, field) for tree in trees])
+        for field in ("feature", "threshold", "children_left", "children_right", "value")
+    )
+    is_leaf = left < 0
+    # Rounding a threshold up to a float32 would change the side that a feature of that very value takes.
+    rounded = exact.astype(np.float32)
+    thresholds = np.where(rounded > exact, np.nextafter(rounded, np.float32(-np.inf)), rounded)
+
+    node = helper.make_node("TreeEnsembleClassifier", [TABLE], ["label", "probabilities"], domain="ai.onnx.ml")
+    node.attribute.append(helper.make_attribute("post_transform", "NONE"))
+    node.attribute.add(name="nodes_modes", type="STRINGS", strings=np.where(is_leaf, b"LEAF", b"BRANCH_LEQ").tolist())
+    fractions = {"nodes_values": thresholds, "class_weights": shares[is_leaf, 0, 1] / len(trees)}
+    for name, values in fractions.items():
+        node.attribute.add(name=name, type="FLOATS", floats=values.tolist())
+    whole_numbers = {
+        "classlabels_int64s": np.arange(2),
+        "nodes_treeids": tree_ids,
+        "nodes_nodeids": node_ids,
+        "nodes_featureids": features.clip(0),
+        "nodes_truenodeids": left.clip(0),
+        "nodes_falsenodeids": right.clip(0),
+        "class_treeids": tree_ids[is_leaf],
+        "class_nodeids": node_ids[is_leaf],
+        "class_ids": np.zeros(is_leaf.sum(), int),
+    }
+    for name, values in whole_numbers.items():
+        node.attribute.add(name=name, type="INTS", ints=values.tolist())
+
+    table = helper.make_tensor_value_info(TABLE, TensorProto.FLOAT, [None, forest.n_features_in_])
+    label = helper.make_tensor_value_info("label", TensorProto.INT64, [None])
+    probabilities = helper.make_tensor_value_info("probabilities", TensorProto.FLOAT, [None, 2])
+    graph = helper.make_graph([node], type(forest).__name__, [table], [label, probabilities])
+    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("ai.onnx.ml", ML_OPSET)])
 
 
 def serialised(model: onnx.ModelProto, columns: Sequence[int] | None = None, width: int = 0) -> bytes:

@@ -10,7 +10,7 @@ from pydantic import PositiveInt
 from ..features.board import Table
 from ..game.board import Boards
 from .base import Insights, Model, Task
-from .export import serialised, sklearn_to_onnx
+from .export import forest_to_onnx, serialised
 
 
 @dataclass
@@ -47,7 +47,7 @@ class RandomForest(Model):
 
     def to_onnx(self) -> bytes:
         columns = None if self.min_importance is None else self._columns.tolist()
-        return serialised(sklearn_to_onnx(self._forest), columns, self._width)
+        return serialised(forest_to_onnx(self._forest), columns, self._width)
 
 
 @dataclass
@@ -59,23 +59,3 @@ class BalancedForest(RandomForest):
 
         # The library's defaults when the post was written.
         return BalancedRandomForestClassifier(sampling_strategy="auto", replacement=False, bootstrap=True, **settings)
-
-    def to_onnx(self) -> bytes:
-        from skl2onnx import update_registered_converter
-        from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes
-        from skl2onnx.operator_converters.random_forest import convert_sklearn_random_forest_classifier
-
-        update_registered_converter(
-            type(self._forest),
-            "BalancedRandomForestClassifier",
-            calculate_linear_classifier_output_shapes,
-            convert_sklearn_random_forest_classifier,
-            options={
-                "zipmap": [True, False],
-                "raw_scores": [False],
-                "nocl": [False],
-                "decision_path": [False],
-                "decision_leaf": [False],
-            },
-        )
-        return super().to_onnx()

@@ -1,7 +1,7 @@
 """Composes conf/ with overrides, and puts Hydra's complaints into plain words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
@@ -35,7 +35,7 @@ _TEXT_KEYS = {
 def load_config(*overrides: str) -> Config:
     """The config that `python -m train` would get from these arguments."""
     with explained_config_errors(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
-        return resolved(hydra.compose("config", [as_typed(override) for override in overrides]))
+        return resolved(hydra.compose("config", [as_typed(override) for override in overrides]), overrides)
 
 
 def as_typed(argument: str, sweep: bool = False) -> str:
@@ -48,8 +48,9 @@ def as_typed(argument: str, sweep: bool = False) -> str:
     return f"{key}={','.join(QuotedString(choice, Quote.single).with_quotes() for choice in choices)}"
 
 
-def resolved(composed: DictConfig) -> Config:
-    return check_config(OmegaConf.to_container(composed, resolve=True), Config)
+def resolved(composed: DictConfig, overrides: Sequence[str] = ()) -> Config:
+    values: Any = OmegaConf.to_container(composed, resolve=True)
+    return check_config(values | {"overrides": tuple(overrides)}, Config)
 
 
 def resolved_study(composed: DictConfig) -> StudyConfig:

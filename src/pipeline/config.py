@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar, get_type_hints
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PositiveFloat,
@@ -52,10 +53,12 @@ class Data(Section):
     path: str | None
     levels: Count
     seed: Seed
-    labels: Literal["given", "audit", "solver"] | None
+    labels: Literal["correct", "given", "audit", "solver"] | None
     fen_column: str | None
     label_column: str | None
     max_reject_share: Share
+    max_disputed_share: Share = 0.2
+    fresh_levels: Annotated[int, Field(ge=0)] | None = None
 
 
 class Solver(Section):
@@ -92,14 +95,33 @@ class Augment(Section):
     solution_positions: Share
     synthetic_unsolvables: Share
     near_misses: Share
-    mined_levels: Annotated[int, Field(ge=0)]
+    mined_levels: Annotated[int, Field(ge=0)] | None
 
 
 class Threshold(Section):
     rule: Literal["post", "guaranteed"]
-    max_fpr: ProperShare
+    max_fpr: ProperShare | None
     confidence: ProperShare = 0.95
     calibration_share: ProperShare = 0.2
+
+    @model_validator(mode="after")
+    def _guarantees_something(self) -> Self:
+        if self.rule == "guaranteed" and self.max_fpr is None:
+            raise ValueError("a guarantee needs a number for threshold.max_fpr")
+        return self
+
+
+class Choices(Section):
+    choices: Annotated[list[Any], Field(min_length=1)]
+
+
+def _as_choices(values: Any) -> Any:
+    """A list that isn't two numbers can't be a range."""
+    is_range = isinstance(values, list) and [type(value) in (int, float) for value in values] == [True, True]
+    return {"choices": values} if isinstance(values, list) and not is_range else values
+
+
+SearchRange = Annotated[tuple[int, int] | tuple[float, float] | Choices, BeforeValidator(_as_choices)]
 
 
 class Member(BaseModel):
@@ -109,7 +131,7 @@ class Member(BaseModel):
 
     target: str = Field(alias="_target_")
     oversample: bool = False
-    search: dict[str, tuple[int, int] | tuple[float, float]] = {}
+    search: dict[str, SearchRange] = {}
 
     def build(self, **overrides: Any) -> Any:
         return TypeAdapter(resolve_name(self.target)).validate_python((self.model_extra or {}) | overrides)
@@ -122,9 +144,10 @@ class Member(BaseModel):
             raise ValueError(f"_target_ {self.target!r} is not a model class ({error})") from error
         _refuse_unknown([*(self.model_extra or ()), *self.search], parameters)
         self.build()
-        for name, (low, high) in self.search.items():
-            self.build(**{name: low})
-            if low > high:
+        for name, space in self.search.items():
+            for value in space.choices if isinstance(space, Choices) else space:
+                self.build(**{name: value})
+            if not isinstance(space, Choices) and space[0] > space[1]:
                 raise ValueError(f"search.{name} must be [low, high]")
         return self
 
@@ -141,6 +164,7 @@ class Tracking(Section):
     uri: str | None
     experiment: Annotated[str, Field(min_length=1)]
     group: str | None
+    label: str | None = None  # added to the names of the MLflow runs
 
 
 class RunSettings(Section):
@@ -153,6 +177,7 @@ class RunSettings(Section):
     device: Annotated[str, Field(pattern=r"^(auto|cpu|(cuda|mps|xpu)(:\d+)?)$")]
     data: Data
     tracking: Tracking
+    overrides: tuple[str, ...] = ()  # as the user typed them
 
 
 class TimeBudget(Section):

@@ -2,10 +2,12 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
@@ -33,6 +35,7 @@ def _job(composed: DictConfig) -> None:
         return
     sweep, number = Path(hydra_config.sweep.dir), hydra_config.job.num
     composed.tracking.group = composed.tracking.group or sweep.name
+    composed.tracking.label = composed.tracking.label or _swept(hydra_config.overrides.task)
     if not OmegaConf.is_interpolation(composed, "output_dir"):
         composed.output_dir = str(Path(str(composed.output_dir or sweep), str(number)))
     try:
@@ -45,13 +48,22 @@ def _job(composed: DictConfig) -> None:
         raise
 
 
+def _swept(overrides: Sequence[str]) -> str:
+    """A job's overrides that the sweep varies, less those that its name already tells."""
+    typed = OmegaConf.load(Path(HydraConfig.get().sweep.dir, "multirun.yaml")).hydra.overrides.task
+    swept = {
+        each.key_or_group for each in OverridesParser.create().parse_overrides(list(typed)) if each.is_sweep_override()
+    }
+    return " ".join(text for text in overrides if text.partition("=")[0].lstrip("+") in swept - {"experiment", "name"})
+
+
 def _train(composed: DictConfig) -> None:
     if "study" in composed:
         from .study import run_study
 
         run_study(resolved_study(composed))
         return
-    config = resolved(composed)
+    config = resolved(composed, HydraConfig.get().overrides.task)
 
     from .runner import run  # after the check, so that a typo doesn't wait for MLflow to load
 

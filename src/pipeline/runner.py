@@ -16,6 +16,7 @@ from ..progress import say
 from ..signals import stoppable
 from . import layout
 from .config import Config, RunSettings
+from .idle import idle_warnings
 from .plan import STAGES
 from .reporting.summary import print_summary
 from .tracking.logbook import tracked_run
@@ -26,6 +27,8 @@ _LOCK = f"{layout.WORK}/run.lock"
 def run(config: Config) -> dict[str, Any]:
     """Train, and return what report.json holds."""
     with open_run(config) as (root, check_signals):
+        for warning in idle_warnings(config):  # now, while stopping still saves time
+            say(f"Warning: {warning}")
         for number, stage in enumerate(STAGES, start=1):
             check_signals()
             say(f"[{number}/{len(STAGES)}] {stage.name.replace('_', ' ')}")

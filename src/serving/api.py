@@ -1,6 +1,7 @@
 """The level service's routes: predict, solve, next and inspect."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
@@ -10,6 +11,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from ..bundle.explanation import explain_level
 from ..bundle.predictor import Bundle
 from ..game.difficulty import difficulty
 from ..game.fen import parse_fen
@@ -47,6 +49,7 @@ class Prediction(Schema):
     score: float | None
     votes: int
     reason: str
+    probability: float | None = Field(None, description="The calibrated chance, if the bundle has a calibration")
 
 
 class Solved(Schema):
@@ -67,11 +70,17 @@ class InspectRequest(Schema):
     fen: str
 
 
+class Influence(Schema):
+    feature: str
+    change: float = Field(description="What it added to the member's score")
+
+
 class Vote(Schema):
     member: str
     score: float
     threshold: float
     solvable: bool
+    influences: list[Influence]
 
 
 class Inspection(Schema):
@@ -141,13 +150,8 @@ def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
 
 def _predictions(bundle: Bundle, fens: list[str]) -> list[Prediction]:
     table = bundle.predict(fens, threads=1)
-    rows = zip(fens, *(table[column].tolist() for column in ("solvable", "score", "votes", "reason")), strict=True)
-    return [
-        Prediction(
-            compound_fen=fen, solvable=solvable, score=None if np.isnan(score) else score, votes=votes, reason=reason
-        )
-        for fen, solvable, score, votes, reason in rows
-    ]
+    cells = table.astype(object).where(table.notna(), None)
+    return [Prediction.model_validate(row) for row in cells.to_dict("records")]
 
 
 def _solve(fens: list[str], shortest: bool, budget: Budget) -> list[Solved]:
@@ -161,13 +165,9 @@ def inspect_level(bundle: Bundle, fen: str) -> Inspection:
     shortest = solve_boards(boards, shortest=True, budget=budget)[0]
     is_shortest = shortest.status == Status.SOLVABLE
     moves = (shortest if is_shortest else solutions[0]).moves
-    decision, scores, _ = bundle.judge(boards)
     return Inspection(
         prediction=_predictions(bundle, [fen])[0],
-        votes=[
-            Vote(member=member.name, score=score, threshold=member.threshold, solvable=vote)
-            for member, score, vote in zip(bundle.manifest.members, scores[0], decision.votes[0].tolist(), strict=True)
-        ],
+        votes=[Vote.model_validate(asdict(vote)) for vote in explain_level(bundle, fen).votes],
         status=solutions[0].status,
         shortest=is_shortest,
         difficulty=float(difficulty(boards, solutions).bits[0]) if moves else None,

@@ -23,7 +23,9 @@ ORIGINAL = FORMAT_1 / "bundle.zip"
 def test_a_format_1_bundle_gives_the_predictions_that_it_always_has(bundle):
     """Never remake these files: they stand for the bundles that users have stored."""
     expected = pd.read_csv(FORMAT_1 / "expected.csv", keep_default_na=False)
-    pd.testing.assert_frame_equal(bundle.predict(expected["compoundFen"]), expected, atol=1e-5)
+    predicted = bundle.predict(expected["compoundFen"])
+    assert predicted.pop("probability").isna().all()
+    pd.testing.assert_frame_equal(predicted, expected, atol=1e-5)
 
 
 def test_invalid_and_unsupported_levels_are_flagged_in_place(bundle):
@@ -32,7 +34,7 @@ def test_invalid_and_unsupported_levels_are_flagged_in_place(bundle):
     assert [reason.split(":")[0] for reason in table["reason"]] == ["invalid", "unsupported level"] * 2
     assert "pawns" in table["reason"][1]
     assert "squads or this shape" in table["reason"][3]
-    assert bundle.predict([]).shape == (0, 5)
+    assert bundle.predict([]).shape == (0, 6)
 
 
 def test_serving_imports_no_training_library_and_writes_nothing():
@@ -64,7 +66,8 @@ def swap_in_junk(manifest, entries):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda manifest, _: manifest.update(format_version=2), "format version 2 is newer"),
+        (lambda manifest, _: manifest.update(format_version=3), "format version 3 is newer"),
+        (lambda manifest, _: manifest.update(calibration={"weights": [1], "intercept": 0}), "one weight for each"),
         (lambda manifest, _: manifest["feature_set"].update(version=9), "upgrade"),
         (lambda manifest, _: manifest["feature_set"].update(name="post"), "not a model that fits"),
         (lambda manifest, _: manifest["members"][0].update(view="os.system"), "model input"),

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -54,7 +55,8 @@ def test_show_draws_text_and_pictures(cli):
 def test_predict_matches_the_python_call(cli, bundle):
     fens = [row["compoundFen"] for row in rows_of((FORMAT_1 / "expected.csv").read_text())]
     rows = cli("predict", "-", *BUNDLE, stdin="\n".join([*fens, "junk"])).rows
-    assert list(rows[0]) == ["compoundFen", "solvable", "score", "votes", "reason"]
+    assert list(rows[0]) == ["compoundFen", "solvable", "score", "votes", "reason", "probability"]
+    assert {row["probability"] for row in rows} == {""}
     assert [row["solvable"] for row in rows[:-1]] == list(map(str, bundle.predict(fens)["solvable"]))
     assert (rows[-1]["score"], rows[-1]["reason"][:7]) == ("", "invalid")
 
@@ -65,6 +67,23 @@ def test_evaluate_gives_rates_with_intervals_and_a_plot(cli):
     assert figures["recall_interval"][0] <= figures["recall"] <= figures["recall_interval"][1]
     assert figures["brier"] < 0.1
     assert imread("reliability.png").size
+
+
+def test_evaluate_scores_every_bundle_and_pairs_them(cli):
+    cli("generate", "--count", 2000, "--out", "fresh.csv")
+    shutil.copy(FORMAT_1 / "bundle.zip", "twin.zip")
+    first, second = json.loads(cli("evaluate", "fresh.csv", *BUNDLE, "--bundle", "twin.zip").out)
+    assert (first["bundle"], second["bundle"]) == (str(BUNDLE[1]), "twin.zip")
+    assert second["tied_with_best"]
+    assert second["against_best"]["recall_interval"] == [0, 0]
+    assert sorted(path.name for path in Path().glob("*.png")) == ["reliability-1.png", "reliability-2.png"]
+
+
+def test_explain_gives_the_proof_and_every_members_vote(cli, bundle):
+    said = cli("explain", "8/8/8/8/8/8/8/Bq6", "w", *BUNDLE).out
+    assert said.startswith("Rejected: White has only bishops")
+    assert all(f"\n{member.name}: score" in said for member in bundle.manifest.members)
+    assert "Probability" not in said
 
 
 def test_next_is_seeded_and_certified(cli):

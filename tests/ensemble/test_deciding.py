@@ -3,8 +3,17 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics as reference
 
+from echochess.ensemble.calibration import fit_calibration
 from echochess.ensemble.metrics import assess, interval
-from echochess.ensemble.thresholds import best_f1_threshold, guaranteed_threshold, negatives_needed, with_guarantee
+from echochess.ensemble.thresholds import (
+    Validation,
+    best_f1_threshold,
+    choose_cap,
+    guaranteed_threshold,
+    member_thresholds,
+    negatives_needed,
+    with_guarantee,
+)
 from echochess.ensemble.voting import Voting
 from echochess.errors import DataError
 
@@ -80,3 +89,53 @@ def test_a_threshold_avoids_only_the_gaps_that_export_could_cross():
     scores, labels = 1 - np.array([4e-6, 3e-6, 2e-6, 1e-6]), np.array([False, False, True, True])
     assert scores[1] < best_f1_threshold(scores, labels, 0.05) < scores[2]
     assert best_f1_threshold(scores, labels, 0.05, drift=np.array([0, 3e-7, 0, 0])) > scores[2]
+
+
+@pytest.mark.parametrize(
+    ("negatives", "hard", "asked", "expected"),
+    [
+        (100_000, 900, None, (0.001, True)),
+        (100_000, 150, None, (0.001, False)),
+        (1280, 12, None, (0.01, False)),
+        (140, 1, None, (0.05, False)),
+        (140, 140, None, (0.05, True)),
+        (140, 1, 0.0001, (0.0001, True)),
+    ],
+)
+def test_the_cap_is_one_that_the_levels_can_back(negatives, hard, asked, expected):
+    validation = Validation(np.zeros((negatives, 1)), np.arange(negatives) >= hard, np.zeros(negatives, bool))
+    assert choose_cap(validation, asked)[:2] == expected
+
+
+def test_spare_recall_raises_a_threshold_that_the_cap_leaves_low():
+    scores, labels = np.linspace(0, 1, 1100), np.arange(1100) >= 100
+    validation = Validation(scores[:, None], np.zeros(1100, bool), labels)
+    lost = [(scores[labels] < member_thresholds(validation, 0.05, spare)).sum() for spare in (0, 0.01)]
+    assert lost == [0, 10]
+
+
+def test_the_probability_is_calibrated_although_solvable_levels_were_thinned():
+    random = np.random.default_rng(0)
+    log_odds = random.normal(2, 2, 200_000)
+    chances = 1 / (1 + np.exp(-log_odds))
+    labels = random.random(len(chances)) < chances
+    scores = np.column_stack([1 / (1 + np.exp(3 - log_odds)), random.random(len(chances))])
+    nobody = np.zeros(len(chances), bool)
+    kept = ~labels | (random.random(len(chances)) < 0.1)
+    calibration = fit_calibration(Validation(scores[kept], nobody[kept], labels[kept], solvable_weight=10))
+    assert np.abs(calibration.probability(scores, nobody) - chances).mean() < 0.01
+    assert not calibration.probability(scores, ~nobody).any()
+
+
+@pytest.mark.parametrize(
+    ("voting", "objection"),
+    [
+        (Voting("majority", (0.5, 0.5)), "1 of 2 members in favour, and it takes 2"),
+        (Voting("mean_score", (0.5, 0.5), 0.7), "the mean score of 0.6000 is not above 0.7000"),
+        (Voting("majority", (0.1, 0.1), guarantee_threshold=0.8), "the mean score of 0.6000 is not above 0.8000"),
+    ],
+)
+def test_a_rejection_by_the_vote_names_the_bar_that_was_missed(voting, objection):
+    decision = voting.decide(np.array([[0.9, 0.3]]), np.array([False]))
+    assert not decision.accepted[0]
+    assert voting.objection(decision.votes[0], decision.score[0]) == f"outvoted: {objection}"

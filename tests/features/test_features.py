@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from echochess.features import plain
+from echochess.features.narrowed import narrowed_graphs
 from echochess.features.sets import FEATURE_SETS, feature_set
 from echochess.features.views import VIEWS
 from echochess.files import digest
+from echochess.game.bits import each
 from echochess.game.fen import parse_fen
 from echochess.game.generator import PRESETS
 from echochess.game.rules import grid_of
@@ -16,9 +18,14 @@ from tests.support import CLASSIC_7, FORMAT_1, rows_of, small_boards
     [*(preset.generate(25, seed=0) for preset in PRESETS.values()), small_boards(100, 0, whites=2, blacks=(0, 7))],
 )
 def test_kernels_match_the_plain_definitions(boards):
-    features = feature_set("graph")
+    features = feature_set("narrowed")
     for board, row in zip(boards, features.table(boards), strict=True):
-        expected = plain.board_features(grid_of(board)) | plain.graph_features(grid_of(board))
+        grid = grid_of(board)
+        relaxed, narrowed, _, later = (
+            dict(enumerate(map(set, map(each, graph[0])))) for graph in narrowed_graphs(board[None])
+        )
+        expected = plain.board_features(grid) | plain.graph_features(grid)
+        expected |= plain.narrowed_features(grid, relaxed, narrowed, later)
         assert dict(zip(features.columns, row, strict=True)) == pytest.approx(expected)
 
 

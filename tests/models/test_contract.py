@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from echochess.bundle.scoring import Scorer
+from echochess.bundle.scoring import Scorer, onnx_session
 from echochess.ensemble.metrics import roc_auc
 from echochess.errors import ConfigError
 from echochess.features.sets import feature_set
@@ -38,7 +38,11 @@ def test_a_model_learns_repeats_itself_and_exports(name, task):
     assert roc_auc(scores, held_out.labels) > 0.55
     assert (scores == twin.score(held_out.boards, held_out.table)).all()
 
-    scorer = Scorer(FEATURES, [model.view], [model.to_onnx()])
+    graph = model.to_onnx()
+    if model.view == "table":  # a port has no forest kernel
+        ported = onnx_session(graph).run(None, {"table": held_out.table})[-1]
+        assert ported.reshape(len(scores), -1)[:, -1] == pytest.approx(scores, abs=5e-6)
+    scorer = Scorer(FEATURES, [model.view], [graph])
     assert scorer.scores(held_out.boards)[:, 0] == pytest.approx(scores, abs=5e-6)
     assert scorer.scores(held_out.boards[:1])[0, 0] == pytest.approx(scores[0], abs=5e-6)
     assert np.isfinite(scorer.scores(PRESETS["large"].generate(3, seed=0))).all()

@@ -3,6 +3,7 @@ import pytest
 
 from echochess.errors import ConfigError
 from echochess.pipeline.composing import CONFIG_MODULE, load_config, resolved, resolved_study
+from echochess.pipeline.idle import idle_warnings
 from tests.support import ROOT, python
 
 SEVEN = ["rf", "brf", "xgb", "rf_top_features", "cnn", "rf_oversample", "xgb_oversample"]
@@ -18,7 +19,8 @@ def test_every_experiment_passes_the_schema(name):
 def test_the_default_and_the_post_have_the_seven_members():
     default, post = load_config(), load_config("+experiment=post")
     assert list(default.members) == list(post.members) == SEVEN
-    assert (default.features, post.features, post.prefilter, post.data.levels) == ("graph", "post", "post", 5508)
+    assert (default.features, post.features, post.prefilter, post.data.levels) == ("narrowed", "post", "post", 5508)
+    assert (post.threshold.max_fpr, post.augment.mined_levels, post.data.fresh_levels) == (0.05, 0, 0)
     assert post.members["cnn"].build().batch_size == 8
 
 
@@ -39,6 +41,8 @@ def test_the_default_and_the_post_have_the_seven_members():
         ("members.rf.trees=0", "members.rf.trees: .*greater than"),
         ("voting=most", "'majority'"),
         ("seed=-1", "seed: "),
+        ("threshold=guaranteed threshold.max_fpr=null", "needs a number"),
+        ("+members.xgb.search.importance=[gain,luck]", "'cover'"),
         ("split.test=0.9", "no rows for training"),
         ("+members.cnn.oversample=true resampler=smote", "resampler=random"),
     ],
@@ -51,6 +55,21 @@ def test_a_mistake_fails_at_once_with_a_hint(overrides, advice):
 @pytest.mark.parametrize("text", ["关卡 (1).csv", "2024_01", "1.10", "it's, mine", r"C:\levels\new.csv"])
 def test_a_path_is_taken_as_typed(text):
     assert load_config(f"data.path={text}").data.path == text
+
+
+@pytest.mark.parametrize(
+    ("overrides", "idle"),
+    [
+        ("+experiment=xgb resampler=smote", ["resampler"]),
+        ("+experiment=xgb_oversample resampler=smote", []),
+        ("model=tree_4 search.trials=5 voting=mean_score", ["search.trials", "voting"]),
+        ("data.path=mine.csv data.levels=10", ["data.levels"]),
+        ("+experiment=smoke data.path=mine.csv", []),
+        ("data.labels=audit members.rf.search.min_leaf=[1,9]", ["members.rf.search.min_leaf", "data.labels"]),
+    ],
+)
+def test_a_setting_that_can_have_no_effect_is_named(overrides, idle):
+    assert [warning.split()[0] for warning in idle_warnings(load_config(*overrides.split()))] == idle
 
 
 def test_a_study_without_its_extra_says_what_to_install():

@@ -63,7 +63,7 @@ def test_a_write_that_fails_gives_a_message_and_leaves_no_half_file():
     def cap_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (3 * 2**20, 3 * 2**20))
 
-    result = python("-m", "train", *SMOKE, "data.levels=10000", preexec_fn=cap_file_size)
+    result = python("-m", "train", *SMOKE, "data.levels=10000", "data.fresh_levels=0", preexec_fn=cap_file_size)
     assert result.stderr.endswith("File too large\n")
     assert "Traceback" not in result.stderr
     assert not list(Path("run/stages").glob("*features*"))
@@ -79,6 +79,8 @@ def test_a_parallel_multirun_on_a_new_store_outlives_a_failing_job(cli):
     assert sorted(path.parent.name for path in Path("run").glob("*/report.json")) == ["1", "3"]
     with connected(None) as client:
         (group,) = {each.data.tags["group"] for each in client.search_runs(["1"], "tags.role = 'ensemble'")}
+        names = {each.info.run_name for each in client.search_runs(["1"], "tags.role = 'ensemble'")}
+    assert names == {f"smoke seed={seed} data.levels={count}" for seed in (0, 1) for count in (30, 2000)}
     (summary,) = cli("compare", "--group", group, "--summary").rows
     assert summary["runs"] == "2"
     assert float(summary["test_recall_std"]) >= 0

@@ -19,7 +19,7 @@ def test_the_report_keeps_its_contract(smoke):
     assert report["rows"]["read"] == report["rows"]["kept"] == 2000
     assert report["splits"] == {"train": 1400, "validation": 400, "test": 200}
     assert all("threshold" in report["members"][name] for name in ("rf", "xgb_oversample", "tree_4"))
-    assert min(report["test"][rate] for rate in ("precision", "recall", "f1")) > 0.95
+    assert min(report["test"][rate] for rate in ("precision", "recall", "f1")) > 0.9
     assert "solver-labelled" in report["labels"]["description"]
     assert (
         max((path for path in smoke.root.iterdir() if path.is_file()), key=lambda path: path.stat().st_mtime_ns).name
@@ -51,6 +51,10 @@ def test_mlflow_has_a_parent_with_a_child_for_each_member(smoke):
     assert all(child.data.metrics.keys() - parent.data.metrics.keys() == {"threshold"} for child in children)
     assert parent.data.metrics["test_fpr"] == smoke.report["test"]["fpr"]
     assert (parent.data.params["seed"], parent.data.tags["data_hash"]) == ("0", smoke.report["data_hash"])
+    assert {len(each.inputs.dataset_inputs) for each in [parent, *children]} == {1}
+    assert parent.inputs.dataset_inputs[0].dataset.digest == smoke.report["data_hash"][:12]
+    skills = {entry["member"]: entry["validation_skill"] for entry in smoke.report["leaderboard"]}
+    assert {child.info.run_name: child.data.metrics["headline/skill"] for child in children} == skills
     assert artifacts >= {"bundle.zip", "config.yaml", "plots", "report.html", "report.json", "scores.csv"}
     assert not list(smoke.home.rglob("*.pkl"))
 
@@ -65,7 +69,7 @@ def test_a_finished_run_and_foreign_files_are_not_overwritten(smoke):
 
 def test_promote_compare_and_export_after_the_folder_has_moved(cli):
     def train(*overrides):
-        return run(load_config("+experiment=xgb", "data.levels=2000", "members.xgb.trees=10", *overrides))["run_id"]
+        return run(load_config("+experiment=xgb", "data.levels=2000", "members.xgb.trees=30", *overrides))["run_id"]
 
     Path("old").mkdir(), os.chdir("old")
     strong, weak = train("output_dir=strong"), train("features=post", "prefilter=none", "seed=1")

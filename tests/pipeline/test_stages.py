@@ -1,17 +1,24 @@
 from itertools import combinations
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from echochess import Budget, load_bundle
+from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
 from echochess.errors import DataError
 from echochess.files import read_json
 from echochess.game.fen import to_fens
+from echochess.game.generator import Generator
+from echochess.game.solver.api import solve_boards
 from echochess.game.symmetry import family_keys, symmetric
 from echochess.pipeline import layout
 from echochess.pipeline.plan import STAGES
-from echochess.pipeline.stages.evaluate import find_warnings
+from echochess.pipeline.reporting.cautions import find_warnings
 from tests.support import rows_of
+
+FRESH = (layout.FRESH_VALIDATION, layout.FRESH_TEST)
 
 
 def saved(levels, *more_lines):
@@ -21,8 +28,9 @@ def saved(levels, *more_lines):
 
 
 def test_only_evaluation_and_what_follows_it_can_open_the_test_split():
-    readers = [stage.name for stage in STAGES if {layout.TEST, layout.LEVELS} & set(stage.inputs)]
-    assert readers == ["split", "evaluate", "plot", "publish"]
+    readers = [stage.name for stage in STAGES if {layout.TEST, layout.FRESH_TEST} & set(stage.inputs)]
+    assert readers == ["evaluate", "publish"]
+    assert [stage.name for stage in STAGES if layout.LEVELS in stage.inputs] == ["split", "draw_fresh", "publish"]
     assert [stage.name for stage in STAGES if layout.CALIBRATION in stage.inputs] == ["ensemble", "evaluate"]
 
 
@@ -39,8 +47,10 @@ def test_no_held_out_level_reaches_training_in_any_form(run_until):
         "threshold=guaranteed",
     )
     parts = [
-        Levels.load(root / name) for name in (layout.AUGMENTED, layout.VALIDATION, layout.CALIBRATION, layout.TEST)
+        Levels.load(root / name)
+        for name in (layout.AUGMENTED, layout.VALIDATION, layout.CALIBRATION, layout.TEST, *FRESH)
     ]
+    assert all(map(len, parts))
     assert len(parts[0]) > 10 * len(Levels.load(root / layout.TRAIN))
     for one, other in combinations(parts, 2):
         assert not set(family_keys(one.boards)) & set(family_keys(other.boards))
@@ -48,19 +58,60 @@ def test_no_held_out_level_reaches_training_in_any_form(run_until):
 
 def test_a_seed_repeats_its_run_and_another_seed_does_not(run_until, smoke):
     again = read_json(run_until("evaluate", "seed=0", "threads=2") / layout.EVALUATION)
+    del again["leaderboard"]  # which has timings
     assert again == {key: smoke.report[key] for key in again}
     assert Levels.load(run_until("split", "seed=1", root="other") / layout.TEST).digest() != again["test_hash"]
 
 
-@pytest.mark.parametrize(("mode", "wrong_labels"), [("null", 5), ("given", 5), ("solver", 0)])
+@pytest.mark.parametrize(("mode", "wrong_labels"), [("null", 0), ("audit", 5), ("given", 5), ("solver", 0)])
 def test_label_modes(run_until, levels, mode, wrong_labels):
     flipped = Levels(levels.boards[:500], levels.labels[:500] ^ ([True] * 5 + [False] * 495))
     root = run_until("ingest", saved(flipped), f"data.labels={mode}")
     assert (Levels.load(root / layout.LEVELS).labels != levels.labels[:500]).sum() == wrong_labels
     listed = root / "data/disagreements.csv"
-    assert listed.exists() == (mode == "null")
+    assert listed.exists() == (mode in ("null", "audit"))
     if listed.exists():
         assert [row["line"] for row in rows_of(listed.read_text())] == list("23456")
+
+
+def test_correcting_changes_only_what_the_solver_proves_and_lists_it(run_until, levels):
+    truth = levels[:1000]
+    wrong = np.arange(1000) % 20 == 0
+    root = run_until("ingest", saved(Levels(truth.boards, truth.labels ^ wrong)), "solver.states=9")
+    proved = solve_boards(truth.boards, budget=Budget(9)).decided
+    assert 0 < (wrong & proved).sum() < wrong.sum()
+    assert (Levels.load(root / layout.LEVELS).labels == truth.labels ^ (wrong & ~proved)).all()
+
+    report = read_json(root / layout.INGESTED)
+    assert [change["line"] - 2 for change in report["corrections"]] == np.flatnonzero(wrong & proved).tolist()
+    assert report["labels"]["corrected_to_solvable"] == (wrong & proved & truth.labels).sum()
+    assert report["labels"]["corrected"] == len(report["corrections"])
+
+
+def test_inverted_labels_stop_the_run(run_until, levels):
+    with pytest.raises(DataError, match=r"\(100%\), which is more than 20%. The labels may be inverted"):
+        run_until("ingest", saved(Levels(levels.boards, ~levels.labels)))
+
+
+def test_a_small_file_with_wrong_labels_gets_a_cap_that_it_can_back(run_until, levels):
+    as_played = levels.labels & (np.arange(len(levels)) % 33 > 0)
+    root = run_until("package", saved(Levels(levels.boards, as_played)))
+    report = read_json(root / layout.EVALUATION)
+    assert (report["threshold"]["max_fpr"], report["held_out"]["test"]["fresh"]) == (0.05, 0)
+    assert "A cap of 0.1% would take 10,000" in report["threshold"]["reason"]
+    assert any("Too few hard negatives" in warning for warning in report["warnings"])
+
+    fresh = Levels.concatenate(Labeller().generate(Generator(), 30_000, seed=2))
+    decision, _, proofs = load_bundle(root / layout.BUNDLE).judge(fresh.boards)
+    assert decision.accepted[fresh.labels].mean() > 0.95
+    assert decision.accepted[~fresh.labels].sum() < (~proofs.rejected)[~fresh.labels].sum()
+
+
+def test_an_explicit_cap_is_obeyed_and_a_lax_one_is_warned_of(run_until):
+    report = read_json(run_until("evaluate", "threshold.max_fpr=0.05") / layout.EVALUATION)
+    assert report["threshold"]["max_fpr"] == 0.05
+    assert report["steps"]["both"]["recall"] > 0.999
+    assert ["add nothing to the pre-filter" in warning for warning in report["warnings"]] == [True]
 
 
 def test_the_solver_labels_a_plain_list_and_drops_what_it_cannot_decide(run_until, levels):
@@ -111,9 +162,10 @@ def test_search_guarantee_and_race_work_together(run_until):
 
 
 def test_a_run_warns_only_when_the_fpr_is_clearly_over_its_cap(smoke):
+    steps = smoke.report["steps"]
     for low, warnings in ((0.049, 0), (0.051, 1)):
-        report = smoke.report | {"test": {"fpr": 0.09, "fpr_interval": [low, 0.2]}}
-        assert len(find_warnings(report, 0.05)) == warnings
+        report = smoke.report | {"steps": steps | {"both": steps["both"] | {"fpr": 0.09, "fpr_interval": [low, 0.2]}}}
+        assert sum("clearly above" in warning for warning in find_warnings(report, 0.05)) == warnings
 
 
 def test_mirrored_copies_do_not_count_towards_a_guarantee(run_until, levels):

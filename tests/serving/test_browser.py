@@ -133,7 +133,8 @@ def test_drag_touch_keyboard_undo_and_hint(page):
 def test_the_inspector_and_the_api_documentation(page, bundle):
     page.goto("/#inspector")
     expect(page.locator("#verdict")).to_contain_text("15 moves")
-    expect(page.locator("#votes tr")).to_have_count(len(bundle.manifest.members))
+    expect(page.locator("#votes .influences")).to_have_count(len(bundle.manifest.members))
+    expect(page.locator("#votes .influences").first).to_contain_text(" = ")
     page.click("#forward")
     expect(page.locator("#step")).to_have_text("Move 1 of 15")
     page.fill("#fen", "8/8/8/8/8/8/8/Bq6")

@@ -6,13 +6,14 @@ from typing import Any
 
 import jinja2
 import numpy as np
-from numpy.typing import NDArray
 
 from ...data.levels import Levels
+from ...ensemble.voting import Decision, Voting
 from ...game.drawing import board_svg
 from ...game.fen import to_fen
 from ...game.solver.api import solve_boards
-from .summary import with_interval
+from ..scored import Scored
+from . import summary
 
 _MISTAKES_SHOWN = 6
 
@@ -22,28 +23,37 @@ def render(template: str, report: dict[str, Any], plots: Path, **values: Any) ->
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     pictures = {path.stem: base64.b64encode(path.read_bytes()).decode() for path in plots.glob("*.png")}
     return environment.get_template(template).render(
-        report=report, with_interval=with_interval, plots=pictures, **values
+        report=report, with_interval=summary.with_interval, plots=pictures, **values
     )
 
 
-def render_report(report: dict[str, Any], plots: Path, test: Levels, scored: dict[str, NDArray[Any]]) -> str:
-    mistakes = {
-        "false_positives": _worst(test, scored, label=False),
-        "false_negatives": _worst(test, scored, label=True),
-    }
-    return render("report.html", report, plots, **mistakes)
+def render_report(report: dict[str, Any], plots: Path, test: Levels, scored: Scored) -> str:
+    """The page of an Echo Chess run."""
+    decision = scored.decision(Voting(**report["voting"]))
+    return render(
+        "report.html",
+        report,
+        plots,
+        skill=summary.SKILL,
+        labels=summary.describe_labels(report["labels"]),
+        leaderboard=summary.leaderboard_rows(report),
+        steps=summary.step_rows(report),
+        false_positives=_worst(test, decision, label=False),
+        false_negatives=_worst(test, decision, label=True),
+    )
 
 
-def _worst(test: Levels, scored: dict[str, NDArray[Any]], label: bool) -> list[dict[str, Any]]:
+def _worst(test: Levels, decision: Decision, label: bool) -> list[dict[str, Any]]:
     """The wrong decisions about levels with this label that the models were surest of."""
-    wrong = np.flatnonzero((test.labels == label) & (scored["accepted"] != label))
-    rows = wrong[np.argsort(-np.abs(scored["score"][wrong] - label), kind="stable")][:_MISTAKES_SHOWN]
+    wrong = np.flatnonzero((test.labels == label) & (decision.accepted != label))
+    surest_first = np.argsort(-np.abs(decision.score[wrong] - label), kind="stable")
+    rows = wrong[surest_first[:_MISTAKES_SHOWN]]
     return [
         {
             "svg": board_svg(test.boards[row], solution.moves),
             "fen": to_fen(test.boards[row]),
-            "score": scored["score"][row],
-            "votes": int(scored["votes"][row].sum()),
+            "score": decision.score[row],
+            "votes": int(decision.votes[row].sum()),
             "solver": solution.status,
         }
         for row, solution in zip(rows, solve_boards(test.boards[rows]), strict=True)

@@ -13,7 +13,7 @@ from .canvas import BLUE, INK, ORANGE, canvas
 
 
 def roc(curves: dict[str, Curve], decision: dict[str, Any], max_fpr: float) -> Figure:
-    figure, (axes,) = canvas("ROC on the test split, pre-filter included")
+    figure, (axes,) = canvas("ROC on the test levels, pre-filter included")
     for name, points in curves.items():
         # Past its last point, a curve could only go on by accepting what the pre-filter has rejected.
         axes.plot(
@@ -78,15 +78,21 @@ def confusion_matrix(decision: dict[str, Any]) -> Figure:
     return figure
 
 
-def reliability(scores: Scores, labels: Flags) -> Figure:
-    figure, (axes,) = canvas("Reliability of the score, with 95% intervals")
+def reliability(scores: Scores, labels: Flags, name: str = "score", solvable_weight: float = 1.0) -> Figure:
+    """Each solvable level counts `solvable_weight` times."""
+
+    def weighted(share: float) -> float:
+        return solvable_weight * share / (solvable_weight * share + 1 - share)
+
+    figure, (axes,) = canvas(f"Reliability of the {name}, with 95% intervals")
     bins = np.minimum(scores * 10, 9).astype(int)
     axes.plot([0, 1], [0, 1], ":", color=ORANGE, label="perfectly calibrated")
     for rows in (bins == number for number in np.unique(bins)):
-        mean, share = scores[rows].mean(), labels[rows].mean()
-        axes.vlines(mean, *interval(int(labels[rows].sum()), int(rows.sum())), color=BLUE)
+        mean = np.average(scores[rows], weights=np.where(labels[rows], solvable_weight, 1))
+        share = weighted(labels[rows].mean())
+        axes.vlines(mean, *map(weighted, interval(int(labels[rows].sum()), int(rows.sum()))), color=BLUE)
         axes.plot(mean, share, "o", color=BLUE)
         axes.annotate(f"{rows.sum():,}", (mean, share), (4, -11), textcoords="offset points", fontsize=7)
-    axes.set(xlabel="mean score in the bin (numbers count its levels)", ylabel="share that is solvable")
+    axes.set(xlabel=f"mean {name} in the bin (numbers count its levels)", ylabel="share that is solvable")
     axes.legend(fontsize=8, loc="lower right")
     return figure

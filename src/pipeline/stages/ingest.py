@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...data.cleaning import Cleaned, Reject, clean
 from ...data.labelling import Labeller
@@ -19,9 +20,11 @@ from .. import layout
 from ..config import Config
 from ..layout import Files
 
+_CORRECTIONS_LISTED = 1000  # in report.json; disagreements.csv has them all
 _DESCRIPTIONS = {
     "generated": "solver-labelled generated levels",
     "solver": "the file's levels, solver-labelled",
+    "correct": "the file's own labels, corrected where the solver has a proof",
     "audit": "the file's own labels, audited by the solver and left as they are",
     "given": "the file's own labels, unchecked",
 }
@@ -41,16 +44,31 @@ def ingest(config: Config, files: Files) -> None:
         write_table(source, (FEN_COLUMN, LABEL_COLUMN), ((to_fens(s.boards), s.labels.tolist()) for s in shards))
         cleaned = clean(source)
     else:
-        mode, source = data.labels or "audit", Path(data.path).expanduser()
+        mode, source = data.labels or "correct", Path(data.path).expanduser()
         cleaned = clean(source, Columns(data.fen_column, data.label_column), labelled=mode != "solver")
     _report_rejects(cleaned, source, folder / "rejects.csv", data.max_reject_share)
 
     levels = cleaned.levels
     labels: dict[str, Any] = {"source": mode, "description": _DESCRIPTIONS[mode]}
+    corrections: list[dict[str, Any]] = []
     if mode == "solver":
         levels = labeller.label(levels.boards).labelled()
     elif mode == "audit":
-        labels["disagreements"] = _audit(cleaned, labeller, folder / "disagreements.csv")
+        labels["disagreements"] = len(_audit(cleaned, labeller, folder / "disagreements.csv"))
+    elif mode == "correct":
+        disproved = _audit(cleaned, labeller, folder / "disagreements.csv")
+        _check_disputed_share(len(disproved), len(levels), data.max_disputed_share, source)
+        levels = Levels(levels.boards, levels.labels.copy())
+        levels.labels[disproved] ^= True
+        to_solvable = int(levels.labels[disproved].sum())
+        labels |= {
+            "disagreements": len(disproved),
+            "corrected": len(disproved),
+            "corrected_to_solvable": to_solvable,
+            "corrected_to_unsolvable": len(disproved) - to_solvable,
+            "given_hash": cleaned.levels.digest(),
+        }
+        corrections = _corrections(levels, cleaned.lines, disproved[:_CORRECTIONS_LISTED])
     labels["unknown"] = labeller.unknown
     rows = cleaned.counts | {"unknown": len(cleaned.levels) - len(levels), "kept": len(levels)}
 
@@ -63,7 +81,7 @@ def ingest(config: Config, files: Files) -> None:
         say(f"{labeller.unknown:,} levels ran out of search budget; the solver gave them no label.")
     levels.save(files[layout.LEVELS])
     summary = {"rows": rows, "labels": labels, "unsolvable": levels.negatives, "data_hash": levels.digest()}
-    write_json(files[layout.INGESTED], {"source": source.name, **summary})
+    write_json(files[layout.INGESTED], {"source": source.name, **summary, "corrections": corrections})
     labeller.forget()
 
 
@@ -85,7 +103,8 @@ def _listed(reject: Reject) -> str:
     return f"\n  line {reject.line}: {reject.cause}"
 
 
-def _audit(cleaned: Cleaned, labeller: Labeller, path: Path) -> int:
+def _audit(cleaned: Cleaned, labeller: Labeller, path: Path) -> NDArray[np.intp]:
+    """The rows whose label the solver disproves, which it also lists in `path`."""
     verdicts = labeller.label(cleaned.levels.boards)
     rows = np.flatnonzero(verdicts.decided & (verdicts.solvable != cleaned.levels.labels))
     if len(rows):
@@ -94,5 +113,19 @@ def _audit(cleaned: Cleaned, labeller: Labeller, path: Path) -> int:
         statuses, moves = [s.status for s in solutions], [" ".join(s.moves) for s in solutions]
         columns = (cleaned.lines[rows].tolist(), to_fens(wrong.boards), wrong.labels.tolist(), statuses, moves)
         write_table(path, ("line", FEN_COLUMN, "label", "status", "moves"), [columns])
-        say(f"The solver disagrees with {len(rows):,} labels; see {path}. data.labels=solver replaces them.")
-    return len(rows)
+        say(f"The solver disagrees with {len(rows):,} labels; see {path}")
+    return rows
+
+
+def _check_disputed_share(disputed: int, levels: int, max_share: float, source: Path) -> None:
+    if disputed > max_share * levels:
+        raise DataError(
+            f"{source}: the solver disproves {disputed:,} of {levels:,} labels ({disputed / levels:.0%}), which is "
+            f"more than {max_share:.0%}. The labels may be inverted (True must mean solvable), or follow other rules. "
+            "To train anyway, raise data.max_disputed_share, or set data.labels=solver or data.labels=given."
+        )
+
+
+def _corrections(corrected: Levels, lines: NDArray[np.int64], rows: NDArray[np.intp]) -> list[dict[str, Any]]:
+    changes = zip(lines[rows].tolist(), to_fens(corrected.boards[rows]), corrected.labels[rows].tolist(), strict=True)
+    return [{"line": line, FEN_COLUMN: fen, "given": not label, "corrected": label} for line, fen, label in changes]

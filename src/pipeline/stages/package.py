@@ -25,7 +25,7 @@ _INTENDED_USE = "Screening and ranking Echo Chess levels by how likely they are 
 _LIMITATIONS = [
     "An accepted level may be unsolvable. Only the solver can certify one.",
     "The metrics, and any FPR cap, hold for levels drawn like the training data.",
-    "Scores rank levels. They are not calibrated probabilities.",
+    "`probability` is calibrated for levels drawn like the training data. `score` only ranks levels.",
 ]
 
 
@@ -52,6 +52,7 @@ def package(config: Config, files: Files) -> None:
             "data_hash": report["data_hash"],
             "training": {"seed": config.seed} | {key: report[key] for key in ("labels", "rows", "splits", "threshold")},
             "metrics": report["test"],
+            "calibration": report["calibration"],
         }
     )
     trained_scores = read_arrays(files[layout.VALIDATION_SCORES])["scores"]

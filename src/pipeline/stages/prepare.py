@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ...data import splitting, synthesis
-from ...data.labelling import Labeller
 from ...data.levels import Levels
 from ...data.resampling import oversample, rows_needed
-from ...ensemble.prefilter import prefilter
 from ...ensemble.thresholds import negatives_needed
 from ...errors import DataError
 from ...features.sets import feature_set
@@ -41,7 +39,7 @@ def split(config: Config, files: Files) -> None:
     for name in ("test", "validation", "train"):
         for solvable in (False, True):
             _require(f"the {name} split", _FEWEST_OF_A_CLASS, solvable, parts[name], levels, shares[name])
-    if guaranteed:
+    if guaranteed and threshold.max_fpr:
         needed = negatives_needed(threshold.max_fpr, threshold.confidence)
         promise = f"to guarantee an FPR of {threshold.max_fpr:.2%} at {threshold.confidence:.0%} confidence"
         calibration, everything = map(splitting.one_of_each_family, (parts["calibration"], levels))
@@ -66,9 +64,10 @@ def _require(what: str, needed: int, solvable: bool, part: Levels, whole: Levels
 
 def augment(config: Config, files: Files) -> None:
     original = Levels.load(files[layout.TRAIN])
-    extra = Levels.concatenate(_derived_levels(original, config))
+    extra = Levels.concatenate([*_derived_levels(original, config), Levels.load(files[layout.MINED])])
     # A derived level can happen to be a copy of one that is held out.
-    extra = extra[~np.isin(family_keys(extra.boards), read_arrays(files[layout.HELD_OUT])["families"])]
+    for held_out in (layout.HELD_OUT, layout.FRESH_FAMILIES):
+        extra = extra.without(read_arrays(files[held_out])["families"])
     levels = Levels.concatenate([original, extra])
     levels = levels[first_occurrences(levels.boards)]
     if config.augment.symmetry != "none":
@@ -89,13 +88,6 @@ def _derived_levels(original: Levels, config: Config) -> Iterator[Levels]:
     for share, derive in methods:
         if share:
             yield derive(original[random.random(len(original)) < share], budget, random)
-    if settings.mined_levels:
-        seed = int(random.integers(2**32, 2**63))  # beyond the seeds of data sets
-        for shard in Labeller(budget, cluster=config.solver.cluster).generate(
-            config.generator, settings.mined_levels, seed
-        ):
-            unsolvable = shard[~shard.labels]
-            yield unsolvable[~prefilter(unsolvable.boards, config.prefilter).rejected]
 
 
 def features(config: Config, files: Files) -> None:

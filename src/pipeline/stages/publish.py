@@ -3,17 +3,20 @@
 import numpy as np
 
 from ...data.levels import Levels
-from ...files import read_arrays, read_json, write_arrays, write_bytes, write_json
+from ...files import read_json, write_arrays, write_bytes, write_json
 from ...game.symmetry import family_keys
 from .. import layout
 from ..config import Config
+from ..idle import idle_warnings
 from ..layout import Files
 from ..provenance import code_version
 from ..reporting.page import render_report
-from ..tracking import logbook
+from ..scored import Scored
+from ..tracking import ensemble_log, logbook
 
 
 def publish(config: Config, files: Files) -> None:
+    """Write report.html, log the run, and end with report.json, which marks the run as finished."""
     about = {
         "run_id": logbook.active_run_id(),
         "name": config.name,
@@ -21,20 +24,20 @@ def publish(config: Config, files: Files) -> None:
         "code_version": code_version(),
     }
     report = about | read_json(files[layout.EVALUATION])
-    page = render_report(
-        report, files[layout.PLOTS], Levels.load(files[layout.TEST]), read_arrays(files[layout.TEST_SCORES])
-    )
+    report["warnings"] += idle_warnings(config)
+    test = Levels.concatenate(Levels.load(files[name]) for name in (layout.TEST, layout.FRESH_TEST))
+    page = render_report(report, files[layout.PLOTS], test, Scored.load(files[layout.TEST_SCORES]))
     write_bytes(files[layout.REPORT_HTML], page.encode())
 
     # The registry uses these to keep a run's own levels out of a promotion set.
     seen = files[layout.SCRATCH] / logbook.FAMILIES
-    keys = [family_keys(Levels.load(files[name]).boards) for name in (layout.LEVELS, layout.AUGMENTED)]
+    sources = (layout.LEVELS, layout.AUGMENTED, layout.FRESH_VALIDATION)
+    keys = [family_keys(Levels.load(files[name]).boards) for name in sources]
     write_arrays(seen, families=np.unique(np.concatenate(keys)))
 
     findings = [path for path in files[layout.DATA].iterdir() if path.stem in ("rejects", "disagreements")]
-    artifacts = [files[name] for name in (layout.BUNDLE, layout.REPORT_HTML, layout.SCORES, layout.PLOTS)]
-    parts = ("validation", "test", "prefilter_alone", "models_alone", "near_misses")
-    logbook.log_results(report, parts, [*artifacts, *findings, seen])
-    logbook.log_members(report, read_json(files[layout.FITTED])["members"])
-    logbook.log_pyfunc(files[layout.BUNDLE])
+    results = (layout.BUNDLE, layout.REPORT_HTML, layout.SCORES, layout.ANSWERS, layout.PLOTS)
+    artifacts = [*(files[name] for name in results), *findings, seen]
+    ensemble_log.log_ensemble(config, report, read_json(files[layout.FITTED])["members"], artifacts)
+    ensemble_log.log_pyfunc(files[layout.BUNDLE])
     write_json(files[layout.REPORT], report)

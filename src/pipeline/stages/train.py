@@ -1,6 +1,7 @@
 """Fits each member, and stores it as ONNX with the scores that it gives the validation split."""
 
 import time
+import timeit
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from ...data.levels import Levels
 from ...data.resampling import ExtraRows
 from ...features.sets import feature_set
 from ...files import read_arrays, read_json, write_arrays, write_bytes, write_json
+from ...game.board import Boards
 from ...models.base import Examples, Task
 from ...models.baselines import SmallTree
 from ...parallel import thread_count
@@ -21,6 +23,7 @@ from ..layout import Files
 from ..search import search_parameters
 
 _EXPLAINING_ROWS = 20_000
+_TIMED_LEVELS = 1024
 
 
 def train(config: Config, files: Files) -> None:
@@ -41,20 +44,32 @@ def train(config: Config, files: Files) -> None:
         task = replace(plain, train=with_extra_rows(plain.train, files)) if member.oversample else plain
         chosen, trials = search_parameters(member, task, config.search.trials)
         model = member.build(**chosen)
+        fit_started = time.perf_counter()
         insights = model.fit(replace(task, checkpoint=files[layout.SCRATCH] / f"{name}.checkpoint"))
+        fit_seconds = time.perf_counter() - fit_started
         scores.append(model.score(validation.boards, tables["validation"]))
-        write_bytes(files[layout.GRAPHS] / f"{name}.onnx", model.to_onnx())
+        graph = model.to_onnx()
+        write_bytes(files[layout.GRAPHS] / f"{name}.onnx", graph)
+        scorer = Scorer(feature_set(config.features), [model.view], [graph])
         members[name] = {
             "view": model.view,
             "parameters": {"model": type(model).__name__, "oversample": member.oversample, **asdict(model)},
             "rows": len(task.train.labels),
             "trials": trials,
+            "fit_seconds": fit_seconds,
+            "scoring_microseconds": _scoring_microseconds(scorer, validation.boards),
             **asdict(insights),
         }
         say(f"Trained {name} in {time.perf_counter() - started:.1f} s.")
     write_json(files[layout.FITTED], {"members": members, "small_tree": _small_tree(plain)})
-    trained, exported = np.column_stack(scores).astype(np.float64), load_scorer(config, files).scores(validation.boards)
-    write_arrays(files[layout.VALIDATION_SCORES], scores=trained, drift=np.abs(exported - trained))
+
+    write_arrays(files[layout.VALIDATION_SCORES], scores=np.column_stack(scores).astype(np.float64))
+
+
+def _scoring_microseconds(scorer: Scorer, boards: Boards) -> float:
+    """For each level of a batch, on one core, with the member's input computed for it alone."""
+    batch = boards[:_TIMED_LEVELS]
+    return min(timeit.repeat(lambda: scorer.scores(batch, threads=1), number=1, repeat=3)) / len(batch) * 1e6
 
 
 def with_extra_rows(real: Examples, files: Files) -> Examples:

@@ -9,20 +9,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import mlflow
-import numpy as np
 import yaml
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
-from ...bundle.predictor import load_bundle
+from ...bundle.predictor import Bundle, load_bundle
 from ...data.labelling import Labeller
 from ...data.levels import Levels
-from ...ensemble.metrics import is_clearly_over, rates
+from ...ensemble.skill import Estimate
 from ...errors import DataError, TrackingError, hint
 from ...files import read_arrays, replacing
 from ...game.generator import Generator
-from ...game.symmetry import family_keys
 from .. import layout
+from ..promotion import Entrant, objections, paired_differences
 from .logbook import FAMILIES, MODEL_NAME
 from .store import connected
 
@@ -32,6 +31,8 @@ NEWEST = "latest"  # MLflow reserves this alias, so it is free to mean the newes
 
 _PROMOTION_SEED = 2**32 + 1  # beyond the seeds of data sets
 _PROMOTION_LEVELS = 50_000
+_MOST_PROMOTION_LEVELS = 500_000
+_FALSE_POSITIVES_ALLOWED = 40
 _FEWEST_OF_A_CLASS = 20
 
 
@@ -40,6 +41,7 @@ class Promotion(NamedTuple):
     levels: int
     figures: dict[str, dict[str, Any]]  # by run id: the candidate, then the holder if there is one
     objections: list[str]
+    differences: dict[str, Estimate]  # the candidate less the holder
 
 
 def finished_runs(client: mlflow.MlflowClient) -> Iterator[Run]:
@@ -82,7 +84,8 @@ def _aliases(client: mlflow.MlflowClient) -> dict[str, str]:
 
 
 @contextmanager
-def _artifact(client: mlflow.MlflowClient, run: Run, name: str) -> Iterator[Path]:
+def downloaded(client: mlflow.MlflowClient, run: Run, name: str) -> Iterator[Path]:
+    """A copy of one of a run's artifacts, for the length of the block."""
     with tempfile.TemporaryDirectory() as folder:
         yield Path(client.download_artifacts(run.info.run_id, name, folder))
 
@@ -91,7 +94,7 @@ def export_bundle(name: str | None, out: Path, uri: str | None = None) -> str:
     """Copy a run's bundle to `out`, and return the run's id. With no name: the champion, else the newest run."""
     with connected(uri) as client:
         run = find_run(client, name or (CHAMPION if CHAMPION in _aliases(client) else NEWEST), ("ensemble", "study"))
-        with _artifact(client, run, layout.BUNDLE) as bundle, replacing(out) as partial:
+        with downloaded(client, run, layout.BUNDLE) as bundle, replacing(out) as partial:
             if run.data.tags["role"] == "ensemble":  # a study has its own format
                 load_bundle(bundle)  # never hand on a damaged one
             shutil.copyfile(bundle, partial)
@@ -101,33 +104,44 @@ def export_bundle(name: str | None, out: Path, uri: str | None = None) -> str:
 def promote(
     name: str, alias: str = CHAMPION, levels: Levels | None = None, force: bool = False, uri: str | None = None
 ) -> Promotion:
-    """Register a run and give it the alias, unless it breaks its FPR cap or has less recall than the holder.
+    """Register a run and give it the alias, unless `promotion.objections` finds any.
 
-    Both are scored on `levels`, by default fresh ones from the candidate's generator, less any that either has seen.
+    It and the alias's holder are scored on `levels`, by default fresh ones from the candidate's generator, less any
+    that either has seen.
     """
     if not re.fullmatch(r"[\w-]+", alias) or re.fullmatch(r"(?i)latest|v\d+", alias):
         raise TrackingError(f"{alias!r} can't be an alias: use letters, digits, - and _, and not 'latest' or 'v1'")
     with connected(uri) as client:
         candidate = find_run(client, name)
         runs = [candidate, *([find_run(client, alias)] if alias in _aliases(client) else [])]
-        unseen = _unseen(client, runs, _fresh_levels(client, candidate) if levels is None else levels)
-        scored = [_score(client, run, unseen) for run in runs]
-        objections = _objections(*scored)
-        version = _register(client, candidate, alias) if force or not objections else None
-        figures = {run.info.run_id: figures for run, figures in zip(runs, scored, strict=True)}
-        return Promotion(version, len(unseen), figures, objections)
+        bundles = [_bundle(client, run) for run in runs]
+        if levels is None:
+            levels = _fresh_levels(client, candidate, min(bundle.manifest.max_fpr for bundle in bundles))
+        unseen = _unseen(client, runs, levels)
+        entrants = [Entrant.of(bundle, unseen) for bundle in bundles]
+        found = objections(*entrants)
+        version = _register(client, candidate, alias) if force or not found else None
+        figures = {run.info.run_id: entrant.figures for run, entrant in zip(runs, entrants, strict=True)}
+        return Promotion(version, len(unseen), figures, found, paired_differences(*entrants))
 
 
-def _fresh_levels(client: mlflow.MlflowClient, run: Run) -> Levels:
-    with _artifact(client, run, "config.yaml") as path:
+def _fresh_levels(client: mlflow.MlflowClient, run: Run, max_fpr: float) -> Levels:
+    """Further unsolvable levels are added until the cap allows a few dozen false positives."""
+    with downloaded(client, run, "config.yaml") as path:
         generator = Generator(**yaml.safe_load(path.read_bytes())["generator"])
-    return Levels.concatenate(Labeller().generate(generator, _PROMOTION_LEVELS, _PROMOTION_SEED))
+    parts: list[Levels] = []
+    for shard in Labeller().generate(generator, _MOST_PROMOTION_LEVELS, _PROMOTION_SEED):
+        parts.append(shard if sum(map(len, parts)) < _PROMOTION_LEVELS else shard[~shard.labels])
+        allowed = max_fpr * sum(part.negatives for part in parts)
+        if sum(map(len, parts)) >= _PROMOTION_LEVELS and allowed >= _FALSE_POSITIVES_ALLOWED:
+            break
+    return Levels.concatenate(parts)
 
 
 def _unseen(client: mlflow.MlflowClient, runs: list[Run], levels: Levels) -> Levels:
     for run in runs:
-        with _artifact(client, run, FAMILIES) as path:
-            levels = levels[~np.isin(family_keys(levels.boards), read_arrays(path)["families"])]
+        with downloaded(client, run, FAMILIES) as path:
+            levels = levels.without(read_arrays(path)["families"])
     if min(levels.negatives, len(levels) - levels.negatives) < _FEWEST_OF_A_CLASS:
         raise DataError(
             f"a promotion set needs {_FEWEST_OF_A_CLASS} levels of each class that are not the runs' own data; "
@@ -136,19 +150,9 @@ def _unseen(client: mlflow.MlflowClient, runs: list[Run], levels: Levels) -> Lev
     return levels
 
 
-def _score(client: mlflow.MlflowClient, run: Run, levels: Levels) -> dict[str, Any]:
-    with _artifact(client, run, layout.BUNDLE) as path:
-        bundle = load_bundle(path)
-    return rates(bundle.judge(levels.boards).decision.accepted, levels.labels) | {"max_fpr": bundle.manifest.max_fpr}
-
-
-def _objections(candidate: dict[str, Any], holder: dict[str, Any] | None = None) -> list[str]:
-    objections = []
-    if is_clearly_over(candidate, candidate["max_fpr"]):
-        objections.append(f"its FPR of {candidate['fpr']:.2%} is clearly over its cap of {candidate['max_fpr']:.2%}")
-    if holder and candidate["recall"] < holder["recall"]:
-        objections.append(f"its recall of {candidate['recall']:.3%} is below the holder's {holder['recall']:.3%}")
-    return objections
+def _bundle(client: mlflow.MlflowClient, run: Run) -> Bundle:
+    with downloaded(client, run, layout.BUNDLE) as path:
+        return load_bundle(path)
 
 
 def _register(client: mlflow.MlflowClient, run: Run, alias: str) -> str:

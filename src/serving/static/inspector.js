@@ -22,6 +22,19 @@ function verdict({ status, moves, shortest, difficulty }) {
   return `Solvable in ${moves.length} moves${shortest ? ", and no fewer" : ""}. Difficulty: ${difficulty.toFixed(1)} bits.`;
 }
 
+function modelVerdict({ solvable, votes, probability }, members) {
+  const chance = probability === null ? "" : ` Chance that it is solvable: ${(100 * probability).toFixed(1)}%.`;
+  return `${solvable ? "Accepted" : "Rejected"}. Members in favour: ${votes} of ${members}.${chance}`;
+}
+
+/** A member's vote, and under it what moved its score most. */
+function voteRows({ member, score, threshold, solvable, influences }) {
+  const cells = [member, score.toFixed(3), threshold.toFixed(3), solvable ? "yes" : "no"];
+  const changes = influences.map(({ feature, change }) => element("div", `${change > 0 ? "+" : "−"}${Math.abs(change).toFixed(3)} ${feature}`));
+  const why = Object.assign(element("td", ...changes), { colSpan: cells.length, className: "influences quiet" });
+  return [element("tr", ...cells.map((cell) => element("td", cell))), element("tr", why)];
+}
+
 async function inspect() {
   try {
     inspection = await ask("inspect", { fen: byId("fen").value });
@@ -33,14 +46,9 @@ async function inspect() {
   byId("inspector-error").textContent = "";
   byId("verdict").textContent = verdict(inspection);
   byId("solution").textContent = moves.join(" ");
-  byId("prediction").textContent =
-    `${prediction.solvable ? "Accepted" : "Rejected"}, with a score of ${prediction.score.toFixed(3)} ` +
-    `and ${prediction.votes} of ${votes.length} votes.`;
+  byId("prediction").textContent = modelVerdict(prediction, votes.length);
   byId("reason").textContent = sentence(prediction.reason || "the pre-filter has no objection");
-  const rows = votes.map(({ member, score, threshold, solvable }) => {
-    const cells = [member, score.toFixed(3), threshold.toFixed(3), solvable ? "yes" : "no"];
-    return element("tr", ...cells.map((cell) => element("td", cell)));
-  });
+  const rows = votes.flatMap(voteRows);
   byId("votes").replaceChildren(...rows);
   showStep(0);
 }

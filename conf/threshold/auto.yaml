@@ -1,0 +1,3 @@
+# The post's rule, for the tightest cap that the validation levels can back: 0.1% if there are enough.
+rule: post
+max_fpr: null

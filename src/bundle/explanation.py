@@ -1,0 +1,91 @@
+"""Why a bundle decided as it did. It needs only the exported graphs, so it works for any member of any bundle."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..features.views import TABLE
+from ..game.board import CELL_LETTERS, EMPTY, KIND_NAMES, OBSTACLE, SQUARE_NAMES, Board, is_black, kind_of
+from ..game.fen import parse_fen
+from ..game.generator import Generator
+from .predictor import Bundle
+from .scoring import Scorer
+
+_REFERENCE_LEVELS = 24
+_INFLUENCES_SHOWN = 3
+_SMALLEST_CHANGE = 0.0005
+
+
+@dataclass(frozen=True)
+class Influence:
+    feature: str  # with its value, such as "tight_no_way_in = 2"; for a network, such as "the rook on c4"
+    change: float  # what it added to the score
+
+
+@dataclass(frozen=True)
+class Vote:
+    member: str
+    score: float
+    threshold: float
+    solvable: bool
+    influences: list[Influence]  # largest first
+
+
+@dataclass(frozen=True)
+class Explanation:
+    reason: str  # for a rejection; "" if the level is accepted
+    warning: str  # of a kind of level that the models never saw
+    probability: float | None
+    votes: list[Vote]
+
+
+def explain_level(bundle: Bundle, fen: str) -> Explanation:
+    """Each member's score against its threshold, and what moved that score most."""
+    boards = parse_fen(fen)[np.newaxis]
+    judgement = bundle.judge(boards)
+    by_square = _square_changes(bundle.scorer, boards[0])
+    votes = []
+    for index, member in enumerate(bundle.manifest.members):
+        changes = _feature_changes(bundle.scorer, index, boards[0]) if member.view == TABLE else by_square[index]
+        score = float(judgement.scores[0, index])
+        votes.append(Vote(member.name, score, member.threshold, score > member.threshold, _largest(changes)))
+    return Explanation(
+        reason=bundle.reasons(boards, judgement)[0],
+        warning=bundle.manifest.supported_levels.warnings(boards)[0],
+        probability=float(bundle.probability(judgement)[0]) if bundle.manifest.calibration else None,
+        votes=votes,
+    )
+
+
+def _feature_changes(scorer: Scorer, member: int, board: Board) -> dict[str, float]:
+    """Sampled Shapley values: turn ordinary levels' features into this one's, a column at a time in random order."""
+    features = scorer.features
+    row = features.table(board[np.newaxis])[0]
+    references = features.table(Generator().generate(_REFERENCE_LEVELS, seed=0))
+    columns = np.tile(np.arange(len(row)), (len(references), 1))
+    turns = np.random.default_rng(0).permuted(columns, axis=1)  # [reference, column]: when that column changes
+    has_changed = turns[:, np.newaxis] < np.arange(len(row) + 1)[:, np.newaxis]  # [reference, step, column]
+    blends = np.where(has_changed, row, references[:, np.newaxis])
+    scores = scorer.score_table(member, blends.reshape(-1, len(row))).reshape(len(references), -1)
+    changes = np.take_along_axis(np.diff(scores, axis=1), turns, axis=1).mean(axis=0)
+    return dict(zip(map(_with_value, features.columns, row), changes.tolist(), strict=True))
+
+
+def _with_value(column: str, value: float) -> str:
+    return f"{column} = {CELL_LETTERS[int(value)]}" if column.startswith("cell_") else f"{column} = {value:.3g}"
+
+
+def _square_changes(scorer: Scorer, board: Board) -> list[dict[str, float]]:
+    """For each member: how much each black piece and obstacle adds, against the same board without it."""
+    squares = np.flatnonzero(is_black(board) | (board == OBSTACLE))
+    boards = np.tile(board, (1 + len(squares), 1))
+    boards[1 + np.arange(len(squares)), squares] = EMPTY
+    scores = scorer.scores(boards, threads=1)
+    things = ["obstacle" if board[square] == OBSTACLE else KIND_NAMES[kind_of(board[square])] for square in squares]
+    names = [f"the {thing} on {SQUARE_NAMES[square]}" for thing, square in zip(things, squares, strict=True)]
+    return [dict(zip(names, changes, strict=True)) for changes in (scores[0] - scores[1:]).T.tolist()]
+
+
+def _largest(changes: dict[str, float]) -> list[Influence]:
+    names = sorted(changes, key=lambda name: -abs(changes[name]))[:_INFLUENCES_SHOWN]
+    return [Influence(name, changes[name]) for name in names if abs(changes[name]) >= _SMALLEST_CHANGE]

@@ -1,0 +1,78 @@
+"""A held-out split with the members' scores, and the fresh levels that widen it."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from ..bundle.scoring import Scorer
+from ..data.levels import Levels
+from ..ensemble.prefilter import Prefilter, prefilter
+from ..ensemble.thresholds import Validation
+from ..ensemble.voting import Decision, Scores, Voting
+from ..files import read_arrays, write_arrays
+from ..game.bits import Words
+from ..game.board import Flags
+from ..game.symmetry import family_keys
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The split's own levels come first. The fresh ones are mostly unsolvable, so precision needs weights."""
+
+    families: Words
+    labels: Flags
+    in_split: Flags
+    prefiltered: Flags
+    scores: Scores  # [level, member]
+    drift: Scores  # how far the trained models' scores are from these, which are their ONNX graphs'
+
+    @classmethod
+    def of(cls, split: Levels, fresh: Levels, scorer: Scorer, rules: Prefilter) -> Self:
+        levels = Levels.concatenate([split, fresh])
+        scores = scorer.scores(levels.boards)
+        return cls(
+            families=family_keys(levels.boards),
+            labels=levels.labels,
+            in_split=np.arange(len(levels)) < len(split),
+            prefiltered=prefilter(levels.boards, rules).rejected,
+            scores=scores,
+            drift=np.zeros_like(scores),
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(**read_arrays(path))
+
+    def save(self, path: Path) -> None:
+        write_arrays(path, **vars(self))
+
+    @property
+    def split(self) -> Self:
+        """Without the fresh levels."""
+        return type(self)(*(getattr(self, field.name)[self.in_split] for field in fields(self)))
+
+    @property
+    def solvable_weight(self) -> float:
+        """What each solvable level must count for, if the classes are to be as common as in the split."""
+        return float(_odds(self.labels[self.in_split]) / _odds(self.labels))
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "levels": len(self.labels),
+            "fresh": int(np.count_nonzero(~self.in_split)),
+            "unsolvable": int(np.count_nonzero(~self.labels)),
+            "hard_negatives": int(np.count_nonzero(~self.labels & ~self.prefiltered)),
+        }
+
+    def decision(self, voting: Voting) -> Decision:
+        return voting.decide(self.scores, self.prefiltered)
+
+    def for_tuning(self) -> Validation:
+        return Validation(self.scores, self.prefiltered, self.labels, self.drift, self.solvable_weight)
+
+
+def _odds(labels: Flags) -> float:
+    return np.count_nonzero(labels) / np.count_nonzero(~labels)

@@ -1,0 +1,75 @@
+"""The things that can be compared: a run's ensemble, or one of its members."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import mlflow
+from mlflow.entities import Run
+from mlflow.exceptions import MlflowException
+
+from ...ensemble.skill import Answers
+from ...errors import TrackingError, hint
+from ...files import read_arrays, read_json
+from .. import layout
+from ..answers import answers_from_scores, select_answers
+from .logbook import PARENT_TAG
+from .registry import downloaded, find_run, finished_runs
+
+
+@dataclass(frozen=True)
+class Contender:
+    run: Run  # the parent, for a member too
+    member: str | None
+    metrics: dict[str, float]
+
+    @property
+    def group(self) -> str | None:
+        group: str | None = self.run.data.tags.get("group")
+        return group
+
+    @property
+    def draw(self) -> tuple[str, str]:
+        """The seed and the fold."""
+        return self.run.data.params["seed"], self.run.data.params["split.fold"]
+
+    def answers(self, client: mlflow.MlflowClient, split: str, with_fresh: bool) -> Answers:
+        """On the levels of `split`, which is "validation" or "test"."""
+        name = Path(layout.ANSWERS).name
+        if name in {artifact.path for artifact in client.list_artifacts(self.run.info.run_id)}:
+            with downloaded(client, self.run, name) as path:
+                saved = read_arrays(path)
+        else:
+            with downloaded(client, self.run, layout.REPORT) as path:
+                thresholds = {name: member["threshold"] for name, member in read_json(path)["members"].items()}
+            with downloaded(client, self.run, layout.SCORES) as path:
+                saved = answers_from_scores(path, thresholds)
+        return select_answers(saved, self.member, split, with_fresh)
+
+
+def find_contenders(client: mlflow.MlflowClient, names: Sequence[str], as_members: bool) -> Iterator[Contender]:
+    """Each name is a run, RUN:MEMBER, or the id of a member's own run. No names means every finished run."""
+    named = [_run_and_member(client, name) for name in names] or [(run, "") for run in finished_runs(client)]
+    for run, member in named:
+        if not member and not as_members:
+            yield Contender(run, None, run.data.metrics)
+            continue
+        children = client.search_runs([run.info.experiment_id], f"tags.`{PARENT_TAG}` = '{run.info.run_id}'")
+        metrics = {_member_name(child): child.data.metrics for child in children}
+        if member and member not in metrics:
+            raise TrackingError(f"run {run.info.run_id} has no member {member!r}. {hint(member, metrics)}")
+        yield from (Contender(run, name, metrics[name]) for name in ([member] if member else sorted(metrics)))
+
+
+def _run_and_member(client: mlflow.MlflowClient, name: str) -> tuple[Run, str]:
+    name, _, member = name.partition(":")
+    with suppress(MlflowException):  # it may be an alias
+        child = client.get_run(name)
+        if child.data.tags.get("role") == "member":
+            return find_run(client, child.data.tags[PARENT_TAG]), _member_name(child)
+    return find_run(client, name), member
+
+
+def _member_name(child: Run) -> str:
+    return str(child.data.tags.get("member", child.info.run_name))
