@@ -1,6 +1,7 @@
 # The defaults of `python -m train`. docs/experiments.md explains every key.
 defaults:
   - _self_
+  - preset: endless
   - model: [rf, brf, xgb, rf_top_features, cnn, rf_oversample, xgb_oversample]
   - threshold: auto
   - override hydra/job_logging: none
@@ -9,7 +10,8 @@ defaults:
 name: ensemble
 seed: 42
 output_dir: null # outputs/NAME-DATE-TIME
-threads: null # all cores
+threads: null # all cores; a network takes one unless this is set
+workers: null # members fitted at once; one for each core
 device: auto
 
 data:
@@ -50,7 +52,7 @@ augment:
   near_misses: 0.0
   mined_levels: null # searched for unsolvable ones that the pre-filter misses; null sizes it by data.levels
 
-features: narrowed # narrowed, graph or post
+features: narrowed # narrowed, graph, post, or your own as MODULE.NAME
 resampler: random # for members with `oversample`: none, random, smote, borderline_smote or adasyn
 prefilter: graph # graph, post or none
 voting: majority # majority, mean_score, mean_vote or agreement
@@ -60,6 +62,11 @@ search:
 
 report:
   solver_race: false
+
+cache:
+  enabled: true
+  dir: .cache/echochess
+  max_gb: 5
 
 tracking:
   uri: null # $MLFLOW_TRACKING_URI, or else sqlite:///mlflow.db

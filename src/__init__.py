@@ -1,34 +1,44 @@
 """Echo Chess: an exact solver, solvability models and a level service."""
 
 import os
+import sys
+import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .bundle.predictor import load_bundle as load_bundle
     from .errors import EchoChessError as EchoChessError
+    from .features.transformer import LevelFeatures as LevelFeatures
     from .game.solver.api import Budget as Budget
     from .game.solver.api import solve as solve
     from .game.solver.api import solve_many as solve_many
+    from .pipeline.api import train as train
     from .serving.picker import LevelPicker as LevelPicker
     from .serving.picker import next_level as next_level
 
 __version__ = "0.1.0"
 
+IMPORTED_AT = time.time()
+
 # These libraries call home unless told not to, and read the setting when they are imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+if sys.platform == "darwin":  # xgboost and torch each bring an OpenMP, and two with threads can crash
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 # Imported on first use, so that `echochess --help` doesn't wait for numba.
 _HOMES = {
     "Budget": ".game.solver.api",
     "EchoChessError": ".errors",
+    "LevelFeatures": ".features.transformer",
     "LevelPicker": ".serving.picker",
     "load_bundle": ".bundle.predictor",
     "next_level": ".serving.picker",
     "solve": ".game.solver.api",
     "solve_many": ".game.solver.api",
+    "train": ".pipeline.api",
 }
 __all__ = list(_HOMES)
 

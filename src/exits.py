@@ -1,17 +1,18 @@
 """How the commands end: a user's mistake or a failing disk gives one message, not a traceback."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import metadata
 
 from .errors import EchoChessError
 from .signals import stoppable
 
-_EXTRAS = {"chess": "chess", "safetensors": "xiangqi", "transformers": "xiangqi"}
-
 
 def describe(error: BaseException) -> str:
+    """Without an OS error's number."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)
@@ -19,6 +20,7 @@ def describe(error: BaseException) -> str:
 
 @contextmanager
 def short_errors() -> Iterator[None]:
+    """Turns the errors that a user can put right into a message and a non-zero exit."""
     try:
         with stoppable():
             yield
@@ -29,10 +31,18 @@ def short_errors() -> Iterator[None]:
     except (EchoChessError, OSError) as error:
         sys.exit(f"error: {describe(error)}")
     except ModuleNotFoundError as error:  # the small install for serving, or a missing extra
-        install = f"'.[{_EXTRAS[error.name]}]'" if error.name in _EXTRAS else "."
-        sys.exit(f"error: this needs the {error.name} package; in the project folder, run: pip install {install}")
+        sys.exit(f"error: this needs the {error.name} package{_how_to_install(error.name)}")
     except MemoryError as error:
         sys.exit(f"error: out of memory. {error}")
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)
+
+
+def _how_to_install(module: str | None) -> str:
+    """By our extra, if that is what brings the module."""
+    installed = metadata.distributions(name=__package__)
+    for requirement in (requirement for package in installed for requirement in package.requires or ()):
+        if extra := re.match(rf"{re.escape(str(module))}\b.*extra == .(\w+)", requirement):
+            return f"; in the project folder, run: pip install '.[{extra[1]}]'"
+    return "; install it, or in the project folder run: pip install ."

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
+import echochess
 from echochess import load_bundle
 from echochess.cli.main import main
 from echochess.data.labelling import Labeller
@@ -33,6 +34,22 @@ def levels():
 @pytest.fixture(scope="session")
 def bundle():
     return load_bundle(FORMAT_1 / "bundle.zip")
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    """An override that lets tests reuse each other's stages."""
+    return f"cache.dir={tmp_path_factory.mktemp('cache')}"
+
+
+@pytest.fixture(scope="session")
+def smoke(tmp_path_factory, shared_cache):
+    """One whole run, under a path with a space and an accent. Tests only read it."""
+    home = tmp_path_factory.mktemp("runs") / "mes données"
+    uri = f"sqlite:///{home}/mlflow.db"
+    places = (f"output_dir={home}/run", f"tracking.uri={uri}", shared_cache)
+    report = echochess.train("+experiment=smoke", "seed=0", "name='<b>x</b>'", *places).report
+    return SimpleNamespace(home=home, root=home / "run", uri=uri, report=report)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import subprocess
 import sys
 from collections import deque
@@ -41,6 +42,12 @@ def rows_of(text):
 def python(*arguments, cwd=None, **options):
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=280, **options)
+
+
+def shell(commands):
+    """With this environment's programs on the path."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return subprocess.run(["bash", "-ec", commands], env=os.environ | {"PATH": path}, capture_output=True, text=True)
 
 
 def small_boards(count, seed, whites=1, files=4, ranks=3, blacks=(1, 6)):

@@ -1,26 +1,25 @@
 import doctest
-import os
 import re
 import shutil
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import grimp
+import pytest
 from setuptools import build_meta
 
 from echochess.pipeline.tracking.logbook import PYFUNC_NEEDS
-from tests.support import ROOT
+from tests.support import ROOT, shell
 
 README = (ROOT / "README.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_readmes_examples_run():
     (commands,) = re.findall(r"## Use it\n.*?```sh\n(.*?)```", README, re.DOTALL)
     shutil.copytree(ROOT / "data", "data")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    result = subprocess.run(["bash", "-ec", commands], env=os.environ | {"PATH": path}, capture_output=True, text=True)
+    result = shell(commands)
     assert result.returncode == 0, result.stderr
 
     (session,) = re.findall(r"```pycon\n(.*?)```", README, re.DOTALL)
@@ -45,7 +44,9 @@ def test_the_wheel_has_every_file():
 
 
 def test_the_small_installs_list_what_they_import():
-    graph = grimp.build_graph("echochess", include_external_packages=True, cache_dir=None)
+    graph = grimp.build_graph(
+        "echochess", include_external_packages=True, exclude_type_checking_imports=True, cache_dir=None
+    )
 
     def libraries(module):
         return {
@@ -55,4 +56,5 @@ def test_the_small_installs_list_what_they_import():
     assert libraries("echochess.bundle.predictor") <= set(PYFUNC_NEEDS)
     listed = set(re.findall(r"^\w+", (ROOT / "requirements/serving.txt").read_text(), re.MULTILINE))
     brought_by_fastapi, only_for_pictures = {"anyio", "starlette"}, {"matplotlib"}
+    assert libraries("echochess.cli.tables") <= listed | {"openpyxl", "pyarrow"}
     assert libraries("echochess.serving.app") <= listed | brought_by_fastapi | only_for_pictures

@@ -1,5 +1,6 @@
 # @package _global_
 # Endless levels with pawns.
+defaults:
+  - override /preset: pawns
+
 name: pawns
-generator:
-  kinds: PNBRQK

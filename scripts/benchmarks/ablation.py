@@ -14,7 +14,7 @@ from echochess.ensemble.skill import Answers, Estimate
 from echochess.game.symmetry import family_keys
 from echochess.pipeline import layout
 from echochess.pipeline.composing import load_config
-from echochess.pipeline.plan import STAGES
+from echochess.pipeline.plan import ENSEMBLE
 from echochess.pipeline.reporting.summary import in_points
 
 SEEDS = range(5)
@@ -25,6 +25,7 @@ BASE = [
     "augment.symmetry=none",
     "augment.mined_levels=0",
     "resampler=none",
+    "cache.enabled=false",
 ]
 CHANGES = [
     "augment.symmetry=mirror",
@@ -48,7 +49,7 @@ def skills(overrides: list[str], fresh: Levels) -> list[Estimate]:
     for seed in SEEDS:
         config = load_config(*BASE, *overrides, f"seed={seed}", f"data.seed={1_000_003 + seed}")
         with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
-            for stage in STAGES:
+            for stage in ENSEMBLE.stages():
                 if stage.name not in ("plot", "publish"):
                     stage.run(config, Path(folder))
             judgement = load_bundle(Path(folder, layout.BUNDLE)).judge(fresh.boards)

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
-from echochess.game.generator import PRESETS
+from echochess.game import presets
 
 FRESH_SEED = 2**32 + 2  # used by nothing else: no training run or design choice has seen these levels
 
 
 def fresh_levels(count: int, preset: str = "endless") -> Levels:
-    return Levels.concatenate(Labeller().generate(PRESETS[preset], count, FRESH_SEED))
+    return Levels.concatenate(Labeller().generate(presets.preset(preset), count, FRESH_SEED))
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -8,7 +8,7 @@ from common import Cost, cost_of, print_table
 
 
 def compiling(folder: str) -> Iterator[tuple[str, Cost]]:
-    command = ("train", "+experiment=smoke")
+    command = ("train", "+experiment=smoke", "cache.enabled=false")
     yield (
         "`+experiment=smoke`, with no kernel compiled",
         cost_of(*command, cwd=folder, NUMBA_CACHE_DIR=f"{folder}/cache"),
@@ -17,14 +17,26 @@ def compiling(folder: str) -> Iterator[tuple[str, Cost]]:
 
 
 def training(folder: str) -> Iterator[tuple[str, Cost]]:
-    for arguments in (["+experiment=xgb_oversample"], ["+experiment=post"], []):
+    for arguments in (["+experiment=xgb_oversample"], ["+experiment=post"]):
         with tempfile.TemporaryDirectory() as empty:  # so each also pays for a new MLflow store
             yield f"`{' '.join(['python -m train', *arguments])}`", cost_of("train", *arguments, cwd=empty)
 
 
+def reuse(folder: str) -> Iterator[tuple[str, Cost]]:
+    with tempfile.TemporaryDirectory() as empty:
+        for arguments in ([], ["voting=mean_score"], ["model=[rf,xgb,cnn]"]):
+            name = f"Then with `{arguments[0]}`" if arguments else "`python -m train`"
+            yield name, cost_of("train", *arguments, cwd=empty)
+
+
 def scaling(folder: str) -> Iterator[tuple[str, Cost]]:
     for levels in (50_000, 500_000):
-        arguments = ("+experiment=xgb_oversample", f"data.levels={levels}", f"output_dir={levels}")
+        arguments = (
+            "+experiment=xgb_oversample",
+            f"data.levels={levels}",
+            f"output_dir={levels}",
+            "cache.enabled=false",
+        )
         yield f"`xgb_oversample` on {levels:,} levels", cost_of("train", *arguments, cwd=folder)
     for levels in (100_000, 1_000_000):
         for command in (
@@ -36,7 +48,7 @@ def scaling(folder: str) -> Iterator[tuple[str, Cost]]:
 
 
 def main() -> None:
-    groups = {group.__name__: group for group in (compiling, training, scaling)}
+    groups = {group.__name__: group for group in (compiling, training, reuse, scaling)}
     with tempfile.TemporaryDirectory() as folder:
         cost_of("train", "+experiment=smoke", cwd=folder)  # compiles the kernels
         rows = (

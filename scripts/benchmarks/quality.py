@@ -9,7 +9,6 @@ from echochess.ensemble.metrics import curve, rates
 from echochess.ensemble.thresholds import percent
 from echochess.ensemble.voting import Scores, ruled_out
 from echochess.game.board import Flags
-from echochess.game.generator import PRESETS
 from echochess.pipeline.reporting.summary import with_interval
 
 FPRS = (0.01, 0.001, 0.0001)
@@ -19,7 +18,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundles", nargs="+")
     parser.add_argument("--count", type=int, default=1_000_000)
-    parser.add_argument("--preset", choices=PRESETS, default="endless")
+    parser.add_argument("--preset", default="endless")
     options = parser.parse_args()
     levels = fresh_levels(options.count, options.preset)
 

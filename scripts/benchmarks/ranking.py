@@ -15,10 +15,10 @@ from echochess.game.board import Boards
 from echochess.game.generator import Generator
 from echochess.game.rules import grid_of
 from echochess.models.base import Examples, Task
-from echochess.pipeline import layout
+from echochess.pipeline import handoffs, layout
 from echochess.pipeline.composing import load_config
-from echochess.pipeline.plan import STAGES
-from echochess.pipeline.stages.train import with_extra_rows
+from echochess.pipeline.fitting import with_extra_rows
+from echochess.pipeline.plan import ENSEMBLE
 
 
 def all_features() -> list[str]:
@@ -35,19 +35,21 @@ def all_features() -> list[str]:
 
 
 def ranking(folder: Path) -> list[str]:
-    config, features = load_config("+experiment=post"), feature_set("post")
-    for stage in STAGES[:-1]:
+    config, features = load_config("+experiment=post", "cache.enabled=false"), feature_set("post")
+    for stage in ENSEMBLE.stages()[:-1]:
         stage.run(config, folder)
     bundle = load_bundle(folder / layout.BUNDLE)
 
     # A run keeps only ONNX, so fit native models again on its rows.
-    train, validation = (Levels.load(folder / name) for name in (layout.AUGMENTED, layout.VALIDATION))
+    train, validation = (Levels.load(folder / each.name) for each in (handoffs.AUGMENTED, handoffs.VALIDATION))
     task = Task(
         *(Examples(part.boards, features.table(part.boards), part.labels) for part in (train, validation)),
         features.columns,
         config.seed,
     )
-    oversampled = replace(task, train=with_extra_rows(task.train, layout.Files(folder, [layout.EXTRA_ROWS])))
+    oversampled = replace(
+        task, train=with_extra_rows(task.train, handoffs.EXTRA_ROWS.load(folder / handoffs.EXTRA_ROWS.name))
+    )
     models = [member.build() for member in config.members.values()]
     for model, member in zip(models, config.members.values(), strict=True):
         model.fit(oversampled if member.oversample else task)

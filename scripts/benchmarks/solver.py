@@ -15,8 +15,8 @@ from common import FRESH_SEED, print_table, seconds
 
 import echochess
 from echochess.data.reader import parse_label
+from echochess.game import presets
 from echochess.game.fen import parse_fens, to_fens
-from echochess.game.generator import PRESETS
 from echochess.game.shapes import shape_names
 
 
@@ -48,13 +48,15 @@ def micro(value: float) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=list(PRESETS), help="files of levels, or generator presets")
+    parser.add_argument(
+        "sets", nargs="*", default=list(presets.config_files("preset")), help="files of levels, or generator presets"
+    )
     parser.add_argument("--count", type=int, default=5000, help="levels in a generated set")
     parser.add_argument("--peer", metavar="COMMAND")
     options = parser.parse_args()
     sets = {
-        Path(name).stem: to_fens(PRESETS[name].generate(options.count, FRESH_SEED))
-        if name in PRESETS
+        Path(name).stem: to_fens(presets.preset(name).generate(options.count, FRESH_SEED))
+        if name in presets.config_files("preset")
         else Path(name).read_text().splitlines()
         for name in options.sets
     }
@@ -76,7 +78,7 @@ def main() -> None:
     if options.peer:
         print_table(["Set", "Shape", "Levels", "Ours", "Peer", "Ratio"], against_peer(options.peer, sets))
 
-    many = to_fens(PRESETS["endless"].generate(500_000, FRESH_SEED))
+    many = to_fens(presets.preset("endless").generate(500_000, FRESH_SEED))
     one, two = (min(seconds(lambda n=n: echochess.solve_many(many, n)) for _ in range(5)) for n in (1, 2))
     print(f"\n{len(many):,} Endless levels: {one:.2f} s on one thread and {two:.2f} s on two, {one / two:.2f}× as fast")
 

@@ -1,74 +1,117 @@
-"""The zip file. It is read in memory: nothing is unpacked to disk, and nothing in it is run as code."""
+"""The zip file under every kind of bundle: a manifest and some files, with limits, checksums and a version.
+
+It is read in memory: nothing is unpacked to disk, and nothing in it is run as code.
+"""
 
 import hashlib
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from ..errors import BundleError
 from ..files import replacing
-from .manifest import FORMAT_VERSION, Manifest
 
 MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 4 * 2**20
-MAX_MODEL_BYTES = 2**30  # all members together, unpacked
+MAX_MODEL_BYTES = 2**30  # all files together, unpacked
+
+_KIND_KEY = "study"  # Echo Chess bundles have none
+
+
+class Kind(NamedTuple):
+    """One kind of bundle."""
+
+    marker: str | None  # what its manifest says that it is
+    noun: str  # for messages, such as "a chess model"
+    version: int  # the newest format that this release reads, and the one that it writes
 
 
 def checksum(content: bytes) -> str:
+    """SHA-256."""
     return hashlib.sha256(content).hexdigest()
 
 
-def write_archive(path: Path, manifest: Manifest, graphs: Sequence[bytes]) -> None:
+def write_archive(path: Path, kind: Kind, manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
+    """The manifest gains the kind, the format version and each file's checksum."""
+    marker = {_KIND_KEY: kind.marker} if kind.marker else {}
+    checksums = {name: checksum(content) for name, content in files.items()}
+    fields = {**marker, "format_version": kind.version, **manifest, "checksums": checksums}
     with replacing(path) as partial, zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
-        for member, graph in zip(manifest.members, graphs, strict=True):
-            archive.writestr(member.file, graph)
+        archive.writestr(MANIFEST, json.dumps(fields, indent=2))
+        for name, content in files.items():
+            archive.writestr(name, content)
 
 
-def read_archive(path: Path) -> tuple[Manifest, list[bytes]]:
-    """The manifest, and each member's ONNX graph."""
+class Archive:
+    """An open bundle of any kind."""
+
+    def __init__(self, entries: zipfile.ZipFile) -> None:
+        self._entries = entries
+        self._room = MAX_MODEL_BYTES
+        self.manifest: dict[str, Any] = json.loads(self._entry(MANIFEST, MAX_MANIFEST_BYTES))
+        version = self.manifest.get("format_version")
+        if not isinstance(version, int) or version < 1:
+            raise BundleError("the manifest has no valid format_version")
+
+    def read(self, name: str, sha256: str | None = None) -> bytes:
+        """One file, checked against the manifest's checksums and against `sha256`, as far as there are any."""
+        content = self._entry(name, self._room)
+        self._room -= len(content)
+        if {sha256, self.manifest.get("checksums", {}).get(name)} - {None, checksum(content)}:
+            raise BundleError(f"the checksum of {name} is wrong; it was damaged or replaced")
+        return content
+
+    def require(self, kind: Kind) -> None:
+        """Refuse another kind of bundle, and a newer format."""
+        if (marker := self.manifest.get(_KIND_KEY)) != kind.marker:
+            found = f"a {marker} model" if marker else "an Echo Chess bundle"
+            raise BundleError(f"this is {found}, not {kind.noun}")
+        if (version := self.manifest["format_version"]) > kind.version:
+            raise BundleError(
+                f"format version {version} is newer than this release reads ({kind.version}); "
+                "a newer release made it, so upgrade echochess"
+            )
+
+    def verify(self) -> None:
+        """Read every file, which raises if one is damaged."""
+        for name in {*self._entries.namelist(), *self.manifest.get("checksums", ())} - {MANIFEST}:
+            self.read(name)
+
+    def _entry(self, name: str, limit: int) -> bytes:
+        if name not in self._entries.namelist():
+            raise BundleError(f"{name} is missing from the zip")
+        size = self._entries.getinfo(name).file_size
+        if size > limit:
+            raise BundleError(f"{name} unpacks to more than the limit of {limit // 2**20:,} MB")
+        with self._entries.open(name) as entry:
+            return entry.read(size + 1)
+
+
+@contextmanager
+def open_archive(path: str | Path, kind: Kind | None = None) -> Iterator[Archive]:
+    """Whatever goes wrong inside the block becomes a `BundleError` that names the file."""
     try:
-        file = path.open("rb")
+        file = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
-        raise BundleError(f"can't be opened: {error.strerror}") from error
+        raise BundleError(f"{path}: can't be opened: {error.strerror}") from error
     try:
-        with file, zipfile.ZipFile(file) as archive:
-            manifest = _parse_manifest(read_entry(archive, MANIFEST, MAX_MANIFEST_BYTES))
-            graphs: list[bytes] = []
-            for member in manifest.members:
-                graphs.append(read_entry(archive, member.file, MAX_MODEL_BYTES - sum(map(len, graphs))))
-                if checksum(graphs[-1]) != member.sha256:
-                    raise BundleError(f"the checksum of {member.file} is wrong; it was damaged or replaced")
-    except BundleError:
-        raise
-    except Exception as error:  # zipfile and json raise a dozen types on damaged input
-        raise BundleError(f"damaged, or not a bundle ({error})") from error
-    return manifest, graphs
-
-
-def read_entry(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
-    if name not in archive.namelist():
-        raise BundleError(f"{name} is missing from the zip")
-    if archive.getinfo(name).file_size > limit:
-        raise BundleError(f"{name} unpacks to more than the limit of {limit // 2**20:,} MB")
-    with archive.open(name) as entry:
-        return entry.read(archive.getinfo(name).file_size + 1)
-
-
-def _parse_manifest(content: bytes) -> Manifest:
-    fields = json.loads(content)
-    version = fields.get("format_version") if isinstance(fields, dict) else None
-    if not isinstance(version, int) or version < 1:
-        raise BundleError("the manifest has no valid format_version")
-    if version > FORMAT_VERSION:
-        raise BundleError(
-            f"format version {version} is newer than this release reads ({FORMAT_VERSION}); upgrade echochess"
-        )
-    try:
-        return Manifest.model_validate(fields)
+        with file, zipfile.ZipFile(file) as entries:
+            archive = Archive(entries)
+            if kind:
+                archive.require(kind)
+            yield archive
+    except BundleError as error:
+        raise BundleError(f"{path}: {error}") from error
     except ValidationError as error:
         fault = error.errors()[0]
-        raise BundleError(f"the manifest is damaged at {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
+        place = ".".join(map(str, fault["loc"])) or "its top level"
+        raise BundleError(f"{path}: the manifest is damaged at {place}: {fault['msg']}") from error
+    except ImportError:
+        raise
+    except Exception as error:  # zipfile, json and the model runtimes raise a dozen types on damaged input
+        raise BundleError(f"{path}: damaged, or not {kind.noun if kind else 'a bundle'} ({error})") from error

@@ -9,8 +9,10 @@ from ..ensemble.prefilter import Prefilter
 from ..ensemble.voting import Calibration, Rule, Voting
 from ..game.board import Boards, has_pawn, is_squad
 from ..game.shapes import shape_names
+from .archive import Kind
 
 FORMAT_VERSION = 2
+ECHO_CHESS = Kind(None, "an Echo Chess bundle", FORMAT_VERSION)
 
 
 class _Record(BaseModel):
@@ -29,6 +31,8 @@ class Member(_Record):
 class FeatureSetId(_Record):
     name: str
     version: int
+    columns: tuple[str, ...] | None = None
+    source: str | None = None  # where a user's own set was imported from. It is named in messages, and never imported
 
 
 class VotingRule(_Record):

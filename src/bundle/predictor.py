@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from ..ensemble.prefilter import Proofs, prefilter
 from ..ensemble.voting import Decision, Scores
 from ..errors import BundleError, LevelError
-from ..features.sets import feature_set
+from ..features.sets import FeatureSet, feature_set, find_features
 from ..features.views import TABLE, VIEWS
 from ..game.board import Boards
 from ..game.fen import parse_fens
 from ..game.generator import Generator
-from .archive import read_archive
-from .manifest import Manifest
+from .archive import open_archive
+from .manifest import ECHO_CHESS, FeatureSetId, Manifest
 from .scoring import Scorer
 
 if TYPE_CHECKING:
@@ -34,16 +34,12 @@ class Judgement(NamedTuple):
 class Bundle:
     """A trained ensemble. `load_bundle` opens one."""
 
-    def __init__(self, manifest: Manifest, graphs: list[bytes]) -> None:
+    def __init__(self, manifest: Manifest, graphs: list[bytes], features: str | FeatureSet | None = None) -> None:
         self.manifest = manifest
         self._voting = manifest.voter()
-        wanted, views = manifest.feature_set, [member.view for member in manifest.members]
-        try:
-            features = feature_set(wanted.name, wanted.version)
-        except KeyError:
-            raise BundleError(
-                f"needs feature set {wanted.name!r} version {wanted.version}; upgrade echochess"
-            ) from None
+        self._graphs = graphs
+        features = _feature_set_for(manifest.feature_set, features)
+        views = [member.view for member in manifest.members]
         for view in set(views) - {TABLE, *VIEWS}:
             raise BundleError(f"needs the model input {view!r}; upgrade echochess")
         try:
@@ -51,6 +47,10 @@ class Bundle:
             self.scorer.scores(Generator().generate(2, seed=0))
         except Exception as error:  # onnxruntime's errors share no other base class
             raise BundleError(f"a member is not a model that fits the manifest ({error})") from error
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        own_features = self.scorer.features if self.manifest.feature_set.source else None
+        return type(self), (self.manifest, self._graphs, own_features)
 
     def judge(self, boards: Boards, threads: int | None = None) -> Judgement:
         """The decision on each board, with the scores and proofs behind it."""
@@ -116,9 +116,31 @@ class Bundle:
         return ["; ".join(filter(None, notes)) for notes in zip(reasons, warnings, strict=True)]
 
 
-def load_bundle(path: str | Path) -> Bundle:
-    """Open a bundle.zip. One that is damaged or too new raises `BundleError`."""
-    try:
-        return Bundle(*read_archive(Path(path)))
-    except BundleError as error:
-        raise BundleError(f"{path}: {error}") from error
+def load_bundle(path: str | Path, features: str | FeatureSet | None = None) -> Bundle:
+    """Open a bundle.zip. One that is damaged or too new raises `BundleError`.
+
+    A bundle that was trained on your own feature set needs it again: pass the object, or its import path.
+    """
+    features = find_features(features) if features else None
+    with open_archive(path, ECHO_CHESS) as archive:
+        manifest = Manifest.model_validate(archive.manifest)
+        graphs = [archive.read(member.file, member.sha256) for member in manifest.members]
+        return Bundle(manifest, graphs, features)
+
+
+def _feature_set_for(wanted: FeatureSetId, given: str | FeatureSet | None) -> FeatureSet:
+    needs = f"needs feature set {wanted.name!r} version {wanted.version}"
+    if wanted.source is None:
+        try:
+            return feature_set(wanted.name, wanted.version)
+        except KeyError:
+            raise BundleError(f"{needs}; upgrade echochess") from None
+    if given is None:
+        raise BundleError(
+            f"{needs}, which is its author's own. Install {wanted.source.rpartition('.')[0]}, or put it in this "
+            f"folder, and pass --features {wanted.source}; in Python, load_bundle(path, features={wanted.source!r})"
+        )
+    features = find_features(given)
+    if (features.name, features.version, features.columns) != (wanted.name, wanted.version, wanted.columns):
+        raise BundleError(f"{needs}, and the one given has another name, version or list of columns")
+    return features

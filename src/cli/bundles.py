@@ -1,73 +1,95 @@
 """Commands that use a bundle: predict, explain and next."""
 
 import tempfile
-from argparse import Namespace
-from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from ..bundle.explanation import explain_level
-from ..bundle.predictor import COLUMNS, Bundle, load_bundle
-from ..data.reader import FEN_COLUMN
-from ..data.writer import Chunk
+from typer import Option
+
 from ..errors import TrackingError
-from ..progress import say
-from ..serving.picker import LevelPicker
-from .tables import Faults, read, write
+from . import options as shared
+
+if TYPE_CHECKING:
+    from ..bundle.predictor import Bundle
 
 
-def chosen_bundle(options: Namespace) -> Bundle:
-    """--bundle, else the champion, else the newest run."""
-    if options.bundle:
-        return load_bundle(options.bundle)
+def chosen_bundle(path: Path | None, features: str | None, tracking_uri: str | None = None) -> "Bundle":
+    """The bundle in `path`, else the champion, else the newest run."""
+    from ..bundle.predictor import load_bundle
+    from ..progress import say
+
+    if path:
+        return load_bundle(path, features)
 
     from ..pipeline.tracking.registry import export_bundle
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "bundle.zip"
         try:
-            say(f"Using the bundle of run {export_bundle(None, path, options.tracking_uri)}")
+            say(f"Using the bundle of run {export_bundle(None, path, tracking_uri)}")
         except TrackingError as error:
             raise TrackingError(f"{error}, or pass --bundle FILE") from error
-        return load_bundle(path)
+        return load_bundle(path, features)
 
 
-def predict(options: Namespace) -> None:
-    bundle, faults = load_bundle(options.bundle), Faults()
+def predict(
+    file: shared.LevelFile,
+    bundle: shared.BundleFile,
+    features: shared.Features = None,
+    fen_column: shared.FenColumn = None,
+    label_column: shared.LabelColumn = None,
+    out: shared.Out = None,
+) -> None:
+    """Score levels with a bundle."""
+    from ..bundle.predictor import COLUMNS
+    from .answering import predicted
+    from .tables import Faults, read, write
 
-    def chunks() -> Iterator[Chunk]:
-        for rows in read(options):
-            table = bundle.predict(rows.fens)
-            invalid = table["score"].isna()
-            for row, reason in zip(invalid.to_numpy().nonzero()[0], table["reason"][invalid], strict=True):
-                faults.add(rows.lines[row], reason.removeprefix("invalid: "))
-            for column in ("score", "probability"):
-                table[column] = table[column].round(6).astype(object).where(table[column].notna(), None)
-            yield [table[column].tolist() for column in COLUMNS]
-
-    write(options, COLUMNS, chunks())
+    model = chosen_bundle(bundle, features)
+    faults = Faults()
+    write(out, COLUMNS, (predicted(model, rows, faults) for rows in read(file, fen_column, label_column)))
     faults.close()
 
 
-def explain(options: Namespace) -> None:
-    found = explain_level(load_bundle(options.bundle), " ".join(options.fen))
+def explain(fen: shared.Fen, bundle: shared.BundleFile, features: shared.Features = None) -> None:
+    """Say why a bundle decides on a level as it does."""
+    from ..bundle.explanation import explain_level
+
+    found = explain_level(chosen_bundle(bundle, features), " ".join(fen))
     print(f"Rejected: {found.reason}." if found.reason else "Accepted.")
     if found.warning:
         print(f"Warning: {found.warning}.")
     if found.probability is not None:
         print(f"Probability that it is solvable: {found.probability:.2%}")
     for vote in found.votes:
-        verdict = (
-            "above its threshold of {:.4f}: for" if vote.solvable else "not above its threshold of {:.4f}: against"
-        )
-        print(f"\n{vote.member}: score {vote.score:.4f}, {verdict.format(vote.threshold)}")
+        side = "for" if vote.solvable else "against"
+        print(f"\n{vote.member}: score {vote.score:.4f}, threshold {vote.threshold:.4f}, so it votes {side}")
         for influence in vote.influences:
             print(f"  {influence.change:+.3f}  {influence.feature}")
-    print("\nEach change is to that member's score: from that of ordinary Endless levels, or from emptying the square.")
+    print("\nEach change is what that feature or piece adds to the member's score.")
 
 
-def next_levels(options: Namespace) -> None:
-    bundle = None if options.strategy == "solver" else chosen_bundle(options)
-    picker = LevelPicker(bundle, options.strategy, options.seed)
-    picks = (picker.pick(options.piece, options.square, options.difficulty) for _ in range(options.count))
-    chunks: Iterator[Chunk] = ([[fen], [bits and round(bits, 4)], [" ".join(moves)]] for fen, bits, moves, _ in picks)
-    write(options, (FEN_COLUMN, "difficulty", "moves"), chunks)
+def next_levels(
+    bundle: shared.BundleOrChampion = None,
+    piece: shared.Piece = None,
+    square: shared.Square = None,
+    difficulty: Annotated[Literal["easy", "medium", "hard"] | None, Option(help="By default, any.")] = None,
+    count: Annotated[int, Option(min=0, help="How many levels.")] = 1,
+    seed: Annotated[int | None, Option(min=0, help="For a repeatable sequence of levels.")] = None,
+    strategy: Annotated[
+        Literal["certified", "post", "solver"], Option(help="The last two are for comparison.")
+    ] = "certified",
+    features: shared.Features = None,
+    tracking_uri: shared.TrackingUri = None,
+    out: shared.Out = None,
+) -> None:
+    """Pick certified levels for a player."""
+    from ..data.reader import FEN_COLUMN
+    from ..serving.picker import LevelPicker
+    from .tables import write
+
+    model = None if strategy == "solver" else chosen_bundle(bundle, features, tracking_uri)
+    picker = LevelPicker(model, strategy, seed)
+    picks = (picker.pick(piece, square, difficulty) for _ in range(count))
+    rows = ((pick.fen, pick.difficulty and round(pick.difficulty, 4), " ".join(pick.moves)) for pick in picks)
+    write(out, (FEN_COLUMN, "difficulty", "moves"), ([[cell] for cell in row] for row in rows))

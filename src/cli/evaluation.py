@@ -1,68 +1,31 @@
-"""`echochess evaluate`: one bundle or several, on one labelled file."""
+"""`echochess evaluate`."""
 
 import json
-from argparse import Namespace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated
 
-from ..bundle.predictor import load_bundle
-from ..data.levels import Levels
-from ..ensemble.metrics import assess, is_clearly_over
-from ..ensemble.skill import Answers
-from ..game.symmetry import family_keys
-from ..pipeline.reporting.canvas import save
-from ..pipeline.reporting.score_plots import reliability
-from ..progress import say
-from .tables import read_labelled
+from typer import Option
 
-_PAIRED = ("skill", "recall", "fpr")
+from . import options as shared
 
 
-class _Result(NamedTuple):
-    figures: dict[str, Any]
-    answers: Answers
+def evaluate(
+    file: shared.LevelFile,
+    bundles: Annotated[list[Path], Option("--bundle", metavar="FILE", help="A bundle.zip. Repeat it to compare.")],
+    plot: Annotated[Path, Option(metavar="FILE", help="The reliability plot; numbered, for several bundles.")] = Path(
+        "reliability.png"
+    ),
+    features: shared.Features = None,
+    fen_column: shared.FenColumn = None,
+    label_column: shared.LabelColumn = None,
+) -> None:
+    """Score bundles on a labelled file.
 
+    It prints a JSON object, or for several bundles a list of them, each set against the most skilful.
+    """
+    from ..pipeline.assessment import assess_bundles
+    from .tables import read_labelled
 
-def evaluate(options: Namespace) -> None:
-    """Prints one JSON object, or for several bundles a list of them, each set against the most skilful."""
-    levels, counts = read_labelled(options)
-    several = len(options.bundles) > 1
-    results = []
-    for number, path in enumerate(options.bundles, start=1):
-        plot = options.plot.with_stem(f"{options.plot.stem}-{number}") if several else options.plot
-        results.append(_evaluate(path, levels, plot))
-    best = max(results, key=lambda result: result.figures["own"]["skill"])
-    printed = [{"rows": counts} | result.figures | (_against(result, best) if several else {}) for result in results]
-    print(json.dumps(printed if several else printed[0], indent=2))
-
-
-def _evaluate(path: Path, levels: Levels, plot: Path) -> _Result:
-    bundle = load_bundle(path)
-    manifest = bundle.manifest
-    judgement = bundle.judge(levels.boards)
-    decision = judgement.decision
-    figures = assess(decision.accepted, decision.score, judgement.proofs.rejected, levels.labels)
-    answers = Answers(family_keys(levels.boards), levels.labels, bundle.own_score(judgement), decision.accepted)
-    unsupported = sum(map(bool, manifest.supported_levels.warnings(levels.boards)))
-
-    if levels.digest() in (manifest.data_hash, manifest.training.get("labels", {}).get("given_hash")):
-        say(f"Warning: {path} was trained on this very file, so these figures flatter it.")
-    if unsupported:
-        say(f"Warning: {unsupported:,} levels are of a kind that {path} was not trained on.")
-    if is_clearly_over(figures, manifest.max_fpr):
-        say(f"Warning: the FPR of {path} is clearly above the bundle's cap of {manifest.max_fpr:.2%}.")
-    if manifest.calibration:
-        save(reliability(bundle.probability(judgement), levels.labels, "probability"), plot)
-    else:
-        save(reliability(decision.score, levels.labels), plot)
-    say(f"Wrote the reliability plot of {path} to {plot}")
-    added = {"own": answers.score_figures(), "bundle": str(path)}
-    return _Result({"unsupported": unsupported} | figures | added, answers)
-
-
-def _against(result: _Result, best: _Result) -> dict[str, Any]:
-    differences = {measure: result.answers.estimate(measure) - best.answers.estimate(measure) for measure in _PAIRED}
-    against: dict[str, Any] = {"bundle": best.figures["bundle"]}
-    for measure, difference in differences.items():
-        against |= {measure: difference.value, f"{measure}_interval": difference.interval}
-    return {"against_best": against, "tied_with_best": differences["skill"].may_be_zero}
+    levels, counts = read_labelled(file, fen_column, label_column)
+    results = [{"rows": counts} | figures for figures in assess_bundles(bundles, levels, plot, features)]
+    print(json.dumps(results if len(bundles) > 1 else results[0], indent=2))

@@ -2,25 +2,39 @@
 
 import math
 import sys
-from argparse import Namespace
 from contextlib import redirect_stdout
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
 
 from ..errors import EchoChessError
-from ..pipeline.reporting.summary import aligned, in_points, with_interval
-from ..pipeline.tracking import comparison, registry
-from ..progress import say
-from .tables import read_labelled, write
+from . import options as shared
+
+RunName = Annotated[str, Argument(metavar="RUN_OR_ALIAS", help="A run id, an alias such as champion, or latest.")]
 
 
-def compare(options: Namespace) -> None:
-    table, same_data = comparison.compare(
-        options.runs, options.metric, options.group, options.summary, options.tracking_uri, options.members
-    )
+def compare(
+    runs: Annotated[
+        list[str] | None, Argument(metavar="[RUN]...", help="Run ids, aliases or RUN:MEMBER. By default, every run.")
+    ] = None,
+    metric: Annotated[str, Option(help="What to rank by: any of a run's MLflow metrics.")] = "validation_own_skill",
+    members: Annotated[bool, Option("--members", help="Give each member of each run a row.")] = False,
+    group: Annotated[str | None, Option(help="Only the runs of this multirun.")] = None,
+    summary: Annotated[bool, Option("--summary", help="Give the mean and spread over seeds and folds.")] = False,
+    tracking_uri: shared.TrackingUri = None,
+    out: shared.Out = None,
+) -> None:
+    """Rank runs or members, with paired differences from the best."""
+    from ..pipeline.tracking import comparison
+    from ..progress import say
+    from .tables import write
+
+    table, same_data = comparison.compare(runs or (), metric, group, summary, tracking_uri, members)
     cells = table.round(5).astype(object).where(table.notna(), None)
-    write(options, list(cells.columns), [[cells[column].tolist() for column in cells.columns]])
+    write(out, list(cells.columns), [[cells[column].tolist() for column in cells.columns]])
     if len(table) > 1:
-        say("\n".join(["", *_verdicts(table.to_dict("records"), options.metric)]))
+        say("\n".join(["", *_verdicts(table.to_dict("records"), metric)]))
     if not same_data:
         say(
             "Warning: these runs were scored on different data (see test_hash), so only the paired differences are "
@@ -29,6 +43,8 @@ def compare(options: Namespace) -> None:
 
 
 def _verdicts(ranked: list[dict[Any, Any]], metric: str) -> list[str]:
+    from ..pipeline.reporting.summary import aligned, in_points
+
     rows = [["", "", f"{metric} against the best, in points", ""]]
     for row in ranked:
         name = " ".join(filter(None, [row.get("run_id", "")[:8], row["name"], row.get("settings"), row["member"]]))
@@ -38,28 +54,52 @@ def _verdicts(ranked: list[dict[Any, Any]], metric: str) -> list[str]:
             verdict = ["", "can't be paired"]
         else:
             difference = in_points(row["difference"], (row["difference_low"], row["difference_high"]))
-            verdict = [difference, "tied" if row["tied_with_best"] else "clearly different"]
+            verdict = [difference, "tied" if row["tied_with_best"] else "not tied"]
         rows.append([str(row["rank"]), name, *verdict])
     return aligned(rows)
 
 
-def export(options: Namespace) -> None:
-    run_id = registry.export_bundle(options.run, options.out, options.tracking_uri)
-    say(f"Wrote the bundle of run {run_id} to {options.out}")
+def export(
+    run: RunName,
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write the bundle.")],
+    tracking_uri: shared.TrackingUri = None,
+) -> None:
+    """Copy a run's bundle out of MLflow."""
+    from ..pipeline.tracking import registry
+    from ..progress import say
+
+    say(f"Wrote the bundle of run {registry.export_bundle(run, out, tracking_uri)} to {out}")
 
 
-def promote(options: Namespace) -> None:
-    levels = read_labelled(options)[0] if options.file else None
+def promote(
+    run: RunName,
+    alias: Annotated[str, Option(help="The alias to take.")] = "champion",
+    data: Annotated[
+        str | None, Option(metavar="FILE", help="Labelled levels to judge on. By default, fresh ones.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Promote despite objections.")] = False,
+    features: shared.Features = None,
+    fen_column: shared.FenColumn = None,
+    label_column: shared.LabelColumn = None,
+    tracking_uri: shared.TrackingUri = None,
+) -> None:
+    """Register a run under an alias, unless it is broken or clearly worse than the holder."""
+    from ..pipeline.reporting.summary import in_points, with_interval
+    from ..pipeline.tracking import registry
+    from ..progress import say
+    from .tables import read_labelled
+
+    levels = read_labelled(data, fen_column, label_column)[0] if data else None
     with redirect_stdout(sys.stderr):  # MLflow announces new versions
-        result = registry.promote(options.run, options.alias, levels, options.force, options.tracking_uri)
+        result = registry.promote(run, alias, levels, force, tracking_uri, features)
     say(f"On {result.levels:,} levels that neither run has seen:")
-    for role, (run, figures) in zip(("candidate", "holder"), result.figures.items(), strict=False):
+    for role, (run_id, figures) in zip(("candidate", "holder"), result.figures.items(), strict=False):
         recall, fpr, skill = (with_interval(figures, rate) for rate in ("recall", "fpr", "skill"))
-        say(f"  {role} {run}: recall {recall}, FPR {fpr}; the models' own skill {skill}")
+        say(f"  {role} {run_id}: recall {recall}, FPR {fpr}; the models' own skill {skill}")
     for measure, difference in result.differences.items():
         say(f"  candidate less holder, {measure}: {in_points(difference.value, difference.interval)} points")
     if result.version is None:
         raise EchoChessError(f"not promoted, because {' and '.join(result.objections)}; --force overrides this")
     for objection in result.objections:
         say(f"Warning: {objection}.")
-    print(f"models:/{registry.REGISTERED_MODEL}@{options.alias} is now version {result.version}")
+    print(f"models:/{registry.REGISTERED_MODEL}@{alias} is now version {result.version}")

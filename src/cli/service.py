@@ -1,40 +1,63 @@
 """Commands for the service and the game: serve and export-labels."""
 
 import socket
-from argparse import Namespace
 from contextlib import closing
+from pathlib import Path
+from typing import Annotated
 
-from ..data.reader import FEN_COLUMN, LABEL_COLUMN
+from typer import Option
+
 from ..errors import ConfigError, DataError
-from ..progress import say
-from ..serving.play.database import Database
-from .tables import write
+from . import options as shared
+from .bundles import chosen_bundle
+
+DatabaseFile = Annotated[Path, Option(metavar="FILE", help="The game's scores and labels.")]
+_DATABASE = Path("echochess.db")
 
 
-def serve(options: Namespace) -> None:
+def serve(
+    bundle: shared.BundleOrChampion = None,
+    host: Annotated[str, Option(help="The address to listen on. The service has no authentication.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, help="0 takes any free one.")] = 8000,
+    seed: Annotated[int | None, Option(min=0, help="For a repeatable sequence of levels.")] = None,
+    database: DatabaseFile = _DATABASE,
+    features: shared.Features = None,
+    tracking_uri: shared.TrackingUri = None,
+) -> None:
+    """Run the level service and the game."""
     import uvicorn
 
+    from ..progress import say
     from ..serving.app import create_app
-    from .bundles import chosen_bundle
 
-    bundle = chosen_bundle(options)
-    try:
-        family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
-        listener = socket.create_server((options.host, options.port), family=family)
-    except (OSError, OverflowError) as error:
-        raise ConfigError(f"can't listen on {options.host} port {options.port}: {error}") from error
-    # asyncio sets this only on sockets that it made itself; without it, each small reply waits 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    app = create_app(bundle, options.database, options.seed)
-    address = f"http://{options.host}:{listener.getsockname()[1]}"
+    model = chosen_bundle(bundle, features, tracking_uri)
+    listener = _listening(host, port)
+    app = create_app(model, database, seed)
+    address = f"http://{host}:{listener.getsockname()[1]}"
     say(f"Warming up. Play at {address}, and read about the API at {address}/docs")
     uvicorn.Server(uvicorn.Config(app, access_log=False)).run([listener])
 
 
-def export_labels(options: Namespace) -> None:
-    if not options.database.exists():
-        raise DataError(f"there is no {options.database}; `echochess serve` makes it as people play")
-    with closing(Database(options.database)) as database:
-        labels = database.labels()
-    write(options, (FEN_COLUMN, LABEL_COLUMN, "source"), [list(zip(*labels, strict=True))] if labels else [])
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise ConfigError(f"can't listen on {host} port {port}: {error}") from error
+    # asyncio sets this only on sockets that it made itself; without it, each small reply waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def export_labels(database: DatabaseFile = _DATABASE, out: shared.Out = None) -> None:
+    """Write the labels from play as training data."""
+    from ..data.reader import FEN_COLUMN, LABEL_COLUMN
+    from ..progress import say
+    from ..serving.play.database import Database
+    from .tables import write
+
+    if not database.exists():
+        raise DataError(f"there is no {database}; `echochess serve` makes it as people play")
+    with closing(Database(database)) as store:
+        labels = store.labels()
+    write(out, (FEN_COLUMN, LABEL_COLUMN, "source"), [list(zip(*labels, strict=True))] if labels else [])
     say(f"{len(labels):,} labels, {sum(not label.solvable for label in labels):,} of them False")

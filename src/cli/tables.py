@@ -1,8 +1,8 @@
 """The input and output that commands share."""
 
 import sys
-from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Literal
 
 from ..data.cleaning import clean
@@ -15,27 +15,32 @@ from ..progress import progress_bar, say
 _FAULTS_SHOWN = 10
 
 
-def read(options: Namespace, labels: Literal["required", "ignored"] = "ignored") -> Iterator[Rows]:
+def read(
+    file: str, fen_column: str | None, label_column: str | None, labels: Literal["required", "ignored"] = "ignored"
+) -> Iterator[Rows]:
+    """The file's rows, in chunks."""
     with progress_bar("reading", None, " rows") as bar:
-        for rows in read_rows(options.file, Columns(options.fen_column, options.label_column), labels):
+        for rows in read_rows(file, Columns(fen_column, label_column), labels):
             yield rows
             bar.update(len(rows.lines))
 
 
-def read_labelled(options: Namespace) -> tuple[Levels, dict[str, int]]:
+def read_labelled(file: str, fen_column: str | None, label_column: str | None) -> tuple[Levels, dict[str, int]]:
     """The file's distinct usable levels, and the counts of what was left out."""
-    cleaned, faults = clean(options.file, Columns(options.fen_column, options.label_column)), Faults()
+    cleaned = clean(file, Columns(fen_column, label_column))
+    faults = Faults()
     for reject in cleaned.rejects:
         faults.add(reject.line, reject.cause)
     faults.close()
     if not len(cleaned.levels):
-        raise DataError(f"{options.file}: no row has a usable level and label")
+        raise DataError(f"{file}: no row has a usable level and label")
     return cleaned.levels, cleaned.counts
 
 
-def write(options: Namespace, header: Sequence[str], chunks: Iterable[Chunk]) -> None:
-    if options.out:
-        write_table(options.out, header, chunks)
+def write(out: Path | None, header: Sequence[str], chunks: Iterable[Chunk]) -> None:
+    """To the file, or else to standard output."""
+    if out:
+        write_table(out, header, chunks)
     else:
         write_csv(sys.stdout, header, chunks)
 
@@ -47,10 +52,12 @@ class Faults:
         self.count = 0
 
     def add(self, line: int, cause: str) -> None:
+        """Count one bad row."""
         self.count += 1
         if self.count <= _FAULTS_SHOWN:
             say(f"line {line}: {cause}")
 
     def close(self) -> None:
+        """Say how many were not named."""
         if self.count > _FAULTS_SHOWN:
             say(f"... and {self.count - _FAULTS_SHOWN:,} more rows that can't be read")

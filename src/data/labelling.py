@@ -1,18 +1,16 @@
 """Solver labels at scale: in shards that can be resumed, on this machine's cores or on a Dask cluster."""
 
 import shutil
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..errors import ConfigError, DataError
+from ..cluster import connected_cluster, on_cluster
+from ..errors import DataError
 from ..files import digest, read_arrays, write_arrays
 from ..game.board import Boards, Flags
 from ..game.generator import Generator
@@ -21,7 +19,6 @@ from ..progress import progress_bar, say
 from .levels import Levels
 
 SHARD_LEVELS = 25_000
-_SHARDS_IN_FLIGHT = 64
 _FEWEST_TRIES = 1000
 
 
@@ -51,7 +48,7 @@ class Labeller:
     def generate(self, generator: Generator, count: int, seed: int) -> Iterator[Levels]:
         """The first `count` levels of the seed's sequence that the solver decides."""
         drawn = kept = 0
-        with _client(self.cluster) as client, progress_bar("generating", count, " levels") as bar:
+        with connected_cluster(self.cluster) as client, progress_bar("generating", count, " levels") as bar:
             while kept < count:
                 if kept == 0 and drawn >= _FEWEST_TRIES:
                     raise DataError(f"the solver decided none of {drawn:,} levels; raise its budget of states")
@@ -68,7 +65,7 @@ class Labeller:
     def label(self, boards: Boards) -> Shard:
         pieces = [boards[at : at + SHARD_LEVELS] for at in range(0, max(len(boards), 1), SHARD_LEVELS)]
         shards = []
-        with _client(self.cluster) as client, progress_bar("solving", len(boards), " levels") as bar:
+        with connected_cluster(self.cluster) as client, progress_bar("solving", len(boards), " levels") as bar:
             for shard in self._run([(digest(piece), partial(np.asarray, piece)) for piece in pieces], client):
                 bar.update(len(shard.boards))
                 shards.append(shard)
@@ -83,13 +80,13 @@ class Labeller:
         paths = [self.folder and self.folder / f"{digest(key, self.budget)[:24]}.npz" for key, _ in jobs]
         saved = [bool(path and path.exists()) for path in paths]
         if any(saved):
-            say(f"Resuming: {sum(saved)} of {len(jobs)} shards are already done.")
+            say(f"Resuming: {sum(saved)} of {len(jobs)} shards are already done.", in_passing=True)
         tasks = [
             partial(_solve_shard, boards, self.budget, 1 if client else self.threads)
             for (_, boards), done in zip(jobs, saved, strict=True)
             if not done
         ]
-        fresh = _on_cluster(client, tasks) if client else (task() for task in tasks)
+        fresh = on_cluster(client, tasks) if client else (task() for task in tasks)
         for path, done in zip(paths, saved, strict=True):
             shard = Shard(**read_arrays(path)) if path and done else next(fresh)
             if path and not done:
@@ -102,37 +99,3 @@ def _solve_shard(get_boards: Callable[[], Boards], budget: Budget, threads: int 
     boards = get_boards()
     solutions = solve_boards(boards, threads, budget=budget)
     return Shard(boards, solutions.solvable, solutions.decided)
-
-
-def _on_cluster(client: Any, tasks: Sequence[Callable[[], Shard]]) -> Iterator[Shard]:
-    running: deque[Any] = deque()
-    for task in tasks:
-        running.append(client.submit(task, pure=False))
-        if len(running) == _SHARDS_IN_FLIGHT:
-            yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
-
-
-@contextmanager
-def _client(cluster: str | None) -> Iterator[Any]:
-    if cluster is None:
-        yield None
-        return
-    try:
-        distributed = import_module("distributed")
-    except ImportError:
-        raise ConfigError("a cluster needs Dask: pip install '.[cluster]' in the project folder") from None
-    try:
-        if cluster.startswith("local:"):
-            workers = int(cluster.removeprefix("local:"))
-            if workers < 1:
-                raise ValueError("it needs at least one worker")
-            options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-            client = distributed.Client(n_workers=workers, **options)
-        else:
-            client = distributed.Client(cluster, timeout=10)
-    except (OSError, ValueError) as error:
-        raise ConfigError(f"can't use the Dask cluster {cluster!r}: {error}") from error
-    with client:
-        yield client

@@ -54,11 +54,11 @@ def choose_cap(validation: Validation, asked: float | None) -> Cap:
     if max_fpr > _CAPS[0]:
         reason += f" A cap of {percent(_CAPS[0])} would take {_FALSE_POSITIVES_TO_BACK_A_CAP / _CAPS[0]:,.0f}."
     # Behind a pre-filter that nearly meets the cap unaided, the best threshold would accept everything.
-    behind_prefilter = hard_negatives >= 2 * max_fpr * negatives
+    behind_prefilter = hard_negatives >= max_fpr * negatives + _FALSE_POSITIVES_TO_BACK_A_CAP
     if not behind_prefilter:
         reason += (
-            f" The pre-filter passes {hard_negatives:,} of them, too few to tune on. So each member keeps to the cap "
-            f"on its own, and goes on to give up {percent(_SPARE_RECALL)} of the solvable levels for a lower FPR."
+            f" The pre-filter passes {hard_negatives:,} of them, which leaves too few to tune on. So each member "
+            f"keeps to the cap on its own, and gives up {percent(_SPARE_RECALL)} of recall if that lowers the FPR."
         )
     return Cap(max_fpr, bool(behind_prefilter), reason)
 

@@ -1,10 +1,13 @@
 """The named feature sets. Bundles refer to them, so a released one never changes: add a version beside it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pkgutil import resolve_name
+from typing import Self
 
 import numpy as np
 
+from ..errors import ConfigError, hint
 from ..game.board import Boards, Flags, checked
 from ..parallel import map_chunks
 from . import board, graph, narrowed
@@ -13,21 +16,36 @@ from .board import Table
 
 @dataclass(frozen=True)
 class FeatureSet:
+    """Named columns, and the functions that compute them from boards."""
+
     name: str
     version: int
     columns: tuple[str, ...]
     parts: tuple[Callable[[Boards], Table], ...]
+    source: str | None = None  # MODULE.NAME, for a user's own
+
+    def extended(self, name: str, columns: Sequence[str], compute: Callable[[Boards], Table], version: int = 1) -> Self:
+        """A new set with more columns. `compute` takes [n, 64] boards, and gives [n, len(columns)] numbers."""
+        return type(self)(name, version, (*self.columns, *columns), (*self.parts, compute))
 
     @property
     def categorical(self) -> Flags:
+        """Which columns hold codes, not amounts."""
         return np.array([column in board.CATEGORICAL for column in self.columns])
 
     def table(self, boards: Boards, threads: int | None = None) -> Table:
+        """[level, column]. Training and prediction both call this."""
         table = np.empty((len(boards), len(self.columns)), np.float32)
 
         def fill(rows: slice) -> None:
             chunk = checked(boards[rows])
-            np.concatenate([part(chunk) for part in self.parts], axis=1, out=table[rows])
+            values = np.column_stack([part(chunk) for part in self.parts])
+            if values.shape != table[rows].shape or not np.isfinite(values).all():
+                raise ConfigError(
+                    f"feature set {self.name!r} must give {len(self.columns)} finite numbers for each level, one for "
+                    f"each column it names, and gave {values.shape[1]} with {np.sum(~np.isfinite(values))} not finite"
+                )
+            table[rows] = values
 
         map_chunks(fill, len(boards), threads=threads)
         return table
@@ -51,3 +69,21 @@ def feature_set(name: str, version: int | None = None) -> FeatureSet:
         if candidate.name == name and version in (None, candidate.version):
             return candidate
     raise KeyError(name)
+
+
+def find_features(wanted: str | FeatureSet) -> FeatureSet:
+    """One of ours by its name, or a user's own by its import path, such as `my_features.CORNERS`."""
+    if isinstance(wanted, FeatureSet):
+        return wanted
+    names = {features.name for features in FEATURE_SETS}
+    if wanted in names:
+        return feature_set(wanted)
+    if "." not in wanted:
+        raise ConfigError(f"unknown feature set {wanted!r}. {hint(wanted, names)} Name your own as MODULE.NAME.")
+    try:
+        found = resolve_name(":".join(wanted.rsplit(".", 1)))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ConfigError(f"the feature set {wanted} can't be imported: {error}") from error
+    if not isinstance(found, FeatureSet):
+        raise ConfigError(f"{wanted} is not a FeatureSet; make one with feature_set(NAME).extended(...)")
+    return replace(found, source=wanted)

@@ -73,14 +73,6 @@ class Generator:
         return np.array([self.shapes.get(shape, 0.0) / shapes.count(shape) for shape in shapes])
 
 
-PRESETS = {
-    "endless": Generator(),
-    "pawns": Generator(kinds="PNBRQK"),
-    "large": Generator(shapes={"frame": 1.0}, kinds="PNBRQK"),
-    "squads": Generator(white_pieces=(2, 3), kinds="PNBRQK"),
-}
-
-
 @kernel
 def _generate_levels(
     seed: np.uint64,

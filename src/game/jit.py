@@ -4,7 +4,6 @@ Kernels never allocate: the caller passes outputs and scratch space. That lets t
 reference counting, which would otherwise dominate the cost of calling a small helper.
 """
 
-import hashlib
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -13,6 +12,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+
+from ..lineage import lineage_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -30,7 +31,7 @@ def kernel(function: F) -> F:
     chosen_folder = numba.config.CACHE_DIR
     root = Path(chosen_folder or _PACKAGE / "__pycache__")
     # numba notices edits to a kernel's own file only, not to the helpers compiled into it.
-    numba.config.CACHE_DIR = str(root / f"kernels-{_source_digest()}")
+    numba.config.CACHE_DIR = str(root / f"kernels-{_source_digest(function.__module__)}")
     try:
         return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # no folder is writable, so every process compiles for itself
@@ -40,11 +41,9 @@ def kernel(function: F) -> F:
 
 
 @cache
-def _source_digest() -> str:
-    """Of every file that has compiled code, or constants that are compiled into it."""
-    sources = ((path.name, path.read_bytes()) for path in sorted(_PACKAGE.rglob("*.py")))
-    compiled = (source for name, source in sources if b"jit import" in source or name in ("board.py", "verdict.py"))
-    return hashlib.sha256(b"".join(compiled)).hexdigest()[:12]
+def _source_digest(module: str) -> str:
+    """Of every file that a module's kernels could take a helper or a constant from."""
+    return lineage_of([module]).digest()[:12]
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
@@ -55,7 +54,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         function = dispatcher.py_func
         if dispatcher.targetoptions.get("nogil") and function.__module__.startswith("echochess."):
             name = function.__name__.strip("_").replace("_", " ")
-            print(f"Compiling the '{name}' kernel (first use only)...", file=sys.stderr, flush=True)
+            sys.stderr.write(f"Compiling the '{name}' kernel (first use only)...\n")
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -1,7 +1,7 @@
 """The interface that every model family implements."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -14,6 +14,8 @@ from ..game.board import Boards, Flags
 
 @dataclass(frozen=True)
 class Examples:
+    """Levels, as boards and as features, with their labels."""
+
     boards: Boards
     table: Table
     labels: Flags
@@ -46,10 +48,16 @@ class Model(ABC):
     """Subclasses are dataclasses whose fields are their hyperparameters, which the config is checked against."""
 
     needs_real_boards: ClassVar[bool] = False  # then it can't learn from interpolated rows
+    is_network: ClassVar[bool] = False  # then it uses torch, whose state belongs to the whole process
     view = TABLE  # the input of its ONNX graph; see `features.views`
 
+    def hyperparameters(self) -> dict[str, Any]:
+        """For MLflow and the manifest."""
+        return asdict(self)
+
     @abstractmethod
-    def fit(self, task: Task) -> Insights: ...
+    def fit(self, task: Task) -> Insights:
+        """Learn from `task.train`."""
 
     @abstractmethod
     def score(self, boards: Boards, table: Table) -> NDArray[Any]:

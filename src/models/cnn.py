@@ -1,7 +1,6 @@
 """The post's convolutional network."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from pydantic import PositiveFloat, PositiveInt
 from torch import nn
@@ -18,8 +17,6 @@ class ConvNet(Network):
     epochs: PositiveInt = 8
     batch_size: PositiveInt = 8
     learning_rate: PositiveFloat = 0.002
-
-    free_axes: ClassVar = {"planes": (0,)}
 
     def build(self, task: Task) -> tuple[nn.Module, Schedule]:
         self.view = "planes_with_pawns" if has_pawn(task.train.boards).any() else "planes"

@@ -1,7 +1,6 @@
 """A message-passing network on the capture graph. It is blind to shifts, flips and turns by construction."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import torch
 from pydantic import PositiveFloat, PositiveInt
@@ -23,8 +22,6 @@ class GraphNet(Network):
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 0.003
     patience: PositiveInt = 4
-
-    free_axes: ClassVar = {"nodes": (0, 1), "edges": (0, 2, 3)}
 
     def build(self, task: Task) -> tuple[nn.Module, Schedule]:
         self.view = "capture_graph"

@@ -1,104 +1,142 @@
-"""Composes conf/ with overrides, and puts Hydra's complaints into plain words."""
+"""Composes our conf/, and the user's own, with overrides."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import resources
-from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import hydra
+from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException
+from hydra.plugins.search_path_plugin import SearchPathPlugin
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 
 from ..errors import ConfigError, hint
-from .config import Config, StudyConfig, check_config
+from ..game.presets import OWN_CONF, config_files
+from ..plugins import plugins
+from .config import Config, RunSettings, check_config, flat
+from .targets import TARGET
 
 CONFIG_MODULE = "echochess.conf"
 
-_TEXT_KEYS = {
-    "name",
-    "output_dir",
-    "data.path",
-    "data.fen_column",
-    "data.label_column",
-    "study.shards",
-    "study.stockfish",
-    "tracking.uri",
-    "tracking.experiment",
-    "tracking.group",
-}
+_GROUPS = ("experiment", "model", "threshold", "preset")
+_TEXT_KEYS = ("name", "output_dir", "data.path", "data.fen_column", "data.label_column", "tracking.", "cache.dir")
 
 
-def load_config(*overrides: str) -> Config:
-    """The config that `python -m train` would get from these arguments."""
-    with explained_config_errors(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
-        return resolved(hydra.compose("config", [as_typed(override) for override in overrides]), overrides)
+class _OwnConf(SearchPathPlugin):
+    """Puts ./conf on Hydra's search path."""
+
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        if OWN_CONF.is_dir() and any(CONFIG_MODULE in element.path for element in search_path.get_path()):
+            is_another_programs = (OWN_CONF / "config.yaml").exists() and not (OWN_CONF / "threshold").is_dir()
+            add = search_path.append if is_another_programs else search_path.prepend
+            add("own", f"file://{OWN_CONF.resolve()}")
+
+
+Plugins.instance().register(_OwnConf)
+
+
+def load_config(*overrides: str) -> Any:
+    """The checked config that `python -m train` would get from these arguments."""
+    with explained_config_errors(overrides):
+        return resolved(compose(overrides), overrides)
+
+
+def compose(overrides: Sequence[str] = ()) -> DictConfig:
+    """The config before it is checked. A Hydra program that calls this keeps its own Hydra."""
+    callers = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
+            return hydra.compose("config", [as_typed(override) for override in overrides])
+    finally:
+        GlobalHydra.instance().hydra = callers
+
+
+def resolved(composed: DictConfig, overrides: Sequence[str] = ()) -> RunSettings:
+    """Check a composed config against its schema. `overrides` are the ones that the user typed."""
+    values: Any = OmegaConf.to_container(composed, resolve=True)
+    values["overrides"] = tuple(overrides)
+    typed = [key_of(override) for override in overrides]
+    for section, schema in plugins("schemas").items():
+        if section in values:
+            return _checked_as(resolve_name(schema), values, typed)
+    if "model" in values:
+        raise ConfigError("a model file must begin with the line: # @package members.NAME")
+    values["members"] = _chosen_members(values.get("members") or {}, typed)
+    return check_config(values, Config)
+
+
+def _chosen_members(members: dict[str, Any], typed: list[str]) -> dict[str, Any]:
+    """An experiment's settings for a member go when `model=` leaves that member out."""
+    left_out = {name for name, member in members.items() if isinstance(member, dict) and TARGET not in member}
+    for name in left_out:
+        if name not in config_files("model") or any(key.startswith(f"members.{name}.") for key in typed):
+            raise ConfigError(f"{name!r} has settings, but is not a member. {hint(name, members.keys() - left_out)}")
+    return {name: member for name, member in members.items() if name not in left_out}
+
+
+def _checked_as(schema: type[RunSettings], values: dict[str, Any], typed: list[str]) -> RunSettings:
+    """The defaults bring along keys that another schema has no use for. They may be there, but not be changed."""
+    defaults = flat(OmegaConf.to_container(compose(), resolve=True))
+    changed = [key for key, value in flat(values).items() if key in typed or defaults.get(key, ...) != value]
+    for key in [*typed, *changed]:
+        if key != "experiment" and not key.startswith("hydra") and not schema.has_key(key):
+            raise ConfigError(f"{key} is not a setting of {values['name']}, and would be ignored")
+    return check_config(schema.own_keys(values), schema)
+
+
+def key_of(override: str) -> str:
+    """Such as "data.path", for "++data.path=x"."""
+    return override.partition("=")[0].lstrip("+~")
+
+
+def quoted(text: str) -> str:
+    """So that Hydra takes it as it stands."""
+    return QuotedString(text, Quote.single).with_quotes()
 
 
 def as_typed(argument: str, sweep: bool = False) -> str:
-    """Quotes the keys that hold a user's text. Hydra would refuse `levels (1).csv`, and read `2024_01` as a number."""
+    """Quotes a user's text. Hydra would refuse `levels (1).csv`, and read `2024_01` as a number."""
     key, _, value = argument.partition("=")
-    in_hydras_syntax = value == "null" or value.startswith(("'", '"', "choice(")) or "\\ " in value
-    if key not in _TEXT_KEYS or in_hydras_syntax:
+    if not value or key.startswith("-") or value == "null" or value.startswith(("'", '"', "[", "{", "choice(")):
         return argument
-    choices = value.split(",") if sweep else [value]
-    return f"{key}={','.join(QuotedString(choice, Quote.single).with_quotes() for choice in choices)}"
+    is_text = key_of(argument).startswith(_TEXT_KEYS) and "\\ " not in value
+    if not is_text and _parses(argument):
+        return argument
+    return f"{key}={','.join(map(quoted, value.split(',') if sweep else [value]))}"
 
 
-def resolved(composed: DictConfig, overrides: Sequence[str] = ()) -> Config:
-    values: Any = OmegaConf.to_container(composed, resolve=True)
-    return check_config(values | {"overrides": tuple(overrides)}, Config)
-
-
-def resolved_study(composed: DictConfig) -> StudyConfig:
-    """A study has no use for the Echo Chess stages' keys, which the defaults bring along."""
-    values: Any = OmegaConf.to_container(composed, resolve=True)
-    unused = Config.model_fields.keys() - StudyConfig.model_fields.keys()
-    return check_config({key: value for key, value in values.items() if key not in unused}, StudyConfig)
+def _parses(override: str) -> bool:
+    try:
+        OverridesParser.create().parse_overrides([override])
+    except HydraException:
+        return False
+    return True
 
 
 @contextmanager
-def explained_config_errors() -> Iterator[None]:
+def explained_config_errors(overrides: Sequence[str]) -> Iterator[None]:
+    """Hydra's errors become `ConfigError`, with the nearest name for a mistyped one."""
     try:
         yield
+    except MissingConfigException as error:
+        group, _, name = (error.missing_cfg_file or "").rpartition("/")
+        raise ConfigError(f"unknown {group or 'config'} {name!r}. {hint(name, error.options or ())}") from error
     except (HydraException, OmegaConfBaseException) as error:
-        raise ConfigError(_explain(error)) from error
+        is_about_a_key = isinstance(error.__cause__, ConfigAttributeError | ConfigKeyError)
+        raise ConfigError((is_about_a_key and _unknown_key(overrides)) or str(error).partition("\n\n")[0]) from error
 
 
-def _explain(error: Exception) -> str:
-    folder = Path(str(resources.files(CONFIG_MODULE)))
-    if isinstance(error, MissingConfigException) and error.missing_cfg_file:
-        group, _, name = error.missing_cfg_file.rpartition("/")
-        if options := [path.stem for path in (folder / group).glob("*.yaml")]:
-            return f"unknown {group or 'config'} {name!r}. {hint(name, options)}"
-    if found := re.match(r"Could not override '([^']+)'", str(error)):
-        key = found[1]
-        if key == "experiment":
-            return "an experiment is added with a plus: +experiment=NAME"
-        keys = set(_known_keys(folder))
-        if key in keys:
-            return f"{key!r} belongs to an experiment, model or threshold rule that this run doesn't use; see --cfg job"
-        advice = f" To add a hyperparameter, write +{key}=VALUE." if key.startswith("members.") else ""
-        return f"unknown key {key!r}. {hint(key, keys)}{advice}"
-    return str(error).partition("\n\n")[0]
-
-
-def _known_keys(folder: Path) -> Iterator[str]:
-    yield from ("model", *_keys(OmegaConf.load(folder / "config.yaml")))
-    for path in folder.glob("threshold/*.yaml"):
-        yield from _keys(OmegaConf.load(path), "threshold.")
-    for path in folder.glob("experiment/*.yaml"):
-        yield from _keys(OmegaConf.load(path))
-    for path in folder.glob("model/*.yaml"):
-        yield from _keys(OmegaConf.load(path), f"members.{path.stem}.")
-
-
-def _keys(node: Any, prefix: str = "") -> Iterator[str]:
-    for key in node:
-        if key not in ("hydra", "defaults"):
-            yield f"{prefix}{key}"
-            if isinstance(node[key], DictConfig):
-                yield from _keys(node[key], f"{prefix}{key}.")
+def _unknown_key(overrides: Sequence[str]) -> str | None:
+    groups = [text if "[" in text else text.partition(",")[0] for text in overrides if key_of(text) in _GROUPS]
+    known = [*_GROUPS, *flat(OmegaConf.to_container(compose(groups)))]
+    for key in (key_of(text) for text in overrides if "=" in text and not text.startswith(("+", "-", "hydra"))):
+        if key not in known:
+            return f"this run has no key {key!r}. {hint(key, known)} To add it, write +{key}=VALUE."
+    return None

@@ -1,9 +1,6 @@
 """The config's schema. It is checked once, on entry; the values themselves live in conf/."""
 
-import dataclasses
-from collections.abc import Iterable
-from pkgutil import resolve_name
-from typing import Annotated, Any, Literal, Self, TypeVar, get_type_hints
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, get_type_hints
 
 from pydantic import (
     BaseModel,
@@ -20,10 +17,14 @@ from pydantic import (
 from ..data.resampling import Resampler
 from ..ensemble.prefilter import Prefilter
 from ..ensemble.voting import Rule
-from ..errors import ConfigError, hint
-from ..features.sets import FEATURE_SETS
+from ..errors import ConfigError
+from ..features.sets import find_features
 from ..game.generator import Generator
 from ..game.solver.api import Budget
+from ..models.base import Model
+from .idle import idle_warnings
+from .plan import ENSEMBLE, Plan
+from .targets import TARGET, build, refuse_unknown
 
 Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -32,33 +33,40 @@ ProperShare = Annotated[float, Field(gt=0, lt=1)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 
 
-def _refuse_unknown(keys: Iterable[str], known: Iterable[str]) -> None:
-    known = list(known)
-    for key in keys:
-        if key not in known:
-            raise ValueError(f"unknown key {key!r}. {hint(str(key), known)}")
-
-
 class Section(BaseModel):
+    """A part of the config. It refuses a key that it does not know."""
+
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod
     def _has_no_typo(cls, values: Any) -> Any:
-        _refuse_unknown(values if isinstance(values, dict) else (), cls.model_fields)
+        refuse_unknown(values if isinstance(values, dict) else (), cls.model_fields)
         return values
 
 
-class Data(Section):
+class Source(Section):
+    """`data`, as far as every run has it."""
+
     path: str | None
-    levels: Count
     seed: Seed
+
+
+class Data(Source):
+    """`data`."""
+
+    levels: Count
     labels: Literal["correct", "given", "audit", "solver"] | None
     fen_column: str | None
     label_column: str | None
     max_reject_share: Share
     max_disputed_share: Share = 0.2
     fresh_levels: Annotated[int, Field(ge=0)] | None = None
+
+    @property
+    def is_generated(self) -> bool:
+        """Whether the run makes its own levels."""
+        return self.path is None
 
 
 class Solver(Section):
@@ -133,16 +141,17 @@ class Member(BaseModel):
     oversample: bool = False
     search: dict[str, SearchRange] = {}
 
+    @property
+    def spec(self) -> dict[str, Any]:
+        """`_target_` and the hyperparameters."""
+        return {TARGET: self.target, **(self.model_extra or {})}
+
     def build(self, **overrides: Any) -> Any:
-        return TypeAdapter(resolve_name(self.target)).validate_python((self.model_extra or {}) | overrides)
+        """A new, untrained model."""
+        return build(self.spec, **overrides)
 
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:
-        try:
-            parameters = [field.name for field in dataclasses.fields(resolve_name(self.target))]
-        except (ImportError, AttributeError, TypeError) as error:
-            raise ValueError(f"_target_ {self.target!r} is not a model class ({error})") from error
-        _refuse_unknown([*(self.model_extra or ()), *self.search], parameters)
         self.build()
         for name, space in self.search.items():
             for value in space.choices if isinstance(space, Choices) else space:
@@ -167,41 +176,55 @@ class Tracking(Section):
     label: str | None = None  # added to the names of the MLflow runs
 
 
+class CacheSettings(Section):
+    """`cache`."""
+
+    enabled: bool = True
+    dir: str = ".cache/echochess"
+    max_gb: PositiveFloat = 5
+
+
 class RunSettings(Section):
     """What every run has, whatever it trains."""
+
+    plan: ClassVar[Plan]
 
     name: Annotated[str, Field(min_length=1, max_length=100)]
     seed: Seed
     output_dir: str | None
     threads: Count | None
     device: Annotated[str, Field(pattern=r"^(auto|cpu|(cuda|mps|xpu)(:\d+)?)$")]
-    data: Data
+    data: Source
     tracking: Tracking
+    cache: CacheSettings = CacheSettings()
     overrides: tuple[str, ...] = ()  # as the user typed them
 
+    def idle_warnings(self) -> list[str]:
+        """One sentence for each setting that was changed, and can have no effect."""
+        return []
 
-class TimeBudget(Section):
-    minutes: PositiveFloat
+    @classmethod
+    def has_key(cls, key: str) -> bool:
+        """Whether a dotted key is one of this schema's."""
+        section, _, rest = key.partition(".")
+        if section == "data" and rest:
+            return rest in get_type_hints(cls)["data"].model_fields
+        return section in cls.model_fields
 
-
-class StudyConfig(RunSettings):
-    budget: TimeBudget
-    study: dict[str, Any]  # `_target_` names a dataclass, and the other keys are its fields
-
-    def build(self) -> Any:
-        fields = {key: value for key, value in self.study.items() if key != "_target_"}
-        # With a colon, a missing extra is reported as that. With dots, it would pass for a missing attribute.
-        target = resolve_name(":".join(self.study["_target_"].rsplit(".", 1)))
-        _refuse_unknown(fields, target.__dataclass_fields__)
-        return TypeAdapter(target).validate_python(fields)
-
-    @model_validator(mode="after")
-    def _can_be_built(self) -> Self:
-        self.build()
-        return self
+    @classmethod
+    def own_keys(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Less the keys that this schema doesn't have."""
+        data = {key: value for key, value in values["data"].items() if cls.has_key(f"data.{key}")}
+        return {key: value for key, value in values.items() if cls.has_key(key)} | {"data": data}
 
 
 class Config(RunSettings):
+    """An Echo Chess run."""
+
+    plan: ClassVar[Plan] = ENSEMBLE
+
+    data: Data
+    workers: Count | None = None
     generator: Generator
     solver: Solver
     split: Split
@@ -215,23 +238,33 @@ class Config(RunSettings):
     voting: Rule
     report: Report
 
+    @property
+    def any_member_oversamples(self) -> bool:
+        """Whether the resampler has work."""
+        return any(member.oversample for member in self.members.values())
+
+    def idle_warnings(self) -> list[str]:
+        return idle_warnings(self)
+
     @field_validator("generator", mode="before")
     @classmethod
     def _generator_has_no_typo(cls, values: Any) -> Any:
-        _refuse_unknown(values if isinstance(values, dict) else (), Generator.__dataclass_fields__)
+        refuse_unknown(values if isinstance(values, dict) else (), Generator.__dataclass_fields__)
         return values
 
     @field_validator("features")
     @classmethod
     def _is_a_feature_set(cls, name: str) -> str:
-        names = {features.name for features in FEATURE_SETS}
-        if name not in names:
-            raise ValueError(f"unknown feature set {name!r}. {hint(name, names)}")
+        features = find_features(name)
+        if features.source:  # so that a mistake in it shows before any long stage
+            features.table(Generator().generate(2, seed=0))
         return name
 
     @model_validator(mode="after")
-    def _resampler_suits_members(self) -> Self:
+    def _members_are_models(self) -> Self:
         for name, member in self.members.items():
+            if not isinstance(member.build(), Model):
+                raise ValueError(f"members.{name}: {member.target} is not a subclass of Model")
             if member.oversample and member.build().needs_real_boards and self.resampler not in ("none", "random"):
                 raise ValueError(f"{name} learns from boards, which {self.resampler} can't make; use resampler=random")
         return self
@@ -242,15 +275,20 @@ class Config(RunSettings):
         types = get_type_hints(cls)
         return cls.model_construct(**{key: TypeAdapter(types[key]).validate_python(values[key]) for key in values})
 
-    def only(self, keys: Iterable[str]) -> Self:
-        """A copy without the other keys, so that a stage can't use a setting that it hasn't declared."""
-        return self.model_construct(**{key: getattr(self, key) for key in keys})
-
 
 S = TypeVar("S", bound=RunSettings)
 
 
+def flat(tree: Any, prefix: str = "") -> dict[str, Any]:
+    """Nested keys, joined by dots."""
+    leaves: dict[str, Any] = {}
+    for key, value in tree.items():
+        leaves |= flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return leaves
+
+
 def check_config(values: Any, schema: type[S]) -> S:
+    """Raises `ConfigError`, with a line for each fault."""
     try:
         return schema.model_validate(values)
     except ValidationError as error:

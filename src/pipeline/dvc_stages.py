@@ -1,79 +1,94 @@
 """Runs the stages one by one for DVC: `python -m echochess.pipeline.dvc_stages NAME`.
 
 DVC doesn't compose Hydra's config. So a first stage, `configure`, does, and writes for each later stage a file
-with only the settings that it uses. An edit in conf/ then reruns just the stages whose file changed.
+with only the settings that it declares. An edit in conf/ then reruns just the stages whose file changed.
 """
 
 import argparse
-import hashlib
 from pathlib import Path
 from typing import Any
 
 import yaml
-from omegaconf import DictConfig
 
 from ..exits import short_errors
-from ..files import read_json, write_bytes, write_json
+from ..files import digest, read_json, write_bytes, write_json
+from ..lineage import lineage_of
 from ..progress import say
 from . import layout
-from .composing import load_config, resolved
+from .cache import PLUMBING
 from .config import Config
-from .plan import STAGES, Stage
+from .plan import ENSEMBLE
+from .provenance import PACKAGE_FOLDER
+from .stage import Stage
 
 ROOT = Path("outputs/dvc")
 PARAMETERS = Path("params.yaml")
 
 _COMMAND = "python -m echochess.pipeline.dvc_stages"
 _SETTINGS = ROOT / "settings"
-_SHARED_CODE = [
-    "src/game",
-    "src/data",
-    "src/features",
-    "src/models",
-    "src/ensemble",
-    "src/bundle",
-    "src/pipeline/stages",
-]
-_OWN_CODE = {
-    "train": ["src/pipeline/search.py"],
-    "evaluate": ["src/pipeline/race.py"],
-    "plot": ["src/pipeline/reporting"],
-    "publish": ["src/pipeline/reporting", "src/pipeline/tracking"],
-}
+_WHOLE_CONFIG = _SETTINGS / "config.json"
+_MIRROR_NOTICE = "# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum:"
+# Listed whole: the first is under every stage, the second is loaded by name, and the third has templates.
+_FOLDERS = ("src/game", "src/models", "src/pipeline/reporting")
 
 
 def configure() -> None:
-    """`dvc exp run` composes the config into params.yaml itself. While that is empty, conf/ is the source."""
-    values = yaml.safe_load(PARAMETERS.read_bytes())
-    config = resolved(DictConfig(values)) if values else load_config()
-    if values:
+    """Take the config from params.yaml if a person or `dvc exp run` has changed that, and else from conf/."""
+    from omegaconf import DictConfig
+
+    from .composing import explained_config_errors, resolved
+
+    text = PARAMETERS.read_text("utf-8")
+    values = yaml.safe_load(text)
+    from_conf = composed_parameters()
+    if not values or values == from_conf or text == parameters_file(values):
+        values = from_conf
+        write_bytes(PARAMETERS, parameters_file(values).encode())
+    else:
         say(f"Using {PARAMETERS}, which overrides conf/. To go back to conf/: git checkout {PARAMETERS}")
+    with explained_config_errors(()):
+        config = resolved(DictConfig(values))
+
     if config.data.path and not Path(config.data.path).resolve().is_relative_to(Path("data").resolve()):
         say(f"Warning: {config.data.path} is outside data/, so DVC won't notice when it changes.")
-    for stage in STAGES:
-        record: dict[str, Any] = {"settings": config.model_dump(mode="json", include=set(stage.settings))}
-        if "data" in stage.settings and config.data.path:
-            with Path(config.data.path).expanduser().open("rb") as file:
-                record["file_hash"] = hashlib.file_digest(file, "sha256").hexdigest()
-        write_json(_settings_file(stage), record)
+    if Path("src").resolve() != PACKAGE_FOLDER.resolve():
+        say(f"Warning: this environment runs the code in {PACKAGE_FOLDER}, not the code in this folder's src/.")
+    write_json(_WHOLE_CONFIG, config.model_dump(mode="json"))
+    for stage in ENSEMBLE.stages():
+        write_json(_settings_file(stage), stage.setting_values(config))
+
+
+def composed_parameters() -> Any:
+    """What conf/ gives with no overrides."""
+    from omegaconf import OmegaConf
+
+    from .composing import compose, explained_config_errors
+
+    with explained_config_errors(()):
+        return OmegaConf.to_container(compose())
+
+
+def parameters_file(values: Any) -> str:
+    """The text of a params.yaml that only mirrors conf/."""
+    body = yaml.safe_dump(values, sort_keys=False)
+    return f"{_MIRROR_NOTICE} {digest(body)[:12]}\n{body}"
 
 
 def run_stage(stage: Stage) -> None:
-    config = Config.part(read_json(_settings_file(stage))["settings"])
-    if stage is not STAGES[-1]:
-        stage.run(config, ROOT)
+    """Check only the sections that the stage uses, since checking the members imports their libraries."""
+    values = read_json(_WHOLE_CONFIG)
+    if stage.settings != "all":
+        sections = {key.partition(".")[0] for key in (*stage.settings, *stage.resources, "cache")}
+        stage.run(Config.part({name: values[name] for name in sections}), ROOT)
         return
 
-    from .reporting.summary import print_summary
+    from .runner import announced
     from .tracking.logbook import tracked_run
 
+    config = Config.model_validate(values)
     with tracked_run(config):
         stage.run(config, ROOT)
-    print_summary(read_json(ROOT / layout.REPORT), ROOT, config.tracking.uri)
-
-
-def _settings_file(stage: Stage) -> Path:
-    return _SETTINGS / f"{stage.name}.json"
+    announced(config, ROOT)
 
 
 def pipeline_file() -> str:
@@ -81,34 +96,47 @@ def pipeline_file() -> str:
     stages: dict[str, Any] = {
         "configure": {
             "cmd": f"{_COMMAND} configure",
-            "deps": ["conf", "data", PARAMETERS.name, "src/pipeline/config.py", "src/pipeline/plan.py"],
+            "deps": ["conf", "data", "src"],
+            "params": [{PARAMETERS.name: None}],
             "outs": [_SETTINGS.as_posix()],
         }
     }
-    for stage in STAGES:
-        inputs = [_settings_file(stage), *(ROOT / name for name in stage.inputs)]
+    for stage in ENSEMBLE.stages():
+        inputs = [_settings_file(stage), *(ROOT / place.name for place in stage.inputs)]
+        outputs = [(ROOT / place.name).as_posix() for place in stage.outputs]
         stages[stage.name] = {
             "cmd": f"{_COMMAND} {stage.name}",
-            "deps": [*_SHARED_CODE, *_OWN_CODE.get(stage.name, []), *(path.as_posix() for path in inputs)],
-            "outs": [(ROOT / name).as_posix() for name in stage.outputs],
+            "deps": [*_code_of(stage), *(path.as_posix() for path in inputs)],
+            "outs": [path for path in outputs if not path.endswith(layout.METRICS)],
         }
-    shown = {"metrics": [(ROOT / layout.METRICS).as_posix()], "plots": [(ROOT / layout.PLOTS).as_posix()]}
-    notice = f"# Made from src/pipeline/plan.py by `{_COMMAND} write-dvc-yaml`.\n"
-    return notice + yaml.safe_dump({"stages": stages, **shown}, sort_keys=False)
+    stages["evaluate"]["metrics"] = [(ROOT / layout.METRICS).as_posix()]
+    notice = f"# Made from the stages' contracts by `{_COMMAND} write-dvc-yaml`.\n"
+    return notice + yaml.safe_dump({"stages": stages, "plots": [(ROOT / layout.PLOTS).as_posix()]}, sort_keys=False)
+
+
+def _settings_file(stage: Stage) -> Path:
+    return _SETTINGS / f"{stage.name}.json"
+
+
+def _code_of(stage: Stage) -> list[str]:
+    files = lineage_of([stage.function.__module__], PLUMBING).files.values()
+    paths = [f"src/{file.relative_to(PACKAGE_FOLDER).as_posix()}" for file in files if file.name != "__init__.py"]
+    return sorted({next((folder for folder in _FOLDERS if path.startswith(f"{folder}/")), path) for path in paths})
 
 
 def main() -> None:
-    by_name = {stage.name: stage for stage in STAGES}
+    """Run the stage that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stage", choices=["write-dvc-yaml", "configure", *by_name])
+    parser.add_argument("stage", choices=["write-dvc-yaml", "configure", *ENSEMBLE.names])
     name = parser.parse_args().stage
     with short_errors():
         if name == "write-dvc-yaml":
             write_bytes(Path("dvc.yaml"), pipeline_file().encode())
+            write_bytes(PARAMETERS, parameters_file(composed_parameters()).encode())
         elif name == "configure":
             configure()
         else:
-            run_stage(by_name[name])
+            run_stage(ENSEMBLE.stage(name))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
 """Settings that a user has changed, and that can't change this run."""
 
-from .config import Config
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .config import Config
 
 
-def idle_warnings(config: Config) -> list[str]:
+def idle_warnings(config: "Config") -> list[str]:
     """One sentence for each override that can have no effect."""
     typed = {override.partition("=")[0].lstrip("+") for override in config.overrides}
     if config.resampler != "random":  # it may come from an experiment file, or through DVC
@@ -16,17 +19,17 @@ def idle_warnings(config: Config) -> list[str]:
     ]
 
 
-def _idle_settings(config: Config) -> dict[str, str]:
+def _idle_settings(config: "Config") -> dict[str, str]:
     """For each key or section that this run doesn't use, why not."""
     idle: dict[str, str] = {}
     members = config.members
-    if not any(member.oversample for member in members.values()):
+    if not config.any_member_oversamples:
         idle["resampler"] = "no member oversamples; try +experiment=xgb_oversample, or +members.NAME.oversample=true"
     if not any(member.search for member in members.values()):
         idle["search.trials"] = "no member has a search range"
     if not config.search.trials:
         idle |= {f"members.{name}.search": "search.trials is 0" for name in members}
-    if not any(hasattr(member.build(), "free_axes") for member in members.values()):
+    if not any(member.build().is_network for member in members.values()):
         idle["device"] = "no member is a network"
     if config.threshold.rule != "guaranteed":
         keys = ("threshold.confidence", "threshold.calibration_share")
@@ -38,7 +41,7 @@ def _idle_settings(config: Config) -> dict[str, str]:
     return idle | _idle_data_settings(config)
 
 
-def _idle_data_settings(config: Config) -> dict[str, str]:
+def _idle_data_settings(config: "Config") -> dict[str, str]:
     data = config.data
     if data.path is None:
         keys = ("labels", "fen_column", "label_column", "max_reject_share", "max_disputed_share")

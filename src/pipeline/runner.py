@@ -1,62 +1,102 @@
-"""Runs every stage in one process, in a folder that belongs to this run alone."""
+"""Runs every stage of a config's plan in one process, in a folder that belongs to this run alone."""
 
 import re
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from ..bundle.predictor import Bundle, load_bundle
 from ..errors import ConfigError
-from ..files import read_json
+from ..files import read_json, write_json
 from ..progress import say
 from ..signals import stoppable
-from . import layout
-from .config import Config, RunSettings
-from .idle import idle_warnings
-from .plan import STAGES
-from .reporting.summary import print_summary
+from . import handoffs, layout
+from .config import RunSettings
+from .reporting.summary import say_where
 from .tracking.logbook import tracked_run
 
 _LOCK = f"{layout.WORK}/run.lock"
+_NOT_THE_RESULT = {"output_dir", "tracking", "overrides", "cache", "workers"}
 
 
-def run(config: Config) -> dict[str, Any]:
-    """Train, and return what report.json holds."""
-    with open_run(config) as (root, check_signals):
-        for warning in idle_warnings(config):  # now, while stopping still saves time
-            say(f"Warning: {warning}")
-        for number, stage in enumerate(STAGES, start=1):
-            check_signals()
-            say(f"[{number}/{len(STAGES)}] {stage.name.replace('_', ' ')}")
-            stage.run(config, root)
-    (root / layout.FEATURES).unlink()  # large, and quick to compute again
-    report: dict[str, Any] = read_json(root / layout.REPORT)
-    print_summary(report, root, config.tracking.uri)
-    return report
+@dataclass(frozen=True)
+class Result:
+    """A finished run."""
+
+    report: dict[str, Any]  # what report.json holds
+    folder: Path
+
+    @property
+    def run_id(self) -> str:
+        """Its id in MLflow."""
+        return str(self.report["run_id"])
+
+    @cached_property
+    def bundle(self) -> Bundle:
+        """The trained ensemble, ready to predict."""
+        features = self.report.get("features", "")
+        return load_bundle(self.folder / layout.BUNDLE, features if "." in features else None)
+
+    def __repr__(self) -> str:
+        return f"Result(run_id={self.run_id!r}, folder={str(self.folder)!r})"
 
 
-@contextmanager
-def open_run(config: RunSettings) -> Iterator[tuple[Path, Callable[[], None]]]:
-    """Yields the run's own folder and a check for stop signals, inside an MLflow run."""
+def run(config: RunSettings) -> Result:
+    """Train, log to MLflow, and print a summary."""
+    for warning in config.idle_warnings():  # now, while stopping still saves time
+        say(f"Warning: {warning}")
+    stages = config.plan.stages()
     root = Path(config.output_dir).expanduser() if config.output_dir else _new_folder(config.name)
-    with _claimed(root):
+    with _claimed(root, [place.name for stage in stages for place in stage.outputs]):
+        write_json(root / layout.SETTINGS, {"group": config.tracking.group, "settings": _settings(config)})
         try:
             with tracked_run(config), stoppable() as check_signals:
-                yield root, check_signals
+                for number, stage in enumerate(stages, start=1):
+                    check_signals()
+                    stage.run(config, root, f"[{number}/{len(stages)}] {stage.name.replace('_', ' ')}")
         except BaseException:
             (root / layout.REPORT).unlink(missing_ok=True)  # it must not outlive a run that is marked as stopped
             raise
     shutil.rmtree(root / layout.SCRATCH, ignore_errors=True)
+    (root / handoffs.FEATURES.name).unlink(missing_ok=True)  # large, and quick to compute again
+    return announced(config, root)
+
+
+def announced(config: RunSettings, root: Path) -> Result:
+    """Print the summary of the finished run in `root`."""
+    report = read_json(root / layout.REPORT)
+    print("\n".join(resolve_name(config.plan.summary)(report)), flush=True)
+    for warning in report.get("warnings", ()):
+        say(f"Warning: {warning}")
+    say_where(report["run_id"], root, config.tracking.uri)
+    return Result(report, root.resolve())
+
+
+def is_finished(config: RunSettings) -> bool:
+    """Whether its output_dir already holds a finished run of these very settings."""
+    root = Path(config.output_dir or "").expanduser()
+    if not ((root / layout.REPORT).exists() and (root / layout.SETTINGS).exists()):
+        return False
+    return bool(read_json(root / layout.SETTINGS)["settings"] == _settings(config))
+
+
+def _settings(config: RunSettings) -> dict[str, Any]:
+    return config.model_dump(mode="json", exclude=_NOT_THE_RESULT)
 
 
 def _new_folder(name: str) -> Path:
     stem = f"{re.sub(r'[^A-Za-z0-9_-]+', '_', name)}-{time.strftime('%Y%m%d-%H%M%S')}"
     Path("outputs").mkdir(exist_ok=True)
-    folder, number = Path("outputs", stem), 1
+    folder = Path("outputs", stem)
+    number = 1
     while True:
         with suppress(FileExistsError):
             folder.mkdir()
@@ -66,10 +106,10 @@ def _new_folder(name: str) -> Path:
 
 
 @contextmanager
-def _claimed(root: Path) -> Iterator[None]:
-    """A folder may be new, or hold an interrupted run, which then resumes from its shards and checkpoints."""
+def _claimed(root: Path, outputs: list[str]) -> Iterator[None]:
+    """A folder may be new, or hold an interrupted run, which then resumes."""
     marker = root / layout.WORK / "started"
-    taken = [name for stage in STAGES for name in stage.outputs if (root / name).exists()]
+    taken = [name for name in outputs if (root / name).exists()]
     if taken and not marker.exists():
         raise ConfigError(f"{root} already has a {taken[0]} that this run would overwrite; choose another output_dir")
     marker.parent.mkdir(parents=True, exist_ok=True)
@@ -81,6 +121,7 @@ def _claimed(root: Path) -> Iterator[None]:
         if (root / layout.REPORT).exists():
             raise ConfigError(f"{root} already holds a finished run; choose another output_dir, or delete it")
         marker.touch()
-        for partial in [*root.glob(".*.partial"), *marker.parent.glob(".*.partial")]:
+        ours = [root / name for name in (layout.WORK, layout.DATA, layout.PLOTS)]
+        for partial in [*root.glob(".*.partial"), *(path for folder in ours for path in folder.rglob(".*.partial"))]:
             partial.unlink()
         yield

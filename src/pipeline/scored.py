@@ -1,7 +1,6 @@
 """A held-out split with the members' scores, and the fresh levels that widen it."""
 
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,6 @@ from ..data.levels import Levels
 from ..ensemble.prefilter import Prefilter, prefilter
 from ..ensemble.thresholds import Validation
 from ..ensemble.voting import Decision, Scores, Voting
-from ..files import read_arrays, write_arrays
 from ..game.bits import Words
 from ..game.board import Flags
 from ..game.symmetry import family_keys
@@ -40,13 +38,6 @@ class Scored:
             scores=scores,
             drift=np.zeros_like(scores),
         )
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        return cls(**read_arrays(path))
-
-    def save(self, path: Path) -> None:
-        write_arrays(path, **vars(self))
 
     @property
     def split(self) -> Self:

@@ -21,7 +21,7 @@ def search_parameters(member: Member, task: Task, trials: int) -> tuple[dict[str
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     space = {name: _distribution(values) for name, values in member.search.items()}
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=task.seed))
-    configured = {name: getattr(member.build(), name) for name in space}
+    configured = {name: member.build().hyperparameters().get(name) for name in space}
     study.enqueue_trial({name: value for name, value in configured.items() if _holds(member.search[name], value)})
     with progress_bar("searching", trials, " trials") as bar:
         for _ in range(trials):

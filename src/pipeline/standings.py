@@ -9,6 +9,7 @@ from ..ensemble.skill import Answers, Estimate
 from ..ensemble.voting import Calibration, Voting
 from ..game.board import Flags
 from .scored import Scored
+from .trained import Trained
 
 
 def own_answers(scored: Scored, alone: Voting, calibration: Calibration) -> tuple[Answers, list[Answers]]:
@@ -23,7 +24,9 @@ def own_figures(answers: Answers) -> dict[str, Any]:
     return answers.score_figures() | class_rates(answers.accepted, answers.labels)
 
 
-def leaderboard(skills: dict[str, Estimate], report: dict[str, Any], fitted: dict[str, Any]) -> list[dict[str, Any]]:
+def leaderboard(
+    skills: dict[str, Estimate], report: dict[str, Any], fitted: dict[str, Trained]
+) -> list[dict[str, Any]]:
     """The members by their skill on validation, best first. A tie is a paired difference that may be zero."""
     ranked = sorted(skills, key=lambda member: -skills[member].value)
     rows = []
@@ -40,8 +43,8 @@ def leaderboard(skills: dict[str, Estimate], report: dict[str, Any], fitted: dic
                 "tied_with_best": difference.may_be_zero,
                 "test_skill": test["skill"],
                 "test_skill_interval": test["skill_interval"],
-                "fit_seconds": fitted[member]["fit_seconds"],
-                "scoring_microseconds": fitted[member]["scoring_microseconds"],
+                "fit_seconds": fitted[member].fit_seconds,
+                "scoring_microseconds": fitted[member].scoring_microseconds,
             }
         )
     return rows

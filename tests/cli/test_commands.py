@@ -106,6 +106,11 @@ def test_next_is_seeded_and_certified(cli):
         (("show", CLASSIC_7, "--out", "level.gif"), ".png or .svg"),
         (("generate", "--threads", 0), "at least 1"),
         (("predict", "-", "--bundle", "gone.zip"), "gone.zip: can't be opened"),
+        (
+            ("predict", "-", "--bundle", FORMAT_1.parents[1] / "studies/chess_format_1/bundle.zip"),
+            "a chess_eval model, not",
+        ),
+        (("generate", "--preset", "pawn"), "Did you mean 'pawns'"),
         (("next", *BUNDLE, "--square", "a1"), "covers a1"),
         (("serve",), "python -m train"),
         (("compare",), "no runs yet"),

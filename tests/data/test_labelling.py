@@ -7,7 +7,8 @@ from echochess.data import labelling
 from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
 from echochess.errors import DataError
-from echochess.game.generator import PRESETS, Generator
+from echochess.game import presets
+from echochess.game.generator import Generator
 from echochess.game.solver.api import solve_boards
 
 
@@ -39,7 +40,7 @@ def test_an_interrupted_job_resumes_from_its_shards(levels, monkeypatch):
 
 def test_an_undecided_level_gets_no_label_and_is_counted():
     labeller = Labeller(Budget(states=25))
-    levels = Levels.concatenate(labeller.generate(PRESETS["large"], 500, seed=0))
+    levels = Levels.concatenate(labeller.generate(presets.preset("large"), 500, seed=0))
     assert len(levels) == 500
     assert labeller.unknown > 0
     assert (solve_boards(levels.boards).solvable == levels.labels).all()

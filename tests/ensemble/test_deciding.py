@@ -95,7 +95,8 @@ def test_a_threshold_avoids_only_the_gaps_that_export_could_cross():
     ("negatives", "hard", "asked", "expected"),
     [
         (100_000, 900, None, (0.001, True)),
-        (100_000, 150, None, (0.001, False)),
+        (100_000, 150, None, (0.001, True)),
+        (100_000, 105, None, (0.001, False)),
         (1280, 12, None, (0.01, False)),
         (140, 1, None, (0.05, False)),
         (140, 140, None, (0.05, True)),

@@ -6,16 +6,19 @@ from echochess.features.narrowed import narrowed_graphs
 from echochess.features.sets import FEATURE_SETS, feature_set
 from echochess.features.views import VIEWS
 from echochess.files import digest
+from echochess.game import presets
 from echochess.game.bits import each
 from echochess.game.fen import parse_fen
-from echochess.game.generator import PRESETS
 from echochess.game.rules import grid_of
 from tests.support import CLASSIC_7, FORMAT_1, rows_of, small_boards
 
 
 @pytest.mark.parametrize(
     "boards",
-    [*(preset.generate(25, seed=0) for preset in PRESETS.values()), small_boards(100, 0, whites=2, blacks=(0, 7))],
+    [
+        *(preset.generate(25, seed=0) for preset in map(presets.preset, presets.config_files("preset"))),
+        small_boards(100, 0, whites=2, blacks=(0, 7)),
+    ],
 )
 def test_kernels_match_the_plain_definitions(boards):
     features = feature_set("narrowed")
@@ -48,7 +51,7 @@ def test_planes_are_one_hot(levels):
     planes = VIEWS["planes"](levels.boards)["planes"]
     assert planes.shape == (len(levels), 13, 8, 8)
     assert (planes.sum(axis=1) == 1).all()
-    assert (VIEWS["planes_with_pawns"](PRESETS["pawns"].generate(50, 0))["planes"].sum(axis=1) == 1).all()
+    assert (VIEWS["planes_with_pawns"](presets.preset("pawns").generate(50, 0))["planes"].sum(axis=1) == 1).all()
 
 
 def test_released_features_keep_their_meaning():

@@ -3,9 +3,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from echochess.game import rules
+from echochess.game import presets, rules
 from echochess.game.difficulty import difficulty
-from echochess.game.generator import PRESETS, Generator
+from echochess.game.generator import Generator
 from echochess.game.solver.api import solve_boards
 from tests.support import small_boards
 
@@ -48,6 +48,6 @@ def test_sampling_is_seeded_and_unbiased():
 
 @pytest.mark.parametrize("preset", ["large", "squads"])
 def test_every_solvable_level_has_a_finite_difficulty(preset):
-    boards = PRESETS[preset].generate(200, seed=1)
+    boards = presets.preset(preset).generate(200, seed=1)
     solutions = solve_boards(boards)
     assert (np.isfinite(difficulty(boards, solutions, width=2).bits) == solutions.solvable).all()

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from echochess.errors import LevelError
+from echochess.game import presets
 from echochess.game.board import checked
 from echochess.game.fen import TAIL, parse_fen, parse_fens, to_fen, to_fens, to_standard_fen
-from echochess.game.generator import PRESETS
 from tests.support import CLASSIC_7
 
 
@@ -17,9 +17,9 @@ def test_the_published_level_both_ways():
     assert (parse_fen(f" {CLASSIC_7.removesuffix(TAIL)} ") == board).all()
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", presets.config_files("preset"))
 def test_generated_levels_survive_a_round_trip(preset):
-    boards = PRESETS[preset].generate(300, seed=0)
+    boards = presets.preset(preset).generate(300, seed=0)
     assert (parse_fens(to_fens(boards)).boards == boards).all()
 
 

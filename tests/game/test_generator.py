@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from echochess.errors import EchoChessError
+from echochess.game import presets
 from echochess.game.board import BISHOP, WHITE, has_pawn, is_white, parse_square
-from echochess.game.generator import PRESETS, Generator
+from echochess.game.generator import Generator
 from echochess.game.shapes import shape_names
 from echochess.pipeline.composing import load_config
 
@@ -45,7 +46,7 @@ def test_impossible_settings_are_refused(settings, cause):
         Generator(**settings)
 
 
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("name", presets.config_files("preset"))
 def test_a_preset_makes_the_levels_that_its_experiment_trains_on(name):
     config = load_config(*([] if name == "endless" else [f"+experiment={name}"]))
-    assert (config.generator.generate(200, seed=0) == PRESETS[name].generate(200, seed=0)).all()
+    assert (config.generator.generate(200, seed=0) == presets.preset(name).generate(200, seed=0)).all()

@@ -6,9 +6,8 @@ import echochess
 from echochess import Budget
 from echochess.ensemble.prefilter import prefilter
 from echochess.errors import LevelError
-from echochess.game import rules
+from echochess.game import presets, rules
 from echochess.game.fen import to_fens
-from echochess.game.generator import PRESETS
 from echochess.game.narrowing import link_relaxed, narrow, new_scratch
 from echochess.game.position import position_of
 from echochess.game.solver.api import solve_boards
@@ -67,16 +66,16 @@ def refute_by_pockets(boards, edges, scratch, states, refuted):
 @pytest.mark.parametrize("preset", ["endless", "pawns"])
 def test_narrowing_and_pockets_never_refute_a_level_that_has_a_solution(preset):
     """The search finds nearly all solutions before it tries either rule, so it is a fair judge of them."""
-    boards = PRESETS[preset].generate(30_000, seed=5)
+    boards = presets.preset(preset).generate(30_000, seed=5)
     solvable, refuted = solve_boards(boards).solvable, np.zeros(len(boards), np.bool_)
     refute_by_pockets(boards, np.zeros(64, np.uint64), new_scratch(), np.zeros(1 << LARGEST_POCKET, np.uint64), refuted)
     assert refuted.any()
     assert not (solvable & (refuted | prefilter(boards, "graph").rejected)).any()
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", presets.config_files("preset"))
 def test_solutions_of_generated_levels_replay(preset):
-    boards = PRESETS[preset].generate(200, seed=6)
+    boards = presets.preset(preset).generate(200, seed=6)
     solutions = solve_boards(boards)
     assert [
         rules.wins(rules.grid_of(board), each.moves) for board, each in zip(boards, solutions, strict=True)
@@ -93,7 +92,7 @@ def test_a_lost_pocket_is_refuted_quickly():
 
 
 def test_a_spent_budget_gives_unknown_and_never_a_wrong_verdict():
-    fens = to_fens(np.concatenate([PRESETS[name].generate(200, seed=7) for name in ("large", "squads")]))
+    fens = to_fens(np.concatenate([presets.preset(name).generate(200, seed=7) for name in ("large", "squads")]))
     pairs = [
         (a.status, b.status)
         for a, b in zip(echochess.solve_many(fens, budget=Budget(20)), echochess.solve_many(fens), strict=True)
@@ -104,7 +103,13 @@ def test_a_spent_budget_gives_unknown_and_never_a_wrong_verdict():
 
 
 def test_results_keep_their_order_on_any_number_of_threads():
-    fens = [CLASSIC_7, "nonsense", WALLED_ROOK, "8/8/8/8/8/8/8/K7", *to_fens(PRESETS["pawns"].generate(5000, seed=8))]
+    fens = [
+        CLASSIC_7,
+        "nonsense",
+        WALLED_ROOK,
+        "8/8/8/8/8/8/8/K7",
+        *to_fens(presets.preset("pawns").generate(5000, seed=8)),
+    ]
     results = echochess.solve_many(fens, threads=1)
     assert [result.status for result in results[:4]] == ["solvable", "invalid", "unsolvable", "unsolvable"]
     assert list(results) == list(echochess.solve_many(iter(fens), threads=3))

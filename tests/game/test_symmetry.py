@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from echochess.game.generator import PRESETS
+from echochess.game import presets
 from echochess.game.shapes import shape_names
 from echochess.game.solver.api import solve_boards
 from echochess.game.symmetry import family_keys, shifted, symmetric
@@ -9,7 +9,7 @@ from echochess.game.symmetry import family_keys, shifted, symmetric
 
 @pytest.mark.parametrize("copy", [shifted, symmetric])
 def test_copies_keep_the_verdict_and_the_family(copy):
-    boards = PRESETS["pawns"].generate(600, seed=0)
+    boards = presets.preset("pawns").generate(600, seed=0)
     copies, sources = copy(boards)
     assert len(copies) > 1.8 * len(boards)
     assert (solve_boards(copies).solvable == solve_boards(boards).solvable[sources]).all()

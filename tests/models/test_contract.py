@@ -10,7 +10,7 @@ from echochess.bundle.scoring import Scorer, onnx_session
 from echochess.ensemble.metrics import roc_auc
 from echochess.errors import ConfigError
 from echochess.features.sets import feature_set
-from echochess.game.generator import PRESETS
+from echochess.game import presets
 from echochess.models import torch_loop
 from echochess.models.base import Examples, Task
 from echochess.models.cnn import ConvNet
@@ -45,12 +45,12 @@ def test_a_model_learns_repeats_itself_and_exports(name, task):
     scorer = Scorer(FEATURES, [model.view], [graph])
     assert scorer.scores(held_out.boards)[:, 0] == pytest.approx(scores, abs=5e-6)
     assert scorer.scores(held_out.boards[:1])[0, 0] == pytest.approx(scores[0], abs=5e-6)
-    assert np.isfinite(scorer.scores(PRESETS["large"].generate(3, seed=0))).all()
+    assert np.isfinite(scorer.scores(presets.preset("large").generate(3, seed=0))).all()
 
 
 def test_the_cnn_gains_pawn_planes_when_the_data_have_pawns(task):
     model = ConvNet(epochs=1, batch_size=512)
-    model.fit(replace(task, train=replace(task.train, boards=PRESETS["pawns"].generate(2400, seed=0))))
+    model.fit(replace(task, train=replace(task.train, boards=presets.preset("pawns").generate(2400, seed=0))))
     assert model.view == "planes_with_pawns"
 
 

@@ -1,8 +1,10 @@
-import hydra
+from pathlib import Path
+
 import pytest
 
 from echochess.errors import ConfigError
-from echochess.pipeline.composing import CONFIG_MODULE, load_config, resolved, resolved_study
+from echochess.game.presets import config_files, preset
+from echochess.pipeline.composing import load_config
 from echochess.pipeline.idle import idle_warnings
 from tests.support import ROOT, python
 
@@ -11,9 +13,7 @@ SEVEN = ["rf", "brf", "xgb", "rf_top_features", "cnn", "rf_oversample", "xgb_ove
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "conf/experiment").glob("*.yaml")))
 def test_every_experiment_passes_the_schema(name):
-    with hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
-        composed = hydra.compose("config", [f"+experiment={name}"])
-    assert (resolved_study if "study" in composed else resolved)(composed).name == name
+    assert load_config(f"+experiment={name}").name == name
 
 
 def test_the_default_and_the_post_have_the_seven_members():
@@ -32,7 +32,7 @@ def test_the_default_and_the_post_have_the_seven_members():
         ("+data.pth=x", "Did you mean 'path'"),
         ("+generator.knds=Q", "Did you mean 'kinds'"),
         ("+experiment=xgb_oversampel", "Did you mean 'xgb_oversample'"),
-        ("experiment=rf", r"\+experiment=NAME"),
+        ("experiment=rf", r"\+experiment=rf"),
         ("threshold=garanteed", "Did you mean 'guaranteed'"),
         ("features=grap", "Did you mean 'graph'"),
         ("members.rf.tress=3", "Did you mean 'members.rf.trees'"),
@@ -43,6 +43,16 @@ def test_the_default_and_the_post_have_the_seven_members():
         ("seed=-1", "seed: "),
         ("threshold=guaranteed threshold.max_fpr=null", "needs a number"),
         ("+members.xgb.search.importance=[gain,luck]", "'cover'"),
+        ("model=brf +members.rf.trees=3", "'rf' has settings, but is not a member"),
+        ("+members.mine._target_=sklearn.svm.LinearSVC", "predict_proba"),
+        ("+members.mine={_target_:sklearn.svm.SVC,sea:1}", "sea"),
+        ("+members.mine._target_=nowhere.Model", "no module nowhere"),
+        ("features=nowhere.MINE", "can't be imported"),
+        ("preset=pawn", "Did you mean 'pawns'"),
+        ("+experiment=xiangqi_position features=junk", "features is not a setting of xiangqi_position"),
+        ("+experiment=xiangqi_position data.levels=50000", "data.levels is not a setting"),
+        ("+experiment=xiangqi_position model=rf", "model is not a setting"),
+        ("+experiment=xiangqi_position +study.model.widht=3", "Did you mean 'width'"),
         ("split.test=0.9", "no rows for training"),
         ("+members.cnn.oversample=true resampler=smote", "resampler=random"),
     ],
@@ -55,6 +65,7 @@ def test_a_mistake_fails_at_once_with_a_hint(overrides, advice):
 @pytest.mark.parametrize("text", ["关卡 (1).csv", "2024_01", "1.10", "it's, mine", r"C:\levels\new.csv"])
 def test_a_path_is_taken_as_typed(text):
     assert load_config(f"data.path={text}").data.path == text
+    assert load_config(f"++name={text}").name == text
 
 
 @pytest.mark.parametrize(
@@ -70,6 +81,28 @@ def test_a_path_is_taken_as_typed(text):
 )
 def test_a_setting_that_can_have_no_effect_is_named(overrides, idle):
     assert [warning.split()[0] for warning in idle_warnings(load_config(*overrides.split()))] == idle
+
+
+@pytest.mark.parametrize("experiment", ["smoke", "post", "strict", "squads"])
+def test_any_experiment_takes_any_model(experiment):
+    assert list(load_config(f"+experiment={experiment}", "model=brf").members) == ["brf"]
+
+
+@pytest.mark.parametrize("name", config_files("preset"))
+def test_a_preset_means_the_same_to_training_and_to_generate(name):
+    trained, generated = load_config(f"preset={name}").generator, preset(name)
+    assert (trained.generate(50, seed=0) == generated.generate(50, seed=0)).all()
+
+
+def test_the_working_folders_conf_comes_first_unless_it_is_another_programs():
+    Path("conf/model").mkdir(parents=True)
+    Path("conf/model/xgb.yaml").write_text((ROOT / "conf/model/xgb.yaml").read_text().replace("100", "7"))
+    Path("conf/model/headless.yaml").write_text("_target_: sklearn.naive_bayes.GaussianNB")
+    assert load_config("model=xgb").members["xgb"].build().trees == 7
+    with pytest.raises(ConfigError, match="must begin with"):
+        load_config("model=headless")
+    Path("conf/config.yaml").write_text("theirs: 1")
+    assert load_config().name == "ensemble"
 
 
 def test_a_study_without_its_extra_says_what_to_install():

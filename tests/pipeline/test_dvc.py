@@ -1,36 +1,66 @@
-import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
+import pytest
+import yaml
+
 from echochess.files import read_json
-from echochess.pipeline.dvc_stages import pipeline_file
-from echochess.pipeline.plan import STAGES
-from tests.support import ROOT, python
+from echochess.pipeline.dvc_stages import composed_parameters, parameters_file, pipeline_file
+from echochess.pipeline.plan import ENSEMBLE
+from tests.support import ROOT, shell
 
 
-def test_dvc_yaml_matches_the_plan():
+def test_dvc_yaml_and_params_yaml_are_up_to_date():
+    """To write them again: python -m echochess.pipeline.dvc_stages write-dvc-yaml"""
     assert (ROOT / "dvc.yaml").read_text() == pipeline_file()
+    assert (ROOT / "params.yaml").read_text() == parameters_file(composed_parameters())
 
 
-def test_dvc_runs_the_same_stages_and_reruns_only_what_a_change_affects(smoke):
+def test_a_stage_depends_on_the_code_that_it_imports_and_on_no_more():
+    stages = yaml.safe_load(pipeline_file())["stages"]
+    assert {"src/files.py", "src/parallel.py", "src/data/reader.py"} <= set(stages["ingest"]["deps"])
+    assert next(name for name in ENSEMBLE.names if "src/models" in stages[name]["deps"]) == "train"
+
+
+def edit(name, old, new):
+    assert old in Path(name).read_text()
+    Path(name).write_text(Path(name).read_text().replace(old, new))
+
+
+@pytest.mark.slow
+def test_a_clone_runs_its_own_conf_and_reruns_only_what_a_change_affects():
     for folder in ("conf", "src", "data"):
         shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copy(ROOT / "dvc.yaml", ".")
     Path(".dvc").mkdir()
-    Path(".dvc/config").write_text((ROOT / ".dvc/config").read_text().replace("[core]", "[core]\n    no_scm = true"))
-    # The installed package reads the checkout's conf/, so this copy is steered as `dvc exp run` would do it.
-    Path("params.yaml").write_text(python("-m", "train", "+experiment=smoke", "seed=0", "--cfg", "job").stdout)
+    for name in ("dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
+        shutil.copy(ROOT / name, name)
+    shutil.copy("data/sample.csv", "data/players.csv")
 
-    def reproduce(*targets):
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        result = python("-m", "dvc", "repro", *targets, env=os.environ | {"PATH": path})
+    def run(commands):
+        result = shell(commands)
         assert result.returncode == 0, result.stderr
-        return re.findall(r"Running stage '(\w+)'", result.stdout)
+        return result.stdout + result.stderr
 
-    assert reproduce() == ["configure", *(stage.name for stage in STAGES)]
-    assert read_json(Path("outputs/dvc/report.json"))["members"] == smoke.report["members"]
-    assert reproduce() == []
-    Path("params.yaml").write_text(Path("params.yaml").read_text().replace("voting: majority", "voting: mean_score"))
-    assert reproduce("ensemble") == ["configure", "ensemble"]
+    def stages(said):
+        return re.findall(r"Running stage '(\w+)'", said)
+
+    run("git init -q; dvc add data/players.csv; git add .; git -c user.name=a -c user.email=a@example.com commit -m a")
+    edit("conf/config.yaml", "path: null", "path: data/players.csv")
+    edit("conf/config.yaml", "[rf, brf, xgb, rf_top_features, cnn, rf_oversample, xgb_oversample]", "[tree_4, tree_16]")
+    assert stages(run("dvc repro")) == ["configure", *ENSEMBLE.names]
+    assert list(read_json(Path("outputs/dvc/report.json"))["members"]) == ["tree_4", "tree_16"]
+    assert stages(run("dvc repro")) == []
+    assert re.search(r"data.path +\S* +data/players.csv", run("dvc params diff"))
+    metrics = run("dvc metrics show")
+    assert "test.recall" in metrics
+    assert "error" not in metrics.lower().replace(".error", "")
+
+    edit("conf/model/tree_16.yaml", "leaves: 16", "leaves: 15")
+    said = run("dvc repro train")
+    assert stages(said) == ["configure", "train"]
+    assert "no fitting: tree_4." in said
+
+    edit("params.yaml", "voting: majority", "voting: mean_score")
+    assert "overrides conf/" in run("dvc repro configure")
+    assert read_json(Path("outputs/dvc/settings/ensemble.json"))["voting"] == "mean_score"

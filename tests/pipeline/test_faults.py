@@ -21,6 +21,8 @@ from echochess.pipeline.runner import run
 from echochess.pipeline.tracking.store import connected
 from tests.support import python
 
+pytestmark = pytest.mark.slow
+
 SMOKE = ("+experiment=smoke", "output_dir=run")
 
 
@@ -77,6 +79,8 @@ def test_a_parallel_multirun_on_a_new_store_outlives_a_failing_job(cli):
     assert "Traceback" not in result.stderr
     assert result.stderr.count("failed: the test split needs") == 2
     assert sorted(path.parent.name for path in Path("run").glob("*/report.json")) == ["1", "3"]
+    again = python("-m", "train", "-m", *sweep[3:], *SMOKE).stderr
+    assert (again.count("is already done"), again.count("failed: the test split needs")) == (2, 2)
     with connected(None) as client:
         (group,) = {each.data.tags["group"] for each in client.search_runs(["1"], "tags.role = 'ensemble'")}
         names = {each.info.run_name for each in client.search_runs(["1"], "tags.role = 'ensemble'")}
@@ -105,7 +109,7 @@ def test_a_real_mlflow_server_as_the_store(cli):
             with suppress(OSError), urllib.request.urlopen(f"{uri}/health"):
                 break
             time.sleep(0.25)
-        report = run(load_config(*SMOKE, f"tracking.uri={uri}"))
+        report = run(load_config(*SMOKE, f"tracking.uri={uri}")).report
         assert statuses(uri) == ["FINISHED"]
         cli("export", report["run_id"], "--out", "b.zip", "--tracking-uri", uri)
         assert Path("b.zip").read_bytes() == Path("run/bundle.zip").read_bytes()

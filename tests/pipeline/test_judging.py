@@ -6,13 +6,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from echochess import load_bundle
+from echochess import load_bundle, train
 from echochess.bundle.explanation import explain_level
 from echochess.game.fen import to_fens
 from echochess.models.boosting import BoostedTrees
-from echochess.pipeline.composing import load_config
-from echochess.pipeline.runner import run
 from echochess.pipeline.tracking.store import connected
+
+pytestmark = pytest.mark.slow
 
 SHUFFLED = "+members.shuffled._target_=tests.pipeline.test_judging.Shuffled"
 
@@ -25,7 +25,7 @@ class Shuffled(BoostedTrees):
 
 
 @pytest.fixture(scope="module")
-def runs(tmp_path_factory):
+def runs(tmp_path_factory, shared_cache):
     home = tmp_path_factory.mktemp("judging")
     uri = f"sqlite:///{home}/mlflow.db"
     recipes = {
@@ -34,12 +34,9 @@ def runs(tmp_path_factory):
         "rule": ["model=rule"],
         "mixed": ["model=[tree_4,xgb_top_features]", "search.trials=2", SHUFFLED],
     }
+    common = ("data.levels=3000", f"tracking.uri={uri}", shared_cache)
     reports = {
-        name: run(
-            load_config(
-                *overrides, "data.levels=3000", f"name={name}", f"output_dir={home}/{name}", f"tracking.uri={uri}"
-            )
-        )
+        name: train(*overrides, *common, f"name={name}", f"output_dir={home}/{name}").report
         for name, overrides in recipes.items()
     }
     ids = {name: report["run_id"] for name, report in reports.items()}

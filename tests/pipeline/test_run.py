@@ -2,14 +2,18 @@ import os
 import shutil
 from pathlib import Path
 
+import hydra
+import mlflow
 import pandas as pd
 import pytest
 
+import echochess
 from echochess import load_bundle
 from echochess.errors import ConfigError
 from echochess.files import read_json
 from echochess.pipeline.composing import load_config
 from echochess.pipeline.runner import run
+from echochess.pipeline.tracking.registry import find_run
 from echochess.pipeline.tracking.store import connected
 from tests.support import CLASSIC_7, python
 
@@ -67,9 +71,10 @@ def test_a_finished_run_and_foreign_files_are_not_overwritten(smoke):
         run(load_config("output_dir=."))
 
 
+@pytest.mark.slow
 def test_promote_compare_and_export_after_the_folder_has_moved(cli):
     def train(*overrides):
-        return run(load_config("+experiment=xgb", "data.levels=2000", "members.xgb.trees=30", *overrides))["run_id"]
+        return run(load_config("+experiment=xgb", "data.levels=2000", "members.xgb.trees=30", *overrides)).run_id
 
     Path("old").mkdir(), os.chdir("old")
     strong, weak = train("output_dir=strong"), train("features=post", "prefilter=none", "seed=1")
@@ -100,3 +105,18 @@ def test_promote_compare_and_export_after_the_folder_has_moved(cli):
 
     assert "version 2" in cli("promote", weak, "--force").out
     assert weak in cli("export", "champion", "--out", "b.zip").messages
+
+
+def test_training_leaves_the_callers_own_mlflow_run_and_hydra_alone(smoke, shared_cache):
+    shutil.copy(smoke.home / "mlflow.db", "theirs.db")
+    mlflow.set_tracking_uri(f"sqlite:///{Path.cwd()}/theirs.db")
+    try:
+        with mlflow.start_run(experiment_id="0") as theirs, hydra.initialize(None, version_base="1.3"):
+            result = echochess.train("+experiment=smoke", "seed=0", shared_cache, "tracking.uri=sqlite:///ours.db")
+            mlflow.log_metric("after", 1)
+            assert mlflow.get_run(theirs.info.run_id).data.metrics == {"after": 1}
+            assert hydra.compose(overrides=["+theirs=1"]) == {"theirs": 1}
+    finally:
+        mlflow.set_tracking_uri(None)
+    with connected("sqlite:///ours.db") as client:
+        assert find_run(client, "latest").info.run_id == result.run_id

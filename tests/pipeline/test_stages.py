@@ -13,12 +13,13 @@ from echochess.game.fen import to_fens
 from echochess.game.generator import Generator
 from echochess.game.solver.api import solve_boards
 from echochess.game.symmetry import family_keys, symmetric
-from echochess.pipeline import layout
-from echochess.pipeline.plan import STAGES
+from echochess.pipeline import handoffs as at
+from echochess.pipeline.plan import ENSEMBLE
 from echochess.pipeline.reporting.cautions import find_warnings
 from tests.support import rows_of
 
-FRESH = (layout.FRESH_VALIDATION, layout.FRESH_TEST)
+STAGES = ENSEMBLE.stages()
+FRESH = (at.FRESH_VALIDATION, at.FRESH_TEST)
 
 
 def saved(levels, *more_lines):
@@ -28,10 +29,10 @@ def saved(levels, *more_lines):
 
 
 def test_only_evaluation_and_what_follows_it_can_open_the_test_split():
-    readers = [stage.name for stage in STAGES if {layout.TEST, layout.FRESH_TEST} & set(stage.inputs)]
+    readers = [stage.name for stage in STAGES if {at.TEST, at.FRESH_TEST} & set(stage.inputs)]
     assert readers == ["evaluate", "publish"]
-    assert [stage.name for stage in STAGES if layout.LEVELS in stage.inputs] == ["split", "draw_fresh", "publish"]
-    assert [stage.name for stage in STAGES if layout.CALIBRATION in stage.inputs] == ["ensemble", "evaluate"]
+    assert [stage.name for stage in STAGES if at.LEVELS in stage.inputs] == ["split", "draw_fresh", "publish"]
+    assert [stage.name for stage in STAGES if at.CALIBRATION in stage.inputs] == ["ensemble", "evaluate"]
 
 
 def test_no_held_out_level_reaches_training_in_any_form(run_until):
@@ -46,28 +47,25 @@ def test_no_held_out_level_reaches_training_in_any_form(run_until):
         "augment.symmetry=full",
         "threshold=guaranteed",
     )
-    parts = [
-        Levels.load(root / name)
-        for name in (layout.AUGMENTED, layout.VALIDATION, layout.CALIBRATION, layout.TEST, *FRESH)
-    ]
+    parts = [Levels.load(root / name.name) for name in (at.AUGMENTED, at.VALIDATION, at.CALIBRATION, at.TEST, *FRESH)]
     assert all(map(len, parts))
-    assert len(parts[0]) > 10 * len(Levels.load(root / layout.TRAIN))
+    assert len(parts[0]) > 10 * len(Levels.load(root / at.TRAIN.name))
     for one, other in combinations(parts, 2):
         assert not set(family_keys(one.boards)) & set(family_keys(other.boards))
 
 
 def test_a_seed_repeats_its_run_and_another_seed_does_not(run_until, smoke):
-    again = read_json(run_until("evaluate", "seed=0", "threads=2") / layout.EVALUATION)
+    again = read_json(run_until("evaluate", "seed=0", "threads=2", "cache.enabled=false") / at.EVALUATION.name)
     del again["leaderboard"]  # which has timings
     assert again == {key: smoke.report[key] for key in again}
-    assert Levels.load(run_until("split", "seed=1", root="other") / layout.TEST).digest() != again["test_hash"]
+    assert Levels.load(run_until("split", "seed=1", root="other") / at.TEST.name).digest() != again["test_hash"]
 
 
 @pytest.mark.parametrize(("mode", "wrong_labels"), [("null", 0), ("audit", 5), ("given", 5), ("solver", 0)])
 def test_label_modes(run_until, levels, mode, wrong_labels):
     flipped = Levels(levels.boards[:500], levels.labels[:500] ^ ([True] * 5 + [False] * 495))
     root = run_until("ingest", saved(flipped), f"data.labels={mode}")
-    assert (Levels.load(root / layout.LEVELS).labels != levels.labels[:500]).sum() == wrong_labels
+    assert (Levels.load(root / at.LEVELS.name).labels != levels.labels[:500]).sum() == wrong_labels
     listed = root / "data/disagreements.csv"
     assert listed.exists() == (mode in ("null", "audit"))
     if listed.exists():
@@ -80,9 +78,9 @@ def test_correcting_changes_only_what_the_solver_proves_and_lists_it(run_until, 
     root = run_until("ingest", saved(Levels(truth.boards, truth.labels ^ wrong)), "solver.states=9")
     proved = solve_boards(truth.boards, budget=Budget(9)).decided
     assert 0 < (wrong & proved).sum() < wrong.sum()
-    assert (Levels.load(root / layout.LEVELS).labels == truth.labels ^ (wrong & ~proved)).all()
+    assert (Levels.load(root / at.LEVELS.name).labels == truth.labels ^ (wrong & ~proved)).all()
 
-    report = read_json(root / layout.INGESTED)
+    report = read_json(root / at.INGESTED.name)
     assert [change["line"] - 2 for change in report["corrections"]] == np.flatnonzero(wrong & proved).tolist()
     assert report["labels"]["corrected_to_solvable"] == (wrong & proved & truth.labels).sum()
     assert report["labels"]["corrected"] == len(report["corrections"])
@@ -96,19 +94,19 @@ def test_inverted_labels_stop_the_run(run_until, levels):
 def test_a_small_file_with_wrong_labels_gets_a_cap_that_it_can_back(run_until, levels):
     as_played = levels.labels & (np.arange(len(levels)) % 33 > 0)
     root = run_until("package", saved(Levels(levels.boards, as_played)))
-    report = read_json(root / layout.EVALUATION)
+    report = read_json(root / at.EVALUATION.name)
     assert (report["threshold"]["max_fpr"], report["held_out"]["test"]["fresh"]) == (0.05, 0)
     assert "A cap of 0.1% would take 10,000" in report["threshold"]["reason"]
     assert any("Too few hard negatives" in warning for warning in report["warnings"])
 
     fresh = Levels.concatenate(Labeller().generate(Generator(), 30_000, seed=2))
-    decision, _, proofs = load_bundle(root / layout.BUNDLE).judge(fresh.boards)
+    decision, _, proofs = load_bundle(root / at.BUNDLE.name).judge(fresh.boards)
     assert decision.accepted[fresh.labels].mean() > 0.95
     assert decision.accepted[~fresh.labels].sum() < (~proofs.rejected)[~fresh.labels].sum()
 
 
 def test_an_explicit_cap_is_obeyed_and_a_lax_one_is_warned_of(run_until):
-    report = read_json(run_until("evaluate", "threshold.max_fpr=0.05") / layout.EVALUATION)
+    report = read_json(run_until("evaluate", "threshold.max_fpr=0.05") / at.EVALUATION.name)
     assert report["threshold"]["max_fpr"] == 0.05
     assert report["steps"]["both"]["recall"] > 0.999
     assert ["add nothing to the pre-filter" in warning for warning in report["warnings"]] == [True]
@@ -117,7 +115,7 @@ def test_an_explicit_cap_is_obeyed_and_a_lax_one_is_warned_of(run_until):
 def test_the_solver_labels_a_plain_list_and_drops_what_it_cannot_decide(run_until, levels):
     Path("list.txt").write_text("\n".join(to_fens(levels.boards)))
     rows = read_json(
-        run_until("ingest", "data.path=list.txt", "data.labels=solver", "solver.states=12") / layout.INGESTED
+        run_until("ingest", "data.path=list.txt", "data.labels=solver", "solver.states=12") / at.INGESTED.name
     )["rows"]
     assert 0 < rows["unknown"] == rows["read"] - rows["kept"]
 
@@ -152,7 +150,7 @@ def test_too_little_data_is_explained_before_any_training(run_until, levels):
 def test_search_guarantee_and_race_work_together(run_until):
     overrides = ("data.levels=6000", "features=post", "prefilter=post", "resampler=smote", "search.trials=3")
     root = run_until("package", *overrides, "threshold=guaranteed", "report.solver_race=true", "augment.symmetry=none")
-    member, report = read_json(root / layout.FITTED)["members"]["xgb_oversample"], read_json(root / layout.EVALUATION)
+    member, report = read_json(root / "stages/members/xgb_oversample/fitted.json"), read_json(root / at.EVALUATION.name)
     assert (
         member["parameters"]["depth"] == max(member["trials"], key=lambda trial: trial["validation_roc_auc"])["depth"]
     )
@@ -179,5 +177,25 @@ def test_a_rerun_leaves_the_users_own_files_alone(run_until):
     (root / "data/generated.csv").rename(root / "data/mine.csv")
     run_until("ingest", "data.path=run/data/mine.csv")
     assert (root / "data/mine.csv").exists()
+    (root / "data/mine.csv").rename(root / "data/rejects.csv")
     with pytest.raises(DataError, match="would overwrite"):
         run_until("ingest", "data.path=run/data/rejects.csv")
+
+
+@pytest.mark.slow
+def test_members_are_the_same_in_turn_side_by_side_and_on_a_cluster(run_until, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    run = ("model=[rf,cnn,xgb_oversample]", "members.cnn.epochs=2", "data.fresh_levels=0", "cache.enabled=false")
+    graphs = []
+    for place in ("workers=1", "workers=3", "solver.cluster=local:2"):
+        team = at.TEAM.load(run_until("train", *run, place, root=place) / at.TEAM.name)
+        graphs.append({name: member.graph for name, member in team.members.items()})
+    assert graphs[0] == graphs[1] == graphs[2]
+
+
+def test_a_scikit_learn_estimator_needs_only_its_config(run_until):
+    boosted = "+members.mine={_target_:sklearn.ensemble.GradientBoostingClassifier,n_estimators:5,subsample:0.5}"
+    root = run_until("package", "model=tree_4", boosted, "+members.mine.search.max_depth=[2,4]", "search.trials=2")
+    mine = load_bundle(root / "bundle.zip").manifest.members[1]
+    assert (mine.parameters["model"], mine.parameters["random_state"]) == ("GradientBoostingClassifier", 42)
+    assert read_json(root / at.EVALUATION.name)["members"]["mine"]["validation_own"]["roc_auc"] > 0.9

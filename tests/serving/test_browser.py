@@ -16,6 +16,8 @@ from echochess.serving.play import scoring
 from echochess.serving.play.classic import classic_levels
 from tests.support import FORMAT_1, grid
 
+pytestmark = pytest.mark.slow
+
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 

@@ -3,7 +3,6 @@ import zipfile
 from pathlib import Path
 
 import chess
-import hydra
 import numpy as np
 import pytest
 import torch
@@ -11,7 +10,7 @@ import torch
 from echochess.errors import BundleError, LevelError
 from echochess.files import read_json
 from echochess.models.torch_export import network_to_onnx
-from echochess.pipeline.composing import CONFIG_MODULE, resolved_study
+from echochess.pipeline.composing import load_config
 from echochess.studies.chess_eval import tactics
 from echochess.studies.chess_eval.attacks import attacks, between
 from echochess.studies.chess_eval.dataset import Dataset
@@ -108,12 +107,12 @@ def test_a_changed_or_foreign_file_is_refused(change, cause):
         load_evaluator(FORMAT_1 / "bundle.zip")
 
 
+@pytest.mark.slow
 @needs_stockfish
 def test_the_budget_cuts_labelling_short_and_a_resumed_run_keeps_its_data(capsys):
     def findings(minutes):
         overrides = ["+experiment=chess_mlp", "study.model.widths=[8]", f"budget.minutes={minutes}"]
-        with hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
-            config = resolved_study(hydra.compose("config", overrides))
+        config = load_config(*overrides)
         return config.build()(config, Path())
 
     hurried = findings(1e-6)
@@ -123,6 +122,7 @@ def test_the_budget_cuts_labelling_short_and_a_resumed_run_keeps_its_data(capsys
     assert (resumed.about, resumed.losses[0], len(resumed.losses)) == (hurried.about, hurried.losses[0], 6)
 
 
+@pytest.mark.slow
 @needs_stockfish
 def test_train_on_a_fen_list_and_export(cli):
     Path("my positions.txt").write_text("\n".join([*(board.fen() for board in BOARDS[:200]), "oops"]))

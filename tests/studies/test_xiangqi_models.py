@@ -1,4 +1,5 @@
 import json
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ from echochess.studies.xiangqi.game import Game, choices_in, parse_move
 from echochess.studies.xiangqi.gpt import MoveGpt
 from echochess.studies.xiangqi.players import searched_game
 from echochess.studies.xiangqi.plies import Book, Plies, accuracy, random_legal
-from echochess.studies.xiangqi.policy import Lesson, load_policy, save_policy
+from echochess.studies.xiangqi.policy import Lesson
 from echochess.studies.xiangqi.position_net import PositionNet
+from echochess.studies.xiangqi.storage import load_policy, save_policy
 from tests.support import FORMAT_1, python
 
 TINY_GPT = {"layers": 1, "width": 32, "context_plies": 16, "games_a_batch": 4, "epochs": 25, "learning_rate": 0.01}
@@ -38,6 +40,7 @@ def lesson(records, minutes=5, checkpoint=None):
     return Lesson(records, records, 0, torch.device("cpu"), minutes, checkpoint)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variant", ["squares", "moves", "winner", "bert", "position"])
 def test_a_model_learns_games_longer_than_its_context_and_survives_saving(variant, records, bert):
     options = {"moves": {"tokens_a_move": 1}, "winner": {"winner_only": True}, "bert": {"pretrained": bert}}
@@ -83,6 +86,7 @@ def test_the_book_knows_its_own_games(records):
     assert accuracy(records[:1], Book(records[:1]))["top1"] > 0.95
 
 
+@pytest.mark.slow
 def test_train_export_match_and_play(cli):
     trained = python(
         "-m",
@@ -105,6 +109,19 @@ def test_train_export_match_and_play(cli):
     assert all(text in played for text in ("'oops' is not a move", "a0a5 is not legal", "The model plays"))
     with pytest.raises(BundleError, match="not a Xiangqi model"):
         load_policy(FORMAT_1 / "bundle.zip")
+
+
+def test_a_bundle_has_a_checksum_and_a_size_limit(monkeypatch):
+    policy = PositionNet(32, 1, 16)
+    save_policy(Path("model.zip"), policy, policy.build(), {})
+    with zipfile.ZipFile("model.zip") as source, zipfile.ZipFile("changed.zip", "w") as target:
+        target.writestr("manifest.json", source.read("manifest.json"))
+        target.writestr("weights.safetensors", source.read("weights.safetensors")[:-1] + b"?")
+    with pytest.raises(BundleError, match="checksum of weights"):
+        load_policy(Path("changed.zip"))
+    monkeypatch.setattr("echochess.bundle.archive.MAX_MODEL_BYTES", 1000)
+    with pytest.raises(BundleError, match="more than the limit"):
+        load_policy(Path("model.zip"))
 
 
 @pytest.mark.parametrize("name", ["gpt", "position"])

@@ -18,11 +18,12 @@ from . import summary
 _MISTAKES_SHOWN = 6
 
 
-def render(template: str, report: dict[str, Any], plots: Path, **values: Any) -> str:
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+def render(template: Path, report: dict[str, Any], plots: Path, **values: Any) -> str:
+    """A page from a Jinja template, which may include head.html, with the pictures in `plots` inside it."""
+    loader = jinja2.FileSystemLoader([template.parent, Path(__file__).parent])
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     pictures = {path.stem: base64.b64encode(path.read_bytes()).decode() for path in plots.glob("*.png")}
-    return environment.get_template(template).render(
+    return environment.get_template(template.name).render(
         report=report, with_interval=summary.with_interval, plots=pictures, **values
     )
 
@@ -31,7 +32,7 @@ def render_report(report: dict[str, Any], plots: Path, test: Levels, scored: Sco
     """The page of an Echo Chess run."""
     decision = scored.decision(Voting(**report["voting"]))
     return render(
-        "report.html",
+        Path(__file__).with_name("report.html"),
         report,
         plots,
         skill=summary.SKILL,

@@ -27,12 +27,13 @@ def in_points(difference: float, interval: Sequence[float]) -> str:
     return f"{difference * 100:+.2f} ({interval[0] * 100:+.2f} to {interval[1] * 100:+.2f})"
 
 
-def print_summary(report: dict[str, Any], root: Path, tracking_uri: str | None) -> None:
+def summary_lines(report: dict[str, Any]) -> list[str]:
+    """The test split, the leaderboard, and what each step adds."""
     split = {name: member["test"] for name, member in report["members"].items()}
     split[f"ensemble ({report['voting']['rule']})"] = report["test"]
     validation = report["held_out"]["validation"]
     test = report["held_out"]["test"]
-    lines = [
+    return [
         "",
         f"Labels: {describe_labels(report['labels'])} Brackets hold 95% intervals.",
         "",
@@ -49,10 +50,6 @@ def print_summary(report: dict[str, Any], root: Path, tracking_uri: str | None) 
         *_race(report),
         "",
     ]
-    print("\n".join(lines), flush=True)
-    for warning in report["warnings"]:
-        say(f"Warning: {warning}")
-    say_where(report["run_id"], root, tracking_uri)
 
 
 def describe_labels(labels: dict[str, Any]) -> str:

@@ -12,56 +12,60 @@ from ...data.synthesis import near_misses
 from ...data.writer import Chunk, write_table
 from ...ensemble.metrics import RATES, assess, proportion, rates
 from ...ensemble.prefilter import prefilter
-from ...ensemble.voting import RULES, Calibration, Voting
-from ...files import read_json, write_json
+from ...ensemble.voting import RULES, Voting
+from ...files import write_json
 from ...game.fen import to_fens
 from ...game.shapes import shape_names
-from .. import layout
+from .. import handoffs as at
 from ..answers import save_answers
 from ..config import Config
-from ..layout import Files
+from ..files import Files
 from ..race import race_the_solver
 from ..reporting.cautions import find_warnings
 from ..scored import Scored
+from ..stage import stage
 from ..standings import class_rates, each_step, leaderboard, own_answers, own_figures
-from .decide import MODELS_ALONE, load_cap, load_votings
-from .prepare import SPLIT_FILES
-from .train import load_scorer
+from ..trained import Team
 
 _NEAR_MISS_LEVELS = 2000
 
 
+@stage(
+    settings=["seed", "features", "prefilter", "threshold", "solver.budget", "report"],
+    inputs=[at.INGESTED, *at.SPLITS.values(), at.FRESH_TEST, at.SCORED_VALIDATION, at.TEAM, at.DECIDER],
+    outputs=[at.SCORED_TEST, at.ANSWERS, at.EVALUATION, at.SCORES, at.METRICS],
+)
 def evaluate(config: Config, files: Files) -> None:
     """Measure the decision and each member, and write the figures that the reports show."""
-    splits = {name: Levels.load(files[file]) for name, file in SPLIT_FILES.items()}
-    members = read_json(files[layout.FITTED])["members"]
-    votings = load_votings(files)
-    voting = votings[config.voting]
-    calibration = Calibration(**read_json(files[layout.PROBABILITY]))
-    scorer = load_scorer(config, files)
+    splits = {name: files.read(handoff) for name, handoff in at.SPLITS.items()}
+    team: Team = files.read(at.TEAM)
+    members = team.members
+    decider = files.read(at.DECIDER)
+    voting = decider.chosen
+    scorer = team.scorer(config.features)
     held_out = {
-        "validation": Scored.load(files[layout.WIDE_VALIDATION]),
-        "test": Scored.of(splits["test"], Levels.load(files[layout.FRESH_TEST]), scorer, config.prefilter),
+        "validation": files.read(at.SCORED_VALIDATION),
+        "test": Scored.of(splits["test"], files.read(at.FRESH_TEST), scorer, config.prefilter),
     }
 
-    report = read_json(files[layout.INGESTED]) | {
+    report: dict[str, Any] = asdict(files.read(at.INGESTED)) | {
         "test_hash": splits["test"].digest(),
         "splits": {name: len(levels) for name, levels in splits.items() if len(levels)},
         "held_out": {name: part.counts for name, part in held_out.items()},
         "features": config.features,
         "prefilter": config.prefilter,
-        "threshold": config.threshold.model_dump() | load_cap(files)._asdict(),
+        "threshold": config.threshold.model_dump() | decider.cap._asdict(),
         "voting": asdict(voting),
-        "calibration": asdict(calibration),
+        "calibration": asdict(decider.calibration),
         "members": {
-            name: {"threshold": threshold, "training_rows": member["rows"]}
+            name: {"threshold": threshold, "training_rows": member.rows}
             for (name, member), threshold in zip(members.items(), voting.thresholds, strict=True)
         },
     }
     skills = {}
     for name, part in held_out.items():
         split = part.split
-        together, apart = own_answers(part, votings[MODELS_ALONE], calibration)
+        together, apart = own_answers(part, decider.without_prefilter, decider.calibration)
         report[name] = _figures(split, voting)
         report[f"{name}_own"] = own_figures(together)
         approved = part.decision(voting).votes & ~part.prefiltered[:, np.newaxis]
@@ -71,20 +75,20 @@ def evaluate(config: Config, files: Files) -> None:
             report["members"][member][f"{name}_wide"] = class_rates(approved[:, index], part.labels)
             skills[name, member] = answers.estimate("skill")
     report["leaderboard"] = leaderboard({name: skills["validation", name] for name in members}, report, members)
-    report["steps"] = each_step(held_out["test"], voting, votings[MODELS_ALONE])
-    report |= _breakdowns(splits["test"], held_out["test"].split, votings, voting)
+    report["steps"] = each_step(held_out["test"], voting, decider.without_prefilter)
+    report |= _breakdowns(splits["test"], held_out["test"].split, decider)
     report["near_misses"] = _near_miss_figures(splits["test"], scorer, voting, config)
     report["warnings"] = find_warnings(report, report["threshold"]["max_fpr"])
     if config.report.solver_race:
         report["solver_race"] = race_the_solver(splits["test"], scorer, voting, config.prefilter)
 
-    held_out["test"].save(files[layout.TEST_SCORES])
-    save_answers(files[layout.ANSWERS], held_out, list(members), voting, calibration)
+    files.write(at.SCORED_TEST, held_out["test"])
+    save_answers(files.path(at.ANSWERS), held_out, list(members), voting, decider.calibration)
     header = (FEN_COLUMN, LABEL_COLUMN, "split", "prefiltered", "accepted", "mean_score", *members)
     rows = [_rows(name, splits[name], part.split, voting) for name, part in held_out.items()]
-    write_table(files[layout.SCORES], header, rows)
-    write_json(files[layout.METRICS], {name: _headline(report, name) for name in held_out})
-    write_json(files[layout.EVALUATION], report)
+    write_table(files.path(at.SCORES), header, rows)
+    write_json(files.path(at.METRICS), {name: _headline(report, name) for name in held_out})
+    files.write(at.EVALUATION, report)
 
 
 def _figures(scored: Scored, voting: Voting) -> dict[str, Any]:
@@ -101,15 +105,15 @@ def _headline(report: dict[str, Any], split: str) -> dict[str, float]:
     return {rate: report[split][rate] for rate in RATES} | {"own_skill": report[f"{split}_own"]["skill"]}
 
 
-def _breakdowns(levels: Levels, test: Scored, votings: dict[str, Voting], voting: Voting) -> dict[str, Any]:
+def _breakdowns(levels: Levels, test: Scored, decider: at.Decider) -> dict[str, Any]:
     """The test split by voting rule, by part of the decision and by shape."""
-    accepted = test.decision(voting).accepted
+    accepted = test.decision(decider.chosen).accepted
     shapes = shape_names(levels.boards)
     unfiltered = replace(test, prefiltered=np.zeros_like(test.prefiltered))
     return {
-        "voting_rules": {rule: rates(test.decision(votings[rule]).accepted, test.labels) for rule in RULES},
+        "voting_rules": {rule: rates(test.decision(decider.by_rule[rule]).accepted, test.labels) for rule in RULES},
         "prefilter_alone": rates(~test.prefiltered, test.labels),
-        "models_alone": _figures(unfiltered, votings[MODELS_ALONE]),
+        "models_alone": _figures(unfiltered, decider.without_prefilter),
         "by_shape": {
             shape: rates(accepted[shapes == shape], test.labels[shapes == shape])
             for shape in np.unique(shapes).tolist()

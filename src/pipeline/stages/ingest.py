@@ -12,13 +12,13 @@ from ...data.levels import Levels
 from ...data.reader import FEN_COLUMN, LABEL_COLUMN, Columns
 from ...data.writer import write_table
 from ...errors import DataError
-from ...files import write_json
 from ...game.fen import to_fens
 from ...game.solver.api import solve_boards
 from ...progress import say
-from .. import layout
+from .. import handoffs as at
 from ..config import Config
-from ..layout import Files
+from ..files import Files
+from ..stage import stage
 
 _CORRECTIONS_LISTED = 1000  # in report.json; disagreements.csv has them all
 _DESCRIPTIONS = {
@@ -30,45 +30,56 @@ _DESCRIPTIONS = {
 }
 
 
+@stage(
+    settings=[
+        "data.path",
+        "data.levels",
+        "data.seed",
+        "data.labels",
+        "data.fen_column",
+        "data.label_column",
+        "data.max_reject_share",
+        "data.max_disputed_share",
+        "generator",
+        "solver.budget",
+    ],
+    resources=["solver.cluster"],
+    outputs=[at.DATA, at.LEVELS, at.INGESTED],
+)
 def ingest(config: Config, files: Files) -> None:
-    data, folder = config.data, files[layout.DATA]
+    """Read the user's file or generate one, drop what can't be used, and settle the labels."""
+    data = config.data
+    folder = files.path(at.DATA)
     folder.mkdir(parents=True, exist_ok=True)
-    for name in ("generated.csv", "rejects.csv", "disagreements.csv"):  # an interrupted run may have left them
-        if data.path and Path(data.path).expanduser().resolve() == (folder / name).resolve():
-            raise DataError(f"this run would overwrite {data.path}; choose another output_dir")
-        (folder / name).unlink(missing_ok=True)
-    labeller = Labeller(config.solver.budget, cluster=config.solver.cluster, folder=files[layout.SCRATCH] / "shards")
+    for stale in at.DATA.contents(files.root):  # from an interrupted run
+        stale.unlink()
+    labeller = Labeller(config.solver.budget, cluster=config.solver.cluster, folder=files.scratch / "shards")
+
     if data.path is None:
-        mode, source = "generated", folder / "generated.csv"
+        mode = "generated"
+        source = folder / "generated.csv"
         shards = labeller.generate(config.generator, data.levels, data.seed)
         write_table(source, (FEN_COLUMN, LABEL_COLUMN), ((to_fens(s.boards), s.labels.tolist()) for s in shards))
         cleaned = clean(source)
     else:
-        mode, source = data.labels or "correct", Path(data.path).expanduser()
+        mode = data.labels or "correct"
+        source = Path(data.path).expanduser()
         cleaned = clean(source, Columns(data.fen_column, data.label_column), labelled=mode != "solver")
     _report_rejects(cleaned, source, folder / "rejects.csv", data.max_reject_share)
 
     levels = cleaned.levels
-    labels: dict[str, Any] = {"source": mode, "description": _DESCRIPTIONS[mode]}
-    corrections: list[dict[str, Any]] = []
+    labels: dict[str, str | int] = {"source": mode, "description": _DESCRIPTIONS[mode]}
+    corrections = []
     if mode == "solver":
         levels = labeller.label(levels.boards).labelled()
-    elif mode == "audit":
-        labels["disagreements"] = len(_audit(cleaned, labeller, folder / "disagreements.csv"))
-    elif mode == "correct":
+    elif mode in ("audit", "correct"):
         disproved = _audit(cleaned, labeller, folder / "disagreements.csv")
-        _check_disputed_share(len(disproved), len(levels), data.max_disputed_share, source)
-        levels = Levels(levels.boards, levels.labels.copy())
-        levels.labels[disproved] ^= True
-        to_solvable = int(levels.labels[disproved].sum())
-        labels |= {
-            "disagreements": len(disproved),
-            "corrected": len(disproved),
-            "corrected_to_solvable": to_solvable,
-            "corrected_to_unsolvable": len(disproved) - to_solvable,
-            "given_hash": cleaned.levels.digest(),
-        }
-        corrections = _corrections(levels, cleaned.lines, disproved[:_CORRECTIONS_LISTED])
+        labels["disagreements"] = len(disproved)
+        if mode == "correct":
+            _check_disputed_share(len(disproved), len(levels), data.max_disputed_share, source)
+            labels |= _correction_counts(levels, disproved)
+            levels = Levels(levels.boards, levels.labels ^ np.isin(np.arange(len(levels)), disproved))
+            corrections = _corrections(levels, cleaned.lines, disproved[:_CORRECTIONS_LISTED])
     labels["unknown"] = labeller.unknown
     rows = cleaned.counts | {"unknown": len(cleaned.levels) - len(levels), "kept": len(levels)}
 
@@ -79,9 +90,8 @@ def ingest(config: Config, files: Files) -> None:
     )
     if labeller.unknown:
         say(f"{labeller.unknown:,} levels ran out of search budget; the solver gave them no label.")
-    levels.save(files[layout.LEVELS])
-    summary = {"rows": rows, "labels": labels, "unsolvable": levels.negatives, "data_hash": levels.digest()}
-    write_json(files[layout.INGESTED], {"source": source.name, **summary, "corrections": corrections})
+    files.write(at.LEVELS, levels)
+    files.write(at.INGESTED, at.Ingested(source.name, rows, labels, levels.negatives, levels.digest(), corrections))
     labeller.forget()
 
 
@@ -124,6 +134,15 @@ def _check_disputed_share(disputed: int, levels: int, max_share: float, source: 
             f"more than {max_share:.0%}. The labels may be inverted (True must mean solvable), or follow other rules. "
             "To train anyway, raise data.max_disputed_share, or set data.labels=solver or data.labels=given."
         )
+
+
+def _correction_counts(given: Levels, disproved: NDArray[np.intp]) -> dict[str, str | int]:
+    return {
+        "corrected": len(disproved),
+        "corrected_to_solvable": given[disproved].negatives,
+        "corrected_to_unsolvable": len(disproved) - given[disproved].negatives,
+        "given_hash": given.digest(),
+    }
 
 
 def _corrections(corrected: Levels, lines: NDArray[np.int64], rows: NDArray[np.intp]) -> list[dict[str, Any]]:

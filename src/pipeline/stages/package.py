@@ -1,24 +1,22 @@
 """Writes the bundle, once it has been shown to decide as the trained models do."""
 
-from dataclasses import asdict
 from datetime import UTC, datetime
 
 import numpy as np
 
 from ...bundle.archive import checksum, write_archive
-from ...bundle.manifest import FORMAT_VERSION, Manifest, SupportedLevels
+from ...bundle.manifest import ECHO_CHESS, FORMAT_VERSION, FeatureSetId, Manifest, Member, SupportedLevels
 from ...bundle.predictor import Bundle
-from ...data.levels import Levels
-from ...ensemble.voting import Scores, Voting
+from ...ensemble.voting import Scores
 from ...errors import BundleError
-from ...features.sets import feature_set
-from ...files import read_arrays, read_json
+from ...features.sets import find_features
 from ...game.board import Boards
-from .. import layout
+from .. import handoffs as at
 from ..config import Config
-from ..layout import Files
+from ..files import Files
 from ..provenance import code_version
-from .train import load_graphs
+from ..stage import stage
+from ..trained import Team
 
 _TOLERANCE = 1e-4
 _INTENDED_USE = "Screening and ranking Echo Chess levels by how likely they are to be solvable."
@@ -29,9 +27,18 @@ _LIMITATIONS = [
 ]
 
 
+@stage(
+    settings=["name", "seed", "features", "prefilter"],
+    inputs=[at.TRAIN, at.VALIDATION, at.TEAM, at.EVALUATION],
+    outputs=[at.BUNDLE],
+    cached=False,  # it records the time and the commit
+)
 def package(config: Config, files: Files) -> None:
-    report, graphs = read_json(files[layout.EVALUATION]), load_graphs(files)
-    members, voting = read_json(files[layout.FITTED])["members"], Voting(**report["voting"])
+    """Write the manifest and the members' graphs to bundle.zip."""
+    report = files.read(at.EVALUATION)
+    team: Team = files.read(at.TEAM)
+    features = find_features(config.features)
+    graphs = {f"{name}.onnx": member.graph for name, member in team.members.items()}
     manifest = Manifest.model_validate(
         {
             "format_version": FORMAT_VERSION,
@@ -40,14 +47,23 @@ def package(config: Config, files: Files) -> None:
             "code_version": code_version(),
             "intended_use": _INTENDED_USE,
             "limitations": _LIMITATIONS,
-            "feature_set": {"name": config.features, "version": feature_set(config.features).version},
+            "feature_set": FeatureSetId(
+                name=features.name, version=features.version, columns=features.columns, source=features.source
+            ),
             "prefilter": config.prefilter,
-            "voting": asdict(voting),
+            "voting": report["voting"],
             "members": [
-                member | {"name": name, "file": f"{name}.onnx", "sha256": checksum(graph), "threshold": threshold}
-                for (name, member), graph, threshold in zip(members.items(), graphs, voting.thresholds, strict=True)
+                Member(
+                    name=name,
+                    file=f"{name}.onnx",
+                    sha256=checksum(member.graph),
+                    view=member.view,
+                    threshold=report["members"][name]["threshold"],
+                    parameters=member.parameters,
+                )
+                for name, member in team.members.items()
             ],
-            "supported_levels": SupportedLevels.seen_in(Levels.load(files[layout.TRAIN]).boards),
+            "supported_levels": SupportedLevels.seen_in(files.read(at.TRAIN).boards),
             "max_fpr": report["threshold"]["max_fpr"],
             "data_hash": report["data_hash"],
             "training": {"seed": config.seed} | {key: report[key] for key in ("labels", "rows", "splits", "threshold")},
@@ -55,12 +71,13 @@ def package(config: Config, files: Files) -> None:
             "calibration": report["calibration"],
         }
     )
-    trained_scores = read_arrays(files[layout.VALIDATION_SCORES])["scores"]
-    check_export(Bundle(manifest, graphs), Levels.load(files[layout.VALIDATION]).boards, trained_scores)
-    write_archive(files[layout.BUNDLE], manifest, graphs)
+    bundle = Bundle(manifest, list(graphs.values()), features)
+    check_export(bundle, files.read(at.VALIDATION).boards, team.validation_scores)
+    write_archive(files.path(at.BUNDLE), ECHO_CHESS, manifest.model_dump(mode="json"), graphs)
 
 
 def check_export(bundle: Bundle, boards: Boards, trained_scores: Scores) -> None:
+    """Raises `BundleError` if the bundle scores or decides these boards unlike the trained models."""
     shipped, voting = bundle.judge(boards), bundle.manifest.voter()
     drift = np.abs(shipped.scores - trained_scores)
     for member, worst in zip(bundle.manifest.members, drift.max(axis=0), strict=True):

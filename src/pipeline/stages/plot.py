@@ -1,23 +1,31 @@
 """Draws a run's plots."""
 
+from typing import Any
+
 from ...data.levels import Levels
 from ...ensemble.metrics import Curve, curve
 from ...ensemble.voting import Calibration, ruled_out
-from ...files import read_json
-from .. import layout
+from ...features.sets import find_features
+from ...models.base import Examples, Task
+from ...models.baselines import SmallTree
+from .. import handoffs as at
 from ..config import Config
-from ..layout import Files
+from ..files import Files
 from ..reporting import model_plots, score_plots, skill_plots
 from ..reporting.canvas import save
 from ..scored import Scored
+from ..stage import stage
+
+_EXPLAINING_ROWS = 20_000
 
 
+@stage(settings=["features"], inputs=[at.TRAIN, at.SCORED_TEST, at.TEAM, at.EVALUATION], outputs=[at.PLOTS])
 def plot(config: Config, files: Files) -> None:
     """Draw the test curves, and what the members learned."""
-    report = read_json(files[layout.EVALUATION])
-    fitted = read_json(files[layout.FITTED])
-    members = fitted["members"]
-    test = Scored.load(files[layout.TEST_SCORES])
+    report = files.read(at.EVALUATION)
+    members = files.read(at.TEAM).members
+    train = files.read(at.TRAIN)
+    test = files.read(at.SCORED_TEST)
     own_curves = {name: curve(scores, test.labels) for name, scores in zip(members, test.scores.T, strict=True)}
     split_curves = _behind_the_prefilter(test.split, list(members))
     probability = Calibration(**report["calibration"]).probability(test.scores, test.prefiltered)
@@ -30,17 +38,25 @@ def plot(config: Config, files: Files) -> None:
         "thresholds": score_plots.rates_by_threshold(split_curves, report["voting"]),
         "confusion_matrix": score_plots.confusion_matrix(report["test"]),
         "reliability": score_plots.reliability(probability, test.labels, "probability", test.solvable_weight),
-        "small_tree": model_plots.tree(fitted["small_tree"]),
-        "solvability_by_feature": model_plots.solvability_by_feature(Levels.load(files[layout.TRAIN])),
+        "small_tree": model_plots.tree(_small_tree(train, config.features)),
+        "solvability_by_feature": model_plots.solvability_by_feature(train),
     }
-    if importance := {name: member["importance"] for name, member in members.items() if member["importance"]}:
+    if importance := {name: member.importance for name, member in members.items() if member.importance}:
         figures["feature_importance"] = model_plots.importance(importance)
-    if losses := {name: member["losses"] for name, member in members.items() if member["losses"]}:
+    if losses := {name: member.losses for name, member in members.items() if member.losses}:
         figures["loss"] = model_plots.losses(losses)
-    for name in {"feature_importance", "loss"} - figures.keys():  # an interrupted run may have left them
-        (files[layout.PLOTS] / f"{name}.png").unlink(missing_ok=True)
+    for stale in at.PLOTS.contents(files.root):  # from an interrupted run
+        stale.unlink()
     for name, figure in figures.items():
-        save(figure, files[layout.PLOTS] / f"{name}.png")
+        save(figure, files.path(at.PLOTS) / f"{name}.png")
+
+
+def _small_tree(levels: Levels, features: str) -> list[dict[str, Any]]:
+    """Not a member: a picture of what separates the classes most."""
+    sample = levels[:: 1 + len(levels) // _EXPLAINING_ROWS]
+    chosen = find_features(features)
+    examples = Examples(sample.boards, chosen.table(sample.boards), sample.labels)
+    return SmallTree(leaves=6).fit(Task(examples, examples, chosen.columns, seed=0)).tree
 
 
 def _behind_the_prefilter(test: Scored, members: list[str]) -> dict[str, Curve]:

@@ -10,30 +10,26 @@ from ...data.levels import Levels
 from ...data.resampling import oversample, rows_needed
 from ...ensemble.thresholds import negatives_needed
 from ...errors import DataError
-from ...features.sets import feature_set
-from ...files import read_arrays, write_arrays
+from ...features.sets import find_features
 from ...game.symmetry import family_keys, first_occurrences, shifted, symmetric
 from ...progress import say
-from .. import layout
+from .. import handoffs as at
 from ..config import Config
-from ..layout import Files
+from ..files import Files
+from ..stage import stage
 
-SPLIT_FILES = {
-    "train": layout.TRAIN,
-    "validation": layout.VALIDATION,
-    "calibration": layout.CALIBRATION,
-    "test": layout.TEST,
-}
 _FEWEST_OF_A_CLASS = 2
 
 
+@stage(settings=["seed", "split", "threshold"], inputs=[at.LEVELS], outputs=[*at.SPLITS.values(), at.HELD_OUT])
 def split(config: Config, files: Files) -> None:
-    levels, threshold = Levels.load(files[layout.LEVELS]), config.threshold
+    """Deal the levels' families into splits, and check that each has enough of both classes."""
+    levels, threshold = files.read(at.LEVELS), config.threshold
     shares = {"test": config.split.test_share, "validation": config.split.validation}
     guaranteed = threshold.rule == "guaranteed"
     shares["calibration"] = (1 - sum(shares.values())) * threshold.calibration_share * guaranteed
     rows = splitting.split(levels, shares, config.seed, rotation=config.split.fold * shares["test"])
-    parts = {name: levels[rows[name]] for name in SPLIT_FILES}
+    parts = {name: levels[rows[name]] for name in at.SPLITS}
 
     shares["train"] = 1 - sum(shares.values())
     for name in ("test", "validation", "train"):
@@ -46,9 +42,9 @@ def split(config: Config, files: Files) -> None:
         _require(f"{promise}, the calibration split", needed, False, calibration, everything, shares["calibration"])
 
     for name, part in parts.items():
-        part.save(files[SPLIT_FILES[name]])
+        files.write(at.SPLITS[name], part)
     held_out = np.delete(levels.boards, rows["train"], axis=0)
-    write_arrays(files[layout.HELD_OUT], families=np.unique(family_keys(held_out)))
+    files.write(at.HELD_OUT, at.Families(np.unique(family_keys(held_out))))
 
 
 def _require(what: str, needed: int, solvable: bool, part: Levels, whole: Levels, share: float) -> None:
@@ -62,19 +58,25 @@ def _require(what: str, needed: int, solvable: bool, part: Levels, whole: Levels
         )
 
 
+@stage(
+    settings=["seed", "augment", "solver.budget"],
+    inputs=[at.TRAIN, at.MINED, at.HELD_OUT, at.FRESH_FAMILIES],
+    outputs=[at.AUGMENTED],
+)
 def augment(config: Config, files: Files) -> None:
-    original = Levels.load(files[layout.TRAIN])
-    extra = Levels.concatenate([*_derived_levels(original, config), Levels.load(files[layout.MINED])])
+    """Add derived and mined levels to the training split, and then the symmetric copies of them all."""
+    original = files.read(at.TRAIN)
+    extra = Levels.concatenate([*_derived_levels(original, config), files.read(at.MINED)])
     # A derived level can happen to be a copy of one that is held out.
-    for held_out in (layout.HELD_OUT, layout.FRESH_FAMILIES):
-        extra = extra.without(read_arrays(files[held_out])["families"])
+    for held_out in (at.HELD_OUT, at.FRESH_FAMILIES):
+        extra = extra.without(files.read(held_out).families)
     levels = Levels.concatenate([original, extra])
     levels = levels[first_occurrences(levels.boards)]
     if config.augment.symmetry != "none":
         boards, sources = {"mirror": shifted, "full": symmetric}[config.augment.symmetry](levels.boards)
         levels = Levels(boards, levels.labels[sources])
     say(f"Training rows: {len(original):,} before augmenting, {len(levels):,} after.")
-    levels.save(files[layout.AUGMENTED])
+    files.write(at.AUGMENTED, levels)
 
 
 def _derived_levels(original: Levels, config: Config) -> Iterator[Levels]:
@@ -90,19 +92,29 @@ def _derived_levels(original: Levels, config: Config) -> Iterator[Levels]:
             yield derive(original[random.random(len(original)) < share], budget, random)
 
 
+@stage(settings=["features"], inputs=[at.AUGMENTED, at.VALIDATION], outputs=[at.FEATURES])
 def features(config: Config, files: Files) -> None:
-    table = feature_set(config.features).table
-    train, validation = Levels.load(files[layout.AUGMENTED]), Levels.load(files[layout.VALIDATION])
-    write_arrays(files[layout.FEATURES], train=table(train.boards), validation=table(validation.boards))
+    """Compute the feature tables that members learn from."""
+    table = find_features(config.features).table
+    train = table(files.read(at.AUGMENTED).boards)
+    validation = table(files.read(at.VALIDATION).boards)
+    files.write(at.FEATURES, at.Tables(train, validation))
 
 
+@stage(
+    settings=["seed", "features", "resampler", "any_member_oversamples"],
+    inputs=[at.AUGMENTED, at.FEATURES],
+    outputs=[at.EXTRA_ROWS],
+)
 def resample(config: Config, files: Files) -> None:
-    method = config.resampler if any(member.oversample for member in config.members.values()) else "none"
-    levels, table = Levels.load(files[layout.AUGMENTED]), read_arrays(files[layout.FEATURES])["train"]
+    """Choose or make the rows that even out the classes, for the members that oversample."""
+    method = config.resampler if config.any_member_oversamples else "none"
+    levels = files.read(at.AUGMENTED)
+    table = files.read(at.FEATURES).train
     rarer = min(levels.negatives, len(levels) - levels.negatives)
     if rarer < rows_needed(method):
         raise DataError(
             f"{method} needs {rows_needed(method)} training levels of each class, and one class has {rarer}"
         )
-    extra = oversample(method, table, levels.labels, feature_set(config.features).categorical, config.seed)
-    write_arrays(files[layout.EXTRA_ROWS], **extra._asdict())
+    extra = oversample(method, table, levels.labels, find_features(config.features).categorical, config.seed)
+    files.write(at.EXTRA_ROWS, extra)

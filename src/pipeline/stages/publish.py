@@ -1,20 +1,31 @@
 """The last stage: logs everything to the active MLflow run, and writes the reports."""
 
+from typing import Any
+
 import numpy as np
 
 from ...data.levels import Levels
-from ...files import read_json, write_arrays, write_bytes, write_json
+from ...features.sets import find_features
+from ...files import write_arrays, write_bytes, write_json
 from ...game.symmetry import family_keys
-from .. import layout
+from .. import handoffs as at
 from ..config import Config
-from ..idle import idle_warnings
-from ..layout import Files
+from ..files import Files
 from ..provenance import code_version
 from ..reporting.page import render_report
-from ..scored import Scored
+from ..stage import stage
 from ..tracking import ensemble_log, logbook
 
+_SEEN = (at.LEVELS, at.AUGMENTED, at.FRESH_VALIDATION)
+_RESULTS = (at.BUNDLE, at.SCORES, at.ANSWERS, at.PLOTS)
 
+
+@stage(
+    settings="all",
+    inputs=[*_SEEN, at.TEST, at.FRESH_TEST, at.SCORED_TEST, at.TEAM, at.EVALUATION, at.DATA, *_RESULTS],
+    outputs=[at.REPORT_HTML, at.REPORT],
+    cached=False,
+)
 def publish(config: Config, files: Files) -> None:
     """Write report.html, log the run, and end with report.json, which marks the run as finished."""
     about = {
@@ -23,21 +34,19 @@ def publish(config: Config, files: Files) -> None:
         "seed": config.seed,
         "code_version": code_version(),
     }
-    report = about | read_json(files[layout.EVALUATION])
-    report["warnings"] += idle_warnings(config)
-    test = Levels.concatenate(Levels.load(files[name]) for name in (layout.TEST, layout.FRESH_TEST))
-    page = render_report(report, files[layout.PLOTS], test, Scored.load(files[layout.TEST_SCORES]))
-    write_bytes(files[layout.REPORT_HTML], page.encode())
+    report: dict[str, Any] = about | files.read(at.EVALUATION)
+    report["warnings"] += config.idle_warnings()
+    test = Levels.concatenate(map(files.read, (at.TEST, at.FRESH_TEST)))
+    page = render_report(report, files.path(at.PLOTS), test, files.read(at.SCORED_TEST))
+    write_bytes(files.path(at.REPORT_HTML), page.encode())
 
     # The registry uses these to keep a run's own levels out of a promotion set.
-    seen = files[layout.SCRATCH] / logbook.FAMILIES
-    sources = (layout.LEVELS, layout.AUGMENTED, layout.FRESH_VALIDATION)
-    keys = [family_keys(Levels.load(files[name]).boards) for name in sources]
+    seen = files.scratch / logbook.FAMILIES
+    keys = [family_keys(files.read(levels).boards) for levels in _SEEN]
     write_arrays(seen, families=np.unique(np.concatenate(keys)))
 
-    findings = [path for path in files[layout.DATA].iterdir() if path.stem in ("rejects", "disagreements")]
-    results = (layout.BUNDLE, layout.REPORT_HTML, layout.SCORES, layout.ANSWERS, layout.PLOTS)
-    artifacts = [*(files[name] for name in results), *findings, seen]
-    ensemble_log.log_ensemble(config, report, read_json(files[layout.FITTED])["members"], artifacts)
-    ensemble_log.log_pyfunc(files[layout.BUNDLE])
-    write_json(files[layout.REPORT], report)
+    findings = [path for path in at.DATA.contents(files.root) if path.stem != "generated"]
+    artifacts = [*map(files.path, (at.REPORT_HTML, *_RESULTS)), *findings, seen]
+    ensemble_log.log_ensemble(config, report, files.read(at.TEAM).members, artifacts)
+    ensemble_log.log_pyfunc(files.path(at.BUNDLE), find_features(config.features).source)
+    write_json(files.path(at.REPORT), report)

@@ -1,96 +1,95 @@
-"""Fits each member, and stores it as ONNX with the scores that it gives the validation split."""
+"""Fits the members that the cache doesn't hold."""
 
-import time
-import timeit
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
-import numpy as np
-
-from ...bundle.scoring import Scorer
-from ...data.levels import Levels
-from ...data.resampling import ExtraRows
-from ...features.sets import feature_set
-from ...files import read_arrays, read_json, write_arrays, write_bytes, write_json
-from ...game.board import Boards
+from ...features.sets import find_features
+from ...files import digest
 from ...models.base import Examples, Task
-from ...models.baselines import SmallTree
 from ...parallel import thread_count
 from ...progress import say
-from .. import layout
+from .. import handoffs as at
+from ..cache import Work, code_digest
 from ..config import Config
-from ..layout import Files
-from ..search import search_parameters
+from ..files import Files, Place
+from ..fitting import Course, Job, fit_here, fit_on_cluster
+from ..stage import content_digest, feature_modules, open_cache, stage
+from ..targets import target_modules
+from ..trained import Team, Trained
 
-_EXPLAINING_ROWS = 20_000
-_TIMED_LEVELS = 1024
+_MEMBER_FILES = (Place("model.onnx"), Place("fitted.json"), Place("fitted.npz"))
 
 
+@stage(
+    settings=["seed", "features", "members", "search", "threads", "device"],
+    resources=["workers", "solver.cluster", "cache"],
+    inputs=[at.AUGMENTED, at.VALIDATION, at.FEATURES, at.EXTRA_ROWS],
+    outputs=[at.TEAM],
+    cached=False,  # each member is cached on its own
+)
 def train(config: Config, files: Files) -> None:
-    tables = read_arrays(files[layout.FEATURES])
-    levels, validation = Levels.load(files[layout.AUGMENTED]), Levels.load(files[layout.VALIDATION])
-    plain = Task(
-        Examples(levels.boards, tables["train"], levels.labels),
-        Examples(validation.boards, tables["validation"], validation.labels),
-        feature_set(config.features).columns,
+    """Fit each member, and store it as ONNX with the scores that it gives the validation split."""
+    cache = open_cache(config.cache)
+    data = content_digest(files.root, [at.AUGMENTED, at.VALIDATION, at.FEATURES])
+    jobs = [_job(name, config, files) for name in config.members]
+    work = {job.name: _work(job, data, config, files) for job in jobs}
+    missing = [job for job in jobs if cache.recall(work[job.name]) is None]
+    if reused := [job.name for job in jobs if job not in missing]:
+        say(f"Reused from an earlier run, with no fitting: {', '.join(reused)}.")
+
+    def finish(job: Job, trained: Trained) -> None:
+        trained.save(work[job.name].root)
+        cache.keep(work[job.name])
+        say(f"Trained {job.name} in {trained.fit_seconds:.1f} s.")
+
+    if missing and config.solver.cluster:
+        for job, trained in fit_on_cluster(missing, _course(config, files), config.solver.cluster):
+            finish(job, trained)
+    elif missing:
+        cores = thread_count(config.threads)
+        workers = min(config.workers or cores, len(missing))
+        shared_out = [job if job.is_network else replace(job, threads=max(cores // workers, 1)) for job in missing]
+        fit_here(shared_out, _course(config, files), workers, finish)
+    files.write(at.TEAM, Team({name: Trained.load(work[name].root) for name in config.members}))
+
+
+def _job(name: str, config: Config, files: Files) -> Job:
+    member = config.members[name]
+    # A network's rounding depends on its threads, so their number must not depend on where it runs.
+    return Job(name, member, member.build().is_network, config.threads or 1, files.scratch / f"{name}.checkpoint")
+
+
+def _work(job: Job, data: str, config: Config, files: Files) -> Work:
+    member = job.member
+    searched = (member.search, config.search.trials) if member.search and config.search.trials else None
+    modules = [
+        __name__,
+        type(member.build()).__module__,
+        *target_modules(member.spec),
+        *feature_modules(config.features),
+    ]
+    key = digest(
+        member.spec,
+        searched,
         config.seed,
-        thread_count(config.threads),
-        config.device,
+        config.features,
+        (config.device, job.threads) if job.is_network else None,
+        data,
+        content_digest(files.root, [at.EXTRA_ROWS]) if member.oversample else None,
+        code_digest(modules),
     )
-    members, scores = {}, []
-    for number, (name, member) in enumerate(config.members.items(), start=1):
-        say(f"Training {name} ({number}/{len(config.members)})...")
-        started = time.perf_counter()
-        task = replace(plain, train=with_extra_rows(plain.train, files)) if member.oversample else plain
-        chosen, trials = search_parameters(member, task, config.search.trials)
-        model = member.build(**chosen)
-        fit_started = time.perf_counter()
-        insights = model.fit(replace(task, checkpoint=files[layout.SCRATCH] / f"{name}.checkpoint"))
-        fit_seconds = time.perf_counter() - fit_started
-        scores.append(model.score(validation.boards, tables["validation"]))
-        graph = model.to_onnx()
-        write_bytes(files[layout.GRAPHS] / f"{name}.onnx", graph)
-        scorer = Scorer(feature_set(config.features), [model.view], [graph])
-        members[name] = {
-            "view": model.view,
-            "parameters": {"model": type(model).__name__, "oversample": member.oversample, **asdict(model)},
-            "rows": len(task.train.labels),
-            "trials": trials,
-            "fit_seconds": fit_seconds,
-            "scoring_microseconds": _scoring_microseconds(scorer, validation.boards),
-            **asdict(insights),
-        }
-        say(f"Trained {name} in {time.perf_counter() - started:.1f} s.")
-    write_json(files[layout.FITTED], {"members": members, "small_tree": _small_tree(plain)})
-
-    write_arrays(files[layout.VALIDATION_SCORES], scores=np.column_stack(scores).astype(np.float64))
+    folder = files.path(at.TEAM) / job.name
+    return Work(key, folder, _MEMBER_FILES, folder / "receipt.json")
 
 
-def _scoring_microseconds(scorer: Scorer, boards: Boards) -> float:
-    """For each level of a batch, on one core, with the member's input computed for it alone."""
-    batch = boards[:_TIMED_LEVELS]
-    return min(timeit.repeat(lambda: scorer.scores(batch, threads=1), number=1, repeat=3)) / len(batch) * 1e6
-
-
-def with_extra_rows(real: Examples, files: Files) -> Examples:
-    extra = ExtraRows(**read_arrays(files[layout.EXTRA_ROWS]))
-    rows = np.concatenate([np.arange(len(real.labels)), extra.sources])
-    table = np.concatenate([real.table, extra.table]) if len(extra.table) else real.table[rows]
-    return Examples(real.boards[rows], table, real.labels[rows])
-
-
-def _small_tree(task: Task) -> list[dict[str, Any]]:
-    """Not a member: a picture of what separates the classes most."""
-    every, data = slice(None, None, 1 + len(task.train.labels) // _EXPLAINING_ROWS), task.train
-    sample = Examples(data.boards[every], data.table[every], data.labels[every])
-    return SmallTree(leaves=6).fit(replace(task, train=sample)).tree
-
-
-def load_graphs(files: Files) -> list[bytes]:
-    return [(files[layout.GRAPHS] / f"{name}.onnx").read_bytes() for name in read_json(files[layout.FITTED])["members"]]
-
-
-def load_scorer(config: Config, files: Files) -> Scorer:
-    """The trained members, exactly as they will ship."""
-    views = [member["view"] for member in read_json(files[layout.FITTED])["members"].values()]
-    return Scorer(feature_set(config.features), views, load_graphs(files))
+def _course(config: Config, files: Files) -> Course:
+    levels = files.read(at.AUGMENTED)
+    validation = files.read(at.VALIDATION)
+    tables = files.read(at.FEATURES)
+    task = Task(
+        train=Examples(levels.boards, tables.train, levels.labels),
+        validation=Examples(validation.boards, tables.validation, validation.labels),
+        columns=find_features(config.features).columns,
+        seed=config.seed,
+        device=config.device,
+    )
+    return Course(task, files.read(at.EXTRA_ROWS), config.features, config.search.trials)

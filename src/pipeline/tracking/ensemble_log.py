@@ -16,17 +16,19 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
 from ...data.reader import FEN_COLUMN, LABEL_COLUMN
-from ..config import Config
+from ...lineage import lineage_of, source_file
+from ..config import Config, flat
 from ..provenance import PACKAGE_FOLDER
 from ..reporting.summary import SKILL, as_markdown, leaderboard_rows, step_rows
-from .logbook import MODEL_NAME, PARENT_TAG, PYFUNC_NEEDS, active_run_id, flat, labelled, log_results, named_metrics
+from ..trained import Trained
+from .logbook import MODEL_NAME, PARENT_TAG, PYFUNC_NEEDS, active_run_id, labelled, log_results, named_metrics
 
 _MEMBER_PARTS = ("validation", "test", "validation_own", "test_own")
 _ENSEMBLE_PARTS = (*_MEMBER_PARTS, "prefilter_alone", "models_alone", "near_misses")
 _SHARED_SETTINGS = {"seed", "features", "prefilter", "resampler", "augment"}
 
 
-def log_ensemble(config: Config, report: dict[str, Any], fitted: dict[str, Any], artifacts: Iterable[Path]) -> None:
+def log_ensemble(config: Config, report: dict[str, Any], fitted: dict[str, Trained], artifacts: Iterable[Path]) -> None:
     """Parents and members get the same names for metrics and parameters, so the UI can set any side by side."""
     client = mlflow.MlflowClient()
     parent = client.get_run(active_run_id()).info
@@ -43,7 +45,7 @@ def log_ensemble(config: Config, report: dict[str, Any], fitted: dict[str, Any],
     mlflow.log_metrics(_headline(report, report["steps"]["both"]) | _costs(fitted.values()))
     if len(fitted) == 1:
         (only,) = fitted.values()
-        mlflow.log_params(only["parameters"])
+        mlflow.log_params(only.parameters)
 
     settings = flat(config.model_dump(mode="json", include=_SHARED_SETTINGS))
     for name, member in fitted.items():
@@ -51,8 +53,8 @@ def log_ensemble(config: Config, report: dict[str, Any], fitted: dict[str, Any],
         child = client.create_run(parent.experiment_id, tags=child_tags, run_name=labelled(name, config)).info
         client.log_inputs(child.run_id, [dataset])
         metrics = _member_metrics(report["members"][name], member)
-        client.log_batch(child.run_id, metrics, _parameters(settings | member["parameters"]))
-        for number, trial in enumerate(member["trials"]):
+        client.log_batch(child.run_id, metrics, _parameters(settings | member.parameters))
+        for number, trial in enumerate(member.trials):
             _log_trial(client, child, f"{name} trial {number}", trial)
 
 
@@ -65,16 +67,16 @@ def _headline(figures: dict[str, Any], decision: dict[str, Any]) -> dict[str, fl
     }
 
 
-def _costs(members: Iterable[dict[str, Any]]) -> dict[str, float]:
-    return {"time_fit_seconds": sum(member["fit_seconds"] for member in members)}
+def _costs(members: Iterable[Trained]) -> dict[str, float]:
+    return {"time_fit_seconds": sum(member.fit_seconds for member in members)}
 
 
-def _member_metrics(figures: dict[str, Any], fitted: dict[str, Any]) -> list[Metric]:
+def _member_metrics(figures: dict[str, Any], fitted: Trained) -> list[Metric]:
     values = named_metrics(figures, _MEMBER_PARTS) | _headline(figures, figures["test_wide"]) | _costs([fitted])
     metrics = _at_step(values | {"threshold": figures["threshold"]}, 0)
-    for epoch, losses in enumerate(fitted["losses"], start=1):
+    for epoch, losses in enumerate(fitted.losses, start=1):
         metrics += _at_step({f"{split}_loss": loss for split, loss in losses.items()}, epoch)
-    for number, trial in enumerate(fitted["trials"]):
+    for number, trial in enumerate(fitted.trials):
         numbers = {f"search_{key}": value for key, value in trial.items() if isinstance(value, int | float)}
         metrics += _at_step(numbers, number)
     return metrics
@@ -124,7 +126,7 @@ def _description(report: dict[str, Any]) -> str:
     return "\n\n".join(paragraphs)
 
 
-def log_pyfunc(bundle: Path) -> None:
+def log_pyfunc(bundle: Path, own_features: str | None) -> None:
     """The bundle as an MLflow model. It carries this package's source, so it loads where that isn't installed."""
     outputs = {FEN_COLUMN: "string", "solvable": "boolean", "score": "double", "votes": "long", "reason": "string"}
     outputs["probability"] = "double"
@@ -144,7 +146,15 @@ def log_pyfunc(bundle: Path) -> None:
             name=MODEL_NAME,
             python_model=str(code / "pipeline/tracking/pyfunc.py"),
             artifacts={"bundle": str(bundle)},
-            code_paths=[str(code)],
+            code_paths=[str(code), *_own_code(own_features)],
+            model_config={"features": own_features},
             signature=signature,
             pip_requirements=[f"{name}=={metadata.version(name)}" for name in PYFUNC_NEEDS],
         )
+
+
+def _own_code(features: str | None) -> list[str]:
+    """The user's files and packages that their feature set imports."""
+    modules = lineage_of([features.rpartition(".")[0]] if features else []).files
+    tops = filter(None, map(source_file, {module.partition(".")[0] for module in modules} - {"echochess"}))
+    return sorted(str(path.parent if path.name == "__init__.py" else path) for path in tops)

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import mlflow
+from mlflow.entities import RunInfo
+from mlflow.tracking.context.registry import resolve_tags
 
 from ...files import digest
-from ..config import Config, RunSettings
+from ..config import RunSettings, flat
 from ..provenance import code_version
 from .store import connected, experiment_id, without_password
 
@@ -23,6 +25,8 @@ _NOT_THE_RECIPE: dict[str, Any] = {
     "threads": True,
     "tracking": True,
     "overrides": True,
+    "cache": True,
+    "workers": True,
     "split": {"fold"},
 }
 
@@ -33,24 +37,25 @@ def tracked_run(config: RunSettings) -> Iterator[None]:
     settings = config.model_dump(mode="json", exclude={"overrides"})
     settings["tracking"]["uri"] = config.tracking.uri and without_password(config.tracking.uri)
     tags = {
-        "role": "ensemble" if isinstance(config, Config) else "study",
+        "role": config.plan.role,
         "code_version": code_version(),
         "overrides": " ".join(text for text in config.overrides if "tracking.uri" not in text),
         "recipe": digest(config.model_dump(mode="json", exclude=_NOT_THE_RECIPE))[:12],  # equal across seeds and folds
     } | ({"group": config.tracking.group} if config.tracking.group else {})
     with connected(config.tracking.uri, create=True) as client:
         experiment = experiment_id(client, config.tracking.experiment)
+        # Made by the client, so that it is its own run whatever run the caller has open or MLFLOW_RUN_ID names.
+        info = client.create_run(experiment, tags=resolve_tags(tags), run_name=labelled(config.name, config)).info
         try:
-            mlflow.set_experiment(experiment_id=experiment)
-            mlflow.start_run(experiment_id=experiment, run_name=labelled(config.name, config), tags=tags)
+            mlflow.start_run(info.run_id, experiment, nested=True)
             mlflow.log_params({key: value for key, value in flat(settings).items() if ".search." not in key})
             mlflow.log_dict(settings, "config.yaml")
             yield
         except BaseException as error:
             with suppress(Exception):  # the store may be what failed, and the first error says why
-                _end_run(client, "FAILED" if isinstance(error, Exception) else "KILLED")
+                _end_run(client, info, "FAILED" if isinstance(error, Exception) else "KILLED")
             raise
-        _end_run(client, "FINISHED")
+        _end_run(client, info, "FINISHED")
 
 
 def labelled(name: str, config: RunSettings) -> str:
@@ -58,11 +63,13 @@ def labelled(name: str, config: RunSettings) -> str:
     return f"{name} {config.tracking.label}" if config.tracking.label else name
 
 
-def _end_run(client: mlflow.MlflowClient, status: str) -> None:
-    if run := mlflow.active_run():
+def _end_run(client: mlflow.MlflowClient, info: RunInfo, status: str) -> None:
+    if (active := mlflow.active_run()) and active.info.run_id == info.run_id:
         mlflow.end_run(status)
-        for child in client.search_runs([run.info.experiment_id], f"tags.`{PARENT_TAG}` = '{run.info.run_id}'"):
-            client.set_terminated(child.info.run_id, status)
+    else:
+        client.set_terminated(info.run_id, status)
+    for child in client.search_runs([info.experiment_id], f"tags.`{PARENT_TAG}` = '{info.run_id}'"):
+        client.set_terminated(child.info.run_id, status)
 
 
 def active_run_id() -> str:
@@ -96,11 +103,3 @@ def named_metrics(report: dict[str, Any], parts: Iterable[str]) -> dict[str, flo
             else:
                 metrics[f"{part}_{name}"] = value
     return metrics
-
-
-def flat(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested keys, joined by dots."""
-    leaves: dict[str, Any] = {}
-    for key, value in tree.items():
-        leaves |= flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-    return leaves

@@ -9,7 +9,8 @@ import pandas as pd
 
 class SolvabilityModel(mlflow.pyfunc.PythonModel):  # type: ignore[name-defined,misc]
     def load_context(self, context: Any) -> None:
-        self._bundle = import_module("echochess").load_bundle(context.artifacts["bundle"])
+        features = context.model_config["features"]  # a user's own, whose source the model carries too
+        self._bundle = import_module("echochess").load_bundle(context.artifacts["bundle"], features)
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         """Takes a table with a compoundFen column, or a plain list of levels."""

@@ -13,6 +13,7 @@ import yaml
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
+from ...bundle.archive import open_archive
 from ...bundle.predictor import Bundle, load_bundle
 from ...data.labelling import Labeller
 from ...data.levels import Levels
@@ -21,6 +22,7 @@ from ...errors import DataError, TrackingError, hint
 from ...files import read_arrays, replacing
 from ...game.generator import Generator
 from .. import layout
+from ..plan import ENSEMBLE
 from ..promotion import Entrant, objections, paired_differences
 from .logbook import FAMILIES, MODEL_NAME
 from .store import connected
@@ -55,8 +57,8 @@ def finished_runs(client: mlflow.MlflowClient) -> Iterator[Run]:
             return
 
 
-def find_run(client: mlflow.MlflowClient, name: str, roles: tuple[str, ...] = ("ensemble",)) -> Run:
-    """The finished run with this id or alias."""
+def find_run(client: mlflow.MlflowClient, name: str, any_kind: bool = False) -> Run:
+    """The finished run with this id or alias. Unless `any_kind`, it must have trained an Echo Chess ensemble."""
     aliases = _aliases(client)
     if name == NEWEST:
         for run in finished_runs(client):
@@ -68,8 +70,9 @@ def find_run(client: mlflow.MlflowClient, name: str, roles: tuple[str, ...] = ("
         raise TrackingError(f"{name!r} is neither a run id nor an alias. {hint(name, [*aliases, NEWEST])}")
     run = client.get_run(name)
     if parent := run.data.tags.get("mlflow.parentRunId"):
-        raise TrackingError(f"run {name} is one member of an ensemble; use its parent, {parent}")
-    if run.info.status != "FINISHED" or run.data.tags.get("role") not in roles:
+        raise TrackingError(f"run {name} is a part of another; use its parent, {parent}")
+    role = run.data.tags.get("role")
+    if run.info.status != "FINISHED" or not (role == ENSEMBLE.role or (role and any_kind)):
         raise TrackingError(f"run {name} is not a finished Echo Chess training run (its status is {run.info.status})")
     return run
 
@@ -93,16 +96,21 @@ def downloaded(client: mlflow.MlflowClient, run: Run, name: str) -> Iterator[Pat
 def export_bundle(name: str | None, out: Path, uri: str | None = None) -> str:
     """Copy a run's bundle to `out`, and return the run's id. With no name: the champion, else the newest run."""
     with connected(uri) as client:
-        run = find_run(client, name or (CHAMPION if CHAMPION in _aliases(client) else NEWEST), ("ensemble", "study"))
+        run = find_run(client, name or (CHAMPION if CHAMPION in _aliases(client) else NEWEST), any_kind=True)
         with downloaded(client, run, layout.BUNDLE) as bundle, replacing(out) as partial:
-            if run.data.tags["role"] == "ensemble":  # a study has its own format
-                load_bundle(bundle)  # never hand on a damaged one
+            with open_archive(bundle) as archive:
+                archive.verify()  # never hand on a damaged one
             shutil.copyfile(bundle, partial)
         return str(run.info.run_id)
 
 
 def promote(
-    name: str, alias: str = CHAMPION, levels: Levels | None = None, force: bool = False, uri: str | None = None
+    name: str,
+    alias: str = CHAMPION,
+    levels: Levels | None = None,
+    force: bool = False,
+    uri: str | None = None,
+    features: str | None = None,
 ) -> Promotion:
     """Register a run and give it the alias, unless `promotion.objections` finds any.
 
@@ -114,7 +122,7 @@ def promote(
     with connected(uri) as client:
         candidate = find_run(client, name)
         runs = [candidate, *([find_run(client, alias)] if alias in _aliases(client) else [])]
-        bundles = [_bundle(client, run) for run in runs]
+        bundles = [_bundle(client, run, features) for run in runs]
         if levels is None:
             levels = _fresh_levels(client, candidate, min(bundle.manifest.max_fpr for bundle in bundles))
         unseen = _unseen(client, runs, levels)
@@ -150,9 +158,9 @@ def _unseen(client: mlflow.MlflowClient, runs: list[Run], levels: Levels) -> Lev
     return levels
 
 
-def _bundle(client: mlflow.MlflowClient, run: Run) -> Bundle:
+def _bundle(client: mlflow.MlflowClient, run: Run, features: str | None) -> Bundle:
     with downloaded(client, run, layout.BUNDLE) as path:
-        return load_bundle(path)
+        return load_bundle(path, features)
 
 
 def _register(client: mlflow.MlflowClient, run: Run, alias: str) -> str:

@@ -50,6 +50,7 @@ def connected(uri: str | None, create: bool = False) -> Iterator[mlflow.MlflowCl
     """Point MLflow at a store. Inside the block, the store's failures become `TrackingError`."""
     uri = resolve_uri(uri)
     environment = {name: os.environ.get(name) for name in _EXPORTED_BY_MLFLOW}
+    callers_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None  # type: ignore[no-untyped-call]
     try:
         if path := sqlite_path(uri):
             _prepare_sqlite(path, create)
@@ -68,6 +69,8 @@ def connected(uri: str | None, create: bool = False) -> Iterator[mlflow.MlflowCl
         cause = without_password(str(error).splitlines()[0])
         raise TrackingError(f"the MLflow store at {without_password(uri)} failed: {cause}") from error
     finally:  # or this store would become the default of the next run in this process
+        mlflow.set_tracking_uri(callers_uri)  # type: ignore[arg-type]
+        mlflow.set_registry_uri(environment["MLFLOW_REGISTRY_URI"] or "")
         for name, value in environment.items():
             os.environ.pop(name, None)
             os.environ.update({} if value is None else {name: value})

@@ -2,90 +2,125 @@
 
 import json
 import sys
-from argparse import Namespace
 from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import chess
-import numpy as np
-from chess.engine import Limit
+from typer import Argument, Option, Typer
 
+from ...cli.options import BundleFile
 from ...errors import ConfigError
-from ..match import play_match
-from .evaluator import load_evaluator
-from .players import Game, Player, greedy_player, random_player, searching_player
-from .positions import material_count
-from .puzzles import read_puzzles, solve_rate
-from .records import parse_move
-from .stockfish import Stockfish
-from .uci import UciEngine
 
+if TYPE_CHECKING:
+    from .players import Player
+
+app = Typer(help="Play the chess study's models.")
+
+Baseline = Literal["random", "greedy", "material", "stockfish"]
+Search = Annotated[int, Option(min=0, metavar="PLIES", help="Of alpha-beta search, such as 2.")]
+Engine = Annotated[str | None, Option(metavar="PATH", help="The program. By default, from PATH or /usr/games.")]
+Depth = Annotated[int | None, Option(min=1, help="Stockfish's. By default, 2.")]
+Elo = Annotated[int | None, Option(min=0, help="Hold Stockfish to this UCI_Elo, such as 1350, in place of a depth.")]
+Seed = Annotated[int, Option(min=0, help="Of the openings, and of random moves.")]
+
+_DEFAULT_DEPTH = 2
 _SECONDS_A_MOVE = 0.05  # for Stockfish when it is held to an Elo
 
 
-def play(options: Namespace) -> None:
-    model, game = searching_player(load_evaluator(options.bundle), options.search), Game()
-    board, human = game.board, 1 if options.colour == "white" else -1
+@app.command()
+def play(
+    bundle: BundleFile,
+    colour: Annotated[Literal["white", "black"], Option(help="Yours.")] = "white",
+    search: Search = 0,
+) -> None:
+    """Play a model in the terminal."""
+    from ..terminal import play_in_terminal
+    from .players import Game
+
+    model = _model(bundle, search)
     print("White is in capitals. Type moves like e4, Nf3 or e7e8q, or quit.")
-    while (result := game.result()) is None:
-        if game.side != human:
-            print(f"The model plays {board.san_and_push(model(board))}.")
-            continue
-        print(f"\n{_drawn(board, human)}" + ("\nCheck!" if board.is_check() else ""))
-        if not _ask_for_move(board):
-            return
-    print(f"\n{_drawn(board, human)}\n{ {0: 'A draw.', human: 'You win.', -human: 'The model wins.'}[result] }")
+    play_in_terminal(Game(), lambda game: model(game.board), 1 if colour == "white" else -1)
 
 
-def _drawn(board: chess.Board, bottom_side: int) -> str:
-    ranks = [f"{8 - index}  {rank[::bottom_side]}" for index, rank in enumerate(str(board).splitlines())]
-    return "\n".join([*ranks[::bottom_side], f"   {'a b c d e f g h'[::bottom_side]}"])
+@app.command()
+def uci(bundle: BundleFile, search: Search = 0) -> None:
+    """Be a UCI engine, for a chess GUI."""
+    from .evaluator import load_evaluator
+    from .uci import UciEngine
+
+    UciEngine(load_evaluator(bundle), search).serve(sys.stdin)
 
 
-def _ask_for_move(board: chess.Board) -> bool:
-    """Asks until it has played a legal move. False if the player has left."""
-    while True:
-        try:
-            if (text := input("Your move: ").strip()).lower() in ("quit", "exit", "resign"):
-                return False
-            if move := parse_move(board, text):
-                board.push(move)
-                return True
-        except EOFError:
-            return False
-        print(f"{text!r} is not a legal move, or is ambiguous. One legal move is {next(iter(board.legal_moves))}.")
+@app.command()
+def match(
+    bundle: BundleFile,
+    opponent: Annotated[Baseline, Option(help="Whom to play.")] = "random",
+    games: Annotated[int, Option(min=1, help="Each opening is played with both colours.")] = 100,
+    search: Search = 0,
+    stockfish: Engine = None,
+    depth: Depth = None,
+    elo: Elo = None,
+    seed: Seed = 0,
+) -> None:
+    """Play a model against an opponent."""
+    from ..match import play_match
+    from .players import Game
 
-
-def match(options: Namespace) -> None:
-    if not options.games:
-        raise ConfigError("--games must be at least 1")
     with ExitStack() as stack:
-        model = searching_player(load_evaluator(options.bundle), options.search)
-        opponent = _baseline(options.opponent, options, stack)
-        score = play_match(Game, lambda g: model(g.board), lambda g: opponent(g.board), options.games, options.seed)
-    print(json.dumps({"opponent": options.opponent} | score))
+        model = _model(bundle, search)
+        rival = _baseline(opponent, stack, search, stockfish, depth, elo, seed)
+        score = play_match(Game, lambda game: model(game.board), lambda game: rival(game.board), games, seed)
+    print(json.dumps({"opponent": opponent} | score))
 
 
-def puzzles(options: Namespace) -> None:
+@app.command()
+def puzzles(
+    file: Annotated[Path, Argument(metavar="FILE", help="A table with Lichess's columns FEN and Moves.")],
+    bundle: Annotated[Path | None, Option(metavar="FILE", help="The model that solves them.")] = None,
+    baseline: Annotated[Baseline | None, Option(help="Who solves them, in place of a model.")] = None,
+    search: Search = 0,
+    stockfish: Engine = None,
+    depth: Depth = None,
+    elo: Elo = None,
+    seed: Seed = 0,
+) -> None:
+    """Count the puzzles that a model or a baseline solves."""
+    from .puzzles import read_puzzles, solve_rate
+
     with ExitStack() as stack:
-        if options.bundle:
-            player = searching_player(load_evaluator(options.bundle), options.search)
+        if bundle and not baseline:
+            player = _model(bundle, search)
+        elif baseline and not bundle:
+            player = _baseline(baseline, stack, search, stockfish, depth, elo, seed)
         else:
-            player = _baseline(options.baseline, options, stack)
-        print(json.dumps(solve_rate(read_puzzles(options.file), player)))
+            raise ConfigError("give either --bundle or --baseline")
+        print(json.dumps(solve_rate(read_puzzles(file), player)))
 
 
-def uci(options: Namespace) -> None:
-    UciEngine(load_evaluator(options.bundle), options.search).serve(sys.stdin)
+def _model(bundle: Path, search: int) -> "Player":
+    from .evaluator import load_evaluator
+    from .players import searching_player
+
+    return searching_player(load_evaluator(bundle), search)
 
 
-def _baseline(name: str, options: Namespace, stack: ExitStack) -> Player:
-    if options.elo is not None and name != "stockfish":
+def _baseline(
+    name: Baseline, stack: ExitStack, search: int, engine: str | None, depth: int | None, elo: int | None, seed: int
+) -> "Player":
+    import numpy as np
+    from chess.engine import Limit
+
+    from .players import greedy_player, random_player, searching_player
+    from .positions import material_count
+    from .stockfish import Stockfish
+
+    if elo is not None and name != "stockfish":
         raise ConfigError(f"--elo is for stockfish, not for {name}")
+    if elo is not None and depth is not None:
+        raise ConfigError("give either --depth or --elo")
     if name == "material":
-        return searching_player(material_count, options.search)
+        return searching_player(material_count, search)
     if name != "stockfish":
-        return {"random": random_player, "greedy": greedy_player}[name](np.random.default_rng(options.seed))
-    if not options.depth:
-        raise ConfigError("--depth must be at least 1")
-    limit = Limit(depth=options.depth) if options.elo is None else Limit(time=_SECONDS_A_MOVE)
-    return stack.enter_context(Stockfish(options.stockfish, limit, options.elo)).move
+        return {"random": random_player, "greedy": greedy_player}[name](np.random.default_rng(seed))
+    limit = Limit(depth=depth or _DEFAULT_DEPTH) if elo is None else Limit(time=_SECONDS_A_MOVE)
+    return stack.enter_context(Stockfish(engine, limit, elo)).move

@@ -1,24 +1,21 @@
 """A trained model's file, which is a manifest and an ONNX graph in a zip, and the calls that score with it."""
 
-import json
-import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...bundle.archive import MANIFEST, MAX_MANIFEST_BYTES, MAX_MODEL_BYTES, checksum, read_entry
+from ...bundle.archive import Kind, checksum, open_archive, write_archive
 from ...bundle.scoring import onnx_session
 from ...errors import BundleError, LevelError
-from ...files import replacing
 from .encodings import ENCODINGS
 from .positions import Chances, Pieces, Turns, from_planes
 
-FORMAT_VERSION = 1
+CHESS = Kind("chess_eval", "a chess model", version=1)
 INPUT = "positions"
 
-_STUDY, _GRAPH = "chess_eval", "model.onnx"
+_GRAPH = "model.onnx"
 _BATCH = 512
 
 
@@ -45,28 +42,15 @@ class Evaluator:
         return np.where(white_to_move, chances, 1 - chances) if self._for_the_mover else chances
 
     def save(self, path: Path, card: dict[str, Any]) -> None:
-        manifest = {"study": _STUDY, "format_version": FORMAT_VERSION, "sha256": checksum(self._graph)}
-        manifest |= {"encoding": self._encoding, "for_the_mover": self._for_the_mover, **card}
-        with replacing(path) as partial, zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
-            archive.writestr(_GRAPH, self._graph)
+        """As a bundle. `card` goes into its manifest."""
+        manifest = {"sha256": checksum(self._graph), "encoding": self._encoding, "for_the_mover": self._for_the_mover}
+        write_archive(path, CHESS, manifest | card, {_GRAPH: self._graph})
 
 
 def load_evaluator(path: str | Path) -> Evaluator:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            manifest = json.loads(read_entry(archive, MANIFEST, MAX_MANIFEST_BYTES))
-            if manifest.get("study") != _STUDY:
-                raise BundleError("not a chess model")
-            if manifest["format_version"] > FORMAT_VERSION or manifest["encoding"] not in ENCODINGS:
-                raise BundleError("made by a newer release; upgrade echochess")
-            graph = read_entry(archive, _GRAPH, MAX_MODEL_BYTES)
-        if checksum(graph) != manifest["sha256"]:
-            raise BundleError(f"the checksum of {_GRAPH} is wrong; it was damaged or replaced")
-        return Evaluator(graph, manifest["encoding"], manifest["for_the_mover"])
-    except BundleError as error:
-        raise BundleError(f"{path}: {error}") from error
-    except OSError as error:
-        raise BundleError(f"{path}: can't be opened: {error.strerror or error}") from error
-    except Exception as error:  # zipfile, json and onnxruntime each have their own
-        raise BundleError(f"{path}: damaged, or not a chess model ({error})") from error
+    """Open a chess bundle. One that is damaged, too new or of another kind raises `BundleError`."""
+    with open_archive(path, CHESS) as archive:
+        manifest = archive.manifest
+        if manifest["encoding"] not in ENCODINGS:
+            raise BundleError("made by a newer release; upgrade echochess")
+        return Evaluator(archive.read(_GRAPH, manifest["sha256"]), manifest["encoding"], manifest["for_the_mover"])

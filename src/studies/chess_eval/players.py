@@ -6,7 +6,9 @@ from typing import TypeAlias
 import chess
 import numpy as np
 
+from ...errors import LevelError
 from .positions import Evaluate
+from .records import parse_move
 from .search import Search, worth_at
 
 Player: TypeAlias = Callable[[chess.Board], chess.Move]
@@ -33,6 +35,25 @@ class Game:
         if self.board.is_checkmate():
             return -self.side
         return 0 if self.board.is_game_over() or self.board.is_repetition() or self.board.is_fifty_moves() else None
+
+    def in_check(self) -> bool:
+        """Whether the side to move is."""
+        return self.board.is_check()
+
+    def name_of(self, move: chess.Move) -> str:
+        """In SAN."""
+        return self.board.san(move)
+
+    def read_move(self, text: str) -> chess.Move:
+        """The legal move that a person has typed."""
+        if move := parse_move(self.board, text):
+            return move
+        raise LevelError(f"{text!r} is not a legal move, or is ambiguous")
+
+    def drawn(self, bottom_side: int) -> str:
+        """As text, with coordinates."""
+        ranks = [f"{8 - index}  {rank[::bottom_side]}" for index, rank in enumerate(str(self.board).splitlines())]
+        return "\n".join([*ranks[::bottom_side], f"   {'a b c d e f g h'[::bottom_side]}"])
 
 
 def searching_player(evaluate: Evaluate, plies: int = 0) -> Player:

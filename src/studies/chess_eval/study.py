@@ -16,9 +16,10 @@ from ...models.torch_export import network_to_onnx
 from ...models.torch_loop import Checkpoint, pick_device
 from ...parallel import thread_count
 from ...pipeline import layout
-from ...pipeline.config import Member, ProperShare, StudyConfig
-from ...pipeline.study import Findings, list_skipped
+from ...pipeline.config import Member, ProperShare
 from ...progress import say
+from ..config import StudyConfig
+from ..stages import Findings, list_skipped
 from .assessment import assess
 from .dataset import Dataset
 from .encodings import ENCODINGS

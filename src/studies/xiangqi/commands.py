@@ -1,63 +1,65 @@
 """`echochess xiangqi play` and `echochess xiangqi match`."""
 
 import json
-from argparse import Namespace
 from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import numpy as np
+from typer import Option, Typer
 
-from ...errors import ConfigError, LevelError
-from ..match import play_match
-from .game import Game, move_name, parse_move
-from .movegen import BLACK, RED
-from .players import Player, best_scored, engine_player, greedy_player, random_player
-from .policy import load_policy
+from ...cli.options import BundleFile
 
+if TYPE_CHECKING:
+    from .players import Player
 
-def _model(options: Namespace) -> Player:
-    return best_scored(load_policy(options.bundle).score_moves, use_rules=not options.model_only)
+app = Typer(help="Play the Xiangqi study's models.")
+
+ModelOnly = Annotated[bool, Option("--model-only", help="Don't let the rules find mates or avoid repeats.")]
 
 
-def play(options: Namespace) -> None:
-    model, game, human = _model(options), Game(), RED if options.colour == "red" else BLACK
+@app.command()
+def play(
+    bundle: BundleFile,
+    colour: Annotated[Literal["red", "black"], Option(help="Yours.")] = "red",
+    model_only: ModelOnly = False,
+) -> None:
+    """Play a model in the terminal."""
+    from ..terminal import play_in_terminal
+    from .game import Game
+    from .movegen import BLACK, RED
+
+    model = _model(bundle, model_only)
     print("Red is in capitals. Type moves like h2e2, or quit.")
-    while (result := game.result()) is None:
-        if game.side != human:
-            game.play(model(game))
-            print(f"The model plays {move_name(game.moves[-1])}.")
-            continue
-        print(f"\n{game}" + ("\nCheck!" if game.in_check() else ""))
-        if not _ask_for_move(game):
-            return
-    print(f"\n{game}\n{ {0: 'A draw.', human: 'You win.', -human: 'The model wins.'}[result] }")
+    play_in_terminal(Game(), model, RED if colour == "red" else BLACK)
 
 
-def _ask_for_move(game: Game) -> bool:
-    """Asks until it has played a legal move. False if the player has left."""
-    while True:
-        try:
-            if (text := input("Your move: ").strip()).lower() in ("quit", "exit", "resign"):
-                return False
-            game.play(parse_move(text))
-            return True
-        except EOFError:
-            return False
-        except LevelError as error:
-            print(f"{error}. One legal move is {move_name(game.legal_moves[0])}.")
+@app.command()
+def match(
+    bundle: BundleFile,
+    opponent: Annotated[Literal["random", "greedy", "fairy-stockfish"], Option(help="Whom to play.")] = "random",
+    games: Annotated[int, Option(min=1, help="Each opening is played with both colours.")] = 100,
+    depth: Annotated[int, Option(min=1, help="The engine's.")] = 1,
+    seed: Annotated[int, Option(min=0, help="Of the openings, and of random moves.")] = 0,
+    model_only: ModelOnly = False,
+) -> None:
+    """Play a model against an opponent."""
+    import numpy as np
 
+    from ..match import play_match
+    from .game import Game
+    from .players import engine_player, greedy_player, random_player
 
-def match(options: Namespace) -> None:
-    if not options.games or not options.depth:
-        raise ConfigError("--games and --depth must be at least 1")
-    random = np.random.default_rng(options.seed)
     with ExitStack() as stack:
-        if options.opponent == "fairy-stockfish":
-            opponent = stack.enter_context(engine_player(options.depth))
+        if opponent == "fairy-stockfish":
+            rival = stack.enter_context(engine_player(depth))
         else:
-            opponent = {"random": random_player, "greedy": greedy_player}[options.opponent](random)
-        print(
-            json.dumps(
-                {"opponent": options.opponent}
-                | play_match(Game, _model(options), opponent, options.games, options.seed)
-            )
-        )
+            rival = {"random": random_player, "greedy": greedy_player}[opponent](np.random.default_rng(seed))
+        score = play_match(Game, _model(bundle, model_only), rival, games, seed)
+    print(json.dumps({"opponent": opponent} | score))
+
+
+def _model(bundle: Path, model_only: bool) -> "Player":
+    from .players import best_scored
+    from .storage import load_policy
+
+    return best_scored(load_policy(bundle).score_moves, use_rules=not model_only)

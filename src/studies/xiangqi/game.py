@@ -115,6 +115,20 @@ class Game:
     def in_check(self) -> bool:
         return is_in_check(self.board, self.side)
 
+    def name_of(self, move: int) -> str:
+        """Such as h2e2."""
+        return move_name(move)
+
+    def read_move(self, text: str) -> int:
+        """The legal move that a person has typed."""
+        if (move := parse_move(text)) not in self.legal_moves:
+            raise LevelError(f"{move_name(move)} is not legal here")
+        return move
+
+    def drawn(self, bottom_side: int) -> str:
+        """Red is at the bottom whoever asks."""
+        return str(self)
+
     def _ranks(self) -> list[str]:
         return ["".join(LETTERS[cell] for cell in rank) for rank in self.board.reshape(10, 9)[::-1]]
 

@@ -1,25 +1,17 @@
-"""The interface of the study's two models, and their file: settings as JSON and weights as safetensors, in a zip."""
+"""The interface of the study's two models."""
 
-import json
-import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import torch
-from safetensors.torch import load, save
 from torch import nn
 
-from ...errors import BundleError
-from ...files import replacing
 from ...models.torch_loop import Checkpoint
 from .game import Choices, Game
 from .plies import Plies, Scores
 from .records import Record
-
-FORMAT_VERSION = 1
 
 
 class Lesson(NamedTuple):
@@ -53,36 +45,3 @@ class Policy(ABC):
     @abstractmethod
     def score_moves(self, game: Game) -> Scores:
         """Score `game.legal_moves`."""
-
-
-def save_policy(path: Path, policy: Policy, description: Any, card: dict[str, Any]) -> None:
-    manifest = {"study": "xiangqi", "format_version": FORMAT_VERSION, "model": type(policy).__name__}
-    manifest |= {"parameters": asdict(policy), "network": description, **card}
-    weights = {name: tensor.cpu().clone() for name, tensor in policy.network.state_dict().items()}
-    with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
-        archive.writestr("manifest.json", json.dumps(manifest, indent=2))
-        archive.writestr("weights.safetensors", save(weights))
-
-
-def load_policy(path: Path) -> Policy:
-    from .gpt import MoveGpt
-    from .position_net import PositionNet
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            manifest = json.loads(archive.read("manifest.json"))
-            if manifest.get("study") != "xiangqi":
-                raise BundleError(f"{path} is not a Xiangqi model")
-            if manifest["format_version"] > FORMAT_VERSION:
-                raise BundleError(f"{path} has a newer format than this release reads; upgrade echochess")
-            policy: Policy = {"MoveGpt": MoveGpt, "PositionNet": PositionNet}[manifest["model"]](
-                **manifest["parameters"]
-            )
-            policy.build(manifest["network"])
-            policy.network.load_state_dict(load(archive.read("weights.safetensors")))
-    except (BundleError, ImportError, FileNotFoundError):
-        raise
-    except Exception as error:  # zipfile, json, safetensors and torch each have their own
-        raise BundleError(f"{path} is damaged, or not a Xiangqi model ({error})") from error
-    policy.network.eval()
-    return policy

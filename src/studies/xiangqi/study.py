@@ -12,13 +12,15 @@ from ...files import digest
 from ...models.torch_loop import Checkpoint, pick_device
 from ...parallel import thread_count
 from ...pipeline import layout
-from ...pipeline.config import Member, StudyConfig
-from ...pipeline.study import Findings, list_skipped
+from ...pipeline.config import Member
 from ...progress import progress_bar, say
+from ..config import StudyConfig
+from ..stages import Findings, list_skipped
 from .players import searched_game
 from .plies import Book, accuracy, random_legal
-from .policy import Lesson, Policy, save_policy
+from .policy import Lesson, Policy
 from .records import Record, read_records
+from .storage import save_policy
 
 
 @dataclass

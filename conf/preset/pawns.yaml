@@ -1,0 +1,3 @@
+# @package generator
+# Endless levels with pawns.
+kinds: PNBRQK

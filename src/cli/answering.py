@@ -1,0 +1,83 @@
+"""From a chunk of a user's rows to the columns that `solve`, `audit` and `predict` write for it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..data.reader import Rows, label_fault, parse_label
+from ..data.writer import Chunk
+from ..game.difficulty import difficulty
+from ..game.fen import parse_fens
+from ..game.solver.api import Budget, Solution, solve_boards, solve_many
+from ..game.solver.verdict import Status
+from .tables import Faults
+
+if TYPE_CHECKING:
+    from ..bundle.predictor import Bundle
+
+_LABEL_OF = {Status.SOLVABLE: True, Status.UNSOLVABLE: False}
+
+
+@dataclass
+class RowSolver:
+    """Keeps count of what it has found, over all chunks."""
+
+    budget: Budget
+    threads: int | None
+    faults: Faults = field(default_factory=Faults)
+    statuses: Counter[Status] = field(default_factory=Counter)
+    agreements: Counter[bool | None] = field(default_factory=Counter)
+
+    def solved(self, rows: Rows, shortest: bool, with_difficulty: bool) -> Chunk:
+        """Level, status, moves, and perhaps difficulty."""
+        statuses, moves, _ = zip(*self._solutions(rows, shortest), strict=True)
+        self.statuses.update(statuses)
+        columns: Chunk = [rows.fens, statuses, list(map(" ".join, moves))]
+        return [*columns, self._difficulties(rows)] if with_difficulty else columns
+
+    def audited(self, rows: Rows) -> Chunk:
+        """Level, label, status, agreement, and the moves that disprove a label."""
+        checked = map(self._checked, rows.lines, rows.fens, rows.labels, self._solutions(rows, shortest=False))
+        return list(zip(*checked, strict=True))
+
+    def _solutions(self, rows: Rows, shortest: bool) -> list[Solution]:
+        solutions = list(solve_many(rows.fens, self.threads, shortest=shortest, budget=self.budget))
+        for line, solution in zip(rows.lines, solutions, strict=True):
+            if solution.error:
+                self.faults.add(line, solution.error)
+        return solutions
+
+    def _difficulties(self, rows: Rows) -> list[float | None]:
+        boards, valid, _ = parse_fens(rows.fens)
+        solutions = solve_boards(boards, self.threads, budget=self.budget)
+        bits = np.full(len(valid), np.nan)
+        bits[valid] = difficulty(boards, solutions, threads=self.threads).bits
+        return _with_blanks(bits.round(4))
+
+    def _checked(self, line: int, fen: str, text: str | None, solution: Solution) -> tuple[object, ...]:
+        label = parse_label(text)
+        verdict = _LABEL_OF.get(solution.status)
+        agrees = None if label is None or verdict is None else label == verdict
+        self.agreements[agrees] += 1
+        if label is not None:
+            return fen, str(label), solution.status, agrees, " ".join(solution.moves) if agrees is False else ""
+        if not solution.error:
+            self.faults.add(line, label_fault(text))
+        return fen, text or "", Status.INVALID, None, ""
+
+
+def predicted(bundle: "Bundle", rows: Rows, faults: Faults) -> Chunk:
+    """The columns of `Bundle.predict`, with blanks for NaN."""
+    table = bundle.predict(rows.fens)
+    for row in np.flatnonzero(table["score"].isna()):
+        faults.add(rows.lines[row], table["reason"][row].removeprefix("invalid: "))
+    columns = (table[name] for name in table)
+    return [_with_blanks(each.to_numpy().round(6)) if each.dtype == float else each.tolist() for each in columns]
+
+
+def _with_blanks(numbers: np.ndarray) -> list[float | None]:
+    cells = numbers.astype(object)
+    cells[np.isnan(numbers)] = None
+    return list(cells)

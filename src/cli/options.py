@@ -1,0 +1,34 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+LevelFile = Annotated[
+    str, Argument(metavar="FILE", help="A table of levels, one compoundFEN a line, or - for standard input.")
+]
+Fen = Annotated[list[str], Argument(metavar="FEN", help="One level, as a compoundFEN.")]
+FenColumn = Annotated[str | None, Option(metavar="NAME", help="The column of levels, if it has an unusual name.")]
+LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column of labels, if it has an unusual name.")]
+Out = Annotated[Path | None, Option(metavar="FILE", help="A .csv or .parquet file. By default, standard output.")]
+
+States = Annotated[int, Option(min=0, help="The search budget for each level.")]
+MemoryMb = Annotated[int, Option(min=0, help="The search's memory budget for each thread.")]
+Threads = Annotated[int | None, Option(min=0, help="By default, all cores.")]
+Piece = Annotated[str | None, Option(help="The carry-over piece, such as N.")]
+Square = Annotated[str | None, Option(help="The square that it stands on, such as c3.")]
+
+BundleFile = Annotated[Path, Option(metavar="FILE", help="A bundle.zip.")]
+BundleOrChampion = Annotated[
+    Path | None, Option(metavar="FILE", help="A bundle.zip. By default, the champion's, or else the newest run's.")
+]
+Features = Annotated[
+    str | None, Option(metavar="MODULE.NAME", help="Your own feature set, for a bundle that was trained on one.")
+]
+TrackingUri = Annotated[
+    str | None, Option(metavar="URI", help="By default, $MLFLOW_TRACKING_URI, or else sqlite:///mlflow.db.")
+]
+
+DEFAULT_STATES = 1_000_000
+DEFAULT_MEMORY_MB = 256

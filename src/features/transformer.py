@@ -1,0 +1,50 @@
+"""Our features as a step of any scikit-learn pipeline."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from ..errors import LevelError
+from ..game.fen import parse_fens
+from .sets import FeatureSet, find_features
+
+
+class LevelFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Turns compoundFENs into a DataFrame of named features. It learns nothing, so it needs no fitting.
+
+    `features` is "post", "graph", "narrowed", or your own feature set. The input is a list or a Series of levels, or
+    a table with one column or a `compoundFen` column.
+    """
+
+    def __init__(self, features: str | FeatureSet = "graph") -> None:
+        self.features = features
+
+    def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803
+        """Only checks `features`."""
+        find_features(self.features)
+        return self
+
+    def transform(self, X: Any) -> pd.DataFrame:  # noqa: N803
+        """One row for each level. A malformed level raises `LevelError`."""
+        table = pd.DataFrame([X] if isinstance(X, str) else X)
+        if table.shape[1] > 1 and "compoundFen" not in table:
+            raise LevelError(f"expected one column, or a compoundFen column, and found {list(table.columns)}")
+        fens = table["compoundFen"].tolist() if "compoundFen" in table else table.to_numpy().ravel().tolist()
+        boards, _, errors = parse_fens(fens)
+        for row, cause in errors.items():
+            raise LevelError(f"row {table.index[row]}: {cause}")
+        features = find_features(self.features)
+        return pd.DataFrame(features.table(boards), table.index, list(features.columns))
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
+        """The names of the columns."""
+        return np.array(find_features(self.features).columns, object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.string = True
+        return tags

@@ -1,0 +1,55 @@
+"""Any scikit-learn classifier or pipeline, as a member. A model file that names one gets this wrapper."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import ConfigError
+from ..features.board import Table
+from ..game.board import Boards
+from .base import Insights, Model, Task
+from .export import serialised, sklearn_to_onnx
+
+
+@dataclass
+class Estimator(Model):
+    """It gets the run's seed wherever it has a `random_state` that is not set."""
+
+    estimator: Any
+
+    def hyperparameters(self) -> dict[str, Any]:
+        parameters = self.estimator.get_params()
+        plain = {name: value for name, value in parameters.items() if isinstance(value, int | float | str | None)}
+        finite = {
+            name: str(value) if value in (np.inf, -np.inf) or value != value else value for name, value in plain.items()
+        }
+        return {"model": type(self.estimator).__name__} | finite
+
+    def fit(self, task: Task) -> Insights:
+        unseeded = [
+            name
+            for name, value in self.estimator.get_params().items()
+            if name.endswith("random_state") and value is None
+        ]
+        self.estimator.set_params(**dict.fromkeys(unseeded, task.seed))
+        try:
+            self.estimator.fit(task.train.table, task.train.labels.astype(int))
+        except ValueError as error:  # scikit-learn checks its parameters only now
+            raise ConfigError(f"{type(self.estimator).__name__} can't be fitted: {error}") from error
+        importance = getattr(self.estimator, "feature_importances_", np.zeros(0))
+        return Insights(dict(zip(task.columns, importance.tolist(), strict=False)))
+
+    def score(self, boards: Boards, table: Table) -> NDArray[Any]:
+        return np.asarray(self.estimator.predict_proba(table)[:, 1])
+
+    def to_onnx(self) -> bytes:
+        try:
+            return serialised(sklearn_to_onnx(self.estimator))
+        except Exception as error:  # skl2onnx's errors share no other base class
+            cause = str(error).splitlines()[0][:200]
+            raise ConfigError(
+                f"skl2onnx can't export {type(self.estimator).__name__} ({cause}). "
+                "Choose another, or subclass Model and write its to_onnx."
+            ) from error

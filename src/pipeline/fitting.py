@@ -1,0 +1,125 @@
+"""Fits members side by side, on this machine's cores or on a Dask cluster. Where they run doesn't change them."""
+
+import threading
+import time
+import timeit
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+import numpy as np
+
+from ..bundle.scoring import Scorer
+from ..cluster import connected_cluster
+from ..data.resampling import ExtraRows
+from ..features.sets import find_features
+from ..game.board import Boards
+from ..models.base import Examples, Task
+from ..progress import say
+from .config import Member
+from .search import search_parameters
+from .trained import Trained
+
+_TIMED_LEVELS = 1024
+_TORCH = threading.Lock()  # its seed and its thread count belong to the whole process
+
+
+@dataclass(frozen=True)
+class Course:
+    """What all of a run's members learn from."""
+
+    task: Task
+    extra_rows: ExtraRows  # for those that oversample
+    features: str
+    trials: int
+
+
+@dataclass(frozen=True)
+class Job:
+    """One member to fit."""
+
+    name: str
+    member: Member
+    is_network: bool
+    threads: int
+    checkpoint: Path | None
+
+
+def fit_member(job: Job, course: Course) -> Trained:
+    """Search if asked to, then fit, score and export."""
+    say(f"Training {job.name}...")
+    task = replace(course.task, threads=job.threads)
+    if job.member.oversample:
+        task = replace(task, train=with_extra_rows(task.train, course.extra_rows))
+    with _TORCH if job.is_network else nullcontext():
+        chosen, trials = search_parameters(job.member, task, course.trials)
+        model = job.member.build(**chosen)
+        started = time.perf_counter()
+        insights = model.fit(replace(task, checkpoint=job.checkpoint))
+        fit_seconds = time.perf_counter() - started
+        scores = model.score(task.validation.boards, task.validation.table)
+        graph = model.to_onnx()
+    scorer = Scorer(find_features(course.features), [model.view], [graph])
+    return Trained(
+        graph=graph,
+        validation_scores=np.asarray(scores, np.float64),
+        view=model.view,
+        parameters={"model": type(model).__name__, "oversample": job.member.oversample, **model.hyperparameters()},
+        rows=len(task.train.labels),
+        trials=trials,
+        importance=insights.importance,
+        losses=insights.losses,
+        fit_seconds=fit_seconds,
+        scoring_microseconds=_scoring_microseconds(scorer, task.validation.boards),
+    )
+
+
+def fit_here(jobs: Sequence[Job], course: Course, workers: int, finish: Callable[[Job, Trained], None]) -> None:
+    """Up to `workers` at once. Networks take turns on the calling thread, where Ctrl-C can stop them."""
+    slots = threading.Semaphore(workers)
+    is_stopped = threading.Event()
+
+    def fit_in_a_slot(job: Job) -> None:
+        with slots:
+            if not is_stopped.is_set():
+                finish(job, fit_member(job, course))
+
+    is_alone = workers == 1 or len(jobs) == 1
+    # This pool's threads, unlike an executor's, don't hold up the exit after Ctrl-C.
+    with ThreadPool(workers) as pool:
+        try:
+            with slots:
+                pooled = pool.imap_unordered(fit_in_a_slot, [job for job in jobs if not (is_alone or job.is_network)])
+                for job in jobs:
+                    if is_alone or job.is_network:
+                        finish(job, fit_member(job, course))
+            list(pooled)
+        finally:
+            is_stopped.set()
+
+
+def fit_on_cluster(jobs: Sequence[Job], course: Course, address: str) -> Iterator[tuple[Job, Trained]]:
+    """Each member as it finishes. A worker may not see this machine's files, so none keeps a checkpoint."""
+    with connected_cluster(address) as client:
+        from distributed import as_completed
+
+        shared = client.scatter(course, hash=False)
+        futures = {client.submit(fit_member, replace(job, checkpoint=None), shared, pure=False): job for job in jobs}
+        for future in as_completed(futures):  # type: ignore[no-untyped-call]
+            yield futures[future], future.result()
+
+
+def with_extra_rows(real: Examples, extra: ExtraRows) -> Examples:
+    """The training rows, followed by those that the resampler adds."""
+    rows = np.concatenate([np.arange(len(real.labels)), extra.sources])
+    table = np.concatenate([real.table, extra.table]) if len(extra.table) else real.table[rows]
+    return Examples(real.boards[rows], table, real.labels[rows])
+
+
+def _scoring_microseconds(scorer: Scorer, boards: Boards) -> float:
+    """CPU time for each level of a batch, with the member's input computed for it alone."""
+    batch = boards[:_TIMED_LEVELS]
+    seconds = timeit.repeat(lambda: scorer.scores(batch, threads=1), timer=time.thread_time, number=1, repeat=3)
+    return min(seconds) / len(batch) * 1e6

@@ -1,0 +1,91 @@
+"""What passes between the Echo Chess stages: each file, with the type that it holds."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..data.levels import Levels
+from ..data.resampling import ExtraRows
+from ..ensemble.thresholds import Cap
+from ..ensemble.voting import Calibration, Rule, Voting
+from ..features.board import Table
+from ..game.bits import Words
+from . import layout
+from .files import Handoff, Place, arrays_handoff, json_handoff
+from .scored import Scored
+from .trained import Team
+
+
+@dataclass(frozen=True)
+class Ingested:
+    """Where the levels came from. Its fields open the report."""
+
+    source: str
+    rows: dict[str, int]
+    labels: dict[str, str | int]
+    unsolvable: int
+    data_hash: str
+    corrections: list[dict[str, Any]]
+
+
+class Families(NamedTuple):
+    """Keys that stand for some levels, with all their shifts, flips and turns."""
+
+    families: Words
+
+
+class Tables(NamedTuple):
+    """The features of the augmented training levels, and of the validation split."""
+
+    train: Table
+    validation: Table
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Each member's threshold, and the cap that they were tuned for."""
+
+    cap: Cap
+    members: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Decider:
+    """All that turns members' scores into answers."""
+
+    chosen: Voting
+    by_rule: dict[Rule, Voting]
+    without_prefilter: Voting  # the chosen rule, tuned again as if there were none
+    calibration: Calibration
+    cap: Cap
+
+
+LEVELS = arrays_handoff("stages/levels.npz", Levels)
+INGESTED = json_handoff("stages/ingested.json", Ingested)
+TRAIN = arrays_handoff("stages/train.npz", Levels)
+VALIDATION = arrays_handoff("stages/validation.npz", Levels)
+CALIBRATION = arrays_handoff("stages/calibration.npz", Levels)
+TEST = arrays_handoff("stages/test.npz", Levels)
+SPLITS = {"train": TRAIN, "validation": VALIDATION, "calibration": CALIBRATION, "test": TEST}
+HELD_OUT = arrays_handoff("stages/held_out_families.npz", Families)
+FRESH_VALIDATION = arrays_handoff("stages/fresh_validation.npz", Levels)
+FRESH_TEST = arrays_handoff("stages/fresh_test.npz", Levels)
+FRESH_FAMILIES = arrays_handoff("stages/fresh_families.npz", Families)
+MINED = arrays_handoff("stages/mined.npz", Levels)
+AUGMENTED = arrays_handoff("stages/augmented.npz", Levels)
+FEATURES = arrays_handoff("stages/features.npz", Tables)
+EXTRA_ROWS = arrays_handoff("stages/extra_rows.npz", ExtraRows)
+TEAM = Handoff("stages/members", ("names.json", "*/model.onnx", "*/fitted.*"), load=Team.load, save=Team.save)
+SCORED_VALIDATION = arrays_handoff("stages/scored_validation.npz", Scored)
+THRESHOLDS = json_handoff("stages/tuned_thresholds.json", Thresholds)
+DECIDER = json_handoff("stages/decider.json", Decider)
+SCORED_TEST = arrays_handoff("stages/scored_test.npz", Scored)
+EVALUATION = json_handoff("stages/evaluation.json", dict[str, Any])  # report.json, but for the run's identity
+
+DATA = Place(layout.DATA, ("generated.csv", "rejects.csv", "disagreements.csv"))
+PLOTS = Place(layout.PLOTS, ("*.png",))
+ANSWERS = Place(layout.ANSWERS)
+SCORES = Place(layout.SCORES)
+METRICS = Place(layout.METRICS)
+BUNDLE = Place(layout.BUNDLE)
+REPORT_HTML = Place(layout.REPORT_HTML)
+REPORT = Place(layout.REPORT)

@@ -1,0 +1,127 @@
+"""A stage is a function with a contract: the settings and files that it may use. Its cache key is made from those."""
+
+import uuid
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic_core import to_jsonable_python
+
+from ..errors import DataError
+from ..features.sets import find_features
+from ..files import digest
+from ..progress import recorded, say
+from . import layout
+from .cache import Cache, Work, code_digest, file_digest
+from .config import CacheSettings, RunSettings
+from .files import ContractError, Files, Place
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Make one with the `stage` decorator."""
+
+    function: Callable[[Any, Files], None]
+    settings: Sequence[str] | Literal["all"]
+    resources: Sequence[str]
+    inputs: Sequence[Place]
+    outputs: Sequence[Place]
+    cached: bool
+
+    @property
+    def name(self) -> str:
+        """The function's."""
+        return self.function.__name__
+
+    def run(self, config: RunSettings, root: Path, heading: str | None = None) -> None:
+        """Do the stage's work in `root`, unless it has been done there or is in the cache."""
+        heading = heading or self.name
+        if "data.path" in self.settings:
+            self._protect(config.data.path, root)
+        work = self._work(config, root) if self.cached else None
+        cache = open_cache(config.cache)
+        if work and (messages := cache.recall(work)) is not None:
+            say("\n".join([f"{heading}: reused", *messages]))
+            return
+
+        say(heading)
+        allowed = config if self.settings == "all" else _Declared(self, config)
+        with recorded() as messages:
+            self.function(allowed, Files(self.name, root, self.inputs, self.outputs))
+        if work:
+            cache.keep(work, messages)
+
+    def setting_values(self, config: RunSettings) -> dict[str, Any]:
+        """The declared settings, as JSON. A level file stands for its name and content, wherever it is."""
+        keys = type(config).model_fields if self.settings == "all" else self.settings
+        values = {key: to_jsonable_python(attrgetter(key)(config)) for key in keys}
+        if values.get("data.path"):
+            values["data.path"] = _file_identity(Path(values["data.path"]).expanduser())
+        return values
+
+    def _work(self, config: RunSettings, root: Path) -> Work:
+        values = self.setting_values(config)
+        modules = [self.function.__module__, *(feature_modules(values["features"]) if "features" in values else ())]
+        key = digest(self.name, values, content_digest(root, self.inputs), code_digest(modules))
+        return Work(key, root, self.outputs, root / layout.RECEIPTS / f"{self.name}.json")
+
+    def _protect(self, source: str | None, root: Path) -> None:
+        written = {path.resolve() for place in self.outputs for path in place.contents(root)}
+        if source and Path(source).expanduser().resolve() in written:
+            raise DataError(f"this run would overwrite {source}; choose another output_dir")
+
+
+def stage(
+    *,
+    settings: Sequence[str] | Literal["all"] = (),
+    resources: Sequence[str] = (),
+    inputs: Sequence[Place] = (),
+    outputs: Sequence[Place],
+    cached: bool = True,
+) -> Callable[[Callable[[Any, Files], None]], Stage]:
+    """Declare a stage. `settings` are config keys that shape its outputs; `resources` only say where or how fast."""
+    return lambda function: Stage(function, settings, resources, inputs, outputs, cached)
+
+
+def open_cache(settings: CacheSettings) -> Cache:
+    """The cache that the config asks for."""
+    folder = Path(settings.dir).expanduser() if settings.enabled else None
+    return Cache(folder, settings.max_gb * 2**30)
+
+
+def content_digest(root: Path, places: Iterable[Place]) -> str:
+    """Of the files in these places."""
+    return digest(
+        [(path.relative_to(root).as_posix(), file_digest(path)) for at in places for path in at.contents(root)]
+    )
+
+
+def feature_modules(name: str) -> list[str]:
+    """Where a feature set is defined. For a user's own, that is outside our imports."""
+    source = find_features(name).source
+    return [source.rpartition(".")[0]] if source else []
+
+
+def _file_identity(path: Path) -> list[str]:
+    # A pipe can be read only once, and a missing file is for the stage to report.
+    return [path.name, file_digest(path) if path.is_file() else uuid.uuid4().hex]
+
+
+class _Declared:
+    """The config, or a section of it, with only the keys that a stage has declared."""
+
+    def __init__(self, stage: Stage, section: Any, prefix: str = "") -> None:
+        self._stage = stage
+        self._section = section
+        self._prefix = prefix
+
+    def __getattr__(self, name: str) -> Any:
+        key = self._prefix + name
+        declared = [*self._stage.settings, *self._stage.resources]
+        if key in declared:
+            return getattr(self._section, name)
+        if any(other.startswith(f"{key}.") for other in declared):
+            return _Declared(self._stage, getattr(self._section, name), f"{key}.")
+        raise ContractError(f"the {self._stage.name} stage uses the setting {key}, which it does not declare")

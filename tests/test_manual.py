@@ -1,0 +1,58 @@
+"""The manual's examples, run as they stand."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import echochess
+from echochess.errors import BundleError
+from echochess.features.sets import feature_set
+from tests.support import CLASSIC_7, ROOT, python, rows_of, shell
+
+
+def blocks(page, pattern):
+    return re.findall(rf"```{pattern}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+@pytest.mark.slow
+def test_your_own_parts_train_export_and_predict():
+    for name, text in blocks("extending.md", r'\w+ title="([^"]+)"'):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    (commands,) = blocks("extending.md", "sh")
+    result = shell(commands)
+    assert result.returncode == 0, result.stderr
+    predictions = rows_of(result.stdout[result.stdout.index("compoundFen") :])
+    assert len(predictions) == 20
+    assert not {"q", "r"} & set("".join(row["compoundFen"] for row in predictions))
+    assert "chance" not in result.stderr
+
+    with pytest.raises(BundleError, match=r"Install my_features, .* pass --features my_features\.BISHOPS"):
+        echochess.load_bundle("mine.zip")
+    with pytest.raises(BundleError, match="another name, version or list of columns"):
+        echochess.load_bundle("mine.zip", features=feature_set("graph"))
+    assert "Did you mean 'mine'" in python("-m", "train", "+experiment=mien").stderr
+
+    Path("my_model.py").write_text(Path("my_model.py").read_text().replace("leaf=5", "leaf=6"))
+    again = python("-m", "train", "+experiment=mine").stderr
+    assert "no fitting: logistic, mlp." in again
+    assert "Training extra_trees" in again
+
+    Path("my_features.py").unlink()  # the MLflow model has its own copy
+    model = next(Path("mlruns").rglob("MLmodel")).parent
+    code = f"import echochess, mlflow; print(len(mlflow.pyfunc.load_model({str(model)!r}).predict([{CLASSIC_7!r}])))"
+    assert python("-c", code).stdout == "1\n"
+
+
+@pytest.mark.slow
+def test_the_notebook_example(capsys):
+    shutil.copytree(ROOT / "data", "data")
+    names = {}
+    exec(*blocks("api.md", "python"), names)
+    assert names["best"] == "xgb"
+    assert capsys.readouterr().err.count("Training xgb") == 1
+    assert names["alone"].run_id != names["both"].run_id
+    assert names["predictions"].equals(names["alone"].bundle.predict(names["levels"]["compoundFen"]))
+    assert names["auc"] > 0.95
