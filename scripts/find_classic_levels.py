@@ -44,7 +44,8 @@ BUDGET = Budget(states=20_000)  # well within what a hint may spend
 def find(brief: Brief, seed: int) -> tuple[str, int, float]:
     """The candidate nearest in difficulty that needs little walking and, if it is a squad, teamwork."""
     share = brief.black_pieces / {"quad": 9, "rectangle": 18, "full": 36}[brief.shape]
-    kinds, squad = "PNBRQK" if brief.pawns else "NBRQK", (brief.white_pieces, brief.white_pieces)
+    kinds = "PNBRQK" if brief.pawns else "NBRQK"
+    squad = (brief.white_pieces, brief.white_pieces)
     boards = Generator({brief.shape: 1}, (0.2, 0.4), (share, share), squad, kinds).generate(20_000, seed)
     boards = boards[(boards == BLACK + PAWN).any(axis=1) == brief.pawns]
     rated = difficulty(boards, solve_boards(boards, budget=BUDGET), width=4096)

@@ -31,7 +31,8 @@ class Cost(NamedTuple):
 
 def cost_of(*arguments: object, cwd: str | None = None, **environment: str) -> Cost:
     """Run `python -m ARGUMENTS` in a process of its own (Linux)."""
-    command, started = [sys.executable, "-m", *map(str, arguments)], time.perf_counter()
+    command = [sys.executable, "-m", *map(str, arguments)]
+    started = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, cwd=cwd, env=os.environ | environment, **quiet) as process:
         _, status, usage = os.wait4(process.pid, 0)

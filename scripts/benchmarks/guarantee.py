@@ -8,7 +8,9 @@ from common import fresh_levels, print_table
 from echochess import load_bundle
 from echochess.ensemble.thresholds import Validation, member_thresholds, tuned_voting, with_guarantee
 
-NEGATIVES, DRAWS, CONFIDENCE = 100_000, 200, 0.95
+NEGATIVES = 100_000
+DRAWS = 200
+CONFIDENCE = 0.95
 
 
 def main() -> None:
@@ -17,15 +19,18 @@ def main() -> None:
     parser.add_argument("--max-fpr", type=float, default=0.05)
     parser.add_argument("--levels", type=int, default=1102, help="in each validation and each calibration draw")
     options = parser.parse_args()
-    bundle, cap = load_bundle(options.bundle), options.max_fpr
+    bundle = load_bundle(options.bundle)
+    cap = options.max_fpr
 
     levels = fresh_levels(800_000 + 2 * DRAWS * options.levels)
-    measured, drawn = levels[:800_000], levels[800_000:]
+    measured = levels[:800_000]
+    drawn = levels[800_000:]
     negatives = bundle.judge(measured.boards[~measured.labels][:NEGATIVES])
     _, scores, proofs = bundle.judge(drawn.boards)
 
     results: dict[str, list[tuple[float, float]]] = {"post": [], "guaranteed": []}
-    prefiltered, positives = proofs.rejected, np.flatnonzero(drawn.labels)[:NEGATIVES]
+    prefiltered = proofs.rejected
+    positives = np.flatnonzero(drawn.labels)[:NEGATIVES]
     for validation, calibration in np.arange(len(drawn)).reshape(DRAWS, 2, -1):
         seen = Validation(scores[validation], prefiltered[validation], drawn.labels[validation])
         post = tuned_voting(bundle.manifest.voting.rule, member_thresholds(seen, cap), seen, cap)

@@ -17,13 +17,15 @@ from common import FRESH_SEED, print_table
 from echochess.game.fen import to_fens
 from echochess.game.generator import Generator
 
-CLIENTS, SECONDS = 16, 60
+CLIENTS = 16
+SECONDS = 60
 BATCH = json.dumps({"fens": to_fens(Generator().generate(50, FRESH_SEED))})
 REQUESTS = [("GET", "/next", None), ("POST", "/predict", BATCH), ("POST", "/solve", BATCH), ("GET", "/healthz", None)]
 
 
 def client(port: int, until: float) -> list[tuple[str, int, float]]:
-    connection, log = http.client.HTTPConnection("127.0.0.1", port, timeout=120), []
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
+    log = []
     for method, path, body in itertools.cycle(REQUESTS):
         started = time.perf_counter()
         connection.request(method, path, body, {"Content-Type": "application/json"})

@@ -20,7 +20,8 @@ from echochess.serving.picker import BANDS
 
 
 def describe(boards: Boards) -> list[str]:
-    solutions, shapes = solve_boards(boards), shape_names(boards)
+    solutions = solve_boards(boards)
+    shapes = shape_names(boards)
     obstacles = (boards == OBSTACLE).sum(axis=1) / (boards <= OBSTACLE).sum(axis=1)
     # Another seed and width than the picker's, so that its sampling noise can't flatter the bands.
     bits = difficulty(boards, solutions, seed=1, width=1024).bits
@@ -35,7 +36,8 @@ def describe(boards: Boards) -> list[str]:
 
 def stream(name: str, picker: LevelPicker, band: str | None = None, levels: int = 1000) -> list[str]:
     picker.pick(band=band)
-    fens, times = [], []
+    fens = []
+    times = []
     for _ in range(levels):
         started = time.perf_counter()
         fens.append(picker.pick(band=band).fen)
@@ -46,7 +48,8 @@ def stream(name: str, picker: LevelPicker, band: str | None = None, levels: int 
 
 def certify(picker: LevelPicker, levels: int) -> None:
     requests = itertools.product("NBRQK", map("".join, itertools.product("bcdefg", "234567")), BANDS)
-    outcomes, covered = Counter(), set()
+    outcomes = Counter()
+    covered = set()
     for piece, square, band in itertools.islice(itertools.cycle(requests), levels):
         try:
             pick = picker.pick(piece, square, band)
@@ -66,7 +69,8 @@ def main() -> None:
     parser.add_argument("post_bundle")
     parser.add_argument("--certify", type=int, default=100_000, help="how many levels to serve and replay")
     options = parser.parse_args()
-    bundle, fresh = load_bundle(options.bundle), fresh_levels(10_000)
+    bundle = load_bundle(options.bundle)
+    fresh = fresh_levels(10_000)
     rows = [
         ["the generator", *describe(fresh.boards), "", ""],
         ["its solvable levels", *describe(fresh.boards[fresh.labels]), "", ""],

@@ -22,7 +22,8 @@ from echochess.pipeline.plan import ENSEMBLE
 
 
 def all_features() -> list[str]:
-    boards, features = Generator().generate(2000, FRESH_SEED), feature_set("graph")
+    boards = Generator().generate(2000, FRESH_SEED)
+    features = feature_set("graph")
     features.table(boards[:1])
     slow = seconds(lambda: [plain.board_features(grid) | plain.graph_features(grid) for grid in map(grid_of, boards)])
     fast = min(seconds(lambda: features.table(boards, threads=1)) for _ in range(3))
@@ -35,7 +36,8 @@ def all_features() -> list[str]:
 
 
 def ranking(folder: Path) -> list[str]:
-    config, features = load_config("+experiment=post", "cache.enabled=false"), feature_set("post")
+    config = load_config("+experiment=post", "cache.enabled=false")
+    features = feature_set("post")
     for stage in ENSEMBLE.stages()[:-1]:
         stage.run(config, folder)
     bundle = load_bundle(folder / layout.BUNDLE)

@@ -36,7 +36,8 @@ def peer_seconds(command: str, fens: list[str]) -> float | None:
     elapsed = seconds(lambda: run(fens)) - seconds(lambda: run([]))
     if results[0].returncode:
         return None
-    ours, theirs = (echochess.solve_many(fens), np.array([parse_label(word) for word in results[0].stdout.split()]))
+    ours = echochess.solve_many(fens)
+    theirs = np.array([parse_label(word) for word in results[0].stdout.split()])
     if len(theirs) != len(fens) or (ours.decided & (theirs != ours.solvable)).any():
         sys.exit("the peer's verdicts differ from ours")
     return elapsed
@@ -93,9 +94,11 @@ def against_peer(command: str, sets: dict[str, list[str]]) -> list[list[str]]:
             rows.append([name, "all", f"{len(fens):,}", micro(our_mean(fens)), "failed", ""])
             continue
         if len(parts) > 1:
-            parts["all"], times["all"] = fens, sum(times.values())
+            parts["all"] = fens
+            times["all"] = sum(times.values())
         for shape, part in parts.items():
-            ours, theirs = our_mean(part), times[shape] / len(part)
+            ours = our_mean(part)
+            theirs = times[shape] / len(part)
             rows.append([name, shape, f"{len(part):,}", micro(ours), micro(theirs), f"{theirs / ours:,.1f}×"])
     return rows
 

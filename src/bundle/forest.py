@@ -13,8 +13,11 @@ from numpy.typing import NDArray
 from ..features.board import Table
 from ..game.jit import kernel
 
-_COLUMN, _THRESHOLD, _CHILDREN = 0, 1, 2
-_RANDOM, _BOOSTED = (b"NONE", b"BRANCH_LEQ"), (b"LOGISTIC", b"BRANCH_LT")
+_COLUMN = 0
+_THRESHOLD = 1
+_CHILDREN = 2
+_RANDOM = (b"NONE", b"BRANCH_LEQ")
+_BOOSTED = (b"LOGISTIC", b"BRANCH_LT")
 
 
 class Forest:
@@ -25,7 +28,10 @@ class Forest:
     """
 
     def __init__(self, nodes: NDArray[np.int32], roots: NDArray[np.int32], offset: float, is_logit: bool) -> None:
-        self._nodes, self._roots, self._offset, self._is_logit = nodes, roots, offset, is_logit
+        self._nodes = nodes
+        self._roots = roots
+        self._offset = offset
+        self._is_logit = is_logit
 
     @classmethod
     def from_onnx(cls, content: bytes, width: int) -> Self | None:
@@ -52,8 +58,10 @@ class Forest:
         def numbers(name: str) -> NDArray[Any]:
             return np.array(fields[name].ints or fields[name].floats)
 
-        trees, inner = numbers("nodes_treeids"), np.array(fields["nodes_modes"].strings) != b"LEAF"
-        roots, order = np.flatnonzero(numbers("nodes_nodeids") == 0), np.arange(len(trees))
+        trees = numbers("nodes_treeids")
+        inner = np.array(fields["nodes_modes"].strings) != b"LEAF"
+        roots = np.flatnonzero(numbers("nodes_nodeids") == 0)
+        order = np.arange(len(trees))
         if (roots[trees] + numbers("nodes_nodeids") != order).any():
             return None
         values = np.zeros(len(trees), np.float32)
@@ -73,7 +81,8 @@ class Forest:
         return cls(np.ascontiguousarray(nodes), links[roots], base + float(lowest) * len(roots), is_boosted)
 
     def __call__(self, table: Table) -> NDArray[np.float64]:
-        scores, (rows, places, leaves) = np.full(len(table), self._offset), np.empty((3, len(table)), np.int32)
+        scores = np.full(len(table), self._offset)
+        (rows, places, leaves) = np.empty((3, len(table)), np.int32)
         _walk_forest(self._nodes, self._roots, table, rows, places, leaves, scores)
         return 0.5 + np.tanh(scores / 2) / 2 if self._is_logit else scores  # a sigmoid that can't overflow
 
@@ -90,15 +99,20 @@ def _walk_forest(
 ) -> None:
     for root in roots:
         for row in range(len(table)):
-            rows[row], places[row], leaves[row] = row, root, root
+            rows[row] = row
+            places[row] = root
+            leaves[row] = root
         walking = len(table) if root >= 0 else 0
         while walking:
             kept = np.uint64(0)  # unsigned indices spare numba its check for negative ones
             for lane in range(walking):
-                at, node = np.uint64(rows[lane]), np.uint64(places[lane])
+                at = np.uint64(rows[lane])
+                node = np.uint64(places[lane])
                 value = table[at, np.uint64(nodes[node, _COLUMN])]
                 child = nodes[node, np.uint64(_CHILDREN + (value > np.int32(nodes[node, _THRESHOLD]).view(np.float32)))]
-                rows[kept], places[kept], leaves[at] = at, child, child
+                rows[kept] = at
+                places[kept] = child
+                leaves[at] = child
                 kept += np.uint64(child >= 0)
             walking = int(np.int64(kept))
         for row in range(len(table)):

@@ -32,7 +32,8 @@ class Cleaned:
 
 def clean(source: str | Path, columns: Columns | None = None, labelled: bool = True) -> Cleaned:
     """Read a level file. With `labelled` off, labels are ignored and come back False."""
-    parts, line_parts = [], [np.empty(0, np.int64)]
+    parts = []
+    line_parts = [np.empty(0, np.int64)]
     rejects: list[Reject] = []
     read = undefined = 0
     for rows in read_rows(source, columns, "required" if labelled else "ignored"):
@@ -42,7 +43,8 @@ def clean(source: str | Path, columns: Columns | None = None, labelled: bool = T
         rejects += faults[: MAX_LISTED_REJECTS - len(rejects)]
         read += len(rows.lines)
         undefined += len(rows.lines) - len(levels) - len(faults)
-    levels, lines = Levels.concatenate(parts), np.concatenate(line_parts)
+    levels = Levels.concatenate(parts)
+    lines = np.concatenate(line_parts)
 
     _, firsts, level_of_row = np.unique(board_ids(levels.boards), return_index=True, return_inverse=True)
     differs = levels.labels != levels.labels[firsts][level_of_row]

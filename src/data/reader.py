@@ -10,9 +10,11 @@ from typing import Literal, NamedTuple
 from ..errors import DataError
 from .sources import HEADER_SEARCH_LINES, IsHeader, Record, records
 
-FEN_COLUMN, LABEL_COLUMN = "compoundFen", "solvability"
+FEN_COLUMN = "compoundFen"
+LABEL_COLUMN = "solvability"
 
-_FEN_ALIASES, _LABEL_ALIASES = ("fen",), ("solvable", "issolvable", "label")
+_FEN_ALIASES = ("fen",)
+_LABEL_ALIASES = ("solvable", "issolvable", "label")
 _LABELS = {
     **dict.fromkeys(("true", "1", "yes", "solvable"), True),
     **dict.fromkeys(("false", "0", "no", "unsolvable"), False),
@@ -66,7 +68,8 @@ def read_rows(
 def _read_rows(source: str | Path, columns: Columns, labelled: bool) -> Iterator[Rows]:
     fen_names = (columns.fen,) if columns.fen else (FEN_COLUMN, *_FEN_ALIASES)
     label_names = (columns.label,) if columns.label else (LABEL_COLUMN, *_LABEL_ALIASES)
-    fen_keys, label_keys = set(map(_key, fen_names)), set(map(_key, label_names))
+    fen_keys = set(map(_key, fen_names))
+    label_keys = set(map(_key, label_names))
 
     def is_header(cells: Sequence[str]) -> bool:
         return any(_key(cell) in fen_keys for cell in cells)

@@ -139,7 +139,8 @@ def _scan_limits(file: IO[bytes]) -> None:
     while block := file.read(_BLOCK):
         if len(block) == _BLOCK and b"\n" not in block and b"\r" not in block:
             raise _too_long(f"line {max(feeds, returns) + 1}")
-        feeds, returns = feeds + block.count(b"\n"), returns + block.count(b"\r")
+        feeds += block.count(b"\n")
+        returns += block.count(b"\r")
         _check_lines(max(feeds, returns))
         _check_size(file.tell())
     file.seek(0)
@@ -209,7 +210,8 @@ def _parquet_records(file: IO[bytes], is_wanted: Callable[[str], bool]) -> Itera
     flat = [field.name for field in pq.read_schema(file) if not pa.types.is_nested(field.type)]
     names = list(filter(is_wanted, flat))
     yield 1, names + [name for name in flat if name not in names]
-    number, unpacked = 2, 0
+    number = 2
+    unpacked = 0
     # Text stays dictionary-coded until its length is checked: one long value may stand for millions of rows.
     for batch in pq.ParquetFile(file, read_dictionary=names).iter_batches(2048, columns=names) if names else ():
         columns = []

@@ -24,7 +24,8 @@ def solution_positions(levels: Levels, budget: Budget, random: np.random.Generat
     for step in range(stops.max(initial=0)):
         rows = np.flatnonzero(stops > step)
         origin, target = np.divmod(moves[starts[rows] + step], 64)
-        mover, taken = boards[rows, origin], boards[rows, target]
+        mover = boards[rows, origin]
+        taken = boards[rows, target]
         boards[rows, target] = np.where(taken == EMPTY, mover, np.where(taken >= BLACK, taken - (BLACK - WHITE), taken))
         boards[rows, origin] = EMPTY
     return Levels(boards, np.ones(len(boards), np.bool_))[stops > 0]
@@ -45,15 +46,18 @@ def near_misses(levels: Levels, budget: Budget, random: np.random.Generator) -> 
     solutions = solve_boards(levels.boards, budget=budget)
     originals = Levels(levels.boards, solutions.solvable)[solutions.decided]
     cells = np.setdiff1d(np.unique(levels.boards), [BOUNDARY, *range(WHITE, BLACK)])  # no new piece types
-    twins, found = originals.boards.copy(), np.zeros(len(originals), np.bool_)
+    twins = originals.boards.copy()
+    found = np.zeros(len(originals), np.bool_)
     for _ in range(_NEAR_MISS_TRIES if len(cells) else 0):
         rows = np.flatnonzero(~found)
         changed: Boards = originals.boards[rows]
         squares = _pick_square(~is_white(changed) & (changed != BOUNDARY), random)
         changed[np.arange(len(rows)), squares] = random.choice(cells, len(rows))
         playable = is_black(changed).any(axis=1) & is_white(changed).any(axis=1)
-        rows, changed = rows[playable], changed[playable]
+        rows = rows[playable]
+        changed = changed[playable]
         solutions = solve_boards(changed, budget=budget)
         flipped = solutions.decided & (solutions.solvable != originals.labels[rows])
-        twins[rows[flipped]], found[rows[flipped]] = changed[flipped], True
+        twins[rows[flipped]] = changed[flipped]
+        found[rows[flipped]] = True
     return originals[found], Levels(twins, ~originals.labels)[found]

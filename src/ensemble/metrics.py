@@ -53,7 +53,8 @@ def rates(accepted: Flags, labels: Flags) -> dict[str, Any]:
 def curve(scores: Scores, labels: Flags) -> Curve:
     order = np.argsort(-scores, kind="stable")[: np.count_nonzero(np.isfinite(scores))]
     last_of_score = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-    hits, accepted = labels[order].cumsum()[last_of_score], last_of_score + 1
+    hits = labels[order].cumsum()[last_of_score]
+    accepted = last_of_score + 1
     fpr = (accepted - hits) / max(np.count_nonzero(~labels), 1)
     return Curve(scores[order][last_of_score], fpr, hits / max(labels.sum(), 1), hits / accepted)
 

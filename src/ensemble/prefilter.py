@@ -61,7 +61,8 @@ def prefilter(boards: Boards, rules: Prefilter, threads: int | None = None) -> P
     proofs = Proofs(np.zeros(len(boards), np.uint8), np.zeros(len(boards), np.uint64))
 
     def prove(rows: slice) -> None:
-        chunk, found = checked(boards[rows]), Proofs(proofs.codes[rows], proofs.pieces[rows])
+        chunk = checked(boards[rows])
+        found = Proofs(proofs.codes[rows], proofs.pieces[rows])
         _prove_unsolvable(chunk, rules == "graph", np.empty(64, np.uint64), new_scratch(), found)
 
     if rules != "none":
@@ -76,7 +77,8 @@ def _prove_unsolvable(boards: Boards, by_graph: bool, edges: Edges, scratch: Scr
         code, pieces = _post_proof(level)
         if by_graph and code == _PASSES:
             code, pieces = _graph_proof(level, edges, scratch)
-        proofs.codes[row], proofs.pieces[row] = code, pieces
+        proofs.codes[row] = code
+        proofs.pieces[row] = pieces
 
 
 @helper

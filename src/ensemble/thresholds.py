@@ -85,10 +85,13 @@ def _gaps(scores: Scores, drift: Scores | float) -> Scores:
     """The midpoints between neighbouring scores that are clear of every score's margin, so export flips nothing."""
     margins = 2 * np.broadcast_to(drift, scores.shape) + _ROUNDING
     order = np.argsort(scores)[np.count_nonzero(np.isinf(scores)) :]
-    ranked, margins = scores[order], margins[order]
+    ranked = scores[order]
+    margins = margins[order]
     # These two ends leave room for a threshold that accepts everything, and for one that accepts nothing.
-    bottom, top = (ranked - 3 * margins).min(initial=0), (ranked + 3 * margins).max(initial=1)
-    ranked, margins = np.r_[bottom, ranked, top], np.r_[0, margins, 0]
+    bottom = (ranked - 3 * margins).min(initial=0)
+    top = (ranked + 3 * margins).max(initial=1)
+    ranked = np.r_[bottom, ranked, top]
+    margins = np.r_[0, margins, 0]
     midpoints = (ranked[:-1] + ranked[1:]) / 2
     highest_below = np.maximum.accumulate(ranked + margins)[:-1]
     lowest_above = np.minimum.accumulate((ranked - margins)[::-1])[::-1][1:]
@@ -137,7 +140,8 @@ def guaranteed_threshold(negatives: Scores, max_fpr: float, confidence: float) -
     """
     from scipy.stats import binom
 
-    count, needed = len(negatives), negatives_needed(max_fpr, confidence)
+    count = len(negatives)
+    needed = negatives_needed(max_fpr, confidence)
     if count < needed:
         raise DataError(
             f"an FPR of at most {max_fpr:.2%} at {confidence:.0%} confidence needs {needed:,} unsolvable "

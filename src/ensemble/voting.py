@@ -33,8 +33,10 @@ class Voting:
 
     def decide(self, scores: Scores, prefiltered: Flags) -> Decision:
         votes = scores > np.array(self.thresholds)
-        mean_score, mean_vote = scores.mean(axis=1), votes.mean(axis=1)
-        by_score, by_vote = mean_score > self.mean_score_threshold, mean_vote > self.mean_vote_threshold
+        mean_score = scores.mean(axis=1)
+        mean_vote = votes.mean(axis=1)
+        by_score = mean_score > self.mean_score_threshold
+        by_vote = mean_vote > self.mean_vote_threshold
         outcomes = {
             "majority": mean_vote > 0.5,  # a tie is not a majority
             "mean_score": by_score,

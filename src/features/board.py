@@ -53,10 +53,12 @@ def boxed_in(position: Position, pieces: Bitboard) -> Bitboard:
 @kernel
 def _summarise_boards(boards: Boards, table: Table) -> None:
     for index in range(len(boards)):
-        level, row = position_of(boards[index]), table[index]
+        level = position_of(boards[index])
+        row = table[index]
         obstacles = holding(boards[index], OBSTACLE, BOUNDARY)
         size = count(level.floor | obstacles)
-        row[0], row[1] = size, count(obstacles)
+        row[0] = size
+        row[1] = count(obstacles)
         row[2], row[3] = _walls(obstacles)
         row[4] = 0
         for square in each(level.white):  # a squad is known by its highest kind
@@ -64,7 +66,9 @@ def _summarise_boards(boards: Boards, table: Table) -> None:
         row[5] = boxed_in(level, level.white) == level.white
         row[6] = count(boxed_in(level, level.black))
         row[7] = count(vacant(level))
-        row[8], row[9], row[10] = (count(vacant(level)) / size, count(level.black) / size, count(obstacles) / size)
+        row[8] = count(vacant(level)) / size
+        row[9] = count(level.black) / size
+        row[10] = count(obstacles) / size
         for kind in range(6):
             row[11 + kind] = count(level[kind] & level.black)
 
@@ -75,6 +79,7 @@ def _walls(obstacles: Bitboard) -> tuple[int, int]:
     walls = longest = 0
     while obstacles:
         wall = roam(ROOK, bit(first(obstacles)), obstacles)
-        walls, longest = walls + 1, max(longest, count(wall))
+        walls += 1
+        longest = max(longest, count(wall))
         obstacles &= ~wall
     return walls, longest

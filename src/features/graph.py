@@ -68,16 +68,19 @@ def _link_capture_graphs(boards: Boards, graphs: Words) -> None:
 @kernel
 def _describe_capture_graphs(boards: Boards, graphs: Words, reach: Words, matching: Matching, table: Table) -> None:
     for index in range(len(boards)):
-        level, row = position_of(boards[index]), table[index]
+        level = position_of(boards[index])
+        row = table[index]
         for graph in range(2):
             _measure(level, graphs[index, graph], reach, matching, row[graph * _WIDTH :])
         _measure_groups(level, graphs[index, 0], graphs[index, 1], row[2 * _WIDTH :])
-        row[-2], row[-1] = count(level.white), count(level.black)
+        row[-2] = count(level.white)
+        row[-1] = count(level.black)
 
 
 @helper
 def _measure(level: Position, edges: Edges, reach: Words, matching: Matching, row: NDArray[np.float32]) -> None:
-    pieces, black = level.white | level.black, level.black
+    pieces = level.white | level.black
+    black = level.black
     first_captures = NOTHING
     for square in each(level.white):
         first_captures |= edges[square]
@@ -88,15 +91,25 @@ def _measure(level: Position, edges: Edges, reach: Words, matching: Matching, ro
     total_out = no_out = one_out = no_in = one_in = 0
     min_out = min_in = count(black) + count(level.white) if black else 0
     for square in each(black):
-        ways_out, ways_in = count(edges[square]), 0
+        ways_out = count(edges[square])
+        ways_in = 0
         for captor in each(pieces):
             ways_in += bool(edges[captor] & bit(square))
-        total_out, min_out, min_in = total_out + ways_out, min(min_out, ways_out), min(min_in, ways_in)
-        no_out, one_out = no_out + (ways_out == 0), one_out + (ways_out == 1)
-        no_in, one_in = no_in + (ways_in == 0), one_in + (ways_in == 1)
+        total_out += ways_out
+        min_out = min(min_out, ways_out)
+        min_in = min(min_in, ways_in)
+        no_out += ways_out == 0
+        one_out += ways_out == 1
+        no_in += ways_in == 0
+        one_in += ways_in == 1
         reach[square] = descendants(edges, bit(square), black) | bit(square)
-    row[3], row[4], row[5] = total_out / max(count(black), 1), min_out, min_in
-    row[6], row[7], row[8], row[9] = no_out, one_out, no_in, one_in
+    row[3] = total_out / max(count(black), 1)
+    row[4] = min_out
+    row[5] = min_in
+    row[6] = no_out
+    row[7] = one_out
+    row[8] = no_in
+    row[9] = one_in
 
     components = largest = unconnected = 0
     placed = NOTHING
@@ -110,7 +123,9 @@ def _measure(level: Position, edges: Edges, reach: Words, matching: Matching, ro
         placed |= component
         largest = max(largest, count(component))
         unconnected += count(black & ~reach[square] & ~leading_here)
-    row[10], row[11], row[12] = components, count(black) - largest, unconnected // 2
+    row[10] = components
+    row[11] = count(black) - largest
+    row[12] = unconnected // 2
 
 
 @helper
@@ -127,7 +142,9 @@ def _measure_groups(level: Position, tight: Edges, relaxed: Edges, row: NDArray[
         grouped |= group
         if count(group) < 2:
             continue
-        exits, open_exits, entries = relaxed[square] & ~group, NOTHING, 0
+        exits = relaxed[square] & ~group
+        open_exits = NOTHING
+        entries = 0
         for member in each(group):
             open_exits |= tight[member] & ~group
         for captor in each((level.white | level.black) & ~group):
@@ -136,4 +153,7 @@ def _measure_groups(level: Position, tight: Edges, relaxed: Edges, row: NDArray[
         spare_entries = min(spare_entries, entries - count(group))
         spare_open_exits = min(spare_open_exits, count(open_exits) - count(group))
         cramped += count(exits) < count(group)
-    row[0], row[1], row[2], row[3] = spare_exits, spare_entries, spare_open_exits, cramped
+    row[0] = spare_exits
+    row[1] = spare_entries
+    row[2] = spare_open_exits
+    row[3] = cramped

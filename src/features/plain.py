@@ -18,7 +18,8 @@ Graph: TypeAlias = dict[Square, set[Square]]
 
 def board_features(grid: Grid) -> dict[str, float]:
     size = 64 - grid.count("X")
-    white, black = _squares(grid, WHITE_PIECES), _squares(grid, BLACK_PIECES)
+    white = _squares(grid, WHITE_PIECES)
+    black = _squares(grid, BLACK_PIECES)
     obstacles = _squares(grid, "x")
     only_obstacles = "".join("." if cell == "x" else "X" for cell in grid)
     walls = {frozenset(_roam(only_obstacles, "R", square)) for square in obstacles}
@@ -45,8 +46,10 @@ def board_features(grid: Grid) -> dict[str, float]:
 
 
 def graph_features(grid: Grid) -> dict[str, float]:
-    white, black = _squares(grid, WHITE_PIECES), _squares(grid, BLACK_PIECES)
-    without_white, bare = (_replaced(grid, WHITE_PIECES, "."), _replaced(grid, WHITE_PIECES + BLACK_PIECES, "."))
+    white = _squares(grid, WHITE_PIECES)
+    black = _squares(grid, BLACK_PIECES)
+    without_white = _replaced(grid, WHITE_PIECES, ".")
+    bare = _replaced(grid, WHITE_PIECES + BLACK_PIECES, ".")
     tight = {at: _victims(grid, grid if at in white else without_white, at) for at in white | black}
     relaxed = {at: _victims(grid, bare, at) for at in white | black}
     groups = {
@@ -161,7 +164,8 @@ def _is_boxed_in(grid: Grid, square: Square) -> bool:
 
 
 def _closure(start: set[Square], neighbours: Callable[[Square], Iterable[Square]]) -> set[Square]:
-    reached, frontier = set(start), start
+    reached = set(start)
+    frontier = start
     while frontier := _union(map(neighbours, frontier)) - reached:
         reached |= frontier
     return reached

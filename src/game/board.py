@@ -18,7 +18,11 @@ KIND_LETTERS = "PNBRQK"
 KIND_NAMES = ("pawn", "knight", "bishop", "rook", "queen", "king")
 
 # A piece's code is its colour plus its kind. Bundles depend on these values.
-EMPTY, WHITE, BLACK, OBSTACLE, BOUNDARY = 0, 1, 7, 13, 14
+EMPTY = 0
+WHITE = 1
+BLACK = 7
+OBSTACLE = 13
+BOUNDARY = 14
 CELL_LETTERS = ".PNBRQKpnbrqkxX"
 
 SQUARE_NAMES = tuple(file + rank for rank in "12345678" for file in "abcdefgh")

@@ -61,7 +61,8 @@ def difficulty(
     room = (width + 2) * most_captures
 
     def rate(rows: slice) -> None:
-        parents, children = _new_layer(room), _new_layer(room)
+        parents = _new_layer(room)
+        children = _new_layer(room)
         slots = np.empty(4 * room + 4, np.int32)
         found = solutions.outcomes
         _rate_difficulty(boards, rows.start, rows.stop, found, np.uint64(seed), width, parents, children, slots, result)
@@ -90,9 +91,12 @@ def _rate_difficulty(
         solution = found.moves[found.starts[row] : found.starts[row] + found.lengths[row]]
         random = scramble(seed) ^ fingerprint(level)
         _store(parents, 0, level, random, 1.0)
-        size, exact, guide = 1, True, level
+        size = 1
+        exact = True
+        guide = level
         for move in solution:
-            before, guide = guide, play(guide, *ends_of(move))
+            before = guide
+            guide = play(guide, *ends_of(move))
             if guide.black != before.black:
                 size = _capture_every_way(parents, size, level.floor, children, slots)
                 exact &= size <= width
@@ -108,7 +112,8 @@ def _rate_difficulty(
 @helper
 def _store(layer: _Layer, index: int, position: Position, key: np.uint64, chance: float) -> None:
     pack(position, layer.positions[index])
-    layer.keys[index], layer.chances[index] = key, chance
+    layer.keys[index] = key
+    layer.chances[index] = chance
 
 
 @helper
@@ -147,14 +152,16 @@ def _thin(layer: _Layer, size: int, width: int, guide: np.uint64, offset: float,
     if size > width:
         for index in range(size):
             share += layer.chances[index] / width
-    pool, survivors = offset * share, 0
+    pool = offset * share
+    survivors = 0
     for index in range(size):
         chance = layer.chances[index]
         if chance < share and layer.keys[index] != guide:
             pool += chance
             if pool < share:
                 continue
-            pool, chance = pool - share, share
+            pool -= share
+            chance = share
         _store(kept, survivors, unpack(layer.positions[index], floor), layer.keys[index], chance)
         survivors += 1
     return survivors
@@ -165,7 +172,8 @@ def _bits_to_guess(position: Position, solution: Moves) -> float:
     """For a squad that captures alone can't clear: the cost of guessing the solution move by move."""
     bits = 0.0
     for move in solution:
-        empty, choices = vacant(position), 0
+        empty = vacant(position)
+        choices = 0
         for origin in each(position.white):
             kind = kind_at(position, origin)
             captures = attacks(kind, bit(origin), empty) & (position.white | position.black)

@@ -10,15 +10,13 @@ from .rules import BLACK_PIECES, WHITE_PIECES, grid_of, replay, squares_of
 
 Points: TypeAlias = Sequence[tuple[float, float]]  # a square is 100 wide, and y runs down
 
-_INK, _PAPER, _LIGHT, _DARK, _STONE, _VOID, _ROUTE = (
-    "#1f2933",
-    "#ffffff",
-    "#f1e6d0",
-    "#d3b98f",
-    "#6b7683",
-    "#e9edf1",
-    "#c2410c",
-)
+_INK = "#1f2933"
+_PAPER = "#ffffff"
+_LIGHT = "#f1e6d0"
+_DARK = "#d3b98f"
+_STONE = "#6b7683"
+_VOID = "#e9edf1"
+_ROUTE = "#c2410c"
 
 
 def _arc(x: float, y: float, radius: float, start: int, stop: int) -> Points:
@@ -99,7 +97,8 @@ def _scene(board: Board, moves: Sequence[str]) -> Iterator[_Shape | _Label]:
 def _window(board: Board) -> tuple[int, int, int]:
     """Left, top and size of the smallest square view of the level, with a margin for coordinates."""
     inside = [square for square, cell in enumerate(grid_of(board)) if cell != "X"]
-    files, rows = [square % 8 for square in inside], [7 - square // 8 for square in inside]
+    files = [square % 8 for square in inside]
+    rows = [7 - square // 8 for square in inside]
     span = max(max(files) - min(files), max(rows) - min(rows)) + 1
     return 100 * min(*files, 8 - span) - 40, 100 * min(*rows, 8 - span), 100 * span + 40
 

@@ -73,7 +73,8 @@ def parse_fens(fens: Sequence[str]) -> ParsedLevels:
     errors = {}
     for row in np.flatnonzero(~valid).tolist():
         try:
-            boards[row], valid[row] = parse_fen(fens[row]), True
+            boards[row] = parse_fen(fens[row])
+            valid[row] = True
         except LevelError as error:
             errors[row] = str(error)
     return ParsedLevels(boards[valid] if errors else boards, valid, errors)
@@ -89,7 +90,9 @@ def _parse_levels(text: NDArray[np.uint8], lengths: NDArray[np.int64], boards: B
 
 @helper
 def _parse_tidy(text: NDArray[np.uint8], board: Board) -> bool:
-    at, white, black = 0, False, False
+    at = 0
+    white = False
+    black = False
     for rank in range(7, -1, -1):
         file = 0
         while file < 8 and at < len(text):

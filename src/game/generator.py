@@ -123,7 +123,8 @@ def _scatter(
     board: Board, random: np.uint64, free: Bitboard, number: int, cell: int, kinds: NDArray[np.uint8]
 ) -> tuple[np.uint64, Bitboard]:
     """Put obstacles, or pieces of one colour, on `number` of the free squares. Returns the squares used."""
-    taken, candidates = NOTHING, count(free)
+    taken = NOTHING
+    candidates = count(free)
     for square in each(free):
         random = scramble(random)
         if fraction(random) * candidates < number:

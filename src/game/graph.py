@@ -74,7 +74,8 @@ def ancestors(edges: Edges, targets: Bitboard, within: Bitboard) -> Bitboard:
 @helper
 def match(edges: Edges, captors: Bitboard, victims: Bitboard, matching: Matching) -> Bitboard:
     """Pair as many captors as possible with a victim each, and return the victims left over."""
-    unpaired, free = NOTHING, victims
+    unpaired = NOTHING
+    free = victims
     for captor in each(captors):
         victim = matching.victim[captor]
         if edges[captor] & free & bit(victim):
@@ -99,10 +100,12 @@ def _augment(edges: Edges, newcomer: Square, victims: Bitboard, free: Bitboard, 
             used = bit(victim)
             while True:
                 released = np.int64(matching.victim[captor])
-                matching.victim[captor], matching.captor[victim] = victim, captor
+                matching.victim[captor] = victim
+                matching.captor[victim] = captor
                 if captor == newcomer:
                     return used
-                victim, captor = int(released), int(np.int64(matching.came_from[released]))
+                victim = int(released)
+                captor = int(np.int64(matching.came_from[released]))
         for victim in each(edges[captor] & victims):
             matching.came_from[victim] = captor
             waiting |= bit(matching.captor[victim])

@@ -94,7 +94,8 @@ def _carried(pieces: Bitboard, origin: Bitboard, landing: Bitboard) -> Bitboard:
 @helper
 def play(position: Position, origin: Square, target: Square) -> Position:
     """The position after the white piece on `origin` goes to `target`."""
-    start, end = bit(origin), bit(target)
+    start = bit(origin)
+    end = bit(target)
     landing = end & vacant(position)  # after a capture, the square keeps the kind that it had
     return Position(
         _carried(position.pawns, start, landing),

@@ -11,7 +11,9 @@ from .board import CELL_LETTERS, SQUARE_NAMES, Board, Square
 
 Grid: TypeAlias = str  # 64 letters from a1 to h8: compoundFEN's, with "." for an empty square
 
-WHITE_PIECES, BLACK_PIECES, WALLS = "PNBRQK", "pnbrqk", "xX"
+WHITE_PIECES = "PNBRQK"
+BLACK_PIECES = "pnbrqk"
+WALLS = "xX"
 
 _STRAIGHT = [(0, 1), (1, 0), (0, -1), (-1, 0)]
 _DIAGONAL = [(1, 1), (1, -1), (-1, -1), (-1, 1)]
@@ -32,14 +34,16 @@ def grid_of(board: Board) -> Grid:
 def destinations(grid: Grid, piece: str, origin: Square) -> Iterator[Square]:
     """Where `piece` could go from `origin` in one move. It may capture either colour."""
     for file_step, rank_step in _DIRECTIONS[piece]:
-        file, rank = origin % 8 + file_step, origin // 8 + rank_step
+        file = origin % 8 + file_step
+        rank = origin // 8 + rank_step
         while 0 <= file < 8 and 0 <= rank < 8 and grid[8 * rank + file] not in WALLS:
             captures = grid[8 * rank + file] != "."
             if piece != "P" or captures == (file_step != 0):
                 yield 8 * rank + file
             if captures or piece not in "BRQ":
                 break
-            file, rank = file + file_step, rank + rank_step
+            file = file + file_step
+            rank = rank + rank_step
 
 
 def legal_moves(grid: Grid) -> list[str]:

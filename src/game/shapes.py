@@ -18,7 +18,9 @@ def _block(files: range, ranks: range) -> int:
     return sum(1 << (8 * rank + file) for file in files for rank in ranks)
 
 
-_LOW, _HIGH, _BOTH = range(1, 4), range(4, 7), range(1, 7)
+_LOW = range(1, 4)
+_HIGH = range(4, 7)
+_BOTH = range(1, 7)
 
 # Features encode a region by its place in this list, so the order is part of the bundle format.
 REGIONS = (

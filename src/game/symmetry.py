@@ -23,7 +23,8 @@ def shifted(boards: Boards) -> tuple[Boards, Rows]:
     Returns the boards followed by their copies, and the row that each came from.
     """
     codes = region_codes(boards)
-    copies, sources = [boards], [np.arange(len(boards))]
+    copies = [boards]
+    sources = [np.arange(len(boards))]
     for code, region in enumerate(REGIONS):
         rows = np.flatnonzero(codes == code)
         for other in REGIONS:
@@ -65,10 +66,15 @@ def family_keys(boards: Boards) -> Words:
 def _hash_families(boards: Boards, keys: Words) -> None:
     for row in range(len(boards)):
         inside = holding(boards[row], 0, BOUNDARY)
-        left, right, bottom, top = 7, 0, 7, 0
+        left = 7
+        right = 0
+        bottom = 7
+        top = 0
         for square in each(inside):
-            left, right = min(left, square % 8), max(right, square % 8)
-            bottom, top = min(bottom, square // 8), max(top, square // 8)
+            left = min(left, square % 8)
+            right = max(right, square % 8)
+            bottom = min(bottom, square // 8)
+            top = max(top, square // 8)
         keys[row] = ~np.uint64(0)
         for symmetry in range(8):
             key = np.uint64(0)

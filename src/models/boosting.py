@@ -27,7 +27,8 @@ class BoostedTrees(Model):
     def fit(self, task: Task) -> Insights:
         from xgboost import XGBClassifier
 
-        table, labels = task.train.table, task.train.labels.astype(int)
+        table = task.train.table
+        labels = task.train.labels.astype(int)
         self._booster = XGBClassifier(
             n_estimators=self.trees,
             max_depth=self.depth,
@@ -38,7 +39,8 @@ class BoostedTrees(Model):
             random_state=task.seed,
             n_jobs=task.threads,
         )
-        self._width, self._columns = len(task.columns), np.arange(len(task.columns))
+        self._width = len(task.columns)
+        self._columns = np.arange(len(task.columns))
         self._booster.fit(table, labels)
         if self.top_features is not None:
             ranking = np.argsort(-self._booster.feature_importances_, kind="stable")

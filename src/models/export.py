@@ -9,7 +9,8 @@ from onnx import TensorProto, helper
 
 from ..features.views import TABLE
 
-OPSET, ML_OPSET = 17, 3
+OPSET = 17
+ML_OPSET = 3
 
 
 def sklearn_to_onnx(estimator: Any) -> onnx.ModelProto:

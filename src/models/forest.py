@@ -20,14 +20,16 @@ class RandomForest(Model):
     min_importance: float | None = None  # refit on the features whose importance is above this
 
     def fit(self, task: Task) -> Insights:
-        table, labels = task.train.table, task.train.labels.astype(int)
+        table = task.train.table
+        labels = task.train.labels.astype(int)
         settings = {
             "n_estimators": self.trees,
             "min_samples_leaf": self.min_leaf,
             "random_state": task.seed,
             "n_jobs": task.threads,
         }
-        self._width, self._columns = len(task.columns), np.arange(len(task.columns))
+        self._width = len(task.columns)
+        self._columns = np.arange(len(task.columns))
         self._forest = self._new_forest(**settings).fit(table, labels)
         if self.min_importance is not None:
             importance = self._forest.feature_importances_

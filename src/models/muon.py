@@ -8,7 +8,8 @@ from typing import Any
 
 import torch
 
-_MOMENTUM, _WEIGHT_DECAY = 0.95, 0.1
+_MOMENTUM = 0.95
+_WEIGHT_DECAY = 0.1
 _ADAMS_STEP_SIZE = 0.2  # matching it lets one learning rate serve both
 
 

@@ -71,16 +71,21 @@ def train_network(
     """
     optimisers = _optimisers(network, muon_weights)
     losses: list[dict[str, float]] = []
-    best, started = copy.deepcopy(network.state_dict()), time.monotonic()
+    best = copy.deepcopy(network.state_dict())
+    started = time.monotonic()
     if checkpoint and (saved := _load(checkpoint)):
         network.load_state_dict(saved["network"])
         for optimiser, its_state in zip(optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(its_state)
-        losses, best, started = saved["losses"], saved["best"], started - saved["seconds"]
+        losses = saved["losses"]
+        best = saved["best"]
+        started = started - saved["seconds"]
         say(f"Resuming from the checkpoint after epoch {len(losses)}.")
 
     while not schedule.is_over(losses, time.monotonic() - started):
-        epoch, total, seen = len(losses), 0.0, 0
+        epoch = len(losses)
+        total = 0.0
+        seen = 0
         order = np.random.default_rng([seed, epoch]).permutation(rows)
         network.train()
         with progress_bar(f"epoch {epoch + 1}", rows, " rows") as bar:
@@ -98,7 +103,8 @@ def train_network(
                 for optimiser in optimisers:
                     optimiser.param_groups[0]["lr"] = schedule.rate(progress)
                     optimiser.step()
-                total, seen = total + loss.item() * len(batch), seen + len(batch)
+                total = total + loss.item() * len(batch)
+                seen += len(batch)
                 bar.update(len(batch))
         network.eval()
         losses.append({"train": total / seen, "validation": validation_loss()})

@@ -104,7 +104,8 @@ class Searches:
 
 
 def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
-    router, searches = APIRouter(tags=["levels"]), Searches()
+    router = APIRouter(tags=["levels"])
+    searches = Searches()
 
     @router.post("/predict")
     def predict(request: Batch) -> list[Prediction]:
@@ -160,7 +161,8 @@ def _solve(fens: list[str], shortest: bool, budget: Budget) -> list[Solved]:
 
 
 def inspect_level(bundle: Bundle, fen: str) -> Inspection:
-    boards, budget = parse_fen(fen)[np.newaxis], Budget(limits.MAX_LEVEL_STATES)
+    boards = parse_fen(fen)[np.newaxis]
+    budget = Budget(limits.MAX_LEVEL_STATES)
     solutions = solve_boards(boards, budget=budget)
     shortest = solve_boards(boards, shortest=True, budget=budget)[0]
     is_shortest = shortest.status == Status.SOLVABLE

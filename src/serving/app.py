@@ -25,7 +25,8 @@ _OWN_FILES_ONLY = {"Content-Security-Policy": "default-src 'self'"}
 
 
 def create_app(bundle: Bundle, database: Path, seed: int | None = None) -> FastAPI:
-    picker, store = LevelPicker(bundle, seed=seed), Database(database)
+    picker = LevelPicker(bundle, seed=seed)
+    store = Database(database)
 
     @asynccontextmanager
     async def warmed_up(_app: FastAPI) -> AsyncIterator[None]:

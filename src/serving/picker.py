@@ -58,7 +58,8 @@ class LevelPicker:
             raise ConfigError(f"the {strategy} strategy needs a bundle")
         if seed is not None and seed < 0:
             raise ConfigError("the seed can't be negative")
-        self._bundle, self._strategy = None if strategy == "solver" else bundle, strategy
+        self._bundle = None if strategy == "solver" else bundle
+        self._strategy = strategy
         self._generator = generator or Generator()
         self._seeds = np.random.SeedSequence(seed)
         self._served: dict[bytes, None] = {}  # oldest first

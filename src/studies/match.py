@@ -30,7 +30,9 @@ def play_match(
     results = []
     with progress_bar("playing", games, " games") as bar:
         for number in range(games):
-            game, side, opening = new_game(), -1 if number % 2 else 1, np.random.default_rng([seed, number // 2])
+            game = new_game()
+            side = -1 if number % 2 else 1
+            opening = np.random.default_rng([seed, number // 2])
             for _ in range(OPENING_PLIES):
                 if game.result() is None:
                     game.play(game.legal_moves[int(opening.integers(len(game.legal_moves)))])
@@ -40,7 +42,8 @@ def play_match(
             bar.update()
     wins, draws, losses = (results.count(result) for result in (1, 0, -1))
     # Counting draws as halves of a win makes the interval a little too wide, never too narrow.
-    low, high = interval(wins + draws // 2, games)[0], interval(wins + (draws + 1) // 2, games)[1]
+    low = interval(wins + draws // 2, games)[0]
+    high = interval(wins + (draws + 1) // 2, games)[1]
     return {
         "wins": wins,
         "draws": draws,

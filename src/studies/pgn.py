@@ -24,7 +24,8 @@ class PgnGame(NamedTuple):
         """The main line's words, and the result or `*`."""
         if self.is_cut_short:
             raise LevelError("the file ends in the middle of it")
-        text, variations = _ASIDES.sub(" ", self.text), 1
+        text = _ASIDES.sub(" ", self.text)
+        variations = 1
         while variations:  # innermost first
             text, variations = re.subn(r"\([^()]*\)", " ", text)
         if bracket := re.search(r"[{}()]", text):
@@ -39,7 +40,8 @@ class PgnGame(NamedTuple):
 def split_games(lines: Iterable[str]) -> Iterator[PgnGame]:
     """A game stops at its result or at the next one's tags. If only the last lacks a result, it was cut short."""
     tags: dict[str, str] = {}
-    text, had_results = "", set()
+    text = ""
+    had_results = set()
     for line in lines:
         line = line.replace("\ufeff", "").rstrip("\n")  # joined files have byte-order marks inside
         while tag := _TAG.match(line):
@@ -47,12 +49,15 @@ def split_games(lines: Iterable[str]) -> Iterator[PgnGame]:
                 yield PgnGame(tags, text)
                 had_results |= {False} if has_moves else set()
                 tags = {}
-            tags[tag[1]], text, line = tag[2] or "", "", line[tag.end() :]
+            tags[tag[1]] = tag[2] or ""
+            text = ""
+            line = line[tag.end() :]
         text += f"{line}\n"
         if _ENDING.search(line) and text.rfind("{") <= text.rfind("}") and _has_ended(text):
             yield PgnGame(tags, text)
             had_results.add(True)
-            tags, text = {}, ""
+            tags = {}
+            text = ""
     if tags or _has_words(text):
         yield PgnGame(tags, text, is_cut_short=had_results == {True} and not _has_ended(text))
 

@@ -94,7 +94,8 @@ def solve_many(
     """Solve compoundFENs on `threads` cores (default: all). A malformed one keeps its place, as `invalid`."""
     if isinstance(fens, str):
         raise LevelError("solve_many takes a list of levels; for one level, use solve")
-    texts, errors = list(fens), dict[int, str]()
+    texts = list(fens)
+    errors = dict[int, str]()
 
     def solve_chunk(rows: slice) -> Outcomes:
         boards, valid, faults = parse_fens(texts[rows])
@@ -119,7 +120,9 @@ def solve_boards(
 def _with_invalid_rows(found: Outcomes, valid: Flags) -> Outcomes:
     starts, lengths = np.zeros((2, len(valid)), np.int64)
     rows = Outcomes(np.full(len(valid), INVALID, np.uint8), starts, lengths, found.moves)
-    rows.verdicts[valid], rows.starts[valid], rows.lengths[valid] = found.verdicts, found.starts, found.lengths
+    rows.verdicts[valid] = found.verdicts
+    rows.starts[valid] = found.starts
+    rows.lengths[valid] = found.lengths
     return rows
 
 

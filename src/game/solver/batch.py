@@ -29,7 +29,8 @@ def solve_batch(boards: Boards, shortest: bool, max_states: int, stored_states: 
     # Room for the worst case. Only the pages that get written take memory.
     room = np.empty(rows * MAX_MOVES + 64, np.uint16)
     found = Outcomes(np.full(rows, UNKNOWN, np.uint8), np.zeros(rows, np.int64), np.zeros(rows, np.int64), room)
-    plan, layers = np.empty(MAX_MOVES, np.uint16), np.empty(64, np.uint64)
+    plan = np.empty(MAX_MOVES, np.uint16)
+    layers = np.empty(64, np.uint64)
     used = _solve_lone_pieces(boards, max_states, new_solo_search(), plan, layers, found)
     squads = is_squad(boards) & (found.verdicts == UNKNOWN)
     if squads.any() or shortest:
@@ -87,7 +88,9 @@ def _spell_out(position: Position, plan: Moves, layers: Words, found: Outcomes, 
         used += write_route(position, origin, target, layers, found.moves[used:])
         position = play(position, origin, target)
         if used - start > MAX_MOVES:
-            found.verdicts[row], used = UNKNOWN, start
+            found.verdicts[row] = UNKNOWN
+            used = start
             break
-    found.starts[row], found.lengths[row] = start, used - start
+    found.starts[row] = start
+    found.lengths[row] = used - start
     return used

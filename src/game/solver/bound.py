@@ -39,22 +39,29 @@ def moves_at_least(position: Position, work: Assignment) -> int:
     for piece in each(position.white):
         measure(position, piece, position.floor, work.distances[64 + piece])
     for piece in each(captors):
-        work.victim[piece], work.captor_price[piece], work.victim_price[piece] = _NOBODY, 0, 0
+        work.victim[piece] = _NOBODY
+        work.captor_price[piece] = 0
+        work.victim_price[piece] = 0
     total = 0
     for newcomer in each(position.black):
         work.victim[_NOBODY] = newcomer
         for captor in each(captors):
             work.slack[captor] = 2 * FAR
-        current, visited = _NOBODY, NOTHING
+        current = _NOBODY
+        visited = NOTHING
         while work.victim[current] != _NOBODY:
-            victim, step, nearest = work.victim[current], 2 * FAR, 0
+            victim = work.victim[current]
+            step = 2 * FAR
+            nearest = 0
             for captor in each(captors & ~visited):
                 row = 64 + captor if position.white & bit(captor) else captor
                 cost = work.distances[row, victim] - work.victim_price[victim] - work.captor_price[captor]
                 if cost < work.slack[captor]:
-                    work.slack[captor], work.came_from[captor] = cost, current
+                    work.slack[captor] = cost
+                    work.came_from[captor] = current
                 if work.slack[captor] < step:
-                    step, nearest = work.slack[captor], captor
+                    step = work.slack[captor]
+                    nearest = captor
             total += step
             if total >= FAR:
                 return total

@@ -80,7 +80,10 @@ def add(frontier: Frontier, position: Position, parent: int, move: int, cost: in
     frontier.slots[slot] = node
     pack(position, frontier.positions[node])
     links = frontier.links[node]
-    links[_PARENT], links[_MOVE], links[_COST], links[_SLOT] = parent, move, cost, slot
+    links[_PARENT] = parent
+    links[_MOVE] = move
+    links[_COST] = cost
+    links[_SLOT] = slot
     frontier.counters[_SIZE] += 1
     push(frontier, node, priority)
 
@@ -89,7 +92,8 @@ def add(frontier: Frontier, position: Position, parent: int, move: int, cost: in
 def push(frontier: Frontier, node: int, priority: int) -> None:
     """Ties go to the position with fewer black pieces, then to the newer one."""
     entry = (priority << 6 | count(frontier.positions[node, 7])) << _NODE_BITS | _LAST_NODE - node
-    heap, at = frontier.heap, frontier.counters[_WAITING]
+    heap = frontier.heap
+    at = frontier.counters[_WAITING]
     frontier.counters[_WAITING] += 1
     while at and heap[(at - 1) // 2] > entry:
         heap[at] = heap[(at - 1) // 2]
@@ -104,13 +108,16 @@ def pop(frontier: Frontier) -> tuple[int, int]:
     while frontier.counters[_WAITING]:
         frontier.counters[_WAITING] -= 1
         waiting = frontier.counters[_WAITING]
-        top, entry, at = heap[0], heap[waiting], 0
+        top = heap[0]
+        entry = heap[waiting]
+        at = 0
         while 2 * at + 1 < waiting:
             child = 2 * at + 1
             child += child + 1 < waiting and heap[child + 1] < heap[child]
             if heap[child] >= entry:
                 break
-            heap[at], at = heap[child], child
+            heap[at] = heap[child]
+            at = child
         heap[at] = entry
         node = _LAST_NODE - (top & _LAST_NODE)
         if frontier.slots[frontier.links[node, _SLOT]] == node:  # else a cheaper way there replaced it

@@ -17,7 +17,8 @@ LARGEST_POCKET = 14
 @helper
 def has_lost_pocket(level: Position, edges: Edges, allowance: int, standing: Words) -> tuple[bool, int]:
     """Try each piece with all that it can ever reach as a pocket. Also returns the states spent."""
-    spent, covered = 0, NOTHING
+    spent = 0
+    covered = NOTHING
     for piece in each(level.black):
         pocket = in_reach(level, piece, level.floor) & level.black | bit(piece)
         size = count(pocket)

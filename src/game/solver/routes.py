@@ -44,7 +44,8 @@ def measure(position: Position, origin: Square, empty: Bitboard, distances: NDAr
 @helper
 def write_route(position: Position, origin: Square, target: Square, layers: Words, moves: Moves) -> int:
     """Write the fewest moves from `origin` to `target`, which must be in reach, and return how many."""
-    kind, empty = kind_at(position, origin), vacant(position) | bit(origin)
+    kind = kind_at(position, origin)
+    empty = vacant(position) | bit(origin)
     if empty & bit(target):
         moves[0] = 64 * origin + target
         return 1

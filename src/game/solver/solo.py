@@ -85,15 +85,19 @@ def _reverse(edges: Edges, pieces: Bitboard, captors: Words) -> None:
 @helper
 def _descend(level: Position, number: int, attempt: int, allowance: int, search: SoloSearch) -> tuple[int, int]:
     thorough = attempt >= _QUICK_ATTEMPTS
-    order, untried = search.order, search.untried
-    left, depth, spent = level.black, 0, 0
+    order = search.order
+    untried = search.untried
+    left = level.black
+    depth = 0
+    spent = 0
     untried[0] = search.edges[0, order[0]]
     while spent < allowance:
         if not untried[depth]:
             if depth == 0:
                 return UNSOLVABLE, spent
             slot, tag = _locate(left, order[depth], number)
-            search.failed[slot, 0], search.failed[slot, 1] = left, tag
+            search.failed[slot, 0] = left
+            search.failed[slot, 1] = tag
             left |= bit(order[depth])
             depth -= 1
             continue
@@ -124,7 +128,8 @@ def _locate(left: Bitboard, square: Square, number: int) -> tuple[np.uint64, np.
 @helper
 def _most_urgent(choices: Bitboard, left: Bitboard, attempt: int, captors: Words, edges: Edges) -> Square:
     """The piece with the fewest ways in and out. Each restart adds different noise."""
-    best, lowest = 0, 1 << 30
+    best = 0
+    lowest = 1 << 30
     noise = left ^ np.uint64(attempt)
     for square in each(choices):
         rank = count(captors[square] & left) + count(edges[square] & left)
@@ -132,15 +137,18 @@ def _most_urgent(choices: Bitboard, left: Bitboard, attempt: int, captors: Words
             noise = scramble(noise)
             rank += int(np.int64(noise >> 59))
         if rank < lowest:
-            best, lowest = square, rank
+            best = square
+            lowest = rank
     return best
 
 
 @helper
 def _viable_captures(level: Position, left: Bitboard, depth: int, thorough: bool, search: SoloSearch) -> Bitboard:
     """The captures to try from the newest state: none if the state is provably lost."""
-    here, stop = search.order[depth], level.white
-    inherited, edges = search.edges[depth - 1], search.edges[depth]
+    here = search.order[depth]
+    stop = level.white
+    inherited = search.edges[depth - 1]
+    edges = search.edges[depth]
     for square in each(left):
         edges[square] = inherited[square] & (left | stop)
     edges[here] = inherited[here] & left & in_reach(level, here, level.floor & ~left)

@@ -7,7 +7,9 @@ from matplotlib.figure import Figure
 
 from ...files import replacing
 
-BLUE, ORANGE, INK = "#2a6f97", "#d9822b", "#1f2933"
+BLUE = "#2a6f97"
+ORANGE = "#d9822b"
+INK = "#1f2933"
 
 
 def canvas(

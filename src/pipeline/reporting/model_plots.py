@@ -18,7 +18,8 @@ _MAIN_FEATURES = ("size", "obstacle_share", "start_piece", "black_queens", "end_
 def solvability_by_feature(levels: Levels) -> Figure:
     title = "Solvable share of the training split, with 95% intervals"
     figure, panels = canvas(title, len(_MAIN_FEATURES), 3, (3.4, 2.4))
-    features, levels = feature_set("post"), levels[:: 1 + len(levels) // 200_000]
+    features = feature_set("post")
+    levels = levels[:: 1 + len(levels) // 200_000]
     table = features.table(levels.boards)
     for axes, name in zip(panels, _MAIN_FEATURES, strict=True):
         values = table[:, features.columns.index(name)].astype(float)

@@ -96,7 +96,8 @@ def ingest(config: Config, files: Files) -> None:
 
 
 def _report_rejects(cleaned: Cleaned, source: Path, path: Path, max_share: float) -> None:
-    rejected, defined = cleaned.counts["rejected"], cleaned.counts["read"] - cleaned.counts["undefined"]
+    rejected = cleaned.counts["rejected"]
+    defined = cleaned.counts["read"] - cleaned.counts["undefined"]
     if not defined:
         raise DataError(f"{source}: there is a header, but no level under it")
     if not rejected:
@@ -120,7 +121,8 @@ def _audit(cleaned: Cleaned, labeller: Labeller, path: Path) -> NDArray[np.intp]
     if len(rows):
         wrong: Levels = cleaned.levels[rows]
         solutions = solve_boards(wrong.boards, budget=labeller.budget)
-        statuses, moves = [s.status for s in solutions], [" ".join(s.moves) for s in solutions]
+        statuses = [s.status for s in solutions]
+        moves = [" ".join(s.moves) for s in solutions]
         columns = (cleaned.lines[rows].tolist(), to_fens(wrong.boards), wrong.labels.tolist(), statuses, moves)
         write_table(path, ("line", FEN_COLUMN, "label", "status", "moves"), [columns])
         say(f"The solver disagrees with {len(rows):,} labels; see {path}")

@@ -78,7 +78,8 @@ def package(config: Config, files: Files) -> None:
 
 def check_export(bundle: Bundle, boards: Boards, trained_scores: Scores) -> None:
     """Raises `BundleError` if the bundle scores or decides these boards unlike the trained models."""
-    shipped, voting = bundle.judge(boards), bundle.manifest.voter()
+    shipped = bundle.judge(boards)
+    voting = bundle.manifest.voter()
     drift = np.abs(shipped.scores - trained_scores)
     for member, worst in zip(bundle.manifest.members, drift.max(axis=0), strict=True):
         if not worst <= _TOLERANCE:

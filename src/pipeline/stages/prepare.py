@@ -24,7 +24,8 @@ _FEWEST_OF_A_CLASS = 2
 @stage(settings=["seed", "split", "threshold"], inputs=[at.LEVELS], outputs=[*at.SPLITS.values(), at.HELD_OUT])
 def split(config: Config, files: Files) -> None:
     """Deal the levels' families into splits, and check that each has enough of both classes."""
-    levels, threshold = files.read(at.LEVELS), config.threshold
+    levels = files.read(at.LEVELS)
+    threshold = config.threshold
     shares = {"test": config.split.test_share, "validation": config.split.validation}
     guaranteed = threshold.rule == "guaranteed"
     shares["calibration"] = (1 - sum(shares.values())) * threshold.calibration_share * guaranteed
@@ -80,7 +81,8 @@ def augment(config: Config, files: Files) -> None:
 
 
 def _derived_levels(original: Levels, config: Config) -> Iterator[Levels]:
-    settings, budget = config.augment, config.solver.budget
+    settings = config.augment
+    budget = config.solver.budget
     random = np.random.default_rng(config.seed)
     methods: list[tuple[float, Callable[..., Levels]]] = [
         (settings.solution_positions, synthesis.solution_positions),

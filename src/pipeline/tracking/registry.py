@@ -48,7 +48,8 @@ class Promotion(NamedTuple):
 
 def finished_runs(client: mlflow.MlflowClient) -> Iterator[Run]:
     """Ensemble runs, newest first."""
-    experiments, token = [experiment.experiment_id for experiment in client.search_experiments()], None
+    experiments = [experiment.experiment_id for experiment in client.search_experiments()]
+    token = None
     wanted = "tags.role = 'ensemble' AND attributes.status = 'FINISHED'"
     while experiments:
         page = client.search_runs(experiments, wanted, order_by=["attributes.start_time DESC"], page_token=token)

@@ -44,7 +44,8 @@ class Database:
     """Every write is on disk before its method returns. Safe to share between threads."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._lock = path, threading.Lock()
+        self._path = path
+        self._lock = threading.Lock()
         try:
             self._connection = sqlite3.connect(path, check_same_thread=False)
             self._migrate()

@@ -78,7 +78,9 @@ class Award(NamedTuple):
 
 class Referee:
     def __init__(self, picker: LevelPicker, database: Database, clock: Callable[[], float] = time.monotonic) -> None:
-        self._picker, self._database, self._clock = picker, database, clock
+        self._picker = picker
+        self._database = database
+        self._clock = clock
         self._games: OrderedDict[str, Game] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -87,7 +89,8 @@ class Referee:
         last = len(classic_levels()) if mode == "classic" else 1
         if not 1 <= number <= last:
             raise RefusedError(f"{mode} has no level {number} to start from; the highest is {last}")
-        level, now = self._deal(mode, number, (None, None)), self._clock()
+        level = self._deal(mode, number, (None, None))
+        now = self._clock()
         game = Game(mode, number, level, now, now + scoring.FULL_CLOCK if mode == "endless" else None)
         with self._lock:
             self._games[game.id] = game
@@ -125,7 +128,9 @@ class Referee:
         return solve_boards(board, budget=_BUDGET)[0] if shortest.status == Status.UNKNOWN else shortest
 
     def win(self, game: Game, level_id: str, moves: list[str]) -> Award:
-        final, level, now = self.position(game, level_id, moves), game.level, self._clock()
+        final = self.position(game, level_id, moves)
+        level = game.level
+        now = self._clock()
         if not rules.is_cleared(final):
             raise RefusedError("these moves leave black pieces on the board")
         captures = level.points
@@ -144,7 +149,9 @@ class Referee:
         game.score += captures + bonus + finish_bonus
         game.wins += 1
         game.number += not finished
-        game.level, game.carried, game.ending = following, carried, "won" if finished else None
+        game.level = following
+        game.carried = carried
+        game.ending = "won" if finished else None
         return Award(captures, bonus, finish_bonus, seconds)
 
     def shuffle(self, game: Game, level_id: str) -> None:

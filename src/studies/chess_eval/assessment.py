@@ -10,7 +10,8 @@ from .dataset import Dataset
 from .players import searching_player
 from .positions import Evaluate, material_count
 
-_MOVES_COMPARED, _RESAMPLES = 3000, 1000
+_MOVES_COMPARED = 3000
+_RESAMPLES = 1000
 
 
 def assess(evaluate: Evaluate, data: Dataset) -> dict[str, Any]:
@@ -31,7 +32,9 @@ def _mean(name: str, values: NDArray[Any], games: NDArray[np.int64]) -> dict[str
     if not len(values):
         return {name: 0.0, f"{name}_interval": [0.0, 1.0]}
     game_of = np.unique(games, return_inverse=True)[1]
-    totals, counts, random = np.bincount(game_of, values), np.bincount(game_of), np.random.default_rng(0)
+    totals = np.bincount(game_of, values)
+    counts = np.bincount(game_of)
+    random = np.random.default_rng(0)
     draws = (random.integers(len(totals), size=len(totals)) for _ in range(_RESAMPLES))
     means = [totals[draw].sum() / counts[draw].sum() for draw in draws]
     interval = np.quantile(means, [0.025, 0.975]).tolist() if len(totals) > 1 else [0.0, 1.0]

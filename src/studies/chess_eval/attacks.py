@@ -31,19 +31,22 @@ def attacks(side: int, kind: Kind, square: Square, occupied: Bitboard) -> Bitboa
         squares = _KINGS[square]
     else:
         for line in range(4 if kind == BISHOP else 0, 4 if kind == ROOK else 8):
-            file, rank = square % 8 + _LINES[line, 0], square // 8 + _LINES[line, 1]
+            file = square % 8 + _LINES[line, 0]
+            rank = square // 8 + _LINES[line, 1]
             while 0 <= file < 8 and 0 <= rank < 8:
                 squares |= bit(8 * rank + file)
                 if occupied & bit(8 * rank + file):
                     break
-                file, rank = file + _LINES[line, 0], rank + _LINES[line, 1]
+                file = file + _LINES[line, 0]
+                rank = rank + _LINES[line, 1]
     return squares
 
 
 @helper
 def between(one: Square, other: Square) -> Bitboard:
     """Empty unless the two share a line."""
-    files, ranks = abs(one % 8 - other % 8), abs(one // 8 - other // 8)
+    files = abs(one % 8 - other % 8)
+    ranks = abs(one // 8 - other // 8)
     squares = NOTHING
     if max(files, ranks) > 1 and (files == ranks or files == 0 or ranks == 0):
         step = (other - one) // max(files, ranks)

@@ -21,12 +21,16 @@ _BATCH = 512
 
 class Evaluator:
     def __init__(self, graph: bytes, encoding: str, for_the_mover: bool) -> None:
-        self._graph, self._encoding, self._for_the_mover = graph, encoding, for_the_mover
-        self._encode, self._session = ENCODINGS[encoding], onnx_session(graph)
+        self._graph = graph
+        self._encoding = encoding
+        self._for_the_mover = for_the_mover
+        self._encode = ENCODINGS[encoding]
+        self._session = onnx_session(graph)
 
     def score(self, planes: ArrayLike, white_to_move: ArrayLike = True) -> Chances:
         """White's winning chance in each of [n, 12, 8, 8] boards. `white_to_move` is one flag, or one for each."""
-        planes, turns = np.asarray(planes), np.asarray(white_to_move)
+        planes = np.asarray(planes)
+        turns = np.asarray(white_to_move)
         if planes.shape[1:] != (12, 8, 8):
             raise LevelError(f"planes must have the shape [n, 12, 8, 8], not {list(planes.shape)}")
         if not np.isin(planes, (0, 1)).all() or planes.sum(axis=1).max(initial=0) > 1:

@@ -22,7 +22,8 @@ from .stockfish import Label, Stockfish
 Game: TypeAlias = int | tuple[str, ...]  # a seed to play one from, or a recorded game's FENs
 Shard: TypeAlias = list[tuple[int, Game]]  # games with their numbers
 
-_SHARD_POSITIONS, _PLAYED_GAME_POSITIONS = 4000, 200
+_SHARD_POSITIONS = 4000
+_PLAYED_GAME_POSITIONS = 200
 _FEWEST_GAMES = 3  # one for each split; these are labelled however short the time
 
 
@@ -38,7 +39,9 @@ class Labeller:
 
     def label(self, games: Iterable[Game], processes: int, seconds: float) -> Dataset:
         """Stops, at the end of a game, once the time is up."""
-        deadline, engine_name, parts = time.time() + seconds, self.engine_name(), [Dataset.of([])]
+        deadline = time.time() + seconds
+        engine_name = self.engine_name()
+        parts = [Dataset.of([])]
         shards = takewhile(lambda shard: _is_due(shard[0][0], deadline), _shards(games))
         # Processes, because python-chess takes as long as the engine does, and holds the GIL.
         pool = Parallel(processes, return_as="generator", batch_size=1)
@@ -77,12 +80,14 @@ def _labels(engine: Stockfish, number: int, game: Game) -> Iterator[tuple[chess.
 
 
 def _shards(games: Iterable[Game]) -> Iterator[Shard]:
-    shard, positions = [], 0
+    shard = []
+    positions = 0
     for number, game in enumerate(games):
         shard.append((number, game))
         positions += _PLAYED_GAME_POSITIONS if isinstance(game, int) else len(game)
         if positions >= _SHARD_POSITIONS:
             yield shard
-            shard, positions = [], 0
+            shard = []
+            positions = 0
     if shard:
         yield shard

@@ -58,7 +58,8 @@ def _fens_of(game: PgnGame) -> tuple[str, ...]:
     if game.tags.get("Variant", "").lower() not in _STANDARD:
         raise LevelError("not standard chess")
     board = parse_fen(game.tags.get("FEN") or chess.STARTING_FEN)
-    moves, fens = [word for word in game.moves_and_result()[0] if word != "e.p."], [board.fen()]
+    moves = [word for word in game.moves_and_result()[0] if word != "e.p."]
+    fens = [board.fen()]
     if not moves and "FEN" not in game.tags:
         raise LevelError("it has no moves")
     for ply, word in enumerate(moves, start=1):

@@ -12,7 +12,8 @@ import numpy as np
 
 from .positions import CENTIPAWNS, Chances, Evaluate, pieces_of
 
-MATE, MATE_STEP = 1.0, 0.001
+MATE = 1.0
+MATE_STEP = 0.001
 _CAPTURE_PLIES = 8  # how far past the last ply captures and checks are played out
 
 
@@ -44,7 +45,8 @@ class Search:
 
     def _successors(self, board: chess.Board, moves: list[chess.Move], ply: int) -> list[Choice]:
         """Scores them all in one batch."""
-        pieces, ruled = [], []
+        pieces = []
+        ruled = []
         for move in moves:
             board.push(move)
             pieces.append(pieces_of(board))
@@ -73,7 +75,8 @@ class Search:
         if (rule := _by_the_rules(board, ply)) is not None:
             return rule
         if plies > 0 or (board.is_check() and plies > -_CAPTURE_PLIES):
-            best, moves = -MATE, list(board.legal_moves)
+            best = -MATE
+            moves = list(board.legal_moves)
         else:  # it may stand pat
             best = float(self._values([pieces_of(board)], board.turn)[0])
             moves = [] if best >= beta or plies <= -_CAPTURE_PLIES else _sound_captures(board)

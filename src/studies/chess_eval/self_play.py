@@ -8,7 +8,8 @@ import numpy as np
 from .stockfish import Label
 
 _NOISES = (0.03, 0.03, 0.03, 0.1, 0.1, 0.1, 0.1, 0.3, 0.3, 1.0)  # a game's share of random moves is one of these
-_RANDOM_PLIES, _MAX_PLIES = 4, 300
+_RANDOM_PLIES = 4
+_MAX_PLIES = 300
 _DECIDED, _GIVE_UP = 0.47, 0.1  # this far from even, a game stops with this chance at each ply
 
 
@@ -16,7 +17,8 @@ def play_game(
     label: Callable[[chess.Board], Label], random: np.random.Generator
 ) -> Iterator[tuple[chess.Board, Label]]:
     """Yields one board again and again, so read it at once."""
-    board, noise = chess.Board(), random.choice(_NOISES)
+    board = chess.Board()
+    noise = random.choice(_NOISES)
     for ply in range(_MAX_PLIES):
         yield board, (best := label(board))
         if not best.move or (abs(best.chance - 0.5) > _DECIDED and random.random() < _GIVE_UP):

@@ -39,7 +39,8 @@ class Stockfish(AbstractContextManager["Stockfish"]):
     """One engine process, which is restarted if it dies."""
 
     def __init__(self, path: str | None, limit: Limit, elo: int | None = None) -> None:
-        self._path, self._limit = find_stockfish(path), limit
+        self._path = find_stockfish(path)
+        self._limit = limit
         # Clearing the hash is most of a shallow label's cost, so it is as small as it can be.
         self._options = {"Hash": 1} | ({} if elo is None else {"UCI_LimitStrength": True, "UCI_Elo": elo})
         self._engine = self._start()

@@ -40,7 +40,8 @@ class ChessStudy:
     shards: str | None = None  # a folder through which runs share their labels
 
     def __call__(self, config: StudyConfig, root: Path) -> Findings:
-        model, device = self.model.build(), pick_device(config.device)
+        model = self.model.build()
+        device = pick_device(config.device)
         assert isinstance(model, Regressor)
         dataset, labelling = self._labelled(config, root)
         splits = dataset.split()
@@ -72,13 +73,16 @@ class ChessStudy:
 
     def _labelled(self, config: StudyConfig, root: Path) -> tuple[Dataset, dict[str, Any]]:
         """Where labelling stops depends on the clock, so a resumed run takes over the positions and the time spent."""
-        scratch, started = root / layout.SCRATCH, time.monotonic()
+        scratch = root / layout.SCRATCH
+        started = time.monotonic()
         labeller = Labeller(self.stockfish, self.depth, Path(self.shards or scratch / "shards").expanduser())
-        engine, path = labeller.engine_name(), config.data.path and Path(config.data.path).expanduser()
+        engine = labeller.engine_name()
+        path = config.data.path and Path(config.data.path).expanduser()
         origin = (path.resolve(), path.stat().st_size, path.stat().st_mtime) if path else (config.data.seed, self.games)
         seconds = 60 * config.budget.minutes * self.labelling_share
         key = digest(origin, engine, self.depth)
-        positions, receipt = scratch / "labelled.npz", scratch / "labelled.json"
+        positions = scratch / "labelled.npz"
+        receipt = scratch / "labelled.json"
         if receipt.exists() and (labelling := read_json(receipt))["key"] == key:
             return Dataset.load(positions), labelling
 

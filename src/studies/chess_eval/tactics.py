@@ -24,7 +24,8 @@ _RANGES = np.array(FACT_RANGES)
 _STARTS = 1 + 12 * (np.cumsum(_RANGES) - _RANGES)
 _WORTH = np.array([1, 3, 3, 5, 9, 99])
 _NONE = 6  # in place of a kind
-_QUEENSIDE, _A_FILE = np.uint64(0x0F0F0F0F0F0F0F0F), np.uint64(0x0101010101010101)
+_QUEENSIDE = np.uint64(0x0F0F0F0F0F0F0F0F)
+_A_FILE = np.uint64(0x0101010101010101)
 # Columns of `maps`, which has a row for each side. Before these come the squares that each kind attacks.
 _ONCE, _TWICE, _THRICE, _OCCUPIED, _CHECK_LINES, _COLUMNS = range(6, 12)
 
@@ -77,17 +78,23 @@ def _map_attacks(board: Words, maps: Words) -> None:
 
 @helper
 def _facts_of(board: Words, maps: Words, side: int, kind: Kind, square: Square) -> tuple[int, ...]:
-    foe, here, occupied = 1 - side, bit(square), maps[0, _OCCUPIED] | maps[1, _OCCUPIED]
+    foe = 1 - side
+    here = bit(square)
+    occupied = maps[0, _OCCUPIED] | maps[1, _OCCUPIED]
     seen = attacks(side, kind, square, occupied)
     reach = seen & ~maps[side, _OCCUPIED]
     if kind == PAWN:
         reach = (seen & maps[foe, _OCCUPIED]) | ((here >> 8 if side else here << 8) & ~occupied)
     safe = reach & ~_unsafe(maps, side, kind)
     king = first(board[foe, KING]) if board[foe, KING] else square
-    zone, checks = attacks(foe, KING, king, occupied), attacks(foe, kind, king, occupied)
-    attacker, attackers, defenders = _kind_at(maps[foe], here), _cover(maps[foe], here), _cover(maps[side], here)
+    zone = attacks(foe, KING, king, occupied)
+    checks = attacks(foe, kind, king, occupied)
+    attacker = _kind_at(maps[foe], here)
+    attackers = _cover(maps[foe], here)
+    defenders = _cover(maps[side], here)
     best, second = _victims(board, maps, side, kind, seen)
-    pinned_to, uncovers = _behind(board, foe, square, occupied), _behind(board, side, square, occupied)
+    pinned_to = _behind(board, foe, square, occupied)
+    uncovers = _behind(board, side, square, occupied)
     can_check = 2 if safe & checks else 1 if reach & checks else 0
     answers = maps[foe, _CHECK_LINES]
     can_answer = 0 if not answers else 3 if safe & answers else 2 if reach & answers else 1
@@ -168,5 +175,6 @@ def _file_state(board: Words, side: int, square: Square) -> int:
     files = file | ((file << 1) & ~_A_FILE) | ((file & ~_A_FILE) >> 1)
     rank_start = bit(square // 8 * 8)
     ahead = rank_start - np.uint64(1) if side else ~((rank_start << 8) - np.uint64(1))
-    own, foes = board[side, PAWN] & ahead, board[1 - side, PAWN] & ahead
+    own = board[side, PAWN] & ahead
+    foes = board[1 - side, PAWN] & ahead
     return (6 if own & file else 3 if own & files else 0) + (2 if foes & file else 1 if foes & files else 0)

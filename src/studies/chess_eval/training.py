@@ -23,10 +23,13 @@ def fit(
 ) -> tuple[nn.Module, list[dict[str, float]]]:
     """The network of the best epoch, on the CPU, and each epoch's losses."""
     torch.manual_seed(seed)
-    network, train, validation = model.build().to(device), splits["train"], splits["validation"]
+    network = model.build().to(device)
+    train = splits["train"]
+    validation = splits["validation"]
 
     def loss(data: Dataset, rows: NDArray[np.int64]) -> torch.Tensor:
-        turns, chances = data.white_to_move[rows], data.chances[rows]
+        turns = data.white_to_move[rows]
+        chances = data.chances[rows]
         inputs = torch.from_numpy(ENCODINGS[model.encoding](data.pieces[rows], turns))
         targets = torch.from_numpy(np.where(turns, chances, 1 - chances) if model.for_the_mover else chances)
         return model.loss(network(inputs.to(device)), targets.to(device))

@@ -23,10 +23,12 @@ _ODD_BUT_PLAYABLE = chess.STATUS_TOO_MUCH_MATERIAL | chess.STATUS_IMPOSSIBLE_CHE
 
 class UciEngine:
     def __init__(self, evaluate: Evaluate, plies: int) -> None:
-        self._evaluate, self._plies = evaluate, min(plies, MAX_PLIES)
+        self._evaluate = evaluate
+        self._plies = min(plies, MAX_PLIES)
         self._board: chess.Board | None = chess.Board()
         self._thinker: threading.Thread | None = None
-        self._stop, self._is_open_ended = threading.Event(), False
+        self._stop = threading.Event()
+        self._is_open_ended = False
         Search(evaluate).choose(chess.Board())  # loads the kernels before a clock is running
 
     def serve(self, lines: Iterable[str]) -> None:

@@ -58,7 +58,8 @@ class Choices(NamedTuple):
 
 
 def choices_in(boards: Board, sides: NDArray[np.int8]) -> Choices:
-    moves, ends = np.empty(MAX_MOVES * len(boards), np.int16), np.empty(len(boards), np.int64)
+    moves = np.empty(MAX_MOVES * len(boards), np.int16)
+    ends = np.empty(len(boards), np.int64)
     list_xiangqi_moves(np.array(boards), sides, moves, ends)  # on a copy, because it tries moves out in place
     counts = np.diff(ends, prepend=0)
     return Choices(moves[: counts.sum()].copy(), np.repeat(np.arange(len(boards)), counts), ends - counts)
@@ -66,8 +67,10 @@ def choices_in(boards: Board, sides: NDArray[np.int8]) -> Choices:
 
 def _after(boards: Board, moves: Moves) -> Board:
     """Makes one move on each board, in place."""
-    rows, (origins, targets) = np.arange(len(boards)), np.divmod(moves, 90)
-    boards[rows, targets], boards[rows, origins] = boards[rows, origins], 0
+    rows = np.arange(len(boards))
+    (origins, targets) = np.divmod(moves, 90)
+    boards[rows, targets] = boards[rows, origins]
+    boards[rows, origins] = 0
     return boards
 
 

@@ -25,7 +25,8 @@ _FIRST_PLIES, _GROWING_SHARE = 10, 0.3  # the curriculum starts this short, and 
 
 def _possible_moves() -> NDArray[np.intp]:
     ranks, files = np.divmod(np.arange(90), 9)
-    up, across = abs(ranks[:, None] - ranks), abs(files[:, None] - files)
+    up = abs(ranks[:, None] - ranks)
+    across = abs(files[:, None] - files)
     return np.flatnonzero((up + across > 0) & ((up == 0) | (across == 0) | (np.maximum(up, across) <= 2)))
 
 
@@ -55,7 +56,8 @@ class MoveGpt(Policy):
         import transformers
 
         transformers.logging.set_verbosity_error()
-        vocabulary, network = self._start_token + 2, None
+        vocabulary = self._start_token + 2
+        network = None
         kinds: dict[str, Any] = {"llama": transformers.LlamaForCausalLM, "bert": transformers.BertLMHeadModel}
         if description:
             kind = kinds[description["model_type"]]
@@ -90,7 +92,8 @@ class MoveGpt(Policy):
         """Inputs and targets, with each move a target once."""
         for record in records:
             plies = np.arange(len(record.moves))
-            starts, tokens = self._window_start(plies), self._tokens(record.moves)
+            starts = self._window_start(plies)
+            tokens = self._tokens(record.moves)
             wanted = np.where(plies % 2, BLACK, RED) == record.result if self.winner_only else plies >= 0
             for start in np.unique(starts[wanted]):
                 span = slice(start, start + self.context_plies)
@@ -108,7 +111,8 @@ class MoveGpt(Policy):
         return [(pad_sequence(list(x), batch_first=True), pad_sequence(list(y), True, _IGNORED)) for x, y in groups]
 
     def fit(self, lesson: Lesson) -> list[dict[str, float]]:
-        train, validation = self._batches(lesson.train), self._batches(lesson.validation)
+        train = self._batches(lesson.train)
+        validation = self._batches(lesson.validation)
         if not train or not validation:
             raise ConfigError("winner_only needs games that were won, for training and for validation")
 
@@ -121,7 +125,8 @@ class MoveGpt(Policy):
             inputs, targets = train[rows[0]]
             if self.curriculum and inputs[0, 0] == self._start_token:
                 length = self.tokens_a_move * int(_FIRST_PLIES + self.context_plies * progress / _GROWING_SHARE)
-                inputs, targets = inputs[:, :length], targets[:, :length]
+                inputs = inputs[:, :length]
+                targets = targets[:, :length]
             return loss(inputs, targets)
 
         def validation_loss() -> float:
@@ -150,7 +155,8 @@ class MoveGpt(Policy):
 
     def _log_chances(self, history: Moves, plies: NDArray[np.int64], moves: Moves) -> Scores:
         """Of each move, as the one played at its ply of `history`."""
-        scores, starts = np.empty(len(moves)), self._window_start(plies)
+        scores = np.empty(len(moves))
+        starts = self._window_start(plies)
         for start in np.unique(starts):
             rows = starts == start
             prefix = np.r_[self._start_token + (start > 0), self._tokens(history[start : plies[rows].max()]).ravel()]

@@ -13,7 +13,8 @@ from ...game.jit import helper, kernel
 Board: TypeAlias = NDArray[np.int8]
 Moves: TypeAlias = NDArray[np.int16]
 
-RED, BLACK = 1, -1
+RED = 1
+BLACK = -1
 PAWN, ADVISOR, ELEPHANT, HORSE, CANNON, CHARIOT, GENERAL = range(1, 8)  # cheapest first
 MAX_MOVES = 128  # a legal army has at most 119
 
@@ -48,14 +49,10 @@ def _tables() -> tuple[NDArray[np.int8], NDArray[np.int8], NDArray[np.int8]]:
         for origin in range(90):
             for index, (target, leg) in enumerate(_red_steps(kind, origin % 9, origin // 9)):
                 free = np.count_nonzero(sources[0, target, :, 0] >= 0)
-                steps[0, kind, origin, index], steps[1, kind, 89 - origin, index] = (
-                    (target, leg),
-                    (89 - target, 89 - leg),
-                )
-                sources[0, target, free], sources[1, 89 - target, free] = (
-                    (origin, leg, kind),
-                    (89 - origin, 89 - leg, kind),
-                )
+                steps[0, kind, origin, index] = (target, leg)
+                steps[1, kind, 89 - origin, index] = (89 - target, 89 - leg)
+                sources[0, target, free] = (origin, leg, kind)
+                sources[1, 89 - target, free] = (89 - origin, 89 - leg, kind)
     for origin in range(90):
         for direction, (x, y) in enumerate(_STRAIGHT):
             line = [(origin % 9 + x * far, origin // 9 + y * far) for far in range(1, 10)]
@@ -70,7 +67,8 @@ _STEPS, _SOURCES, _RAYS = _tables()
 @helper
 def reach(board: Board, origin: int, targets: Moves) -> int:
     """Write where the piece on `origin` could go if its general's safety didn't matter. Returns how many."""
-    piece, found = board[origin], 0
+    piece = board[origin]
+    found = 0
     if abs(piece) in (CANNON, CHARIOT):
         for direction in range(4):
             screened = False
@@ -87,7 +85,8 @@ def reach(board: Board, origin: int, targets: Moves) -> int:
         return found
     steps = _STEPS[int(piece < 0), abs(piece), origin]
     for index in range(8):
-        target, leg = steps[index, 0], steps[index, 1]
+        target = steps[index, 0]
+        leg = steps[index, 1]
         if target >= 0 and board[target] * piece <= 0 and (leg == origin or not board[leg]):
             targets[found] = target
             found += 1
@@ -97,9 +96,12 @@ def reach(board: Board, origin: int, targets: Moves) -> int:
 @helper
 def cheapest_attacker(board: Board, square: int, side: int) -> int:
     """The lowest kind of `side` that could capture on `square`, or 0. Generals that face each other count."""
-    cheapest, sources = 8, _SOURCES[int(side < 0), square]
+    cheapest = 8
+    sources = _SOURCES[int(side < 0), square]
     for index in range(len(sources)):
-        origin, leg, kind = sources[index, 0], sources[index, 1], sources[index, 2]
+        origin = sources[index, 0]
+        leg = sources[index, 1]
+        kind = sources[index, 2]
         if origin < 0:
             break
         if board[origin] == side * kind and (leg == origin or not board[leg]):
@@ -130,18 +132,21 @@ def general_of(board: Board, side: int) -> int:
 def make(board: Board, move: int) -> int:
     """Returns the piece that was captured, for `unmake`."""
     captured = board[move % 90]
-    board[move % 90], board[move // 90] = board[move // 90], 0
+    board[move % 90] = board[move // 90]
+    board[move // 90] = 0
     return int(captured)
 
 
 @helper
 def unmake(board: Board, move: int, captured: int) -> None:
-    board[move // 90], board[move % 90] = board[move % 90], captured
+    board[move // 90] = board[move % 90]
+    board[move % 90] = captured
 
 
 @helper
 def write_legal_moves(board: Board, side: int, moves: Moves) -> int:
-    found, general = 0, general_of(board, side)
+    found = 0
+    general = general_of(board, side)
     for origin in range(90):
         if board[origin] * side > 0:
             start = found

@@ -31,10 +31,14 @@ def resolve(game: Game, text: str) -> int:
 
 def _fits(game: Game, move: int, parts: re.Match[str]) -> bool:
     # Each side counts files from its own right, and ranks from its own back.
-    board, (origin, target) = game.board, divmod(move, 90)
+    board = game.board
+    (origin, target) = divmod(move, 90)
     if game.side != RED:
-        board, origin, target = board[::-1], 89 - origin, 89 - target
-    kind, advance = abs(board[origin]), target // 9 - origin // 9
+        board = board[::-1]
+        origin = 89 - origin
+        target = 89 - target
+    kind = abs(board[origin])
+    advance = target // 9 - origin // 9
     if LETTERS[kind] != (parts["piece"] or parts["tandem"] or "P") or parts["file"] not in (None, str(9 - origin % 9)):
         return False
     if parts["place"]:

@@ -53,7 +53,8 @@ def greedy_player(random: np.random.Generator) -> Player:
 
 def searched_game(random: np.random.Generator) -> Record:
     """A game between two players that look two plies ahead at material."""
-    game, replies = Game(), np.empty(MAX_MOVES, np.int16)
+    game = Game()
+    replies = np.empty(MAX_MOVES, np.int16)
     while (result := game.result()) is None:
         scores = random.random(len(game.legal_moves))
         _add_material_two_plies_on(game.board.copy(), game.side, np.array(game.legal_moves, np.int16), replies, scores)
@@ -66,7 +67,8 @@ def _add_material_two_plies_on(
     board: Board, side: int, moves: Moves, replies: Moves, scores: NDArray[np.float64]
 ) -> None:
     for index in range(len(moves)):
-        captured, worst = make(board, moves[index]), -_WIN
+        captured = make(board, moves[index])
+        worst = -_WIN
         for reply in replies[: write_legal_moves(board, -side, replies)]:
             worst = max(worst, _WORTH[abs(board[reply % 90])])
         scores[index] += _WORTH[abs(captured)] - worst

@@ -40,7 +40,8 @@ class Plies(NamedTuple):
 
 def accuracy(records: Sequence[Record], score: Callable[[Record, Plies, Choices], Scores]) -> dict[str, Any]:
     """How often the best-scored legal move is the one that was played. Tied moves share the credit."""
-    credits, numbers = [], []
+    credits = []
+    numbers = []
     for record in records:
         plies = Plies.of([record])
         choices = choices_in(plies.boards, plies.sides)
@@ -48,7 +49,8 @@ def accuracy(records: Sequence[Record], score: Callable[[Record, Plies, Choices]
         is_best = scores == np.maximum.reduceat(scores, choices.starts)[choices.owners]
         credits.append(is_best[choices.moves == plies.played[choices.owners]] / np.bincount(choices.owners, is_best))
         numbers.append(plies.numbers)
-    credit, number = np.concatenate(credits), np.concatenate(numbers)
+    credit = np.concatenate(credits)
+    number = np.concatenate(numbers)
     figures: dict[str, Any] = {}
     for name, (first, last) in PHASES.items():
         phase = credit[(first <= number) & (number <= last)]

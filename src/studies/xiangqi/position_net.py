@@ -49,7 +49,8 @@ class PositionNet(Policy):
         return self.network(*(torch.from_numpy(array).to(device) for array in inputs))
 
     def _loss(self, plies: Plies, rows: NDArray[np.int64], mirrored: NDArray[np.bool_]) -> torch.Tensor:
-        boards, sides = plies.boards[rows], plies.sides[rows]
+        boards = plies.boards[rows]
+        sides = plies.sides[rows]
         choices = choices_in(boards, sides)
         logits, values = self._run(boards, sides, choices, mirrored)
         places = np.arange(len(choices.moves)) - choices.starts[choices.owners]
@@ -61,7 +62,8 @@ class PositionNet(Policy):
         return loss
 
     def fit(self, lesson: Lesson) -> list[dict[str, float]]:
-        train, validation = Plies.of(lesson.train), Plies.of(lesson.validation)
+        train = Plies.of(lesson.train)
+        validation = Plies.of(lesson.validation)
 
         def batch_loss(rows: NDArray[np.int64], _progress: float) -> torch.Tensor:
             flips = np.random.default_rng(rows[:4]).random(len(rows)) < 0.5
@@ -93,7 +95,8 @@ class PositionNet(Policy):
         return self.assess(plies.boards, plies.sides, choices)[0]
 
     def score_moves(self, game: Game) -> Scores:
-        boards, sides = game.board[np.newaxis], np.array([game.side], np.int8)
+        boards = game.board[np.newaxis]
+        sides = np.array([game.side], np.int8)
         return self.assess(boards, sides, choices_in(boards, sides))[0]
 
 

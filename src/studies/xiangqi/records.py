@@ -52,7 +52,8 @@ def read_records(path: Path) -> tuple[list[Record], list[tuple[str, str]]]:
     )
     if not files:
         raise DataError(f"{path} has no .pgn or .tsv files")
-    records, skipped = [], []
+    records = []
+    skipped = []
     with progress_bar("reading", None, " games") as bar:
         for file in files:
             for where, read in _games_in(_text_of(file)):

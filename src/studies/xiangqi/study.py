@@ -33,7 +33,8 @@ class XiangqiStudy:
         assert isinstance(policy, Policy)
         torch.manual_seed(config.seed)
         torch.set_num_threads(thread_count(config.threads))
-        description, device = policy.build(), pick_device(config.device)
+        description = policy.build()
+        device = pick_device(config.device)
         records, skipped, source = self._records(config, root)
         splits: dict[str, list[Record]] = {"train": [], "validation": [], "test": []}
         for record in records:
@@ -66,7 +67,8 @@ class XiangqiStudy:
         if config.data.path is None:
             source = "games from a built-in two-ply search, not from people"
             say(f"There is no data.path, so this run learns from {source}.")
-            random, records = np.random.default_rng(config.data.seed), []
+            random = np.random.default_rng(config.data.seed)
+            records = []
             with progress_bar("playing", self.generated_games, " games") as bar:
                 for _ in range(self.generated_games):
                     records.append(searched_game(random))

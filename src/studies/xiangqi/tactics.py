@@ -9,7 +9,8 @@ from .movegen import BLACK, GENERAL, RED, Board, Moves, cheapest_attacker, gener
 # A piece is described by two indices and a move by five, each into its own range of one embedding table.
 PIECE_RANGES = (1, 15 * 90, 15 * 8 * 2)  # padding; kind and square; kind, attacker and guard
 MOVE_RANGES = (8 * 90, 8 * 90, 8 * 8 * 8 * 2, 8 * 8 * 2, 8 * 8 * 2)
-_PIECE_AT, _MOVE_AT = np.cumsum(PIECE_RANGES), np.cumsum((0, *MOVE_RANGES))
+_PIECE_AT = np.cumsum(PIECE_RANGES)
+_MOVE_AT = np.cumsum((0, *MOVE_RANGES))
 _WORTH = np.array([0, 2, 2, 2, 4, 4, 9, 0])
 
 
@@ -51,9 +52,12 @@ def _describe_xiangqi_moves(
     boards: Board, owners: NDArray[np.int64], moves: Moves, targets: Moves, indices: NDArray[np.int64]
 ) -> None:
     for row in range(len(moves)):
-        board, move = boards[owners[row]], moves[row]
-        origin, target = move // 90, move % 90
-        kind, safety_before = board[origin], _safety(board, origin)
+        board = boards[owners[row]]
+        move = moves[row]
+        origin = move // 90
+        target = move % 90
+        kind = board[origin]
+        safety_before = _safety(board, origin)
         captured = make(board, move)
         threatened = 0  # the best piece that could be won next
         for index in range(reach(board, target, targets)):
