@@ -25,7 +25,7 @@ def compare(
     tracking_uri: shared.TrackingUri = None,
     out: shared.Out = None,
 ) -> None:
-    """Rank runs or members, with paired differences from the best."""
+    """Rank runs or members, with paired differences."""
     from ..pipeline.tracking import comparison
     from ..progress import say
     from .tables import write
@@ -83,7 +83,10 @@ def promote(
     label_column: shared.LabelColumn = None,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Register a run under an alias, unless it is broken or clearly worse than the holder."""
+    """Register a run under an alias.
+
+    It refuses one that is broken, or clearly worse than the alias's holder.
+    """
     from ..pipeline.reporting.summary import in_points, with_interval
     from ..pipeline.tracking import registry
     from ..progress import say

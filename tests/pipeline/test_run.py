@@ -57,8 +57,8 @@ def test_mlflow_has_a_parent_with_a_child_for_each_member(smoke):
     assert (parent.data.params["seed"], parent.data.tags["data_hash"]) == ("0", smoke.report["data_hash"])
     assert {len(each.inputs.dataset_inputs) for each in [parent, *children]} == {1}
     assert parent.inputs.dataset_inputs[0].dataset.digest == smoke.report["data_hash"][:12]
-    skills = {entry["member"]: entry["validation_skill"] for entry in smoke.report["leaderboard"]}
-    assert {child.info.run_name: child.data.metrics["headline/skill"] for child in children} == skills
+    skills = {entry["member"]: 100 * entry["validation_skill"] for entry in smoke.report["leaderboard"]}
+    assert {child.info.run_name: child.data.metrics["headline/skill_pct"] for child in children} == skills
     assert artifacts >= {"bundle.zip", "config.yaml", "plots", "report.html", "report.json", "scores.csv"}
     assert not list(smoke.home.rglob("*.pkl"))
 

@@ -25,7 +25,7 @@ def leaderboard(entries: list[dict[str, Any]]) -> Figure:
     axes.axvline(0.855, color=INK, linestyle=":", label="chance")
     axes.set_yticks(places, [entry["member"] for entry in entries])
     axes.set(xscale="log", xlabel="100% − skill (further left is better)", ylim=(len(entries) - 0.5, -0.5))
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter(_AS_PERCENT)
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.legend(fontsize=8, loc="upper right")

@@ -97,11 +97,6 @@ def aligned(rows: Rows) -> list[str]:
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
 
 
-def as_markdown(rows: Rows) -> str:
-    header, *body = rows
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *body])
-
-
 def say_where(run_id: str, root: Path, tracking_uri: str | None) -> None:
     say(f"Run {run_id}. Its {layout.BUNDLE}, {layout.REPORT_HTML} and {layout.REPORT} are in {root}")
     say(_how_to_open(resolve_uri(tracking_uri)))

@@ -62,5 +62,6 @@ def ensemble(config: Config, files: Files) -> None:
         for rule, voting in by_rule.items():
             by_rule[rule] = with_guarantee(voting, scores, prefiltered, cap.max_fpr, config.threshold.confidence)
 
-    alone = tuned_voting(config.voting, member_thresholds(unfiltered, cap.max_fpr), unfiltered, cap.max_fpr)
+    own_thresholds = member_thresholds(unfiltered, cap.max_fpr, cap.spare_recall)
+    alone = tuned_voting(config.voting, own_thresholds, unfiltered, cap.max_fpr, cap.spare_recall)
     files.write(at.DECIDER, at.Decider(by_rule[config.voting], by_rule, alone, fit_calibration(validation), cap))

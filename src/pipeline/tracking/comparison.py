@@ -16,7 +16,7 @@ from .store import connected
 
 _SHOWN = ("validation_f1", "test_precision", "test_recall", "test_f1", "test_fpr")
 _LOWER_IS_BETTER = ("fpr", "error", "brier", "false", "seconds")
-_FEWEST_OF_A_CLASS = 5
+_FEWEST_OF_A_CLASS = 30  # among the levels that runs on different splits happen to share
 _NOT_A_SETTING = re.compile(
     r"(name|seed|output_dir|threads|split\.fold|data_hash)$|(tracking|rows|splits|members\.\w+\.search)\."
 )
@@ -132,8 +132,9 @@ def _against(client: mlflow.MlflowClient, team: list[Contender], best: list[Cont
     if wanted := _PAIRABLE.get(metric):
         for pair in _pairs(team, best):
             ours, theirs = (contender.answers(client, wanted.split, wanted.is_own) for contender in pair)
+            is_same_split = np.array_equal(ours.families, theirs.families)
             ours, theirs = ours.shared_with(theirs)
-            if min(np.bincount(ours.labels, minlength=2)) >= _FEWEST_OF_A_CLASS:
+            if is_same_split or min(np.bincount(ours.labels, minlength=2)) >= _FEWEST_OF_A_CLASS:
                 differences.append(ours.estimate(wanted.measure) - theirs.estimate(wanted.measure))
                 shared += len(ours.labels)
     columns = ("difference", "difference_low", "difference_high", "shared_levels", "tied_with_best")

@@ -19,7 +19,7 @@ from ...data.reader import FEN_COLUMN, LABEL_COLUMN
 from ...lineage import lineage_of, source_file
 from ..config import Config, flat
 from ..provenance import PACKAGE_FOLDER
-from ..reporting.summary import SKILL, as_markdown, leaderboard_rows, step_rows
+from ..reporting.summary import SKILL, aligned, leaderboard_rows, step_rows
 from ..trained import Trained
 from .logbook import MODEL_NAME, PARENT_TAG, PYFUNC_NEEDS, active_run_id, labelled, log_results, named_metrics
 
@@ -59,11 +59,11 @@ def log_ensemble(config: Config, report: dict[str, Any], fitted: dict[str, Train
 
 
 def _headline(figures: dict[str, Any], decision: dict[str, Any]) -> dict[str, float]:
-    """The UI sorts metrics by name and groups them by prefix, so these come first and together."""
+    """The UI groups these by their prefix and shows them first. Its charts round to two places, hence percent."""
     return {
-        "headline/skill": figures["validation_own"]["skill"],
-        "headline/test_recall": decision["recall"],
-        "headline/test_fpr": decision["fpr"],
+        "headline/skill_pct": 100 * figures["validation_own"]["skill"],
+        "headline/test_recall_pct": 100 * decision["recall"],
+        "headline/test_fpr_pct": 100 * decision["fpr"],
     }
 
 
@@ -119,9 +119,9 @@ def _dataset(config: Config, report: dict[str, Any]) -> DatasetInput:
 def _description(report: dict[str, Any]) -> str:
     paragraphs = [
         *(f"**Warning:** {warning}" for warning in report["warnings"][:5]),
-        as_markdown(step_rows(report)),
+        "\n".join(["```", *aligned(step_rows(report)), "```"]),
         f"Each member without the pre-filter. {SKILL}",
-        as_markdown(leaderboard_rows(report)[:21]),  # MLflow limits the length of a tag
+        "\n".join(["```", *aligned(leaderboard_rows(report)[:21]), "```"]),  # MLflow limits the length of a tag
     ]
     return "\n\n".join(paragraphs)
 
