@@ -238,11 +238,6 @@ class Config(RunSettings):
     voting: Rule
     report: Report
 
-    @property
-    def any_member_oversamples(self) -> bool:
-        """Whether the resampler has work."""
-        return any(member.oversample for member in self.members.values())
-
     def idle_warnings(self) -> list[str]:
         return idle_warnings(self)
 

@@ -23,7 +23,7 @@ def _idle_settings(config: "Config") -> dict[str, str]:
     """For each key or section that this run doesn't use, why not."""
     idle: dict[str, str] = {}
     members = config.members
-    if not config.any_member_oversamples:
+    if not any(member.oversample for member in members.values()):
         idle["resampler"] = "no member oversamples; try +experiment=xgb_oversample, or +members.NAME.oversample=true"
     if not any(member.search for member in members.values()):
         idle["search.trials"] = "no member has a search range"

@@ -58,7 +58,7 @@ def test_a_clone_runs_its_own_conf_and_reruns_only_what_a_change_affects():
 
     edit("conf/model/tree_16.yaml", "leaves: 16", "leaves: 15")
     said = run("dvc repro train")
-    assert stages(said) == ["configure", "train"]
+    assert stages(said) == ["configure", "resample", "train"]
     assert "no fitting: tree_4." in said
 
     edit("params.yaml", "voting: majority", "voting: mean_score")

@@ -104,13 +104,13 @@ def features(config: Config, files: Files) -> None:
 
 
 @stage(
-    settings=["seed", "features", "resampler", "any_member_oversamples"],
+    settings=["seed", "features", "resampler", "members"],
     inputs=[at.AUGMENTED, at.FEATURES],
     outputs=[at.EXTRA_ROWS],
 )
 def resample(config: Config, files: Files) -> None:
     """Choose or make the rows that even out the classes, for the members that oversample."""
-    method = config.resampler if config.any_member_oversamples else "none"
+    method = config.resampler if any(member.oversample for member in config.members.values()) else "none"
     levels = files.read(at.AUGMENTED)
     table = files.read(at.FEATURES).train
     rarer = min(levels.negatives, len(levels) - levels.negatives)
