@@ -38,4 +38,6 @@ def hint(word: str, choices: Iterable[str]) -> str:
     nearest = get_close_matches(word, choices, n=1)
     if nearest:
         return f"Did you mean {nearest[0]!r}?"
-    return f"Choose from: {', '.join(choices[:25])}{', ...' if len(choices) > 25 else '.'}"
+    listed = ", ".join(choices[:25])
+    ending = ", ..." if len(choices) > 25 else "."
+    return f"Choose from: {listed}{ending}"

@@ -13,6 +13,8 @@ _PACKAGE = __name__.partition(".")[0]
 
 
 class Lineage(NamedTuple):
+    """The source files and the libraries that some modules import, at any depth."""
+
     files: dict[str, Path]  # by module: ours, and the user's own
     libraries: dict[str, Path]  # each installed library's top file; its own imports are not followed
 

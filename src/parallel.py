@@ -16,7 +16,9 @@ def thread_count(threads: int | None = None) -> int:
         limit = os.environ.get("OMP_NUM_THREADS", "")  # parallel launchers set it for their workers
         if limit.isdecimal() and int(limit):
             return int(limit)
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
     if threads < 1:
         raise ConfigError(f"threads must be at least 1, not {threads}")
     return threads

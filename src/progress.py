@@ -14,7 +14,8 @@ _transcript: ContextVar[list[str] | None] = ContextVar("transcript", default=Non
 def say(message: str, *, in_passing: bool = False) -> None:
     """A message `in_passing` is about how the work is going, not what it found, and is not recorded."""
     tqdm.write(f"{message}\n", file=sys.stderr, end="")  # in one piece, as threads may speak at once
-    if not in_passing and (transcript := _transcript.get()) is not None:
+    transcript = _transcript.get()
+    if transcript is not None and not in_passing:
         transcript.append(message)
 
 

@@ -62,7 +62,9 @@ class Archive:
         """One file, checked against the manifest's checksums and against `sha256`, as far as there are any."""
         content = self._entry(name, self._room)
         self._room -= len(content)
-        if {sha256, self.manifest.get("checksums", {}).get(name)} - {None, checksum(content)}:
+        listed = self.manifest.get("checksums", {}).get(name)
+        expected = {sha256, listed} - {None}
+        if expected - {checksum(content)}:
             raise BundleError(f"the checksum of {name} is wrong; it was damaged or replaced")
         return content
 

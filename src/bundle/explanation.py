@@ -18,12 +18,16 @@ _SMALLEST_CHANGE = 0.0005
 
 @dataclass(frozen=True)
 class Influence:
+    """One thing about a level that moved a member's score."""
+
     feature: str  # with its value, such as "tight_no_way_in = 2"; for a network, such as "the rook on c4"
     change: float  # what it added to the score
 
 
 @dataclass(frozen=True)
 class Vote:
+    """One member's verdict on a level, and what swayed it."""
+
     member: str
     score: float
     threshold: float
@@ -33,6 +37,8 @@ class Vote:
 
 @dataclass(frozen=True)
 class Explanation:
+    """The bundle's decision on one level. `probability` is None if it has no calibration."""
+
     reason: str  # for a rejection; "" if the level is accepted
     warning: str  # of a kind of level that the models never saw
     probability: float | None

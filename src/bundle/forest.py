@@ -44,7 +44,8 @@ class Forest:
         fields = {field.name: field for field in last.attribute}
         kind = (fields["post_transform"].s, *(set(fields["nodes_modes"].strings) - {b"LEAF"}))
         base = fields["base_values"].floats if "base_values" in fields else []
-        if kind not in (_RANDOM, _BOOSTED) or any(fields["class_ids"].ints) or len(base) > (kind == _BOOSTED):
+        most_base_values = 1 if kind == _BOOSTED else 0
+        if kind not in (_RANDOM, _BOOSTED) or any(fields["class_ids"].ints) or len(base) > most_base_values:
             return None
         if graph.input[0].type.tensor_type.shape.dim[1].dim_value != width:
             return None

@@ -20,6 +20,8 @@ class _Record(BaseModel):
 
 
 class Member(_Record):
+    """One trained model: its ONNX file in the zip, its input, and the score that it votes in favour above."""
+
     name: str
     file: str
     sha256: str
@@ -29,6 +31,8 @@ class Member(_Record):
 
 
 class FeatureSetId(_Record):
+    """The feature set that the members were trained on, which prediction must use too."""
+
     name: str
     version: int
     columns: tuple[str, ...] | None = None
@@ -36,6 +40,8 @@ class FeatureSetId(_Record):
 
 
 class VotingRule(_Record):
+    """The fields of `Voting`, less the members' own thresholds."""
+
     rule: Rule
     mean_score_threshold: float
     mean_vote_threshold: float
@@ -51,6 +57,7 @@ class SupportedLevels(_Record):
 
     @classmethod
     def seen_in(cls, boards: Boards) -> Self:
+        """The shapes among these boards, and whether any has a pawn or a squad."""
         shapes = np.unique(shape_names(boards)).tolist()
         return cls(shapes=shapes, pawns=bool(has_pawn(boards).any()), squads=bool(is_squad(boards).any()))
 
@@ -69,6 +76,8 @@ class SupportedLevels(_Record):
 
 
 class Manifest(_Record):
+    """All that a bundle holds besides its members' graphs."""
+
     format_version: int
     name: str
     created: str
@@ -93,4 +102,5 @@ class Manifest(_Record):
         return self
 
     def voter(self) -> Voting:
+        """The voting rule, joined with each member's threshold."""
         return Voting(thresholds=tuple(member.threshold for member in self.members), **self.voting.model_dump())

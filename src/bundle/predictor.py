@@ -26,6 +26,8 @@ COLUMNS = ("compoundFen", "solvable", "score", "votes", "reason", "probability")
 
 
 class Judgement(NamedTuple):
+    """The decision on some levels, with the members' scores and the pre-filter's proofs behind it."""
+
     decision: Decision
     scores: Scores  # [level, member]
     proofs: Proofs

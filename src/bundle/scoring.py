@@ -47,6 +47,7 @@ class Scorer:
 
 
 def onnx_session(graph: bytes) -> Any:
+    """A quiet onnxruntime session that runs on one CPU thread."""
     options = onnxruntime.SessionOptions()
     # Cores go to chunks instead, so that a score never depends on how threads added it up.
     options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -16,6 +16,8 @@ MAX_LISTED_REJECTS = 100_000
 
 
 class Reject(NamedTuple):
+    """A row that can't be used, and why."""
+
     line: int
     fen: str
     label: str
@@ -24,6 +26,8 @@ class Reject(NamedTuple):
 
 @dataclass(frozen=True)
 class Cleaned:
+    """A file's distinct usable levels, and an account of its other rows."""
+
     levels: Levels
     lines: NDArray[np.int64]  # where each level stands in the file
     rejects: list[Reject]  # at most MAX_LISTED_REJECTS

@@ -16,6 +16,8 @@ from ..game.symmetry import family_keys
 
 @dataclass(frozen=True)
 class Levels:
+    """A label for each board. Indexing with a mask, rows or a slice picks from both."""
+
     boards: Boards
     labels: Flags  # True for solvable
 
@@ -27,6 +29,7 @@ class Levels:
 
     @property
     def negatives(self) -> int:
+        """How many are unsolvable."""
         return int(np.count_nonzero(~self.labels))
 
     def without(self, families: Words) -> Self:
@@ -34,16 +37,20 @@ class Levels:
         return self[~np.isin(family_keys(self.boards), families)]
 
     def digest(self) -> str:
+        """A hash of the boards and labels, which depends on their order."""
         return digest(self.boards, self.labels)
 
     def save(self, path: Path) -> None:
+        """As one .npz file."""
         write_arrays(path, boards=self.boards, labels=self.labels)
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """What `save` wrote."""
         return cls(**read_arrays(path))
 
     @classmethod
     def concatenate(cls, parts: Iterable["Levels"]) -> Self:
+        """One part after another. There may be none."""
         parts = [cls(np.empty((0, 64), np.uint8), np.empty(0, np.bool_)), *parts]
         return cls(np.concatenate([part.boards for part in parts]), np.concatenate([part.labels for part in parts]))

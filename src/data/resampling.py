@@ -14,6 +14,8 @@ NEIGHBOURS = 5
 
 
 class ExtraRows(NamedTuple):
+    """The rows that a resampler adds to the training split."""
+
     sources: NDArray[np.intp]  # the real row that each one copies, or is nearest to
     table: NDArray[np.float32]  # their features if synthetic; no rows for plain copies
 
@@ -26,6 +28,7 @@ def rows_needed(method: Resampler) -> int:
 def oversample(
     method: Resampler, table: NDArray[np.float32], labels: Flags, categorical: Flags, seed: int
 ) -> ExtraRows:
+    """Only the added rows. Raises `DataError` if a synthetic method can't work with these levels."""
     if method == "none" or 2 * labels.sum() == len(labels):
         return ExtraRows(np.empty(0, np.intp), table[:0])
 
@@ -33,9 +36,8 @@ def oversample(
     from sklearn.neighbors import NearestNeighbors
 
     if method == "random":
-        rows, _ = over_sampling.RandomOverSampler(random_state=seed).fit_resample(
-            np.arange(len(labels))[:, None], labels
-        )
+        row_numbers = np.arange(len(labels))[:, None]
+        rows, _ = over_sampling.RandomOverSampler(random_state=seed).fit_resample(row_numbers, labels)
         return ExtraRows(rows[len(labels) :, 0], table[:0])
     samplers = {
         "smote": over_sampling.SMOTE,
@@ -49,7 +51,9 @@ def oversample(
     if not len(synthetic):
         return ExtraRows(np.empty(0, np.intp), table[:0])
     # Halfway between a rook and a queen is not a piece, so categories come from the nearest real row.
-    rare = np.flatnonzero(labels == (2 * labels.sum() < len(labels)))
-    nearest = rare[NearestNeighbors(n_neighbors=1).fit(table[rare]).kneighbors(synthetic)[1][:, 0]]
+    rare_label = 2 * labels.sum() < len(labels)
+    rare = np.flatnonzero(labels == rare_label)
+    _, neighbours = NearestNeighbors(n_neighbors=1).fit(table[rare]).kneighbors(synthetic)
+    nearest = rare[neighbours[:, 0]]
     synthetic[:, categorical] = table[nearest][:, categorical]
     return ExtraRows(nearest, synthetic)

@@ -11,7 +11,8 @@ from .levels import Levels
 
 def one_of_each_family(levels: Levels) -> Levels:
     """Copies of a level are no independent evidence, so statistics that assume independence take just one."""
-    return levels[np.sort(np.unique(family_keys(levels.boards), return_index=True)[1])]
+    _, firsts = np.unique(family_keys(levels.boards), return_index=True)
+    return levels[np.sort(firsts)]
 
 
 def split(levels: Levels, shares: Mapping[str, float], seed: int, rotation: float = 0.0) -> dict[str, NDArray[np.intp]]:

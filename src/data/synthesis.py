@@ -26,7 +26,8 @@ def solution_positions(levels: Levels, budget: Budget, random: np.random.Generat
         origin, target = np.divmod(moves[starts[rows] + step], 64)
         mover = boards[rows, origin]
         taken = boards[rows, target]
-        boards[rows, target] = np.where(taken == EMPTY, mover, np.where(taken >= BLACK, taken - (BLACK - WHITE), taken))
+        taken_as_white = np.where(taken >= BLACK, taken - (BLACK - WHITE), taken)
+        boards[rows, target] = np.where(taken == EMPTY, mover, taken_as_white)
         boards[rows, origin] = EMPTY
     return Levels(boards, np.ones(len(boards), np.bool_))[stops > 0]
 

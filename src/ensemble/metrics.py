@@ -29,6 +29,7 @@ def interval(hits: int, trials: int) -> list[float]:
 
 
 def proportion(name: str, hits: int, trials: int) -> dict[str, Any]:
+    """The share under `name`, and its 95% interval under `name_interval`. With no trials, the share is 0."""
     return {name: hits / max(trials, 1), f"{name}_interval": interval(hits, trials)}
 
 
@@ -51,7 +52,9 @@ def rates(accepted: Flags, labels: Flags) -> dict[str, Any]:
 
 
 def curve(scores: Scores, labels: Flags) -> Curve:
-    order = np.argsort(-scores, kind="stable")[: np.count_nonzero(np.isfinite(scores))]
+    """A level that scores minus infinity is never accepted, but counts in the totals."""
+    finite = np.count_nonzero(np.isfinite(scores))
+    order = np.argsort(-scores, kind="stable")[:finite]
     last_of_score = np.flatnonzero(np.diff(scores[order], append=-np.inf))
     hits = labels[order].cumsum()[last_of_score]
     accepted = last_of_score + 1
@@ -60,6 +63,7 @@ def curve(scores: Scores, labels: Flags) -> Curve:
 
 
 def roc_auc(scores: Scores, labels: Flags) -> float:
+    """The area under the ROC curve. Tied scores get half the credit."""
     points = curve(scores, labels)
     return float(np.trapezoid(np.r_[0, points.recall, 1], np.r_[0, points.fpr, 1]))
 
@@ -71,7 +75,8 @@ def assess(accepted: Flags, scores: Scores, prefiltered: Flags, labels: Flags) -
     positives = int(labels.sum())
     figures = rates(accepted, labels)
     for name, fpr in FPR_LEVELS.items():
-        figures |= proportion(name, round(points.recall[points.fpr <= fpr].max(initial=0) * positives), positives)
+        best_recall = points.recall[points.fpr <= fpr].max(initial=0)
+        figures |= proportion(name, round(best_recall * positives), positives)
     return figures | {
         **proportion("error_at_half", int(np.count_nonzero((chances > 0.5) != labels)), len(labels)),
         "roc_auc": roc_auc(ruled_out(scores, prefiltered), labels),
@@ -85,4 +90,5 @@ def is_far_worse(decision: dict[str, Any], baseline: dict[str, Any]) -> bool:
 
 
 def is_clearly_over(figures: dict[str, Any], max_fpr: float) -> bool:
+    """Whether the FPR's whole 95% interval lies above the cap."""
     return bool(figures["fpr_interval"][0] > max_fpr)

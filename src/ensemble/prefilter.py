@@ -36,11 +36,14 @@ _DARK_SQUARES = np.uint64(0xAA55AA55AA55AA55)
 
 
 class Proofs(NamedTuple):
+    """For each level, the code of the proof that it is unsolvable, or 0 if none was found."""
+
     codes: NDArray[np.uint8]
     pieces: NDArray[np.uint64]  # the ones that the proof is about
 
     @property
     def rejected(self) -> Flags:
+        """Which levels are proved unsolvable."""
         return np.asarray(self.codes != _PASSES)
 
     def reasons(self, boards: Boards) -> list[str]:
@@ -53,7 +56,9 @@ class Proofs(NamedTuple):
 
 def _named(board: Board, pieces: Bitboard) -> str:
     names = [f"the {KIND_NAMES[kind_of(board[square])]} on {SQUARE_NAMES[square]}" for square in each(pieces)]
-    return " and ".join(names if len(names) <= 3 else [", ".join(names[:2]), f"{len(names) - 2} more"])
+    if len(names) <= 3:
+        return " and ".join(names)
+    return f"{names[0]}, {names[1]} and {len(names) - 2} more"
 
 
 def prefilter(boards: Boards, rules: Prefilter, threads: int | None = None) -> Proofs:

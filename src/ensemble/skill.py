@@ -25,6 +25,8 @@ _LUCKY_AUC = 0.65
 
 
 class Roc(NamedTuple):
+    """The points of a ROC curve, rising from (0, 0)."""
+
     fpr: Scores
     recall: Scores
 
@@ -35,6 +37,7 @@ def skill(roc: Roc) -> float:
 
 
 def recall_at(max_fpr: float, roc: Roc) -> float:
+    """The best recall at an FPR of at most `max_fpr`, with no interpolation."""
     return float(roc.recall[np.searchsorted(roc.fpr, max_fpr, side="right") - 1])
 
 
@@ -74,12 +77,14 @@ class Estimate:
 
     @property
     def interval(self) -> list[float]:
+        """[low, high], at 95%. It is not clipped, since a difference can be negative."""
         error = np.sqrt((_BLOCKS - 1) * self.replicates.var())
         margin = float(np.hypot(stdtrit(_BLOCKS - 1, 0.975) * error, self.run_margin))
         return [self.value - margin, self.value + margin]
 
     @property
     def may_be_zero(self) -> bool:
+        """Whether the interval holds 0. For a difference, that is a tie."""
         low, high = self.interval
         return low <= 0 <= high
 
@@ -107,6 +112,7 @@ class Answers:
         return Estimate.of([rates(self.accepted[rows], self.labels[rows])[measure] for rows in self._samples()])
 
     def of_curve(self, measure: Callable[[Roc], float]) -> Estimate:
+        """Any figure of the scores' ROC curve, with its margin."""
         return Estimate.of([measure(roc) for roc in self._curves])
 
     def score_figures(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import DataError
 from ..game.board import Flags
@@ -17,6 +18,8 @@ _SPARE_RECALL = 0.01
 
 
 class Validation(NamedTuple):
+    """The held-out levels that thresholds and the calibration are fitted to."""
+
     scores: Scores  # [level, member]
     prefiltered: Flags
     labels: Flags
@@ -24,9 +27,11 @@ class Validation(NamedTuple):
     solvable_weight: float = 1.0  # how many solvable levels each one stands for, where only a sample was kept
 
     def without_prefilter(self) -> "Validation":
+        """The same levels, as if the pre-filter had passed them all."""
         return self._replace(prefiltered=np.zeros_like(self.prefiltered))
 
     def drift_by_member(self) -> Scores:
+        """`drift` as [level, member], even if it is one number."""
         return np.broadcast_to(self.drift, self.scores.shape)
 
 
@@ -64,6 +69,7 @@ def choose_cap(validation: Validation, asked: float | None) -> Cap:
 
 
 def percent(share: float) -> str:
+    """Such as "0.1%", with no trailing zeros."""
     return f"{share * 100:g}%"
 
 
@@ -72,13 +78,16 @@ def best_f1_threshold(
 ) -> float:
     """The post's rule: of the thresholds with an FPR within `max_fpr` of the lowest, 0, the best by F1."""
     candidates = _gaps(scores, drift)
-    hits, false_alarms = (
-        len(group) - np.searchsorted(np.sort(group), candidates, side="right")
-        for group in (scores[labels], scores[~labels])
-    )
+    hits = _count_above(scores[labels], candidates)
+    false_alarms = _count_above(scores[~labels], candidates)
     f1 = 2 * hits / np.maximum(hits + false_alarms / solvable_weight + labels.sum(), 1)
     f1[false_alarms > max_fpr * np.count_nonzero(~labels)] = -1
     return float(candidates[f1.argmax()])
+
+
+def _count_above(scores: Scores, thresholds: Scores) -> NDArray[np.intp]:
+    at_or_below = np.searchsorted(np.sort(scores), thresholds, side="right")
+    return np.asarray(len(scores) - at_or_below)
 
 
 def _gaps(scores: Scores, drift: Scores | float) -> Scores:
@@ -129,6 +138,7 @@ def tuned_voting(
 
 
 def negatives_needed(max_fpr: float, confidence: float) -> int:
+    """The fewest unsolvable levels with which `guaranteed_threshold` can give this guarantee."""
     return math.ceil(math.log(1 - confidence) / math.log(1 - max_fpr))
 
 

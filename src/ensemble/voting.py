@@ -16,6 +16,8 @@ _LOGIT_FLOOR = 1e-4  # forests give scores of exactly 0 and 1; stored calibratio
 
 
 class Decision(NamedTuple):
+    """Which levels are accepted, and how the members scored and voted."""
+
     accepted: Flags
     score: Scores  # the members' mean; 0 where the pre-filter has a proof
     votes: Flags  # [level, member]
@@ -32,6 +34,7 @@ class Voting:
     guarantee_threshold: float | None = None  # on the mean score, after the rule
 
     def decide(self, scores: Scores, prefiltered: Flags) -> Decision:
+        """`scores` is [level, member]. A prefiltered level is rejected whatever its votes."""
         votes = scores > np.array(self.thresholds)
         mean_score = scores.mean(axis=1)
         mean_vote = votes.mean(axis=1)
@@ -67,14 +70,17 @@ class Calibration:
     intercept: float
 
     def log_odds(self, scores: Scores) -> Scores:
+        """One for each level, from [level, member] scores. The pre-filter plays no part."""
         return np.asarray((logits(scores) * self.weights).sum(axis=1) + self.intercept)
 
     def probability(self, scores: Scores, prefiltered: Flags) -> Scores:
+        """The chance that each level is solvable; 0 where the pre-filter has a proof."""
         chances = 0.5 + np.tanh(self.log_odds(scores) / 2) / 2  # a sigmoid that can't overflow
         return np.where(prefiltered, 0.0, chances)
 
 
 def logits(scores: Scores) -> Scores:
+    """Log-odds, which stay finite for scores of 0 and 1."""
     return np.asarray(np.log((scores + _LOGIT_FLOOR) / (1 - scores + _LOGIT_FLOOR)))
 
 

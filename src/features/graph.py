@@ -43,6 +43,7 @@ _WIDTH = len(_MEASURES)
 
 
 def graph_features(boards: Boards) -> Table:
+    """[level, feature], in the order of `NAMES`."""
     table = np.empty((len(boards), len(NAMES)), np.float32)
     _describe_capture_graphs(boards, capture_graphs(boards), np.empty(64, np.uint64), new_matching(), table)
     return table

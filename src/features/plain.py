@@ -17,6 +17,7 @@ Graph: TypeAlias = dict[Square, set[Square]]
 
 
 def board_features(grid: Grid) -> dict[str, float]:
+    """The columns of `features.board`, by name."""
     size = 64 - grid.count("X")
     white = _squares(grid, WHITE_PIECES)
     black = _squares(grid, BLACK_PIECES)
@@ -46,6 +47,7 @@ def board_features(grid: Grid) -> dict[str, float]:
 
 
 def graph_features(grid: Grid) -> dict[str, float]:
+    """The columns of `features.graph`, by name."""
     white = _squares(grid, WHITE_PIECES)
     black = _squares(grid, BLACK_PIECES)
     without_white = _replaced(grid, WHITE_PIECES, ".")
@@ -166,7 +168,8 @@ def _is_boxed_in(grid: Grid, square: Square) -> bool:
 def _closure(start: set[Square], neighbours: Callable[[Square], Iterable[Square]]) -> set[Square]:
     reached = set(start)
     frontier = start
-    while frontier := _union(map(neighbours, frontier)) - reached:
+    while frontier:
+        frontier = _union(map(neighbours, frontier)) - reached
         reached |= frontier
     return reached
 

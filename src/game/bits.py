@@ -22,6 +22,7 @@ ONE = np.uint64(1)
 
 @helper
 def bit(square: Square) -> Bitboard:
+    """The set that holds only this square."""
     return ONE << np.uint64(square)
 
 

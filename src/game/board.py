@@ -29,34 +29,41 @@ SQUARE_NAMES = tuple(file + rank for rank in "12345678" for file in "abcdefgh")
 
 
 def parse_square(name: str) -> Square:
+    """From a name such as "c3", in either case. Anything else raises `LevelError`."""
     if name.lower() not in SQUARE_NAMES:
         raise LevelError(f"{name!r} is not a square; squares run from a1 to h8")
     return SQUARE_NAMES.index(name.lower())
 
 
 def parse_kind(letter: str) -> Kind:
+    """From one of `KIND_LETTERS`, in either case. Anything else raises `LevelError`."""
     if len(letter) != 1 or letter.upper() not in KIND_LETTERS:
         raise LevelError(f"{letter!r} is not a piece; use one of {', '.join(KIND_LETTERS)}")
     return KIND_LETTERS.index(letter.upper())
 
 
 def kind_of(cell: int) -> Kind:
+    """For a piece of either colour. It means nothing for other cells."""
     return (int(cell) - WHITE) % 6
 
 
 def is_white(cells: Boards) -> Flags:
+    """Which cells hold a white piece, in the shape of `cells`."""
     return (cells >= WHITE) & (cells < BLACK)
 
 
 def is_black(cells: Boards) -> Flags:
+    """Which cells hold a black piece, in the shape of `cells`."""
     return (cells >= BLACK) & (cells < OBSTACLE)
 
 
 def has_pawn(boards: Boards) -> Flags:
+    """For each board, whether either colour has one."""
     return np.asarray(((boards == WHITE + PAWN) | (boards == BLACK + PAWN)).any(axis=1))
 
 
 def is_squad(boards: Boards) -> Flags:
+    """For each board, whether White has more than one piece."""
     return np.asarray(is_white(boards).sum(axis=1) > 1)
 
 

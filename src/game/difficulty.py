@@ -35,6 +35,8 @@ from .solver.verdict import SOLVABLE
 
 
 class Difficulty(NamedTuple):
+    """Each level's rating, and whether it is exact or an estimate."""
+
     bits: NDArray[np.float64]  # NaN where no solution is known
     exact: Flags
 

@@ -71,7 +71,8 @@ def _scene(board: Board, moves: Sequence[str]) -> Iterator[_Shape | _Label]:
     grid = grid_of(board)
     for square, cell in enumerate(grid):
         if cell != "X":
-            colour = _STONE if cell == "x" else _LIGHT if (square + square // 8) % 2 else _DARK
+            floor_colour = _LIGHT if (square + square // 8) % 2 else _DARK
+            colour = _STONE if cell == "x" else floor_colour
             yield _Shape(_at(square, [(0, 0), (100, 0), (100, 100), (0, 100)]), colour)
         if cell == "x":
             yield from (_Shape(_at(square, [(x, 30), (100 - x, 70)]), stroke=_VOID, width=6) for x in (30, 70))
@@ -79,8 +80,8 @@ def _scene(board: Board, moves: Sequence[str]) -> Iterator[_Shape | _Label]:
         yield _Shape([_at(square, [(50, 55)])[0] for square in squares_of(move)], stroke=_ROUTE, width=5)
     for square, cell in enumerate(grid):
         if cell in WHITE_PIECES + BLACK_PIECES:
-            fill, stroke = (_PAPER, _INK) if cell.isupper() else (_INK, _INK)
-            yield _Shape(_at(square, SILHOUETTES[cell.upper()]), fill, stroke)
+            fill = _PAPER if cell.isupper() else _INK
+            yield _Shape(_at(square, SILHOUETTES[cell.upper()]), fill, stroke=_INK)
     targets = [squares_of(move)[1] for move in moves]
     captures = [
         target for target, before in zip(targets, replay(grid, moves), strict=False) if before[target] in BLACK_PIECES
@@ -123,6 +124,7 @@ def board_svg(board: Board, moves: Sequence[str] = ()) -> str:
 
 
 def board_png(board: Board, moves: Sequence[str] = ()) -> bytes:
+    """The picture of `board_svg`, drawn with matplotlib."""
     from matplotlib.figure import Figure
     from matplotlib.patches import Polygon
 

@@ -37,8 +37,10 @@ class Generator:
             raise ConfigError(f"white_pieces must be [low, high] within 1 and 8, not {list(self.white_pieces)}")
         if not self.kinds:
             raise ConfigError("kinds needs at least one piece letter")
-        for letter in (*self.kinds, *([] if self.piece is None else [self.piece])):
+        for letter in self.kinds:
             parse_kind(letter)
+        if self.piece is not None:
+            parse_kind(self.piece)
         if not self._region_weights().any():
             raise ConfigError(f"no level shape covers {self.square}; Endless levels lie within b2 to g7")
 
@@ -64,7 +66,8 @@ class Generator:
     def with_one_shape(self, random: np.random.Generator) -> "Generator":
         """This generator, held to a shape that is drawn by its weights."""
         weights = self._region_weights()
-        return replace(self, shapes={REGIONS[random.choice(len(REGIONS), p=weights / weights.sum())].shape: 1.0})
+        drawn = random.choice(len(REGIONS), p=weights / weights.sum())
+        return replace(self, shapes={REGIONS[drawn].shape: 1.0})
 
     def _region_weights(self) -> NDArray[np.float64]:
         """Each shape's weight, divided among its regions that hold the carry-over square."""

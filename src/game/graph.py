@@ -27,6 +27,7 @@ class Matching(NamedTuple):
 
 
 def new_matching() -> Matching:
+    """A blank one, which may be reused from level to level."""
     return Matching(*np.zeros((3, 64), np.uint8))
 
 

@@ -21,12 +21,15 @@ from .position import Position, in_reach, vacant
 
 
 class Scratch(NamedTuple):
+    """The working arrays of `narrow`, indexed by square."""
+
     matching: Matching
     later: Words  # later[x]: the pieces that every solution takes after x
     graph: Edges
 
 
 def new_scratch() -> Scratch:
+    """One serves any number of levels, on one thread."""
     return Scratch(new_matching(), np.zeros(64, np.uint64), np.zeros(64, np.uint64))
 
 

@@ -44,6 +44,7 @@ def _pieces(board: Board, kind: Kind) -> Bitboard:
 
 @helper
 def position_of(board: Board) -> Position:
+    """The bitboards of a board of 64 cell codes."""
     return Position(
         _pieces(board, PAWN),
         _pieces(board, KNIGHT),
@@ -66,16 +67,19 @@ def pack(position: Position, words: Words) -> None:
 
 @helper
 def unpack(words: Words, floor: Bitboard) -> Position:
+    """The position that `pack` stored, with its level's floor."""
     return Position(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7], floor)
 
 
 @helper
 def vacant(position: Position) -> Bitboard:
+    """The floor squares with no piece on them."""
     return position.floor & ~(position.white | position.black)
 
 
 @helper
 def kind_at(position: Position, square: Square) -> Kind:
+    """The square must hold a piece: an empty one reads as a pawn."""
     here = bit(square)
     return (
         KNIGHT * bool(position.knights & here)

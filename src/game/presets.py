@@ -25,12 +25,16 @@ def preset(name: str) -> Generator:
     if name not in files:
         raise ConfigError(f"unknown preset {name!r}. {hint(name, files)}")
     try:
-        changes = TypeAdapter(dict[str, object]).validate_python(yaml.safe_load(files[name].read_bytes()) or {})
+        written = yaml.safe_load(files[name].read_bytes()) or {}
+        changes = TypeAdapter(dict[str, object]).validate_python(written)
         settings = asdict(Generator())
         for key, value in changes.items():
             if key not in settings:
                 raise ConfigError(f"{files[name]}: unknown key {key!r}. {hint(key, settings)}")
-            settings[key] = settings[key] | value if key == "shapes" and isinstance(value, dict) else value
+            if key == "shapes" and isinstance(value, dict):
+                settings[key] = settings[key] | value
+            else:
+                settings[key] = value
         return TypeAdapter(Generator).validate_python(settings)
     except yaml.YAMLError as error:
         raise ConfigError(f"{files[name]} is not YAML: {error}") from error

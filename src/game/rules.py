@@ -28,6 +28,7 @@ _DIRECTIONS = {
 
 
 def grid_of(board: Board) -> Grid:
+    """A board's cell codes as letters."""
     return "".join(CELL_LETTERS[cell] for cell in board)
 
 
@@ -57,6 +58,7 @@ def legal_moves(grid: Grid) -> list[str]:
 
 
 def squares_of(move: str) -> tuple[Square, Square]:
+    """The origin and the target of a move written like `c5e6`."""
     return SQUARE_NAMES.index(move[:2]), SQUARE_NAMES.index(move[2:])
 
 
@@ -70,6 +72,7 @@ def play(grid: Grid, move: str) -> Grid:
 
 
 def is_cleared(grid: Grid) -> bool:
+    """Whether no black piece is left."""
     return not any(cell in BLACK_PIECES for cell in grid)
 
 

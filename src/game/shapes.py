@@ -9,6 +9,8 @@ from .board import BOUNDARY, Boards
 
 
 class Region(NamedTuple):
+    """One place in the frame where a level of some shape can lie."""
+
     shape: str
     orientation: str
     squares: int  # a bitboard
@@ -38,7 +40,9 @@ REGIONS = (
 SHAPES = ("quad", "rectangle", "full", "other")
 
 _REGION_SQUARES = np.array([region.squares for region in REGIONS], np.uint64)
-_SHAPE_OF_REGION = np.array([SHAPES.index(r.shape) if r.shape in SHAPES else 3 for r in REGIONS] + [3])
+_OTHER = SHAPES.index("other")
+# The last entry is for a board that fills no region.
+_SHAPE_OF_REGION = np.array([SHAPES.index(r.shape) if r.shape in SHAPES else _OTHER for r in REGIONS] + [_OTHER])
 
 
 def region_codes(boards: Boards) -> NDArray[np.intp]:
@@ -54,4 +58,5 @@ def shape_codes(boards: Boards) -> NDArray[np.intp]:
 
 
 def shape_names(boards: Boards) -> NDArray[np.str_]:
+    """Each board's entry in `SHAPES`."""
     return np.array(SHAPES)[shape_codes(boards)]

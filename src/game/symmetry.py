@@ -52,7 +52,9 @@ def board_ids(boards: Boards) -> NDArray[np.void]:
 
 
 def first_occurrences(boards: Boards) -> Rows:
-    return np.sort(np.unique(board_ids(boards), return_index=True)[1])
+    """The row at which each distinct board first appears, in rising order."""
+    _, firsts = np.unique(board_ids(boards), return_index=True)
+    return np.sort(firsts)
 
 
 def family_keys(boards: Boards) -> Words:

@@ -50,6 +50,8 @@ class RuleOfThumb(Model):
 
 @dataclass
 class SmallTree(Model):
+    """One decision tree, with few enough leaves to draw."""
+
     leaves: Annotated[int, Field(ge=2)] = 4
 
     def fit(self, task: Task) -> Insights:

@@ -14,6 +14,8 @@ from .torch_loop import Schedule
 
 @dataclass
 class ConvNet(Network):
+    """Two convolutions over one 8×8 plane for each kind of cell."""
+
     epochs: PositiveInt = 8
     batch_size: PositiveInt = 8
     learning_rate: PositiveFloat = 0.002

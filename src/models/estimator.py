@@ -22,10 +22,10 @@ class Estimator(Model):
     def hyperparameters(self) -> dict[str, Any]:
         parameters = self.estimator.get_params()
         plain = {name: value for name, value in parameters.items() if isinstance(value, int | float | str | None)}
-        finite = {
-            name: str(value) if value in (np.inf, -np.inf) or value != value else value for name, value in plain.items()
+        non_finite = {
+            name: str(value) for name, value in plain.items() if isinstance(value, float) and not np.isfinite(value)
         }
-        return {"model": type(self.estimator).__name__} | finite
+        return {"model": type(self.estimator).__name__} | plain | non_finite
 
     def fit(self, task: Task) -> Insights:
         unseeded = [

@@ -15,6 +15,8 @@ from .export import forest_to_onnx, serialised
 
 @dataclass
 class RandomForest(Model):
+    """scikit-learn's random forest, on the feature table."""
+
     trees: PositiveInt = 100
     min_leaf: PositiveInt = 5
     min_importance: float | None = None  # refit on the features whose importance is above this

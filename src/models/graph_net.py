@@ -16,6 +16,8 @@ _RELATIONS = 4  # tight and relaxed edges, each forwards and backwards
 
 @dataclass
 class GraphNet(Network):
+    """Each piece is a node, and each layer passes messages along the tight and the relaxed edges."""
+
     width: PositiveInt = 48
     layers: PositiveInt = 4
     epochs: PositiveInt = 12

@@ -14,15 +14,20 @@ _ADAMS_STEP_SIZE = 0.2  # matching it lets one learning rate serve both
 
 
 class Muon(torch.optim.Optimizer):
+    """For two-dimensional weights only. Its learning rate is 0 until the caller sets it."""
+
     def __init__(self, matrices: Sequence[torch.nn.Parameter]) -> None:
         super().__init__(matrices, {"lr": 0.0})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
+        """Every matrix must have a gradient. `closure` is ignored."""
         (group,) = self.param_groups
         for weight in group["params"]:
             momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-            update = orthogonalised(weight.grad.lerp(momentum.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM))
+            momentum.lerp_(weight.grad, 1 - _MOMENTUM)
+            nesterov = weight.grad.lerp(momentum, _MOMENTUM)
+            update = orthogonalised(nesterov)
             weight.mul_(1 - group["lr"] * _WEIGHT_DECAY)
             weight.sub_(update, alpha=group["lr"] * _ADAMS_STEP_SIZE * max(weight.shape) ** 0.5)
 

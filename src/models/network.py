@@ -55,7 +55,8 @@ class Network(Model):
             return binary_cross_entropy_with_logits(self._logits(validation.boards, validation.table), expected).item()
 
         data = [train.boards, train.labels, validation.boards, validation.labels]
-        key = digest(self, task.seed, *data, *([train.table] if self.view == TABLE else []))
+        tables = [train.table] if self.view == TABLE else []
+        key = digest(self, task.seed, *data, *tables)
         checkpoint = Checkpoint(task.checkpoint, key) if task.checkpoint else None
         losses = train_network(self._module, len(targets), batch_loss, validation_loss, schedule, task.seed, checkpoint)
         self._device = torch.device("cpu")  # a GPU rounds differently from the ONNX graph that ships

@@ -20,6 +20,7 @@ from .scored import Scored
 def save_answers(
     path: Path, held_out: dict[str, Scored], members: Sequence[str], voting: Voting, calibration: Calibration
 ) -> None:
+    """One row for each level of the `held_out` splits, in the arrays that `select_answers` takes."""
     parts = [
         {
             "is_test": np.full(len(scored.labels), name == "test"),

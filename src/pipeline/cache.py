@@ -83,7 +83,10 @@ class Cache:
             say(f"Warning: the cache in {self.folder} can't be written ({describe(error)}).")
 
     def _restore(self, work: Work) -> Receipt | None:
-        if self.folder is None or not (entry := self.folder / work.key).exists():
+        if self.folder is None:
+            return None
+        entry = self.folder / work.key
+        if not entry.exists():
             return None
         receipt = _verified(entry / _RECEIPT, work._replace(root=entry))
         if receipt is None:

@@ -109,7 +109,8 @@ def as_typed(argument: str, sweep: bool = False) -> str:
     is_text = key_of(argument).startswith(_TEXT_KEYS) and "\\ " not in value
     if not is_text and _parses(argument):
         return argument
-    return f"{key}={','.join(map(quoted, value.split(',') if sweep else [value]))}"
+    values = value.split(",") if sweep else [value]
+    return f"{key}={','.join(map(quoted, values))}"
 
 
 def _parses(override: str) -> bool:
@@ -130,7 +131,9 @@ def explained_config_errors(overrides: Sequence[str]) -> Iterator[None]:
         raise ConfigError(f"unknown {group or 'config'} {name!r}. {hint(name, error.options or ())}") from error
     except (HydraException, OmegaConfBaseException) as error:
         is_about_a_key = isinstance(error.__cause__, ConfigAttributeError | ConfigKeyError)
-        raise ConfigError((is_about_a_key and _unknown_key(overrides)) or str(error).partition("\n\n")[0]) from error
+        explanation = _unknown_key(overrides) if is_about_a_key else None
+        first_paragraph = str(error).partition("\n\n")[0]
+        raise ConfigError(explanation or first_paragraph) from error
 
 
 def _unknown_key(overrides: Sequence[str]) -> str | None:

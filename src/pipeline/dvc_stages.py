@@ -121,7 +121,14 @@ def _settings_file(stage: Stage) -> Path:
 def _code_of(stage: Stage) -> list[str]:
     files = lineage_of([stage.function.__module__], PLUMBING).files.values()
     paths = [f"src/{file.relative_to(PACKAGE_FOLDER).as_posix()}" for file in files if file.name != "__init__.py"]
-    return sorted({next((folder for folder in _FOLDERS if path.startswith(f"{folder}/")), path) for path in paths})
+    return sorted({_listed_as(path) for path in paths})
+
+
+def _listed_as(path: str) -> str:
+    for folder in _FOLDERS:
+        if path.startswith(f"{folder}/"):
+            return folder
+    return path
 
 
 def main() -> None:

@@ -30,6 +30,7 @@ class Entrant:
 
     @classmethod
     def of(cls, bundle: Bundle, levels: Levels) -> Self:
+        """Run the bundle on the levels."""
         judgement = bundle.judge(levels.boards)
         rejected = judgement.proofs.rejected
         score = bundle.own_score(judgement)

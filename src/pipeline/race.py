@@ -20,7 +20,9 @@ def race_the_solver(levels: Levels, scorer: Scorer, voting: Voting, rules: Prefi
     """Both run on one core. The solver accepts only what it solves within its budget, so its FPR is 0."""
 
     def model(boards: Boards) -> Flags:
-        return voting.decide(scorer.scores(boards, threads=1), prefilter(boards, rules, threads=1).rejected).accepted
+        scores = scorer.scores(boards, threads=1)
+        proofs = prefilter(boards, rules, threads=1)
+        return voting.decide(scores, proofs.rejected).accepted
 
     def solver(states: int, boards: Boards) -> Flags:
         return solve_boards(boards, threads=1, budget=Budget(states)).solvable

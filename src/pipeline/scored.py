@@ -28,6 +28,7 @@ class Scored:
 
     @classmethod
     def of(cls, split: Levels, fresh: Levels, scorer: Scorer, rules: Prefilter) -> Self:
+        """Score and pre-filter both sets of levels. `drift` starts at 0."""
         levels = Levels.concatenate([split, fresh])
         scores = scorer.scores(levels.boards)
         return cls(
@@ -51,6 +52,7 @@ class Scored:
 
     @property
     def counts(self) -> dict[str, int]:
+        """For the report. Hard negatives are the unsolvable levels that the pre-filter passes."""
         return {
             "levels": len(self.labels),
             "fresh": int(np.count_nonzero(~self.in_split)),
@@ -59,9 +61,11 @@ class Scored:
         }
 
     def decision(self, voting: Voting) -> Decision:
+        """What this voting makes of the levels, behind the pre-filter."""
         return voting.decide(self.scores, self.prefiltered)
 
     def for_tuning(self) -> Validation:
+        """All the levels, fresh ones too, with the weight that restores the split's balance of classes."""
         return Validation(self.scores, self.prefiltered, self.labels, self.drift, self.solvable_weight)
 
 

@@ -28,9 +28,8 @@ def search_parameters(member: Member, task: Task, trials: int) -> tuple[dict[str
             trial = study.ask(space)
             model = member.build(**trial.params)
             model.fit(task)
-            study.tell(
-                trial, roc_auc(model.score(task.validation.boards, task.validation.table), task.validation.labels)
-            )
+            scores = model.score(task.validation.boards, task.validation.table)
+            study.tell(trial, roc_auc(scores, task.validation.labels))
             bar.update()
     say(f"Best of {trials} trials: {study.best_params}, with a validation ROC AUC of {study.best_value:.4f}.")
     return study.best_params, [trial.params | {"validation_roc_auc": trial.value} for trial in study.trials]

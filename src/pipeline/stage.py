@@ -42,8 +42,9 @@ class Stage:
             self._protect(config.data.path, root)
         work = self._work(config, root) if self.cached else None
         cache = open_cache(config.cache)
-        if work and (messages := cache.recall(work)) is not None:
-            say("\n".join([f"{heading}: reused", *messages]))
+        recalled = cache.recall(work) if work else None
+        if recalled is not None:
+            say("\n".join([f"{heading}: reused", *recalled]))
             return
 
         say(heading)
@@ -63,7 +64,9 @@ class Stage:
 
     def _work(self, config: RunSettings, root: Path) -> Work:
         values = self.setting_values(config)
-        modules = [self.function.__module__, *(feature_modules(values["features"]) if "features" in values else ())]
+        modules = [self.function.__module__]
+        if "features" in values:
+            modules += feature_modules(values["features"])
         key = digest(self.name, values, content_digest(root, self.inputs), code_digest(modules))
         return Work(key, root, self.outputs, root / layout.RECEIPTS / f"{self.name}.json")
 

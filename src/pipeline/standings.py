@@ -21,6 +21,7 @@ def own_answers(scored: Scored, alone: Voting, calibration: Calibration) -> tupl
 
 
 def own_figures(answers: Answers) -> dict[str, Any]:
+    """How well the scores rank the levels, with the decision's recall, FPR and counts."""
     return answers.score_figures() | class_rates(answers.accepted, answers.labels)
 
 

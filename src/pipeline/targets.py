@@ -27,7 +27,8 @@ def target_modules(spec: Any) -> Iterator[str]:
     if isinstance(spec, dict) and TARGET in spec:
         yield _split(spec[TARGET])[0]
     if isinstance(spec, dict | list):
-        for part in spec.values() if isinstance(spec, dict) else spec:
+        parts = spec.values() if isinstance(spec, dict) else spec
+        for part in parts:
             yield from target_modules(part)
 
 

@@ -32,6 +32,8 @@ class Schema(BaseModel):
 
 
 class Batch(Schema):
+    """Levels, each written as a compoundFEN."""
+
     # Any length constraint makes pydantic refuse text that isn't valid Unicode, which no reply could hold.
     fens: list[Annotated[str, Field(max_length=limits.MAX_BODY_BYTES)]] = Field(
         description=f"At most {limits.MAX_BATCH_LEVELS:,} compoundFENs"
@@ -39,11 +41,15 @@ class Batch(Schema):
 
 
 class SolveRequest(Batch):
+    """Levels to solve. With `shortest`, each solution has the fewest moves possible."""
+
     shortest: bool = False
     states: int | None = Field(None, ge=1, description="The budget for each level; by default, all that is allowed")
 
 
 class Prediction(Schema):
+    """The model's verdict on one level, which is not a proof. A malformed level has a null `score`."""
+
     compound_fen: str
     solvable: bool
     score: float | None
@@ -53,6 +59,8 @@ class Prediction(Schema):
 
 
 class Solved(Schema):
+    """The solver's verdict on one level. `moves` is empty unless it is solvable; `error` says why it is invalid."""
+
     compound_fen: str
     status: Status
     moves: list[str]
@@ -60,6 +68,8 @@ class Solved(Schema):
 
 
 class NextLevel(Schema):
+    """A level that is certain to be solvable, with the moves of one solution."""
+
     compound_fen: str
     difficulty: float = Field(description="−log2 of the chance that random captures clear the board")
     band: Band
@@ -67,15 +77,21 @@ class NextLevel(Schema):
 
 
 class InspectRequest(Schema):
+    """One level, written as a compoundFEN."""
+
     fen: str
 
 
 class Influence(Schema):
+    """A feature, piece or obstacle that moved a member's score."""
+
     feature: str
     change: float = Field(description="What it added to the member's score")
 
 
 class Vote(Schema):
+    """One member's verdict: solvable if its score is above its threshold. The largest influence comes first."""
+
     member: str
     score: float
     threshold: float
@@ -84,6 +100,8 @@ class Vote(Schema):
 
 
 class Inspection(Schema):
+    """The model's and the solver's view of one level. `difficulty` is in bits, or null with no solution."""
+
     prediction: Prediction
     votes: list[Vote]
     status: Status
@@ -100,10 +118,12 @@ class Searches:
         self._limiter = anyio.CapacityLimiter(limits.SOLVER_THREADS)
 
     async def run(self, work: Callable[..., T], *arguments: Any) -> T:
+        """Wait for a free solver thread, and call `work` on it."""
         return await anyio.to_thread.run_sync(partial(work, *arguments), limiter=self._limiter)
 
 
 def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
+    """`picker` serves the /next requests that bring no seed of their own."""
     router = APIRouter(tags=["levels"])
     searches = Searches()
 
@@ -161,6 +181,7 @@ def _solve(fens: list[str], shortest: bool, budget: Budget) -> list[Solved]:
 
 
 def inspect_level(bundle: Bundle, fen: str) -> Inspection:
+    """The solution is a shortest one if the budget allows. A malformed level raises `LevelError`."""
     boards = parse_fen(fen)[np.newaxis]
     budget = Budget(limits.MAX_LEVEL_STATES)
     solutions = solve_boards(boards, budget=budget)

@@ -25,6 +25,7 @@ _OWN_FILES_ONLY = {"Content-Security-Policy": "default-src 'self'"}
 
 
 def create_app(bundle: Bundle, database: Path, seed: int | None = None) -> FastAPI:
+    """`database` is the game's SQLite file. `seed` fixes the stream of levels that are served."""
     picker = LevelPicker(bundle, seed=seed)
     store = Database(database)
 
@@ -65,7 +66,12 @@ def create_app(bundle: Bundle, database: Path, seed: int | None = None) -> FastA
 
 
 def _refusal(_request: Request, error: Exception) -> Response:
-    status = 404 if isinstance(error, UnknownGameError) else 409 if isinstance(error, RefusedError) else 422
+    if isinstance(error, UnknownGameError):
+        status = 404
+    elif isinstance(error, RefusedError):
+        status = 409
+    else:
+        status = 422
     return JSONResponse({"detail": str(error)}, status)
 
 

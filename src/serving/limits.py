@@ -12,6 +12,7 @@ SOLVER_THREADS = 4  # further searches queue, and leave the other routes' thread
 
 
 def check_limit(name: str, value: int, limit: int, status: int = 413) -> None:
+    """Refuse the request with this HTTP status if `value` is over `limit`."""
     if value > limit:
         raise HTTPException(status, f"{name} is {value:,}, over the limit of {limit:,}")
 

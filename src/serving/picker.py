@@ -31,6 +31,8 @@ _REMEMBERED_LEVELS = 20_000
 
 
 class Pick(NamedTuple):
+    """A chosen level, with its rating and one solution."""
+
     fen: str
     difficulty: float | None  # in bits; None, with no moves, if `post` picked a level that has no solution
     moves: list[str]
@@ -75,6 +77,7 @@ class LevelPicker:
         return _BAND_EDGES[key]
 
     def band_of(self, bits: float) -> Band:
+        """The third of the generator's solvable levels that this difficulty falls in."""
         return BANDS[int(np.searchsorted(self.band_edges, bits))]
 
     def pick(self, piece: str | None = None, square: str | None = None, band: Band | None = None) -> Pick:
@@ -95,14 +98,17 @@ class LevelPicker:
             candidates = shaped.generate(CANDIDATES, int(random.integers(2**63)))
             if pick := self._first_certified(candidates, band):
                 return pick
-        start = (f" for a {KIND_NAMES[parse_kind(piece)]}" if piece else "") + (f" on {square}" if square else "")
+        start = f" for a {KIND_NAMES[parse_kind(piece)]}" if piece else ""
+        if square:
+            start += f" on {square}"
         raise NoLevelError(f"no new {band or 'solvable'} level{start} among {MAX_DRAWS * CANDIDATES:,} candidates")
 
     def _first_certified(self, candidates: Boards, band: Band | None) -> Pick | None:
         """Candidates are independent draws, so their own order is a random one."""
-        accepted = (
-            candidates[self._bundle.judge(candidates, threads=1).decision.accepted] if self._bundle else candidates
-        )
+        accepted = candidates
+        if self._bundle:
+            decision = self._bundle.judge(candidates, threads=1).decision
+            accepted = candidates[decision.accepted]
         for board in accepted:
             pick = _solved(board, candidates)
             if pick.difficulty is None or (band and self.band_of(pick.difficulty) != band):
@@ -114,7 +120,8 @@ class LevelPicker:
     def _top_scored(self, candidates: Boards) -> Pick:
         assert self._bundle is not None
         decision = self._bundle.judge(candidates, threads=1).decision
-        return _solved(candidates[np.lexsort((decision.score, decision.accepted))[-1]], candidates)
+        worst_first = np.lexsort((decision.score, decision.accepted))  # by acceptance, and then by score
+        return _solved(candidates[worst_first[-1]], candidates)
 
     def _is_new(self, board: Board) -> bool:
         with self._lock:

@@ -12,6 +12,8 @@ OPENING_PLIES = 4
 
 
 class TwoPlayerGame(Protocol):
+    """What a match needs of a game. Its `result` is the winning side, 0 for a draw, or None while it goes on."""
+
     @property
     def side(self) -> int: ...  # 1 for the side that starts, and -1 for the other
     @property
@@ -35,12 +37,16 @@ def play_match(
             opening = np.random.default_rng([seed, number // 2])
             for _ in range(OPENING_PLIES):
                 if game.result() is None:
-                    game.play(game.legal_moves[int(opening.integers(len(game.legal_moves)))])
+                    moves = game.legal_moves
+                    game.play(moves[int(opening.integers(len(moves)))])
             while (result := game.result()) is None:
-                game.play((player if game.side == side else opponent)(game))
+                mover = player if game.side == side else opponent
+                game.play(mover(game))
             results.append(result * side)
             bar.update()
-    wins, draws, losses = (results.count(result) for result in (1, 0, -1))
+    wins = results.count(1)
+    draws = results.count(0)
+    losses = results.count(-1)
     # Counting draws as halves of a win makes the interval a little too wide, never too narrow.
     low = interval(wins + draws // 2, games)[0]
     high = interval(wins + (draws + 1) // 2, games)[1]

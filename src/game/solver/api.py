@@ -33,6 +33,7 @@ class Budget:
 
     @property
     def stored_states(self) -> int:
+        """How many positions a best-first search may hold, within both limits."""
         return min(self.states, self.memory_mb * 2**20 // BYTES_A_STATE)
 
 
@@ -40,6 +41,8 @@ DEFAULT_BUDGET = Budget()
 
 
 class Solution(NamedTuple):
+    """The verdict on one level, with the moves that clear it."""
+
     status: Status
     moves: list[str]  # such as ["c5e6", "e6d5"]; empty unless solvable
     error: str = ""  # why the level is invalid
@@ -54,10 +57,12 @@ class Solutions(Sequence[Solution]):
 
     @property
     def solvable(self) -> Flags:
+        """Which levels were solved. False covers unknown and invalid ones too."""
         return np.asarray(self.outcomes.verdicts == SOLVABLE)
 
     @property
     def decided(self) -> Flags:
+        """Which levels are known to be solvable or unsolvable."""
         return self.outcomes.verdicts < UNKNOWN
 
     def __len__(self) -> int:
@@ -110,6 +115,8 @@ def solve_many(
 def solve_boards(
     boards: Boards, threads: int | None = None, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET
 ) -> Solutions:
+    """As `solve_many`, for [n, 64] boards. A malformed one raises `LevelError`."""
+
     def solve_chunk(rows: slice) -> Outcomes:
         return solve_batch(checked(boards[rows]), shortest, budget.states, budget.stored_states)
 

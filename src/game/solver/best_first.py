@@ -24,6 +24,8 @@ _DETOUR = 2  # what a move that takes no black piece costs, counted in black pie
 
 
 class BestFirstSearch(NamedTuple):
+    """The working memory of a search, reused from level to level."""
+
     frontier: Frontier
     assignment: Assignment
     distances: NDArray[np.int32]
@@ -32,6 +34,7 @@ class BestFirstSearch(NamedTuple):
 
 
 def new_best_first_search(states: int) -> BestFirstSearch:
+    """With room for `states` positions."""
     return BestFirstSearch(
         new_frontier(states), new_assignment(), np.zeros(64, np.int32), np.zeros(64, np.uint64), new_scratch()
     )

@@ -14,6 +14,8 @@ _NOBODY = 64
 
 
 class Assignment(NamedTuple):
+    """The working arrays of the Hungarian method."""
+
     distances: NDArray[np.int32]  # [captor, victim], through everything but walls; white captors from row 64
     victim: NDArray[np.int32]  # by captor, as are the next three
     slack: NDArray[np.int32]
@@ -23,11 +25,13 @@ class Assignment(NamedTuple):
 
 
 def new_assignment() -> Assignment:
+    """A blank one. Call `prepare_bound` on it for each level."""
     return Assignment(np.zeros((128, 64), np.int32), *np.zeros((5, 65), np.int32))
 
 
 @helper
 def prepare_bound(level: Position, work: Assignment) -> None:
+    """Measure the distances between black pieces, which hold all through a level."""
     for piece in each(level.black):
         measure(level, piece, level.floor, work.distances[piece])
 

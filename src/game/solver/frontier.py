@@ -18,6 +18,8 @@ _LAST_NODE = (1 << _NODE_BITS) - 1
 
 
 class Frontier(NamedTuple):
+    """A hash table of positions and a heap of those that wait. Nodes are numbered as they are added."""
+
     positions: Words  # [node, 8]
     links: NDArray[np.int32]  # [node, 4]: parent, move, cost so far, place in `slots`
     # Open addressing. A slot counts only if its node points back at it, so nothing needs clearing.
@@ -27,6 +29,7 @@ class Frontier(NamedTuple):
 
 
 def new_frontier(states: int) -> Frontier:
+    """An empty one, with room for `states` positions at `BYTES_A_STATE` each."""
     states = min(states, _LAST_NODE // 3)
     return Frontier(
         np.empty((states, 8), np.uint64),
@@ -39,21 +42,25 @@ def new_frontier(states: int) -> Frontier:
 
 @helper
 def clear(frontier: Frontier) -> None:
+    """Forget every position, in constant time."""
     frontier.counters[_SIZE] = frontier.counters[_WAITING] = 0
 
 
 @helper
 def size(frontier: Frontier) -> int:
+    """How many nodes are stored, whether or not they still wait."""
     return int(frontier.counters[_SIZE])
 
 
 @helper
 def is_full(frontier: Frontier) -> bool:
+    """Once it is, `add` drops positions without a word."""
     return size(frontier) == len(frontier.heap)
 
 
 @helper
 def position_at(frontier: Frontier, node: int, floor: Bitboard) -> Position:
+    """A node's position. `floor` is the level's, which is not stored."""
     return unpack(frontier.positions[node], floor)
 
 

@@ -24,6 +24,8 @@ _QUICK_ATTEMPTS = 2
 
 
 class SoloSearch(NamedTuple):
+    """The working memory of a search, reused from level to level."""
+
     order: NDArray[np.int64]  # the start, then the square of each capture
     untried: Words  # by depth
     edges: Words  # [depth, 64]
@@ -34,6 +36,7 @@ class SoloSearch(NamedTuple):
 
 
 def new_solo_search() -> SoloSearch:
+    """Its size is fixed, whatever the budget."""
     return SoloSearch(
         np.zeros(64, np.int64),
         np.zeros(64, np.uint64),

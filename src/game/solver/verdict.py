@@ -6,6 +6,8 @@ SOLVABLE, UNSOLVABLE, UNKNOWN, INVALID = range(4)
 
 
 class Status(StrEnum):
+    """The solver's verdict. `unknown` means that its budget ran out, and `invalid` that the text is not a level."""
+
     SOLVABLE = "solvable"
     UNSOLVABLE = "unsolvable"
     UNKNOWN = "unknown"  # the budget ran out

@@ -29,5 +29,6 @@ def canvas(
 
 
 def save(figure: Figure, path: Path) -> None:
+    """As a PNG, which appears whole or not at all."""
     with replacing(path) as partial:
         figure.savefig(partial, format="png", dpi=100)

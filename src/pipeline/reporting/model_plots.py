@@ -16,6 +16,7 @@ _MAIN_FEATURES = ("size", "obstacle_share", "start_piece", "black_queens", "end_
 
 
 def solvability_by_feature(levels: Levels) -> Figure:
+    """The solvable share at each value of the main features, on at most 200,000 levels."""
     title = "Solvable share of the training split, with 95% intervals"
     figure, panels = canvas(title, len(_MAIN_FEATURES), 3, (3.4, 2.4))
     features = feature_set("post")
@@ -27,7 +28,8 @@ def solvability_by_feature(levels: Levels) -> Figure:
         steps = np.unique(values)
         groups = [levels.labels[values == step] for step in steps]
         axes.plot(steps, [group.mean() for group in groups], "o", color=BLUE, markersize=4)
-        axes.vlines(steps, *np.transpose([interval(int(group.sum()), len(group)) for group in groups]), color=BLUE)
+        lows, highs = np.transpose([interval(int(group.sum()), len(group)) for group in groups])
+        axes.vlines(steps, lows, highs, color=BLUE)
         axes.set(xlabel=name.replace("_", " "), ylim=(-0.04, 1.04))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=not name.endswith("share")))
@@ -37,6 +39,7 @@ def solvability_by_feature(levels: Levels) -> Figure:
 
 
 def importance(by_member: dict[str, dict[str, float]]) -> Figure:
+    """Each member's twelve most important features."""
     size = (6.4, 4.4) if len(by_member) == 1 else (4.4, 2.9)
     figure, panels = canvas("The most important features", len(by_member), 3, size)
     for axes, (member, weights) in zip(panels, by_member.items(), strict=True):
@@ -48,6 +51,7 @@ def importance(by_member: dict[str, dict[str, float]]) -> Figure:
 
 
 def losses(by_member: dict[str, list[dict[str, float]]]) -> Figure:
+    """Each member's training and validation loss, by epoch."""
     figure, panels = canvas("Loss while training", len(by_member), 2)
     for axes, (member, epochs) in zip(panels, by_member.items(), strict=True):
         for split in ("train", "validation"):
@@ -59,6 +63,7 @@ def losses(by_member: dict[str, list[dict[str, float]]]) -> Figure:
 
 
 def tree(nodes: list[dict[str, Any]]) -> Figure:
+    """A diagram of the nodes in `Insights.tree`."""
     figure, (axes,) = canvas("A small tree, fitted to the training rows", size=(9.6, 5))
     leaves = iter(range(len(nodes)))
 
@@ -72,7 +77,8 @@ def tree(nodes: list[dict[str, Any]]) -> Figure:
                 (x + child_x) / 2, -depth - 0.5, answer, fontsize=8, ha="center", va="center", backgroundcolor="white"
             )
         text = node["test"] or f"{node['solvable']:.0%} solvable\n{node['levels']:,} rows"
-        colour = "white" if below else "#cfe5f2" if node["solvable"] > 0.5 else "#f8dcc0"
+        leaf_colour = "#cfe5f2" if node["solvable"] > 0.5 else "#f8dcc0"
+        colour = "white" if below else leaf_colour
         axes.text(
             x,
             -depth,

@@ -13,6 +13,7 @@ from .canvas import BLUE, INK, ORANGE, canvas
 
 
 def roc(curves: dict[str, Curve], decision: dict[str, Any], max_fpr: float) -> Figure:
+    """Recall against FPR, with the cap and the decision's own point marked."""
     figure, (axes,) = canvas("ROC on the test levels, pre-filter included")
     for name, points in curves.items():
         # Past its last point, a curve could only go on by accepting what the pre-filter has rejected.
@@ -30,6 +31,7 @@ def roc(curves: dict[str, Curve], decision: dict[str, Any], max_fpr: float) -> F
 
 
 def precision_recall(curves: dict[str, Curve], decision: dict[str, Any]) -> Figure:
+    """The decision's own point is marked, unless its recall is 0."""
     figure, (axes,) = canvas("Precision and recall on the test split")
     for name, points in curves.items():
         axes.plot(
@@ -45,6 +47,7 @@ def precision_recall(curves: dict[str, Curve], decision: dict[str, Any]) -> Figu
 
 
 def rates_by_threshold(curves: dict[str, Curve], voting: dict[str, Any]) -> Figure:
+    """Precision, F1 and FPR. `curves` has the members in order, and then any mean score."""
     size = (6.4, 4.4) if len(curves) == 1 else (3.2, 2.4)
     figure, panels = canvas("Test rates by threshold", len(curves), 4 if len(curves) > 4 else 2, size)
     chosen = [*voting["thresholds"], voting["mean_score_threshold"]]
@@ -64,6 +67,7 @@ def rates_by_threshold(curves: dict[str, Curve], voting: dict[str, Any]) -> Figu
 
 
 def confusion_matrix(decision: dict[str, Any]) -> Figure:
+    """The four counts, each shaded by its share of the levels with that label."""
     figure, (axes,) = canvas("Decisions on the test split")
     names = [["true_negatives", "false_positives"], ["false_negatives", "true_positives"]]
     counts = np.array([[decision[name] for name in row] for row in names])
@@ -87,10 +91,12 @@ def reliability(scores: Scores, labels: Flags, name: str = "score", solvable_wei
     figure, (axes,) = canvas(f"Reliability of the {name}, with 95% intervals")
     bins = np.minimum(scores * 10, 9).astype(int)
     axes.plot([0, 1], [0, 1], ":", color=ORANGE, label="perfectly calibrated")
-    for rows in (bins == number for number in np.unique(bins)):
+    for number in np.unique(bins):
+        rows = bins == number
         mean = np.average(scores[rows], weights=np.where(labels[rows], solvable_weight, 1))
         share = weighted(labels[rows].mean())
-        axes.vlines(mean, *map(weighted, interval(int(labels[rows].sum()), int(rows.sum()))), color=BLUE)
+        low, high = interval(int(labels[rows].sum()), int(rows.sum()))
+        axes.vlines(mean, weighted(low), weighted(high), color=BLUE)
         axes.plot(mean, share, "o", color=BLUE)
         axes.annotate(f"{rows.sum():,}", (mean, share), (4, -11), textcoords="offset points", fontsize=7)
     axes.set(xlabel=f"mean {name} in the bin (numbers count its levels)", ylabel="share that is solvable")

@@ -53,6 +53,7 @@ def summary_lines(report: dict[str, Any]) -> list[str]:
 
 
 def describe_labels(labels: dict[str, Any]) -> str:
+    """One sentence on where the labels came from, with the counts of any corrections."""
     if "corrected" not in labels:
         return f"{labels['description']}."
     changes = f"{labels['corrected_to_solvable']:,} to solvable, {labels['corrected_to_unsolvable']:,} to unsolvable"
@@ -60,6 +61,7 @@ def describe_labels(labels: dict[str, Any]) -> str:
 
 
 def leaderboard_rows(report: dict[str, Any]) -> Rows:
+    """The members, best first, with their skill and their cost in time."""
     rows = [["", "member", "validation skill", "against the best", "test skill", "fit", "scoring"]]
     for entry in report["leaderboard"]:
         verdict = "tied" if entry["tied_with_best"] else in_points(entry["difference"], entry["difference_interval"])
@@ -78,6 +80,7 @@ def leaderboard_rows(report: dict[str, Any]) -> Rows:
 
 
 def step_rows(report: dict[str, Any]) -> Rows:
+    """The test rates of the pre-filter alone, the models alone, and both."""
     names = {"prefilter_alone": "pre-filter alone", "models_alone": "models alone", "both": "both (the bundle)"}
     rows = [["", "recall", "fpr", "false positives"]]
     for step, figures in report["steps"].items():
@@ -87,6 +90,7 @@ def step_rows(report: dict[str, Any]) -> Rows:
 
 
 def rate_table(results: dict[str, dict[str, Any]], rates: Sequence[str]) -> list[str]:
+    """A header, and a line for each result with these rates and their intervals."""
     rows = [[name, *(with_interval(figures, rate) for rate in rates)] for name, figures in results.items()]
     return aligned([["", *rates], *rows])
 
@@ -98,6 +102,7 @@ def aligned(rows: Rows) -> list[str]:
 
 
 def say_where(run_id: str, root: Path, tracking_uri: str | None) -> None:
+    """Tell the user where the run's files are, and how to see it in MLflow."""
     say(f"Run {run_id}. Its {layout.BUNDLE}, {layout.REPORT_HTML} and {layout.REPORT} are in {root}")
     say(_how_to_open(resolve_uri(tracking_uri)))
 

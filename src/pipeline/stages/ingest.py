@@ -78,7 +78,8 @@ def ingest(config: Config, files: Files) -> None:
         if mode == "correct":
             _check_disputed_share(len(disproved), len(levels), data.max_disputed_share, source)
             labels |= _correction_counts(levels, disproved)
-            levels = Levels(levels.boards, levels.labels ^ np.isin(np.arange(len(levels)), disproved))
+            is_disproved = np.isin(np.arange(len(levels)), disproved)
+            levels = Levels(levels.boards, levels.labels ^ is_disproved)
             corrections = _corrections(levels, cleaned.lines, disproved[:_CORRECTIONS_LISTED])
     labels["unknown"] = labeller.unknown
     rows = cleaned.counts | {"unknown": len(cleaned.levels) - len(levels), "kept": len(levels)}

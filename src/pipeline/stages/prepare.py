@@ -28,7 +28,8 @@ def split(config: Config, files: Files) -> None:
     threshold = config.threshold
     shares = {"test": config.split.test_share, "validation": config.split.validation}
     guaranteed = threshold.rule == "guaranteed"
-    shares["calibration"] = (1 - sum(shares.values())) * threshold.calibration_share * guaranteed
+    remainder = 1 - sum(shares.values())
+    shares["calibration"] = remainder * threshold.calibration_share if guaranteed else 0.0
     rows = splitting.split(levels, shares, config.seed, rotation=config.split.fold * shares["test"])
     parts = {name: levels[rows[name]] for name in at.SPLITS}
 
@@ -39,7 +40,8 @@ def split(config: Config, files: Files) -> None:
     if guaranteed and threshold.max_fpr:
         needed = negatives_needed(threshold.max_fpr, threshold.confidence)
         promise = f"to guarantee an FPR of {threshold.max_fpr:.2%} at {threshold.confidence:.0%} confidence"
-        calibration, everything = map(splitting.one_of_each_family, (parts["calibration"], levels))
+        calibration = splitting.one_of_each_family(parts["calibration"])
+        everything = splitting.one_of_each_family(levels)
         _require(f"{promise}, the calibration split", needed, False, calibration, everything, shares["calibration"])
 
     for name, part in parts.items():
@@ -49,7 +51,8 @@ def split(config: Config, files: Files) -> None:
 
 
 def _require(what: str, needed: int, solvable: bool, part: Levels, whole: Levels, share: float) -> None:
-    found, total = (int(np.count_nonzero(levels.labels == solvable)) for levels in (part, whole))
+    found = int(np.count_nonzero(part.labels == solvable))
+    total = int(np.count_nonzero(whole.labels == solvable))
     if found < needed:
         kind = "solvable" if solvable else "unsolvable"
         raise DataError(
@@ -74,7 +77,8 @@ def augment(config: Config, files: Files) -> None:
     levels = Levels.concatenate([original, extra])
     levels = levels[first_occurrences(levels.boards)]
     if config.augment.symmetry != "none":
-        boards, sources = {"mirror": shifted, "full": symmetric}[config.augment.symmetry](levels.boards)
+        with_copies = {"mirror": shifted, "full": symmetric}[config.augment.symmetry]
+        boards, sources = with_copies(levels.boards)
         levels = Levels(boards, levels.labels[sources])
     say(f"Training rows: {len(original):,} before augmenting, {len(levels):,} after.")
     files.write(at.AUGMENTED, levels)
@@ -104,9 +108,7 @@ def features(config: Config, files: Files) -> None:
 
 
 @stage(
-    settings=["seed", "features", "resampler", "members"],
-    inputs=[at.AUGMENTED, at.FEATURES],
-    outputs=[at.EXTRA_ROWS],
+    settings=["seed", "features", "resampler", "members"], inputs=[at.AUGMENTED, at.FEATURES], outputs=[at.EXTRA_ROWS]
 )
 def resample(config: Config, files: Files) -> None:
     """Choose or make the rows that even out the classes, for the members that oversample."""

@@ -9,11 +9,14 @@ CLASSIC_FILE = Path(__file__).with_name("classic.csv")
 
 
 class ClassicLevel(NamedTuple):
+    """A fixed level, and the length of its shortest solution."""
+
     fen: str
     fewest_moves: int
 
 
 @cache
 def classic_levels() -> tuple[ClassicLevel, ...]:
+    """In the order of play. The file is read once."""
     with CLASSIC_FILE.open(newline="") as file:
         return tuple(ClassicLevel(row["compoundFen"], int(row["fewestMoves"])) for row in csv.DictReader(file))

@@ -41,6 +41,8 @@ class UnknownGameError(EchoChessError):
 
 @dataclass
 class Level:
+    """A level as dealt to one game. Endless ones have `band` and `candidates`; Classic ones, `fewest_moves`."""
+
     fen: str
     band: Band | None = None
     fewest_moves: int | None = None
@@ -51,11 +53,14 @@ class Level:
 
     @property
     def grid(self) -> rules.Grid:
+        """The position before any move."""
         return rules.grid_of(parse_fen(self.fen))
 
 
 @dataclass
 class Game:
+    """One player's run of levels. Times are seconds on the referee's clock, and Classic has no deadline."""
+
     mode: Mode
     number: int
     level: Level
@@ -70,6 +75,8 @@ class Game:
 
 
 class Award(NamedTuple):
+    """The points that a win earns, and the seconds that it puts back on the clock."""
+
     captures: int
     bonus: int
     finish_bonus: int
@@ -77,6 +84,8 @@ class Award(NamedTuple):
 
 
 class Referee:
+    """Keeps the games in memory. Act on one only inside `with referee.game(game_id)`, which locks it."""
+
     def __init__(self, picker: LevelPicker, database: Database, clock: Callable[[], float] = time.monotonic) -> None:
         self._picker = picker
         self._database = database
@@ -112,9 +121,11 @@ class Referee:
             yield game
 
     def seconds_left(self, game: Game) -> float | None:
+        """Never below 0. None for a game with no clock."""
         return None if game.deadline is None else max(0.0, game.deadline - self._clock())
 
     def position(self, game: Game, level_id: str, moves: list[str]) -> rules.Grid:
+        """The grid after `moves`, whose captures become the level's points. An illegal move raises `LevelError`."""
         _check_in_play(game, level_id)
         history = rules.replay(game.level.grid, moves)
         game.level.points = scoring.capture_points(game.number, history[0], history[-1])
@@ -122,12 +133,14 @@ class Referee:
 
     def hint(self, game: Game, level_id: str, moves: list[str]) -> Solution:
         """A way on from the position after `moves`. Asking forfeits the level's bonus."""
-        board = np.array([[CELL_LETTERS.index(cell) for cell in self.position(game, level_id, moves)]], np.uint8)
+        grid = self.position(game, level_id, moves)
+        board = np.array([[CELL_LETTERS.index(cell) for cell in grid]], np.uint8)
         game.level.hinted = True
         shortest = solve_boards(board, shortest=True, budget=_BUDGET)[0]
         return solve_boards(board, budget=_BUDGET)[0] if shortest.status == Status.UNKNOWN else shortest
 
     def win(self, game: Game, level_id: str, moves: list[str]) -> Award:
+        """Score the level and deal the next, if there is one. Raises `RefusedError` unless the moves clear it."""
         final = self.position(game, level_id, moves)
         level = game.level
         now = self._clock()
@@ -148,13 +161,15 @@ class Referee:
             game.deadline += seconds
         game.score += captures + bonus + finish_bonus
         game.wins += 1
-        game.number += not finished
+        if not finished:
+            game.number += 1
         game.level = following
         game.carried = carried
         game.ending = "won" if finished else None
         return Award(captures, bonus, finish_bonus, seconds)
 
     def shuffle(self, game: Game, level_id: str) -> None:
+        """Swap an Endless level for another, with the same carry-over piece and square."""
         _check_in_play(game, level_id)
         if game.mode != "endless":
             raise RefusedError("only Endless levels can be shuffled")
@@ -163,6 +178,7 @@ class Referee:
         game.level = level
 
     def give_up(self, game: Game) -> None:
+        """End the game, keeping the points for this level's captures. A game that has ended stays as it is."""
         if not game.ending:
             self._end(game, "gave_up")
 

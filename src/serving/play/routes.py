@@ -18,23 +18,33 @@ MAX_MOVES = 1000
 
 
 class NewGame(Schema):
+    """The mode to play, and the level to start from. Levels count from 1, and Endless always starts there."""
+
     mode: Mode
     level: int = 1
 
 
 class OnLevel(Schema):
+    """Names the level in play, by the game's current `levelId`."""
+
     level_id: str
 
 
 class Attempt(OnLevel):
+    """Every move made on the level so far, from its start, each written like `c5e6`."""
+
     moves: list[Annotated[str, StringConstraints(max_length=4)]] = Field(max_length=MAX_MOVES)
 
 
 class Signature(Schema):
+    """The name to show on the leaderboard, of 1 to 20 characters."""
+
     name: str
 
 
 class BoardView(Schema):
+    """A position. In `grid`, capitals are White, `.` is empty, `x` is an obstacle and `X` is outside the level."""
+
     grid: str = Field(description="64 letters from a1 to h8")
     legal_moves: list[str]
     cleared: bool
@@ -42,6 +52,8 @@ class BoardView(Schema):
 
 
 class GameView(Schema):
+    """A game, with its current level before any move. `secondsLeft` is null in Classic, and `ending` during play."""
+
     id: str
     mode: Mode
     level: int
@@ -57,6 +69,8 @@ class GameView(Schema):
 
 
 class Win(Schema):
+    """The points that a win earned, the seconds that it put back on the clock, and the game after it."""
+
     captures: int
     bonus: int
     finish_bonus: int
@@ -65,11 +79,15 @@ class Win(Schema):
 
 
 class Hint(Schema):
+    """Whether the position can still be cleared, and a next move. `move` is null if none is known."""
+
     status: Status
     move: str | None
 
 
 class Place(Schema):
+    """One row of the leaderboard. `levels` counts the levels won."""
+
     name: str
     score: int
     levels: int
@@ -82,6 +100,7 @@ def _board(game: Game, grid: rules.Grid) -> BoardView:
 
 
 def game_routes(referee: Referee, database: Database) -> APIRouter:
+    """The referee decides everything; `database` is only read, for the leaderboard."""
     router = APIRouter(tags=["game"])
 
     def view(game: Game) -> GameView:

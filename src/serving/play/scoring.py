@@ -12,10 +12,12 @@ def capture_points(level: int, before: str, after: str) -> int:
 
 
 def solve_bonus(level: int, moves: int) -> int:
+    """Grows with the square of the level, and shrinks by 2% a move. It is a multiple of 5."""
     return 5 * round(math.floor(200 * level**2 * 0.98**moves) / 5)
 
 
 def finish_bonus(score: int, seconds: float) -> int:
+    """For the last Classic level: up to 30% of the score, and half of that after 200 seconds."""
     return math.floor(score * 0.3 / (1 + 0.005 * seconds))
 
 

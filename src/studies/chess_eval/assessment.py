@@ -21,7 +21,8 @@ def assess(evaluate: Evaluate, data: Dataset) -> dict[str, Any]:
     boards = [chess.Board(fen.decode()) for fen in sample.fens]
     figures: dict[str, Any] = {}
     for prefix, evaluation in {"": evaluate, "baseline_": material_count}.items():
-        figures |= _mean(f"{prefix}mse", (evaluation(data.pieces, data.white_to_move) - data.chances) ** 2, data.games)
+        errors = evaluation(data.pieces, data.white_to_move) - data.chances
+        figures |= _mean(f"{prefix}mse", errors**2, data.games)
         moves = np.array([move.uci() for move in map(searching_player(evaluation), boards)], np.bytes_)
         figures |= _mean(f"{prefix}agreement", moves == sample.moves, sample.games)
     return figures

@@ -22,6 +22,7 @@ _KINGS = np.array(_leaps(_LINES.tolist()), np.uint64)
 
 @helper
 def attacks(side: int, kind: Kind, square: Square, occupied: Bitboard) -> Bitboard:
+    """A slide includes the first occupied square, whoever stands on it. `side` matters only to pawns."""
     squares = NOTHING
     if kind == PAWN:
         squares = _PAWNS[side, square]

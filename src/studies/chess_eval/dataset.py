@@ -14,6 +14,8 @@ _MIXERS = np.random.default_rng(0).integers(2**63, size=12, dtype=np.uint64) * n
 
 
 class Dataset(NamedTuple):
+    """Columns with one row for each position."""
+
     games: NDArray[np.int64]  # numbered from 0
     fens: NDArray[np.bytes_]
     pieces: Pieces
@@ -23,6 +25,7 @@ class Dataset(NamedTuple):
 
     @classmethod
     def of(cls, rows: Sequence[tuple[Any, ...]]) -> "Dataset":
+        """From one tuple for each position, in the order of the fields. There may be none."""
         columns = zip(*rows, strict=True) if rows else [()] * len(cls._fields)
         types = np.int64, np.bytes_, np.uint64, np.bool_, np.float32, np.bytes_
         dataset = cls._make(np.array(column, kind) for column, kind in zip(columns, types, strict=True))
@@ -30,16 +33,20 @@ class Dataset(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
+        """One part after another. There must be at least one."""
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """What `save` wrote."""
         return cls(**read_arrays(path))
 
     def save(self, path: Path) -> None:
+        """As one .npz file."""
         write_arrays(path, **self._asdict())
 
     def take(self, rows: NDArray[Any] | slice) -> Self:
+        """These rows of every column."""
         return type(self)(*(column[rows] for column in cast(Sequence[Any], self)))
 
     def split(self) -> dict[str, Self]:
@@ -49,7 +56,8 @@ class Dataset(NamedTuple):
         """
         views = self.pieces, colours_swapped(self.pieces)
         families = np.min([_hashes(pieces) for pieces in (*views, *map(mirrored, views))], axis=0)
-        kept = self.take(np.sort(np.unique(families, return_index=True)[1]))
+        _, firsts = np.unique(families, return_index=True)
+        kept = self.take(np.sort(firsts))
         place = kept.games % 20
         return {"train": kept.take(place > 1), "validation": kept.take(place == 1), "test": kept.take(place == 0)}
 

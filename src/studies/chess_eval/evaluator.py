@@ -20,6 +20,8 @@ _BATCH = 512
 
 
 class Evaluator:
+    """A trained network, run with onnxruntime. Called on bitboards, it gives White's winning chances."""
+
     def __init__(self, graph: bytes, encoding: str, for_the_mover: bool) -> None:
         self._graph = graph
         self._encoding = encoding
@@ -41,8 +43,10 @@ class Evaluator:
 
     def __call__(self, pieces: Pieces, white_to_move: Turns) -> Chances:
         chances = np.empty(len(pieces))
-        for rows in (slice(start, start + _BATCH) for start in range(0, len(pieces), _BATCH)):
-            chances[rows] = self._session.run(None, {INPUT: self._encode(pieces[rows], white_to_move[rows])})[0]
+        for start in range(0, len(pieces), _BATCH):
+            rows = slice(start, start + _BATCH)
+            encoded = self._encode(pieces[rows], white_to_move[rows])
+            chances[rows] = self._session.run(None, {INPUT: encoded})[0]
         return np.where(white_to_move, chances, 1 - chances) if self._for_the_mover else chances
 
     def save(self, path: Path, card: dict[str, Any]) -> None:

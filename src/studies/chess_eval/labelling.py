@@ -29,11 +29,14 @@ _FEWEST_GAMES = 3  # one for each split; these are labelled however short the ti
 
 @dataclass(frozen=True)
 class Labeller:
+    """Labels at a fixed depth, and keeps finished shards in `folder`."""
+
     stockfish: str | None
     depth: int
     folder: Path
 
     def engine_name(self) -> str:
+        """Starts the engine to ask it."""
         with self._engine() as engine:
             return engine.name
 
@@ -65,7 +68,8 @@ class Labeller:
                     return Dataset.of(rows)
                 for board, (chance, move) in _labels(engine, number, game):
                     rows.append((number, board.fen(), pieces_of(board), board.turn, chance, move.uci()))
-        (dataset := Dataset.of(rows)).save(path)
+        dataset = Dataset.of(rows)
+        dataset.save(path)
         return dataset
 
 

@@ -25,9 +25,11 @@ class Regressor(ABC):
     learning_rate: PositiveFloat = 0.001
 
     @abstractmethod
-    def build(self) -> nn.Module: ...
+    def build(self) -> nn.Module:
+        """The untrained network."""
 
     def loss(self, logits: torch.Tensor, chances: torch.Tensor) -> torch.Tensor:
+        """The mean squared error of the winning chance."""
         return mse_loss(logits.sigmoid(), chances)
 
 

@@ -22,19 +22,24 @@ class Game:
 
     @property
     def side(self) -> int:
+        """To move: 1 for White, and -1 for Black."""
         return 1 if self.board.turn == chess.WHITE else -1
 
     @property
     def legal_moves(self) -> list[chess.Move]:
+        """A new list each time, in python-chess's order."""
         return list(self.board.legal_moves)
 
     def play(self, move: chess.Move) -> None:
+        """The move is not checked."""
         self.board.push(move)
 
     def result(self) -> int | None:
+        """The winner, 0 for a draw, or None while the game goes on."""
         if self.board.is_checkmate():
             return -self.side
-        return 0 if self.board.is_game_over() or self.board.is_repetition() or self.board.is_fifty_moves() else None
+        is_draw = self.board.is_game_over() or self.board.is_repetition() or self.board.is_fifty_moves()
+        return 0 if is_draw else None
 
     def in_check(self) -> bool:
         """Whether the side to move is."""
@@ -57,10 +62,13 @@ class Game:
 
 
 def searching_player(evaluate: Evaluate, plies: int = 0) -> Player:
+    """With 0 plies, it takes the move whose position evaluates best."""
     return lambda board: Search(evaluate).choose(board, plies).move
 
 
 def random_player(random: np.random.Generator) -> Player:
+    """Every legal move is as likely as any other."""
+
     def choose(board: chess.Board) -> chess.Move:
         moves = list(board.legal_moves)
         return moves[random.integers(len(moves))]

@@ -24,31 +24,38 @@ _REVERSED_BYTES = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bit
 
 
 def pieces_of(board: "chess.Board") -> list[int]:
+    """The 12 bitboards of one position, as a row of `Pieces`."""
     kinds = board.pawns, board.knights, board.bishops, board.rooks, board.queens, board.kings
     return [kind & colour for colour in (board.occupied_co[True], board.occupied_co[False]) for kind in kinds]
 
 
 def to_planes(pieces: Pieces) -> NDArray[np.uint8]:
+    """[n, 12, rank, file], of 0 and 1."""
     return np.unpackbits(pieces.view(np.uint8), axis=1, bitorder="little").reshape(-1, 12, 8, 8)
 
 
 def from_planes(planes: NDArray[np.bool_]) -> Pieces:
+    """The inverse of `to_planes`."""
     return np.ascontiguousarray(np.packbits(planes.reshape(-1, 768), axis=1, bitorder="little")).view(np.uint64)
 
 
 def colours_swapped(pieces: Pieces) -> Pieces:
+    """White's pieces become Black's and Black's White's, and the ranks are reversed."""
     return np.roll(pieces, 6, axis=1).byteswap()
 
 
 def mirrored(pieces: Pieces) -> Pieces:
+    """Flipped left to right."""
     return _REVERSED_BYTES[pieces.view(np.uint8)].view(np.uint64)
 
 
 def winning_chance(centipawns: Any) -> Any:
+    """From 0 to 1 on a logistic curve, for a number or an array."""
     return 1 / (1 + np.exp(-_LOGITS_A_CENTIPAWN * centipawns))
 
 
 def centipawns(chance: float) -> int:
+    """The inverse of `winning_chance`, kept finite for chances of 0 and 1."""
     chance = min(max(chance, 1e-6), 1 - 1e-6)
     return round(float(np.log(chance / (1 - chance))) / _LOGITS_A_CENTIPAWN)
 

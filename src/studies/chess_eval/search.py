@@ -18,16 +18,20 @@ _CAPTURE_PLIES = 8  # how far past the last ply captures and checks are played o
 
 
 class OutOfTimeError(Exception):
-    pass
+    """Unwinds a search once its `must_stop` is true."""
 
 
 class Choice(NamedTuple):
+    """A move, and its value for the side that makes it."""
+
     move: chess.Move
     value: float
 
 
 @dataclass
 class Search:
+    """`must_stop` is asked at every node of alpha-beta; if it is true, `choose` raises `OutOfTimeError`."""
+
     evaluate: Evaluate
     must_stop: Callable[[], bool] = lambda: False
 
@@ -39,7 +43,8 @@ class Search:
             return choices[0]
         best = Choice(choices[0].move, -MATE)
         for move, _ in choices:  # in this order, the evaluation also breaks the search's ties
-            if (value := self._after(board, move, plies, 0, best.value, MATE)) > best.value:
+            value = self._after(board, move, plies, 0, best.value, MATE)
+            if value > best.value:
                 best = Choice(move, value)
         return best
 
@@ -65,7 +70,8 @@ class Search:
     def _after(self, board: chess.Board, move: chess.Move, plies: int, ply: int, alpha: float, beta: float) -> float:
         board.push(move)
         is_extended = plies > 0 and ply < 2 * plies and board.is_check()  # the second test ends runs of checks
-        value = -self._alpha_beta(board, plies - 1 + is_extended, ply + 1, -beta, -alpha)
+        plies_left = plies if is_extended else plies - 1
+        value = -self._alpha_beta(board, plies_left, ply + 1, -beta, -alpha)
         board.pop()
         return value
 
@@ -90,6 +96,7 @@ class Search:
 
 
 def worth_at(board: chess.Board, square: chess.Square) -> int:
+    """In centipawns; 0 for a king or an empty square."""
     kind = board.piece_type_at(square)
     return CENTIPAWNS[kind - 1] if kind else 0
 

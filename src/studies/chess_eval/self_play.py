@@ -20,7 +20,8 @@ def play_game(
     board = chess.Board()
     noise = random.choice(_NOISES)
     for ply in range(_MAX_PLIES):
-        yield board, (best := label(board))
+        best = label(board)
+        yield board, best
         if not best.move or (abs(best.chance - 0.5) > _DECIDED and random.random() < _GIVE_UP):
             return
         moves = list(board.legal_moves)
@@ -36,7 +37,8 @@ def _side_line(
     if random.random() < 0.5:
         moves = [move for move in moves if board.is_capture(move) or board.gives_check(move)] or moves
     board.push(moves[random.integers(len(moves))])
-    yield board, (answer := label(board))
+    answer = label(board)
+    yield board, answer
     if answer.move and random.random() < 0.5:
         board.push(answer.move)
         yield board, label(board)

@@ -17,11 +17,14 @@ _TRIES = 3
 
 
 class Label(NamedTuple):
+    """The engine's winning chance for a position, and its best move."""
+
     chance: float  # White's
     move: chess.Move  # the null move once the game is over
 
 
 def find_stockfish(path: str | None = None) -> str:
+    """The program at `path`, or else on PATH or in /usr/games. Raises `ConfigError` if there is none."""
     folders = f"{os.environ.get('PATH', '')}{os.pathsep}/usr/games"
     if found := shutil.which(Path(path).expanduser() if path else "stockfish", path=folders):
         return str(found)
@@ -60,6 +63,7 @@ class Stockfish(AbstractContextManager["Stockfish"]):
         return Label(chance_of(answer.info["score"]), answer.move)
 
     def move(self, board: chess.Board) -> chess.Move:
+        """The engine's choice within its limit. Unlike `label`, it knows the moves that came before."""
         if move := self._ask(board).move:
             return move
         raise EchoChessError(f"{self.name} gave no move for {board.fen()}")

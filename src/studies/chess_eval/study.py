@@ -32,6 +32,8 @@ from .training import fit
 
 @dataclass
 class ChessStudy:
+    """Labels games with Stockfish, fits an evaluation to them, and writes its bundle."""
+
     model: Member
     games: PositiveInt = 3000  # to play, when there is no data.path
     depth: PositiveInt = 2
@@ -83,18 +85,22 @@ class ChessStudy:
         key = digest(origin, engine, self.depth)
         positions = scratch / "labelled.npz"
         receipt = scratch / "labelled.json"
-        if receipt.exists() and (labelling := read_json(receipt))["key"] == key:
-            return Dataset.load(positions), labelling
+        if receipt.exists():
+            labelling = read_json(receipt)
+            if labelling["key"] == key:
+                return Dataset.load(positions), labelling
 
         skipped: list[tuple[str, str]] = []
         games = read_games(path, skipped) if path else repeat(config.data.seed, self.games)
         dataset = labeller.label(games, thread_count(config.threads), seconds)
         list_skipped(skipped, root)
-        if (spent := time.monotonic() - started) > seconds:
+        spent = time.monotonic() - started
+        if spent > seconds:
             say("Labelling used up its share of budget.minutes, so any further games were left out.")
         made_by = f"from {path.name}" if path else "of random and noisy engine play"
         source = f"{len(np.unique(dataset.games)):,} games {made_by}, labelled by {engine} at depth {self.depth}"
         receipt.unlink(missing_ok=True)
         dataset.save(positions)
-        write_json(receipt, labelling := {"key": key, "seconds": spent, "source": source})
+        labelling = {"key": key, "seconds": spent, "source": source}
+        write_json(receipt, labelling)
         return dataset, labelling

@@ -22,6 +22,8 @@ _ODD_BUT_PLAYABLE = chess.STATUS_TOO_MUCH_MATERIAL | chess.STATUS_IMPOSSIBLE_CHE
 
 
 class UciEngine:
+    """Answers on standard output. `plies` is the depth for a `go` that names none."""
+
     def __init__(self, evaluate: Evaluate, plies: int) -> None:
         self._evaluate = evaluate
         self._plies = min(plies, MAX_PLIES)
@@ -32,6 +34,7 @@ class UciEngine:
         Search(evaluate).choose(chess.Board())  # loads the kernels before a clock is running
 
     def serve(self, lines: Iterable[str]) -> None:
+        """Obey commands until `quit` or the end of the input. A bad one gets an `info string` in reply."""
         try:
             for words in map(str.split, lines):
                 if words[:1] == ["quit"]:
@@ -81,7 +84,12 @@ class UciEngine:
         named = words[words.index("searchmoves") :] if "searchmoves" in words else []
         moves = [move for move in board.legal_moves if move.uci() in named]
         self._is_open_ended = "infinite" in words or "ponder" in words
-        usual = MAX_PLIES if "infinite" in words else 2 * limits["mate"] - 1 if "mate" in limits else self._plies
+        if "infinite" in words:
+            usual = MAX_PLIES
+        elif "mate" in limits:
+            usual = 2 * limits["mate"] - 1
+        else:
+            usual = self._plies
         plies = min(limits.get("depth", usual), MAX_PLIES)
         self._stop.clear()
         deadline = time.monotonic() + _seconds(limits, board.turn)

@@ -21,6 +21,7 @@ _MOVES = {origin + target: 90 * a + b for a, origin in enumerate(_SQUARES) for b
 
 
 def parse_move(text: str) -> int:
+    """From ICCS, such as `h2e2` or `H2-E2`. Other text raises `LevelError`; legality is not checked."""
     try:
         return _MOVES[text.lower().replace("-", "")]
     except KeyError:
@@ -28,13 +29,15 @@ def parse_move(text: str) -> int:
 
 
 def move_name(move: int) -> str:
+    """In ICCS, such as `h2e2`."""
     return _SQUARES[move // 90] + _SQUARES[move % 90]
 
 
 def parse_fen(fen: str) -> tuple[Board, int]:
     """The board and the side to move."""
     placement, turn, *_ = [*fen.split(), "w", "w"]
-    ranks = re.sub(r"\d", lambda run: "." * int(run[0]), placement.translate(str.maketrans("HEhe", "NBnb"))).split("/")
+    placement = placement.translate(str.maketrans("HEhe", "NBnb"))  # other letters for the horse and the elephant
+    ranks = re.sub(r"\d", lambda run: "." * int(run[0]), placement).split("/")
     cells = "".join(reversed(ranks))
     if [len(rank) for rank in ranks] != [9] * 10 or not set(cells) <= set(LETTERS) or turn not in ("w", "r", "b"):
         raise LevelError("a Xiangqi FEN has ten ranks of nine squares, and then w or b")
@@ -58,6 +61,7 @@ class Choices(NamedTuple):
 
 
 def choices_in(boards: Board, sides: NDArray[np.int8]) -> Choices:
+    """For [n, 90] boards, each with its side to move."""
     moves = np.empty(MAX_MOVES * len(boards), np.int16)
     ends = np.empty(len(boards), np.int64)
     list_xiangqi_moves(np.array(boards), sides, moves, ends)  # on a copy, because it tries moves out in place
@@ -93,6 +97,7 @@ class Game:
         self.legal_moves: list[int] = choices_in(self.board[np.newaxis], np.array([self.side], np.int8)).moves.tolist()
 
     def play(self, move: int) -> None:
+        """An illegal move raises `LevelError`."""
         if move not in self.legal_moves:
             raise LevelError(f"{move_name(move)} is not legal here")
         make(self.board, move)
@@ -104,7 +109,9 @@ class Game:
         """The winner, 0 for a draw, or None while the game goes on."""
         if not self.legal_moves:
             return -self.side
-        return 0 if self._seen[self.board.tobytes(), self.side] >= REPETITIONS or len(self.moves) >= MAX_PLIES else None
+        times_seen = self._seen[self.board.tobytes(), self.side]
+        is_draw = times_seen >= REPETITIONS or len(self.moves) >= MAX_PLIES
+        return 0 if is_draw else None
 
     def outcomes(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_], NDArray[np.bool_]]:
         """For each legal move: whether it wins at once, lets the reply win, or returns to an earlier position."""
@@ -116,6 +123,7 @@ class Game:
         return _is_stuck(boards, -self.side), loses, repeats
 
     def in_check(self) -> bool:
+        """Whether the side to move is."""
         return is_in_check(self.board, self.side)
 
     def name_of(self, move: int) -> str:
@@ -136,6 +144,7 @@ class Game:
         return ["".join(LETTERS[cell] for cell in rank) for rank in self.board.reshape(10, 9)[::-1]]
 
     def fen(self) -> str:
+        """The halfmove clock is always 0, and moves count from where this game began."""
         placement = re.sub(r"\.+", lambda run: str(len(run[0])), "/".join(self._ranks()))
         return f"{placement} {'w' if self.side == RED else 'b'} - - 0 {len(self.moves) // 2 + 1}"
 

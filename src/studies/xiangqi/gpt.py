@@ -35,6 +35,8 @@ _POSSIBLE_MOVES = _possible_moves()
 
 @dataclass
 class MoveGpt(Policy):
+    """A small Llama, or a pretrained BERT, that predicts the next move from the moves before it."""
+
     layers: PositiveInt = 4
     width: Annotated[int, Field(gt=0, multiple_of=32)] = 128
     context_plies: Annotated[int, Field(ge=4, le=252, multiple_of=4)] = 128
@@ -77,6 +79,10 @@ class MoveGpt(Policy):
         self.network = network
         return network.config.to_diff_dict()
 
+    def _opening_token(self, start: int) -> int:
+        """The first token of a window that begins at this ply."""
+        return self._start_token + 1 if start > 0 else self._start_token
+
     def _tokens(self, moves: Moves) -> NDArray[np.int64]:
         """[move, token]"""
         if self.tokens_a_move == 2:
@@ -94,11 +100,12 @@ class MoveGpt(Policy):
             plies = np.arange(len(record.moves))
             starts = self._window_start(plies)
             tokens = self._tokens(record.moves)
-            wanted = np.where(plies % 2, BLACK, RED) == record.result if self.winner_only else plies >= 0
+            movers = np.where(plies % 2, BLACK, RED)
+            wanted = movers == record.result if self.winner_only else np.ones(len(plies), np.bool_)
             for start in np.unique(starts[wanted]):
                 span = slice(start, start + self.context_plies)
                 targets = np.where((wanted & (starts == start))[span, None], tokens[span], _IGNORED)
-                inputs = np.r_[self._start_token + (start > 0), tokens[span].ravel()[:-1]]
+                inputs = np.r_[self._opening_token(start), tokens[span].ravel()[:-1]]
                 yield torch.from_numpy(inputs), torch.from_numpy(targets.ravel())
 
     def _batches(self, records: Sequence[Record]) -> list[tuple[torch.Tensor, torch.Tensor]]:
@@ -159,10 +166,10 @@ class MoveGpt(Policy):
         starts = self._window_start(plies)
         for start in np.unique(starts):
             rows = starts == start
-            prefix = np.r_[self._start_token + (start > 0), self._tokens(history[start : plies[rows].max()]).ravel()]
-            scores[rows] = self._continuations(
-                prefix, (plies[rows] - start) * self.tokens_a_move, self._tokens(moves[rows])
-            )
+            seen = history[start : plies[rows].max()]
+            prefix = np.r_[self._opening_token(start), self._tokens(seen).ravel()]
+            after = (plies[rows] - start) * self.tokens_a_move
+            scores[rows] = self._continuations(prefix, after, self._tokens(moves[rows]))
         return scores
 
     def _continuations(self, prefix: NDArray[np.int64], after: NDArray[np.int64], tokens: NDArray[np.int64]) -> Scores:

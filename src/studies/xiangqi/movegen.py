@@ -120,6 +120,7 @@ def cheapest_attacker(board: Board, square: int, side: int) -> int:
 
 @helper
 def general_of(board: Board, side: int) -> int:
+    """The square of that side's general, or 0 if it is not in its palace."""
     for index in range(9):
         square = 9 * (index // 3) + 3 + index % 3
         square = square if side == RED else 89 - square
@@ -139,12 +140,14 @@ def make(board: Board, move: int) -> int:
 
 @helper
 def unmake(board: Board, move: int, captured: int) -> None:
+    """Take back a move. `captured` is what `make` returned."""
     board[move // 90] = board[move % 90]
     board[move % 90] = captured
 
 
 @helper
 def write_legal_moves(board: Board, side: int, moves: Moves) -> int:
+    """Returns how many. Each is tried out on `board`, which ends as it began."""
     found = 0
     general = general_of(board, side)
     for origin in range(90):
@@ -185,4 +188,5 @@ def replay_xiangqi_game(game: Moves, boards: Board, scratch: Moves) -> int:
 
 @kernel
 def is_in_check(board: Board, side: int) -> bool:
+    """Generals that face each other count as a check."""
     return cheapest_attacker(board, general_of(board, side), -side) > 0

@@ -37,6 +37,7 @@ def best_scored(score: Callable[[Game], Scores], use_rules: bool = True) -> Play
 
 
 def random_player(random: np.random.Generator) -> Player:
+    """Every legal move is as likely as any other."""
     return lambda game: int(random.choice(game.legal_moves))
 
 
@@ -44,9 +45,10 @@ def greedy_player(random: np.random.Generator) -> Player:
     """Takes the most valuable piece that it can, and else moves at random."""
 
     def gains(game: Game) -> Scores:
-        return np.asarray(
-            _WORTH[abs(game.board[np.array(game.legal_moves) % 90])] + random.random(len(game.legal_moves)) / 4
-        )
+        targets = np.array(game.legal_moves) % 90
+        victims = abs(game.board[targets])
+        tie_breaks = random.random(len(targets)) / 4
+        return np.asarray(_WORTH[victims] + tie_breaks)
 
     return best_scored(gains, use_rules=False)
 
@@ -76,6 +78,7 @@ def _add_material_two_plies_on(
 
 
 def find_engine() -> str | None:
+    """The path of Fairy-Stockfish, on PATH or in /usr/games; None if it is not installed."""
     return shutil.which("fairy-stockfish", path=f"{os.environ.get('PATH', '')}{os.pathsep}/usr/games")
 
 

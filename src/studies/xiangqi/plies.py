@@ -22,6 +22,8 @@ PHASES = {
 
 
 class Plies(NamedTuple):
+    """One row for each move that was played, with the position before it."""
+
     boards: Board
     sides: NDArray[np.int8]
     played: Moves
@@ -30,6 +32,7 @@ class Plies(NamedTuple):
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> Self:
+        """One game after another. There must be at least one."""
         lengths = [len(record.moves) for record in records]
         numbers = np.concatenate([np.arange(1, length + 1) for length in lengths])
         sides = np.where(numbers % 2, RED, BLACK).astype(np.int8)
@@ -47,7 +50,9 @@ def accuracy(records: Sequence[Record], score: Callable[[Record, Plies, Choices]
         choices = choices_in(plies.boards, plies.sides)
         scores = score(record, plies, choices)
         is_best = scores == np.maximum.reduceat(scores, choices.starts)[choices.owners]
-        credits.append(is_best[choices.moves == plies.played[choices.owners]] / np.bincount(choices.owners, is_best))
+        is_played = choices.moves == plies.played[choices.owners]
+        tied_for_best = np.bincount(choices.owners, is_best)
+        credits.append(is_best[is_played] / tied_for_best)
         numbers.append(plies.numbers)
     credit = np.concatenate(credits)
     number = np.concatenate(numbers)
@@ -59,6 +64,7 @@ def accuracy(records: Sequence[Record], score: Callable[[Record, Plies, Choices]
 
 
 def random_legal(_record: Record, _plies: Plies, choices: Choices) -> Scores:
+    """The baseline of a random guess: all legal moves tie."""
     return np.zeros(len(choices.moves))
 
 

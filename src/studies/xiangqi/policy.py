@@ -15,6 +15,8 @@ from .records import Record
 
 
 class Lesson(NamedTuple):
+    """The games that a policy learns from, and how it may train. `minutes` is its time limit."""
+
     train: Sequence[Record]
     validation: Sequence[Record]
     seed: int

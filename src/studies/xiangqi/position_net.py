@@ -26,6 +26,8 @@ _VALIDATION_PLIES = 40_000
 
 @dataclass
 class PositionNet(Policy):
+    """Scores each legal move from the position alone, with no history."""
+
     width: PositiveInt = 384
     blocks: PositiveInt = 2
     move_width: PositiveInt = 64
@@ -56,7 +58,8 @@ class PositionNet(Policy):
         places = np.arange(len(choices.moves)) - choices.starts[choices.owners]
         table = logits.new_full((len(rows), MAX_MOVES), -torch.inf)
         table[choices.owners, places] = logits
-        surprise = table.logsumexp(dim=1) - logits[choices.moves == plies.played[rows][choices.owners]]
+        is_played = choices.moves == plies.played[rows][choices.owners]
+        surprise = table.logsumexp(dim=1) - logits[is_played]
         results = torch.tensor(plies.results[rows], dtype=torch.float32, device=values.device)
         loss: torch.Tensor = surprise.mean() + self.value_weight * mse_loss(values, results)
         return loss
@@ -73,7 +76,11 @@ class PositionNet(Policy):
             rows = np.arange(min(len(validation.played), _VALIDATION_PLIES))
             with torch.no_grad():
                 parts = np.array_split(rows, 1 + len(rows) // 2048)
-                return float(np.mean([self._loss(validation, part, part < 0).item() for part in parts]))
+                part_losses = []
+                for part in parts:
+                    none_mirrored = np.zeros(len(part), np.bool_)
+                    part_losses.append(self._loss(validation, part, none_mirrored).item())
+                return float(np.mean(part_losses))
 
         self.network.to(lesson.device)
         schedule = Schedule(

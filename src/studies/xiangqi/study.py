@@ -25,6 +25,8 @@ from .storage import save_policy
 
 @dataclass
 class XiangqiStudy:
+    """Fits a move predictor to game records, measures it against two baselines, and writes its bundle."""
+
     model: Member
     generated_games: PositiveInt = 1000  # when there is no data.path
 
