@@ -15,8 +15,10 @@ stages:
     deps:
     - src/cluster.py
     - src/data/cleaning.py
+    - src/data/json_rows.py
     - src/data/labelling.py
     - src/data/levels.py
+    - src/data/opening.py
     - src/data/reader.py
     - src/data/sources.py
     - src/data/writer.py
@@ -25,6 +27,7 @@ stages:
     - src/game
     - src/lineage.py
     - src/parallel.py
+    - src/pipeline/capacity.py
     - src/pipeline/config.py
     - src/pipeline/files.py
     - src/pipeline/handoffs.py
@@ -359,7 +362,9 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
+    - src/data/json_rows.py
     - src/data/levels.py
+    - src/data/opening.py
     - src/data/reader.py
     - src/data/sources.py
     - src/data/synthesis.py
@@ -391,6 +396,7 @@ stages:
     - src/pipeline/stages/evaluate.py
     - src/pipeline/standings.py
     - src/pipeline/trained.py
+    - src/progress.py
     - outputs/dvc/settings/evaluate.json
     - outputs/dvc/stages/ingested.json
     - outputs/dvc/stages/train.npz
@@ -484,7 +490,9 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
+    - src/data/json_rows.py
     - src/data/levels.py
+    - src/data/opening.py
     - src/data/reader.py
     - src/data/sources.py
     - src/ensemble/prefilter.py

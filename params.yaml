@@ -1,4 +1,4 @@
-# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 491129816185
+# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 0c0ed6807079
 name: ensemble
 seed: 42
 output_dir: null
@@ -62,7 +62,7 @@ cache:
   max_gb: 5
 tracking:
   uri: null
-  experiment: echochess
+  experiment: ${oc.env:MLFLOW_EXPERIMENT_NAME,echochess}
   group: null
   label: null
 members:

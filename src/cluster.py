@@ -2,14 +2,19 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, TypeVar
 
 from .errors import ConfigError
+from .progress import say
 
 T = TypeVar("T")
 
+WORKER_WAIT_SECONDS = 60
+
+_CHECK_EVERY_SECONDS = 5
 _TASKS_IN_FLIGHT = 64
 
 
@@ -35,15 +40,42 @@ def connected_cluster(address: str | None) -> Iterator[Any]:
     except (OSError, ValueError) as error:
         raise ConfigError(f"can't use the Dask cluster {address!r}: {error}") from error
     with client:
-        yield client
+        try:
+            _await_a_worker(client)
+            yield client
+        except (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
+            cause = str(error).partition("\n")[0]
+            raise ConfigError(f"lost the Dask cluster {address!r} ({cause}); run this again once it is back") from error
 
 
-def on_cluster(client: Any, tasks: Iterable[Callable[[], T]]) -> Iterator[T]:
-    """The tasks' results, in order."""
+def on_cluster(client: Any, tasks: Iterable[Callable[..., T]], *arguments: Any) -> Iterator[T]:
+    """The tasks' results, in order. Each is called with `arguments`, which may be data that the cluster holds."""
     running: deque[Any] = deque()
     for task in tasks:
-        running.append(client.submit(task, pure=False))
+        running.append(client.submit(task, *arguments, pure=False))
         if len(running) == _TASKS_IN_FLIGHT:
-            yield running.popleft().result()
+            yield _result(client, running.popleft())
     while running:
-        yield running.popleft().result()
+        yield _result(client, running.popleft())
+
+
+def _result(client: Any, future: Any) -> Any:
+    while True:
+        try:
+            return future.result(timeout=_CHECK_EVERY_SECONDS)
+        except TimeoutError:
+            if future.done():  # the task's own error
+                raise
+            _await_a_worker(client)
+
+
+def _await_a_worker(client: Any) -> None:
+    if client.status != "running":
+        raise CancelledError("its scheduler has gone")
+    if client.nthreads():
+        return
+    say(f"The Dask cluster has no workers. Waiting {WORKER_WAIT_SECONDS} s for one...", in_passing=True)
+    try:
+        client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+    except TimeoutError:
+        raise ConfigError(f"no worker has joined; start one with: dask worker {client.scheduler.address}") from None

@@ -1,8 +1,10 @@
 """Writing files so that a crash leaves the old version or the new one, never half of either."""
 
+import glob
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,25 +33,56 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def remove_partials(path: Path) -> None:
+    """Delete what killed processes left of their attempts to write `path`."""
+    path = path.resolve()
+    for partial in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+        writer = partial.suffixes[-2][1:]
+        if writer.isdecimal() and not _is_running(int(writer)):
+            partial.unlink(missing_ok=True)
+
+
+def _is_running(process: int) -> bool:
+    if os.name != "posix":  # where signal 0 would end it
+        return True
+    try:
+        os.kill(process, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
+
+
+def check_room(path: Path, size: int) -> None:
+    """Raises `DataError` if the disk can't take about `size` more bytes at `path`."""
+    free = shutil.disk_usage(next(filter(Path.exists, path.resolve().parents))).free
+    if size > free:
+        raise DataError(f"{path} would take about {size / 2**30:,.1f} GB, and the disk has {free / 2**30:,.1f} GB free")
+
+
 def write_bytes(path: Path, content: bytes) -> None:
+    """Whole, or not at all."""
     with replacing(path) as partial:
         partial.write_bytes(content)
 
 
 def write_json(path: Path, value: Any) -> None:
+    """Indented. NaN is refused, since it is not JSON."""
     write_bytes(path, (json.dumps(value, indent=2, allow_nan=False) + "\n").encode())
 
 
 def read_json(path: Path) -> Any:
+    """What `write_json` wrote."""
     return json.loads(path.read_bytes())
 
 
 def write_arrays(path: Path, **arrays: Any) -> None:
+    """As an .npz file, with no pickle in it."""
     with replacing(path) as partial, partial.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
+    """What `write_arrays` wrote."""
     with np.load(path) as arrays:
         return dict(arrays)
 

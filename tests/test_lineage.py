@@ -28,3 +28,13 @@ def test_a_kernel_is_compiled_again_when_a_constant_in_another_module_changes():
         code = "from own_kernel import answer; print(answer(), sum(answer.stats.cache_hits.values()))"
         results.append(python("-c", code, env={"NUMBA_CACHE_DIR": "kernels"}).stdout.split())
     assert results == [["1", "0"], ["1", "1"], ["222", "0"]]
+
+
+def test_a_damaged_kernel_cache_is_compiled_again():
+    Path("own_kernel.py").write_text(KERNEL)
+    Path("own_constants.py").write_text("ANSWER = 7")
+    for damaged in ("none", "*.nbc", "*.nbi"):
+        for path in Path("kernels").rglob(damaged):
+            path.write_bytes(path.read_bytes()[:40])
+        result = python("-c", "from own_kernel import answer; print(answer())", env={"NUMBA_CACHE_DIR": "kernels"})
+        assert (result.stdout, result.stderr) == ("7\n", "")

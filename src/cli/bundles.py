@@ -47,8 +47,7 @@ def predict(
 
     model = chosen_bundle(bundle, features)
     faults = Faults()
-    write(out, COLUMNS, (predicted(model, rows, faults) for rows in read(file, fen_column, label_column)))
-    faults.close()
+    write(out, COLUMNS, (predicted(model, rows, faults) for rows in read(file, fen_column, label_column, faults)))
 
 
 def explain(fen: shared.Fen, bundle: shared.BundleFile, features: shared.Features = None) -> None:

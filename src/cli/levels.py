@@ -9,6 +9,8 @@ from typer import Option
 from ..errors import ConfigError
 from . import options as shared
 
+_BYTES_A_LEVEL = 150  # its row, and its share of the shards that are kept until the file is whole
+
 
 def generate(
     count: Annotated[int, Option(min=0, help="How many levels.")] = 1000,
@@ -27,12 +29,15 @@ def generate(
     """Make solver-labelled levels."""
     from ..data.labelling import Labeller
     from ..data.reader import FEN_COLUMN, LABEL_COLUMN
+    from ..files import check_room
     from ..game import presets
     from ..game.fen import to_fens
     from ..game.solver.api import Budget
     from ..progress import say
     from .tables import write
 
+    if out:
+        check_room(out, count * _BYTES_A_LEVEL)
     generator = presets.preset(preset)
     generator = replace(generator, piece=piece or generator.piece, square=square or generator.square)
     shards = out and out.parent / f".{out.name}.shards"
@@ -65,8 +70,8 @@ def solve(
 
     solver = RowSolver(Budget(states, memory_mb), threads)
     header = [FEN_COLUMN, "status", "moves", *(["difficulty"] if difficulty else [])]
-    write(out, header, (solver.solved(rows, shortest, difficulty) for rows in read(file, fen_column, label_column)))
-    solver.faults.close()
+    chunks = read(file, fen_column, label_column, solver.faults)
+    write(out, header, (solver.solved(rows, shortest, difficulty) for rows in chunks))
     say(", ".join(f"{solver.statuses[status]:,} {status}" for status in Status))
 
 
@@ -87,9 +92,8 @@ def audit(
     from .tables import read, write
 
     solver = RowSolver(Budget(states, memory_mb), threads)
-    chunks = map(solver.audited, read(file, fen_column, label_column, "required"))
+    chunks = map(solver.audited, read(file, fen_column, label_column, solver.faults, "required"))
     write(out, (FEN_COLUMN, "label", "status", "agrees", "moves"), chunks)
-    solver.faults.close()
     counts = solver.agreements
     say(f"{counts[True]:,} labels agree, {counts[False]:,} disagree, and {counts[None]:,} could not be checked")
 

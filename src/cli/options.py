@@ -11,7 +11,10 @@ LevelFile = Annotated[
 Fen = Annotated[list[str], Argument(metavar="FEN", help="One level, as a compoundFEN.")]
 FenColumn = Annotated[str | None, Option(metavar="NAME", help="The column of levels, if it has an unusual name.")]
 LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column of labels, if it has an unusual name.")]
-Out = Annotated[Path | None, Option(metavar="FILE", help="A .csv or .parquet file. By default, standard output.")]
+Out = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A .csv, .tsv, .parquet or .xlsx file; the first two may add .gz, .bz2, .xz or .zst."),
+]
 
 States = Annotated[int, Option(min=0, help="The search budget for each level.")]
 MemoryMb = Annotated[int, Option(min=0, help="The search's memory budget for each thread.")]

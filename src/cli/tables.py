@@ -7,6 +7,7 @@ from typing import Literal
 
 from ..data.cleaning import clean
 from ..data.levels import Levels
+from ..data.opening import naming
 from ..data.reader import Columns, Rows, read_rows
 from ..data.writer import Chunk, write_csv, write_table
 from ..errors import DataError
@@ -16,13 +17,23 @@ _FAULTS_SHOWN = 10
 
 
 def read(
-    file: str, fen_column: str | None, label_column: str | None, labels: Literal["required", "ignored"] = "ignored"
+    file: str,
+    fen_column: str | None,
+    label_column: str | None,
+    faults: "Faults",
+    labels: Literal["required", "ignored"] = "ignored",
 ) -> Iterator[Rows]:
-    """The file's rows, in chunks."""
+    """The file's rows, in chunks. The caller adds the bad ones to `faults`, and it is an error if all of them are."""
+    count = 0
     with progress_bar("reading", None, " rows") as bar:
         for rows in read_rows(file, Columns(fen_column, label_column), labels):
             yield rows
+            count += len(rows.lines)
             bar.update(len(rows.lines))
+    faults.close()
+    if faults.count >= count:
+        with naming(file):
+            raise DataError(f"no row can be used; {faults.first}" if count else "there is no level under its header")
 
 
 def read_labelled(file: str, fen_column: str | None, label_column: str | None) -> tuple[Levels, dict[str, int]]:
@@ -33,7 +44,7 @@ def read_labelled(file: str, fen_column: str | None, label_column: str | None) -
         faults.add(reject.line, reject.cause)
     faults.close()
     if not len(cleaned.levels):
-        raise DataError(f"{file}: no row has a usable level and label")
+        raise DataError(f"{file}: no row has a usable level and label. {faults.first}".strip())
     return cleaned.levels, cleaned.counts
 
 
@@ -50,10 +61,12 @@ class Faults:
 
     def __init__(self) -> None:
         self.count = 0
+        self.first = ""
 
     def add(self, line: int, cause: str) -> None:
         """Count one bad row."""
         self.count += 1
+        self.first = self.first or f"line {line}: {cause}"
         if self.count <= _FAULTS_SHOWN:
             say(f"line {line}: {cause}")
 

@@ -19,10 +19,14 @@ from ..progress import progress_bar, say
 from .levels import Levels
 
 SHARD_LEVELS = 25_000
+MAX_GENERATED = 10**9
+_MOST_A_ROUND = 1000 * SHARD_LEVELS
 _FEWEST_TRIES = 1000
 
 
 class Shard(NamedTuple):
+    """Some boards with the solver's verdicts."""
+
     boards: Boards
     solvable: Flags
     decided: Flags
@@ -47,12 +51,16 @@ class Labeller:
 
     def generate(self, generator: Generator, count: int, seed: int) -> Iterator[Levels]:
         """The first `count` levels of the seed's sequence that the solver decides."""
+        if count > MAX_GENERATED:
+            raise DataError(
+                f"{count:,} levels would fill about {count * 70 / 2**30:,.0f} GB; the limit is {MAX_GENERATED:,}"
+            )
         drawn = kept = 0
         with connected_cluster(self.cluster) as client, progress_bar("generating", count, " levels") as bar:
             while kept < count:
                 if kept == 0 and drawn >= _FEWEST_TRIES:
                     raise DataError(f"the solver decided none of {drawn:,} levels; raise its budget of states")
-                stop = drawn + count - kept
+                stop = drawn + min(count - kept, _MOST_A_ROUND)
                 spans = [(min(SHARD_LEVELS, stop - at), seed, at) for at in range(drawn, stop, SHARD_LEVELS)]
                 jobs = [(digest(generator, span), partial(generator.generate, *span)) for span in spans]
                 for shard in self._run(jobs, client):
@@ -63,6 +71,7 @@ class Labeller:
                 drawn = stop
 
     def label(self, boards: Boards) -> Shard:
+        """The verdict on each board, in order."""
         pieces = [boards[at : at + SHARD_LEVELS] for at in range(0, max(len(boards), 1), SHARD_LEVELS)]
         shards = []
         with connected_cluster(self.cluster) as client, progress_bar("solving", len(boards), " levels") as bar:

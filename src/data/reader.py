@@ -1,25 +1,38 @@
 """The one reader of level files: finds the columns, and streams the rows in chunks."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from ..errors import DataError
-from .sources import HEADER_SEARCH_LINES, IsHeader, Record, records
+from .opening import Part, naming, parts_of
+from .sources import HEADER_SEARCH_LINES, TABLE_SUFFIXES, IsHeader, Record, records
 
 FEN_COLUMN = "compoundFen"
 LABEL_COLUMN = "solvability"
 
 _FEN_ALIASES = ("fen",)
 _LABEL_ALIASES = ("solvable", "issolvable", "label")
-_LABELS = {
-    **dict.fromkeys(("true", "1", "yes", "solvable"), True),
-    **dict.fromkeys(("false", "0", "no", "unsolvable"), False),
+_YES_AND_NO = [("true", "false"), ("1", "0"), ("yes", "no"), ("y", "n"), ("t", "f"), ("solvable", "unsolvable")]
+# Excel's TRUE and FALSE in other languages, by the code page in which it saves their CSV files.
+_EXCEL_BOOLEANS = {
+    "cp1252": "WAHR/FALSCH VRAI/FAUX VERDADERO/FALSO VERDADEIRO/FALSO VERO/FALSO WAAR/ONWAAR SANT/FALSKT SAND/FALSK "
+    "SANN/USANN TOSI/EPÄTOSI",
+    "cp1250": "PRAWDA/FAŁSZ PRAVDA/NEPRAVDA IGAZ/HAMIS",
+    "cp1251": "ИСТИНА/ЛОЖЬ",
+    "cp1254": "DOĞRU/YANLIŞ",
 }
-_PADDING = " \t\r\n\"'\u00a0\u2018\u2019\u201c\u201d\u200b\u202f\ufeff"
+_LABELS = {word: meaning for pair in _YES_AND_NO for word, meaning in zip(pair, (True, False), strict=True)} | {
+    spelling.lower(): meaning
+    for code_page, pairs in _EXCEL_BOOLEANS.items()
+    for pair in pairs.split()
+    for word, meaning in zip(pair.split("/"), (True, False), strict=True)
+    for spelling in (word, word.encode(code_page).decode("cp1252"))  # as it reads here
+}
+_PADDING = " \t\r\n\"'\u00a0\u2018\u2019\u201c\u201d\u200b\u202f\ufeff\ufffd"
 _CHUNK_ROWS = 32_768
 _LONGEST_CELL = 1000  # far beyond any level or label; the rest is dropped, which bounds a chunk's memory
 
@@ -33,15 +46,20 @@ class Columns:
 
 
 class Rows(NamedTuple):
+    """A chunk of a file. The parts of a folder or a zip are numbered on, as if they were joined."""
+
     lines: list[int]
     fens: list[str]
     labels: list[str | None]  # as written; blank if they weren't asked for; None if the row overflows the header
 
 
+_Row: TypeAlias = tuple[int, str, str | None]
+
+
 class _Layout(NamedTuple):
     fen_at: int
     label_at: int | None
-    width: int  # 0 for a plain list
+    width: int  # 0 for a file with no header
 
 
 def parse_label(text: str | None) -> bool | None:
@@ -50,22 +68,37 @@ def parse_label(text: str | None) -> bool | None:
 
 
 def label_fault(text: str | None) -> str:
+    """Why `parse_label` gave None."""
     if text is None:
         return "the row has more cells than the header, so its label is uncertain; is a comma unquoted?"
-    return f"unknown label {text[:30]!r}" if text else "the label is blank"
+    if not text:
+        return "the label is blank"
+    accepted = ", ".join(map("/".join, _YES_AND_NO))
+    return f"unknown label {text[:30]!r}; use {accepted}, or Excel's words for those, such as WAHR/FALSCH"
 
 
 def read_rows(
     source: str | Path, columns: Columns | None = None, labels: Literal["required", "ignored"] = "ignored"
 ) -> Iterator[Rows]:
-    """Every row that isn't blank, in order. A file with no header is a list of one level a line."""
-    try:
-        yield from _read_rows(source, columns or Columns(), labels == "required")
-    except DataError as error:
-        raise DataError(f"{'standard input' if source == '-' else source}: {error}") from error
+    """Every row that isn't blank, in order. A file needs no header if its columns can be told by what they hold."""
+    with naming(source):
+        rows = _joined_rows(source, columns or Columns(), labels == "required")
+        while chunk := list(islice(rows, _CHUNK_ROWS)):
+            lines, fens, texts = zip(*chunk, strict=True)
+            yield Rows(list(lines), list(fens), list(texts))
 
 
-def _read_rows(source: str | Path, columns: Columns, labelled: bool) -> Iterator[Rows]:
+def _joined_rows(source: str | Path, columns: Columns, labelled: bool) -> Iterator[_Row]:
+    lines_before = 0
+    for part in parts_of(source, TABLE_SUFFIXES):
+        line = 0
+        with naming(part.name):
+            for line, fen, label in _rows_of(part, columns, labelled):
+                yield lines_before + line, fen, label
+        lines_before += line
+
+
+def _rows_of(part: Part, columns: Columns, labelled: bool) -> Iterator[_Row]:
     fen_names = (columns.fen,) if columns.fen else (FEN_COLUMN, *_FEN_ALIASES)
     label_names = (columns.label,) if columns.label else (LABEL_COLUMN, *_LABEL_ALIASES)
     fen_keys = set(map(_key, fen_names))
@@ -78,30 +111,51 @@ def _read_rows(source: str | Path, columns: Columns, labelled: bool) -> Iterator
         label_at = _find(header, label_names, "label") if labelled else None
         return _Layout(_find(header, fen_names, "fen"), label_at, len(header))
 
-    def picked(body: Iterator[Record], layout: _Layout) -> Iterator[tuple[int, str, str | None]]:
+    def picked(body: Iterator[Record], layout: _Layout) -> Iterator[_Row]:
         for number, cells in body:
             fen = _cell(cells, layout.fen_at)
             if "/" not in fen and layout.width and is_header(cells):  # files that were joined, each with its header
                 layout = layout_of(cells)
+            elif labelled and layout.width and _filled(cells[layout.width :]):
+                yield number, fen, None
             else:
-                yield (
-                    number,
-                    fen,
-                    None if _filled(cells[layout.width :]) and labelled else _cell(cells, layout.label_at),
-                )
+                yield number, fen, _cell(cells, layout.label_at)
 
-    everything = records(source, is_header, lambda name: _key(name) in fen_keys | label_keys)
+    everything = records(part, is_header, lambda name: _key(name) in fen_keys | label_keys)
     filled = (record for record in everything if _filled(record[1]))
     head = list(islice(filled, HEADER_SEARCH_LINES))
+    if not head and part.name:  # Spark writes such parts
+        return iter(())
     if not head:
         raise DataError("the file is empty")
     at = _header_row(head, is_header)
-    if at < 0 and (labelled or columns.fen or any(len(cells) > 1 for _, cells in head)):
-        raise _missing(fen_names[0], "fen", head[0][1])
-    rows = picked(chain(head[at + 1 :], filled), layout_of(head[at][1]) if at >= 0 else _Layout(0, None, 0))
-    while chunk := list(islice(rows, _CHUNK_ROWS)):
-        lines, fens, labels = zip(*chunk, strict=True)
-        yield Rows(list(lines), list(fens), list(labels))
+    if at >= 0:
+        return picked(chain(head[at + 1 :], filled), layout_of(head[at][1]))
+    rows = [cells for _, cells in head]
+    if not (labelled or columns.fen or any(len(cells) > 1 for cells in rows)):  # one level a line
+        return picked(chain(head, filled), _Layout(0, None, 0))
+    if columns.fen or columns.label or not any(map(_is_level, rows[0])):
+        raise _missing(fen_names[0], "fen", rows[0])
+    fen_at = _column_of("levels", rows, _is_level)
+    label_at = _column_of("labels", rows, lambda cell: parse_label(cell) is not None) if labelled else None
+    return picked(chain(head, filled), _Layout(fen_at, label_at, 0))
+
+
+def _is_level(cell: str) -> bool:
+    return cell.count("/") == 7 or cell.strip(_PADDING) == "undefined"
+
+
+def _column_of(what: str, rows: list[list[str]], fits: Callable[[str], bool]) -> int:
+    """In a file with no header, the only column in which most cells fit."""
+    columns = range(max(map(len, rows)))
+    found = [at for at in columns if 2 * sum(fits(_cell(cells, at)) for cells in rows) > len(rows)]
+    if len(found) > 1:
+        rivals = " and ".join(str(at + 1) for at in found)
+        raise DataError(f"there is no header, and columns {rivals} could each hold the {what}; add one that names them")
+    if not found:
+        advice = " To train on unlabelled levels, set data.labels=solver." if what == "labels" else ""
+        raise DataError(f"there is no header, and no column holds {what}.{advice}")
+    return found[0]
 
 
 def _header_row(head: list[Record], is_header: IsHeader) -> int:

@@ -1,15 +1,20 @@
-"""Writes tables as CSV or Parquet, chunk by chunk."""
+"""Writes tables as CSV, Parquet or a workbook, chunk by chunk."""
 
 import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
-from ..files import replacing
+from xopen import xopen
+
+from ..errors import DataError
+from ..files import remove_partials, replacing
 
 Chunk: TypeAlias = Sequence[Sequence[Any]]  # a list of values for each column
 
-
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_NOT_WRITTEN = (".zip", ".xls", ".xlsm", ".ods", ".json", ".jsonl", ".ndjson", ".feather", ".arrow", ".tar", ".7z")
+_WORKBOOK_ROWS = 1_048_576
 # These may be blank all through a chunk, which would leave Parquet no type to infer.
 _OPTIONAL_COLUMNS = {"agrees": "bool", "difficulty": "float64", "score": "float64", "probability": "float64"}
 
@@ -20,9 +25,9 @@ def as_text(cell: str) -> str:
     return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk]) -> None:
+def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk], delimiter: str = ",") -> None:
     """Nothing is written until the first chunk is ready, so an input that is refused leaves no header."""
-    writer = csv.writer(file, lineterminator="\n")
+    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
     pending = [header]
     for columns in chunks:
         safe = [map(as_text, column) if column and isinstance(column[0], str) else column for column in columns]
@@ -33,13 +38,47 @@ def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk]) -> 
 
 
 def write_table(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> None:
-    """Parquet if the name ends in .parquet, else CSV. The file appears only when it is whole."""
+    """In the format that the name ends in; an unknown ending means CSV. The file appears only when it is whole."""
+    compression = path.suffix.lower()[1:] if path.suffix.lower() in _COMPRESSED else None
+    kind = (path.with_suffix("") if compression else path).suffix.lower()
+    if kind in _NOT_WRITTEN or (compression and kind in (".parquet", ".xlsx")):
+        raise DataError(f"{path} can't be written in that format; use .csv, .tsv, .parquet, .xlsx or .csv.gz")
+    remove_partials(path)
     with replacing(path) as partial:
-        if path.suffix.lower() == ".parquet":
+        if kind == ".parquet":
             _write_parquet(partial, header, chunks)
+        elif kind == ".xlsx":
+            _write_workbook(partial, header, chunks)
         else:
-            with partial.open("w", encoding="utf-8", newline="") as file:
-                write_csv(file, header, chunks)
+            with xopen(partial, "wt", threads=0, format=compression, encoding="utf-8", newline="") as file:
+                write_csv(file, header, chunks, "\t" if kind == ".tsv" else ",")
+
+
+def _write_workbook(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+
+    def text_cell(text: str) -> Any:
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", text))
+        cell.data_type = "s"  # or a leading = would make it a formula
+        return cell
+
+    sheet.append(list(header))
+    rows = 1
+    try:
+        for columns in chunks:
+            rows += len(columns[0])
+            if rows > _WORKBOOK_ROWS:
+                raise DataError(f"a workbook holds only {_WORKBOOK_ROWS:,} rows; use .csv or .parquet")
+            for row in zip(*columns, strict=True):
+                sheet.append([text_cell(value) if isinstance(value, str) else value for value in row])
+    except BaseException:
+        sheet.close()  # or it would complain at exit
+        raise
+    workbook.save(path)
 
 
 def _write_parquet(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> None:

@@ -13,7 +13,8 @@ from .jit import helper, kernel
 
 TAIL = " w - - 0 1"
 
-_ANY_TAIL = re.compile(r"(w( [-–—] [-–—]( \d+ \d+)?)?)?")  # editors turn hyphens into dashes
+# Castling and en passant mean nothing here. Editors turn hyphens into dashes.
+_ANY_TAIL = re.compile(r"(w( ([-–—]|[KQkq]{1,4}) ([-–—]|[a-h][36])( \d+( \d+)?)?)?)?")
 _TAIL_BYTES = np.frombuffer(TAIL.encode(), np.uint8)
 _LETTER_BYTES = np.frombuffer(CELL_LETTERS.encode(), np.uint8)
 _CELL_OF_BYTE = np.array([max(CELL_LETTERS.find(chr(byte)), EMPTY) for byte in range(256)], np.uint8)

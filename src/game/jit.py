@@ -6,12 +6,14 @@ reference counting, which would otherwise dominate the cost of calling a small h
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from ..lineage import lineage_of
 
@@ -28,16 +30,28 @@ def helper(function: F) -> F:
 
 def kernel(function: F) -> F:
     """Compile a function for Python to call: cached on disk, and free of the GIL."""
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     chosen_folder = numba.config.CACHE_DIR
     root = Path(chosen_folder or _PACKAGE / "__pycache__")
     # numba notices edits to a kernel's own file only, not to the helpers compiled into it.
     numba.config.CACHE_DIR = str(root / f"kernels-{_source_digest(function.__module__)}")
     try:
-        return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    except RuntimeError:  # no folder is writable, so every process compiles for itself
-        return cast(F, numba.njit(nogil=True, **_OPTIONS)(function))
+        with suppress(RuntimeError):  # no folder is writable, so every process compiles for itself
+            compiled._cache = _SelfHealingCache(function)
     finally:
         numba.config.CACHE_DIR = chosen_folder
+    return cast(F, compiled)
+
+
+class _SelfHealingCache(FunctionCache):  # type: ignore[misc]
+    """Takes a damaged file for a missing one, so that the kernel is compiled and stored again."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling raises nearly every type there is
+            self.flush()
+            return None
 
 
 @cache

@@ -48,7 +48,7 @@ class Estimator(Model):
         try:
             return serialised(sklearn_to_onnx(self.estimator))
         except Exception as error:  # skl2onnx's errors share no other base class
-            cause = str(error).splitlines()[0][:200]
+            cause = str(error).partition("\n")[0][:200]
             raise ConfigError(
                 f"skl2onnx can't export {type(self.estimator).__name__} ({cause}). "
                 "Choose another, or subclass Model and write its to_onnx."

@@ -22,6 +22,8 @@ from .muon import Muon
 
 @dataclass(frozen=True)
 class Schedule:
+    """How long and how fast a network trains."""
+
     epochs: int
     batch_size: int
     learning_rate: float
@@ -32,20 +34,25 @@ class Schedule:
     minutes: float = math.inf  # progress is by epochs or by the clock, whichever is further on
 
     def rate(self, progress: float) -> float:
+        """The learning rate, at a progress from 0 to 1."""
         rising = min(1.0, (progress + 1e-4) / self.warm_up) if self.warm_up else 1.0
         return self.learning_rate * rising * ((1 + math.cos(math.pi * progress)) / 2 if self.decay else 1.0)
 
     def is_over(self, losses: list[dict[str, float]], seconds: float) -> bool:
+        """By epochs, by patience or by the clock."""
         out_of_patience = self.patience is not None and _stale(losses) >= self.patience
         return len(losses) >= self.epochs or out_of_patience or (bool(losses) and seconds >= 60 * self.minutes)
 
 
 class Checkpoint(NamedTuple):
+    """Where training saves itself after each epoch."""
+
     path: Path
     key: str  # of the data and settings; a checkpoint with another key is ignored
 
 
 def pick_device(name: str) -> torch.device:
+    """`auto` is the accelerator, if there is one."""
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     if name == "auto":
         return accelerator or torch.device("cpu")
@@ -70,6 +77,8 @@ def train_network(
     Without dropout or a time limit, a resumed run ends exactly where an unbroken one would.
     """
     optimisers = _optimisers(network, muon_weights)
+    # torch chooses well on a GPU, and Apple's can't do this at all. On a CPU it would leave the speed unused.
+    foreach = True if next(network.parameters()).device.type == "cpu" else None
     losses: list[dict[str, float]] = []
     best = copy.deepcopy(network.state_dict())
     started = time.monotonic()
@@ -99,7 +108,7 @@ def train_network(
                 network.zero_grad()
                 torch.autograd.backward(loss)
                 if schedule.clip:
-                    nn.utils.clip_grad_norm_(network.parameters(), schedule.clip, foreach=True)
+                    nn.utils.clip_grad_norm_(network.parameters(), schedule.clip, foreach=foreach)
                 for optimiser in optimisers:
                     optimiser.param_groups[0]["lr"] = schedule.rate(progress)
                     optimiser.step()

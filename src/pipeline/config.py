@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from ..data.opening import MAX_LINES
 from ..data.resampling import Resampler
 from ..ensemble.prefilter import Prefilter
 from ..ensemble.voting import Rule
@@ -55,7 +56,7 @@ class Source(Section):
 class Data(Source):
     """`data`."""
 
-    levels: Count
+    levels: Annotated[int, Field(ge=1, lt=MAX_LINES)]  # they are read back like any other file
     labels: Literal["correct", "given", "audit", "solver"] | None
     fen_column: str | None
     label_column: str | None
@@ -70,16 +71,21 @@ class Data(Source):
 
 
 class Solver(Section):
+    """`solver`."""
+
     states: Count
     memory_mb: Count
     cluster: str | None
 
     @property
     def budget(self) -> Budget:
+        """For each level's search."""
         return Budget(self.states, self.memory_mb)
 
 
 class Split(Section):
+    """`split`."""
+
     validation: ProperShare
     test: ProperShare
     folds: Annotated[int, Field(ge=2)] | None
@@ -87,6 +93,7 @@ class Split(Section):
 
     @property
     def test_share(self) -> float:
+        """One fold, if there are folds."""
         return 1 / self.folds if self.folds else self.test
 
     @model_validator(mode="after")
@@ -99,6 +106,8 @@ class Split(Section):
 
 
 class Augment(Section):
+    """`augment`."""
+
     symmetry: Literal["none", "mirror", "full"]
     solution_positions: Share
     synthetic_unsolvables: Share
@@ -107,6 +116,8 @@ class Augment(Section):
 
 
 class Threshold(Section):
+    """`threshold`. With no `max_fpr`, the run chooses its cap."""
+
     rule: Literal["post", "guaranteed"]
     max_fpr: ProperShare | None
     confidence: ProperShare = 0.95
@@ -120,6 +131,8 @@ class Threshold(Section):
 
 
 class Choices(Section):
+    """The values that a search may try."""
+
     choices: Annotated[list[Any], Field(min_length=1)]
 
 
@@ -162,14 +175,20 @@ class Member(BaseModel):
 
 
 class Search(Section):
+    """`search`."""
+
     trials: Annotated[int, Field(ge=0)]
 
 
 class Report(Section):
+    """`report`."""
+
     solver_race: bool
 
 
 class Tracking(Section):
+    """`tracking`."""
+
     uri: str | None
     experiment: Annotated[str, Field(min_length=1)]
     group: str | None

@@ -6,13 +6,14 @@ import timeit
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import numpy as np
 
 from ..bundle.scoring import Scorer
-from ..cluster import connected_cluster
+from ..cluster import connected_cluster, on_cluster
 from ..data.resampling import ExtraRows
 from ..features.sets import find_features
 from ..game.board import Boards
@@ -101,14 +102,10 @@ def fit_here(jobs: Sequence[Job], course: Course, workers: int, finish: Callable
 
 
 def fit_on_cluster(jobs: Sequence[Job], course: Course, address: str) -> Iterator[tuple[Job, Trained]]:
-    """Each member as it finishes. A worker may not see this machine's files, so none keeps a checkpoint."""
+    """Each member, in order. A worker may not see this machine's files, so none keeps a checkpoint."""
     with connected_cluster(address) as client:
-        from distributed import as_completed
-
-        shared = client.scatter(course, hash=False)
-        futures = {client.submit(fit_member, replace(job, checkpoint=None), shared, pure=False): job for job in jobs}
-        for future in as_completed(futures):  # type: ignore[no-untyped-call]
-            yield futures[future], future.result()
+        tasks = [partial(fit_member, replace(job, checkpoint=None)) for job in jobs]
+        yield from zip(jobs, on_cluster(client, tasks, client.scatter(course, hash=False)), strict=True)
 
 
 def with_extra_rows(real: Examples, extra: ExtraRows) -> Examples:

@@ -14,7 +14,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..bundle.predictor import Bundle, load_bundle
-from ..errors import ConfigError
+from ..errors import ConfigError, TrackingError
 from ..files import read_json, write_json
 from ..progress import say
 from ..signals import stoppable
@@ -62,8 +62,14 @@ def run(config: RunSettings) -> Result:
                 for number, stage in enumerate(stages, start=1):
                     check_signals()
                     stage.run(config, root, f"[{number}/{len(stages)}] {stage.name.replace('_', ' ')}")
-        except BaseException:
+        except BaseException as error:
             (root / layout.REPORT).unlink(missing_ok=True)  # it must not outlive a run that is marked as stopped
+            if isinstance(error, TrackingError) and (root / layout.BUNDLE).exists():
+                raise TrackingError(
+                    f"{error}\nThe bundle is safe in {root / layout.BUNDLE}. To publish it without training again, "
+                    f"repeat this run's settings with output_dir={root}, once the store is back or with another "
+                    "tracking.uri."
+                ) from error
             raise
     shutil.rmtree(root / layout.SCRATCH, ignore_errors=True)
     (root / handoffs.FEATURES.name).unlink(missing_ok=True)  # large, and quick to compute again

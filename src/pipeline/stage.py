@@ -108,6 +108,8 @@ def feature_modules(name: str) -> list[str]:
 
 
 def _file_identity(path: Path) -> list[str]:
+    if path.is_dir():
+        return [path.name, content_digest(path, [Place(".", ("**/*",))])]
     # A pipe can be read only once, and a missing file is for the stage to report.
     return [path.name, file_digest(path) if path.is_file() else uuid.uuid4().hex]
 

@@ -4,18 +4,29 @@ Every word must then read as a move. A tolerant parser would drop what it doesn'
 """
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from ..errors import LevelError
 
 _RESULTS = ("1-0", "0-1", "1/2-1/2")
-_TAG = re.compile(r'\s*\[(\w+)\s+(?:"(.*?)"\s*\]|.*)')  # a damaged tag takes its line with it
-_ENDING = re.compile(r"(?<!\S)(1-0|0-1|1/2-1/2|\*)\s*$")
-_ASIDES = re.compile(r"\{[^{}]*\}|;.*|^%.*|\$\d+|[!?]", re.MULTILINE)
+# The second form is for writers that don't escape their quotes.
+_TAG = re.compile(r'\s*\[\s*(\w+)\s+"((?:\\.|[^"\\])*(?="\s*\])|.*?)"\s*\]')
+_DAMAGED_TAG = re.compile(r'\s*\[(\w+)\s+().*".*|\s*\[(\w+)\s+[^\]]*\]\s*$')  # it takes its line with it
+_ENDING = re.compile(r"(?<![^\s})])(1-0|0-1|1/2-1/2|\*)\s*$")
+_FIRST_MOVE = re.compile(r"\s*1(\.|\s+\S+\s*$|\s+\S+\s+\S+\s*(2|$))")
+# A comment ends at the first }, as the standard says, unless its braces nest and balance.
+_COMMENT = r"\{(?:[^{}]|\{[^{}]*\})*\}|\{[^}]*\}"
+_ASIDES = re.compile(rf"{_COMMENT}|;.*|^%.*|\$\d+|[!?]", re.MULTILINE)
+_MOVE_NUMBER = re.compile(r"(?<!\S)(\d*[.…]+|\d{1,3}(?!\S))")
+_LONGEST_COMMENT_LINES = 1000
 
 
 class PgnGame(NamedTuple):
+    """One game's tags, and the text after them."""
+
     tags: dict[str, str]
     text: str
     is_cut_short: bool = False
@@ -30,7 +41,7 @@ class PgnGame(NamedTuple):
             text, variations = re.subn(r"\([^()]*\)", " ", text)
         if bracket := re.search(r"[{}()]", text):
             raise LevelError(f"it has a {bracket[0]} with no partner")
-        words = re.sub(r"(?<!\S)\d*[.…]+", " ", text).split()
+        words = _MOVE_NUMBER.sub(" ", text).split()
         ending = words.pop() if words and words[-1] in (*_RESULTS, "*") else "*"
         if len({ending, self.tags.get("Result")}.intersection(_RESULTS)) > 1:
             raise LevelError("its Result tag and its ending disagree")
@@ -38,33 +49,73 @@ class PgnGame(NamedTuple):
 
 
 def split_games(lines: Iterable[str]) -> Iterator[PgnGame]:
-    """A game stops at its result or at the next one's tags. If only the last lacks a result, it was cut short."""
+    """A game stops at its result or at the next one's tags. If only the last lacks a result, it was cut short.
+
+    Text between games that has no tags, no first move and no result is passed over.
+    """
     tags: dict[str, str] = {}
     text = ""
-    had_results = set()
-    for line in lines:
-        line = line.replace("\ufeff", "").rstrip("\n")  # joined files have byte-order marks inside
-        while tag := _TAG.match(line):
-            if (has_moves := _has_words(text)) or tag[1] in tags:
-                yield PgnGame(tags, text)
-                had_results |= {False} if has_moves else set()
+    endings: set[bool] = set()  # whether the games so far had one
+    for line, is_in_comment in _marked(lines):
+        while not is_in_comment and (tag := _tag_in(line, is_among_tags=bool(tags) and not _words(text))):
+            name, value, line = tag
+            if _words(text) or name in tags:
+                if _is_game(tags, text):
+                    yield PgnGame(tags, text)
+                    endings |= {False} if _words(text) else set()
                 tags = {}
-            tags[tag[1]] = tag[2] or ""
+            tags[name] = value
             text = ""
-            line = line[tag.end() :]
+        if not is_in_comment and _FIRST_MOVE.match(line) and not _is_game(tags, text):
+            text = ""
         text += f"{line}\n"
-        if _ENDING.search(line) and text.rfind("{") <= text.rfind("}") and _has_ended(text):
-            yield PgnGame(tags, text)
-            had_results.add(True)
+        if _may_end(line) and _has_ended(text):
+            if tags or _words(text).strip("* \n"):
+                yield PgnGame(tags, text)
+                endings.add(True)
             tags = {}
             text = ""
-    if tags or _has_words(text):
-        yield PgnGame(tags, text, is_cut_short=had_results == {True} and not _has_ended(text))
+    if _is_game(tags, text) or (_words(text) and not endings):
+        yield PgnGame(tags, text, is_cut_short=endings == {True} and not _has_ended(text))
 
 
-def _has_words(text: str) -> bool:
-    return bool(_ASIDES.sub("", text).strip())
+def _marked(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it begins inside a comment. One that is never closed stops at the next game's tags."""
+    source = (line.replace("\ufeff", "").replace("½-½", "1/2-1/2").rstrip("\n") for line in lines)
+    ahead: deque[str] = deque()
+    is_in_comment = False
+    while (line := ahead.popleft() if ahead else next(source, None)) is not None:
+        if is_in_comment and _TAG.match(line):
+            ahead.extend(islice(source, _LONGEST_COMMENT_LINES - len(ahead)))
+            next_brace = re.search("[{}]", "".join([line, *ahead]))
+            is_in_comment = next_brace is not None and next_brace[0] == "}"
+        yield line, is_in_comment
+        rest = "{" + line if is_in_comment else _TAG.sub("", line)
+        is_in_comment = "{" in rest and re.sub(r"\{[^}]*\}|;.*|^%.*|(\{).*", r"\1", rest).endswith("{")
+
+
+def _tag_in(line: str, is_among_tags: bool) -> tuple[str, str, str] | None:
+    """The name and value of the tag that the line begins with, and the rest of the line."""
+    if tag := _TAG.match(line):
+        return tag[1], re.sub(r'\\(["\\])', r"\1", tag[2]), line[tag.end() :]
+    damaged = _DAMAGED_TAG.match(line)
+    if damaged and (damaged[1] or is_among_tags):
+        return damaged[1] or damaged[3], line[damaged.end(1 if damaged[1] else 3) :].strip(' "]'), ""
+    return None
+
+
+def _words(text: str) -> str:
+    return _ASIDES.sub(" ", text).strip()
+
+
+def _is_game(tags: dict[str, str], text: str) -> bool:
+    return bool(tags or _FIRST_MOVE.match(_words(text)))
+
+
+def _may_end(line: str) -> bool:
+    return any(ending in line for ending in (*_RESULTS, "*"))
 
 
 def _has_ended(text: str) -> bool:
-    return bool(_ENDING.search(_ASIDES.sub(" ", text)))
+    words = _words(text)
+    return "{" not in words and bool(_ENDING.search(words))

@@ -110,6 +110,8 @@ def test_next_is_seeded_and_certified(cli):
             ("predict", "-", "--bundle", FORMAT_1.parents[1] / "studies/chess_format_1/bundle.zip"),
             "a chess_eval model, not",
         ),
+        (("generate", "--count", 10**12), "would fill about 65,193 GB"),
+        (("generate", "--count", 10**14, "--out", "all.csv"), "and the disk has"),
         (("generate", "--preset", "pawn"), "Did you mean 'pawns'"),
         (("next", *BUNDLE, "--square", "a1"), "covers a1"),
         (("serve",), "python -m train"),
@@ -121,6 +123,13 @@ def test_a_mistake_gives_a_message_and_no_output(cli, arguments, cause):
     result = cli(*arguments)
     assert cause in result.error
     assert result.out == ""
+
+
+@pytest.mark.parametrize("command", [("solve",), ("predict", *BUNDLE)])
+def test_a_file_with_no_usable_row_is_an_error_and_leaves_no_output(cli, command):
+    assert "line 1: expected 8 ranks" in cli(*command, "-", "--out", "out.csv", stdin="Dear all\nhello\n").error
+    assert "no level under its header" in cli(*command, "-", "--out", "out.csv", stdin="fen,label\n").error
+    assert not Path("out.csv").exists()
 
 
 def test_a_closed_pipe_gives_no_traceback():

@@ -1,18 +1,23 @@
+import bz2
 import gzip
 import io
+import json
+import lzma
+import zipfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from backports import zstd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from echochess.data import sources
+from echochess.data import opening
 from echochess.data.cleaning import clean
 from echochess.data.reader import Columns, read_rows
 from echochess.errors import DataError
 from echochess.game.fen import TAIL, to_fens
-from tests.support import CLASSIC_7, WALLED_ROOK
+from tests.support import CLASSIC_7, WALLED_ROOK, shared
 
 A, B = CLASSIC_7, WALLED_ROOK
 CLEAN = f"compoundFen,solvability\n{A},True\n{B},False\n"
@@ -22,6 +27,14 @@ FRAME = pd.DataFrame({"note": ["café", None], "solvability": [True, False], "co
 def saved_by(method, **options):
     file = io.BytesIO()
     method(file, **options)
+    return file.getvalue()
+
+
+def zipped(**entries):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in entries.items():
+            archive.writestr(name, content)
     return file.getvalue()
 
 
@@ -52,6 +65,31 @@ VARIANTS = {
     "gzip": gzip.compress(CLEAN.encode("utf-16")),
     "excel": saved_by(FRAME.to_excel, startrow=2),
     "parquet": saved_by(FRAME.to_parquet),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zstd": zstd.compress(CLEAN.encode()),
+    "zip from a mac": zipped(**{"levels.csv": CLEAN, "__MACOSX/._levels.csv": b"\0\5", "README.txt": "Hello"}),
+    "zip of parts": zipped(
+        **{"1.csv.gz": gzip.compress(f"{A},1".encode()), "2.jsonl": f'{{"fen": "{B}", "label": 0}}'}
+    ),
+    "zipped workbook": zipped(**{"levels.xlsx": saved_by(FRAME.to_excel)}),
+    "gzipped parquet": gzip.compress(saved_by(FRAME.to_parquet)),
+    "utf-32": CLEAN.encode("utf-32"),
+    "utf-8 with a stray byte": f"\ufefffen,label,note\n{A},1,é\n{B},0,".encode() + b"\xe9",
+    **{f"json {orient}": FRAME.to_json(orient=orient) for orient in ("records", "columns", "index", "split", "table")},
+    "json lines": FRAME.to_json(orient="records", lines=True),
+    "json in utf-16": FRAME.to_json(orient="records", indent=2).encode("utf-16"),
+    "json of lists": json.dumps([[A, True], [B, False]]),
+    "json keyed by level": json.dumps({A: True, B: False}),
+    "json keyed by level, with records": json.dumps({A: {"solvability": True}, B: {"solvability": False, "plays": 2}}),
+    "json in a wrapper": json.dumps({"version": 1, "levels": FRAME.fillna("").to_dict("records")}),
+    "no header": f"{A},True\n{B},False\n",
+    "no header, label first": f"17;yes;{A}\n18;no;{B}\n",
+    "postgres": f"fen,label\n{A},t\n{B},f\n",
+    "german excel": f"fen;label\n{A};WAHR\n{B};FALSCH\n",
+    "polish excel": f"fen;label\n{A};PRAWDA\n{B};FAŁSZ\n".encode("cp1250"),
+    "russian excel": f"fen;label\n{A};ИСТИНА\n{B};ЛОЖЬ\n".encode("cp1251"),
+    "castling rights": CLEAN.replace("w - -", "w KQkq -"),
 }
 
 
@@ -66,6 +104,47 @@ def test_a_file_reads_the_same_however_it_was_saved(name):
     assert to_fens(cleaned.levels.boards) == [A, B]
     assert cleaned.levels.labels.tolist() == [True, False]
     assert cleaned.rejects == []
+
+
+def test_a_folder_of_parts_is_one_table():
+    Path("levels/day=2").mkdir(parents=True)
+    FRAME[:1].to_csv("levels/a.csv")
+    FRAME[1:].to_parquet("levels/day=2/part-0.snappy.parquet")
+    for name in ("_SUCCESS", ".a.csv.crc", "b.csv"):
+        Path("levels", name).touch()
+    assert to_fens(clean("levels").levels.boards) == [A, B]
+    Path("levels/c.csv").write_text("board\n")
+    with pytest.raises(DataError, match=r"levels: c\.csv: no 'compoundFen'"):
+        clean("levels")
+
+
+def test_the_name_does_not_decide_the_format():
+    Path("plain.csv.gz").write_text(CLEAN)
+    assert len(clean("plain.csv.gz").levels) == 2
+
+
+@pytest.mark.parametrize("name", ["gzip", "bzip2", "xz", "zstd", "zip of parts", "json records"])
+def test_the_limit_is_on_the_unpacked_size(name, monkeypatch):
+    monkeypatch.setattr(opening, "MAX_UNPACKED_BYTES", 120)
+    with pytest.raises(DataError, match="larger than the limit"):
+        clean(write(VARIANTS[name]))
+
+
+@pytest.mark.parametrize("padding", range(3))
+def test_a_character_across_the_end_of_the_sample_does_not_change_the_encoding(padding):
+    rows = f"{A},ЛОЖЬ,{'ж' * 3000}\n" * 200
+    assert clean(write(f"{' ' * padding}fen,label,note\n{rows}")).counts["repeats"] == 199
+
+
+@pytest.mark.parametrize(("encoding", "last_row"), [("utf-8", f"{B},ЛОЖЬ"), ("cp1252", f"“{B}”\xa0,0")])
+def test_the_first_character_beyond_ascii_may_come_after_the_sample(encoding, last_row):
+    cleaned = clean(write("".join(["fen,label\n", f"{A},1\n" * 3000, last_row]).encode(encoding)))
+    assert cleaned.levels.labels.tolist() == [True, False]
+
+
+def test_the_shared_level_files_all_hold_the_same_levels():
+    expected = clean(shared("inputs/levels_clean.csv")).levels.digest()
+    assert {clean(path).levels.digest() for path in shared("inputs").glob("levels*")} == {expected}
 
 
 def test_columns_can_be_named():
@@ -99,7 +178,7 @@ def test_nothing_is_guessed():
     ]
     cleaned = clean(write("\n".join(lines)))
     assert cleaned.counts == {"read": 8, "undefined": 1, "rejected": 5, "repeats": 1, "kept": 1}
-    causes = {5: "blank", 6: "unknown label 'maybe'", 7: "8 ranks", 8: "both labels", 9: "on line 8"}
+    causes = {5: "blank", 6: "unknown label 'maybe'; use true/false", 7: "8 ranks", 8: "both labels", 9: "on line 8"}
     assert [reject.line for reject in cleaned.rejects] == list(causes)
     assert all(causes[reject.line] in reject.cause for reject in cleaned.rejects)
 
@@ -115,8 +194,15 @@ def test_nothing_is_guessed():
         (f'fen,label\n"{A},1\n{B},0\n', "line 2 opens a quote"),
         (CLEAN + "x" * 70_000, "line 4 is longer than the limit"),
         (gzip.compress(b"x" * 2**23), "line 1 is longer than the limit"),
-        (gzip.compress(b"\n" * (sources.MAX_LINES + 1)), "limit of 20,000,000 rows"),
+        (gzip.compress(b"\n" * (opening.MAX_LINES + 1)), "limit of 20,000,000 rows"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (VARIANTS["zstd"][:-9], "cut short"),
+        (f"{A},1,0\n{B},0,1\n", "columns 2 and 3 could each hold the labels"),
+        (f"{A}\n{B}\n", "no column holds labels"),
+        (VARIANTS["json lines"] + '{"fen": "8', "line 3 is not valid JSON"),
+        (f'{{"{A}": true, "{A}": false}}', "has two different values"),
+        (b"%PDF-1.7", "a PDF file"),
+        (zipped(**{"a.doc": "", "b.doc": ""}), "no .csv or"),
         (VARIANTS["excel"][:-30], "not a readable Excel"),
         (VARIANTS["parquet"][:-30], "not a readable Parquet"),
         (saved_by(pd.DataFrame({"fen": ["x" * 70_000], "label": [1]}).to_parquet), "a cell is longer"),

@@ -1,10 +1,13 @@
+import os
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from openpyxl import load_workbook
 
 from echochess.data.writer import write_table
 from echochess.errors import DataError
+from tests.support import python
 
 
 def test_text_stays_in_its_cell_and_is_no_formula():
@@ -30,3 +33,35 @@ def test_a_failed_write_keeps_the_old_file_and_a_link_is_written_through():
     assert sorted(path.name for path in Path().iterdir()) == ["link.csv", "real.csv"]
     with pytest.raises(DataError, match="folder"):
         write_table(Path(), ["text"], [])
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("out.xlsx", pd.read_excel),
+        ("out.tsv", pd.read_table),
+        *((f"out.csv.{end}", pd.read_csv) for end in ("gz", "bz2", "xz")),
+    ],
+)
+def test_the_name_chooses_the_format(name, read):
+    write_table(Path(name), ["text", "number"], [[["a,b"], [1]], [["é"], [2]]])
+    assert read(name).to_numpy().tolist() == [["a,b", 1], ["é", 2]]
+
+
+def test_a_workbook_holds_text_as_text_and_other_formats_are_refused():
+    write_table(Path("out.xlsx"), ["text"], [[["=1+1", "007"]]])
+    assert [(cell.value, cell.data_type) for cell in load_workbook("out.xlsx").active["A"][1:]] == [
+        ("=1+1", "s"),
+        ("007", "s"),
+    ]
+    for name in ("out.json", "out.zip", "out.parquet.gz"):
+        with pytest.raises(DataError, match="can't be written in that format"):
+            write_table(Path(name), ["text"], [])
+
+
+def test_what_a_killed_writer_left_is_removed_and_a_live_ones_is_not():
+    dead = python("-c", "import os; print(os.getpid(), end='')").stdout
+    for process in (dead, os.getppid()):
+        Path(f".out.csv.{process}.partial").touch()
+    write_table(Path("out.csv"), ["text"], [])
+    assert [path.name for path in Path().glob(".*")] == [f".out.csv.{os.getppid()}.partial"]

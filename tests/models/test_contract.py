@@ -13,8 +13,10 @@ from echochess.features.sets import feature_set
 from echochess.game import presets
 from echochess.models import torch_loop
 from echochess.models.base import Examples, Task
+from echochess.models.boosting import BoostedTrees
 from echochess.models.cnn import ConvNet
 from echochess.pipeline.composing import load_config
+from echochess.pipeline.search import search_parameters
 from tests.support import ROOT
 
 FEATURES = feature_set("graph")
@@ -88,3 +90,34 @@ def test_training_stops_early_and_keeps_the_best_epoch():
 def test_a_missing_device_is_explained():
     with pytest.raises(ConfigError, match="device=auto"):
         torch_loop.pick_device("cuda")
+
+
+@pytest.mark.parametrize("balance", [True, False])
+def test_boosted_trees_that_cannot_split_still_export(task, balance):
+    model = BoostedTrees(trees=3, min_child_weight=1e6, balance=balance)
+    model.fit(task)
+    held_out = task.validation
+    exported = Scorer(FEATURES, [model.view], [model.to_onnx()]).scores(held_out.boards)[:, 0]
+    assert exported == pytest.approx(model.score(held_out.boards, held_out.table), abs=1e-6)
+
+
+def test_a_search_copes_with_a_configured_value_outside_its_range(task):
+    member = load_config(
+        "model=xgb", "members.xgb.trees=2", "members.xgb.depth=20", "members.xgb.search.depth=[2,3]"
+    ).members["xgb"]
+    assert {trial["depth"] for trial in search_parameters(member, task, 2)[1]} <= {2, 3}
+
+
+def test_gradients_are_clipped_on_a_device_without_foreach_kernels(monkeypatch):
+    network = torch.nn.Linear(1, 1, device="meta")  # which lacks them, as Apple's GPU does
+
+    class ClippedError(Exception):
+        pass
+
+    def stop(*_):
+        raise ClippedError
+
+    monkeypatch.setattr(torch.optim.Adam, "step", stop)
+    schedule = torch_loop.Schedule(epochs=1, batch_size=1, learning_rate=0.1, clip=1)
+    with pytest.raises(ClippedError):
+        torch_loop.train_network(network, 1, lambda *_: network.bias.sum(), float, schedule, seed=0)

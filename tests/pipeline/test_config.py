@@ -105,6 +105,7 @@ def test_the_working_folders_conf_comes_first_unless_it_is_another_programs():
     assert load_config().name == "ensemble"
 
 
+@pytest.mark.slow
 def test_a_study_without_its_extra_says_what_to_install():
     without_chess = "import runpy, sys; sys.modules['chess'] = None; runpy.run_module('train', run_name='__main__')"
     stopped = python("-c", without_chess, "+experiment=chess_best")

@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import time
@@ -13,9 +14,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+from distributed import LocalCluster
 
-from echochess import load_bundle
-from echochess.errors import TrackingError
+from echochess import cluster, load_bundle
+from echochess.data.labelling import Labeller
+from echochess.errors import ConfigError, TrackingError
+from echochess.game.generator import Generator
 from echochess.pipeline.composing import load_config
 from echochess.pipeline.runner import run
 from echochess.pipeline.tracking.store import connected
@@ -90,30 +94,77 @@ def test_a_parallel_multirun_on_a_new_store_outlives_a_failing_job(cli):
     assert float(summary["test_recall_std"]) >= 0
 
 
+@pytest.fixture(autouse=True)
+def _no_retries(monkeypatch):
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+
+
 def test_an_unreachable_server_is_named_without_its_password():
     address = f"127.0.0.1:{free_port()}"
     with pytest.raises(TrackingError, match=f"can't reach the MLflow server at http://{address}"):
         run(load_config(*SMOKE, f"tracking.uri='http://me:secret@{address}'"))
 
 
-def test_a_real_mlflow_server_as_the_store(cli):
-    port = free_port()
-    uri, command = (
-        f"http://127.0.0.1:{port}",
-        [sys.executable, "-m", "mlflow", "server", "--workers", "1", "--port", str(port)],
+@pytest.fixture
+def private_server():
+    """A real MLflow server with a self-signed certificate. Yields its address, and a call that kills it."""
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        ["openssl", *request.split(), "-keyout", "key.pem", "-out", "cert.pem"], check=True, capture_output=True
     )
+    port = free_port()
+    tls = "--ssl-keyfile key.pem --ssl-certfile cert.pem"
+    command = [sys.executable, "-m", "mlflow", "server", "--workers", "1", "--port", str(port), "--uvicorn-opts", tls]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     server = psutil.Popen(command, env=os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}, **quiet)
+
+    def kill():
+        with suppress(psutil.NoSuchProcess):
+            for process in [*server.children(recursive=True), server]:
+                process.kill()
+        server.wait()
+
+    trusting = ssl.create_default_context(cafile="cert.pem")
     try:
         for _ in range(240):
-            with suppress(OSError), urllib.request.urlopen(f"{uri}/health"):
+            with suppress(OSError), urllib.request.urlopen(f"https://127.0.0.1:{port}/health", context=trusting):
                 break
             time.sleep(0.25)
-        report = run(load_config(*SMOKE, f"tracking.uri={uri}")).report
-        assert statuses(uri) == ["FINISHED"]
-        cli("export", report["run_id"], "--out", "b.zip", "--tracking-uri", uri)
-        assert Path("b.zip").read_bytes() == Path("run/bundle.zip").read_bytes()
+        yield f"https://127.0.0.1:{port}", kill
     finally:
-        for process in [*server.children(recursive=True), server]:
-            process.kill()
-        server.wait()
+        kill()
+
+
+def test_a_private_server_as_the_store_and_its_death_mid_run(cli, private_server, monkeypatch, shared_cache, capsys):
+    uri, kill = private_server
+    assert "certificate verify failed" in cli("compare", "--tracking-uri", uri).error
+    monkeypatch.setenv("MLFLOW_TRACKING_SERVER_CERT_PATH", str(Path("cert.pem").resolve()))
+    run_id = run(load_config(*SMOKE, shared_cache, f"tracking.uri={uri}")).run_id
+    assert statuses(uri) == ["FINISHED"]
+    cli("export", run_id, "--out", "b.zip", "--tracking-uri", uri)
+    assert Path("b.zip").read_bytes() == Path("run/bundle.zip").read_bytes()
+
+    second = ("+experiment=smoke", "output_dir=second")
+    monkeypatch.setattr("echochess.pipeline.stages.package.check_export", lambda *_: kill())
+    with pytest.raises(TrackingError, match=r"The bundle is safe in second/bundle\.zip.*output_dir=second"):
+        run(load_config(*second, shared_cache, f"tracking.uri={uri}"))
+    capsys.readouterr()
+    assert run(load_config(*second, "cache.enabled=false")).report["leaderboard"]
+    assert "Training rf" not in capsys.readouterr().err
+
+
+def test_a_cluster_without_workers_or_with_a_lost_scheduler_says_so(monkeypatch, capsys):
+    monkeypatch.setattr(cluster, "WORKER_WAIT_SECONDS", 1)
+    monkeypatch.setattr(cluster, "_CHECK_EVERY_SECONDS", 0.5)
+    with LocalCluster(n_workers=0, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None) as dask:
+        labeller = Labeller(cluster=dask.scheduler_address)
+        with pytest.raises(ConfigError, match="start one with: dask worker tcp://"):
+            next(labeller.generate(Generator(), 10, seed=0))
+        assert "has no workers" in capsys.readouterr().err
+
+        dask.scale(1)
+        dask.wait_for_workers(1)
+        shards = labeller.generate(Generator(), 5_000_000, seed=0)
+        next(shards)
+    with pytest.raises(ConfigError, match="lost the Dask cluster"):
+        list(shards)

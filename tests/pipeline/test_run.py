@@ -110,13 +110,16 @@ def test_promote_compare_and_export_after_the_folder_has_moved(cli):
 def test_training_leaves_the_callers_own_mlflow_run_and_hydra_alone(smoke, shared_cache):
     shutil.copy(smoke.home / "mlflow.db", "theirs.db")
     mlflow.set_tracking_uri(f"sqlite:///{Path.cwd()}/theirs.db")
+    mlflow.set_experiment("Default")
     try:
-        with mlflow.start_run(experiment_id="0") as theirs, hydra.initialize(None, version_base="1.3"):
+        with mlflow.start_run() as theirs, hydra.initialize(None, version_base="1.3"):
             result = echochess.train("+experiment=smoke", "seed=0", shared_cache, "tracking.uri=sqlite:///ours.db")
             mlflow.log_metric("after", 1)
             assert mlflow.get_run(theirs.info.run_id).data.metrics == {"after": 1}
             assert hydra.compose(overrides=["+theirs=1"]) == {"theirs": 1}
     finally:
         mlflow.set_tracking_uri(None)
+        mlflow.tracking.fluent._active_experiment_id = None
+        os.environ.pop("MLFLOW_EXPERIMENT_ID", None)
     with connected("sqlite:///ours.db") as client:
         assert find_run(client, "latest").info.run_id == result.run_id

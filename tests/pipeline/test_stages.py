@@ -7,7 +7,7 @@ import pytest
 from echochess import Budget, load_bundle
 from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
-from echochess.errors import DataError
+from echochess.errors import ConfigError, DataError
 from echochess.files import read_json
 from echochess.game.fen import to_fens
 from echochess.game.generator import Generator
@@ -91,6 +91,7 @@ def test_inverted_labels_stop_the_run(run_until, levels):
         run_until("ingest", saved(Levels(levels.boards, ~levels.labels)))
 
 
+@pytest.mark.slow
 def test_a_small_file_with_wrong_labels_gets_a_cap_that_it_can_back(run_until, levels):
     as_played = levels.labels & (np.arange(len(levels)) % 33 > 0)
     root = run_until("package", saved(Levels(levels.boards, as_played)))
@@ -147,6 +148,7 @@ def test_too_little_data_is_explained_before_any_training(run_until, levels):
         )
 
 
+@pytest.mark.slow
 def test_search_guarantee_and_race_work_together(run_until):
     overrides = ("data.levels=6000", "features=post", "prefilter=post", "resampler=smote", "search.trials=3")
     root = run_until("package", *overrides, "threshold=guaranteed", "report.solver_race=true", "augment.symmetry=none")
@@ -199,3 +201,10 @@ def test_a_scikit_learn_estimator_needs_only_its_config(run_until):
     mine = load_bundle(root / "bundle.zip").manifest.members[1]
     assert (mine.parameters["model"], mine.parameters["random_state"]) == ("GradientBoostingClassifier", 42)
     assert read_json(root / at.EVALUATION.name)["members"]["mine"]["validation_own"]["roc_auc"] > 0.9
+
+
+def test_a_run_that_cannot_fit_is_refused_up_front(run_until):
+    with pytest.raises(ConfigError, match="less than 20000000"):
+        run_until("ingest", "data.levels=25000000")
+    with pytest.raises(DataError, match=r"takes about [\d,]+ GB of memory, and this machine has"):
+        run_until("ingest", "data.levels=19000000", "augment.symmetry=full")

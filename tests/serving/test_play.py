@@ -15,7 +15,7 @@ from echochess.pipeline.composing import load_config
 from echochess.pipeline.runner import run
 from echochess.serving.play import scoring
 from echochess.serving.play.classic import classic_levels
-from echochess.serving.play.database import Database
+from echochess.serving.play.database import Database, Label
 from echochess.serving.play.referee import Referee, RefusedError
 from tests.support import ROOT
 
@@ -97,6 +97,7 @@ def test_false_claims_are_refused(table):
     assert table.database.leaderboard("endless") == []
 
 
+@pytest.mark.slow
 def test_play_export_train(table, cli):
     game = table.referee.start("endless")
     won = game.level.fen
@@ -132,3 +133,12 @@ def test_a_newer_or_foreign_database_is_left_alone(script, cause):
         connection.executescript(script)
     with pytest.raises(DataError, match=cause):
         Database(Path("other.db"))
+
+
+def test_the_upsert_names_its_conflict_as_sqlite_3_34_requires(tmp_path):
+    database, statements = Database(tmp_path / "old.db"), []
+    database._connection.set_trace_callback(statements.append)
+    for source in ("solver", "win", "solver"):
+        database.record("fen", "endless", "won", [], [Label("fen", True, source)])
+    assert database.labels() == [Label("fen", True, "win")]
+    assert {"ON CONFLICT (" in statement for statement in statements if "DO UPDATE" in statement} == {True}

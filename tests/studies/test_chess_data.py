@@ -135,3 +135,11 @@ def test_a_fen_list_refuses_what_would_crash_the_engine():
     assert skipped[1][0] == "line 5"
     with pytest.raises(DataError, match=r"missing\.pgn: can't be opened"):
         list(read_games(Path("missing.pgn"), []))
+
+
+def test_a_comment_cannot_hide_a_variant_and_a_null_move_is_named():
+    atomic = '[Variant "Atomic"]\n\n{ See\n[Quill 1990] too. }\n1. e4 e5 1-0\n'
+    Path("games.pgn").write_text(f"{atomic}\n1. e4 -- 2. d4 *\n\n{atomic.replace('Atomic', 'Standard')}")
+    skipped = []
+    assert [len(fens) for fens in read_games(Path("games.pgn"), skipped)] == [3]
+    assert [cause[:22] for _, cause in skipped] == ["not standard chess", "ply 2: -- is a null mo"]

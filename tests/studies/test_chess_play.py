@@ -5,6 +5,7 @@ from pathlib import Path
 import chess
 import numpy as np
 import pytest
+from backports import zstd
 from chess.engine import INFO_SCORE, Limit, Mate, SimpleEngine
 
 from echochess.studies.chess_eval.players import Game, greedy_player, random_player, searching_player
@@ -118,6 +119,7 @@ def test_play_asks_again(cli):
 
 
 @pytest.mark.parametrize("opponent", [["greedy"], pytest.param(["stockfish", "--elo", 1350], marks=needs_stockfish)])
+@pytest.mark.slow
 def test_match(cli, opponent):
     result = json.loads(cli("chess", "match", "--bundle", MODEL, "--games", 2, "--opponent", *opponent).out)
     assert result["wins"] + result["draws"] + result["losses"] == 2
@@ -135,3 +137,11 @@ def test_a_puzzle_counts_only_when_it_is_solved_to_the_end(cli):
 def test_the_greedy_baseline_matches_its_known_figure():
     puzzles = read_puzzles(shared("chess/lichess_puzzles.csv"))
     assert solve_rate(puzzles, greedy_player(np.random.default_rng(0)))["solved"] == pytest.approx(0.342, abs=0.015)
+
+
+def test_lichess_puzzles_are_streamed_up_to_a_limit(cli):
+    row = "id,6k1/p4ppp/8/8/8/8/5PPP/3R2K1 b - - 0 30,a7a6 d1d8,600,mate mateIn1\n"
+    rows = "".join(f"{number}{row}" for number in range(100_000))
+    Path("puzzles.csv.zst").write_bytes(zstd.compress(rows.encode())[:-20])  # a reader of it all would fail
+    result = json.loads(cli("chess", "puzzles", "puzzles.csv.zst", "--baseline", "greedy", "--limit", 3).out)
+    assert (result["puzzles"], result["solved"]) == (3, 1)

@@ -50,7 +50,11 @@ def read(game):
         ('[A "x"] [B "y"] 1.a b\n\n2. c {so 1-0\n} 2... d! $1 (2... e (f)) ; 0-1\n1-0', ["a b c d"]),
         ("1. a b 1-0\n1. c *\n{the end}", ["a b", "c"]),
         ('[A "x"]\n1. a {oops 1-0\n\ufeff[A "y"]\n1. b {fine} *', ["it has a { with no partner", "b"]),
-        ("1. a {oops b {fine} c *", ["it has a { with no partner"]),
+        ("1. a {one { brace} c {two {nested} ones} d ; and {\ne *", ["a c d e"]),
+        ('[A "x"]\n{Before, as in\n[Quill 1990] and\n[B "y"] too.}\n1. a {1-0}\nb *', ["a b"]),
+        ("1 a b 2 c d 10 0-0 1/2-1/2", ["a b c d 0-0"]),
+        ('Round one (of 2):\n[A "x"]\n1. a 1-0\n* * *\nThanks {all\n[A "y"]\n1. b 0-1\n=====\nThe end', ["a", "b"]),
+        ("From our club\n1. a b *", ["a b"]),
         ("1. a (b c *", ["it has a ( with no partner"]),
         ('[A "x"]\n1. a 1-0\n[A "y"]\n1. b', ["a", "the file ends in the middle of it"]),
         ('[A "x"]\n1. a\n[A "y"]\n1. b', ["a", "b"]),
@@ -60,3 +64,8 @@ def read(game):
 )
 def test_pgn_is_read_whole_or_refused(text, games):
     assert [read(game) for game in split_games(text.split("\n"))] == games
+
+
+def test_tags_may_hold_quotes_brackets_and_braces():
+    (game,) = split_games([r'[A "the \"Big\"] {one \\"] [B "a "b" c"]', '[Variant "Atomic', '[C "d"]', "1. a *"])
+    assert game.tags == {"A": 'the "Big"] {one \\', "B": 'a "b" c', "Variant": "Atomic", "C": "d"}

@@ -132,3 +132,10 @@ def test_a_format_1_model_gives_the_scores_that_it_always_gave(name):
         game.play(parse_move(move))
     scores = load_policy(folder / f"{name}.zip").score_moves(game)
     assert scores == pytest.approx(read_json(folder / "scores.json")[name], abs=1e-4)
+
+
+def test_games_without_a_result_teach_moves_and_no_value(records):
+    policy = PositionNet(32, 1, 16, epochs=3, value_weight=1000)
+    policy.build()
+    losses = policy.fit(lesson([record._replace(result=None) for record in records]))
+    assert losses[-1]["train"] < losses[0]["train"] < 10

@@ -1,3 +1,4 @@
+import gzip
 from pathlib import Path
 
 import numpy as np
@@ -73,8 +74,14 @@ def test_pieces_on_one_file_are_told_apart():
         b'[Format "ICCS"]\n1. H2-E2 H9-G7 2.H0-G2 I9-H9 1-0',
         f"moves\tresult\n{OPENING}\t1-0\n".encode(),
         f'My games;\n\nResult;Moves\n1-0;"{OPENING}"\n;\n'.encode(),
+        b"1. C2=5 H8+7 2. H2+3 R9=8 1-0",
+        b"1. C2.5 n8+7 2. N2+3 r9.8 1-0",
+        b"1. Che2 Hg7 2. Hg2 Rh9 1-0",
+        b"1. Che3 Ng8 2. Ng3 Rh10 1-0",
+        '{"fen": "", "iccs": "h2e2h9g7h0g2i9h9", "items": {"棋局结果": "2"}}'.encode(),
+        gzip.compress(f"{SIMPLIFIED}\n=====\n池塘棋社".encode("gbk")),
     ],
-    ids=["utf-8", "big5", "gbk", "simplified", "iccs", "tsv", "spreadsheet"],
+    ids=range(13),
 )
 def test_a_game_reads_the_same_in_every_form(content):
     Path("games").write_bytes(content)
@@ -86,7 +93,7 @@ def test_a_bad_game_is_named_and_its_neighbours_are_kept():
     bad = [
         TRADITIONAL.replace("馬二進三", "馬二進五"),
         '[Result "1-0"]\n1. h2e2 h2e2\n',
-        TRADITIONAL.replace("1-0", "*"),
+        TRADITIONAL.replace("1-0", "2-0", 1).replace("1-0", "*"),
     ]
     Path("games.pgn").write_text("\n".join([TRADITIONAL, *bad, TRADITIONAL]), encoding="utf-8")
     records, skipped = read_records(Path())
@@ -96,7 +103,7 @@ def test_a_bad_game_is_named_and_its_neighbours_are_kept():
         ("games.pgn, game 3", "ply 2:"),
         ("games.pgn, game 4", "its re"),
     ]
-    with pytest.raises(DataError, match="can't be read"):
+    with pytest.raises(DataError, match="can't be opened"):
         read_records(Path("gone.pgn"))
 
 
@@ -105,9 +112,29 @@ def test_real_awkward_records():
     rows = [
         line.split("\t") for line in shared("xiangqi/pgn_expected.tsv").read_text(encoding="utf-8").splitlines()[1:]
     ]
-    assert list(map(names, records)) == [row[2] for row in rows if row[2]]
-    assert [name.split(",")[0] for name, _ in skipped] == [row[0] for row in rows if not row[2]]
-    assert skipped[2][1].startswith("ply 70")
+    assert list(map(names, records[:5])) == [row[2] for row in rows[:5]]
+    assert [record.result for record in records[5:]] == [None]
+    assert [name.split(",")[0] for name, _ in skipped] == [row[0] for row in rows[6:]]
+    assert skipped[1][1].startswith("ply 70")
+
+
+def test_wxf_tells_the_front_piece_from_the_rear():
+    game = Game("3k5/9/9/9/R8/9/9/R8/9/4K4 w")
+    assert [move_name(resolve(game, word)) for word in ("+R=8", "R+=8", "-R+1", "R-.8")] == [
+        "a5b5",
+        "a5b5",
+        "a2a3",
+        "a2b2",
+    ]
+
+
+def test_the_shared_xiangqi_files():
+    first, second = "b2e2 b9c7 b0c2 a9b9 a0b0 h9g7", "c3c4 g6g5 b0c2 h9g7"
+    expected = {"xq_no_result.pgn": [(first, None), (second, None)], "xq_lines.json": [(first, RED), (second, 0)]}
+    for path in shared("inputs").glob("xq_*"):
+        records, skipped = read_records(path)
+        found = [(names(record), record.result) for record in records]
+        assert (found, skipped) == (expected.get(path.name, [(first, RED)]), []), path.name
 
 
 @pytest.mark.skipif(not find_engine(), reason="Fairy-Stockfish is not installed")

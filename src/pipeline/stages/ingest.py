@@ -16,6 +16,7 @@ from ...game.fen import to_fens
 from ...game.solver.api import solve_boards
 from ...progress import say
 from .. import handoffs as at
+from ..capacity import check_memory
 from ..config import Config
 from ..files import Files
 from ..stage import stage
@@ -43,7 +44,7 @@ _DESCRIPTIONS = {
         "generator",
         "solver.budget",
     ],
-    resources=["solver.cluster"],
+    resources=["solver.cluster", "augment.symmetry"],
     outputs=[at.DATA, at.LEVELS, at.INGESTED],
 )
 def ingest(config: Config, files: Files) -> None:
@@ -56,6 +57,7 @@ def ingest(config: Config, files: Files) -> None:
     labeller = Labeller(config.solver.budget, cluster=config.solver.cluster, folder=files.scratch / "shards")
 
     if data.path is None:
+        check_memory(data.levels, config.augment.symmetry)
         mode = "generated"
         source = folder / "generated.csv"
         shards = labeller.generate(config.generator, data.levels, data.seed)
@@ -65,6 +67,7 @@ def ingest(config: Config, files: Files) -> None:
         mode = data.labels or "correct"
         source = Path(data.path).expanduser()
         cleaned = clean(source, Columns(data.fen_column, data.label_column), labelled=mode != "solver")
+        check_memory(len(cleaned.levels), config.augment.symmetry)
     _report_rejects(cleaned, source, folder / "rejects.csv", data.max_reject_share)
 
     levels = cleaned.levels

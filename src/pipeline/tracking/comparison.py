@@ -23,6 +23,8 @@ _NOT_A_SETTING = re.compile(
 
 
 class Comparison(NamedTuple):
+    """What `compare` finds."""
+
     table: pd.DataFrame  # best first
     same_data: bool  # whether every row was scored on the same test levels
 

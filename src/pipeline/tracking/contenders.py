@@ -20,12 +20,15 @@ from .registry import downloaded, find_run, finished_runs
 
 @dataclass(frozen=True)
 class Contender:
+    """A run's ensemble, or one member of it."""
+
     run: Run  # the parent, for a member too
     member: str | None
     metrics: dict[str, float]
 
     @property
     def group(self) -> str | None:
+        """The multirun that it belongs to."""
         group: str | None = self.run.data.tags.get("group")
         return group
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import mlflow
 from mlflow.entities import RunInfo
-from mlflow.tracking.context.registry import resolve_tags
 
 from ...files import digest
 from ..config import RunSettings, flat
@@ -44,10 +43,11 @@ def tracked_run(config: RunSettings) -> Iterator[None]:
     } | ({"group": config.tracking.group} if config.tracking.group else {})
     with connected(config.tracking.uri, create=True) as client:
         experiment = experiment_id(client, config.tracking.experiment)
-        # Made by the client, so that it is its own run whatever run the caller has open or MLFLOW_RUN_ID names.
-        info = client.create_run(experiment, tags=resolve_tags(tags), run_name=labelled(config.name, config)).info
+        name = labelled(config.name, config)
+        info = mlflow.start_run(experiment_id=experiment, run_name=name, nested=True, tags=tags).info
         try:
-            mlflow.start_run(info.run_id, experiment, nested=True)
+            if PARENT_TAG in client.get_run(info.run_id).data.tags:  # the caller has a run of its own open
+                client.delete_tag(info.run_id, PARENT_TAG)
             mlflow.log_params({key: value for key, value in flat(settings).items() if ".search." not in key})
             mlflow.log_dict(settings, "config.yaml")
             yield
@@ -64,15 +64,13 @@ def labelled(name: str, config: RunSettings) -> str:
 
 
 def _end_run(client: mlflow.MlflowClient, info: RunInfo, status: str) -> None:
-    if (active := mlflow.active_run()) and active.info.run_id == info.run_id:
-        mlflow.end_run(status)
-    else:
-        client.set_terminated(info.run_id, status)
+    mlflow.end_run(status)
     for child in client.search_runs([info.experiment_id], f"tags.`{PARENT_TAG}` = '{info.run_id}'"):
         client.set_terminated(child.info.run_id, status)
 
 
 def active_run_id() -> str:
+    """Of the run that `tracked_run` has open."""
     run = mlflow.active_run()
     assert run is not None, "publish runs inside tracked_run"
     return str(run.info.run_id)
@@ -88,6 +86,7 @@ def log_results(report: dict[str, Any], parts: Iterable[str], artifacts: Iterabl
 
 
 def log_losses(epochs: list[dict[str, float]]) -> None:
+    """One step for each epoch."""
     for epoch, losses in enumerate(epochs, start=1):
         mlflow.log_metrics({f"{split}_loss": loss for split, loss in losses.items()}, step=epoch)
 

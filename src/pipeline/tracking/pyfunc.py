@@ -8,7 +8,10 @@ import pandas as pd
 
 
 class SolvabilityModel(mlflow.pyfunc.PythonModel):  # type: ignore[name-defined,misc]
+    """A bundle behind MLflow's interface."""
+
     def load_context(self, context: Any) -> None:
+        """Open the bundle that was logged with it."""
         features = context.model_config["features"]  # a user's own, whose source the model carries too
         self._bundle = import_module("echochess").load_bundle(context.artifacts["bundle"], features)
 
@@ -18,7 +21,9 @@ class SolvabilityModel(mlflow.pyfunc.PythonModel):  # type: ignore[name-defined,
         if table.shape[1] != 1 and "compoundFen" not in table:
             raise ValueError(f"expected a compoundFen column, and found {list(table.columns)}")
         predictions: pd.DataFrame = self._bundle.predict(table.get("compoundFen", table.iloc[:, 0]))
-        return predictions
+        # MLflow's server would write NaN, which is not JSON.
+        with_gaps = predictions.columns[predictions.isna().any()]
+        return predictions.astype(dict.fromkeys(with_gaps, object)).where(predictions.notna(), None)
 
 
 mlflow.models.set_model(SolvabilityModel())

@@ -3,8 +3,9 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,6 +40,8 @@ _FEWEST_OF_A_CLASS = 20
 
 
 class Promotion(NamedTuple):
+    """What `promote` measured and did."""
+
     version: str | None  # None if refused
     levels: int
     figures: dict[str, dict[str, Any]]  # by run id: the candidate, then the holder if there is one
@@ -48,14 +51,18 @@ class Promotion(NamedTuple):
 
 def finished_runs(client: mlflow.MlflowClient) -> Iterator[Run]:
     """Ensemble runs, newest first."""
-    experiments = [experiment.experiment_id for experiment in client.search_experiments()]
-    token = None
+    experiments = [experiment.experiment_id for experiment in _all_pages(client.search_experiments)]
     wanted = "tags.role = 'ensemble' AND attributes.status = 'FINISHED'"
-    while experiments:
-        page = client.search_runs(experiments, wanted, order_by=["attributes.start_time DESC"], page_token=token)
+    if experiments:
+        yield from _all_pages(partial(client.search_runs, experiments, wanted, order_by=["attributes.start_time DESC"]))
+
+
+def _all_pages(search: Callable[..., Any]) -> Iterator[Any]:
+    page = search()
+    yield from page
+    while page.token:
+        page = search(page_token=page.token)
         yield from page
-        if not (token := page.token):
-            return
 
 
 def find_run(client: mlflow.MlflowClient, name: str, any_kind: bool = False) -> Run:
@@ -70,6 +77,8 @@ def find_run(client: mlflow.MlflowClient, name: str, any_kind: bool = False) -> 
     elif not re.fullmatch(r"[0-9a-f]{32}", name):
         raise TrackingError(f"{name!r} is neither a run id nor an alias. {hint(name, [*aliases, NEWEST])}")
     run = client.get_run(name)
+    if run.info.lifecycle_stage != "active":
+        raise TrackingError(f"run {name} has been deleted; to bring it back: mlflow runs restore --run-id {name}")
     if parent := run.data.tags.get("mlflow.parentRunId"):
         raise TrackingError(f"run {name} is a part of another; use its parent, {parent}")
     role = run.data.tags.get("role")
@@ -122,7 +131,7 @@ def promote(
         raise TrackingError(f"{alias!r} can't be an alias: use letters, digits, - and _, and not 'latest' or 'v1'")
     with connected(uri) as client:
         candidate = find_run(client, name)
-        runs = [candidate, *([find_run(client, alias)] if alias in _aliases(client) else [])]
+        runs = [candidate, *_holder(client, alias)]
         bundles = [_bundle(client, run, features) for run in runs]
         if levels is None:
             levels = _fresh_levels(client, candidate, min(bundle.manifest.max_fpr for bundle in bundles))
@@ -132,6 +141,14 @@ def promote(
         version = _register(client, candidate, alias) if force or not found else None
         figures = {run.info.run_id: entrant.figures for run, entrant in zip(runs, entrants, strict=True)}
         return Promotion(version, len(unseen), figures, found, paired_differences(*entrants))
+
+
+def _holder(client: mlflow.MlflowClient, alias: str) -> list[Run]:
+    """The run that has the alias, unless there is none or it has been deleted."""
+    if not (version := _aliases(client).get(alias)):
+        return []
+    run = client.get_run(str(client.get_model_version(REGISTERED_MODEL, version).run_id))
+    return [find_run(client, alias)] if run.info.lifecycle_stage == "active" else []
 
 
 def _fresh_levels(client: mlflow.MlflowClient, run: Run, max_fpr: float) -> Levels:

@@ -5,16 +5,14 @@ import os
 import re
 import sqlite3
 import tempfile
-import urllib.error
-import urllib.request
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import mlflow
 from filelock import FileLock
 from mlflow.exceptions import MlflowException
-from sqlalchemy import create_engine
+from requests import RequestException
 from sqlalchemy.exc import SQLAlchemyError
 
 from ...errors import TrackingError
@@ -23,7 +21,7 @@ from ...files import replacing
 DEFAULT_URI = "sqlite:///mlflow.db"
 
 _SQLITE = "sqlite:///"
-_EXPORTED_BY_MLFLOW = ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "MLFLOW_EXPERIMENT_ID")
+_EXPORTED_BY_MLFLOW = ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_ID", "MLFLOW_RUN_ID")
 _ARTIFACT_ROOT_TAG = "echochess.artifact_root"
 _ARTIFACT_COLUMNS = {
     "experiments": "artifact_location",
@@ -34,46 +32,71 @@ _ARTIFACT_COLUMNS = {
 
 
 def resolve_uri(uri: str | None) -> str:
+    """The one given, else $MLFLOW_TRACKING_URI, else the default."""
     return uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI
 
 
 def without_password(uri: str) -> str:
+    """Also for a message that holds a URI."""
     return re.sub(r"(?<=://)[^/@]*@", "", uri)
 
 
 def sqlite_path(uri: str) -> Path | None:
-    return Path(uri.removeprefix(_SQLITE)).expanduser().resolve() if uri.startswith(_SQLITE) else None
+    """The database's file, or None for any other kind of store."""
+    return Path(uri.removeprefix(_SQLITE).partition("?")[0]).expanduser().resolve() if uri.startswith(_SQLITE) else None
 
 
 @contextmanager
 def connected(uri: str | None, create: bool = False) -> Iterator[mlflow.MlflowClient]:
     """Point MLflow at a store. Inside the block, the store's failures become `TrackingError`."""
     uri = resolve_uri(uri)
-    environment = {name: os.environ.get(name) for name in _EXPORTED_BY_MLFLOW}
-    callers_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None  # type: ignore[no-untyped-call]
+    shown = without_password(uri)
     try:
-        if path := sqlite_path(uri):
-            _prepare_sqlite(path, create)
-            target = f"{_SQLITE}{path}"
-        elif uri.startswith(("http://", "https://")):
-            _probe(target := uri)
-        elif "://" in uri and not uri.startswith("file:"):
-            target = uri
-            _check_driver(uri)
-        else:
-            raise TrackingError(f"{uri!r} is not a tracking URI; use sqlite:///FILE or http://HOST:PORT")
-        mlflow.set_tracking_uri(target)
-        mlflow.set_registry_uri(target)
-        yield mlflow.MlflowClient()
-    except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
-        cause = without_password(str(error).splitlines()[0])
-        raise TrackingError(f"the MLflow store at {without_password(uri)} failed: {cause}") from error
-    finally:  # or this store would become the default of the next run in this process
-        mlflow.set_tracking_uri(callers_uri)  # type: ignore[arg-type]
-        mlflow.set_registry_uri(environment["MLFLOW_REGISTRY_URI"] or "")
+        with _callers_mlflow_kept():
+            if path := sqlite_path(uri):
+                _prepare_sqlite(path, create)
+                uri = "".join([f"{_SQLITE}{path}", *uri.partition("?")[1:]])
+            mlflow.set_tracking_uri(uri)
+            yield _answering_client(shown)
+    except (MlflowException, RequestException, SQLAlchemyError, sqlite3.Error) as error:
+        raise TrackingError(f"the MLflow store at {shown} failed: {_cause(error)}") from error
+
+
+@contextmanager
+def _callers_mlflow_kept() -> Iterator[None]:
+    """Or our store would become the caller's, and a run of theirs that MLFLOW_RUN_ID names would become ours."""
+    environment = {name: os.environ.get(name) for name in _EXPORTED_BY_MLFLOW}
+    uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None  # type: ignore[no-untyped-call]
+    os.environ.pop("MLFLOW_RUN_ID", None)
+    try:
+        yield
+    finally:
+        mlflow.set_tracking_uri(uri)  # type: ignore[arg-type]
         for name, value in environment.items():
             os.environ.pop(name, None)
             os.environ.update({} if value is None else {name: value})
+
+
+def _answering_client(shown: str) -> mlflow.MlflowClient:
+    """MLflow's own client is the judge of a URI, with its own settings for TLS, credentials and plug-ins."""
+    try:
+        client = mlflow.MlflowClient()
+        client.search_experiments(max_results=1)
+    except ImportError as error:
+        raise TrackingError(f"{shown} needs a database driver or plug-in: pip install {error.name}") from error
+    except Exception as error:  # a plug-in may raise anything
+        what = "reach the MLflow server at" if shown.startswith("http") else "use the MLflow store"
+        raise TrackingError(f"can't {what} {shown}: {_cause(error)}") from error
+    return client
+
+
+def _cause(error: BaseException) -> str:
+    """For a network failure, the socket's or the certificate's own words, which lie under several wrappers."""
+    inner: BaseException | None = error
+    while inner:
+        error = inner if isinstance(inner, OSError) else error
+        inner = inner.__cause__ or inner.__context__
+    return without_password(str(error).strip().partition("\n")[0])
 
 
 def experiment_id(client: mlflow.MlflowClient, name: str) -> str:
@@ -90,23 +113,12 @@ def experiment_id(client: mlflow.MlflowClient, name: str) -> str:
                 raise
     experiment = client.get_experiment_by_name(name)
     assert experiment is not None
+    if experiment.lifecycle_stage != "active":
+        raise TrackingError(
+            f"the MLflow experiment {name!r} has been deleted. Set another tracking.experiment, or bring it back with: "
+            f"mlflow experiments restore --experiment-id {experiment.experiment_id}"
+        )
     return str(experiment.experiment_id)
-
-
-def _probe(uri: str) -> None:
-    try:
-        with suppress(urllib.error.HTTPError):  # any answer shows that it is there
-            urllib.request.urlopen(f"{without_password(uri).rstrip('/')}/health", timeout=5).close()
-    except Exception as error:  # OSError, ValueError or http.client's own
-        cause = getattr(error, "reason", error)
-        raise TrackingError(f"can't reach the MLflow server at {without_password(uri)}: {cause}") from error
-
-
-def _check_driver(uri: str) -> None:
-    try:
-        create_engine(uri)  # loads the driver without connecting
-    except ImportError as error:
-        raise TrackingError(f"{without_password(uri)} needs a database driver: pip install {error.name}") from error
 
 
 def _prepare_sqlite(path: Path, create: bool) -> None:

@@ -29,12 +29,16 @@ SCHEMA_VERSION = len(_MIGRATIONS)
 
 
 class Label(NamedTuple):
+    """A verdict that play has produced."""
+
     fen: str
     solvable: bool
     source: Literal["win", "solver"]
 
 
 class Score(NamedTuple):
+    """A row of the leaderboard."""
+
     name: str
     score: int
     levels: int
@@ -73,15 +77,17 @@ class Database:
             yield self._connection
 
     def record(self, fen: str, mode: Mode, outcome: Outcome, moves: list[str], labels: Iterable[Label]) -> None:
+        """Store how a level ended. A win takes the credit for a label that the solver gave before."""
         with self._transaction() as database:
             database.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?)", (fen, mode, outcome, " ".join(moves)))
             database.executemany(
-                "INSERT INTO labels VALUES (?, ?, ?) ON CONFLICT "
+                "INSERT INTO labels VALUES (?, ?, ?) ON CONFLICT (fen) "
                 "DO UPDATE SET source = 'win' WHERE excluded.source = 'win'",
                 labels,
             )
 
     def labels(self) -> list[Label]:
+        """Oldest first."""
         with self._transaction() as database:
             rows = database.execute("SELECT fen, solvable, source FROM labels ORDER BY rowid").fetchall()
         return [Label(fen, bool(solvable), source) for fen, solvable, source in rows]
@@ -94,9 +100,11 @@ class Database:
             )
 
     def leaderboard(self, mode: Mode, places: int = 10) -> list[Score]:
+        """Best first; of equal scores, the earlier."""
         query = "SELECT name, score, levels FROM scores WHERE mode = ? ORDER BY score DESC, rowid LIMIT ?"
         with self._transaction() as database:
             return [Score(*row) for row in database.execute(query, (mode, places))]
 
     def close(self) -> None:
+        """Nothing is lost by not calling it."""
         self._connection.close()

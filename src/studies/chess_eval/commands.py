@@ -78,6 +78,7 @@ def puzzles(
     file: Annotated[Path, Argument(metavar="FILE", help="A table with Lichess's columns FEN and Moves.")],
     bundle: Annotated[Path | None, Option(metavar="FILE", help="The model that solves them.")] = None,
     baseline: Annotated[Baseline | None, Option(help="Who solves them, in place of a model.")] = None,
+    limit: Annotated[int | None, Option(min=1, help="Stop after this many puzzles.")] = None,
     search: Search = 0,
     stockfish: Engine = None,
     depth: Depth = None,
@@ -94,7 +95,7 @@ def puzzles(
             player = _baseline(baseline, stack, search, stockfish, depth, elo, seed)
         else:
             raise ConfigError("give either --bundle or --baseline")
-        print(json.dumps(solve_rate(read_puzzles(file), player)))
+        print(json.dumps(solve_rate(read_puzzles(file, limit), player)))
 
 
 def _model(bundle: Path, search: int) -> "Player":

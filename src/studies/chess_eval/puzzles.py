@@ -1,12 +1,13 @@
 """Puzzles in Lichess's format, in which the first move is the opponent's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import chess
 
-from ...data.sources import records
+from ...data.opening import naming, parts_of
+from ...data.sources import TABLE_SUFFIXES, records
 from ...ensemble.metrics import proportion
 from ...errors import DataError
 from ...progress import progress_bar, say
@@ -15,6 +16,8 @@ from .records import parse_fen
 
 
 class Puzzle(NamedTuple):
+    """A position, and the moves of both sides from there."""
+
     fen: str
     moves: list[chess.Move]
 
@@ -28,38 +31,56 @@ class Puzzle(NamedTuple):
         return True
 
 
-def read_puzzles(path: Path) -> list[Puzzle]:
-    """A table with the columns FEN and Moves. A bad row is named and left out."""
-
-    def columns(cells: Sequence[str]) -> list[int]:
-        names = [cell.strip().lower() for cell in cells]
-        return [names.index(name) for name in ("fen", "moves") if name in names]
-
-    puzzles: list[Puzzle] = []
-    wanted: list[int] = []
-    try:
-        for number, cells in records(path, lambda cells: len(columns(cells)) == 2, lambda _: True):
-            if len(wanted) < 2:
-                wanted = columns(cells)
-            elif any(cell.strip() for cell in cells):
-                try:
-                    puzzles.append(_puzzle(*(cells[at] if at < len(cells) else "" for at in wanted)))
-                except ValueError as error:
-                    say(f"Skipped line {number}: {error}")
-    except DataError as error:
-        raise DataError(f"{path}: {error}") from error
-    if not puzzles:
+def read_puzzles(path: Path, limit: int | None = None) -> Iterator[Puzzle]:
+    """The first `limit` of a table with the columns FEN and Moves, read as they are wanted. A bad row is named."""
+    count = 0
+    with naming(path):
+        for number, fen, moves in _rows(path):
+            try:
+                puzzle = _puzzle(fen, moves)
+            except ValueError as error:
+                say(f"Skipped line {number}: {error}")
+                continue
+            yield puzzle
+            count += 1
+            if count == limit:
+                return
+    if not count:
         raise DataError(f"{path} has no puzzles; it needs the columns FEN and Moves")
-    return puzzles
 
 
-def solve_rate(puzzles: list[Puzzle], player: Player) -> dict[str, Any]:
-    solved = 0
-    with progress_bar("solving", len(puzzles), " puzzles") as bar:
+def solve_rate(puzzles: Iterable[Puzzle], player: Player) -> dict[str, Any]:
+    """How many there are, and the share that the player solves."""
+    count = solved = 0
+    with progress_bar("solving", None, " puzzles") as bar:
         for puzzle in puzzles:
+            count += 1
             solved += puzzle.is_solved_by(player)
             bar.update()
-    return {"puzzles": len(puzzles), **proportion("solved", solved, len(puzzles))}
+    return {"puzzles": count, **proportion("solved", solved, count)}
+
+
+def _rows(path: Path) -> Iterator[tuple[int, str, str]]:
+    for part in parts_of(path, TABLE_SUFFIXES):
+        columns = None
+        for number, cells in records(part, lambda cells: bool(_named_columns(cells)), lambda _: True, streamed=True):
+            if named := _named_columns(cells):
+                columns = named
+                continue
+            columns = columns or _columns_by_content(cells)
+            if columns and any(cell.strip() for cell in cells):
+                fen, moves = (cells[at] if at < len(cells) else "" for at in columns)
+                yield number, fen, moves
+
+
+def _named_columns(cells: Sequence[str]) -> tuple[int, int] | None:
+    names = [cell.strip().lower() for cell in cells]
+    return (names.index("fen"), names.index("moves")) if "fen" in names and "moves" in names else None
+
+
+def _columns_by_content(cells: Sequence[str]) -> tuple[int, int] | None:
+    """With no header, the moves follow the FEN, as in Lichess's file."""
+    return next(((at, at + 1) for at, cell in enumerate(cells[:-1]) if cell.count("/") == 7), None)
 
 
 def _puzzle(fen: str, line: str) -> Puzzle:

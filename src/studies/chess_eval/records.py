@@ -1,17 +1,19 @@
 """A user's positions, from PGN or from one FEN a line. A bad game or line is skipped whole, and named."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import IO
 
 import chess
 
-from ...data.sources import opened_text
-from ...errors import DataError, LevelError
+from ...data.opening import Part, naming, parts_of
+from ...errors import LevelError
 from ..pgn import PgnGame, split_games
 
 _STANDARD = ("", "standard", "chess", "normal", "from position")
+_NULL_MOVES = ("--", "Z0", "0000", "@@@@")
+_PGN_LINE = re.compile(r"^\s*(\[|1\.|1 [a-hN])", re.MULTILINE)
 
 
 def parse_fen(text: str, harmless: chess.Status = chess.STATUS_VALID) -> chess.Board:
@@ -31,20 +33,19 @@ def parse_fen(text: str, harmless: chess.Status = chess.STATUS_VALID) -> chess.B
 
 def read_games(path: Path, skipped: list[tuple[str, str]]) -> Iterator[tuple[str, ...]]:
     """Each game's FENs, read only as they are wanted. A line of a FEN list counts as a game."""
-    try:
-        with opened_text(path) as text:
-            for where, read in _games_in(text, ".pgn" in path.name.lower()):
+    with naming(path):
+        for part in parts_of(path, (".pgn", ".fen", ".epd", ".zip")):
+            for where, read in _games_in(part, ".pgn" in f"{path.name}/{part.name}".lower()):
                 try:
                     yield read()
                 except LevelError as error:
-                    skipped.append((where, str(error)))
-    except DataError as error:
-        raise DataError(f"{path}: {error}") from error
+                    skipped.append((f"{part.name}, {where}" if part.name else where, str(error)))
 
 
-def _games_in(text: IO[str], is_named_pgn: bool) -> Iterator[tuple[str, Callable[[], tuple[str, ...]]]]:
-    is_pgn = is_named_pgn or text.read(4096).lstrip().startswith(("[", "1."))
-    text.seek(0)
+def _games_in(part: Part, is_named_pgn: bool) -> Iterator[tuple[str, Callable[[], tuple[str, ...]]]]:
+    part.measure()
+    is_pgn = is_named_pgn or _PGN_LINE.search(part.opening())
+    text = part.lines()
     if is_pgn:
         for number, game in enumerate(split_games(text), start=1):
             yield f"game {number}", partial(_fens_of, game)
@@ -63,6 +64,8 @@ def _fens_of(game: PgnGame) -> tuple[str, ...]:
     if not moves and "FEN" not in game.tags:
         raise LevelError("it has no moves")
     for ply, word in enumerate(moves, start=1):
+        if word in _NULL_MOVES:
+            raise LevelError(f"ply {ply}: {word} is a null move, which no real game has")
         if not (move := parse_move(board, word)):
             raise LevelError(f"ply {ply}: {word[:20]!r} is not a legal move")
         board.push(move)

@@ -82,7 +82,7 @@ class Stockfish(AbstractContextManager["Stockfish"]):
         try:
             engine = SimpleEngine.popen_uci(self._path)
         except (EngineError, TimeoutError) as error:
-            raise ConfigError(f"{self._path} does not answer as a UCI engine ({error or 'timed out'})") from error
+            raise ConfigError(f"{self._path} does not answer as a UCI engine ({str(error) or 'timed out'})") from error
         try:
             engine.configure(self._options)
         except EngineError as error:

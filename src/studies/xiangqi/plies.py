@@ -28,7 +28,7 @@ class Plies(NamedTuple):
     sides: NDArray[np.int8]
     played: Moves
     numbers: NDArray[np.int64]  # from 1 in each game
-    results: NDArray[np.int8]  # for the side to move
+    results: NDArray[np.float32]  # for the side to move; NaN if the game has none
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> Self:
@@ -36,7 +36,7 @@ class Plies(NamedTuple):
         lengths = [len(record.moves) for record in records]
         numbers = np.concatenate([np.arange(1, length + 1) for length in lengths])
         sides = np.where(numbers % 2, RED, BLACK).astype(np.int8)
-        results = np.repeat(np.array([record.result for record in records], np.int8), lengths) * sides
+        results = np.repeat(np.array([record.result for record in records], np.float32), lengths) * sides
         boards = np.concatenate([record.boards() for record in records])
         return cls(boards, sides, np.concatenate([record.moves for record in records]), numbers, results)
 

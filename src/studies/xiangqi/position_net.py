@@ -61,7 +61,8 @@ class PositionNet(Policy):
         is_played = choices.moves == plies.played[rows][choices.owners]
         surprise = table.logsumexp(dim=1) - logits[is_played]
         results = torch.tensor(plies.results[rows], dtype=torch.float32, device=values.device)
-        loss: torch.Tensor = surprise.mean() + self.value_weight * mse_loss(values, results)
+        targets = torch.where(results.isnan(), values.detach(), results)  # no result, so no error
+        loss: torch.Tensor = surprise.mean() + self.value_weight * mse_loss(values, targets)
         return loss
 
     def fit(self, lesson: Lesson) -> list[dict[str, float]]:

@@ -1,35 +1,37 @@
-"""Game records from PGN or TSV. Every move is replayed, and a bad game is skipped whole, with its name and cause."""
+"""Game records from PGN, a table or JSON. Every move is replayed, and a bad game is skipped whole, and named."""
 
-import gzip
 import hashlib
 import re
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import product
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...data.sources import HEADER_SEARCH_LINES
-from ...errors import DataError, LevelError
+from ...data.json_rows import MAX_DOCUMENT_CHARACTERS, is_json, json_values
+from ...data.opening import WESTERN, Part, naming, parts_of
+from ...data.sources import HEADER_SEARCH_LINES, delimited_records
+from ...errors import LevelError
 from ...progress import progress_bar
 from ..pgn import PgnGame, split_games
-from .game import START, Game, move_name, parse_fen, parse_move
+from .game import START, move_name, parse_fen
 from .movegen import BLACK, MAX_MOVES, RED, Board, Moves, replay_xiangqi_game
-from .notation import CHINESE_MOVE, resolve
+from .notation import read_moves
 
-MAX_FILE_BYTES = 2**30
-
-_RESULTS = {"1-0": RED, "0-1": BLACK, "1/2-1/2": 0}
-_SUFFIXES = (".pgn", ".tsv", ".pgn.gz", ".tsv.gz")
+_ENCODINGS = (*WESTERN, "cp950", "gb18030")
+_SUFFIXES = (".pgn", ".tsv", ".csv", ".json", ".jsonl", ".zip")
+_RESULTS = {"1-0": RED, "0-1": BLACK, "1/2-1/2": 0, "*": None, "?": None, "": None}
+_ARTICLE_RESULTS = {"2": "1-0", "1": "1/2-1/2", "0": "0-1"}
 _START_BOARD = parse_fen(START)[0]
 
 
 class Record(NamedTuple):
+    """One game."""
+
     moves: Moves  # from the usual start
-    result: int  # the winner, or 0
+    result: int | None  # the winner, 0 for a draw, or None if it was not recorded
 
     def boards(self) -> Board:
         """The position before each move."""
@@ -45,77 +47,97 @@ class Record(NamedTuple):
         return {0: "test", 1: "validation"}.get(int(hashlib.sha256(opening.encode()).hexdigest(), 16) % 20, "train")
 
 
+_Unread: TypeAlias = tuple[str, Callable[[], Record]]  # where a game is, and how to read it
+
+
 def read_records(path: Path) -> tuple[list[Record], list[tuple[str, str]]]:
-    """The good games in a file or folder, and the name and fault of each other one."""
-    files = (
-        sorted(file for file in path.rglob("*") if file.name.lower().endswith(_SUFFIXES)) if path.is_dir() else [path]
-    )
-    if not files:
-        raise DataError(f"{path} has no .pgn or .tsv files")
+    """The good games in a file, folder or zip, and the name and fault of each other one."""
     records = []
     skipped = []
-    with progress_bar("reading", None, " games") as bar:
-        for file in files:
-            for where, read in _games_in(_text_of(file)):
-                try:
-                    records.append(read())
-                except LevelError as error:
-                    skipped.append((f"{file.relative_to(path if path.is_dir() else path.parent)}, {where}", str(error)))
-                bar.update()
+    with naming(path), progress_bar("reading", None, " games") as bar:
+        for part in parts_of(path, _SUFFIXES):
+            with naming(part.name):
+                for where, read in _games_in(part):
+                    try:
+                        records.append(read())
+                    except LevelError as error:
+                        skipped.append((f"{part.name or path.name}, {where}", str(error)))
+                    bar.update()
     return records, skipped
 
 
-def _text_of(path: Path) -> str:
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise DataError(f"{path} can't be read: {getattr(error, 'strerror', None) or error}") from error
-    if len(content) > MAX_FILE_BYTES:
-        raise DataError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20:,} MB unpacked; split it")
-    try:
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:  # Big5 and GBK share most byte pairs, so take the reading in which moves appear
-        readings = (content.decode(encoding, "replace") for encoding in ("cp950", "gb18030"))
-        text = max(readings, key=lambda reading: len(CHINESE_MOVE.findall(reading)))
-    return re.sub(r"\r\n?", "\n", text) + "\n"
+def _games_in(part: Part) -> Iterator[_Unread]:
+    part.measure()
+    opening = part.opening(_ENCODINGS)
+    lines = part.lines(_ENCODINGS, MAX_DOCUMENT_CHARACTERS)
+    if is_json(opening):
+        values = (value for _, value in json_values(lines))
+        games = chain.from_iterable(value if isinstance(value, list) else [value] for value in values)
+        return ((f"game {number}", partial(_article_record, game)) for number, game in enumerate(games, start=1))
+    head = list(islice(lines, HEADER_SEARCH_LINES))
+    if any(_is_header(re.split(r"[\t,;|]", line)) for line in head):
+        return _table_games(chain(head, lines))
+    return _pgn_games(chain(head, lines))
 
 
-def _games_in(text: str) -> Iterator[tuple[str, Callable[[], Record]]]:
-    lines = text.split("\n")
-    for at, mark in product(range(min(len(lines), HEADER_SEARCH_LINES)), "\t,;"):
-        header = [cell.strip(' "').lower() for cell in lines[at].split(mark)]
-        if {"result", "moves"} <= set(header):
-            for number, line in enumerate(lines[at + 1 :], start=at + 2):
-                if line.strip(f" {mark}"):
-                    row = dict(zip(header, (cell.strip(' "') for cell in line.split(mark)), strict=False))
-                    yield f"line {number}", partial(_record, row.get("moves", "").split(), row.get("result", ""))
-            return
-    for number, game in enumerate(list(split_games(lines)) or [PgnGame({}, "")], start=1):
+def _is_header(cells: Sequence[str]) -> bool:
+    return "moves" in _names(cells)
+
+
+def _names(cells: Sequence[str]) -> list[str]:
+    return [cell.strip(' "\n').lower() for cell in cells]
+
+
+def _table_games(lines: Iterator[str]) -> Iterator[_Unread]:
+    header: list[str] = []
+    for number, cells in delimited_records(lines, _is_header):
+        if _is_header(cells):
+            header = _names(cells)
+        elif header and "".join(cells).strip():
+            row = dict(zip(header, cells, strict=False))
+            yield f"line {number}", partial(_record, row.get("moves", "").split(), row.get("result", "").strip())
+
+
+def _pgn_games(lines: Iterator[str]) -> Iterator[_Unread]:
+    number = 0
+    for number, game in enumerate(split_games(lines), start=1):
         yield f"game {number}", partial(_pgn_record, game)
+    if not number:
+        yield "game 1", partial(_record, [], "")
 
 
 def _pgn_record(game: PgnGame) -> Record:
-    board, side = parse_fen(game.tags.get("FEN") or START)
-    if side != RED or (board != _START_BOARD).any():
-        raise LevelError("it starts from a set position, not from the opening")
+    _require_the_opening(game.tags.get("FEN"))
     return _record(*game.moves_and_result())
 
 
-def _record(tokens: list[str], result: str) -> Record:
-    if not tokens:
+def _article_record(game: Any) -> Record:
+    """The layout that the source article's code reads: `fen`, `iccs` with no spaces, and a result among `items`."""
+    if not (isinstance(game, dict) and isinstance(game.get("iccs"), str)):
+        raise LevelError('it has no "iccs" moves')
+    _require_the_opening(str(game.get("fen") or ""))
+    items = game.get("items")
+    result = str(items.get("棋局结果")) if isinstance(items, dict) else ""
+    return _record(re.findall(r"\S{1,4}", game["iccs"].replace("-", "")), _ARTICLE_RESULTS.get(result, "*"))
+
+
+def _require_the_opening(fen: str | None) -> None:
+    board, side = parse_fen(fen or START)
+    if side != RED or (board != _START_BOARD).any():
+        raise LevelError("it starts from a set position, not from the opening")
+
+
+def _record(words: list[str], result: str) -> Record:
+    if not words:
         raise LevelError("it has no moves")
-    moves: list[int] = []
-    game = None if all(map(str.isascii, tokens)) else Game()  # only Chinese notation needs the position
-    for ply, token in enumerate(tokens, start=1):
-        try:
-            moves.append(resolve(game, token) if game and not token.isascii() else parse_move(token))
-            if game:
-                game.play(moves[-1])
-        except LevelError as error:
-            raise LevelError(f"ply {ply}: {error}") from None
     if result not in _RESULTS:
-        raise LevelError(f"its result, {result[:20]!r}, is not 1-0, 0-1 or 1/2-1/2")
-    record = Record(np.array(moves, np.int16), _RESULTS[result])
-    record.boards()
-    return record
+        raise LevelError(f"its result, {result[:20]!r}, is not 1-0, 0-1, 1/2-1/2 or *")
+    faults = []
+    for first_rank in (0, 1):  # ICCS counts ranks from 0, and some programs' algebraic notation from 1
+        try:
+            record = Record(np.array(read_moves(words, first_rank), np.int16), _RESULTS[result])
+            record.boards()
+            return record
+        except LevelError as error:
+            faults.append(error)
+    raise max(faults, key=lambda fault: int(re.findall(r"\d+", str(fault))[0]))  # the reading that got further

@@ -1,0 +1,85 @@
+"""MLflow's own settings and states, against a real store."""
+
+import json
+import shutil
+from pathlib import Path
+
+import mlflow
+import pytest
+
+from echochess.errors import TrackingError
+from echochess.pipeline.composing import load_config
+from echochess.pipeline.tracking.logbook import active_run_id, tracked_run
+from echochess.pipeline.tracking.store import connected
+from tests.support import CLASSIC_7, python
+
+
+@pytest.fixture
+def client(smoke):
+    """Of a copy of the smoke run's store, which is the default one here."""
+    shutil.copy(smoke.home / "mlflow.db", "mlflow.db")
+    return mlflow.MlflowClient(f"sqlite:///{Path.cwd()}/mlflow.db")
+
+
+def test_a_sqlite_uri_may_have_options_and_others_are_for_mlflow_to_judge(client):
+    with connected("sqlite:///mlflow.db?timeout=30") as opened:
+        assert opened.get_experiment_by_name("echochess")
+    assert sorted(path.name for path in Path().iterdir()) == ["mlflow.db", "mlflow.db.lock"]
+    with pytest.raises(TrackingError, match="can't use the MLflow store nonsense://x"), connected("nonsense://x"):
+        pass
+
+
+def test_a_plug_in_uri_reaches_its_plug_in(client, monkeypatch):
+    registry = mlflow.tracking._tracking_service.utils._tracking_store_registry
+    store = client._tracking_client.store
+    monkeypatch.setitem(registry._registry, "databricks", lambda **_: store)
+    with connected("databricks") as opened:
+        assert opened.get_experiment_by_name("echochess")
+
+
+def test_mlflows_environment_names_the_experiment_and_never_reopens_a_run(client, smoke, monkeypatch):
+    monkeypatch.setenv("MLFLOW_RUN_ID", smoke.report["run_id"])
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "theirs, too")
+    with tracked_run(load_config("model=rule")):
+        run_id = active_run_id()
+    assert run_id != smoke.report["run_id"]
+    assert client.get_experiment(client.get_run(run_id).info.experiment_id).name == "theirs, too"
+
+
+def test_the_registry_may_be_another_store(client, smoke, cli, monkeypatch):
+    shutil.copy("mlflow.db", "registry.db")
+    registry = f"sqlite:///{Path.cwd()}/registry.db"
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", registry)
+    assert cli("promote", "latest", "--force").error is None
+    assert smoke.report["run_id"] in cli("export", "champion", "--out", "b.zip").messages
+    assert not mlflow.MlflowClient(registry_uri=client.tracking_uri).search_registered_models()
+
+
+def test_what_has_been_deleted_is_refused_with_its_remedy(client, smoke, cli):
+    run_id = smoke.report["run_id"]
+    client.delete_run(run_id)
+    for command in (("export", run_id, "--out", "b.zip"), ("promote", run_id)):
+        assert f"mlflow runs restore --run-id {run_id}" in cli(*command).error
+    client.delete_experiment("1")
+    with pytest.raises(TrackingError, match="mlflow experiments restore"), tracked_run(load_config("model=rule")):
+        pass
+
+
+def test_every_page_of_experiments_is_read(client, smoke, cli, monkeypatch):
+    search = mlflow.MlflowClient.search_experiments
+    monkeypatch.setattr(mlflow.MlflowClient, "search_experiments", lambda *a, **k: search(*a, **k | {"max_results": 1}))
+    client.create_experiment("newer")
+    assert [row["run_id"] for row in cli("compare").rows] == [smoke.report["run_id"]]
+
+
+@pytest.mark.slow
+def test_the_served_model_answers_in_strict_json(smoke):
+    folder = next(smoke.home.rglob("MLmodel")).parent
+    code = (
+        "import sys, echochess, mlflow; from mlflow.pyfunc.scoring_server import invocations;"
+        "model = mlflow.pyfunc.load_model(sys.argv[1]);"
+        "print(invocations(sys.argv[2], 'application/json', model, None).response)"
+    )
+    answer = python("-c", code, folder, json.dumps({"inputs": ["junk", CLASSIC_7]})).stdout
+    invalid, valid = json.loads(answer, parse_constant=pytest.fail)["predictions"]
+    assert (invalid["score"], invalid["probability"], valid["probability"] > 0) == (None, None, True)
