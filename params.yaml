@@ -1,4 +1,4 @@
-# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 0c0ed6807079
+# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 69aa1cff5e61
 name: ensemble
 seed: 42
 output_dir: null
@@ -56,6 +56,7 @@ search:
   trials: 0
 report:
   solver_race: false
+  plots: true
 cache:
   enabled: true
   dir: .cache/echochess

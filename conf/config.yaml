@@ -62,6 +62,7 @@ search:
 
 report:
   solver_race: false
+  plots: true
 
 cache:
   enabled: true

@@ -30,15 +30,18 @@ def lineage_of(modules: Iterable[str], leaves: Collection[str] = ()) -> Lineage:
     """Everything that the modules import, at any depth, without importing it. `leaves` count, but not their imports."""
     found = Lineage({}, {})
     waiting = list(modules)
+    seen = set()
     while waiting:
         module = waiting.pop()
         top = module.partition(".")[0]
-        if module in found.files or top in sys.stdlib_module_names:
+        if module in seen or top in found.libraries or top in sys.stdlib_module_names:
             continue
-        top_file = source_file(top)
+        seen.add(module)
+        find = _own_file if top == _PACKAGE else source_file
+        top_file = find(top)
         if top != _PACKAGE and top_file and {"site-packages", "dist-packages"} & {*top_file.parts}:
             found.libraries[top] = top_file
-        elif path := source_file(module):
+        elif path := find(module):
             found.files[module] = path
             waiting.append(module.rpartition(".")[0] or top)
             if module not in leaves and path.suffix == ".py":
@@ -61,6 +64,9 @@ def source_file(module: str) -> Path | None:
     inside = [path for stem in stems for path in (stem / "__init__.py", stem.with_name(f"{stem.name}.py"))]
     candidates = inside if parts else [Path(origin or "")]
     return next(filter(Path.is_file, candidates), None)
+
+
+_own_file = cache(source_file)  # ours stay where they are, and every kernel and stage asks for them
 
 
 @cache

@@ -16,6 +16,7 @@ from echochess.game.generator import Generator
 from tests.support import FORMAT_1, rows_of
 
 os.environ["OMP_NUM_THREADS"] = "1"  # test processes run side by side
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of dozens of them would compile the package anew
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
 
@@ -39,7 +40,8 @@ def bundle():
 @pytest.fixture(scope="session")
 def shared_cache(tmp_path_factory):
     """An override that lets tests reuse each other's stages."""
-    return f"cache.dir={tmp_path_factory.mktemp('cache')}"
+    own = tmp_path_factory.getbasetemp()
+    return f"cache.dir={own.parent if 'PYTEST_XDIST_WORKER' in os.environ else own}/cache"
 
 
 @pytest.fixture(scope="session")

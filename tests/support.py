@@ -18,6 +18,8 @@ from echochess.game.fen import parse_fen
 ROOT = Path(__file__).parents[1]
 FORMAT_1 = ROOT / "tests/bundle/format_1"
 
+QUICKLY = ("data.fresh_levels=0", "augment.mined_levels=0", "report.plots=false")
+
 CLASSIC_7 = "XXXXXXXX/X1xxxxxX/XxqpbkrX/XxNpxpxX/XxkxxxxX/Xxx3nX/X1xbnrxX/XXXXXXXX w - - 0 1"
 WALLED_ROOK = "8/8/8/8/2x5/1xrx4/2x5/R6r w - - 0 1"
 # Three bishops on one diagonal have two ways out. The pre-filter misses it; a plain search takes very long.

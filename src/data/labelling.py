@@ -56,7 +56,10 @@ class Labeller:
                 f"{count:,} levels would fill about {count * 70 / 2**30:,.0f} GB; the limit is {MAX_GENERATED:,}"
             )
         drawn = kept = 0
-        with connected_cluster(self.cluster) as client, progress_bar("generating", count, " levels") as bar:
+        with (
+            connected_cluster(self.cluster if count else None) as client,
+            progress_bar("generating", count, " levels") as bar,
+        ):
             while kept < count:
                 if kept == 0 and drawn >= _FEWEST_TRIES:
                     raise DataError(f"the solver decided none of {drawn:,} levels; raise its budget of states")

@@ -184,6 +184,7 @@ class Report(Section):
     """`report`."""
 
     solver_race: bool
+    plots: bool = True
 
 
 class Tracking(Section):

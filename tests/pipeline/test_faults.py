@@ -23,11 +23,11 @@ from echochess.game.generator import Generator
 from echochess.pipeline.composing import load_config
 from echochess.pipeline.runner import run
 from echochess.pipeline.tracking.store import connected
-from tests.support import python
+from tests.support import QUICKLY, python
 
 pytestmark = pytest.mark.slow
 
-SMOKE = ("+experiment=smoke", "output_dir=run")
+SMOKE = ("+experiment=smoke", "output_dir=run", *QUICKLY)
 
 
 def statuses(uri=None):
@@ -69,7 +69,7 @@ def test_a_write_that_fails_gives_a_message_and_leaves_no_half_file():
     def cap_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (3 * 2**20, 3 * 2**20))
 
-    result = python("-m", "train", *SMOKE, "data.levels=10000", "data.fresh_levels=0", preexec_fn=cap_file_size)
+    result = python("-m", "train", *SMOKE, "data.levels=10000", preexec_fn=cap_file_size)
     assert result.stderr.endswith("File too large\n")
     assert "Traceback" not in result.stderr
     assert not list(Path("run/stages").glob("*features*"))
@@ -144,12 +144,12 @@ def test_a_private_server_as_the_store_and_its_death_mid_run(cli, private_server
     cli("export", run_id, "--out", "b.zip", "--tracking-uri", uri)
     assert Path("b.zip").read_bytes() == Path("run/bundle.zip").read_bytes()
 
-    second = ("+experiment=smoke", "output_dir=second")
+    second = ("+experiment=smoke", "output_dir=second", *QUICKLY)
     monkeypatch.setattr("echochess.pipeline.stages.package.check_export", lambda *_: kill())
     with pytest.raises(TrackingError, match=r"The bundle is safe in second/bundle\.zip.*output_dir=second"):
         run(load_config(*second, shared_cache, f"tracking.uri={uri}"))
     capsys.readouterr()
-    assert run(load_config(*second, "cache.enabled=false")).report["leaderboard"]
+    assert run(load_config(*second, "cache.enabled=false", "tracking.uri=sqlite:///local.db")).report["leaderboard"]
     assert "Training rf" not in capsys.readouterr().err
 
 

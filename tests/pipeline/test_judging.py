@@ -34,7 +34,7 @@ def runs(tmp_path_factory, shared_cache):
         "rule": ["model=rule"],
         "mixed": ["model=[tree_4,xgb_top_features]", "search.trials=2", SHUFFLED],
     }
-    common = ("data.levels=3000", f"tracking.uri={uri}", shared_cache)
+    common = ("data.levels=3000", "report.plots=false", f"tracking.uri={uri}", shared_cache)
     reports = {
         name: train(*overrides, *common, f"name={name}", f"output_dir={home}/{name}").report
         for name, overrides in recipes.items()

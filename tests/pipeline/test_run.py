@@ -15,7 +15,7 @@ from echochess.pipeline.composing import load_config
 from echochess.pipeline.runner import run
 from echochess.pipeline.tracking.registry import find_run
 from echochess.pipeline.tracking.store import connected
-from tests.support import CLASSIC_7, python
+from tests.support import CLASSIC_7, QUICKLY, python
 
 
 def test_the_report_keeps_its_contract(smoke):
@@ -74,7 +74,9 @@ def test_a_finished_run_and_foreign_files_are_not_overwritten(smoke):
 @pytest.mark.slow
 def test_promote_compare_and_export_after_the_folder_has_moved(cli):
     def train(*overrides):
-        return run(load_config("+experiment=xgb", "data.levels=2000", "members.xgb.trees=30", *overrides)).run_id
+        return run(
+            load_config("+experiment=xgb", "data.levels=2000", "members.xgb.trees=30", *QUICKLY, *overrides)
+        ).run_id
 
     Path("old").mkdir(), os.chdir("old")
     strong, weak = train("output_dir=strong"), train("features=post", "prefilter=none", "seed=1")
@@ -113,7 +115,7 @@ def test_training_leaves_the_callers_own_mlflow_run_and_hydra_alone(smoke, share
     mlflow.set_experiment("Default")
     try:
         with mlflow.start_run() as theirs, hydra.initialize(None, version_base="1.3"):
-            result = echochess.train("+experiment=smoke", "seed=0", shared_cache, "tracking.uri=sqlite:///ours.db")
+            result = echochess.train("+experiment=smoke", *QUICKLY, shared_cache, "tracking.uri=sqlite:///ours.db")
             mlflow.log_metric("after", 1)
             assert mlflow.get_run(theirs.info.run_id).data.metrics == {"after": 1}
             assert hydra.compose(overrides=["+theirs=1"]) == {"theirs": 1}

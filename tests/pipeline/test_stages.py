@@ -1,3 +1,4 @@
+import shutil
 from itertools import combinations
 from pathlib import Path
 
@@ -14,9 +15,10 @@ from echochess.game.generator import Generator
 from echochess.game.solver.api import solve_boards
 from echochess.game.symmetry import family_keys, symmetric
 from echochess.pipeline import handoffs as at
+from echochess.pipeline.composing import load_config
 from echochess.pipeline.plan import ENSEMBLE
 from echochess.pipeline.reporting.cautions import find_warnings
-from tests.support import rows_of
+from tests.support import QUICKLY, rows_of
 
 STAGES = ENSEMBLE.stages()
 FRESH = (at.FRESH_VALIDATION, at.FRESH_TEST)
@@ -187,17 +189,22 @@ def test_a_rerun_leaves_the_users_own_files_alone(run_until):
 @pytest.mark.slow
 def test_members_are_the_same_in_turn_side_by_side_and_on_a_cluster(run_until, monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS")
-    run = ("model=[rf,cnn,xgb_oversample]", "members.cnn.epochs=2", "data.fresh_levels=0", "cache.enabled=false")
+    run = ("model=[rf,cnn,xgb_oversample]", "members.cnn.epochs=1", *QUICKLY, "cache.enabled=false")
+    root = run_until("resample", *run)
     graphs = []
     for place in ("workers=1", "workers=3", "solver.cluster=local:2"):
-        team = at.TEAM.load(run_until("train", *run, place, root=place) / at.TEAM.name)
-        graphs.append({name: member.graph for name, member in team.members.items()})
+        ENSEMBLE.stage("train").run(load_config("+experiment=smoke", *run, place), root)
+        graphs.append({name: member.graph for name, member in at.TEAM.load(root / at.TEAM.name).members.items()})
+        shutil.rmtree(root / at.TEAM.name)
+        shutil.rmtree(root / "stages/scratch", ignore_errors=True)
     assert graphs[0] == graphs[1] == graphs[2]
 
 
 def test_a_scikit_learn_estimator_needs_only_its_config(run_until):
     boosted = "+members.mine={_target_:sklearn.ensemble.GradientBoostingClassifier,n_estimators:5,subsample:0.5}"
-    root = run_until("package", "model=tree_4", boosted, "+members.mine.search.max_depth=[2,4]", "search.trials=2")
+    root = run_until(
+        "package", "model=tree_4", *QUICKLY, boosted, "+members.mine.search.max_depth=[2,4]", "search.trials=2"
+    )
     mine = load_bundle(root / "bundle.zip").manifest.members[1]
     assert (mine.parameters["model"], mine.parameters["random_state"]) == ("GradientBoostingClassifier", 42)
     assert read_json(root / at.EVALUATION.name)["members"]["mine"]["validation_own"]["roc_auc"] > 0.9

@@ -113,7 +113,7 @@ def test_play_export_train(table, cli):
         map(str, solve_many([row["compoundFen"] for row in rows]).solvable)
     )
     cli("export-labels", "--out", "played.csv")
-    report = run(load_config("+experiment=smoke", "data.path=played.csv")).report
+    report = run(load_config("+experiment=smoke", "data.path=played.csv", "report.plots=false")).report
     assert (report["rows"]["kept"], report["labels"]["disagreements"]) == (len(rows), 0)
 
 

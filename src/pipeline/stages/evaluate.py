@@ -31,7 +31,7 @@ _NEAR_MISS_LEVELS = 2000
 
 
 @stage(
-    settings=["seed", "features", "prefilter", "threshold", "solver.budget", "report"],
+    settings=["seed", "features", "prefilter", "threshold", "solver.budget", "report.solver_race"],
     inputs=[at.INGESTED, *at.SPLITS.values(), at.FRESH_TEST, at.SCORED_VALIDATION, at.TEAM, at.DECIDER],
     outputs=[at.SCORED_TEST, at.ANSWERS, at.EVALUATION, at.SCORES, at.METRICS],
 )

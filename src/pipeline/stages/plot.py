@@ -19,9 +19,16 @@ from ..stage import stage
 _EXPLAINING_ROWS = 20_000
 
 
-@stage(settings=["features"], inputs=[at.TRAIN, at.SCORED_TEST, at.TEAM, at.EVALUATION], outputs=[at.PLOTS])
+@stage(
+    settings=["features", "report.plots"], inputs=[at.TRAIN, at.SCORED_TEST, at.TEAM, at.EVALUATION], outputs=[at.PLOTS]
+)
 def plot(config: Config, files: Files) -> None:
     """Draw the test curves, and what the members learned."""
+    files.path(at.PLOTS).mkdir(exist_ok=True)
+    for stale in at.PLOTS.contents(files.root):  # from an interrupted run
+        stale.unlink()
+    if not config.report.plots:
+        return
     report = files.read(at.EVALUATION)
     members = files.read(at.TEAM).members
     train = files.read(at.TRAIN)
@@ -45,8 +52,6 @@ def plot(config: Config, files: Files) -> None:
         figures["feature_importance"] = model_plots.importance(importance)
     if losses := {name: member.losses for name, member in members.items() if member.losses}:
         figures["loss"] = model_plots.losses(losses)
-    for stale in at.PLOTS.contents(files.root):  # from an interrupted run
-        stale.unlink()
     for name, figure in figures.items():
         save(figure, files.path(at.PLOTS) / f"{name}.png")
 

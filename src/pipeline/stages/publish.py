@@ -1,5 +1,6 @@
 """The last stage: logs everything to the active MLflow run, and writes the reports."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,6 @@ def publish(config: Config, files: Files) -> None:
 
     findings = [path for path in at.DATA.contents(files.root) if path.stem != "generated"]
     artifacts = [*map(files.path, (at.REPORT_HTML, *_RESULTS)), *findings, seen]
-    ensemble_log.log_ensemble(config, report, files.read(at.TEAM).members, artifacts)
+    ensemble_log.log_ensemble(config, report, files.read(at.TEAM).members, filter(Path.exists, artifacts))
     ensemble_log.log_pyfunc(files.path(at.BUNDLE), find_features(config.features).source)
     write_json(files.path(at.REPORT), report)
