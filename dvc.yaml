@@ -58,6 +58,7 @@ stages:
     - src/game
     - src/lineage.py
     - src/parallel.py
+    - src/pipeline/capacity.py
     - src/pipeline/config.py
     - src/pipeline/files.py
     - src/pipeline/handoffs.py
@@ -140,6 +141,7 @@ stages:
     - src/game
     - src/lineage.py
     - src/parallel.py
+    - src/pipeline/capacity.py
     - src/pipeline/config.py
     - src/pipeline/files.py
     - src/pipeline/handoffs.py
@@ -172,6 +174,7 @@ stages:
     - src/game
     - src/lineage.py
     - src/parallel.py
+    - src/pipeline/capacity.py
     - src/pipeline/config.py
     - src/pipeline/files.py
     - src/pipeline/handoffs.py
@@ -202,6 +205,7 @@ stages:
     - src/game
     - src/lineage.py
     - src/parallel.py
+    - src/pipeline/capacity.py
     - src/pipeline/config.py
     - src/pipeline/files.py
     - src/pipeline/handoffs.py

@@ -64,7 +64,7 @@ def test(arguments: list[str]) -> None:
     call(PYTHON, "-m", "ruff", "format", "--check", ".")
     call(PYTHON, "-m", "mypy", "src")
     call(TOOLS / "lint-imports", "--no-cache")
-    call(PYTHON, "-m", "pytest", "--numprocesses", "2", "--dist", "loadfile", *arguments)
+    call(PYTHON, "-m", "pytest", *arguments)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 
-def plugins(kind: Literal["commands", "schemas"]) -> dict[str, str]:
-    """By name, the module:object that provides each."""
+def plugins(kind: Literal["commands", "schemas", "text_keys"]) -> dict[str, str]:
+    """One table of every plugin.toml, merged."""
     found: dict[str, str] = {}
     for path in sorted(Path(__file__).parent.glob("*/plugin.toml")):
         found |= tomllib.loads(path.read_text("utf-8")).get(kind, {})

@@ -47,8 +47,8 @@ class _Command(TyperCommand):
         sources = [*(given.get(name) for name in ("file", "data", "bundle", "database")), *given.get("bundles", ())]
         inputs = {Path(source).resolve() for source in sources if source}
         for name in ("out", "plot"):
-            if given.get(name) and Path(given[name]).resolve() in inputs:
-                raise EchoChessError(f"--{name} would overwrite the input, {given[name]}")
+            if given.get(name) and any(map(Path(given[name]).resolve().is_relative_to, inputs)):
+                raise EchoChessError(f"--{name} would overwrite the input, or become a part of it: {given[name]}")
         if given.get("features"):  # as `python -m train` finds it
             sys.path.append(str(Path.cwd()))
         return super().invoke(ctx)

@@ -40,7 +40,7 @@ def json_records(lines: Iterable[str], is_header: Callable[[Sequence[str]], bool
     rows = (
         (line or position, row)
         for line, value in json_values(lines)
-        for position, row in enumerate(_rows(value, is_header), start=1)
+        for position, row in enumerate(_rows([value] if line and _is_flat(value) else value, is_header), start=1)
     )
     head = list(islice(rows, _ROWS_FOR_THE_HEADER))
     header = {key: None for _, row in head if isinstance(row, dict) for key in row}
@@ -67,11 +67,22 @@ def _rows(value: Any, is_header: Callable[[Sequence[str]], bool]) -> Iterator[di
     elif is_header([key for key, item in value.items() if isinstance(item, dict | list)]):
         yield from _transposed(value)
     elif not is_header(list(value)) and (inner := _containers(value)):  # records by id, or a wrapper around a table
-        for key, item in inner.items():
-            if not (key in ("schema", "meta", "metadata") and len(inner) > 1):
-                yield from _rows(item, is_header)
+        for item in list(filter(_holds_a_level, inner.values())) or inner.values():
+            yield from _rows(item, is_header)
     else:
         yield value
+
+
+def _is_flat(value: Any) -> bool:
+    return isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
+
+
+def _holds_a_level(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_holds_a_level, chain(value, value.values())))
+    if isinstance(value, list):
+        return any(map(_holds_a_level, value))
+    return isinstance(value, str) and "://" not in value and (value.count("/") >= 5 or value == "undefined")
 
 
 def _containers(value: dict[str, Any]) -> dict[str, Any]:

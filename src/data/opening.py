@@ -25,7 +25,9 @@ WESTERN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "
 ZIP_MAGIC = b"PK\x03\x04"
 
 _BLOCK = 2**20
-_SAMPLE_BYTES = 200_000
+SAMPLE_BYTES = 200_000
+_END_PADDING = re.compile(rb"(?<!\0{4})(\0{4}|\x1a)+\Z")  # left by crashes, and by DOS
+_PACKED = re.compile(r"\.(gz|bz2|xz|zst)$")
 _OPENING_BYTES = 16_384
 _HIDDEN = re.compile(r"(^|/)(\.|~\$|__MACOSX|_(SUCCESS|committed|started|temporary|metadata|common_metadata))")
 
@@ -62,13 +64,22 @@ class Part:
             self.file.seek(0)
         return content
 
-    def opening(self, encodings: Sequence[str] = WESTERN) -> str:
-        """Its first few thousand characters, by which a reader can tell the format."""
-        return self.start(_OPENING_BYTES).decode(self._encoding(encodings), "replace").removeprefix("\ufeff")
+    def encoding(self, candidates: Sequence[str] = WESTERN, sample: bytes | None = None) -> str:
+        """Which of `candidates` it is in, judging by `sample`, or else by how it begins."""
+        evidence = self.start(SAMPLE_BYTES) if sample is None else sample
+        encoding = chardet.detect(_END_PADDING.sub(b"", evidence), include_encodings=candidates)["encoding"]
+        if encoding is None:
+            raise DataError("this is not text, nor any other format that is read")
+        return encoding
 
-    def lines(self, encodings: Sequence[str] = WESTERN, longest: int = MAX_LINE_LENGTH) -> Iterator[str]:
+    def opening(self, encoding: str) -> str:
+        """Its first few thousand characters, by which a reader can tell the format."""
+        return self.start(_OPENING_BYTES).decode(encoding, "replace").removeprefix("\ufeff")
+
+    def lines(self, encoding: str, longest: int = MAX_LINE_LENGTH) -> Iterator[str]:
         """Each with its line feed, decoded as they are asked for."""
-        text = io.TextIOWrapper(self.file, self._encoding(encodings), errors="replace")
+        self.file.seek(0)
+        text = io.TextIOWrapper(self.file, encoding, errors="replace")
         with readable("compressed file"):
             for number, line in enumerate(iter(lambda: text.readline(longest + 2), ""), start=1):
                 if len(line) > longest + 1:
@@ -81,12 +92,6 @@ class Part:
             self.file.seek(0)
             while block := self.file.read(_BLOCK):
                 self.tally.add(len(block), max(block.count(b"\n"), block.count(b"\r")))
-
-    def _encoding(self, encodings: Sequence[str]) -> str:
-        encoding = chardet.detect(self.start(_SAMPLE_BYTES), include_encodings=encodings)["encoding"]
-        if encoding is None:
-            raise DataError("this is not text, nor any other format that is read")
-        return encoding
 
 
 def parts_of(source: str | Path, suffixes: Sequence[str]) -> Iterator[Part]:
@@ -178,10 +183,12 @@ def _unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
 def _wanted(names: list[str], suffixes: Sequence[str]) -> list[str]:
     """Leaves out what operating systems and Spark add, such as .DS_Store, __MACOSX and _SUCCESS."""
     visible = sorted(name for name in names if not _HIDDEN.search(name))
-    wanted = [name for name in visible if {*PurePath(name.lower()).suffixes} & {*suffixes}]
+    wanted = [name for name in visible if _PACKED.sub("", name.lower()).endswith(tuple(suffixes))]
     wanted = wanted or [name for name in visible if len(visible) == 1 or not PurePath(name).suffix]
+    plain = {name for name in wanted if not _PACKED.search(name)}
+    wanted = [name for name in wanted if name in plain or _PACKED.sub("", name) not in plain]
     if not wanted:
         raise DataError(f"it has no {' or '.join(suffixes)} files")
     if others := sorted({*visible} - {*wanted}):
-        say(f"Left out {len(others):,} files of other kinds, such as {others[0]}")
+        say(f"Left out {len(others):,} copies and files of other kinds, such as {others[0]}")
     return wanted

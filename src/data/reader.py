@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from ..errors import DataError
+from ..progress import say
 from .opening import Part, naming, parts_of
 from .sources import HEADER_SEARCH_LINES, TABLE_SUFFIXES, IsHeader, Record, records
 
@@ -32,7 +33,7 @@ _LABELS = {word: meaning for pair in _YES_AND_NO for word, meaning in zip(pair, 
     for word, meaning in zip(pair.split("/"), (True, False), strict=True)
     for spelling in (word, word.encode(code_page).decode("cp1252"))  # as it reads here
 }
-_PADDING = " \t\r\n\"'\u00a0\u2018\u2019\u201c\u201d\u200b\u202f\ufeff\ufffd"
+_PADDING = " \t\r\n\"'\u00a0\u2018\u2019\u201c\u201d\u200b\u202f\ufeff\ufffd\0\x1a"
 _CHUNK_ROWS = 32_768
 _LONGEST_CELL = 1000  # far beyond any level or label; the rest is dropped, which bounds a chunk's memory
 
@@ -90,15 +91,17 @@ def read_rows(
 
 def _joined_rows(source: str | Path, columns: Columns, labelled: bool) -> Iterator[_Row]:
     lines_before = 0
+    headers: list[list[str]] = []
     for part in parts_of(source, TABLE_SUFFIXES):
         line = 0
         with naming(part.name):
-            for line, fen, label in _rows_of(part, columns, labelled):
+            for line, fen, label in _rows_of(part, columns, labelled, headers):
                 yield lines_before + line, fen, label
         lines_before += line
 
 
-def _rows_of(part: Part, columns: Columns, labelled: bool) -> Iterator[_Row]:
+def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[str]]) -> Iterator[_Row]:
+    """`headers` gathers those of the parts so far. A part without one continues the part before it."""
     fen_names = (columns.fen,) if columns.fen else (FEN_COLUMN, *_FEN_ALIASES)
     label_names = (columns.label,) if columns.label else (LABEL_COLUMN, *_LABEL_ALIASES)
     fen_keys = set(map(_key, fen_names))
@@ -130,14 +133,19 @@ def _rows_of(part: Part, columns: Columns, labelled: bool) -> Iterator[_Row]:
         raise DataError("the file is empty")
     at = _header_row(head, is_header)
     if at >= 0:
+        headers.append(head[at][1])
         return picked(chain(head[at + 1 :], filled), layout_of(head[at][1]))
     rows = [cells for _, cells in head]
+    if headers and len(rows[0]) == len(headers[-1]):
+        return picked(chain(head, filled), layout_of(headers[-1]))
     if not (labelled or columns.fen or any(len(cells) > 1 for cells in rows)):  # one level a line
         return picked(chain(head, filled), _Layout(0, None, 0))
     if columns.fen or columns.label or not any(map(_is_level, rows[0])):
         raise _missing(fen_names[0], "fen", rows[0])
     fen_at = _column_of("levels", rows, _is_level)
     label_at = _column_of("labels", rows, lambda cell: parse_label(cell) is not None) if labelled else None
+    if label_at is not None and not part.name:
+        say(f"There is no header, so the levels are taken from column {fen_at + 1} and the labels from {label_at + 1}.")
     return picked(chain(head, filled), _Layout(fen_at, label_at, 0))
 
 
@@ -149,6 +157,8 @@ def _column_of(what: str, rows: list[list[str]], fits: Callable[[str], bool]) ->
     """In a file with no header, the only column in which most cells fit."""
     columns = range(max(map(len, rows)))
     found = [at for at in columns if 2 * sum(fits(_cell(cells, at)) for cells in rows) > len(rows)]
+    counting = [str(number) for number in range(len(rows))]  # a short index begins like labels
+    found = [at for at in found if len(rows) < 3 or [_cell(cells, at) for cells in rows] != counting]
     if len(found) > 1:
         rivals = " and ".join(str(at + 1) for at in found)
         raise DataError(f"there is no header, and columns {rivals} could each hold the {what}; add one that names them")

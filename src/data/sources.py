@@ -52,18 +52,19 @@ def records(
 
 
 def _text_records(part: Part, is_header: IsHeader) -> Iterator[Record]:
-    if not is_json(part.opening()):
-        yield from delimited_records(part.lines(), is_header)
+    encoding = part.encoding()
+    if not is_json(part.opening(encoding)):
+        yield from _delimited_records(part.lines(encoding), is_header)
         return
     with readable("JSON table"):
-        for number, values in json_records(part.lines(longest=MAX_DOCUMENT_CHARACTERS), is_header):
+        for number, values in json_records(part.lines(encoding, MAX_DOCUMENT_CHARACTERS), is_header):
             yield number, list(map(_cell_text, values))
 
 
-def delimited_records(lines: Iterator[str], is_header: IsHeader) -> Iterator[Record]:
+def _delimited_records(lines: Iterator[str], is_header: IsHeader) -> Iterator[Record]:
     """Lines that share no delimiter are rows of one cell."""
     head = list(islice(lines, HEADER_SEARCH_LINES))
-    delimiter = _delimiter(head, is_header)
+    delimiter = delimiter_of(head, is_header)
     if delimiter is None:
         yield from ((number, [line]) for number, line in enumerate(chain(head, lines), start=1))
         return
@@ -83,7 +84,7 @@ def _swallowed_a_level(cell: str) -> bool:
     return any(line.count("/") >= 7 for line in cell.splitlines()[1:])
 
 
-def _delimiter(head: list[str], is_header: IsHeader) -> str | None:
+def delimiter_of(head: list[str], is_header: IsHeader) -> str | None:
     """The delimiter that reveals a header, else one that most lines use, else None for a plain list."""
     splits = [
         (mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True))) for line in head for mark in _DELIMITERS

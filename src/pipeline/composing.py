@@ -8,7 +8,6 @@ from typing import Any
 import hydra
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException
@@ -104,21 +103,11 @@ def quoted(text: str) -> str:
 def as_typed(argument: str, sweep: bool = False) -> str:
     """Quotes a user's text. Hydra would refuse `levels (1).csv`, and read `2024_01` as a number."""
     key, _, value = argument.partition("=")
-    if not value or key.startswith("-") or value == "null" or value.startswith(("'", '"', "[", "{", "choice(")):
+    is_in_hydras_syntax = value == "null" or value.startswith(("'", '"', "choice(")) or "\\ " in value
+    if is_in_hydras_syntax or not key_of(argument).startswith((*_TEXT_KEYS, *plugins("text_keys"))) or not value:
         return argument
-    is_text = key_of(argument).startswith(_TEXT_KEYS) and "\\ " not in value
-    if not is_text and _parses(argument):
-        return argument
-    values = value.split(",") if sweep else [value]
-    return f"{key}={','.join(map(quoted, values))}"
-
-
-def _parses(override: str) -> bool:
-    try:
-        OverridesParser.create().parse_overrides([override])
-    except HydraException:
-        return False
-    return True
+    choices = value.split(",") if sweep else [value]
+    return f"{key}={','.join(map(quoted, choices))}"
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from .cache import PLUMBING
 from .config import Config
 from .plan import ENSEMBLE
 from .provenance import PACKAGE_FOLDER
-from .stage import Stage
+from .stage import Stage, named_modules
 
 ROOT = Path("outputs/dvc")
 PARAMETERS = Path("params.yaml")
@@ -53,6 +53,9 @@ def configure() -> None:
         say(f"Warning: {config.data.path} is outside data/, so DVC won't notice when it changes.")
     if Path("src").resolve() != PACKAGE_FOLDER.resolve():
         say(f"Warning: this environment runs the code in {PACKAGE_FOLDER}, not the code in this folder's src/.")
+    for path in lineage_of(named_modules(config)).files.values():
+        if not path.is_relative_to(PACKAGE_FOLDER):
+            say(f"Warning: {path} is outside src/, so DVC won't notice when it changes.")
     write_json(_WHOLE_CONFIG, config.model_dump(mode="json"))
     for stage in ENSEMBLE.stages():
         write_json(_settings_file(stage), stage.setting_values(config))

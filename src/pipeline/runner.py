@@ -16,11 +16,13 @@ from filelock import FileLock, Timeout
 from ..bundle.predictor import Bundle, load_bundle
 from ..errors import ConfigError, TrackingError
 from ..files import read_json, write_json
+from ..lineage import lineage_of
 from ..progress import say
 from ..signals import stoppable
 from . import handoffs, layout
 from .config import RunSettings
 from .reporting.summary import say_where
+from .stage import file_identity, named_modules
 from .tracking.logbook import tracked_run
 
 _LOCK = f"{layout.WORK}/run.lock"
@@ -87,7 +89,7 @@ def announced(config: RunSettings, root: Path) -> Result:
 
 
 def is_finished(config: RunSettings) -> bool:
-    """Whether its output_dir already holds a finished run of these very settings."""
+    """Whether its output_dir already holds a finished run of these very settings, data and code."""
     root = Path(config.output_dir or "").expanduser()
     if not ((root / layout.REPORT).exists() and (root / layout.SETTINGS).exists()):
         return False
@@ -95,7 +97,11 @@ def is_finished(config: RunSettings) -> bool:
 
 
 def _settings(config: RunSettings) -> dict[str, Any]:
-    return config.model_dump(mode="json", exclude=_NOT_THE_RESULT)
+    """With the content of the level file, and of the code that the config names."""
+    settings = config.model_dump(mode="json", exclude=_NOT_THE_RESULT)
+    path = Path(config.data.path or "").expanduser()
+    data = file_identity(path) if config.data.path else None
+    return settings | {"data_file": data, "code": lineage_of(named_modules(config)).digest()}
 
 
 def _new_folder(name: str) -> Path:

@@ -12,11 +12,15 @@ from pydantic_core import to_jsonable_python
 from ..errors import DataError
 from ..features.sets import find_features
 from ..files import digest
+from ..game.generator import Generator
 from ..progress import recorded, say
 from . import layout
 from .cache import Cache, Work, code_digest, file_digest
 from .config import CacheSettings, RunSettings
 from .files import ContractError, Files, Place
+from .targets import target_modules
+
+_PROBE_LEVELS = 256
 
 
 @dataclass(frozen=True)
@@ -59,14 +63,16 @@ class Stage:
         keys = type(config).model_fields if self.settings == "all" else self.settings
         values = {key: to_jsonable_python(attrgetter(key)(config)) for key in keys}
         if values.get("data.path"):
-            values["data.path"] = _file_identity(Path(values["data.path"]).expanduser())
+            values["data.path"] = file_identity(Path(values["data.path"]).expanduser())
+        if "features" in values:
+            values["features"] = feature_identity(values["features"])
         return values
 
     def _work(self, config: RunSettings, root: Path) -> Work:
         values = self.setting_values(config)
         modules = [self.function.__module__]
         if "features" in values:
-            modules += feature_modules(values["features"])
+            modules += feature_modules(attrgetter("features")(config))
         key = digest(self.name, values, content_digest(root, self.inputs), code_digest(modules))
         return Work(key, root, self.outputs, root / layout.RECEIPTS / f"{self.name}.json")
 
@@ -107,7 +113,23 @@ def feature_modules(name: str) -> list[str]:
     return [source.rpartition(".")[0]] if source else []
 
 
-def _file_identity(path: Path) -> list[str]:
+def named_modules(config: RunSettings) -> list[str]:
+    """Those of the config's `_target_`s and of its feature set."""
+    settings = config.model_dump()
+    return [*target_modules(settings), *(feature_modules(settings["features"]) if "features" in settings else ())]
+
+
+def feature_identity(name: str) -> str:
+    """A user's set may be made anew under one name, as in a loop, so it is also known by what it computes."""
+    features = find_features(name)
+    if not features.source:
+        return name
+    probe = features.table(Generator().generate(_PROBE_LEVELS, seed=0))
+    return digest(name, features.name, features.version, features.columns, probe)
+
+
+def file_identity(path: Path) -> list[str]:
+    """The name and the content of a file or a folder."""
     if path.is_dir():
         return [path.name, content_digest(path, [Place(".", ("**/*",))])]
     # A pipe can be read only once, and a missing file is for the stage to report.

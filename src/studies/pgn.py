@@ -59,7 +59,7 @@ def split_games(lines: Iterable[str]) -> Iterator[PgnGame]:
     for line, is_in_comment in _marked(lines):
         while not is_in_comment and (tag := _tag_in(line, is_among_tags=bool(tags) and not _words(text))):
             name, value, line = tag
-            if _words(text) or name in tags:
+            if _is_over(tags, text, name):
                 if _is_game(tags, text):
                     yield PgnGame(tags, text)
                     endings |= {False} if _words(text) else set()
@@ -106,6 +106,14 @@ def _tag_in(line: str, is_among_tags: bool) -> tuple[str, str, str] | None:
 
 def _words(text: str) -> str:
     return _ASIDES.sub(" ", text).strip()
+
+
+def _is_over(tags: dict[str, str], text: str, next_tag: str) -> bool:
+    """Whether a tag belongs to the next game. A stray line or a repeated tag must not cut a game from its tags."""
+    is_apart = bool(re.search(r"\n\s*\n", text))
+    if _words(text):
+        return is_apart or next_tag in tags or not tags or bool(_FIRST_MOVE.match(_words(text)))
+    return next_tag in tags and (is_apart or next_tag == "Event")
 
 
 def _is_game(tags: dict[str, str], text: str) -> bool:

@@ -100,6 +100,7 @@ def test_next_is_seeded_and_certified(cli):
     [
         (("solve", "gone.csv"), "gone.csv: can't be opened"),
         (("solve", "same.csv", "--out", "same.csv"), "overwrite the input"),
+        (("solve", ".", "--out", "part.csv"), "become a part of it"),
         (("export-labels", "--out", "echochess.db"), "overwrite the input"),
         (("solve", "-"), "empty"),
         (("show", "8/8"), "8 ranks"),

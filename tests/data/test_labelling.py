@@ -18,6 +18,7 @@ def _small_shards(monkeypatch):
 
 
 @pytest.mark.parametrize("settings", [{"threads": 1}, {"threads": 3}, {"cluster": "local:2"}])
+@pytest.mark.slow
 def test_the_rows_do_not_depend_on_shards_or_workers(levels, settings):
     labeller = Labeller(**settings)
     assert Levels.concatenate(labeller.generate(Generator(), 3000, seed=1)).digest() == levels.digest()

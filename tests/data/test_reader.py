@@ -85,6 +85,12 @@ VARIANTS = {
     "json in a wrapper": json.dumps({"version": 1, "levels": FRAME.fillna("").to_dict("records")}),
     "no header": f"{A},True\n{B},False\n",
     "no header, label first": f"17;yes;{A}\n18;no;{B}\n",
+    "padded with zeros": CLEAN + "\0" * 500,
+    "json lines of lists": f'["{A}", true]\n["{B}", false]\n',
+    "json from an api": json.dumps({"levels": [[A, 1], [B, 0]], "links": {"next": None}, "tags": ["a"]}),
+    "parts under one header": zipped(
+        **{"1.csv": f"won,fen,label\n0,{A},1", "2.csv": f"1,{B},0", "2.csv.bak": f"1,{B},1"}
+    ),
     "postgres": f"fen,label\n{A},t\n{B},f\n",
     "german excel": f"fen;label\n{A};WAHR\n{B};FALSCH\n",
     "polish excel": f"fen;label\n{A};PRAWDA\n{B};FAŁSZ\n".encode("cp1250"),
@@ -198,6 +204,7 @@ def test_nothing_is_guessed():
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
         (VARIANTS["zstd"][:-9], "cut short"),
         (f"{A},1,0\n{B},0,1\n", "columns 2 and 3 could each hold the labels"),
+        (f"0,{A}\n1,{B}\n2,{A}\n", "no column holds labels"),
         (f"{A}\n{B}\n", "no column holds labels"),
         (VARIANTS["json lines"] + '{"fen": "8', "line 3 is not valid JSON"),
         (f'{{"{A}": true, "{A}": false}}', "has two different values"),

@@ -31,6 +31,7 @@ def task(levels):
     return Task(train, validation, FEATURES.columns, seed=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "conf/model").glob("*.yaml")))
 def test_a_model_learns_repeats_itself_and_exports(name, task):
     member, held_out = load_config(f"model={name}").members[name], task.validation

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from echochess.features.sets import feature_set
 from echochess.files import read_json
 from echochess.pipeline import cache as caching
 from echochess.pipeline import handoffs as at
 from echochess.pipeline.cache import Cache, Work
 from echochess.pipeline.composing import load_config
 from echochess.pipeline.files import ContractError, Place
+from echochess.pipeline.runner import is_finished, run
 from echochess.pipeline.stage import stage
 from tests.support import ROOT
 
@@ -83,6 +85,23 @@ def test_a_change_of_code_is_never_served_from_the_cache(fitted, monkeypatch, tm
     assert with_helper("LEAVES = 5", 3000) == ["own"]
     # Edited while this process runs, so what is in memory may not be what is on disk.
     assert with_helper("LEAVES = 5", caching.IMPORTED_AT + 0.01) == ["own"]
+
+
+def test_a_feature_set_made_anew_under_one_name_is_not_served_from_the_cache(fitted, monkeypatch):
+    for square, expected in ((9, ["xgb", "tree_4"]), (9, []), (10, ["xgb", "tree_4"])):
+        own = feature_set("post").extended("own", ["cell"], lambda boards, square=square: boards[:, square])
+        monkeypatch.setattr("tests.support.OWN", own, raising=False)
+        assert fitted("features=tests.support.OWN") == expected
+
+
+@pytest.mark.slow
+def test_a_sweeps_job_is_done_only_for_the_same_data():
+    shutil.copy(ROOT / "data/sample.csv", "levels.csv")
+    config = load_config("model=tree_4", "data.path=levels.csv", "output_dir=run", "report.plots=false")
+    run(config)
+    assert is_finished(config)
+    Path("levels.csv").write_text(Path("levels.csv").read_text().replace("True", "False", 1))
+    assert not is_finished(config)
 
 
 def test_a_resumed_run_skips_its_finished_stages_even_without_the_cache(fitted):

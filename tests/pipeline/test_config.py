@@ -62,7 +62,7 @@ def test_a_mistake_fails_at_once_with_a_hint(overrides, advice):
         load_config(*overrides.split())
 
 
-@pytest.mark.parametrize("text", ["关卡 (1).csv", "2024_01", "1.10", "it's, mine", r"C:\levels\new.csv"])
+@pytest.mark.parametrize("text", ["关卡 (1).csv", "2024_01", "1.10", "it's, mine", "[old] x.csv", r"C:\levels\new.csv"])
 def test_a_path_is_taken_as_typed(text):
     assert load_config(f"data.path={text}").data.path == text
     assert load_config(f"++name={text}").name == text

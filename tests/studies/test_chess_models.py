@@ -58,6 +58,7 @@ def test_the_description_sees_forks_and_pins_alike_for_both_colours():
     assert np.array_equal(tactics.describe(PIECES, TURNS), tactics.describe(*arrays_of([b.mirror() for b in BOARDS])))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [Mlp(20, 32, 0.01, (32,)), ResNet(8, 32, 0.003, 1, 8), PieceNet(8, 32, 0.01, 8, 16)])
 def test_a_model_learns_and_its_onnx_graph_agrees_with_it(model):
     chances, blank = material_count(PIECES, TURNS).astype(np.float32), np.zeros(len(PIECES))

@@ -67,5 +67,15 @@ def test_pgn_is_read_whole_or_refused(text, games):
 
 
 def test_tags_may_hold_quotes_brackets_and_braces():
-    (game,) = split_games([r'[A "the \"Big\"] {one \\"] [B "a "b" c"]', '[Variant "Atomic', '[C "d"]', "1. a *"])
-    assert game.tags == {"A": 'the "Big"] {one \\', "B": 'a "b" c', "Variant": "Atomic", "C": "d"}
+    (game,) = split_games(
+        [
+            r'[A "the \"Big\"] {one \\"] [B "a "b" c"]',
+            '[Variant "Atomic',
+            '[C "c"]',
+            "stray",
+            '[D "d"]',
+            '[C "d"]',
+            "1. a *",
+        ]
+    )
+    assert game.tags == {"A": 'the "Big"] {one \\', "B": 'a "b" c', "Variant": "Atomic", "C": "d", "D": "d"}

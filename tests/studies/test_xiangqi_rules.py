@@ -80,8 +80,13 @@ def test_pieces_on_one_file_are_told_apart():
         b"1. Che3 Ng8 2. Ng3 Rh10 1-0",
         '{"fen": "", "iccs": "h2e2h9g7h0g2i9h9", "items": {"棋局结果": "2"}}'.encode(),
         gzip.compress(f"{SIMPLIFIED}\n=====\n池塘棋社".encode("gbk")),
+        b'[Red "\xa4"]\n' + TRADITIONAL.encode("big5"),
+        b"% padding\n" * 30_000 + SIMPLIFIED.encode("gbk"),
+        f"1. {{forcing\nmoves, then}} {OPENING} 1-0".encode(),
+        f'event\tresult\tmoves\n"Open\t1-0\t{OPENING}\n'.encode(),
+        TRADITIONAL.encode("utf-16"),
     ],
-    ids=range(13),
+    ids=range(18),
 )
 def test_a_game_reads_the_same_in_every_form(content):
     Path("games").write_bytes(content)

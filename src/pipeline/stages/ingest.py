@@ -67,7 +67,6 @@ def ingest(config: Config, files: Files) -> None:
         mode = data.labels or "correct"
         source = Path(data.path).expanduser()
         cleaned = clean(source, Columns(data.fen_column, data.label_column), labelled=mode != "solver")
-        check_memory(len(cleaned.levels), config.augment.symmetry)
     _report_rejects(cleaned, source, folder / "rejects.csv", data.max_reject_share)
 
     levels = cleaned.levels

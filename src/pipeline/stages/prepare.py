@@ -14,6 +14,7 @@ from ...features.sets import find_features
 from ...game.symmetry import family_keys, first_occurrences, shifted, symmetric
 from ...progress import say
 from .. import handoffs as at
+from ..capacity import check_memory
 from ..config import Config
 from ..files import Files
 from ..stage import stage
@@ -70,6 +71,7 @@ def _require(what: str, needed: int, solvable: bool, part: Levels, whole: Levels
 def augment(config: Config, files: Files) -> None:
     """Add derived and mined levels to the training split, and then the symmetric copies of them all."""
     original = files.read(at.TRAIN)
+    check_memory(len(original), config.augment.symmetry)
     extra = Levels.concatenate([*_derived_levels(original, config), files.read(at.MINED)])
     # A derived level can happen to be a copy of one that is held out.
     for held_out in (at.HELD_OUT, at.FRESH_FAMILIES):

@@ -12,7 +12,7 @@ from ..cache import Work, code_digest
 from ..config import Config
 from ..files import Files, Place
 from ..fitting import Course, Job, fit_here, fit_on_cluster
-from ..stage import content_digest, feature_modules, open_cache, stage
+from ..stage import content_digest, feature_identity, feature_modules, open_cache, stage
 from ..targets import target_modules
 from ..trained import Team, Trained
 
@@ -71,7 +71,7 @@ def _work(job: Job, data: str, config: Config, files: Files) -> Work:
         member.spec,
         searched,
         config.seed,
-        config.features,
+        feature_identity(config.features),
         (config.device, job.threads) if job.is_network else None,
         data,
         content_digest(files.root, [at.EXTRA_ROWS]) if member.oversample else None,

@@ -44,8 +44,9 @@ def read_games(path: Path, skipped: list[tuple[str, str]]) -> Iterator[tuple[str
 
 def _games_in(part: Part, is_named_pgn: bool) -> Iterator[tuple[str, Callable[[], tuple[str, ...]]]]:
     part.measure()
-    is_pgn = is_named_pgn or _PGN_LINE.search(part.opening())
-    text = part.lines()
+    encoding = part.encoding()
+    is_pgn = is_named_pgn or _PGN_LINE.search(part.opening(encoding))
+    text = part.lines(encoding)
     if is_pgn:
         for number, game in enumerate(split_games(text), start=1):
             yield f"game {number}", partial(_fens_of, game)

@@ -1,10 +1,11 @@
 """Game records from PGN, a table or JSON. Every move is replayed, and a bad game is skipped whole, and named."""
 
+import csv
 import hashlib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from ...data.json_rows import MAX_DOCUMENT_CHARACTERS, is_json, json_values
 from ...data.opening import WESTERN, Part, naming, parts_of
-from ...data.sources import HEADER_SEARCH_LINES, delimited_records
+from ...data.sources import HEADER_SEARCH_LINES, delimiter_of
 from ...errors import LevelError
 from ...progress import progress_bar
 from ..pgn import PgnGame, split_games
@@ -22,6 +23,8 @@ from .notation import read_moves
 
 _ENCODINGS = (*WESTERN, "cp950", "gb18030")
 _SUFFIXES = (".pgn", ".tsv", ".csv", ".json", ".jsonl", ".zip")
+_SAMPLE_LINES = 500
+_PGN_LINE = re.compile(r'\s*(\[\w+ +"|\{|1\.)')
 _RESULTS = {"1-0": RED, "0-1": BLACK, "1/2-1/2": 0, "*": None, "?": None, "": None}
 _ARTICLE_RESULTS = {"2": "1-0", "1": "1/2-1/2", "0": "0-1"}
 _START_BOARD = parse_fen(START)[0]
@@ -68,16 +71,25 @@ def read_records(path: Path) -> tuple[list[Record], list[tuple[str, str]]]:
 
 def _games_in(part: Part) -> Iterator[_Unread]:
     part.measure()
-    opening = part.opening(_ENCODINGS)
-    lines = part.lines(_ENCODINGS, MAX_DOCUMENT_CHARACTERS)
+    encoding = part.encoding(_ENCODINGS, _chinese_text(part))
+    opening = part.opening(encoding)
+    lines = part.lines(encoding, MAX_DOCUMENT_CHARACTERS)
     if is_json(opening):
         values = (value for _, value in json_values(lines))
         games = chain.from_iterable(value if isinstance(value, list) else [value] for value in values)
         return ((f"game {number}", partial(_article_record, game)) for number, game in enumerate(games, start=1))
     head = list(islice(lines, HEADER_SEARCH_LINES))
-    if any(_is_header(re.split(r"[\t,;|]", line)) for line in head):
-        return _table_games(chain(head, lines))
+    before_any_pgn = list(takewhile(lambda line: not _PGN_LINE.match(line), head))
+    if any(_is_header(re.split(r"[\t,;|]", line)) for line in before_any_pgn):
+        return _table_games(chain(head, lines), delimiter_of(before_any_pgn, _is_header) or "\t")
     return _pgn_games(chain(head, lines))
+
+
+def _chinese_text(part: Part) -> bytes:
+    """A sample that shows the encoding. Tags are no use, as old programs cut names off in mid-character."""
+    part.file.seek(0)
+    lines = (re.sub(rb'\[\w+ +".*?"\]', b"", line) for line in part.file)
+    return b"".join(islice((line for line in lines if not line.isascii()), _SAMPLE_LINES))
 
 
 def _is_header(cells: Sequence[str]) -> bool:
@@ -88,9 +100,12 @@ def _names(cells: Sequence[str]) -> list[str]:
     return [cell.strip(' "\n').lower() for cell in cells]
 
 
-def _table_games(lines: Iterator[str]) -> Iterator[_Unread]:
+def _table_games(lines: Iterator[str], delimiter: str) -> Iterator[_Unread]:
     header: list[str] = []
-    for number, cells in delimited_records(lines, _is_header):
+    for number, line in enumerate(lines, start=1):
+        # Each line is a game, so a stray quote must not take in the next.
+        unquoted = line.replace('"', "") if line.count('"') % 2 else line
+        cells = next(csv.reader([unquoted], delimiter=delimiter, skipinitialspace=True))
         if _is_header(cells):
             header = _names(cells)
         elif header and "".join(cells).strip():
