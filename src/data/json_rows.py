@@ -59,9 +59,8 @@ def _rows(value: Any, is_header: Callable[[Sequence[str]], bool]) -> Iterator[di
     elif not isinstance(value, dict):
         yield [value]
     elif any(key.count("/") == 7 for key in value):  # a store, keyed by level
-        yield from (
-            {"compoundFen": key} | item if isinstance(item, dict) else [key, item] for key, item in value.items()
-        )
+        for level, item in value.items():
+            yield {"compoundFen": level} | (item if isinstance(item, dict) else {"solvability": item})
     elif {"columns", "data"} <= value.keys():
         yield from (dict(zip(value["columns"], cells, strict=False)) for cells in value["data"])
     elif is_header([key for key, item in value.items() if isinstance(item, dict | list)]):
