@@ -416,8 +416,9 @@ stages:
     - outputs/dvc/stages/answers.npz
     - outputs/dvc/stages/evaluation.json
     - outputs/dvc/scores.csv
-    metrics:
     - outputs/dvc/metrics.json
+    metrics:
+    - outputs/dvc/stages/metrics.json
   plot:
     cmd: python -m echochess.pipeline.dvc_stages plot
     deps:

@@ -110,9 +110,9 @@ def pipeline_file() -> str:
         stages[stage.name] = {
             "cmd": f"{_COMMAND} {stage.name}",
             "deps": [*_code_of(stage), *(path.as_posix() for path in inputs)],
-            "outs": [path for path in outputs if not path.endswith(layout.METRICS)],
+            "outs": [path for path in outputs if not path.endswith(layout.DVC_METRICS)],
         }
-    stages["evaluate"]["metrics"] = [(ROOT / layout.METRICS).as_posix()]
+    stages["evaluate"]["metrics"] = [(ROOT / layout.DVC_METRICS).as_posix()]
     notice = f"# Made from the stages' contracts by `{_COMMAND} write-dvc-yaml`.\n"
     return notice + yaml.safe_dump({"stages": stages, "plots": [(ROOT / layout.PLOTS).as_posix()]}, sort_keys=False)
 

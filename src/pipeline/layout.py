@@ -10,6 +10,7 @@ DATA = "data"  # generated.csv, rejects.csv and disagreements.csv, where there a
 
 WORK = "stages"
 ANSWERS = "stages/answers.npz"
+DVC_METRICS = "stages/metrics.json"
 SETTINGS = "stages/settings.json"
 RECEIPTS = "stages/receipts"  # of finished stages
 SCRATCH = "stages/scratch"  # shards and checkpoints, which let an interrupted stage resume

@@ -35,6 +35,7 @@ def test_pairing_finds_a_difference_that_separate_intervals_hide():
     better, worse = (each.estimate("roc_auc") for each in answers(np.random.default_rng(2), 1.08, 1))
     assert better.interval[0] < worse.interval[1]
     assert (better - worse).interval[0] > 0
+    assert np.ptp((better - worse).interval) < 0.7 * np.ptp(better.interval)
 
 
 def test_runs_that_disagree_make_a_tie_however_many_levels_each_has():

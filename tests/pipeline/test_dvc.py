@@ -55,7 +55,7 @@ def test_a_clone_runs_its_own_conf_and_reruns_only_what_a_change_affects():
     assert re.search(r"data.path +\S* +data/players.csv", run("dvc params diff"))
     metrics = run("dvc metrics show")
     assert "test.recall" in metrics
-    assert "error" not in metrics.lower().replace(".error", "")
+    assert "failed" not in metrics
 
     edit("conf/model/tree_16.yaml", "leaves: 16", "leaves: 15")
     said = run("dvc repro train")

@@ -33,7 +33,7 @@ _NEAR_MISS_LEVELS = 2000
 @stage(
     settings=["seed", "features", "prefilter", "threshold", "solver.budget", "report.solver_race"],
     inputs=[at.INGESTED, *at.SPLITS.values(), at.FRESH_TEST, at.SCORED_VALIDATION, at.TEAM, at.DECIDER],
-    outputs=[at.SCORED_TEST, at.ANSWERS, at.EVALUATION, at.SCORES, at.METRICS],
+    outputs=[at.SCORED_TEST, at.ANSWERS, at.EVALUATION, at.SCORES, at.METRICS, at.DVC_METRICS],
 )
 def evaluate(config: Config, files: Files) -> None:
     """Measure the decision and each member, and write the figures that the reports show."""
@@ -88,6 +88,8 @@ def evaluate(config: Config, files: Files) -> None:
     rows = [_rows(name, splits[name], part.split, voting) for name, part in held_out.items()]
     write_table(files.path(at.SCORES), header, rows)
     write_json(files.path(at.METRICS), {name: _headline(report, name) for name in held_out})
+    # DVC takes any key named "error" for a failure of its own.
+    write_json(files.path(at.DVC_METRICS), {name: _headline(report, name, error="error_rate") for name in held_out})
     files.write(at.EVALUATION, report)
 
 
@@ -101,8 +103,9 @@ def _member_figures(scored: Scored, member: int, voting: Voting) -> dict[str, An
     return _figures(alone, Voting("majority", (voting.thresholds[member],)))
 
 
-def _headline(report: dict[str, Any], split: str) -> dict[str, float]:
-    return {rate: report[split][rate] for rate in RATES} | {"own_skill": report[f"{split}_own"]["skill"]}
+def _headline(report: dict[str, Any], split: str, **renamed: str) -> dict[str, float]:
+    figures = {renamed.get(rate, rate): report[split][rate] for rate in RATES}
+    return figures | {"own_skill": report[f"{split}_own"]["skill"]}
 
 
 def _breakdowns(levels: Levels, test: Scored, decider: at.Decider) -> dict[str, Any]:
