@@ -26,6 +26,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "smoke" in item.fixturenames:
             item.add_marker("slow")
+    # The longest files start first, so that no worker is left running one alone at the end.
+    items.sort(key=lambda item: item.path.stem not in ("test_dvc", "test_faults", "test_manual", "test_packaging"))
 
 
 @pytest.fixture(autouse=True)
