@@ -20,6 +20,7 @@ stages:
     - src/data/levels.py
     - src/data/opening.py
     - src/data/reader.py
+    - src/data/shards.py
     - src/data/sources.py
     - src/data/writer.py
     - src/errors.py
@@ -43,8 +44,12 @@ stages:
   split:
     cmd: python -m echochess.pipeline.dvc_stages split
     deps:
+    - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
     - src/data/levels.py
     - src/data/resampling.py
+    - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
     - src/ensemble/thresholds.py
@@ -78,8 +83,12 @@ stages:
     cmd: python -m echochess.pipeline.dvc_stages draw_fresh
     deps:
     - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
     - src/data/labelling.py
     - src/data/levels.py
+    - src/data/shards.py
+    - src/data/synthesis.py
     - src/ensemble/prefilter.py
     - src/errors.py
     - src/features/board.py
@@ -104,8 +113,12 @@ stages:
     cmd: python -m echochess.pipeline.dvc_stages mine
     deps:
     - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
     - src/data/labelling.py
     - src/data/levels.py
+    - src/data/shards.py
+    - src/data/synthesis.py
     - src/ensemble/prefilter.py
     - src/errors.py
     - src/features/board.py
@@ -123,11 +136,42 @@ stages:
     - outputs/dvc/settings/mine.json
     outs:
     - outputs/dvc/stages/mined.npz
+  design:
+    cmd: python -m echochess.pipeline.dvc_stages design
+    deps:
+    - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
+    - src/data/labelling.py
+    - src/data/levels.py
+    - src/data/shards.py
+    - src/data/synthesis.py
+    - src/ensemble/prefilter.py
+    - src/errors.py
+    - src/features/board.py
+    - src/files.py
+    - src/game
+    - src/lineage.py
+    - src/parallel.py
+    - src/pipeline/config.py
+    - src/pipeline/files.py
+    - src/pipeline/handoffs.py
+    - src/pipeline/layout.py
+    - src/pipeline/stage.py
+    - src/pipeline/stages/widen.py
+    - src/progress.py
+    - outputs/dvc/settings/design.json
+    outs:
+    - outputs/dvc/stages/designed.npz
   augment:
     cmd: python -m echochess.pipeline.dvc_stages augment
     deps:
+    - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
     - src/data/levels.py
     - src/data/resampling.py
+    - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
     - src/ensemble/thresholds.py
@@ -152,6 +196,7 @@ stages:
     - outputs/dvc/settings/augment.json
     - outputs/dvc/stages/train.npz
     - outputs/dvc/stages/mined.npz
+    - outputs/dvc/stages/designed.npz
     - outputs/dvc/stages/held_out_families.npz
     - outputs/dvc/stages/fresh_families.npz
     outs:
@@ -159,8 +204,12 @@ stages:
   features:
     cmd: python -m echochess.pipeline.dvc_stages features
     deps:
+    - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
     - src/data/levels.py
     - src/data/resampling.py
+    - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
     - src/ensemble/thresholds.py
@@ -190,8 +239,12 @@ stages:
   resample:
     cmd: python -m echochess.pipeline.dvc_stages resample
     deps:
+    - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
     - src/data/levels.py
     - src/data/resampling.py
+    - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
     - src/ensemble/thresholds.py
@@ -366,10 +419,14 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
+    - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
     - src/data/json_rows.py
     - src/data/levels.py
     - src/data/opening.py
     - src/data/reader.py
+    - src/data/shards.py
     - src/data/sources.py
     - src/data/synthesis.py
     - src/data/writer.py

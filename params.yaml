@@ -1,4 +1,4 @@
-# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 69aa1cff5e61
+# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 392efb38bd85
 name: ensemble
 seed: 42
 output_dir: null
@@ -48,6 +48,7 @@ augment:
   synthetic_unsolvables: 0.0
   near_misses: 0.0
   mined_levels: null
+  designed_levels: 0
 features: narrowed
 resampler: random
 prefilter: graph

@@ -51,6 +51,7 @@ augment:
   synthetic_unsolvables: 0.0
   near_misses: 0.0
   mined_levels: null # searched for unsolvable ones that the pre-filter misses; null sizes it by data.levels
+  designed_levels: 0 # hard levels from the designer, each with a dozen one-square neighbours
 
 features: narrowed # narrowed, graph, post, or your own as MODULE.NAME
 resampler: random # for members with `oversample`: none, random, smote, borderline_smote or adasyn

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .bundle.predictor import load_bundle as load_bundle
+    from .data.designing import design as design
     from .errors import EchoChessError as EchoChessError
     from .features.transformer import LevelFeatures as LevelFeatures
     from .game.solver.api import Budget as Budget
@@ -31,6 +32,7 @@ if sys.platform == "darwin":  # xgboost and torch each bring an OpenMP, and two 
 # Imported on first use, so that `echochess --help` doesn't wait for numba.
 _HOMES = {
     "Budget": ".game.solver.api",
+    "design": ".data.designing",
     "EchoChessError": ".errors",
     "LevelFeatures": ".features.transformer",
     "LevelPicker": ".serving.picker",

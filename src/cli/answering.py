@@ -1,6 +1,7 @@
 """From a chunk of a user's rows to the columns that `solve`, `audit` and `predict` write for it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -8,14 +9,17 @@ import numpy as np
 
 from ..data.reader import Rows, label_fault, parse_label
 from ..data.writer import Chunk
-from ..game.difficulty import difficulty
 from ..game.fen import parse_fens
+from ..game.measures import EXACT_STATES
+from ..game.rating import Rating, rate
 from ..game.solver.api import Budget, Solution, solve_boards, solve_many
 from ..game.solver.verdict import Status
 from .tables import Faults
 
 if TYPE_CHECKING:
     from ..bundle.predictor import Bundle
+
+RATING_COLUMNS = ("difficulty", "exact", "carefulBits", "solutions")
 
 _LABEL_OF = {Status.SOLVABLE: True, Status.UNSOLVABLE: False}
 
@@ -26,16 +30,18 @@ class RowSolver:
 
     budget: Budget
     threads: int | None
+    exact_states: int = EXACT_STATES
+    estimates: int = 0
     faults: Faults = field(default_factory=Faults)
     statuses: Counter[Status] = field(default_factory=Counter)
     agreements: Counter[bool | None] = field(default_factory=Counter)
 
     def solved(self, rows: Rows, shortest: bool, with_difficulty: bool) -> Chunk:
-        """Level, status, moves, and perhaps difficulty."""
+        """Level, status, moves, and perhaps `RATING_COLUMNS`."""
         statuses, moves, _ = zip(*self._solutions(rows, shortest), strict=True)
         self.statuses.update(statuses)
         columns: Chunk = [rows.fens, statuses, list(map(" ".join, moves))]
-        return [*columns, self._difficulties(rows)] if with_difficulty else columns
+        return [*columns, *self._ratings(rows)] if with_difficulty else columns
 
     def audited(self, rows: Rows) -> Chunk:
         """Level, label, status, agreement, and the moves that disprove a label."""
@@ -49,12 +55,17 @@ class RowSolver:
                 self.faults.add(line, solution.error)
         return solutions
 
-    def _difficulties(self, rows: Rows) -> list[float | None]:
+    def _ratings(self, rows: Rows) -> Chunk:
         boards, valid, _ = parse_fens(rows.fens)
         solutions = solve_boards(boards, self.threads, budget=self.budget)
-        bits = np.full(len(valid), np.nan)
-        bits[valid] = difficulty(boards, solutions, threads=self.threads).bits
-        return _with_blanks(bits.round(4))
+        ratings = [Rating()] * len(valid)
+        for row, rating in zip(
+            np.flatnonzero(valid), rate(boards, solutions, self.exact_states, self.threads), strict=True
+        ):
+            ratings[row] = rating
+        bits, exact, careful_bits, ways = zip(*ratings, strict=True)
+        self.estimates += exact.count(False)
+        return [_rounded(bits), exact, _rounded(careful_bits), ways]
 
     def _checked(self, line: int, fen: str, text: str | None, solution: Solution) -> tuple[object, ...]:
         label = parse_label(text)
@@ -75,6 +86,10 @@ def predicted(bundle: "Bundle", rows: Rows, faults: Faults) -> Chunk:
         faults.add(rows.lines[row], table["reason"][row].removeprefix("invalid: "))
     columns = (table[name] for name in table)
     return [_with_blanks(each.to_numpy().round(6)) if each.dtype == float else each.tolist() for each in columns]
+
+
+def _rounded(bits: Sequence[float | None]) -> list[float | None]:
+    return [value and round(value, 4) for value in bits]
 
 
 def _with_blanks(numbers: np.ndarray) -> list[float | None]:

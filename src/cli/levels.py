@@ -1,12 +1,10 @@
-"""Commands that need only the solver: generate, solve, audit and show."""
+"""Commands that need only the solver: generate, solve and audit."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from ..errors import ConfigError
 from . import options as shared
 
 _BYTES_A_LEVEL = 150  # its row, and its share of the shards that are kept until the file is whole
@@ -18,9 +16,7 @@ def generate(
     preset: Annotated[str, Option(help="endless, pawns, large, squads, or your own in conf/preset.")] = "endless",
     piece: shared.Piece = None,
     square: shared.Square = None,
-    cluster: Annotated[
-        str | None, Option(metavar="ADDRESS", help="A Dask scheduler, or local:N for N workers.")
-    ] = None,
+    cluster: shared.Cluster = None,
     states: shared.States = shared.DEFAULT_STATES,
     memory_mb: shared.MemoryMb = shared.DEFAULT_MEMORY_MB,
     threads: shared.Threads = None,
@@ -29,6 +25,7 @@ def generate(
     """Make solver-labelled levels."""
     from ..data.labelling import Labeller
     from ..data.reader import FEN_COLUMN, LABEL_COLUMN
+    from ..data.shards import shard_folder
     from ..files import check_room
     from ..game import presets
     from ..game.fen import to_fens
@@ -40,8 +37,7 @@ def generate(
         check_room(out, count * _BYTES_A_LEVEL)
     generator = presets.preset(preset)
     generator = replace(generator, piece=piece or generator.piece, square=square or generator.square)
-    shards = out and out.parent / f".{out.name}.shards"
-    labeller = Labeller(Budget(states, memory_mb), threads, cluster, shards)
+    labeller = Labeller(Budget(states, memory_mb), threads, cluster, shard_folder(out))
     batches = labeller.generate(generator, count, seed)
     write(out, (FEN_COLUMN, LABEL_COLUMN), ((to_fens(batch.boards), batch.labels.tolist()) for batch in batches))
     labeller.forget()
@@ -52,7 +48,10 @@ def generate(
 def solve(
     file: shared.LevelFile,
     shortest: Annotated[bool, Option("--shortest", help="Find solutions with the fewest moves.")] = False,
-    difficulty: Annotated[bool, Option("--difficulty", help="Add each level's difficulty, in bits.")] = False,
+    difficulty: Annotated[bool, Option("--difficulty", help="Add each level's bits and number of solutions.")] = False,
+    exact_states: Annotated[
+        int, Option(min=0, help="The budget for each exact difficulty. Past it, the bits are an estimate.")
+    ] = 100_000,
     states: shared.States = shared.DEFAULT_STATES,
     memory_mb: shared.MemoryMb = shared.DEFAULT_MEMORY_MB,
     threads: shared.Threads = None,
@@ -65,14 +64,16 @@ def solve(
     from ..game.solver.api import Budget
     from ..game.solver.verdict import Status
     from ..progress import say
-    from .answering import RowSolver
+    from .answering import RATING_COLUMNS, RowSolver
     from .tables import read, write
 
-    solver = RowSolver(Budget(states, memory_mb), threads)
-    header = [FEN_COLUMN, "status", "moves", *(["difficulty"] if difficulty else [])]
+    solver = RowSolver(Budget(states, memory_mb), threads, exact_states)
+    header = [FEN_COLUMN, "status", "moves", *(RATING_COLUMNS if difficulty else [])]
     chunks = read(file, fen_column, label_column, solver.faults)
     write(out, header, (solver.solved(rows, shortest, difficulty) for rows in chunks))
     say(", ".join(f"{solver.statuses[status]:,} {status}" for status in Status))
+    if solver.estimates:
+        say(f"Estimates, marked exact=False: {solver.estimates:,}. For one white piece, more --exact-states helps.")
 
 
 def audit(
@@ -96,34 +97,3 @@ def audit(
     write(out, (FEN_COLUMN, "label", "status", "agrees", "moves"), chunks)
     counts = solver.agreements
     say(f"{counts[True]:,} labels agree, {counts[False]:,} disagree, and {counts[None]:,} could not be checked")
-
-
-def show(
-    fen: shared.Fen,
-    solution: Annotated[bool, Option("--solution", help="Print a solution too.")] = False,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Draw the level and a solution, as .png or .svg.")] = None,
-) -> None:
-    """Draw a level."""
-    from ..files import write_bytes
-    from ..game import drawing
-    from ..game.fen import parse_fen, to_standard_fen
-    from ..game.solver import api
-    from ..game.solver.verdict import Status
-    from ..progress import say
-
-    if out and out.suffix.lower() not in (".png", ".svg"):
-        raise ConfigError(f"--out must end in .png or .svg, unlike {out}")
-    level = " ".join(fen)
-    board = parse_fen(level)
-    print(f"{drawing.board_text(board)}\n\nStandard FEN: {to_standard_fen(board)}")
-    if not (solution or out):
-        return
-    found = api.solve(level, shortest=True)
-    if found.status == Status.UNKNOWN:
-        found = api.solve(level)
-    print(f"{found.status.capitalize()}{': ' if found.moves else ''}{' '.join(found.moves)}")
-    if out:
-        is_png = out.suffix.lower() == ".png"
-        picture = drawing.board_png(board, found.moves) if is_png else drawing.board_svg(board, found.moves).encode()
-        write_bytes(out, picture)
-        say(f"Wrote {out}")

@@ -14,13 +14,14 @@ from .. import __version__
 from ..errors import EchoChessError
 from ..exits import short_errors
 from ..plugins import plugins
-from . import bundles, evaluation, levels, runs, service
+from . import bundles, designs, evaluation, levels, runs, service
 
 _COMMANDS = (
     levels.generate,
     levels.solve,
     levels.audit,
-    levels.show,
+    designs.design,
+    designs.show,
     bundles.predict,
     evaluation.evaluate,
     bundles.explain,

@@ -19,6 +19,7 @@ Out = Annotated[
 States = Annotated[int, Option(min=0, help="The search budget for each level.")]
 MemoryMb = Annotated[int, Option(min=0, help="The search's memory budget for each thread.")]
 Threads = Annotated[int | None, Option(min=0, help="By default, all cores.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, or local:N for N workers.")]
 Piece = Annotated[str | None, Option(help="The carry-over piece, such as N.")]
 Square = Annotated[str | None, Option(help="The square that it stands on, such as c3.")]
 

@@ -1,6 +1,5 @@
 """Solver labels at scale: in shards that can be resumed, on this machine's cores or on a Dask cluster."""
 
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,14 +8,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..cluster import connected_cluster, on_cluster
+from ..cluster import connected_cluster
 from ..errors import DataError
-from ..files import digest, read_arrays, write_arrays
+from ..files import digest
 from ..game.board import Boards, Flags
 from ..game.generator import Generator
 from ..game.solver.api import DEFAULT_BUDGET, Budget, solve_boards
-from ..progress import progress_bar, say
+from ..progress import progress_bar
 from .levels import Levels
+from .shards import forget_shards, run_shards
 
 SHARD_LEVELS = 25_000
 MAX_GENERATED = 10**9
@@ -85,24 +85,11 @@ class Labeller:
 
     def forget(self) -> None:
         """Delete the saved shards, once their rows are safely stored elsewhere."""
-        if self.folder:
-            shutil.rmtree(self.folder, ignore_errors=True)
+        forget_shards(self.folder)
 
     def _run(self, jobs: Sequence[_Job], client: Any) -> Iterator[Shard]:
-        paths = [self.folder and self.folder / f"{digest(key, self.budget)[:24]}.npz" for key, _ in jobs]
-        saved = [bool(path and path.exists()) for path in paths]
-        if any(saved):
-            say(f"Resuming: {sum(saved)} of {len(jobs)} shards are already done.", in_passing=True)
-        tasks = [
-            partial(_solve_shard, boards, self.budget, 1 if client else self.threads)
-            for (_, boards), done in zip(jobs, saved, strict=True)
-            if not done
-        ]
-        fresh = on_cluster(client, tasks) if client else (task() for task in tasks)
-        for path, done in zip(paths, saved, strict=True):
-            shard = Shard(**read_arrays(path)) if path and done else next(fresh)
-            if path and not done:
-                write_arrays(path, **shard._asdict())
+        tasks = [(digest(key, self.budget), partial(_solve_shard, boards, self.budget)) for key, boards in jobs]
+        for shard in run_shards(tasks, Shard, self.folder, client, self.threads):
             self.unknown += int(np.count_nonzero(~shard.decided))
             yield shard
 

@@ -42,18 +42,29 @@ def walled_in(levels: Levels, budget: Budget, random: np.random.Generator) -> Le
     return Levels(boards, solutions.solvable)[solutions.decided & ~solutions.solvable & playable]
 
 
+def redrawable_cells(boards: Boards) -> Boards:
+    """The cell codes that the boards hold, less White and the boundary: a change brings no new kind of piece."""
+    return np.setdiff1d(np.unique(boards), np.array([BOUNDARY, *range(WHITE, BLACK)], np.uint8))
+
+
+def one_square_changed(boards: Boards, cells: Boards, random: np.random.Generator) -> Boards:
+    """Copies with one square redrawn from `cells`. It may come out as it was."""
+    changed = boards.copy()
+    squares = _pick_square(~is_white(changed) & (changed != BOUNDARY), random)
+    changed[np.arange(len(changed)), squares] = random.choice(cells, len(changed))
+    return changed
+
+
 def near_misses(levels: Levels, budget: Budget, random: np.random.Generator) -> tuple[Levels, Levels]:
     """Pairs that differ in one square and have opposite verdicts: the originals that have a twin, and the twins."""
     solutions = solve_boards(levels.boards, budget=budget)
     originals = Levels(levels.boards, solutions.solvable)[solutions.decided]
-    cells = np.setdiff1d(np.unique(levels.boards), [BOUNDARY, *range(WHITE, BLACK)])  # no new piece types
+    cells = redrawable_cells(levels.boards)
     twins = originals.boards.copy()
     found = np.zeros(len(originals), np.bool_)
     for _ in range(_NEAR_MISS_TRIES if len(cells) else 0):
         rows = np.flatnonzero(~found)
-        changed: Boards = originals.boards[rows]
-        squares = _pick_square(~is_white(changed) & (changed != BOUNDARY), random)
-        changed[np.arange(len(rows)), squares] = random.choice(cells, len(rows))
+        changed = one_square_changed(originals.boards[rows], cells, random)
         playable = is_black(changed).any(axis=1) & is_white(changed).any(axis=1)
         rows = rows[playable]
         changed = changed[playable]

@@ -16,7 +16,11 @@ _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _NOT_WRITTEN = (".zip", ".xls", ".xlsm", ".ods", ".json", ".jsonl", ".ndjson", ".feather", ".arrow", ".tar", ".7z")
 _WORKBOOK_ROWS = 1_048_576
 # These may be blank all through a chunk, which would leave Parquet no type to infer.
-_OPTIONAL_COLUMNS = {"agrees": "bool", "difficulty": "float64", "score": "float64", "probability": "float64"}
+_OPTIONAL_COLUMNS = {
+    "solutions": "int64",
+    **dict.fromkeys(("agrees", "exact"), "bool"),
+    **dict.fromkeys(("difficulty", "carefulBits", "score", "probability"), "float64"),
+}
 
 
 def as_text(cell: str) -> str:

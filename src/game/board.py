@@ -42,6 +42,12 @@ def parse_kind(letter: str) -> Kind:
     return KIND_LETTERS.index(letter.upper())
 
 
+def start_in_words(piece: str | None, square: str | None) -> str:
+    """Such as " for a knight on c3", to follow the word "level". Either part may be missing."""
+    words = f" for a {KIND_NAMES[parse_kind(piece)]}" if piece else ""
+    return f"{words} on {square}" if square else words
+
+
 def kind_of(cell: int) -> Kind:
     """For a piece of either colour. It means nothing for other cells."""
     return (int(cell) - WHITE) % 6

@@ -1,14 +1,11 @@
-"""Draws a level as text, SVG or PNG. Pieces are polygons, so they need no font."""
+"""Draws a level as text or as a picture. A square is 100 wide. Pieces are polygons, so they need no font."""
 
-import io
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
 
 from .board import Board, Square
+from .picture import Label, Picture, Points, Polygon, svg_points
 from .rules import BLACK_PIECES, WHITE_PIECES, grid_of, replay, squares_of
-
-Points: TypeAlias = Sequence[tuple[float, float]]  # a square is 100 wide, and y runs down
 
 _INK = "#1f2933"
 _PAPER = "#ffffff"
@@ -17,6 +14,7 @@ _DARK = "#d3b98f"
 _STONE = "#6b7683"
 _VOID = "#e9edf1"
 _ROUTE = "#c2410c"
+_CAPTION_LINE = 56
 
 
 def _arc(x: float, y: float, radius: float, start: int, stop: int) -> Points:
@@ -42,20 +40,6 @@ SILHOUETTES: dict[str, Points] = {
 }  # fmt: skip
 
 
-class _Shape(NamedTuple):
-    points: Points
-    fill: str = "none"
-    stroke: str = "none"
-    width: float = 3
-
-
-class _Label(NamedTuple):
-    x: float
-    y: float
-    text: str
-    colour: str
-
-
 def board_text(board: Board) -> str:
     """Capitals are White, `#` is an obstacle, and boundary squares are blank."""
     cells = grid_of(board).replace("x", "#").replace("X", " ")
@@ -67,32 +51,32 @@ def _at(square: Square, points: Points) -> Points:
     return [(100 * (square % 8) + x, 100 * (7 - square // 8) + y) for x, y in points]
 
 
-def _scene(board: Board, moves: Sequence[str]) -> Iterator[_Shape | _Label]:
+def _scene(board: Board, moves: Sequence[str]) -> Iterator[Polygon | Label]:
     grid = grid_of(board)
     for square, cell in enumerate(grid):
         if cell != "X":
             floor_colour = _LIGHT if (square + square // 8) % 2 else _DARK
             colour = _STONE if cell == "x" else floor_colour
-            yield _Shape(_at(square, [(0, 0), (100, 0), (100, 100), (0, 100)]), colour)
+            yield Polygon(_at(square, [(0, 0), (100, 0), (100, 100), (0, 100)]), colour)
         if cell == "x":
-            yield from (_Shape(_at(square, [(x, 30), (100 - x, 70)]), stroke=_VOID, width=6) for x in (30, 70))
+            yield from (Polygon(_at(square, [(x, 30), (100 - x, 70)]), stroke=_VOID, width=6) for x in (30, 70))
     for move in moves:
-        yield _Shape([_at(square, [(50, 55)])[0] for square in squares_of(move)], stroke=_ROUTE, width=5)
+        yield Polygon([_at(square, [(50, 55)])[0] for square in squares_of(move)], stroke=_ROUTE, width=5)
     for square, cell in enumerate(grid):
         if cell in WHITE_PIECES + BLACK_PIECES:
             fill = _PAPER if cell.isupper() else _INK
-            yield _Shape(_at(square, SILHOUETTES[cell.upper()]), fill, stroke=_INK)
+            yield Polygon(_at(square, SILHOUETTES[cell.upper()]), fill, stroke=_INK)
     targets = [squares_of(move)[1] for move in moves]
     captures = [
         target for target, before in zip(targets, replay(grid, moves), strict=False) if before[target] in BLACK_PIECES
     ]
     for number, square in enumerate(captures, start=1):
-        yield _Shape(_at(square, _arc(80, 20, 18, 0, 360)), _ROUTE)
-        yield _Label(*_at(square, [(80, 21)])[0], str(number), _PAPER)
+        yield Polygon(_at(square, _arc(80, 20, 18, 0, 360)), _ROUTE)
+        yield Label(*_at(square, [(80, 21)])[0], str(number), _PAPER)
     left, top, size = _window(board)
     for step in range(0, size - 40, 100):
-        yield _Label(left + step + 90, top + size - 20, "abcdefgh"[(left + 40 + step) // 100], _STONE)
-        yield _Label(left + 20, top + step + 50, str(8 - (top + step) // 100), _STONE)
+        yield Label(left + step + 90, top + size - 20, "abcdefgh"[(left + 40 + step) // 100], _STONE)
+        yield Label(left + 20, top + step + 50, str(8 - (top + step) // 100), _STONE)
 
 
 def _window(board: Board) -> tuple[int, int, int]:
@@ -104,53 +88,22 @@ def _window(board: Board) -> tuple[int, int, int]:
     return 100 * min(*files, 8 - span) - 40, 100 * min(*rows, 8 - span), 100 * span + 40
 
 
+def board_picture(board: Board, moves: Sequence[str] = (), caption: Sequence[str] = ()) -> Picture:
+    """With moves, lines show the route and numbers the order of captures. The caption's lines go underneath."""
+    left, top, size = _window(board)
+    width = max(size, 640) if caption else size  # room for the text under a quad
+    items = [item.moved((width - size) / 2 - left, -top) for item in _scene(board, moves)]
+    for line, text in enumerate(caption):
+        items.append(Label(width / 2 + 20, size + _CAPTION_LINE * (line + 0.5), text, _INK, size=44))
+    return Picture(items, width, size + _CAPTION_LINE * len(caption), _VOID)
+
+
 def board_svg(board: Board, moves: Sequence[str] = ()) -> str:
-    """With moves, lines show the route and numbers the order of captures."""
-    left, top, size = _window(board)
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{left} {top} {size} {size}" stroke-linejoin="round" '
-        'font-family="sans-serif" font-size="24" text-anchor="middle">',
-        f'<rect x="{left}" y="{top}" width="{size}" height="{size}" fill="{_VOID}"/>',
-    ]
-    for item in _scene(board, moves):
-        if isinstance(item, _Label):
-            parts.append(f'<text x="{item.x}" y="{item.y + 8}" fill="{item.colour}">{item.text}</text>')
-        else:
-            points = _svg_points(item.points)
-            parts.append(
-                f'<polygon points="{points}" fill="{item.fill}" stroke="{item.stroke}" stroke-width="{item.width}"/>'
-            )
-    return "\n".join([*parts, "</svg>\n"])
-
-
-def board_png(board: Board, moves: Sequence[str] = ()) -> bytes:
-    """The picture of `board_svg`, drawn with matplotlib."""
-    from matplotlib.figure import Figure
-    from matplotlib.patches import Polygon
-
-    left, top, size = _window(board)
-    figure = Figure(figsize=(size / 72, size / 72), facecolor=_VOID)  # one unit to a point
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(left, left + size), ylim=(top + size, top))
-    axes.axis("off")
-    for item in _scene(board, moves):
-        if isinstance(item, _Label):
-            axes.text(item.x, item.y, item.text, color=item.colour, size=22, ha="center", va="center")
-        else:
-            axes.add_patch(
-                Polygon(
-                    item.points, facecolor=item.fill, edgecolor=item.stroke, linewidth=item.width, joinstyle="round"
-                )
-            )
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=72)
-    return picture.getvalue()
+    """`board_picture`, as SVG."""
+    return board_picture(board, moves).svg()
 
 
 def piece_sprites() -> str:
     """The silhouettes as SVG shapes named P, N, B, R, Q and K, for a page to colour."""
-    shapes = (f'<polygon id="{letter}" points="{_svg_points(points)}"/>' for letter, points in SILHOUETTES.items())
+    shapes = (f'<polygon id="{letter}" points="{svg_points(points)}"/>' for letter, points in SILHOUETTES.items())
     return f'<svg xmlns="http://www.w3.org/2000/svg"><defs>{"".join(shapes)}</defs></svg>'
-
-
-def _svg_points(points: Points) -> str:
-    return " ".join(f"{x:g},{y:g}" for x, y in points)

@@ -113,6 +113,7 @@ class Augment(Section):
     synthetic_unsolvables: Share
     near_misses: Share
     mined_levels: Annotated[int, Field(ge=0)] | None
+    designed_levels: Annotated[int, Field(ge=0)] = 0
 
 
 class Threshold(Section):

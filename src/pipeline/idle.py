@@ -47,7 +47,7 @@ def _idle_data_settings(config: "Config") -> dict[str, str]:
         keys = ("labels", "fen_column", "label_column", "max_reject_share", "max_disputed_share")
         return {f"data.{key}": "there is no data.path, so the levels are generated" for key in keys}
     idle = {"data.levels": "the levels come from data.path"}
-    if not (data.fresh_levels or config.augment.mined_levels):
+    if not (data.fresh_levels or config.augment.mined_levels or config.augment.designed_levels):
         idle["data.seed"] = idle["data.levels"]
     if data.labels not in (None, "correct"):
         idle["data.max_disputed_share"] = "only data.labels=correct uses it"

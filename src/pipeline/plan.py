@@ -34,6 +34,7 @@ _STEPS = (
     "prepare:split",
     "widen:draw_fresh",
     "widen:mine",
+    "widen:design",
     "prepare:augment",
     "prepare:features",
     "prepare:resample",

@@ -1,5 +1,6 @@
-"""The level service's routes: predict, solve, next and inspect."""
+"""The level service's routes: predict, solve, next, design and inspect."""
 
+import secrets
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -13,8 +14,11 @@ from pydantic.alias_generators import to_camel
 
 from ..bundle.explanation import explain_level
 from ..bundle.predictor import Bundle
-from ..game.difficulty import difficulty
+from ..data.designing import Designer
+from ..errors import ConfigError
+from ..game.design.brief import Brief, Shape, Span
 from ..game.fen import parse_fen
+from ..game.rating import rate
 from ..game.rules import grid_of, replay
 from ..game.solver.api import Budget, solve_boards, solve_many
 from ..game.solver.verdict import Status
@@ -76,6 +80,31 @@ class NextLevel(Schema):
     moves: list[str]
 
 
+class DesignRequest(Schema):
+    """Levels of `bits` to `bits + 1`. The ranges are [fewest, most]; by default a level looks like the post's."""
+
+    bits: float = Field(examples=[8])
+    unique: bool = Field(False, description="Exactly one order of captures wins")
+    count: int = Field(1, ge=1)
+    seed: int | None = Field(None, ge=0, description="By default, a new one each time")
+    shape: Shape = "full"
+    piece: str | None = Field(None, examples=["N"])
+    square: str | None = Field(None, examples=["c3"])
+    kinds: str = Field("NBRQK", max_length=12)
+    pieces: Span | None = Field(None, examples=[[8, 14]])
+    obstacles: Span | None = Field(None, examples=[[3, 14]])
+
+
+class Designed(Schema):
+    """A designed level with its exact measures, and a solution with the fewest moves."""
+
+    compound_fen: str
+    difficulty: float
+    solutions: int
+    moves: list[str]
+    careful_bits: float
+
+
 class InspectRequest(Schema):
     """One level, written as a compoundFEN."""
 
@@ -109,6 +138,9 @@ class Inspection(Schema):
     difficulty: float | None
     moves: list[str]
     grids: list[str] = Field(description="64 letters from a1 to h8, before the first move and after each")
+    exact: bool | None = Field(description="False if `difficulty` is an estimate")
+    careful_bits: float | None = Field(description="Exact, or else null")
+    solutions: int | None = Field(description="How many orders of captures win: exact, or else null")
 
 
 class Searches:
@@ -147,19 +179,28 @@ def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
     def next_levels(
         piece: str | None = None,
         square: str | None = None,
-        difficulty: Band | None = None,
+        difficulty: Annotated[Band | float | None, Query(description="A band, or a number of bits")] = None,
+        bits: Annotated[float | None, Query(description="The same as a number for `difficulty`")] = None,
         count: Annotated[int, Query(ge=1)] = 1,
         seed: Annotated[int | None, Query(ge=0)] = None,
     ) -> list[NextLevel]:
         """Certified levels that start with `piece` (such as N) on `square` (such as c3)."""
         check_limit("the count of levels", count, limits.MAX_NEXT_LEVELS, 422)
         source = picker if seed is None else LevelPicker(bundle, seed=seed)
-        picks = [source.pick(piece, square, difficulty) for _ in range(count)]
+        if difficulty is not None and bits is not None:
+            raise ConfigError("give difficulty or bits, not both")
+        picks = [source.pick(piece, square, difficulty if bits is None else bits) for _ in range(count)]
         return [
-            NextLevel(compound_fen=fen, difficulty=bits, band=picker.band_of(bits), moves=moves)
-            for fen, bits, moves, _ in picks
-            if bits is not None
+            NextLevel(compound_fen=fen, difficulty=rating, band=picker.band_of(rating), moves=moves)
+            for fen, rating, moves, _ in picks
+            if rating is not None
         ]
+
+    @router.post("/design")
+    async def design(request: DesignRequest) -> list[Designed]:
+        """Levels made to order. If none is found, the refusal says how near the search got."""
+        check_limit("the count of levels", request.count, limits.MAX_NEXT_LEVELS, 422)
+        return await searches.run(_design, request)
 
     @router.post("/inspect")
     async def inspect(request: InspectRequest) -> Inspection:
@@ -180,6 +221,15 @@ def _solve(fens: list[str], shortest: bool, budget: Budget) -> list[Solved]:
     return [Solved(compound_fen=fen, **solution._asdict()) for fen, solution in zip(fens, solutions, strict=True)]
 
 
+def _design(request: DesignRequest) -> list[Designed]:
+    brief = Brief(**request.model_dump(exclude={"count", "seed"}))
+    seed = secrets.randbits(63) if request.seed is None else request.seed
+    return [
+        Designed(compound_fen=fen, difficulty=bits, solutions=ways, moves=moves, careful_bits=careful_bits)
+        for fen, bits, ways, moves, careful_bits in Designer(threads=1).levels(brief, request.count, seed)
+    ]
+
+
 def inspect_level(bundle: Bundle, fen: str) -> Inspection:
     """The solution is a shortest one if the budget allows. A malformed level raises `LevelError`."""
     boards = parse_fen(fen)[np.newaxis]
@@ -188,12 +238,16 @@ def inspect_level(bundle: Bundle, fen: str) -> Inspection:
     shortest = solve_boards(boards, shortest=True, budget=budget)[0]
     is_shortest = shortest.status == Status.SOLVABLE
     moves = (shortest if is_shortest else solutions[0]).moves
+    (rating,) = rate(boards, solutions)
     return Inspection(
         prediction=_predictions(bundle, [fen])[0],
         votes=[Vote.model_validate(asdict(vote)) for vote in explain_level(bundle, fen).votes],
         status=solutions[0].status,
         shortest=is_shortest,
-        difficulty=float(difficulty(boards, solutions).bits[0]) if moves else None,
+        difficulty=rating.bits,
         moves=moves,
         grids=replay(grid_of(boards[0]), moves),
+        exact=rating.exact,
+        careful_bits=rating.careful_bits,
+        solutions=rating.solutions,
     )

@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bundle.predictor import Bundle
+from ..data.designing import Designer
 from ..errors import ConfigError, NoLevelError, hint
-from ..game.board import KIND_NAMES, Board, Boards, parse_kind
+from ..game.board import Board, Boards, Flags, start_in_words
+from ..game.design.brief import Brief, Shape
 from ..game.difficulty import difficulty
-from ..game.fen import to_fen
+from ..game.fen import parse_fen, to_fen
 from ..game.generator import Generator
-from ..game.solver.api import Budget, solve_boards
+from ..game.measures import measure
+from ..game.solver.api import Budget, quickest_known, solve_boards
 
 Band: TypeAlias = Literal["easy", "medium", "hard"]
 Strategy: TypeAlias = Literal["certified", "post", "solver"]
@@ -22,8 +25,10 @@ STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 
 CANDIDATES = 50
 MAX_DRAWS = 200
+DESIGNED_FROM_BITS = 2  # below this, picking from generated levels is the quicker way
 
 _BUDGET = Budget(states=20_000)  # a slow candidate is skipped; there are plenty more
+_QUICK_STATES = 300  # likewise, for exact bits
 _DRAWS_A_SHAPE = 5
 _BAND_SAMPLE = 6000
 _BAND_EDGES: dict[str, NDArray[np.float64]] = {}  # by generator; each takes a second to measure
@@ -36,7 +41,7 @@ class Pick(NamedTuple):
     fen: str
     difficulty: float | None  # in bits; None, with no moves, if `post` picked a level that has no solution
     moves: list[str]
-    candidates: Boards  # the draw that it came from
+    candidates: Boards  # the draw that it came from; a designed level stands alone
 
 
 class LevelPicker:
@@ -80,17 +85,24 @@ class LevelPicker:
         """The third of the generator's solvable levels that this difficulty falls in."""
         return BANDS[int(np.searchsorted(self.band_edges, bits))]
 
-    def pick(self, piece: str | None = None, square: str | None = None, band: Band | None = None) -> Pick:
-        """A level that starts with `piece` on `square`. Raises `NoLevelError` if no draw has one."""
-        if band not in (None, *BANDS):
-            raise ConfigError(f"unknown difficulty {band!r}. {hint(str(band), BANDS)}")
-        if band and self._strategy == "post":
+    def pick(self, piece: str | None = None, square: str | None = None, band: str | float | None = None) -> Pick:
+        """A level that starts with `piece` on `square`. Raises `NoLevelError` if it finds none.
+
+        A number in place of a band asks for that many bits, or up to one more, by the exact measure.
+        """
+        wanted = _band_or_bits(band) if isinstance(band, str) else band
+        if wanted is not None and self._strategy == "post":
             raise ConfigError("the post strategy has no solver, so it can't aim for a difficulty")
         generator = replace(self._generator, piece=piece, square=square)
         with self._lock:
             random = np.random.default_rng(self._seeds.spawn(1)[0])
         if self._strategy == "post":
             return self._top_scored(generator.generate(CANDIDATES, int(random.integers(2**63))))
+        if wanted is None or isinstance(wanted, str):
+            return self._by_band(generator, wanted, random)
+        return self._by_bits(generator, wanted, random)
+
+    def _by_band(self, generator: Generator, band: Band | None, random: np.random.Generator) -> Pick:
         for draw in range(MAX_DRAWS):
             # The shape comes first and gets several draws, or shapes that pass more often would be served more often.
             if draw % _DRAWS_A_SHAPE == 0:
@@ -98,18 +110,42 @@ class LevelPicker:
             candidates = shaped.generate(CANDIDATES, int(random.integers(2**63)))
             if pick := self._first_certified(candidates, band):
                 return pick
-        start = f" for a {KIND_NAMES[parse_kind(piece)]}" if piece else ""
-        if square:
-            start += f" on {square}"
+        start = start_in_words(generator.piece, generator.square)
         raise NoLevelError(f"no new {band or 'solvable'} level{start} among {MAX_DRAWS * CANDIDATES:,} candidates")
+
+    def _by_bits(self, generator: Generator, bits: float, random: np.random.Generator) -> Pick:
+        if generator.white_pieces[0] > 1:
+            raise ConfigError("only levels with one white piece can be asked for by bits; use a band")
+        largest = [shape for shape in get_args(Shape) if generator.shapes.get(shape)][-1]
+        brief = Brief(bits, shape=largest, piece=generator.piece, square=generator.square, kinds=generator.kinds)
+        if bits < DESIGNED_FROM_BITS:
+            candidates = generator.with_one_shape(random).generate(CANDIDATES, int(random.integers(2**63)))
+            if pick := self._first_in_range(candidates, bits):
+                return pick
+        for _ in range(MAX_DRAWS):
+            (level,) = Designer(threads=1).levels(brief, 1, int(random.integers(2**63)))
+            board = parse_fen(level.fen)
+            if self._is_new(board):
+                return Pick(level.fen, level.difficulty, level.moves, board[np.newaxis])
+        raise NoLevelError(f"no new {brief} among {MAX_DRAWS} designs")
+
+    def _first_in_range(self, candidates: Boards, lowest: float) -> Pick | None:
+        for board in candidates:
+            alone = board[np.newaxis]
+            bits = float(measure(alone, _QUICK_STATES, threads=1).bits[0])
+            fits = lowest <= bits and round(bits, 4) < lowest + 1
+            if fits and self._accepted(alone)[0] and self._is_new(board):
+                return Pick(to_fen(board), bits, quickest_known(board).moves, candidates)
+        return None
+
+    def _accepted(self, candidates: Boards) -> Flags:
+        if self._bundle:
+            return self._bundle.judge(candidates, threads=1).decision.accepted
+        return np.ones(len(candidates), np.bool_)
 
     def _first_certified(self, candidates: Boards, band: Band | None) -> Pick | None:
         """Candidates are independent draws, so their own order is a random one."""
-        accepted = candidates
-        if self._bundle:
-            decision = self._bundle.judge(candidates, threads=1).decision
-            accepted = candidates[decision.accepted]
-        for board in accepted:
+        for board in candidates[self._accepted(candidates)]:
             pick = _solved(board, candidates)
             if pick.difficulty is None or (band and self.band_of(pick.difficulty) != band):
                 continue
@@ -133,6 +169,16 @@ class LevelPicker:
             return True
 
 
+def _band_or_bits(text: str) -> Band | float:
+    """A difficulty as a user types it."""
+    if text in BANDS:
+        return text
+    try:
+        return float(text)
+    except ValueError:
+        raise ConfigError(f"unknown difficulty {text!r}. {hint(text, BANDS)} A number of bits will do too.") from None
+
+
 def _solved(board: Board, candidates: Boards) -> Pick:
     solutions = solve_boards(board[np.newaxis], threads=1, budget=_BUDGET)
     bits = float(difficulty(board[np.newaxis], solutions, threads=1).bits[0]) if solutions.solvable[0] else None
@@ -143,7 +189,7 @@ def next_level(
     bundle: Bundle,
     piece: str | None = None,
     square: str | None = None,
-    difficulty: Band | None = None,
+    difficulty: str | float | None = None,
     seed: int | None = None,
 ) -> Pick:
     """One certified level. For a run of them without repeats, keep a `LevelPicker`."""

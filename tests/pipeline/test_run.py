@@ -9,6 +9,7 @@ import pytest
 
 import echochess
 from echochess import load_bundle
+from echochess.data.designed import designed_test
 from echochess.errors import ConfigError
 from echochess.files import read_json
 from echochess.pipeline.composing import load_config
@@ -43,6 +44,13 @@ def test_the_bundle_makes_the_decisions_that_were_reported(smoke):
     predicted = load_bundle(smoke.root / "bundle.zip").predict(scores["compoundFen"])
     assert predicted["solvable"].equals(scores["accepted"])
     assert scores.query("split == 'test' and solvability")["accepted"].mean() == smoke.report["test"]["recall"]
+
+
+def test_the_report_has_the_bundles_rates_on_the_designed_test(smoke):
+    levels, _ = designed_test()
+    accepted = load_bundle(smoke.root / "bundle.zip").judge(levels.boards).decision.accepted
+    designed = smoke.report["designed"]
+    assert (designed["recall"], designed["fpr"]) == (accepted[levels.labels].mean(), accepted[~levels.labels].mean())
 
 
 def test_mlflow_has_a_parent_with_a_child_for_each_member(smoke):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from echochess import Budget, load_bundle
+from echochess.data.designed import designed_test
 from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
 from echochess.errors import ConfigError, DataError
@@ -18,6 +19,7 @@ from echochess.pipeline import handoffs as at
 from echochess.pipeline.composing import load_config
 from echochess.pipeline.plan import ENSEMBLE
 from echochess.pipeline.reporting.cautions import find_warnings
+from echochess.pipeline.stages import widen
 from tests.support import QUICKLY, rows_of
 
 STAGES = ENSEMBLE.stages()
@@ -54,6 +56,17 @@ def test_no_held_out_level_reaches_training_in_any_form(run_until):
     assert len(parts[0]) > 10 * len(Levels.load(root / at.TRAIN.name))
     for one, other in combinations(parts, 2):
         assert not set(family_keys(one.boards)) & set(family_keys(other.boards))
+
+
+def test_designed_levels_join_training_but_never_those_of_the_designed_test(run_until, monkeypatch):
+    def designed_rows(root):
+        boards = (Levels.load(root / name.name).boards for name in (at.DESIGNED, at.AUGMENTED))
+        return np.isin(*map(family_keys, boards))
+
+    assert designed_rows(run_until("augment", "augment.designed_levels=3")).sum() > 25
+    monkeypatch.setattr(widen, "with_neighbours", lambda *_: designed_test())
+    leaky = run_until("augment", "augment.designed_levels=1", "cache.enabled=false", root="leaky")
+    assert designed_rows(leaky).mean() == 0
 
 
 def test_a_seed_repeats_its_run_and_another_seed_does_not(run_until, smoke):

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fastapi.testclient import TestClient
 
+import echochess
 from echochess.game import rules
 from echochess.serving import api
 from echochess.serving.app import create_app
@@ -39,6 +40,16 @@ def test_predict_solve_next_and_inspect(client, bundle):
     assert {"/predict", "/solve", "/next"} <= client.get("/openapi.json").json()["paths"].keys()
 
 
+def test_design_and_next_by_bits(client):
+    request = {"bits": 8, "unique": True, "count": 2, "seed": 0}
+    designed = client.post("/design", json=request).json()
+    assert [row["compoundFen"] for row in designed] == [level.fen for level in echochess.design(**request)]
+    inspected = client.post("/inspect", json={"fen": designed[0]["compoundFen"]}).json()
+    assert (inspected["exact"], inspected["solutions"], inspected["difficulty"]) == (True, 1, designed[0]["difficulty"])
+    for query in ("difficulty=6", "bits=6"):
+        assert 6 <= client.get(f"/next?{query}").json()[0]["difficulty"] < 7
+
+
 @pytest.mark.parametrize(
     ("path", "request_parts", "status", "detail"),
     [
@@ -51,6 +62,8 @@ def test_predict_solve_next_and_inspect(client, bundle):
         ("/solve", {"content": rb'{"fens": ["\ud800"]}'}, 422, "body.fens"),
         ("/inspect", {"json": {"fen": "8/8"}}, 422, "8 ranks"),
         ("/next?count=101", None, 422, "limit of 100"),
+        ("/next?difficulty=-2", None, 422, "from 0 to 64"),
+        ("/design", {"json": {"bits": 3, "kinds": "Z"}}, 422, "not a piece"),
         ("/next?square=a1", None, 422, "covers a1"),
     ],
 )

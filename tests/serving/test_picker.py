@@ -8,6 +8,7 @@ from echochess.errors import ConfigError, NoLevelError
 from echochess.game import rules
 from echochess.game.fen import parse_fens
 from echochess.game.generator import Generator
+from echochess.game.measures import measure
 from echochess.game.shapes import shape_names
 from echochess.serving.picker import BANDS
 from tests.support import grid
@@ -49,3 +50,15 @@ def test_the_posts_strategy_takes_the_top_score(bundle):
     assert bundle.predict([pick.fen])["score"][0] == pytest.approx(bundle.judge(pick.candidates).decision.score.max())
     with pytest.raises(ConfigError, match="difficulty"):
         picker.pick(band="hard")
+
+
+@pytest.mark.parametrize(("bits", "is_generated"), [(0, True), (1.5, True), (8, False)])
+def test_a_number_of_bits_is_met_exactly_and_only_high_ones_are_designed(bundle, bits, is_generated):
+    picker = LevelPicker(bundle, seed=0)
+    picks = [picker.pick("B", "d4", bits) for _ in range(5)]
+    exact = measure(parse_fens([pick.fen for pick in picks]).boards).bits
+    assert [pick.difficulty for pick in picks] == pytest.approx(exact)
+    assert ((bits <= exact) & (exact < bits + 1)).all()
+    assert all(rules.wins(grid(pick.fen), pick.moves) and pick.moves[0][:2] == "d4" for pick in picks)
+    assert any(len(pick.candidates) > 1 for pick in picks) == is_generated
+    assert next_level(bundle, "B", "d4", str(bits), seed=0).fen == picks[0].fen

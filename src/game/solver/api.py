@@ -7,10 +7,11 @@ from itertools import accumulate
 from typing import NamedTuple, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...errors import ConfigError, LevelError
 from ...parallel import map_chunks, thread_count
-from ..board import SQUARE_NAMES, Boards, Flags, checked, is_squad
+from ..board import SQUARE_NAMES, Board, Boards, Flags, checked, is_squad
 from ..fen import parse_fen, parse_fens
 from .batch import Outcomes, solve_batch
 from .frontier import BYTES_A_STATE
@@ -64,6 +65,11 @@ class Solutions(Sequence[Solution]):
     def decided(self) -> Flags:
         """Which levels are known to be solvable or unsolvable."""
         return self.outcomes.verdicts < UNKNOWN
+
+    def of(self, rows: NDArray[np.intp]) -> "Solutions":
+        """The results for some of the levels."""
+        verdicts, starts, lengths, moves = self.outcomes
+        return Solutions(Outcomes(verdicts[rows], starts[rows], lengths[rows], moves))
 
     def __len__(self) -> int:
         return len(self.outcomes.verdicts)
@@ -122,6 +128,12 @@ def solve_boards(
 
     slow = shortest or is_squad(checked(boards[:_FEWEST_ROWS])).any()
     return Solutions(_in_chunks(solve_chunk, len(boards), bool(slow), threads))
+
+
+def quickest_known(board: Board, budget: Budget = DEFAULT_BUDGET) -> Solution:
+    """A solution with the fewest moves, or any solution if the budget doesn't stretch to that."""
+    shortest = solve_boards(board[np.newaxis], shortest=True, budget=budget)[0]
+    return solve_boards(board[np.newaxis], budget=budget)[0] if shortest.status == Status.UNKNOWN else shortest
 
 
 def _with_invalid_rows(found: Outcomes, valid: Flags) -> Outcomes:

@@ -33,6 +33,7 @@ def summary_lines(report: dict[str, Any]) -> list[str]:
     split[f"ensemble ({report['voting']['rule']})"] = report["test"]
     validation = report["held_out"]["validation"]
     test = report["held_out"]["test"]
+    designed = report["designed"]
     return [
         "",
         f"Labels: {describe_labels(report['labels'])} Brackets hold 95% intervals.",
@@ -47,6 +48,9 @@ def summary_lines(report: dict[str, Any]) -> list[str]:
         f"What each step adds, on {test['levels']:,} test levels, {test['unsolvable']:,} of them unsolvable:",
         *aligned(step_rows(report)),
         report["threshold"]["reason"],
+        "",
+        f"On {designed['levels']:,} designed levels and their one-square neighbours, which are far harder:",
+        f"recall {with_interval(designed, 'recall')}, FPR {with_interval(designed, 'fpr')}.",
         *_race(report),
         "",
     ]

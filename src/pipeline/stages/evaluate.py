@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from ...bundle.scoring import Scorer
+from ...data.designed import designed_test
 from ...data.levels import Levels
 from ...data.reader import FEN_COLUMN, LABEL_COLUMN
 from ...data.synthesis import near_misses
 from ...data.writer import Chunk, write_table
 from ...ensemble.metrics import RATES, assess, proportion, rates
 from ...ensemble.prefilter import prefilter
+from ...ensemble.skill import Answers
 from ...ensemble.voting import RULES, Voting
 from ...files import write_json
 from ...game.fen import to_fens
@@ -78,6 +80,7 @@ def evaluate(config: Config, files: Files) -> None:
     report["steps"] = each_step(held_out["test"], voting, decider.without_prefilter)
     report |= _breakdowns(splits["test"], held_out["test"].split, decider)
     report["near_misses"] = _near_miss_figures(splits["test"], scorer, voting, config)
+    report["designed"] = _designed_figures(scorer, voting, config)
     report["warnings"] = find_warnings(report, report["threshold"]["max_fpr"])
     if config.report.solver_race:
         report["solver_race"] = race_the_solver(splits["test"], scorer, voting, config.prefilter)
@@ -128,6 +131,18 @@ def _rows(split: str, levels: Levels, scored: Scored, voting: Voting) -> Chunk:
     decision = scored.decision(voting)
     numbers = (levels.labels, np.full(len(levels), split), scored.prefiltered, decision.accepted, decision.score)
     return [to_fens(levels.boards), *(column.tolist() for column in (*numbers, *scored.scores.T))]
+
+
+def _designed_figures(scorer: Scorer, voting: Voting, config: Config) -> dict[str, Any]:
+    """On the fixed designed test. Neighbours are alike, so the intervals count each neighbourhood as one."""
+    levels, origins = designed_test()
+    prefiltered = prefilter(levels.boards, config.prefilter).rejected
+    decision = voting.decide(scorer.scores(levels.boards), prefiltered)
+    answers = Answers(origins, levels.labels, decision.score, decision.accepted)
+    figures = rates(decision.accepted, levels.labels)
+    for rate in RATES:
+        figures |= answers.estimate(rate).as_rate(rate)
+    return figures | {"levels": len(levels), "prefilter_fpr": float(np.mean(~prefiltered[~levels.labels]))}
 
 
 def _near_miss_figures(test: Levels, scorer: Scorer, voting: Voting, config: Config) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ...data import splitting, synthesis
+from ...data.designed import designed_test
 from ...data.levels import Levels
 from ...data.resampling import oversample, rows_needed
 from ...ensemble.thresholds import negatives_needed
@@ -65,17 +66,18 @@ def _require(what: str, needed: int, solvable: bool, part: Levels, whole: Levels
 
 @stage(
     settings=["seed", "augment", "solver.budget"],
-    inputs=[at.TRAIN, at.MINED, at.HELD_OUT, at.FRESH_FAMILIES],
+    inputs=[at.TRAIN, at.MINED, at.DESIGNED, at.HELD_OUT, at.FRESH_FAMILIES],
     outputs=[at.AUGMENTED],
 )
 def augment(config: Config, files: Files) -> None:
-    """Add derived and mined levels to the training split, and then the symmetric copies of them all."""
+    """Add derived, mined and designed levels to the training split, and then the symmetric copies of them all."""
     original = files.read(at.TRAIN)
     check_memory(len(original), config.augment.symmetry)
-    extra = Levels.concatenate([*_derived_levels(original, config), files.read(at.MINED)])
+    extra = Levels.concatenate([*_derived_levels(original, config), files.read(at.MINED), files.read(at.DESIGNED)])
     # A derived level can happen to be a copy of one that is held out.
     for held_out in (at.HELD_OUT, at.FRESH_FAMILIES):
         extra = extra.without(files.read(held_out).families)
+    extra = extra.without(family_keys(designed_test().levels.boards))
     levels = Levels.concatenate([original, extra])
     levels = levels[first_occurrences(levels.boards)]
     if config.augment.symmetry != "none":

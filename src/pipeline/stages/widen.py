@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ...data.designed import designed_fens, with_neighbours
 from ...data.labelling import Labeller
 from ...data.levels import Levels
 from ...ensemble.prefilter import Prefilter, prefilter
@@ -17,6 +18,7 @@ from ..stage import stage
 # Added to data.seed, which is below 2**32, so that no stream is another's.
 _FRESH_STREAM = 2 * 2**32
 _MINING_STREAM = 3 * 2**32
+_DESIGNING_STREAM = 4 * 2**32
 
 _GENERATING = ["data.is_generated", "data.levels", "data.seed", "generator", "solver.budget"]
 
@@ -70,6 +72,18 @@ def mine(config: Config, files: Files) -> None:
     files.write(at.MINED, mined)
     if count:
         say(f"Mined {len(mined):,} unsolvable levels that the pre-filter passes.")
+
+
+@stage(settings=["data.seed", "augment.designed_levels"], resources=["solver.cluster"], outputs=[at.DESIGNED])
+def design(config: Config, files: Files) -> None:
+    """Design hard levels to train on, with their one-square neighbours."""
+    seed = config.data.seed + _DESIGNING_STREAM
+    count = config.augment.designed_levels
+    levels = Levels.concatenate([])
+    if count:
+        levels = with_neighbours(designed_fens(count, seed, config.solver.cluster), seed).levels
+        say(f"Designed {count:,} levels: with their neighbours {len(levels):,}, {levels.negatives:,} unsolvable.")
+    files.write(at.DESIGNED, levels)
 
 
 def _is_cheap_to_generate(config: Config) -> bool:

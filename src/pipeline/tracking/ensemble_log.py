@@ -24,7 +24,7 @@ from ..trained import Trained
 from .logbook import MODEL_NAME, PARENT_TAG, PYFUNC_NEEDS, active_run_id, labelled, log_results, named_metrics
 
 _MEMBER_PARTS = ("validation", "test", "validation_own", "test_own")
-_ENSEMBLE_PARTS = (*_MEMBER_PARTS, "prefilter_alone", "models_alone", "near_misses")
+_ENSEMBLE_PARTS = (*_MEMBER_PARTS, "prefilter_alone", "models_alone", "near_misses", "designed")
 _SHARED_SETTINGS = {"seed", "features", "prefilter", "resampler", "augment"}
 
 

@@ -1,7 +1,7 @@
 // For level designers: what the solver and each member make of a level.
 
 import { Board } from "./board.js";
-import { ask, byId, element, sentence } from "./page.js";
+import { ask, byId, counted, element, sentence } from "./page.js";
 
 const board = new Board(byId("inspected"));
 let inspection = null;
@@ -17,9 +17,13 @@ function showStep(next) {
   byId("forward").disabled = step === moves.length;
 }
 
-function verdict({ status, moves, shortest, difficulty }) {
+function verdict({ status, moves, shortest, difficulty, exact, carefulBits, solutions }) {
   if (status !== "solvable") return status === "unsolvable" ? "Unsolvable." : "Unknown: the search ran out of budget.";
-  return `Solvable in ${moves.length} moves${shortest ? ", and no fewer" : ""}. Difficulty: ${difficulty.toFixed(1)} bits.`;
+  const parts = [`Solvable in ${counted(moves.length, "move")}${shortest ? ", and no fewer" : ""}.`];
+  parts.push(exact ? `Difficulty: ${difficulty.toFixed(1)} bits.` : `Difficulty: about ${difficulty.toFixed(1)} bits (an estimate).`);
+  if (carefulBits !== null) parts.push(`For a careful player: ${carefulBits.toFixed(1)}.`);
+  if (solutions !== null) parts.push(`${counted(solutions, "solution")}.`);
+  return parts.join(" ");
 }
 
 function modelVerdict({ solvable, votes, probability }, members) {

@@ -20,3 +20,5 @@ export async function ask(path, body) {
 }
 
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
+
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;

@@ -1,0 +1,122 @@
+"""Designing levels: its speed on one core, the quality of many levels, and whether models gain from them."""
+
+import argparse
+import contextlib
+import io
+import itertools
+import tempfile
+import time
+from functools import partial
+
+import numpy as np
+from common import FRESH_SEED, print_table, seconds
+
+import echochess
+from echochess.errors import NoLevelError
+from echochess.game import rules
+from echochess.game.board import OBSTACLE, is_black
+from echochess.game.fen import parse_fen, parse_fens
+from echochess.game.generator import Generator
+from echochess.game.measures import measure
+from echochess.game.plain_measures import odds
+from echochess.game.symmetry import family_keys
+from echochess.serving import picker
+
+REQUESTS = [(3, False), (8, False), (8, True), (12, True), (16, True), (20, True)]
+FILTER_STATES = 300  # about what a design's candidates get
+MINUTE = 60
+
+
+def speed() -> None:
+    echochess.design(3)
+    generator = Generator(shapes={"full": 1})
+    measure(generator.generate(1, 0))
+    started = time.perf_counter()
+    parts = []
+    while time.perf_counter() - started < MINUTE:
+        parts.append(measure(generator.generate(10_000, FRESH_SEED, 10_000 * len(parts)), FILTER_STATES, threads=1))
+    filtering = time.perf_counter() - started
+    bits, _, solutions, _ = map(np.concatenate, zip(*parts, strict=True))
+
+    rows = []
+    for wanted, unique in REQUESTS:
+        times = [seconds(partial(echochess.design, wanted, unique=unique, seed=seed, threads=1)) for seed in range(100)]
+        found = np.count_nonzero((np.floor(bits) == wanted) & ((solutions == 1) | (not unique)))
+        each = filtering / max(found, 1)
+        bound = "" if found else "over "
+        row = [f"{wanted}{', unique' * unique}", f"{1e3 * np.median(times):.1f} ms", f"{1e3 * np.mean(times):.1f} ms"]
+        rows.append([*row, f"{bound}{1e3 * each:,.0f} ms ({found:,})", f"{bound}{each / np.mean(times):,.1f}×"])
+    print_table(["Bits", "Designing: median", "Mean", "Generating and filtering: mean (found)", "Ratio"], rows)
+    print(f"\nFiltering looked at {len(bits):,} levels. Its hardest unique one: {bits[solutions == 1].max():.1f} bits")
+    print(f"The hardest unique level that a minute of designing finds: {hardest()}")
+
+
+def picking() -> None:
+    """Where `next --difficulty BITS` should change from picking to designing."""
+
+    def mean_time(bits: float, designed_from: float) -> str:
+        picker.DESIGNED_FROM_BITS = designed_from
+        source = picker.LevelPicker(None, "solver", seed=0)
+        source.pick(band=bits)
+        return f"{1e3 * np.mean([seconds(partial(source.pick, band=bits)) for _ in range(200)]):.1f} ms"
+
+    rows = [[bits, mean_time(bits, np.inf), mean_time(bits, 0)] for bits in range(6)]
+    print_table(["Bits", "Generated candidates first", "Designed at once"], rows)
+
+
+def hardest() -> object:
+    best = None
+    deadline = time.perf_counter() + MINUTE
+    seeds = itertools.count()
+    while time.perf_counter() < deadline:
+        wanted = best.difficulty + 0.01 if best else 24
+        with contextlib.suppress(NoLevelError):
+            (level,) = echochess.design(wanted, unique=True, seed=next(seeds), threads=1)
+            best = level if time.perf_counter() < deadline else best
+    return best
+
+
+def quality() -> None:
+    rows = []
+    for wanted, unique in [(3, False), (8, True), (12, True)]:
+        levels = echochess.design(wanted, unique=unique, count=1000)
+        boards = parse_fens([level.fen for level in levels]).boards
+        grids = list(map(rules.grid_of, boards))
+        found = measure(boards)
+        plain = [odds(grid) for grid in grids[:20]]
+        assert np.allclose([each.chance for each in plain], 2 ** -found.bits[:20])
+        good = (np.floor(found.bits) == wanted) & ((found.solutions == 1) | (not unique))
+        good &= [rules.wins(grid, level.moves) for grid, level in zip(grids, levels, strict=True)]
+        columns = [found.careful_bits, found.solutions, is_black(boards).sum(1), (boards == OBSTACLE).sum(1)]
+        medians = [f"{np.median(column):.3g}" for column in (*columns, [len(level.moves) for level in levels])]
+        rows.append([f"{wanted}{', unique' * unique}", good.sum(), len(set(family_keys(boards))), *medians])
+    header = ["Bits", "In range, and replay", "Distinct", "Careful bits", "Solutions", "Pieces", "Obstacles", "Moves"]
+    print_table(header, rows)
+
+    working = 0
+    for piece, file, rank in itertools.product("NBRQK", "bcdefg", "234567"):
+        (level,) = echochess.design(8, unique=True, piece=piece, square=file + rank)
+        grid = rules.grid_of(parse_fen(level.fen))
+        starts_there = level.moves[0][:2] == file + rank and piece in grid
+        working += starts_there and rules.wins(grid, level.moves) and 8 <= level.difficulty < 9
+    print(f"\nCarry-over starts that get a unique 8-bit level: {working} of 180")
+
+
+def training() -> None:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
+        for count in (0, 1000, 5000):
+            settings = ["+experiment=xgb_oversample", f"augment.designed_levels={count}", "report.plots=false"]
+            reports = [echochess.train(*settings, f"seed={seed}").report for seed in range(3)]
+            parts = [[report["steps"]["both"] for report in reports], [report["designed"] for report in reports]]
+            rates = [[run[rate] for run in part] for part in parts for rate in ("recall", "fpr")]
+            rows.append([f"{count:,}", *(f"{np.mean(runs):.2%} ± {100 * np.std(runs, ddof=1):.2f}" for runs in rates)])
+    print_table(["`augment.designed_levels`", "Generated: recall", "FPR", "Designed: recall", "FPR"], rows)
+    print(f"\nThe pre-filter alone passes {reports[0]['designed']['prefilter_fpr']:.1%} of the unsolvable neighbours")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, picking, quality, training)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parts[parser.parse_args().part]()

@@ -1,0 +1,86 @@
+"""What `show` reads, prints and draws."""
+
+import os
+
+import numpy as np
+
+from ..game import drawing
+from ..game.board import Board, Boards
+from ..game.fen import parse_fen, parse_fens, to_standard_fen
+from ..game.picture import Picture, tiled
+from ..game.rating import Rating, rate
+from ..game.solver.api import Solution, quickest_known, solve_boards
+from ..progress import say
+from .tables import Faults, read
+
+
+def names_a_file(words: list[str]) -> bool:
+    """A level has slashes as a path does, but no dot, and at least one slash."""
+    return len(words) == 1 and (os.path.isfile(words[0]) or "." in words[0] or "/" not in words[0])  # noqa: PTH113
+
+
+def typed_levels(words: list[str]) -> Boards:
+    """The shell splits a level from its tail, so only a word with a slash begins a new one."""
+    fens: list[str] = []
+    for word in words:
+        if "/" in word or not fens:
+            fens.append(word)
+        else:
+            fens[-1] += f" {word}"
+    return np.array([parse_fen(fen) for fen in fens])
+
+
+def first_of_file(file: str, fen_column: str | None, limit: int) -> Boards:
+    """The first `limit` levels that can be read."""
+    faults = Faults()
+    kept: list[Board] = []
+    total = 0
+    for rows in read(file, fen_column, None, faults):
+        boards, _, errors = parse_fens(rows.fens)
+        for row, cause in errors.items():
+            faults.add(rows.lines[row], cause)
+        kept += list(boards[: limit - len(kept)])
+        total += len(boards)
+    if total > limit:
+        say(f"Showing the first {limit} of {total:,} levels; --limit shows more.")
+    return np.array(kept)
+
+
+def show_one(board: Board, with_solution: bool) -> Picture:
+    """Print a level, and return its picture."""
+    print(f"{drawing.board_text(board)}\n\nStandard FEN: {to_standard_fen(board)}")
+    if not with_solution:
+        return drawing.board_picture(board)
+    found = quickest_known(board)
+    print(f"{found.status.capitalize()}{': ' if found.moves else ''}{' '.join(found.moves)}")
+    return drawing.board_picture(board, found.moves)
+
+
+def show_many(boards: Boards, with_solutions: bool, as_text: bool) -> Picture:
+    """A contact sheet with each level's measures. `as_text` prints the levels too."""
+    ratings = rate(boards, solve_boards(boards))
+    pictures = []
+    for number, (board, rating) in enumerate(zip(boards, ratings, strict=True), start=1):
+        found = quickest_known(board)
+        first_line, second_line = _caption(found, rating)
+        caption = [f"{number}.  {first_line}", second_line]
+        moves = found.moves if with_solutions else []
+        pictures.append(drawing.board_picture(board, moves, caption))
+        if as_text:
+            print(*filter(None, [*caption, drawing.board_text(board), " ".join(moves)]), sep="\n", end="\n\n")
+    return tiled(pictures)
+
+
+def _caption(found: Solution, rating: Rating) -> tuple[str, str]:
+    if rating.bits is None:
+        return found.status, ""
+    bits = f"{rating.bits:.2f} bits" if rating.exact else f"about {rating.bits:.1f} bits"
+    if rating.careful_bits is not None:
+        bits += f", {rating.careful_bits:.2f} careful"
+    length = _counted(len(found.moves), "move")
+    return bits, length if rating.solutions is None else f"{_counted(rating.solutions, 'solution')}, {length}"
+
+
+def _counted(number: int, noun: str) -> str:
+    amount = f"{number:,}" if number < 10**7 else f"{number:.0e}"
+    return f"{amount} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,95 @@
+"""Designed levels in any number: all different, and the same for a seed wherever the searches run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..cluster import connected_cluster
+from ..errors import ConfigError, NoLevelError
+from ..files import digest
+from ..game.board import Board
+from ..game.design.attempts import Attempts, Design, attempt, described, finished
+from ..game.design.brief import Brief
+from ..game.symmetry import family_keys
+from .shards import run_shards
+
+MAX_DESIGNED = 10**7
+PATIENCE = 24  # attempts in a row that may bring nothing new
+_SHARD_ATTEMPTS = PATIENCE  # so that a hopeless brief stops after one shard
+
+
+def design(bits: float, *, count: int = 1, seed: int = 0, threads: int | None = None, **wishes: Any) -> list[Design]:
+    """Levels of `bits` to `bits + 1`. `wishes` are fields of `Brief`. It may raise `NoLevelError`."""
+    return list(Designer(threads).levels(Brief(bits, **wishes), count, seed))
+
+
+@dataclass(frozen=True)
+class Designer:
+    """Where the searches run. It has no effect on the levels."""
+
+    threads: int | None = None
+    cluster: str | None = None  # a Dask scheduler's address, or "local:N" for N worker processes
+    folder: Path | None = None  # keeps finished shards, so that a killed job resumes
+
+    def levels(self, brief: Brief, count: int, seed: int) -> Iterator[Design]:
+        """The first `count` levels of the seed's sequence. None is a shift, flip or turn of another."""
+        if seed < 0 or not 0 <= count <= MAX_DESIGNED:
+            raise ConfigError(f"the seed can't be negative, and the count must be from 0 to {MAX_DESIGNED:,}")
+        progress = _Progress(brief)
+        with connected_cluster(self.cluster if count else None) as client:
+            while progress.found < count:
+                # One level at a time would leave cores idle on a hard brief, so rounds grow with the misses.
+                stop = progress.attempts + max(count - progress.found, len(progress.misses))
+                spans = [
+                    (at, min(_SHARD_ATTEMPTS, stop - at)) for at in range(progress.attempts, stop, _SHARD_ATTEMPTS)
+                ]
+                jobs = [(digest(brief, seed, span), partial(attempt, brief, seed, *span)) for span in spans]
+                for shard in run_shards(jobs, Attempts, self.folder, client, self.threads):
+                    for level in progress.new_levels(shard, self.threads):
+                        yield level
+                        if progress.found == count:
+                            return
+
+
+class _Progress:
+    """Reads the attempts in order, so that the point of giving up is the same on any number of threads."""
+
+    def __init__(self, brief: Brief) -> None:
+        self.attempts = 0
+        self.misses: list[tuple[float, Board]] = []  # since the last new level
+        self._brief = brief
+        self._families: set[int] = set()
+        self._repeats = 0
+
+    @property
+    def found(self) -> int:
+        return len(self._families)
+
+    def new_levels(self, shard: Attempts, threads: int | None) -> Iterator[Design]:
+        designs = finished(shard.boards[shard.distances == 0], self._brief, threads)
+        for board, distance, family in zip(*shard, family_keys(shard.boards).tolist(), strict=True):
+            self.attempts += 1
+            level = next(designs) if distance == 0 else None
+            if level and family not in self._families:
+                self._families.add(family)
+                self.misses = []
+                self._repeats = 0
+                yield level
+                continue
+            self.misses.append((distance, board))
+            self._repeats += level is not None
+            if len(self.misses) == PATIENCE:
+                raise NoLevelError(self._shortfall())
+
+    def _shortfall(self) -> str:
+        further = "further " if self.found else ""
+        outcome = f"found no {further}{self._brief} in {PATIENCE} searches"
+        if self._repeats:
+            return f"{outcome}: the ones that fit were copies of the {self.found:,} before. Allow a wider choice"
+        distances, boards = zip(*self.misses, strict=True)
+        nearest = described(boards[np.argmin(distances)], self._brief)
+        return f"{outcome}; more pieces, a larger shape or more effort may help. {nearest}"

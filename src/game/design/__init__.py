@@ -1,0 +1,1 @@
+"""Levels made to order, by a seeded local search on their exact measures."""

@@ -1,0 +1,84 @@
+"""Runs searches. Attempt i of a seed gives the same level however a batch is divided."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...parallel import map_chunks
+from ..board import Board, Boards, is_black
+from ..fen import to_fens
+from ..measures import measure, new_tally
+from ..solver.api import solve_boards
+from .annealing import anneal
+from .brief import Brief
+
+_WORK = 700_000  # states for one search, at an effort of 1: about 0.15 s
+
+
+class Design(NamedTuple):
+    """A designed level with its exact measures, and a solution with the fewest moves."""
+
+    fen: str
+    difficulty: float  # in bits
+    solutions: int
+    moves: list[str]
+    careful_bits: float
+
+
+class Attempts(NamedTuple):
+    """The best level of each search, and its distance from the brief: 0 if it meets it."""
+
+    boards: Boards
+    distances: NDArray[np.float64]
+
+
+def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None = None) -> Attempts:
+    """Searches number `start` to `start + count - 1`."""
+    found = Attempts(np.empty((count, 64), np.uint8), np.full(count, np.inf))
+    goals = (brief.goal, brief.looser_goal)
+    regions = brief.regions
+    kinds = np.array(brief.kind_codes, np.uint8)
+
+    def search(rows: slice) -> None:
+        row = rows.start
+        # With these in the seed, one seed's levels don't resemble each other from one brief to the next.
+        entropy = np.random.SeedSequence([seed, round(100 * brief.bits), int(brief.unique), start + row])
+        random = entropy.generate_state(1, np.uint64).astype(np.uint64)
+        region = np.uint64(regions[int(random[0]) % len(regions)].squares)
+        current, nearest = np.empty((2, 64), np.uint8)
+        for goal in goals:
+            distance = anneal(
+                goal, region, kinds, random, _WORK * brief.effort, new_tally(goal.states), current, nearest
+            )
+            if distance < found.distances[row]:
+                found.distances[row] = distance
+                found.boards[row] = nearest
+            if distance == 0:
+                break
+
+    map_chunks(search, count, 1, threads)
+    return found
+
+
+def finished(boards: Boards, brief: Brief, threads: int | None = None) -> Iterator[Design | None]:
+    """Each solvable board as a design. None for any other, and where the search for the fewest moves gave up."""
+    measures = measure(boards, brief.looser_goal.states, threads)
+    solutions = solve_boards(boards, threads, shortest=True)
+    for fen, solution, bits, careful_bits, ways, _ in zip(to_fens(boards), solutions, *measures, strict=True):
+        yield Design(fen, float(bits), int(ways), solution.moves, float(careful_bits)) if solution.moves else None
+
+
+def described(board: Board, brief: Brief) -> str:
+    """A sentence on the level that came nearest to a brief."""
+    (design,) = finished(board[np.newaxis], brief)
+    pieces = is_black(board).sum()
+    if not pieces:
+        return "No solvable level turned up at all"
+    if design is None:
+        return "The nearest was too large to find its fewest moves"
+    return (
+        f"The nearest: bits {design.difficulty:.1f}, careful bits {design.careful_bits:.1f} "
+        f"({brief.goal.careful_bits:.1f} needed), solutions {design.solutions:,}, black pieces {pieces}: {design.fen}"
+    )

@@ -1,0 +1,133 @@
+import itertools
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import echochess
+from echochess.data import designing
+from echochess.data.designed import designed_test
+from echochess.errors import ConfigError, NoLevelError
+from echochess.game import rules
+from echochess.game.fen import parse_fens
+from echochess.game.plain_measures import odds
+from echochess.game.shapes import shape_names
+from echochess.game.symmetry import family_keys
+from tests.support import CLASSIC_7, WALLED_ROOK, fewest_moves, grid, rows_of
+
+TWELVE_LEVELS = ("--bits", 0, "--shape", "quad", "--kinds", "R", "--pieces", 1, "--obstacles", 0)
+
+
+@pytest.mark.parametrize(("bits", "unique"), [(0, False), (3, False), (5.5, True), (8, True)])
+def test_a_level_is_what_was_asked_for_under_the_plain_rules(bits, unique):
+    for level in echochess.design(bits, unique=unique, count=4):
+        cells = grid(level.fen)
+        plain = odds(cells)
+        assert bits <= level.difficulty < bits + 1
+        assert level.careful_bits >= 0.7 * bits
+        assert plain == pytest.approx((2**-level.difficulty, 2**-level.careful_bits, level.solutions))
+        assert plain.solutions <= (1 if unique else 64)
+        assert rules.wins(cells, level.moves)
+        assert len(level.moves) == fewest_moves(cells)
+        kinds = Counter(cell for cell in cells if cell in rules.BLACK_PIECES)
+        assert 8 <= kinds.total() <= 14
+        assert max(kinds.values()) <= np.ceil(kinds.total() / 3)
+        assert cells.count("x") <= 14
+
+
+def test_every_carry_over_start_works():
+    for piece, file, rank in itertools.product("NBRQK", "bcdefg", "234567"):
+        (level,) = echochess.design(8, piece=piece, square=file + rank)
+        assert level.moves[0][:2] == file + rank
+        assert piece in grid(level.fen)
+
+
+@pytest.mark.parametrize(("shape", "named"), [("quad", "quad"), ("rectangle", "rectangle"), ("frame", "other")])
+def test_shapes_kinds_and_ranges(shape, named):
+    levels = echochess.design(2, shape=shape, kinds="pnr", pieces=(5, 6), obstacles=(1, 2), count=10)
+    grids = [grid(level.fen) for level in levels]
+    assert set(shape_names(parse_fens([level.fen for level in levels]).boards)) == {named}
+    assert set("".join(grids).lower()) == set("pnrx.")
+    assert {sum(map(cells.count, "pnr")) for cells in grids} <= {5, 6}
+    assert {cells.count("x") for cells in grids} <= {1, 2}
+
+
+def test_a_brief_that_only_open_boards_meet():
+    (level,) = echochess.design(0, kinds="Q", obstacles=(0, 0))
+    assert (level.difficulty, level.solutions > 64) == (pytest.approx(0), True)
+
+
+def test_a_seed_gives_the_same_distinct_levels_however_the_work_is_divided():
+    levels = echochess.design(1, shape="quad", pieces=(3, 3), obstacles=(3, 3), count=150, threads=1)
+    assert echochess.design(1, shape="quad", pieces=(3, 3), obstacles=(3, 3), count=70, threads=3) == levels[:70]
+    assert len(set(family_keys(parse_fens([level.fen for level in levels]).boards))) == 150
+    assert echochess.design(2, seed=1) != echochess.design(2, seed=0)
+
+
+@pytest.mark.slow
+def test_a_cluster_gives_the_same_levels(cli):
+    arguments = ("design", "--bits", 4, "--count", 30)
+    assert cli(*arguments, "--cluster", "local:1").out == cli(*arguments).out
+
+
+def test_a_killed_batch_resumes(cli, monkeypatch):
+    arguments = ("design", "--bits", 4, "--count", 30)
+    real = designing.attempt
+    with monkeypatch.context() as patch:
+        patch.setattr(designing, "attempt", lambda *span, threads: real(*span) if span[2] == 0 else exit(9))
+        assert cli(*arguments, "--out", "levels.csv").error == 9
+    assert "1 of 2 shards are already done" in cli(*arguments, "--out", "levels.csv").messages
+    assert Path("levels.csv").read_text() == cli(*arguments).out
+    assert [path.name for path in Path().iterdir()] == ["levels.csv"]
+
+
+def test_a_hopeless_brief_says_how_near_it_got(monkeypatch):
+    monkeypatch.setattr(designing, "PATIENCE", 2)
+    with pytest.raises(
+        NoLevelError, match=r"no quad level of 5 to 6 bits.* The nearest: bits 1\.0, .*black pieces 2: X"
+    ):
+        echochess.design(5, shape="quad", pieces=(2, 2))
+    with pytest.raises(NoLevelError, match=r"for a knight on c3.*No solvable level"):
+        echochess.design(1, shape="quad", piece="N", square="c3")
+
+
+def test_levels_found_before_the_supply_runs_out_are_kept(cli):
+    result = cli("design", *TWELVE_LEVELS, "--count", 50, "--out", "levels.csv")
+    rows = rows_of(Path("levels.csv").read_text())
+    assert "wrote 12 of 50 levels" in result.error
+    assert (len(rows), list(rows[0])) == (12, ["compoundFen", "difficulty", "solutions", "moves"])
+
+
+@pytest.mark.parametrize(
+    ("wishes", "cause"),
+    [
+        ({"bits": -1}, "from 0 to 64"),
+        ({"shape": "ful"}, "Did you mean 'full'"),
+        ({"square": "a1"}, "covers a1"),
+        ({"pieces": (9, 3)}, "upwards"),
+        ({"shape": "quad", "pieces": (9, 9)}, "too few"),
+        ({"seed": -1}, "negative"),
+    ],
+)
+def test_a_bad_brief_is_refused_at_once(wishes, cause):
+    with pytest.raises(ConfigError, match=cause):
+        echochess.design(**{"bits": 3} | wishes)
+
+
+def test_the_designed_test_never_changes():
+    levels, origins = designed_test()
+    assert (len(set(origins)), len(levels), levels.negatives, levels.digest()[:12]) == (400, 4404, 531, "55a512eed28b")
+
+
+def test_a_contact_sheet_from_a_file_or_from_typed_levels(cli):
+    Path("levels.txt").write_text(f"{CLASSIC_7}\njunk\n{WALLED_ROOK}\n{CLASSIC_7}\n")
+    result = cli("show", "levels.txt", "--limit", 2, "--out", "file.svg")
+    cli("show", *CLASSIC_7.split(), WALLED_ROOK, "--out", "typed.svg")
+    sheet = Path("file.svg").read_text()
+    assert sheet == Path("typed.svg").read_text()
+    assert all(text in sheet for text in ("1.  3.63 bits, 1.69 careful", "94 solutions, 15 moves", "2.  unsolvable"))
+    assert "line 2" in result.messages
+    assert "first 2 of 3" in result.messages
+    assert "2.  unsolvable" in cli("show", "levels.txt").out
+    assert "missing.csv" in cli("show", "missing.csv").error
