@@ -1,13 +1,32 @@
 """Spreads batch work over cores. Kernels release the GIL, so threads are enough."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from .errors import ConfigError
 
 T = TypeVar("T")
+
+_pause: ContextVar[Callable[[], None]] = ContextVar("pause", default=lambda: None)
+
+
+def checkpoint() -> None:
+    """Marks a place where long work may be held up, or stopped by an exception. By default it does nothing."""
+    _pause.get()()
+
+
+@contextmanager
+def pausing_with(pause: Callable[[], None]) -> Iterator[None]:
+    """Inside the block, each checkpoint on this thread calls `pause`."""
+    token = _pause.set(pause)
+    try:
+        yield
+    finally:
+        _pause.reset(token)
 
 
 def thread_count(threads: int | None = None) -> int:

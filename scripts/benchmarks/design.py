@@ -110,8 +110,11 @@ def training() -> None:
             reports = [echochess.train(*settings, f"seed={seed}").report for seed in range(3)]
             parts = [[report["steps"]["both"] for report in reports], [report["designed"] for report in reports]]
             rates = [[run[rate] for run in part] for part in parts for rate in ("recall", "fpr")]
+            rates.append([report["designed"]["recall_at_fpr_1pct"] for report in reports])
             rows.append([f"{count:,}", *(f"{np.mean(runs):.2%} ± {100 * np.std(runs, ddof=1):.2f}" for runs in rates)])
-    print_table(["`augment.designed_levels`", "Generated: recall", "FPR", "Designed: recall", "FPR"], rows)
+    print_table(
+        ["`augment.designed_levels`", "Generated: recall", "FPR", "Designed: recall", "FPR", "Recall at 1%"], rows
+    )
     print(f"\nThe pre-filter alone passes {reports[0]['designed']['prefilter_fpr']:.1%} of the unsolvable neighbours")
 
 

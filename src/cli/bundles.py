@@ -1,6 +1,8 @@
 """Commands that use a bundle: predict, explain and next."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -13,15 +15,15 @@ if TYPE_CHECKING:
     from ..bundle.predictor import Bundle
 
 
-def chosen_bundle(path: Path | None, features: str | None, tracking_uri: str | None = None) -> "Bundle":
-    """The bundle in `path`, else the champion, else the newest run."""
-    from ..bundle.predictor import load_bundle
-    from ..progress import say
-
+@contextmanager
+def chosen_file(path: Path | None, tracking_uri: str | None) -> Iterator[Path]:
+    """`path`, else a temporary copy of the champion's bundle, else of the newest run's."""
     if path:
-        return load_bundle(path, features)
+        yield path
+        return
 
     from ..pipeline.tracking.registry import export_bundle
+    from ..progress import say
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "bundle.zip"
@@ -29,7 +31,15 @@ def chosen_bundle(path: Path | None, features: str | None, tracking_uri: str | N
             say(f"Using the bundle of run {export_bundle(None, path, tracking_uri)}")
         except TrackingError as error:
             raise TrackingError(f"{error}, or pass --bundle FILE") from error
-        return load_bundle(path, features)
+        yield path
+
+
+def chosen_bundle(path: Path | None, features: str | None, tracking_uri: str | None = None) -> "Bundle":
+    """The bundle in `chosen_file`."""
+    from ..bundle.predictor import load_bundle
+
+    with chosen_file(path, tracking_uri) as file:
+        return load_bundle(file, features)
 
 
 def predict(

@@ -1,7 +1,6 @@
 """Commands for the service and the game: serve and export-labels."""
 
 import socket
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +8,9 @@ from typer import Option
 
 from ..errors import ConfigError, DataError
 from . import options as shared
-from .bundles import chosen_bundle
+from .bundles import chosen_file
 
-DatabaseFile = Annotated[Path, Option(metavar="FILE", help="The game's scores and labels.")]
+DatabaseFile = Annotated[Path, Option(metavar="FILE", help="The games, scores and labels.")]
 _DATABASE = Path("echochess.db")
 
 
@@ -21,6 +20,7 @@ def serve(
     port: Annotated[int, Option(min=0, help="0 takes any free one.")] = 8000,
     seed: Annotated[int | None, Option(min=0, help="For a repeatable sequence of levels.")] = None,
     database: DatabaseFile = _DATABASE,
+    workers: Annotated[int, Option(min=1, max=64, help="How many processes share the port and the database.")] = 1,
     features: shared.Features = None,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
@@ -28,14 +28,19 @@ def serve(
     import uvicorn
 
     from ..progress import say
-    from ..serving.app import create_app
+    from ..serving.workers import Service
 
-    model = chosen_bundle(bundle, features, tracking_uri)
-    listener = _listening(host, port)
-    app = create_app(model, database, seed)
-    address = f"http://{host}:{listener.getsockname()[1]}"
-    say(f"Warming up. Play at {address}, and read about the API at {address}/docs")
-    uvicorn.Server(uvicorn.Config(app, access_log=False)).run([listener])
+    with chosen_file(bundle, tracking_uri) as file:
+        service = Service(bundle=file, features=features, database=database, seed=seed)
+        listener = _listening(host, port)
+        app = service.application()  # with several workers too, so that a fault is reported once, and in a line
+        address = f"http://{host}:{listener.getsockname()[1]}"
+        say(f"Warming up. Play at {address}, and try the API at {address}/docs")
+        if workers == 1:
+            uvicorn.Server(uvicorn.Config(app, access_log=False)).run([listener])
+        else:
+            del app
+            service.run_in_workers(listener, workers)
 
 
 def _listening(host: str, port: int) -> socket.socket:
@@ -57,7 +62,6 @@ def export_labels(database: DatabaseFile = _DATABASE, out: shared.Out = None) ->
 
     if not database.exists():
         raise DataError(f"there is no {database}; `echochess serve` makes it as people play")
-    with closing(Database(database)) as store:
-        labels = store.labels()
+    labels = Database(database, read_only=True).labels()
     write(out, (FEN_COLUMN, LABEL_COLUMN, "source"), [list(zip(*labels, strict=True))] if labels else [])
     say(f"{len(labels):,} labels, {sum(not label.solvable for label in labels):,} of them False")

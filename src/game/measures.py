@@ -19,6 +19,7 @@ from .graph import Edges, descendants, match
 from .jit import helper, kernel
 from .narrowing import Scratch, link_relaxed, narrow, new_scratch
 from .position import Position, in_reach, position_of, vacant
+from .scratch import lazy_zeros
 
 EXACT_STATES = 100_000
 MOST_STATES = 20_000_000  # the memo then takes 3 GB
@@ -56,8 +57,8 @@ def new_tally(states: int) -> Tally:
         raise ConfigError(f"exact measures take a budget of 0 to {MOST_STATES:,} states, not {states:,}")
     slots = 1 << (3 * states // 2 + 1).bit_length()
     return Tally(
-        keys=np.zeros((slots, 3), np.uint64),
-        values=np.empty((slots, 3)),
+        keys=lazy_zeros((slots, 3), np.uint64),
+        values=lazy_zeros((slots, 3), np.float64),
         levels=np.zeros(1, np.uint64),
         slots=np.zeros(65, np.int64),
         untried=np.zeros(65, np.uint64),

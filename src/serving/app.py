@@ -8,15 +8,18 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
 
 from .. import __version__
 from ..bundle.predictor import Bundle
 from ..errors import EchoChessError
 from ..game.drawing import piece_sprites
 from .api import inspect_level, service_routes
-from .limits import BodyLimit
+from .limits import RETRY_AFTER, BodyLimit
 from .picker import LevelPicker
+from .play.connection import DatabaseError
 from .play.database import Database
+from .play.dealing import daily_level
 from .play.referee import Referee, RefusedError, UnknownGameError
 from .play.routes import game_routes
 
@@ -28,35 +31,41 @@ def create_app(bundle: Bundle, database: Path, seed: int | None = None) -> FastA
     """`database` is the game's SQLite file. `seed` fixes the stream of levels that are served."""
     picker = LevelPicker(bundle, seed=seed)
     store = Database(database)
+    referee = Referee(picker, store)
 
     @asynccontextmanager
     async def warmed_up(_app: FastAPI) -> AsyncIterator[None]:
         # This loads every kernel before any request is taken, so a healthy server is also a quick one.
+        LevelPicker(bundle, seed=0).pick(band=1)
         inspect_level(bundle, LevelPicker(bundle, seed=0).pick(band="easy").fen)
+        daily_level(referee.today())
         yield
-        store.close()
 
-    # FastAPI's own documentation pages load their scripts from a CDN, so /docs is ours.
-    app = FastAPI(title="Echo Chess", version=__version__, lifespan=warmed_up, docs_url=None, redoc_url=None)
+    # FastAPI's own documentation page loads its scripts from a CDN.
+    app = FastAPIOffline(
+        title="Echo Chess",
+        description="Bodies are JSON. A refusal has a `detail` that gives its cause. [Play the game](./).",
+        version=__version__,
+        lifespan=warmed_up,
+        redoc_url=None,
+        swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0},
+    )
     app.add_middleware(BodyLimit)
     app.add_exception_handler(EchoChessError, _refusal)
     app.add_exception_handler(RequestValidationError, _malformed)
     app.include_router(service_routes(bundle, picker))
-    app.include_router(game_routes(Referee(picker, store), store))
+    app.include_router(game_routes(referee, store))
     app.mount("/static", StaticFiles(directory=_STATIC))
 
     @app.get("/healthz", tags=["service"])
-    async def health() -> dict[str, str]:
-        """Answers once the server has warmed up."""
+    def health() -> dict[str, str]:
+        """Answers once the server has warmed up. A database that can't be used gives a 503 that says why."""
+        store.check()
         return {"status": "ok", "bundle": bundle.manifest.name, "created": bundle.manifest.created}
 
     @app.get("/", include_in_schema=False)
     async def game_page() -> Response:
         return FileResponse(_STATIC / "index.html", headers=_OWN_FILES_ONLY)
-
-    @app.get("/docs", include_in_schema=False)
-    async def documentation_page() -> Response:
-        return FileResponse(_STATIC / "docs.html", headers=_OWN_FILES_ONLY)
 
     @app.get("/pieces.svg", include_in_schema=False)
     async def pieces() -> Response:
@@ -66,6 +75,8 @@ def create_app(bundle: Bundle, database: Path, seed: int | None = None) -> FastA
 
 
 def _refusal(_request: Request, error: Exception) -> Response:
+    if isinstance(error, DatabaseError):
+        return JSONResponse({"detail": str(error)}, 503, RETRY_AFTER)
     if isinstance(error, UnknownGameError):
         status = 404
     elif isinstance(error, RefusedError):

@@ -8,7 +8,8 @@ MAX_BATCH_LEVELS = 1000
 MAX_LEVEL_STATES = 200_000
 MAX_REQUEST_STATES = 2_000_000  # levels times states
 MAX_NEXT_LEVELS = 100
-SOLVER_THREADS = 4  # further searches queue, and leave the other routes' threads free
+MAX_QUEUED = 32  # requests in each queue of each worker, waiting or at work
+RETRY_AFTER = {"Retry-After": "2"}
 
 
 def check_limit(name: str, value: int, limit: int, status: int = 413) -> None:

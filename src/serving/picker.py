@@ -16,7 +16,8 @@ from ..game.difficulty import difficulty
 from ..game.fen import parse_fen, to_fen
 from ..game.generator import Generator
 from ..game.measures import measure
-from ..game.solver.api import Budget, quickest_known, solve_boards
+from ..game.solver.api import Budget, solve_boards
+from ..parallel import checkpoint
 
 Band: TypeAlias = Literal["easy", "medium", "hard"]
 Strategy: TypeAlias = Literal["certified", "post", "solver"]
@@ -104,6 +105,7 @@ class LevelPicker:
 
     def _by_band(self, generator: Generator, band: Band | None, random: np.random.Generator) -> Pick:
         for draw in range(MAX_DRAWS):
+            checkpoint()
             # The shape comes first and gets several draws, or shapes that pass more often would be served more often.
             if draw % _DRAWS_A_SHAPE == 0:
                 shaped = generator.with_one_shape(random)
@@ -119,6 +121,7 @@ class LevelPicker:
         largest = [shape for shape in get_args(Shape) if generator.shapes.get(shape)][-1]
         brief = Brief(bits, shape=largest, piece=generator.piece, square=generator.square, kinds=generator.kinds)
         if bits < DESIGNED_FROM_BITS:
+            checkpoint()
             candidates = generator.with_one_shape(random).generate(CANDIDATES, int(random.integers(2**63)))
             if pick := self._first_in_range(candidates, bits):
                 return pick
@@ -135,7 +138,7 @@ class LevelPicker:
             bits = float(measure(alone, _QUICK_STATES, threads=1).bits[0])
             fits = lowest <= bits and round(bits, 4) < lowest + 1
             if fits and self._accepted(alone)[0] and self._is_new(board):
-                return Pick(to_fen(board), bits, quickest_known(board).moves, candidates)
+                return Pick(to_fen(board), bits, solve_boards(alone, threads=1)[0].moves, candidates)
         return None
 
     def _accepted(self, candidates: Boards) -> Flags:

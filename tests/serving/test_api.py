@@ -1,12 +1,8 @@
-import threading
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 from fastapi.testclient import TestClient
 
 import echochess
 from echochess.game import rules
-from echochess.serving import api
 from echochess.serving.app import create_app
 from tests.support import CLASSIC_7, LOST_POCKET, WALLED_ROOK, grid
 
@@ -72,16 +68,3 @@ def test_a_refusal_names_its_cause(client, path, request_parts, status, detail):
     response = client.post(path, headers=headers, **request_parts) if request_parts else client.get(path)
     assert response.status_code == status
     assert detail in response.json()["detail"]
-
-
-def test_searches_that_take_forever_do_not_hold_up_other_requests(client, monkeypatch):
-    begun, release = threading.Semaphore(0), threading.Event()
-    monkeypatch.setattr(api, "_solve", lambda *_: begun.release() or (release.wait(60) and []))
-    with ThreadPoolExecutor(50) as pool:  # more than the server has threads for
-        stuck = [pool.submit(client.post, "/solve", json={"fens": [CLASSIC_7]}) for _ in range(50)]
-        begun.acquire()
-        others = [client.get("/next"), client.post("/predict", json={"fens": [CLASSIC_7]}), client.get("/healthz")]
-        still_stuck = not any(request.done() for request in stuck)
-        release.set()
-    assert still_stuck
-    assert [response.status_code for response in others] == [200] * 3

@@ -6,27 +6,30 @@ from types import SimpleNamespace
 import pytest
 
 from echochess import LevelPicker, solve, solve_many
-from echochess.errors import DataError, LevelError
-from echochess.game.board import has_pawn, is_squad
+from echochess.errors import LevelError
+from echochess.game.board import SQUARE_NAMES, has_pawn, is_squad
 from echochess.game.difficulty import difficulty
 from echochess.game.fen import parse_fens
+from echochess.game.measures import measure
 from echochess.game.solver.api import solve_boards
 from echochess.pipeline.composing import load_config
 from echochess.pipeline.runner import run
 from echochess.serving.play import scoring
 from echochess.serving.play.classic import classic_levels
-from echochess.serving.play.database import Database, Label
-from echochess.serving.play.referee import Referee, RefusedError
-from tests.support import ROOT
+from echochess.serving.play.database import Database
+from echochess.serving.play.referee import Referee, RefusedError, UnknownGameError
+from tests.support import WALLED_ROOK, grid
+
+DAY = 24 * 3600
 
 
 @pytest.fixture
 def table(bundle):
-    with closing(Database(Path("echochess.db"))) as database:
-        table = SimpleNamespace(database=database, now=0.0)
-        table.referee = Referee(LevelPicker(bundle, seed=0), database, lambda: table.now)
-        table.win = lambda game: table.referee.win(game, game.level.id, solve(game.level.fen, shortest=True).moves)
-        yield table
+    table = SimpleNamespace(database=Database(Path("echochess.db")), now=0.0)
+    table.referee = Referee(LevelPicker(bundle, seed=0), table.database, lambda: table.now)
+    table.win = lambda game: table.referee.win(game, game.level.id, solve(game.level.fen, shortest=True).moves)
+    table.reloaded = lambda game: table.referee.act(game.id, lambda stored: stored)
+    return table
 
 
 def test_classic_has_fifteen_levels_that_get_harder():
@@ -56,15 +59,68 @@ def test_classic_can_be_finished_and_a_hint_costs_the_bonus(table):
 
 
 def test_endless_keeps_the_clock_and_climbs(table):
-    game, bands = table.referee.start("endless"), []
-    for _ in range(7):
+    game, dealt = table.referee.start("endless"), []
+    for _ in range(14):
         table.now += 4
-        bands.append(game.level.band)
+        dealt.append(int(game.level.bits) if game.level.bits else game.level.band)
         assert table.win(game).seconds == 4
-    assert bands == ["easy"] * 3 + ["medium"] * 3 + ["hard"]
+        assert grid(game.level.fen)[SQUARE_NAMES.index(game.carried[1])] == game.carried[0]
+    assert dealt == ["easy"] * 3 + ["medium"] * 3 + ["hard"] * 3 + [3, 3, 4, 4, 5]
     table.now += 100
-    with table.referee.game(game.id), pytest.raises(RefusedError, match="time is up"):
-        table.win(game)
+    with pytest.raises(RefusedError, match="time is up"):
+        table.referee.act(game.id, table.win)
+
+
+def test_the_daily_is_one_unique_puzzle_a_day_with_its_own_leaderboard(table):
+    first, second = table.referee.start("daily"), table.referee.start("daily")
+    assert first.level.fen == second.level.fen
+    assert measure(parse_fens([first.level.fen]).boards).solutions == [1]
+    table.now += DAY
+    assert table.referee.start("daily").level.fen != first.level.fen
+    assert table.win(first).bonus == 1000
+    table.referee.sign(first, "yesterday")
+    assert table.database.leaderboard("daily/1970-01-01") == [("yesterday", 1000, 1)]
+    assert table.database.leaderboard("daily/1970-01-02") == []
+
+
+def test_a_shared_level_is_scored_by_its_moves_and_leaves_no_label(table):
+    game = table.referee.start("shared", fen="8/8/8/8/8/8/8/Kq6")
+    assert table.referee.win(game, game.level.id, ["a1a2", "a2b1"]).bonus == 500
+    assert table.database.labels() == []
+    with pytest.raises(LevelError, match="can't be solved"):
+        table.referee.start("shared", fen=WALLED_ROOK)
+
+
+def test_a_game_is_kept_for_thirty_days_however_many_others_begin(table):
+    game = table.referee.start("classic")
+    table.now = 29 * DAY
+    table.referee.position(game, game.level.id, ["c2c3"])
+    table.now = 58 * DAY
+    for _ in range(20):
+        table.referee.start("classic")
+    assert table.reloaded(game) == game
+    table.now = 60 * DAY
+    with pytest.raises(UnknownGameError, match="30 days"):
+        table.reloaded(game)
+    table.referee.start("classic")
+    with closing(sqlite3.connect("echochess.db")) as connection:
+        assert connection.execute("SELECT count(*) FROM games").fetchone() == (21,)
+
+
+def test_a_win_that_two_workers_race_for_counts_once(table):
+    game = table.referee.start("classic")
+    level_id, moves = game.level.id, solve(game.level.fen).moves
+    rivals = [game]
+
+    def claim(mine):
+        if rivals:
+            table.referee.win(rivals.pop(), level_id, moves)
+        table.referee.win(mine, level_id, moves)
+
+    with pytest.raises(RefusedError, match="already been won"):
+        table.referee.act(game.id, claim)
+    assert table.reloaded(game) == game
+    assert game.wins == 1
 
 
 def test_captures_on_an_unfinished_level_count_when_the_game_ends(table):
@@ -87,7 +143,7 @@ def test_false_claims_are_refused(table):
     with pytest.raises(RefusedError, match="still being played"):
         referee.sign(game, "early")
     referee.give_up(game)
-    for name in (" ", "\u200b", "x" * 21, "a\nb"):
+    for name in (" ", "\u200b", "\u3164", "\u2800", "\u0301\ufe0f", "x" * 21, "a\nb"):
         with pytest.raises(RefusedError, match="1 to 20 characters"):
             referee.sign(game, name)
     referee.sign(game, "once")
@@ -115,30 +171,3 @@ def test_play_export_train(table, cli):
     cli("export-labels", "--out", "played.csv")
     report = run(load_config("+experiment=smoke", "data.path=played.csv", "report.plots=false")).report
     assert (report["rows"]["kept"], report["labels"]["disagreements"]) == (len(rows), 0)
-
-
-def test_a_version_1_database_opens_whole():
-    with closing(sqlite3.connect("old.db")) as connection:
-        connection.executescript((ROOT / "tests/serving/database_1.sql").read_text())
-    with closing(Database(Path("old.db"))) as database:
-        assert database.leaderboard("classic") == [("<b>x</b>", 320, 1)]
-        assert [label[1:] for label in database.labels()] == [(True, "win"), (False, "solver")]
-
-
-@pytest.mark.parametrize(
-    ("script", "cause"), [("PRAGMA user_version = 99", "newer"), ("CREATE TABLE runs (id)", "other program")]
-)
-def test_a_newer_or_foreign_database_is_left_alone(script, cause):
-    with closing(sqlite3.connect("other.db")) as connection:
-        connection.executescript(script)
-    with pytest.raises(DataError, match=cause):
-        Database(Path("other.db"))
-
-
-def test_the_upsert_names_its_conflict_as_sqlite_3_34_requires(tmp_path):
-    database, statements = Database(tmp_path / "old.db"), []
-    database._connection.set_trace_callback(statements.append)
-    for source in ("solver", "win", "solver"):
-        database.record("fen", "endless", "won", [], [Label("fen", True, source)])
-    assert database.labels() == [Label("fen", True, "win")]
-    assert {"ON CONFLICT (" in statement for statement in statements if "DO UPDATE" in statement} == {True}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...parallel import map_chunks
+from ...parallel import checkpoint, map_chunks
 from ..board import Board, Boards, is_black
 from ..fen import to_fens
 from ..measures import measure, new_tally
@@ -49,6 +49,7 @@ def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None
         region = np.uint64(regions[int(random[0]) % len(regions)].squares)
         current, nearest = np.empty((2, 64), np.uint8)
         for goal in goals:
+            checkpoint()
             distance = anneal(
                 goal, region, kinds, random, _WORK * brief.effort, new_tally(goal.states), current, nearest
             )

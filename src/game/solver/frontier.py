@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ..bits import Bitboard, Words, count
 from ..jit import helper
 from ..position import Position, fingerprint, pack, unpack
+from ..scratch import lazy_zeros
 
 BYTES_A_STATE = 96  # 64 for the position, 16 for its links, 8 in the heap and 8 in the slots
 
@@ -32,10 +33,10 @@ def new_frontier(states: int) -> Frontier:
     """An empty one, with room for `states` positions at `BYTES_A_STATE` each."""
     states = min(states, _LAST_NODE // 3)
     return Frontier(
-        np.empty((states, 8), np.uint64),
-        np.empty((states, 4), np.int32),
-        np.zeros(2 * states + 1, np.uint32),
-        np.empty(states, np.int64),
+        lazy_zeros((states, 8), np.uint64),
+        lazy_zeros((states, 4), np.int32),
+        lazy_zeros((2 * states + 1,), np.uint32),
+        lazy_zeros((states,), np.int64),
         np.zeros(2, np.int64),
     )
 

@@ -139,7 +139,7 @@ def _designed_figures(scorer: Scorer, voting: Voting, config: Config) -> dict[st
     prefiltered = prefilter(levels.boards, config.prefilter).rejected
     decision = voting.decide(scorer.scores(levels.boards), prefiltered)
     answers = Answers(origins, levels.labels, decision.score, decision.accepted)
-    figures = rates(decision.accepted, levels.labels)
+    figures = rates(decision.accepted, levels.labels) | answers.score_figures()
     for rate in RATES:
         figures |= answers.estimate(rate).as_rate(rate)
     return figures | {"levels": len(levels), "prefilter_fpr": float(np.mean(~prefiltered[~levels.labels]))}

@@ -1,16 +1,18 @@
-"""Scores and labels in SQLite. A label holds a level, its verdict and its source, and nothing about a player."""
+"""Games, scores and labels in SQLite. An outcome or a label holds nothing about a player."""
 
 import sqlite3
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
-from ...errors import DataError
+from pydantic import TypeAdapter, ValidationError
 
-Mode: TypeAlias = Literal["endless", "classic"]
-Outcome: TypeAlias = Literal["won", "shuffled", "gave_up", "timed_out"]
+from .connection import SqliteFile
+from .state import Game, Outcome
+
+KEPT_DAYS = 30  # after a game's last change
+_KEPT_SECONDS = KEPT_DAYS * 24 * 3600
 
 _APPLICATION_ID = 0x4543484F  # "ECHO"
 # Entry i takes a database from schema version i to i + 1. Add entries; never edit one.
@@ -23,9 +25,15 @@ _MIGRATIONS = [
         game TEXT PRIMARY KEY, mode TEXT NOT NULL, name TEXT NOT NULL, score INTEGER NOT NULL, levels INTEGER NOT NULL
     );
     CREATE INDEX scores_by_rank ON scores (mode, score DESC);
+    """,
     """
+    CREATE TABLE games (id TEXT PRIMARY KEY, revision INTEGER NOT NULL, changed REAL NOT NULL, state TEXT NOT NULL);
+    CREATE INDEX games_by_age ON games (changed);
+    """,
 ]
 SCHEMA_VERSION = len(_MIGRATIONS)
+
+_GAME = TypeAdapter(Game)
 
 
 class Label(NamedTuple):
@@ -36,6 +44,14 @@ class Label(NamedTuple):
     source: Literal["win", "solver"]
 
 
+class Result(NamedTuple):
+    """How a level ended."""
+
+    fen: str
+    outcome: Outcome
+    moves: list[str]
+
+
 class Score(NamedTuple):
     """A row of the leaderboard."""
 
@@ -44,67 +60,106 @@ class Score(NamedTuple):
     levels: int
 
 
-class Database:
-    """Every write is on disk before its method returns. Safe to share between threads."""
+class StaleGameError(Exception):
+    """Another request has saved the game since it was loaded."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._lock = threading.Lock()
-        try:
-            self._connection = sqlite3.connect(path, check_same_thread=False)
+
+class Database:
+    """Every write is on disk before its method returns. Any number of threads and processes may share the file."""
+
+    def __init__(self, path: Path, read_only: bool = False) -> None:
+        """`read_only` neither creates the file nor migrates it."""
+        self._file = SqliteFile(path)
+        with self._file.transaction(create=not read_only) as connection:
+            self._checked_version(connection)
+        self._file.verify()
+        if not read_only:
             self._migrate()
-        except sqlite3.Error as error:
-            raise DataError(f"{path} can't be used as the game's database: {error}") from error
+            self.check()
+
+    def _checked_version(self, connection: sqlite3.Connection) -> int:
+        (application,) = connection.execute("PRAGMA application_id").fetchone()
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        (tables,) = connection.execute("SELECT count(*) FROM sqlite_master").fetchone()
+        if tables and application != _APPLICATION_ID:
+            raise self._file.fault("is some other program's")
+        if version > SCHEMA_VERSION:
+            raise self._file.fault(f"has schema version {version}, newer than {SCHEMA_VERSION}; upgrade echochess")
+        return int(version)
 
     def _migrate(self) -> None:
-        application, version, tables = (
-            self._connection.execute(query).fetchone()[0]
-            for query in ("PRAGMA application_id", "PRAGMA user_version", "SELECT count(*) FROM sqlite_master")
-        )
-        if tables and application != _APPLICATION_ID:
-            raise DataError(f"{self._path} is some other program's database")
-        if version > SCHEMA_VERSION:
-            raise DataError(
-                f"{self._path} has schema version {version}, newer than {SCHEMA_VERSION}; upgrade echochess"
-            )
-        self._connection.execute("PRAGMA synchronous = FULL")
-        for number, script in enumerate(_MIGRATIONS[version:], start=version + 1):
-            self._connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")
+        with self._file.transaction(write=True) as connection:
+            version = self._checked_version(connection)  # again, as another worker may have got here first
+            for number, script in enumerate(_MIGRATIONS[version:], start=version + 1):
+                for statement in script.split(";"):  # `executescript` would commit first
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {number}")
 
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._connection:
-            yield self._connection
+    def check(self) -> None:
+        """Raises `DatabaseError` unless every table can be read, and a game could be saved."""
+        self._file.verify()
+        with self._file.transaction(write=True) as connection:
+            for table in ("outcomes", "labels", "scores"):
+                connection.execute(f"SELECT * FROM {table} LIMIT 1").fetchall()
+            connection.execute("INSERT INTO games VALUES ('', 0, 0, zeroblob(8000))")
+            connection.execute("DELETE FROM games WHERE id = ''")
 
-    def record(self, fen: str, mode: Mode, outcome: Outcome, moves: list[str], labels: Iterable[Label]) -> None:
-        """Store how a level ended. A win takes the credit for a label that the solver gave before."""
-        with self._transaction() as database:
-            database.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?)", (fen, mode, outcome, " ".join(moves)))
-            database.executemany(
-                "INSERT INTO labels VALUES (?, ?, ?) ON CONFLICT (fen) "
-                "DO UPDATE SET source = 'win' WHERE excluded.source = 'win'",
-                labels,
-            )
+    def load(self, game_id: str, now: float) -> Game | None:
+        """None if there is no such game, or if it has expired."""
+        query = "SELECT state FROM games WHERE id = ? AND changed > ?"
+        with self._file.transaction() as connection:
+            row = connection.execute(query, (game_id, now - _KEPT_SECONDS)).fetchone()
+        try:
+            return _GAME.validate_json(row[0]) if row else None
+        except ValidationError as error:
+            raise self._file.fault("is damaged where it holds this game") from error
+
+    def save(
+        self,
+        game: Game,
+        now: float,
+        result: Result | None = None,
+        labels: Iterable[Label] = (),
+        name: str | None = None,
+    ) -> None:
+        """Store a game with what its last action produced: all of it, or none. `name` puts it on the leaderboard."""
+        state = _GAME.dump_json(replace(game, revision=game.revision + 1)).decode()
+        with self._file.transaction(write=True) as connection:
+            if game.revision == 0:
+                connection.execute("DELETE FROM games WHERE changed <= ?", (now - _KEPT_SECONDS,))
+                connection.execute("INSERT INTO games VALUES (?, 0, 0, '')", (game.id,))
+            update = "UPDATE games SET revision = revision + 1, changed = ?, state = ? WHERE id = ? AND revision = ?"
+            if not connection.execute(update, (now, state, game.id, game.revision)).rowcount:
+                raise StaleGameError
+            if result:
+                outcome = (result.fen, game.mode, result.outcome, " ".join(result.moves))
+                connection.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?)", outcome)
+            # A win takes the credit for a label that the solver gave before. SQLite 3.34 needs the conflict named.
+            upsert = "ON CONFLICT (fen) DO UPDATE SET source = 'win' WHERE excluded.source = 'win'"
+            connection.executemany(f"INSERT INTO labels VALUES (?, ?, ?) {upsert}", labels)
+            if name:
+                score = (game.id, game.league, name, game.score, game.wins)
+                connection.execute("INSERT INTO scores VALUES (?, ?, ?, ?, ?)", score)
+        game.revision += 1
 
     def labels(self) -> list[Label]:
         """Oldest first."""
-        with self._transaction() as database:
-            rows = database.execute("SELECT fen, solvable, source FROM labels ORDER BY rowid").fetchall()
+        with self._file.transaction() as connection:
+            rows = connection.execute("SELECT fen, solvable, source FROM labels ORDER BY rowid").fetchall()
         return [Label(fen, bool(solvable), source) for fen, solvable, source in rows]
 
-    def add_score(self, game: str, mode: Mode, score: Score) -> bool:
-        """False if that game already has one."""
-        with self._transaction() as database:
-            return bool(
-                database.execute("INSERT OR IGNORE INTO scores VALUES (?, ?, ?, ?, ?)", (game, mode, *score)).rowcount
-            )
-
-    def leaderboard(self, mode: Mode, places: int = 10) -> list[Score]:
+    def leaderboard(self, league: str, places: int = 10) -> list[Score]:
         """Best first; of equal scores, the earlier."""
         query = "SELECT name, score, levels FROM scores WHERE mode = ? ORDER BY score DESC, rowid LIMIT ?"
-        with self._transaction() as database:
-            return [Score(*row) for row in database.execute(query, (mode, places))]
+        with self._file.transaction() as connection:
+            return [Score(*row) for row in connection.execute(query, (league, places))]
 
-    def close(self) -> None:
-        """Nothing is lost by not calling it."""
-        self._connection.close()
+    def rank(self, game: Game) -> int:
+        """Its place on the leaderboard, counting from 1, or the place that it would take."""
+        query = """
+            SELECT count(*) FROM scores WHERE mode = :league AND score >= :score
+            AND (score > :score OR rowid < coalesce((SELECT rowid FROM scores WHERE game = :id), rowid + 1))
+        """
+        with self._file.transaction() as connection:
+            (ahead,) = connection.execute(query, {"league": game.league, "score": game.score, "id": game.id}).fetchone()
+        return int(ahead) + 1

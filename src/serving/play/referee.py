@@ -1,34 +1,30 @@
 """Runs games. It replays every move list and keeps the clock, so a client never reports a score."""
 
-import secrets
-import threading
 import time
 import unicodedata
-from collections import OrderedDict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable
+from datetime import UTC, date, datetime
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ...errors import EchoChessError
 from ...game import rules
-from ...game.board import CELL_LETTERS, SQUARE_NAMES, Boards
-from ...game.fen import parse_fen, to_fens
-from ...game.solver.api import Budget, Solution, solve_boards
-from ...game.solver.verdict import Status
-from ..picker import BANDS, Band, LevelPicker
-from . import scoring
+from ...game.board import CELL_LETTERS, SQUARE_NAMES
+from ...game.solver.api import Solution, quickest_known
+from ..picker import LevelPicker
+from . import dealing, scoring
 from .classic import classic_levels
-from .database import Database, Label, Mode, Outcome, Score
+from .database import KEPT_DAYS, Database, Label, Result, StaleGameError
+from .state import Carried, Game, Level, Mode, Outcome
+
+T = TypeVar("T")
 
 MAX_NAME_LENGTH = 20
-MAX_GAMES = 10_000  # in memory; the one untouched for longest makes way
-SAMPLED_CANDIDATES = 10  # of each draw, for the solver to label
-WINS_A_BAND = 3
 
-_BUDGET = Budget(states=200_000)
+_TRIES = 20
+# Letters and symbols that draw nothing: the Hangul fillers, blank Braille, and two placeholders.
+_BLANKS = set("\u115f\u1160\u3164\uffa0\u2800\ufffc\U0001d159")
 
 
 class RefusedError(EchoChessError):
@@ -36,42 +32,7 @@ class RefusedError(EchoChessError):
 
 
 class UnknownGameError(EchoChessError):
-    """No such game, or one from before the server restarted."""
-
-
-@dataclass
-class Level:
-    """A level as dealt to one game. Endless ones have `band` and `candidates`; Classic ones, `fewest_moves`."""
-
-    fen: str
-    band: Band | None = None
-    fewest_moves: int | None = None
-    candidates: Boards | None = None  # a random sample of its draw, accepted or not
-    hinted: bool = False
-    points: int = 0  # for the captures in the moves that were last replayed
-    id: str = field(default_factory=lambda: secrets.token_hex(8))  # spent by a win, so that none counts twice
-
-    @property
-    def grid(self) -> rules.Grid:
-        """The position before any move."""
-        return rules.grid_of(parse_fen(self.fen))
-
-
-@dataclass
-class Game:
-    """One player's run of levels. Times are seconds on the referee's clock, and Classic has no deadline."""
-
-    mode: Mode
-    number: int
-    level: Level
-    started: float
-    deadline: float | None
-    carried: tuple[str | None, str | None] = (None, None)  # piece and square
-    score: int = 0
-    wins: int = 0
-    ending: Outcome | None = None
-    id: str = field(default_factory=lambda: secrets.token_hex(16))
-    lock: threading.Lock = field(default_factory=threading.Lock)
+    """No such game, or one that has expired."""
 
 
 class Award(NamedTuple):
@@ -84,98 +45,105 @@ class Award(NamedTuple):
 
 
 class Referee:
-    """Keeps the games in memory. Act on one only inside `with referee.game(game_id)`, which locks it."""
+    """Holds no game itself. Each action saves the game that it changes, so any worker can take the next one."""
 
-    def __init__(self, picker: LevelPicker, database: Database, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, picker: LevelPicker, database: Database, clock: Callable[[], float] = time.time) -> None:
         self._picker = picker
         self._database = database
         self._clock = clock
-        self._games: OrderedDict[str, Game] = OrderedDict()
-        self._lock = threading.Lock()
 
-    def start(self, mode: Mode, number: int = 1) -> Game:
-        """Jumping to a Classic level starts a new game, and so resets the score."""
+    def today(self) -> date:
+        """In UTC, so that everybody has the same Daily."""
+        return datetime.fromtimestamp(self._clock(), UTC).date()
+
+    def start(self, mode: Mode, number: int = 1, fen: str | None = None) -> Game:
+        """Jumping to a Classic level starts a new game, and so resets the score. `fen` is for a shared level."""
         last = len(classic_levels()) if mode == "classic" else 1
         if not 1 <= number <= last:
             raise RefusedError(f"{mode} has no level {number} to start from; the highest is {last}")
-        level = self._deal(mode, number, (None, None))
-        now = self._clock()
-        game = Game(mode, number, level, now, now + scoring.FULL_CLOCK if mode == "endless" else None)
-        with self._lock:
-            self._games[game.id] = game
-            if len(self._games) > MAX_GAMES:
-                self._games.popitem(last=False)
+        if (mode == "shared") != (fen is not None):
+            raise RefusedError("a shared game needs a `fen`, and no other mode takes one")
+        today = self.today()
+        labels: list[Label] = []
+        if fen is not None:
+            level = dealing.shared_level(fen)
+        elif mode == "daily":
+            level = dealing.daily_level(today)
+        else:
+            level, labels = self._deal(mode, number, (None, None))
+
+        game = Game(mode, number, level, self._clock())
+        if mode == "endless":
+            game.deadline = game.started + scoring.FULL_CLOCK
+        if mode == "daily":
+            game.day = today.isoformat()
+        self._database.save(game, game.started, labels=labels)
         return game
 
-    @contextmanager
-    def game(self, game_id: str) -> Iterator[Game]:
-        """The game, held against other requests, and ended if its time has run out."""
-        with self._lock:
-            if game_id not in self._games:
-                raise UnknownGameError("this game is no longer on the server; start a new one")
-            self._games.move_to_end(game_id)
-            game = self._games[game_id]
-        with game.lock:
-            if not game.ending and self.seconds_left(game) == 0:
-                self._end(game, "timed_out")
-            yield game
+    def act(self, game_id: str, action: Callable[[Game], T]) -> T:
+        """Call `action` on the game as it now stands, and again if another request saves the game first."""
+        for _ in range(_TRIES):
+            game = self._database.load(game_id, self._clock())
+            if game is None:
+                raise UnknownGameError(f"this game is not on the server, which keeps one for {KEPT_DAYS} days")
+            try:
+                if not game.ending and self.seconds_left(game) == 0:
+                    self._end(game, "timed_out")
+                return action(game)
+            except StaleGameError:
+                continue
+        raise RefusedError("other requests keep changing this game")
 
     def seconds_left(self, game: Game) -> float | None:
         """Never below 0. None for a game with no clock."""
         return None if game.deadline is None else max(0.0, game.deadline - self._clock())
 
     def position(self, game: Game, level_id: str, moves: list[str]) -> rules.Grid:
-        """The grid after `moves`, whose captures become the level's points. An illegal move raises `LevelError`."""
-        _check_in_play(game, level_id)
-        history = rules.replay(game.level.grid, moves)
-        game.level.points = scoring.capture_points(game.number, history[0], history[-1])
-        return history[-1]
+        """Keep `moves` as the player's moves so far, and return the grid after them."""
+        grid = _follow(game, level_id, moves)
+        self._database.save(game, self._clock())
+        return grid
 
     def hint(self, game: Game, level_id: str, moves: list[str]) -> Solution:
-        """A way on from the position after `moves`. Asking forfeits the level's bonus."""
-        grid = self.position(game, level_id, moves)
-        board = np.array([[CELL_LETTERS.index(cell) for cell in grid]], np.uint8)
-        game.level.hinted = True
-        shortest = solve_boards(board, shortest=True, budget=_BUDGET)[0]
-        return solve_boards(board, budget=_BUDGET)[0] if shortest.status == Status.UNKNOWN else shortest
+        """A way on from the position after `moves`. If there is one, the level's bonus is forfeit."""
+        grid = _follow(game, level_id, moves)
+        solution = quickest_known(np.array([CELL_LETTERS.index(cell) for cell in grid], np.uint8), dealing.BUDGET)
+        game.level.hinted |= bool(solution.moves)
+        self._database.save(game, self._clock())
+        return solution
 
     def win(self, game: Game, level_id: str, moves: list[str]) -> Award:
         """Score the level and deal the next, if there is one. Raises `RefusedError` unless the moves clear it."""
-        final = self.position(game, level_id, moves)
-        level = game.level
-        now = self._clock()
+        final = _follow(game, level_id, moves)
         if not rules.is_cleared(final):
             raise RefusedError("these moves leave black pieces on the board")
-        captures = level.points
-        bonus = 0 if level.hinted else scoring.solve_bonus(game.number, len(moves))
-        finished = game.mode == "classic" and game.number == len(classic_levels())
-        finish_bonus = scoring.finish_bonus(game.score + captures + bonus, now - game.started) if finished else 0
-        landing = rules.squares_of(moves[-1])[1]
-        carried = final[landing], SQUARE_NAMES[landing]
-        following = level if finished else self._deal(game.mode, game.number + 1, carried)
-        self._record(game, "won", moves)  # the last step that can fail, so the game moves on whole or not at all
-
-        seconds = 0.0
-        if game.deadline is not None:
-            seconds = min(scoring.seconds_back(level.grid), now + scoring.FULL_CLOCK - game.deadline)
-            game.deadline += seconds
-        game.score += captures + bonus + finish_bonus
+        won = game.level
+        award = self._award(game)
+        game.score += award.captures + award.bonus + award.finish_bonus
         game.wins += 1
-        if not finished:
+        if game.deadline is not None:
+            game.deadline += award.seconds
+
+        labels = [Label(won.fen, True, "win")]
+        if _is_on_its_last_level(game):
+            game.ending = "won"
+        else:
+            landing = rules.squares_of(moves[-1])[1]
+            game.carried = final[landing], SQUARE_NAMES[landing]
             game.number += 1
-        game.level = following
-        game.carried = carried
-        game.ending = "won" if finished else None
-        return Award(captures, bonus, finish_bonus, seconds)
+            game.level, sampled = self._deal(game.mode, game.number, game.carried)
+            labels += sampled
+        self._record(game, Result(won.fen, "won", moves), labels)
+        return award
 
     def shuffle(self, game: Game, level_id: str) -> None:
         """Swap an Endless level for another, with the same carry-over piece and square."""
         _check_in_play(game, level_id)
         if game.mode != "endless":
             raise RefusedError("only Endless levels can be shuffled")
-        level = self._deal(game.mode, game.number, game.carried)
-        self._record(game, "shuffled", [])
-        game.level = level
+        result = Result(game.level.fen, "shuffled", [])
+        game.level, labels = self._deal(game.mode, game.number, game.carried)
+        self._record(game, result, labels)
 
     def give_up(self, game: Game) -> None:
         """End the game, keeping the points for this level's captures. A game that has ended stays as it is."""
@@ -185,37 +153,59 @@ class Referee:
     def sign(self, game: Game, name: str) -> None:
         """Put a game that has ended on the leaderboard."""
         name = name.strip()
-        kinds = set(map(unicodedata.category, name))
-        if len(name) > MAX_NAME_LENGTH or kinds & {"Cc", "Cs"} or kinds <= {"Cf", "Zs"}:
+        if not _is_a_name(name):
             raise RefusedError(f"a name has 1 to {MAX_NAME_LENGTH} characters, visible and not control characters")
         if not game.ending:
             raise RefusedError("the game is still being played")
-        if not self._database.add_score(game.id, game.mode, Score(name, game.score, game.wins)):
+        if game.mode == "shared":
+            raise RefusedError("shared levels have no leaderboard")
+        if game.signed:
             raise RefusedError("this game is already on the leaderboard")
+        game.signed = True
+        self._database.save(game, self._clock(), name=name)
 
-    def _deal(self, mode: Mode, number: int, carried: tuple[str | None, str | None]) -> Level:
+    def _award(self, game: Game) -> Award:
+        level = game.level
+        now = self._clock()
+        captures = game.capture_points(level.position)
+        if level.hinted:
+            bonus = 0
+        elif game.is_one_puzzle and level.fewest_moves:
+            bonus = scoring.puzzle_points(len(level.moves), level.fewest_moves)
+        else:
+            bonus = scoring.solve_bonus(game.number, len(level.moves))
+
+        finish_bonus = 0
+        if game.mode == "classic" and _is_on_its_last_level(game):
+            finish_bonus = scoring.finish_bonus(game.score + captures + bonus, now - game.started)
+        seconds = 0.0
+        if game.deadline is not None:
+            seconds = min(scoring.seconds_back(level.grid), now + scoring.FULL_CLOCK - game.deadline)
+        return Award(captures, bonus, finish_bonus, seconds)
+
+    def _deal(self, mode: Mode, number: int, carried: Carried) -> tuple[Level, list[Label]]:
         if mode == "classic":
-            fen, fewest_moves = classic_levels()[number - 1]
-            return Level(fen, fewest_moves=fewest_moves)
-        band = BANDS[min((number - 1) // WINS_A_BAND, len(BANDS) - 1)]
-        pick = self._picker.pick(*carried, band)
-        sample = np.random.default_rng().choice(pick.candidates, SAMPLED_CANDIDATES, replace=False)
-        return Level(pick.fen, band, candidates=sample)
+            return dealing.classic_level(number), []
+        return dealing.endless_level(self._picker, number, carried)
 
     def _end(self, game: Game, outcome: Outcome) -> None:
-        self._record(game, outcome, [])
-        game.score += game.level.points
+        game.score += game.capture_points(game.level.position)
         game.ending = outcome
+        self._record(game, Result(game.level.fen, outcome, []), [])  # leaving a level proves nothing about it
 
-    def _record(self, game: Game, outcome: Outcome, moves: list[str]) -> None:
-        """Leaving a level proves nothing about it. Only the solver can say False."""
-        level = game.level
-        labels = [Label(level.fen, True, "win")] if outcome == "won" else []
-        if level.candidates is not None:
-            solutions = solve_boards(level.candidates, threads=1, budget=_BUDGET)
-            verdicts = zip(to_fens(level.candidates), solutions.solvable.tolist(), solutions.decided, strict=True)
-            labels += [Label(fen, solvable, "solver") for fen, solvable, decided in verdicts if decided]
-        self._database.record(level.fen, game.mode, outcome, moves, labels)
+    def _record(self, game: Game, result: Result, labels: list[Label]) -> None:
+        if game.mode == "shared":  # a player made the level, so it stays out of the outcomes and the labels
+            self._database.save(game, self._clock())
+        else:
+            self._database.save(game, self._clock(), result, labels)
+
+
+def _follow(game: Game, level_id: str, moves: list[str]) -> rules.Grid:
+    """An illegal move raises `LevelError`."""
+    _check_in_play(game, level_id)
+    grid = rules.replay(game.level.grid, moves)[-1]
+    game.level.moves = moves
+    return grid
 
 
 def _check_in_play(game: Game, level_id: str) -> None:
@@ -223,3 +213,13 @@ def _check_in_play(game: Game, level_id: str) -> None:
         raise RefusedError("time is up" if game.ending == "timed_out" else "this game is over")
     if level_id != game.level.id:
         raise RefusedError("that level has already been won or shuffled away")
+
+
+def _is_on_its_last_level(game: Game) -> bool:
+    return game.is_one_puzzle or (game.mode == "classic" and game.number == len(classic_levels()))
+
+
+def _is_a_name(name: str) -> bool:
+    categories = {unicodedata.category(character) for character in set(name) - _BLANKS}
+    is_visible = any(category[0] in "LNPS" for category in categories)  # a letter, number, punctuation or symbol
+    return is_visible and len(name) <= MAX_NAME_LENGTH and not categories & {"Cc", "Cs", "Zl", "Zp"}

@@ -1,123 +1,33 @@
 """The game's routes. The page holds only a move list, and asks here what the board looks like after it."""
 
-from typing import Annotated
+from collections.abc import Callable
+from datetime import date
+from functools import partial
+from typing import TypeVar
 
-from fastapi import APIRouter
-from pydantic import Field, StringConstraints
+from fastapi import APIRouter, Request
 
 from ...game import rules
-from ...game.solver.verdict import Status
-from ..api import Schema
-from ..picker import Band
-from . import scoring
+from ..queueing import WorkQueue
 from .classic import classic_levels
-from .database import Database, Mode, Outcome
-from .referee import Game, Referee
+from .database import Database
+from .referee import Referee
+from .schemas import Attempt, BoardView, GameView, Hint, NewGame, OnLevel, Place, Signature, Win
+from .state import Game, Mode, league_of
 
-MAX_MOVES = 1000
-
-
-class NewGame(Schema):
-    """The mode to play, and the level to start from. Levels count from 1, and Endless always starts there."""
-
-    mode: Mode
-    level: int = 1
-
-
-class OnLevel(Schema):
-    """Names the level in play, by the game's current `levelId`."""
-
-    level_id: str
-
-
-class Attempt(OnLevel):
-    """Every move made on the level so far, from its start, each written like `c5e6`."""
-
-    moves: list[Annotated[str, StringConstraints(max_length=4)]] = Field(max_length=MAX_MOVES)
-
-
-class Signature(Schema):
-    """The name to show on the leaderboard, of 1 to 20 characters."""
-
-    name: str
-
-
-class BoardView(Schema):
-    """A position. In `grid`, capitals are White, `.` is empty, `x` is an obstacle and `X` is outside the level."""
-
-    grid: str = Field(description="64 letters from a1 to h8")
-    legal_moves: list[str]
-    cleared: bool
-    points: int = Field(description="For the captures so far; they count when the level or the game ends")
-
-
-class GameView(Schema):
-    """A game, with its current level before any move. `secondsLeft` is null in Classic, and `ending` during play."""
-
-    id: str
-    mode: Mode
-    level: int
-    level_id: str
-    compound_fen: str
-    band: Band | None
-    fewest_moves: int | None
-    board: BoardView
-    score: int
-    wins: int
-    seconds_left: float | None
-    ending: Outcome | None
-
-
-class Win(Schema):
-    """The points that a win earned, the seconds that it put back on the clock, and the game after it."""
-
-    captures: int
-    bonus: int
-    finish_bonus: int
-    seconds: float
-    game: GameView
-
-
-class Hint(Schema):
-    """Whether the position can still be cleared, and a next move. `move` is null if none is known."""
-
-    status: Status
-    move: str | None
-
-
-class Place(Schema):
-    """One row of the leaderboard. `levels` counts the levels won."""
-
-    name: str
-    score: int
-    levels: int
-
-
-def _board(game: Game, grid: rules.Grid) -> BoardView:
-    cleared = rules.is_cleared(grid)
-    points = scoring.capture_points(game.number, game.level.grid, grid)
-    return BoardView(grid=grid, legal_moves=[] if cleared else rules.legal_moves(grid), cleared=cleared, points=points)
+T = TypeVar("T")
 
 
 def game_routes(referee: Referee, database: Database) -> APIRouter:
     """The referee decides everything; `database` is only read, for the leaderboard."""
     router = APIRouter(tags=["game"])
+    view = partial(_view, referee, database)
+    # Neither waits behind the level service, and a slow search never holds up a player's next level.
+    deals = WorkQueue()
+    searches = WorkQueue()
 
-    def view(game: Game) -> GameView:
-        return GameView(
-            id=game.id,
-            mode=game.mode,
-            level=game.number,
-            level_id=game.level.id,
-            compound_fen=game.level.fen,
-            band=game.level.band,
-            fewest_moves=game.level.fewest_moves,
-            board=_board(game, game.level.grid),
-            score=game.score,
-            wins=game.wins,
-            seconds_left=referee.seconds_left(game),
-            ending=game.ending,
-        )
+    async def queued(queue: WorkQueue, client: Request, game_id: str, action: Callable[[Game], T]) -> T:
+        return await queue.run(client, partial(referee.act, game_id, action))
 
     @router.get("/classic")
     def classic() -> list[int]:
@@ -125,60 +35,108 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
         return [level.fewest_moves for level in classic_levels()]
 
     @router.post("/games")
-    def start(request: NewGame) -> GameView:
+    async def start(request: NewGame, client: Request) -> GameView:
         """Start a game."""
-        return view(referee.start(request.mode, request.level))
+        queue = searches if request.fen else deals
+        return await queue.run(client, lambda: view(referee.start(request.mode, request.level, request.fen)))
 
     @router.get("/games/{game_id}")
     def state(game_id: str) -> GameView:
-        """The game as the server sees it."""
-        with referee.game(game_id) as game:
-            return view(game)
+        """The game as the server has it, with all that is needed to resume it."""
+        return referee.act(game_id, view)
 
     @router.post("/games/{game_id}/board")
     def board(game_id: str, attempt: Attempt) -> BoardView:
-        """The board after some moves, and what is legal there."""
-        with referee.game(game_id) as game:
-            return _board(game, referee.position(game, attempt.level_id, attempt.moves))
+        """The board after some moves, and what is legal there. The moves are kept, so this also takes moves back."""
+        return referee.act(game_id, lambda game: _board(game, referee.position(game, attempt.level_id, attempt.moves)))
 
     @router.post("/games/{game_id}/hint")
-    def hint(game_id: str, attempt: Attempt) -> Hint:
-        """A good next move. The level then earns no bonus."""
-        with referee.game(game_id) as game:
-            solution = referee.hint(game, attempt.level_id, attempt.moves)
-            return Hint(status=solution.status, move=next(iter(solution.moves), None))
+    async def hint(game_id: str, attempt: Attempt, client: Request) -> Hint:
+        """A good next move. If there is one, the level then earns no bonus."""
+        solution = await queued(
+            searches, client, game_id, partial(referee.hint, level_id=attempt.level_id, moves=attempt.moves)
+        )
+        return Hint(status=solution.status, move=next(iter(solution.moves), None))
 
     @router.post("/games/{game_id}/win")
-    def win(game_id: str, attempt: Attempt) -> Win:
+    async def win(game_id: str, attempt: Attempt, client: Request) -> Win:
         """Claim a level. The moves are replayed, and each level counts once."""
-        with referee.game(game_id) as game:
+
+        def claim(game: Game) -> Win:
             award = referee.win(game, attempt.level_id, attempt.moves)
             return Win(**award._asdict(), game=view(game))
 
+        return await queued(deals, client, game_id, claim)
+
     @router.post("/games/{game_id}/shuffle")
-    def shuffle(game_id: str, request: OnLevel) -> GameView:
+    async def shuffle(game_id: str, request: OnLevel, client: Request) -> GameView:
         """Swap an Endless level for another."""
-        with referee.game(game_id) as game:
+
+        def swap(game: Game) -> GameView:
             referee.shuffle(game, request.level_id)
             return view(game)
 
+        return await queued(deals, client, game_id, swap)
+
     @router.post("/games/{game_id}/give-up")
     def give_up(game_id: str) -> GameView:
-        """End the game."""
-        with referee.game(game_id) as game:
+        """End the game. The captures in the moves that were last sent count."""
+
+        def end(game: Game) -> GameView:
             referee.give_up(game)
             return view(game)
+
+        return referee.act(game_id, end)
 
     @router.post("/games/{game_id}/score")
     def sign(game_id: str, signature: Signature) -> list[Place]:
         """Put a name to the score of a game that has ended, and get the leaderboard."""
-        with referee.game(game_id) as game:
+
+        def enter(game: Game) -> list[Place]:
             referee.sign(game, signature.name)
-            return leaderboard(game.mode)
+            return _places(database, game.league)
+
+        return referee.act(game_id, enter)
 
     @router.get("/leaderboard/{mode}")
-    def leaderboard(mode: Mode) -> list[Place]:
-        """The ten best scores."""
-        return [Place(**score._asdict()) for score in database.leaderboard(mode)]
+    def leaderboard(mode: Mode, day: date | None = None) -> list[Place]:
+        """The ten best scores. `day` is for the Daily, and is today by default."""
+        return _places(database, league_of(mode, (day or referee.today()).isoformat()))
 
     return router
+
+
+def _places(database: Database, league: str) -> list[Place]:
+    return [Place(**score._asdict()) for score in database.leaderboard(league)]
+
+
+def _board(game: Game, grid: rules.Grid) -> BoardView:
+    cleared = rules.is_cleared(grid)
+    legal_moves = [] if cleared else rules.legal_moves(grid)
+    return BoardView(grid=grid, legal_moves=legal_moves, cleared=cleared, points=game.capture_points(grid))
+
+
+def _view(referee: Referee, database: Database, game: Game) -> GameView:
+    level = game.level
+    return GameView(
+        id=game.id,
+        mode=game.mode,
+        level=game.number,
+        level_id=level.id,
+        compound_fen=level.fen,
+        band=level.band,
+        fewest_moves=level.fewest_moves,
+        board=_board(game, level.grid),
+        score=game.score,
+        wins=game.wins,
+        seconds_left=referee.seconds_left(game),
+        ending=game.ending,
+        moves=level.moves,
+        position=_board(game, level.position),
+        hinted=level.hinted,
+        bits=level.bits,
+        day=game.day,
+        outdated=game.day not in (None, referee.today().isoformat()),
+        signed=game.signed,
+        rank=database.rank(game) if game.ending and game.mode != "shared" else None,
+    )

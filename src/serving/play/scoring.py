@@ -16,6 +16,11 @@ def solve_bonus(level: int, moves: int) -> int:
     return 5 * round(math.floor(200 * level**2 * 0.98**moves) / 5)
 
 
+def puzzle_points(moves: int, fewest_moves: int) -> int:
+    """For the Daily and for a shared level: 1,000 for the fewest moves, and half of that for twice as many."""
+    return 1000 * fewest_moves // moves
+
+
 def finish_bonus(score: int, seconds: float) -> int:
     """For the last Classic level: up to 30% of the score, and half of that after 200 seconds."""
     return math.floor(score * 0.3 / (1 + 0.005 * seconds))

@@ -8,14 +8,18 @@ const TERRAIN = { ".": "empty", x: "obstacle", X: "boundary" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const DRAG_PIXELS = 6;
 
+export const BLANK_GRID = `XXXXXXXX${"X......X".repeat(6)}XXXXXXXX`;
+
 const nameOf = (file, rank) => `${"abcdefgh"[file]}${rank + 1}`;
 const fileOf = (name) => name.charCodeAt(0) - 97;
 const rankOf = (name) => name[1] - 1;
-export const cellAt = (grid, name) => grid[8 * rankOf(name) + fileOf(name)];
+export const indexOf = (name) => 8 * rankOf(name) + fileOf(name);
+export const cellAt = (grid, name) => grid[indexOf(name)];
 export const kindOf = (cell) => KINDS[cell.toLowerCase()];
 const colourOf = (cell) => (cell === cell.toUpperCase() ? "white" : "black");
+export const describe = (cell) => TERRAIN[cell] ?? `${colourOf(cell)} ${kindOf(cell)}`;
 
-function pieceImage(cell) {
+export function pieceImage(cell) {
   const image = document.createElementNS(SVG, "svg");
   image.setAttribute("viewBox", "0 0 100 100");
   image.classList.add("piece");
@@ -29,11 +33,11 @@ export class Board {
   #selected = null;
   #drag = null;
 
-  constructor(root, onMove = () => {}) {
-    this.root = root;
-    this.onMove = onMove;
+  /** A board that is played takes `onMove` and `onTeamMate`. One that is edited takes `onSquare`. */
+  constructor(root, { onMove, onTeamMate, onSquare }) {
+    Object.assign(this, { root, onMove, onTeamMate, onSquare });
     root.addEventListener("click", (event) => this.#choose(event.target.dataset.square));
-    root.addEventListener("keydown", (event) => this.#moveFocus(event));
+    root.addEventListener("keydown", (event) => this.moveCursor(event));
     root.addEventListener("pointerdown", (event) => this.#lift(event));
     addEventListener("pointermove", (event) => this.#carry(event));
     addEventListener("pointerup", (event) => this.#drop(event));
@@ -43,15 +47,15 @@ export class Board {
   /** `grid` is 64 letters from a1 to h8. `lastMove` is animated. */
   show(grid, legalMoves = [], lastMove = null) {
     const hadFocus = this.root.contains(document.activeElement);
+    const edited = this.onSquare && document.activeElement.dataset.square;
     const landing = lastMove?.slice(2);
     const captured = landing && this.grid && cellAt(this.grid, landing) !== ".";
     this.grid = grid;
     this.#legalMoves = legalMoves;
     this.#build();
-    // In a squad nothing is selected for the player, or a click meant to pick a team-mate would capture it.
     const whites = this.root.querySelectorAll(".white");
     this.#select(whites.length === 1 && legalMoves.length ? whites[0].dataset.square : null);
-    const cursor = this.#squares.get(landing) ?? whites[0] ?? this.root.firstChild;
+    const cursor = this.#squares.get(landing ?? edited) ?? whites[0] ?? this.root.firstChild;
     cursor.tabIndex = 0;
     if (hadFocus) cursor.focus({ preventScroll: true });
     if (lastMove) this.#animate(lastMove.slice(0, 2), landing, captured);
@@ -89,16 +93,20 @@ export class Board {
       const legal = this.#legalMoves.includes(selected + name);
       square.classList.toggle("selected", name === selected);
       square.classList.toggle("legal", legal);
-      square.ariaLabel = `${name}, ${TERRAIN[cell] ?? `${colourOf(cell)} ${kindOf(cell)}`}${legal ? ", legal move" : ""}`;
+      square.ariaLabel = `${name}, ${describe(cell)}${legal ? ", legal move" : ""}`;
     }
   }
 
   #choose(name) {
-    if (!name || !this.#legalMoves.length) return;
-    const isSquad = this.root.querySelectorAll(".white").length > 1;
-    if (this.#legalMoves.includes(this.#selected + name)) this.onMove(this.#selected + name);
-    else if (name === this.#selected && isSquad) this.#select(null);
-    else if (this.#squares.get(name).matches(".white")) this.#select(name);
+    if (name && this.onSquare) return this.onSquare(name);
+    if (!name || !this.#legalMoves.length || name === this.#selected) return;
+    const move = this.#legalMoves.find((legal) => legal === this.#selected + name);
+    if (this.#squares.get(name).matches(".white")) {
+      this.#select(name);
+      this.onTeamMate(move);
+    } else if (move) {
+      this.onMove(move);
+    }
   }
 
   #animate(from, to, captured) {
@@ -109,14 +117,15 @@ export class Board {
     if (!captured) square.firstChild.animate({ translate: [start, "0 0"] }, { duration: 130, easing: "ease-out" });
   }
 
-  #moveFocus(event) {
-    const from = event.target.dataset.square;
-    if (!from || !ARROWS[event.key]) return;
+  /** For an arrow key, wherever the focus was. */
+  moveCursor(event) {
+    if (!ARROWS[event.key]) return;
     event.preventDefault();
+    const cursor = event.target.dataset.square ? event.target : this.root.querySelector("[tabindex='0']");
+    const from = cursor.dataset.square;
     const [right, up] = ARROWS[event.key];
-    const to = this.#squares.get(nameOf(fileOf(from) + right, rankOf(from) + up));
-    if (!to) return;
-    event.target.tabIndex = -1;
+    const to = this.#squares.get(nameOf(fileOf(from) + right, rankOf(from) + up)) ?? cursor;
+    cursor.tabIndex = -1;
     to.tabIndex = 0;
     to.focus();
   }

@@ -1,18 +1,39 @@
-// For level designers: what the solver and each member make of a level.
+// For level designers: edit a level, and see what the solver and each member make of it.
 
-import { Board } from "./board.js";
-import { ask, byId, counted, element, sentence } from "./page.js";
+import { BLANK_GRID, Board, indexOf } from "./board.js";
+import { emptyGrid, fenOf, gridOf, painted } from "./maker.js";
+import { ask, byId, counted, element, recall, remember, sentence } from "./page.js";
 
-const board = new Board(byId("inspected"));
+const TYPING_PAUSE_MS = 250;
+
+const board = new Board(byId("inspected"), { onSquare: edit });
 let inspection = null;
 let step = 0;
+let request = new AbortController();
+let typing = null;
+
+/** Only the newest request matters. Dropping the one before also stops the server's work on it. */
+async function askNewest(path, body) {
+  request.abort();
+  const { signal } = (request = new AbortController());
+  byId("inspector-error").textContent = "";
+  try {
+    return await ask(path, body, signal);
+  } catch (error) {
+    if (signal.aborted) return null;
+    byId("inspector-error").textContent = sentence(error.message);
+    byId("working").textContent = "";
+    return null;
+  }
+}
 
 function showStep(next) {
-  const { grids, moves } = inspection;
-  board.show(grids[next], [], next === step + 1 ? moves[step] : null);
+  const moves = inspection?.moves ?? [];
+  const grid = inspection?.grids[next] ?? gridOf(byId("fen").value) ?? BLANK_GRID;
+  board.show(grid, [], next === step + 1 ? moves[step] : null);
   step = next;
-  if (step < moves.length) board.mark(moves[step]);
-  byId("step").textContent = moves.length ? `Move ${step} of ${moves.length}` : "No solution";
+  if (step > 0 && step < moves.length) board.mark(moves[step]);
+  byId("step").textContent = moves.length ? `Move ${step} of ${moves.length}` : "";
   byId("back").disabled = step === 0;
   byId("forward").disabled = step === moves.length;
 }
@@ -20,15 +41,16 @@ function showStep(next) {
 function verdict({ status, moves, shortest, difficulty, exact, carefulBits, solutions }) {
   if (status !== "solvable") return status === "unsolvable" ? "Unsolvable." : "Unknown: the search ran out of budget.";
   const parts = [`Solvable in ${counted(moves.length, "move")}${shortest ? ", and no fewer" : ""}.`];
+  if (solutions !== null) parts.push(`${counted(solutions, "solution")}.`);
   parts.push(exact ? `Difficulty: ${difficulty.toFixed(1)} bits.` : `Difficulty: about ${difficulty.toFixed(1)} bits (an estimate).`);
   if (carefulBits !== null) parts.push(`For a careful player: ${carefulBits.toFixed(1)}.`);
-  if (solutions !== null) parts.push(`${counted(solutions, "solution")}.`);
   return parts.join(" ");
 }
 
-function modelVerdict({ solvable, votes, probability }, members) {
+function modelVerdict({ prediction: { solvable, votes, probability }, votes: members, prefiltered }) {
+  if (prefiltered) return "Rejected by the pre-filter. Its proof overrules the members' votes.";
   const chance = probability === null ? "" : ` Chance that it is solvable: ${(100 * probability).toFixed(1)}%.`;
-  return `${solvable ? "Accepted" : "Rejected"}. Members in favour: ${votes} of ${members}.${chance}`;
+  return `${solvable ? "Accepted" : "Rejected"}. Members in favour: ${votes} of ${members.length}.${chance}`;
 }
 
 /** A member's vote, and under it what moved its score most. */
@@ -39,31 +61,66 @@ function voteRows({ member, score, threshold, solvable, influences }) {
   return [element("tr", ...cells.map((cell) => element("td", cell))), element("tr", why)];
 }
 
-async function inspect() {
-  try {
-    inspection = await ask("inspect", { fen: byId("fen").value });
-  } catch (error) {
-    byId("inspector-error").textContent = sentence(error.message);
-    return;
-  }
-  const { prediction, votes, moves } = inspection;
-  byId("inspector-error").textContent = "";
-  byId("verdict").textContent = verdict(inspection);
-  byId("solution").textContent = moves.join(" ");
-  byId("prediction").textContent = modelVerdict(prediction, votes.length);
-  byId("reason").textContent = sentence(prediction.reason || "the pre-filter has no objection");
-  const rows = votes.flatMap(voteRows);
-  byId("votes").replaceChildren(...rows);
+/** `found` is null while nothing is known of the level in the box. */
+function show(found) {
+  inspection = found;
+  byId("working").textContent = found ? "" : "Checking…";
+  byId("findings").hidden = !found;
+  byId("sharing").hidden = !found?.shortest;
+  byId("verdict").textContent = found ? verdict(found) : "";
+  byId("solution").textContent = found?.moves.join(" ") || "None.";
+  byId("prediction").textContent = found ? modelVerdict(found) : "";
+  byId("reason").textContent = found?.prediction.reason ? sentence(found.prediction.reason) : "";
+  byId("votes").replaceChildren(...(found?.votes.flatMap(voteRows) ?? []));
+  if (found) byId("link").value = byId("play-link").href = new URL(`#shared/${fenOf(found.grids[0])}`, location.href);
+  byId("copy").textContent = "Copy";
   showStep(0);
 }
 
-export function enter() {
-  if (!inspection) inspect();
+async function inspect(fen = byId("fen").value) {
+  clearTimeout(typing);
+  if (fen !== byId("fen").value) byId("fen").value = fen;
+  remember("inspector", fen);
+  show(null);
+  const found = await askNewest("inspect", { fen });
+  if (found) show(found);
 }
 
-byId("inspect").onsubmit = (event) => {
-  event.preventDefault();
-  inspect();
+function edit(square) {
+  inspect(fenOf(painted(gridOf(byId("fen").value) ?? BLANK_GRID, indexOf(square))));
+}
+
+async function design() {
+  byId("working").textContent = "Designing…";
+  const kinds = byId("pawns").checked ? "PNBRQK" : "NBRQK";
+  const wishes = { bits: byId("bits").valueAsNumber, unique: byId("unique").checked, shape: byId("shape").value, kinds };
+  const levels = await askNewest("design", wishes);
+  if (!levels) return;
+  board.root.scrollIntoView({ block: "nearest" });
+  await inspect(levels[0].compoundFen);
+}
+
+export function enter() {
+  if (!inspection) inspect(recall("inspector") ?? undefined);
+}
+
+for (const [id, action] of Object.entries({ inspect, design })) {
+  byId(id).onsubmit = (event) => {
+    event.preventDefault();
+    action();
+  };
+}
+byId("fen").oninput = () => {
+  request.abort();
+  remember("inspector", byId("fen").value);
+  show(null);
+  clearTimeout(typing);
+  typing = setTimeout(inspect, TYPING_PAUSE_MS);
 };
+byId("clear").onclick = () => inspect(fenOf(emptyGrid(byId("shape").value)));
 byId("back").onclick = () => showStep(step - 1);
 byId("forward").onclick = () => showStep(step + 1);
+byId("copy").onclick = async () => {
+  byId("link").select(); // which is all that a page on plain HTTP may do
+  await navigator.clipboard?.writeText(byId("link").value).then(() => (byId("copy").textContent = "Copied"), () => {});
+};

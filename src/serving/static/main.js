@@ -1,15 +1,18 @@
-// Shows the section that the address names.
+// Shows the section that the address names: #classic, #endless, #daily, #shared/FEN or #inspector.
 
 import * as inspector from "./inspector.js";
 import { byId } from "./page.js";
 import * as play from "./play.js";
 
 function route() {
-  const section = ["#endless", "#inspector"].includes(location.hash) ? location.hash.slice(1) : "classic";
+  const [, section = "classic", level] = location.hash.match(/^#(endless|daily|inspector|shared(?=\/))(?:\/(.*))?$/) ?? [];
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${section}`;
+  byId("confirm").close();
+  scrollTo(0, 0);
   byId("play").hidden = section === "inspector";
-  byId("inspector").hidden = section !== "inspector";
-  (section === "inspector" ? inspector : play).enter(section);
+  byId("workbench").hidden = section !== "inspector";
+  if (section === "inspector") inspector.enter();
+  else play.enter(section, section === "shared" ? level.replaceAll("%20", " ").replaceAll(/%2F/gi, "/") : undefined);
 }
 
 const sprites = new DOMParser().parseFromString(await (await fetch("pieces.svg")).text(), "image/svg+xml");

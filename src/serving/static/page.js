@@ -1,4 +1,6 @@
-// What every part of the page needs: the server, and elements. Text is only ever set as text.
+// What every part of the page needs: the server, the browser's storage, and elements. Text is only ever set as text.
+
+const TIMEOUT_MS = 30_000;
 
 export const byId = (id) => document.getElementById(id);
 
@@ -8,17 +10,46 @@ export function element(tag, ...children) {
   return made;
 }
 
-/** GET, or POST when there is a body. A refusal throws an Error with the server's words and status. */
-export async function ask(path, body) {
+/** GET, or POST when there is a body. A failure throws an Error with the cause, and `passing` if a retry may cure it. */
+export async function ask(path, body, signal = AbortSignal.timeout(TIMEOUT_MS)) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(path, body ? post : {}).catch(() => {
-    throw new Error("the server can't be reached");
-  });
-  if (response.ok) return response.json();
-  const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
-  throw Object.assign(new Error(detail), { status: response.status });
+  const unreachable = () => {
+    throw Object.assign(new Error("the server can't be reached"), { passing: true });
+  };
+  const response = await fetch(path, { signal, ...(body && post) }).catch(unreachable);
+  if (response.ok) return response.json().catch(unreachable);
+  const { detail } = await response.json().catch(() => ({}));
+  const cause = detail ?? `the server answered ${response.status}`;
+  throw Object.assign(new Error(cause), { status: response.status, passing: response.status >= 500 });
+}
+
+const notes = new Map(); // all there is, in a browser that blocks storage
+
+export function remember(key, value) {
+  notes.set(key, value);
+  try {
+    localStorage.setItem(`echochess.${key}`, value);
+  } catch {}
+}
+
+export function recall(key) {
+  try {
+    return notes.get(key) ?? localStorage.getItem(`echochess.${key}`);
+  } catch {
+    return null;
+  }
+}
+
+/** Resolves to whether the player agreed. */
+export function confirmed(question, answer) {
+  const dialog = byId("confirm");
+  byId("question").textContent = question;
+  byId("agree").textContent = answer;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
 }
 
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
-
-export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const grouped = (number) => number.toLocaleString("en");
+export const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;

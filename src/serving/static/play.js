@@ -1,32 +1,33 @@
-// Classic and Endless. The page keeps a list of moves; the board, the score and the clock come from the server.
+// Plays a game in any mode. The server holds the game; the browser keeps only its id, and so can always pick it up again.
 
-import { Board, cellAt, kindOf } from "./board.js";
-import { ask, byId, element, sentence } from "./page.js";
+import { BLANK_GRID, Board, cellAt, kindOf } from "./board.js";
+import { hasUnsavedScore, isOnePuzzle, say, scoreOf, showClock, showGame, showMode, showPicker } from "./display.js";
+import { ask, byId, confirmed, counted, element, recall, remember, sentence } from "./page.js";
+import { showLeaderboard } from "./scores.js";
 
-const ENDINGS = { won: "You finished Classic!", gave_up: "Game over", timed_out: "Time is up" };
 const KEYS = { u: "undo", r: "retry", h: "hint", s: "shuffle" };
 const WIN_PAUSE_MS = 450;
-const BLANK_GRID = `XXXXXXXX${"X......X".repeat(6)}XXXXXXXX`;
+const RETRY_MS = 1500;
+const RULES = "Capture every black piece. You become what you capture.";
+const SQUAD_RULES = "Pick a white piece to move. One can also capture a team-mate: drag it there.";
 
-const board = new Board(byId("board"), (move) => actOnLevel(() => play(move)));
-let mode = "classic";
+const board = new Board(byId("board"), { onMove: (move) => actOnLevel(() => play(move)), onTeamMate: offerCapture });
+let mode = null;
+let sharedFen;
 let game = null;
-let steps = []; // each move so far, with the board after it
 let deadline = null;
 let queue = Promise.resolve();
+let retryTimer = null;
 
-const say = (text) => (byId("message").textContent = text);
-const current = () => steps.at(-1)?.view ?? game.board;
-const attempt = (...more) => ({ levelId: game.levelId, moves: [...steps.map((step) => step.move), ...more] });
+const storageKey = () => (sharedFen ? `shared.${sharedFen}` : mode);
 const send = (action, body = {}) => ask(`games/${game.id}/${action}`, body);
+const attempt = (moves = game.moves) => ({ levelId: game.levelId, moves });
+const isSquad = () => /[PNBRQK].*[PNBRQK]/.test(game.position.grid);
+const greet = () => game.ending || say(isSquad() ? SQUAD_RULES : RULES);
 
 /** Actions run one at a time and in order, however fast they are asked for. */
 function act(action) {
-  queue = queue.then(action).catch(async (error) => {
-    if (error.status === 404) adopt({ ...game, ending: "gave_up", lost: true });
-    if (error.status === 409 && !game.ending) await refresh().catch(() => {});
-    say(sentence(error.message));
-  });
+  queue = queue.then(action).catch(recover);
 }
 
 /** Drops the action if the level that the player saw has gone by the time its turn comes. */
@@ -35,142 +36,177 @@ function actOnLevel(action) {
   act(() => game?.levelId === seen && action());
 }
 
-const refresh = async () => adopt(await ask(`games/${game.id}`));
-
-function adopt(next) {
-  if (next.levelId !== game?.levelId) steps = [];
-  game = next;
-  deadline = game.secondsLeft === null || game.ending ? null : performance.now() + 1000 * game.secondsLeft;
-  byId("level").textContent = game.band ? `${game.level} · ${game.band}` : game.level;
-  byId("fewest").textContent = game.fewestMoves;
-  for (const button of byId("picker").children) button.ariaCurrent = Number(button.value) === game.level;
-  if (game.ending) say("");
-  byId("intro").hidden = true;
-  byId("ending").hidden = !game.ending;
-  byId("signature").hidden = !game.score || game.lost;
-  byId("ending-title").textContent = ENDINGS[game.ending];
-  byId("ending-score").textContent = `${game.score.toLocaleString("en")} points`;
-  draw();
-  tick();
+/** A request that failed may or may not have reached the server, so the cure is always to ask where the game stands. */
+async function recover(error) {
+  if (error.passing) {
+    clearTimeout(retryTimer);
+    retryTimer = setTimeout(() => act(resume), RETRY_MS);
+    return say(`${sentence(error.message)} Trying again…`);
+  }
+  if (error.status === 404 || error.status === 409) await resume().catch(() => {});
+  say(sentence(error.message));
 }
 
-function draw(lastMove = null) {
-  const playing = Boolean(game && !game.ending);
-  const view = game ? current() : { grid: BLANK_GRID, legalMoves: [], points: 0 };
-  board.show(view.grid, playing ? view.legalMoves : [], lastMove);
-  byId("moves").textContent = steps.length;
-  byId("score").textContent = (game?.score ?? 0) + (playing ? view.points : 0);
-  for (const id of ["hint", "shuffle", "give-up"]) byId(id).disabled = !playing;
-  for (const id of ["undo", "retry"]) byId(id).disabled = !playing || !steps.length;
-}
-
-function tick() {
-  const seconds = deadline === null ? (game?.secondsLeft ?? 100) : Math.max(0, (deadline - performance.now()) / 1000);
-  byId("time").textContent = Math.ceil(seconds);
-  byId("clock").value = seconds;
-  byId("clock").classList.toggle("low", seconds < 15);
-  if (deadline !== null && seconds === 0) {
-    deadline = null;
-    act(refresh);
+/** Picks up the game that this browser has in this mode, or else begins one. */
+async function resume() {
+  clearTimeout(retryTimer);
+  if (mode === "classic" && !byId("picker").children.length) showPicker(await ask("classic"), (level) => act(() => jump(level)));
+  const id = recall(storageKey());
+  const stored = id && (await ask(`games/${id}`).catch((error) => (error.status === 404 ? null : Promise.reject(error))));
+  if (stored && !isSpent(stored)) {
+    adopt(stored);
+    greet();
+    if (stored.position.cleared && !stored.ending) await claimWin();
+  } else if (mode === "endless") {
+    adopt(null);
+    say("");
+    byId("intro").hidden = false;
+  } else {
+    await start();
   }
 }
 
+/** An old Daily with nothing in it to lose. */
+const isSpent = (stored) => stored.outdated && !hasUnsavedScore(stored) && (stored.ending || !stored.moves.length);
+
+function adopt(next) {
+  game = next;
+  deadline = game && game.secondsLeft !== null && !game.ending ? performance.now() + 1000 * game.secondsLeft : null;
+  byId("intro").hidden = true;
+  draw();
+  showClock(game?.secondsLeft ?? undefined);
+  if (game?.ending) say("");
+  if (mode !== "shared" && (!game || game.ending || game.outdated)) showLeaderboard(mode, game?.day, game?.signed ? game.rank : null);
+}
+
+function draw(lastMove = null) {
+  board.show(game?.position.grid ?? BLANK_GRID, game && !game.ending ? game.position.legalMoves : [], lastMove);
+  showGame(game);
+}
+
+function tick() {
+  if (deadline === null) return;
+  const seconds = Math.max(0, (deadline - performance.now()) / 1000);
+  showClock(seconds);
+  if (seconds > 0) return;
+  deadline = null;
+  board.show(game.position.grid);
+  act(resume);
+}
+
 async function start(level = 1) {
-  adopt(await ask("games", { mode, level }));
-  const isSquad = /[PNBRQK].*[PNBRQK]/.test(game.board.grid);
-  say(isSquad ? "Pick a white piece to move." : "Capture every black piece. You become what you capture.");
+  const started = await ask("games", { mode, level, fen: sharedFen });
+  remember(storageKey(), started.id);
+  adopt(started);
+  board.root.scrollIntoView({ block: "nearest" });
+  greet();
+}
+
+async function startOver(level = 1) {
+  if (hasUnsavedScore(game)) {
+    const advice = game.ending ? "" : " To keep them, give up first.";
+    if (!(await confirmed(`Your ${counted(scoreOf(game), "point")} will be lost.${advice}`, "Start over"))) return;
+  }
+  await start(level);
+}
+
+async function jump(level) {
+  if (level !== game?.level || game.ending) await startOver(level);
+}
+
+async function goTo(moves, lastMove = null) {
+  const position = await send("board", attempt(moves));
+  Object.assign(game, { moves, position });
+  draw(lastMove);
 }
 
 async function play(move) {
-  if (!current().legalMoves.includes(move)) return; // a double click
-  const taken = cellAt(current().grid, move.slice(2));
-  const view = await send("board", attempt(move));
-  steps.push({ move, view });
-  draw(move);
-  if (view.cleared) await claimWin();
-  else if (!view.legalMoves.length) say("No moves are left. Undo or retry.");
+  if (game.ending || !game.position.legalMoves.includes(move)) return; // a double click
+  const taken = cellAt(game.position.grid, move.slice(2));
+  await goTo([...game.moves, move], move);
+  if (game.position.cleared) await claimWin();
+  else if (!game.position.legalMoves.length) say("No moves are left. Undo or retry.");
   else say(taken === "." ? "" : `You are now a ${kindOf(taken)}.`);
 }
 
+/** A click on a team-mate only selects it. `move` is the capture that the click might have meant, if there is one. */
+function offerCapture(move) {
+  if (!move) return say("");
+  const button = element("button", `Capture it with the ${kindOf(cellAt(game.position.grid, move.slice(0, 2)))} instead`);
+  button.onclick = () => actOnLevel(() => play(move));
+  say("Selected.", button);
+}
+
 async function claimWin() {
-  const pause = new Promise((resume) => setTimeout(resume, WIN_PAUSE_MS));
-  const [win] = await Promise.all([send("win", attempt()), pause]);
+  const pause = new Promise((done) => setTimeout(done, WIN_PAUSE_MS));
+  const win = await send("win", attempt());
+  const answered = performance.now();
+  await pause;
+  adopt(win.game);
+  if (deadline !== null) deadline -= performance.now() - answered;
+  if (isOnePuzzle(mode)) return;
   const gains = [`${win.captures} for captures`, win.bonus ? `${win.bonus} bonus` : "no bonus"];
   if (win.finishBonus) gains.push(`${win.finishBonus} for finishing`);
   if (win.seconds >= 1) gains.push(`${Math.round(win.seconds)} s back`);
-  adopt(win.game);
-  if (deadline !== null) deadline -= WIN_PAUSE_MS;
-  say(`Solved: ${gains.join(", ")}.`);
+  say(`Solved: ${gains.join(", ")}. ${isSquad() && !game.ending ? SQUAD_RULES : ""}`.trim());
 }
 
 async function hint() {
   const { status, move } = await send("hint", attempt());
   if (move) board.mark(move);
-  const without = status === "unsolvable" ? "There is no way on from here. Undo or retry." : "No hint was found in time.";
-  say(move ? `Try ${move.slice(0, 2)} to ${move.slice(2)}. A hinted level earns no bonus.` : without);
+  if (move) say(`Try ${move.slice(0, 2)} to ${move.slice(2)}. A hinted level earns no ${isOnePuzzle(mode) ? "score" : "bonus"}.`);
+  else say(`${status === "unsolvable" ? "There is no way on from here. Undo or retry." : "No hint was found in time."} That cost nothing.`);
 }
 
-function rewind(length) {
-  steps = steps.slice(0, length);
-  draw();
+async function rewind(length) {
+  await goTo(game.moves.slice(0, length));
   say("");
 }
 
-function showLeaderboard(places) {
-  const rows = places.map(({ name, score }) => element("li", element("span", score.toLocaleString("en")), element("bdi", name)));
-  byId("leaderboard").replaceChildren(...rows);
+async function shuffle() {
+  adopt(await send("shuffle", { levelId: game.levelId }));
+  say("Here is another level.");
 }
 
-async function showPicker() {
-  const buttons = (await ask("classic")).map((fewest, index) => {
-    const button = element("button", `${index + 1}`, element("small", `${fewest} moves`));
-    button.value = index + 1;
-    button.onclick = () => act(() => start(index + 1));
-    return button;
+async function giveUp() {
+  if (!(await confirmed("End this game?", "Give up"))) return;
+  await goTo(game.moves); // so that the captures which count are the ones on the screen
+  adopt(await send("give-up"));
+}
+
+async function saveScore() {
+  if (!hasUnsavedScore(game)) return; // a double click
+  await send("score", { name: byId("name").value }).catch(async (error) => {
+    if (!(await ask(`games/${game.id}`)).signed) throw error;
   });
-  byId("picker").replaceChildren(...buttons);
+  await resume();
 }
 
-/** Coming back from the inspector keeps the game that was on. */
-export function enter(chosen) {
-  act(async () => {
-    if (game?.mode === chosen) return;
-    [mode, game, steps, deadline] = [chosen, null, [], null];
-    for (const part of document.querySelectorAll("[data-mode]")) part.hidden = part.dataset.mode !== mode;
-    byId("ending").hidden = true;
-    byId("intro").hidden = mode !== "endless";
-    byId("level").textContent = 1;
-    draw();
-    tick();
+export function enter(chosen, fen) {
+  act(() => {
+    mode = chosen;
+    sharedFen = fen;
+    showMode(mode);
+    adopt(null);
     say("");
-    showLeaderboard(await ask(`leaderboard/${mode}`));
-    if (mode === "classic") await showPicker().then(() => start());
+    return resume();
   });
 }
 
-const ACTIONS = {
-  start: () => start(),
-  again: () => start(),
-  undo: () => rewind(-1),
-  retry: () => rewind(0),
-  hint,
-  shuffle: async () => adopt(await send("shuffle", { levelId: game.levelId })),
-  "give-up": async () => adopt(await send("give-up")),
-};
+const ACTIONS = { start, again: startOver, undo: () => rewind(-1), retry: () => rewind(0), hint, shuffle, "give-up": giveUp };
 for (const [id, action] of Object.entries(ACTIONS)) byId(id).onclick = () => actOnLevel(action);
 
 byId("signature").onsubmit = (event) => {
   event.preventDefault();
-  act(async () => {
-    showLeaderboard(await send("score", { name: byId("name").value }));
-    byId("signature").hidden = true;
-    say("Your score is saved.");
-  });
+  act(saveScore);
 };
 
-addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey }) => {
+addEventListener("keydown", (event) => {
+  const { key, target, ctrlKey, metaKey, altKey } = event;
+  if (byId("play").hidden || ctrlKey || metaKey || altKey || target.closest("input, dialog")) return;
   const button = byId(KEYS[key.toLowerCase()]);
-  if (button?.offsetParent && !(ctrlKey || metaKey || altKey || target.matches("input"))) button.click();
+  if (button?.offsetParent) button.click();
+  else if (game && !game.ending && !event.defaultPrevented) board.moveCursor(event);
 });
 
 setInterval(tick, 100);

@@ -1,0 +1,69 @@
+"""Where each mode's levels come from."""
+
+from datetime import date
+from functools import lru_cache
+
+from ...data.designing import design
+from ...errors import LevelError
+from ...game.design.attempts import Design
+from ...game.fen import parse_fen, to_fen, to_fens
+from ...game.solver.api import Budget, solve_boards
+from ...game.solver.verdict import Status
+from ..limits import MAX_LEVEL_STATES
+from ..picker import BANDS, LevelPicker
+from .classic import classic_levels
+from .database import Label
+from .state import Carried, Level
+
+BUDGET = Budget(MAX_LEVEL_STATES)
+SAMPLED_CANDIDATES = 10  # of each draw, for the solver to label
+WINS_A_BAND = 3
+WINS_A_BIT = 2  # past the bands
+FIRST_BITS = 3
+MOST_BITS = 20
+MONDAYS_BITS = 6  # and one more on each day of the week
+
+
+def classic_level(number: int) -> Level:
+    """Counting from 1."""
+    fen, fewest_moves = classic_levels()[number - 1]
+    return Level(fen, fewest_moves=fewest_moves)
+
+
+def endless_level(picker: LevelPicker, number: int, carried: Carried) -> tuple[Level, list[Label]]:
+    """The level, and the solver's labels for some of the candidates that it was picked from."""
+    wins = number - 1
+    past_the_bands = wins - WINS_A_BAND * len(BANDS)
+    if past_the_bands >= 0:
+        pick = picker.pick(*carried, min(FIRST_BITS + past_the_bands // WINS_A_BIT, MOST_BITS))
+        return Level(pick.fen, BANDS[-1], bits=pick.difficulty), []
+
+    band = BANDS[wins // WINS_A_BAND]
+    pick = picker.pick(*carried, band)
+    # The picker reads a draw from its start, so its end is a sample that the model has had no say in.
+    sample = pick.candidates[-SAMPLED_CANDIDATES:]
+    solutions = solve_boards(sample, threads=1, budget=BUDGET)
+    verdicts = zip(to_fens(sample), solutions.solvable.tolist(), solutions.decided, strict=True)
+    return Level(pick.fen, band), [Label(fen, solvable, "solver") for fen, solvable, decided in verdicts if decided]
+
+
+def daily_level(day: date) -> Level:
+    """The date is the seed, so every worker and every server designs the same one."""
+    level = _daily_design(day)
+    return Level(level.fen, bits=level.difficulty, fewest_moves=len(level.moves))
+
+
+@lru_cache(2)
+def _daily_design(day: date) -> Design:
+    return design(MONDAYS_BITS + day.weekday(), unique=True, seed=day.toordinal(), threads=1)[0]
+
+
+def shared_level(fen: str) -> Level:
+    """A level from a link. Raises `LevelError` unless it can be won, and its fewest moves are known."""
+    board = parse_fen(fen)
+    solution = solve_boards(board[None], shortest=True, budget=BUDGET)[0]
+    if solution.status == Status.UNSOLVABLE:
+        raise LevelError("this level can't be solved")
+    if solution.status == Status.UNKNOWN:
+        raise LevelError("this level is too large for the server to find its fewest moves")
+    return Level(to_fen(board), fewest_moves=len(solution.moves))

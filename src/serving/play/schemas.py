@@ -1,0 +1,97 @@
+"""What the game's routes take and give."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from ...game.solver.verdict import Status
+from ..picker import Band
+from ..schemas import Schema
+from .state import Mode, Outcome
+
+MAX_MOVES = 1000
+
+
+class NewGame(Schema):
+    """The mode to play, and the level to start from. Levels count from 1, and only Classic can start later."""
+
+    mode: Mode
+    level: int = 1
+    fen: str | None = Field(None, max_length=200, description="The level of a `shared` game", examples=[None])
+
+
+class OnLevel(Schema):
+    """Names the level in play, by the game's current `levelId`."""
+
+    level_id: str
+
+
+class Attempt(OnLevel):
+    """Every move made on the level so far, from its start, each written like `c5e6`."""
+
+    moves: list[Annotated[str, StringConstraints(max_length=4)]] = Field(max_length=MAX_MOVES)
+
+
+class Signature(Schema):
+    """The name to show on the leaderboard, of 1 to 20 characters."""
+
+    name: str
+
+
+class BoardView(Schema):
+    """A position. In `grid`, capitals are White, `.` is empty, `x` is an obstacle and `X` is outside the level."""
+
+    grid: str = Field(description="64 letters from a1 to h8")
+    legal_moves: list[str]
+    cleared: bool
+    points: int = Field(description="For the captures so far; they count when the level or the game ends")
+
+
+class GameView(Schema):
+    """A game, whose `board` is its level before any move. Only Endless has `secondsLeft`. `ending` is null in play."""
+
+    id: str
+    mode: Mode
+    level: int
+    level_id: str
+    compound_fen: str
+    band: Band | None
+    fewest_moves: int | None
+    board: BoardView
+    score: int
+    wins: int
+    seconds_left: float | None
+    ending: Outcome | None
+    moves: list[str] = Field(description="The moves on this level that the server last saw")
+    position: BoardView = Field(description="The board after those moves")
+    hinted: bool
+    bits: float | None = Field(description="The difficulty of a designed level")
+    day: str | None = Field(description="The date of a Daily, in UTC")
+    outdated: bool = Field(description="Whether there is a newer Daily")
+    signed: bool = Field(description="Whether its score is on the leaderboard")
+    rank: int | None = Field(description="Once it has ended: its place on the leaderboard, or the one it would take")
+
+
+class Win(Schema):
+    """The points that a win earned, the seconds that it put back on the clock, and the game after it."""
+
+    captures: int
+    bonus: int
+    finish_bonus: int
+    seconds: float
+    game: GameView
+
+
+class Hint(Schema):
+    """Whether the position can still be cleared, and a next move. `move` is null if none is known."""
+
+    status: Status
+    move: str | None
+
+
+class Place(Schema):
+    """One row of the leaderboard. `levels` counts the levels won."""
+
+    name: str
+    score: int
+    levels: int

@@ -1,0 +1,78 @@
+"""A game as it is stored between requests. The fields are part of the database's format."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from ...game import rules
+from ...game.fen import parse_fen
+from ..picker import Band
+from . import scoring
+
+Mode: TypeAlias = Literal["endless", "classic", "daily", "shared"]
+Outcome: TypeAlias = Literal["won", "shuffled", "gave_up", "timed_out"]
+Carried: TypeAlias = tuple[str | None, str | None]  # piece and square
+
+
+@dataclass
+class Level:
+    """A level as dealt to one game, with the player's moves on it."""
+
+    fen: str
+    band: Band | None = None  # in Endless
+    bits: float | None = None  # for a designed level
+    fewest_moves: int | None = None  # outside Endless
+    moves: list[str] = field(default_factory=list)
+    hinted: bool = False
+    id: str = field(default_factory=lambda: secrets.token_hex(8))  # spent by a win, so that none counts twice
+
+    @property
+    def grid(self) -> rules.Grid:
+        """The position before any move."""
+        return rules.grid_of(parse_fen(self.fen))
+
+    @property
+    def position(self) -> rules.Grid:
+        """The position after the moves, which were checked when they came in."""
+        grid = self.grid
+        for move in self.moves:
+            grid = rules.play(grid, move)
+        return grid
+
+
+@dataclass
+class Game:
+    """One player's run of levels. Times are seconds on the referee's clock, and only Endless has a deadline."""
+
+    mode: Mode
+    number: int
+    level: Level
+    started: float
+    deadline: float | None = None
+    day: str | None = None  # of a Daily
+    carried: Carried = (None, None)
+    score: int = 0
+    wins: int = 0
+    ending: Outcome | None = None
+    signed: bool = False
+    revision: int = 0  # counts its saves, so that two workers can't overwrite each other's
+    id: str = field(default_factory=lambda: secrets.token_hex(16))
+
+    @property
+    def is_one_puzzle(self) -> bool:
+        """Such a game is scored by its moves alone."""
+        return self.mode in ("daily", "shared")
+
+    @property
+    def league(self) -> str:
+        """The leaderboard that it belongs on."""
+        return league_of(self.mode, self.day)
+
+    def capture_points(self, position: rules.Grid) -> int:
+        """For the captures that lead to a position of its level."""
+        return 0 if self.is_one_puzzle else scoring.capture_points(self.number, self.level.grid, position)
+
+
+def league_of(mode: Mode, day: str | None) -> str:
+    """Each mode has a leaderboard, and the Daily has one for each day."""
+    return f"{mode}/{day}" if mode == "daily" else mode

@@ -1,0 +1,130 @@
+"""What the level service's routes take and give."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from ..game.design.brief import Shape, Span
+from ..game.solver.verdict import Status
+from . import limits
+from .picker import Band
+
+_EXAMPLE = "XXXXXXXX/X1xxxxxX/XxqpbkrX/XxNpxpxX/XxkxxxxX/Xxx3nX/X1xbnrxX/XXXXXXXX"
+
+
+class Schema(BaseModel):
+    """JSON keys are in camel case, like the CSV columns."""
+
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, extra="forbid")
+
+
+class Batch(Schema):
+    """Levels, each written as a compoundFEN."""
+
+    # Any length constraint makes pydantic refuse text that isn't valid Unicode, which no reply could hold.
+    fens: list[Annotated[str, Field(max_length=limits.MAX_BODY_BYTES)]] = Field(
+        description=f"At most {limits.MAX_BATCH_LEVELS:,} compoundFENs", examples=[[_EXAMPLE]]
+    )
+
+
+class SolveRequest(Batch):
+    """Levels to solve. With `shortest`, each solution has the fewest moves possible."""
+
+    shortest: bool = False
+    states: int | None = Field(
+        None, ge=1, description="The budget for each level; by default, all that is allowed", examples=[100_000]
+    )
+
+
+class Prediction(Schema):
+    """The model's verdict on one level, which is not a proof. A malformed level has a null `score`."""
+
+    compound_fen: str
+    solvable: bool
+    score: float | None
+    votes: int
+    reason: str
+    probability: float | None = Field(None, description="The calibrated chance, if the bundle has a calibration")
+
+
+class Solved(Schema):
+    """The solver's verdict on one level. `moves` is empty unless it is solvable; `error` says why it is invalid."""
+
+    compound_fen: str
+    status: Status
+    moves: list[str]
+    error: str
+
+
+class NextLevel(Schema):
+    """A level that is certain to be solvable, with the moves of one solution."""
+
+    compound_fen: str
+    difficulty: float = Field(description="−log2 of the chance that random captures clear the board")
+    band: Band
+    moves: list[str]
+
+
+class DesignRequest(Schema):
+    """Levels of `bits` to `bits + 1`. The ranges are [fewest, most]; by default a level looks like the post's."""
+
+    bits: float = Field(examples=[8])
+    unique: bool = Field(False, description="Exactly one order of captures wins")
+    count: int = Field(1, ge=1)
+    seed: int | None = Field(None, ge=0, description="By default, a new one each time")
+    shape: Shape = "full"
+    piece: str | None = Field(None, examples=["N"])
+    square: str | None = Field(None, examples=["c3"])
+    kinds: str = Field("NBRQK", max_length=12)
+    pieces: Span | None = Field(None, examples=[[8, 14]])
+    obstacles: Span | None = Field(None, examples=[[3, 14]])
+
+
+class Designed(Schema):
+    """A designed level with its exact measures, and a solution with the fewest moves."""
+
+    compound_fen: str
+    difficulty: float
+    solutions: int
+    moves: list[str]
+    careful_bits: float
+
+
+class InspectRequest(Schema):
+    """One level, written as a compoundFEN."""
+
+    fen: str = Field(examples=[_EXAMPLE])
+
+
+class Influence(Schema):
+    """A feature, piece or obstacle that moved a member's score."""
+
+    feature: str
+    change: float = Field(description="What it added to the member's score")
+
+
+class Vote(Schema):
+    """One member's verdict: solvable if its score is above its threshold. The largest influence comes first."""
+
+    member: str
+    score: float
+    threshold: float
+    solvable: bool
+    influences: list[Influence]
+
+
+class Inspection(Schema):
+    """The model's and the solver's view of one level. `difficulty` is in bits, or null with no solution."""
+
+    prediction: Prediction
+    votes: list[Vote]
+    status: Status
+    shortest: bool = Field(description="Whether no solution has fewer moves")
+    difficulty: float | None
+    moves: list[str]
+    grids: list[str] = Field(description="64 letters from a1 to h8, before the first move and after each")
+    exact: bool | None = Field(description="False if `difficulty` is an estimate")
+    careful_bits: float | None = Field(description="Exact, or else null")
+    solutions: int | None = Field(description="How many orders of captures win: exact, or else null")
+    prefiltered: bool = Field(description="Whether the pre-filter has a proof, which overrules the votes")

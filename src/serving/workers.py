@@ -1,0 +1,49 @@
+"""Runs the application in one process or in several, on a socket that is already listening."""
+
+import os
+import socket
+import sys
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI
+from pydantic import BaseModel
+
+from ..bundle.predictor import load_bundle
+from .app import create_app
+
+_SETTINGS_VARIABLE = "ECHOCHESS_SERVICE"
+# A request hands over the interpreter's lock dozens of times. By default, heavy work keeps it for 5 ms each time.
+_SWITCH_SECONDS = 0.0005
+_WARM_UP_SECONDS = 300  # a worker that compiles its kernels is slow to answer its supervisor
+
+
+class Service(BaseModel):
+    """What a worker needs to build the application."""
+
+    bundle: Path
+    features: str | None
+    database: Path
+    seed: int | None
+
+    def application(self) -> FastAPI:
+        """A bundle or a database that can't be used raises an `EchoChessError`."""
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        return create_app(load_bundle(self.bundle, self.features), self.database, self.seed)
+
+    def run_in_workers(self, listener: socket.socket, workers: int) -> None:
+        """Until the server is told to stop."""
+        os.environ[_SETTINGS_VARIABLE] = self.model_dump_json()
+        uvicorn.run(
+            f"{__name__}:worker_application",
+            factory=True,
+            fd=listener.fileno(),
+            workers=workers,
+            timeout_worker_healthcheck=_WARM_UP_SECONDS,
+            access_log=False,
+        )
+
+
+def worker_application() -> FastAPI:
+    """Called by uvicorn in each worker."""
+    return Service.model_validate_json(os.environ[_SETTINGS_VARIABLE]).application()
