@@ -92,4 +92,4 @@ class _Progress:
             return f"{outcome}: the ones that fit were copies of the {self.found:,} before. Allow a wider choice"
         distances, boards = zip(*self.misses, strict=True)
         nearest = described(boards[np.argmin(distances)], self._brief)
-        return f"{outcome}; more pieces, a larger shape or more effort may help. {nearest}"
+        return f"{outcome}; try fewer bits, wider ranges or another shape. {nearest}"

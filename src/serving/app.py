@@ -18,9 +18,9 @@ from .api import inspect_level, service_routes
 from .limits import RETRY_AFTER, BodyLimit
 from .picker import LevelPicker
 from .play.connection import DatabaseError
-from .play.database import Database
+from .play.database import Database, UnknownGameError
 from .play.dealing import daily_level
-from .play.referee import Referee, RefusedError, UnknownGameError
+from .play.referee import Referee, RefusedError
 from .play.routes import game_routes
 
 _STATIC = Path(__file__).parent / "static"

@@ -84,9 +84,7 @@ def test_a_killed_batch_resumes(cli, monkeypatch):
 
 def test_a_hopeless_brief_says_how_near_it_got(monkeypatch):
     monkeypatch.setattr(designing, "PATIENCE", 2)
-    with pytest.raises(
-        NoLevelError, match=r"no quad level of 5 to 6 bits.* The nearest: bits 1\.0, .*black pieces 2: X"
-    ):
+    with pytest.raises(NoLevelError, match=r"no quad level of 5 to 6 bits.* The nearest: bits 1\.0, .*pieces 2 .*: X"):
         echochess.design(5, shape="quad", pieces=(2, 2))
     with pytest.raises(NoLevelError, match=r"for a knight on c3.*No solvable level"):
         echochess.design(1, shape="quad", piece="N", square="c3")

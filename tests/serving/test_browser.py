@@ -123,6 +123,8 @@ def test_only_a_hint_with_a_move_costs_the_bonus(page):
         shows(page, moves=len(hinted_after))
         page.click("#hint")
         expect(page.locator("#message")).to_contain_text("cost nothing" if hinted_after else "Try b1 to")
+        page.reload()
+        expect(page.locator("#hint-cost")).to_have_text("costs the score" if hinted_after else "used: no score")
         page.keyboard.press("r")
         shows(page, moves=0)
         play(page, ["b1b2", "b2d2", "d2d1", "d1c1"])
@@ -178,6 +180,16 @@ def test_a_score_is_never_dropped_without_asking(page):
     shows(page, moves=0, score=0)
 
 
+def test_a_second_tab_asks_before_it_drops_the_first_ones_score(site):
+    with closing(site.chromium.new_context(base_url=site.address)) as context:
+        stale = context.new_page()
+        stale.goto("/")
+        shows(stale, fewest=3)
+        take_a_rook(context.new_page())
+        stale.click("#picker [value='5']")
+        shows(stale, question=re.compile("^Your 50 points"))
+
+
 def test_a_low_score_gets_a_rank_on_a_fresh_list_and_is_saved_once(page, site):
     take_a_rook(page)
     for number in range(12):
@@ -188,8 +200,13 @@ def test_a_low_score_gets_a_rank_on_a_fresh_list_and_is_saved_once(page, site):
     page.click("#save")
     expect(page.locator("#message")).to_contain_text("visible")
     page.fill("#name", "low")
-    page.evaluate("for (const _ of [1, 2]) document.getElementById('save').click()")
-    shows(page, rank=re.compile(r"^Saved. You are 1[34]th"), message="")
+    page.route("**/score", lambda route: route.abort(), times=1)
+    again = page.locator("#again").bounding_box()
+    page.dblclick("#save")
+    shows(page, rank=re.compile(r"^Saved. You are 1[34]th"))
+    page.unroute("**/score")
+    expect(page.locator("#message")).not_to_contain_text("already")
+    assert page.locator("#again").bounding_box()["y"] == pytest.approx(again["y"], abs=15)
     sql(site, "DELETE FROM scores WHERE name = 'rival'")
 
 
@@ -298,7 +315,7 @@ def test_a_game_outlives_a_killed_server_and_goes_on_with_two_workers(page, tmp_
     expect(page.locator("#message")).to_contain_text("Trying again")
 
     with serving(tmp_path, "--workers", 2, port=address.rpartition(":")[2]):
-        expect(page.locator("#message")).to_contain_text("Capture every", timeout=60_000)
+        expect(page.locator("#message")).to_contain_text("Connected again", timeout=60_000)
         shows(page, moves=1, score=50)
         play(page, ["c3d3", "d3d4"])
         shows(page, level=2)

@@ -16,8 +16,8 @@ from echochess.pipeline.composing import load_config
 from echochess.pipeline.runner import run
 from echochess.serving.play import scoring
 from echochess.serving.play.classic import classic_levels
-from echochess.serving.play.database import Database
-from echochess.serving.play.referee import Referee, RefusedError, UnknownGameError
+from echochess.serving.play.database import Database, UnknownGameError
+from echochess.serving.play.referee import Referee, RefusedError
 from tests.support import WALLED_ROOK, grid
 
 DAY = 24 * 3600
@@ -69,6 +69,14 @@ def test_endless_keeps_the_clock_and_climbs(table):
     table.now += 100
     with pytest.raises(RefusedError, match="time is up"):
         table.referee.act(game.id, table.win)
+
+
+def test_a_level_that_was_cleared_in_time_can_be_claimed_late(table):
+    game = table.referee.start("endless")
+    table.referee.position(game, game.level.id, solve(game.level.fen).moves)
+    table.now += 200
+    assert table.referee.act(game.id, table.win).bonus > 0
+    assert table.reloaded(game).ending == "timed_out"
 
 
 def test_the_daily_is_one_unique_puzzle_a_day_with_its_own_leaderboard(table):

@@ -81,5 +81,6 @@ def described(board: Board, brief: Brief) -> str:
         return "The nearest was too large to find its fewest moves"
     return (
         f"The nearest: bits {design.difficulty:.1f}, careful bits {design.careful_bits:.1f} "
-        f"({brief.goal.careful_bits:.1f} needed), solutions {design.solutions:,}, black pieces {pieces}: {design.fen}"
+        f"({brief.goal.careful_bits:.1f} needed), solutions {design.solutions:,}, "
+        f"black pieces {pieces} ({brief.goal.fewest_pieces} needed): {design.fen}"
     )

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
+from ...errors import EchoChessError
 from .connection import SqliteFile
 from .state import Game, Outcome
 
@@ -60,6 +61,10 @@ class Score(NamedTuple):
     levels: int
 
 
+class UnknownGameError(EchoChessError):
+    """No such game, or one that has expired."""
+
+
 class StaleGameError(Exception):
     """Another request has saved the game since it was loaded."""
 
@@ -104,15 +109,17 @@ class Database:
             connection.execute("INSERT INTO games VALUES ('', 0, 0, zeroblob(8000))")
             connection.execute("DELETE FROM games WHERE id = ''")
 
-    def load(self, game_id: str, now: float) -> Game | None:
-        """None if there is no such game, or if it has expired."""
+    def load(self, game_id: str, now: float) -> Game:
+        """Raises `UnknownGameError` if there is no such game to play on."""
         query = "SELECT state FROM games WHERE id = ? AND changed > ?"
         with self._file.transaction() as connection:
             row = connection.execute(query, (game_id, now - _KEPT_SECONDS)).fetchone()
+        if row is None:
+            raise UnknownGameError(f"this game is not on the server, which keeps one for {KEPT_DAYS} days")
         try:
-            return _GAME.validate_json(row[0]) if row else None
+            return _GAME.validate_json(row[0])
         except ValidationError as error:
-            raise self._file.fault("is damaged where it holds this game") from error
+            raise UnknownGameError("this game's record in the database is damaged; start a new one") from error
 
     def save(
         self,

@@ -15,7 +15,7 @@ from ...game.solver.api import Solution, quickest_known
 from ..picker import LevelPicker
 from . import dealing, scoring
 from .classic import classic_levels
-from .database import KEPT_DAYS, Database, Label, Result, StaleGameError
+from .database import Database, Label, Result, StaleGameError
 from .state import Carried, Game, Level, Mode, Outcome
 
 T = TypeVar("T")
@@ -29,10 +29,6 @@ _BLANKS = set("\u115f\u1160\u3164\uffa0\u2800\ufffc\U0001d159")
 
 class RefusedError(EchoChessError):
     """An action that the state of the game doesn't allow."""
-
-
-class UnknownGameError(EchoChessError):
-    """No such game, or one that has expired."""
 
 
 class Award(NamedTuple):
@@ -84,10 +80,9 @@ class Referee:
         """Call `action` on the game as it now stands, and again if another request saves the game first."""
         for _ in range(_TRIES):
             game = self._database.load(game_id, self._clock())
-            if game is None:
-                raise UnknownGameError(f"this game is not on the server, which keeps one for {KEPT_DAYS} days")
             try:
-                if not game.ending and self.seconds_left(game) == 0:
+                # A level that was cleared in time can still be claimed, however late that request is.
+                if not game.ending and self.seconds_left(game) == 0 and not rules.is_cleared(game.level.position):
                     self._end(game, "timed_out")
                 return action(game)
             except StaleGameError:

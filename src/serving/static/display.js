@@ -18,7 +18,6 @@ export function say(text, offer = null) {
 
 export function showMode(mode) {
   for (const part of document.querySelectorAll("[data-modes]")) part.hidden = !part.dataset.modes.includes(mode);
-  byId("hint-cost").textContent = isOnePuzzle(mode) ? "costs the score" : "costs the bonus";
 }
 
 /** `game` is null before there is one. */
@@ -30,6 +29,8 @@ export function showGame(game) {
   byId("fewest").textContent = game?.fewestMoves ?? "";
   byId("score").textContent = game ? scoreOf(game) : 0;
   for (const button of byId("picker").children) button.ariaCurrent = Number(button.value) === game?.level;
+  const stake = isOnePuzzle(game?.mode) ? "score" : "bonus";
+  byId("hint-cost").textContent = game?.hinted ? `used: no ${stake}` : `costs the ${stake}`;
   for (const id of ["hint", "shuffle", "give-up"]) byId(id).disabled = !playing;
   for (const id of ["undo", "retry"]) byId(id).disabled = !playing || !game.moves.length;
   byId("ending").hidden = !game?.ending;
@@ -40,8 +41,9 @@ function showEnding(game) {
   const isWon = game.ending === "won";
   const route = isWon && isOnePuzzle(game.mode) ? `, in ${counted(game.moves.length, "move")}. The fewest is ${game.fewestMoves}.` : "";
   byId("ending-title").textContent = isWon && game.mode === "classic" ? "You finished Classic!" : ENDINGS[game.ending];
-  byId("ending-score").textContent = `${grouped(game.score)} points${route}`;
-  byId("signature").hidden = !hasUnsavedScore(game);
+  byId("ending-score").textContent = `${grouped(game.score)} points${route}${isWon && game.hinted && isOnePuzzle(game.mode) ? " You took a hint." : ""}`;
+  byId("signature").hidden = !hasUnsavedScore(game) && !game.signed;
+  byId("signature").classList.toggle("spent", game.signed); // it keeps its room, or Play again would slide under a double click
   byId("rank").hidden = !game.score || !game.rank;
   if (game.rank) byId("rank").textContent = `${game.signed ? "Saved. You are" : "That would be"} ${ordinal(game.rank)} on the leaderboard.`;
   byId("again").textContent = game.outdated ? "Play today's" : "Play again";

@@ -15,12 +15,12 @@ let typing = null;
 /** Only the newest request matters. Dropping the one before also stops the server's work on it. */
 async function askNewest(path, body) {
   request.abort();
-  const { signal } = (request = new AbortController());
+  const own = (request = new AbortController());
   byId("inspector-error").textContent = "";
   try {
-    return await ask(path, body, signal);
+    return await ask(path, body, own);
   } catch (error) {
-    if (signal.aborted) return null;
+    if (own !== request) return null;
     byId("inspector-error").textContent = sentence(error.message);
     byId("working").textContent = "";
     return null;
@@ -112,6 +112,7 @@ for (const [id, action] of Object.entries({ inspect, design })) {
 }
 byId("fen").oninput = () => {
   request.abort();
+  request = new AbortController();
   remember("inspector", byId("fen").value);
   show(null);
   clearTimeout(typing);

@@ -11,12 +11,13 @@ export function element(tag, ...children) {
 }
 
 /** GET, or POST when there is a body. A failure throws an Error with the cause, and `passing` if a retry may cure it. */
-export async function ask(path, body, signal = AbortSignal.timeout(TIMEOUT_MS)) {
+export async function ask(path, body, request = new AbortController()) {
+  setTimeout(() => request.abort(), TIMEOUT_MS);
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const unreachable = () => {
     throw Object.assign(new Error("the server can't be reached"), { passing: true });
   };
-  const response = await fetch(path, { signal, ...(body && post) }).catch(unreachable);
+  const response = await fetch(path, { signal: request.signal, ...(body && post) }).catch(unreachable);
   if (response.ok) return response.json().catch(unreachable);
   const { detail } = await response.json().catch(() => ({}));
   const cause = detail ?? `the server answered ${response.status}`;
@@ -34,9 +35,9 @@ export function remember(key, value) {
 
 export function recall(key) {
   try {
-    return notes.get(key) ?? localStorage.getItem(`echochess.${key}`);
+    return localStorage.getItem(`echochess.${key}`) ?? notes.get(key);
   } catch {
-    return null;
+    return notes.get(key);
   }
 }
 

@@ -8,6 +8,7 @@ import { showLeaderboard } from "./scores.js";
 const KEYS = { u: "undo", r: "retry", h: "hint", s: "shuffle" };
 const WIN_PAUSE_MS = 450;
 const RETRY_MS = 1500;
+const PATIENCE_MS = 1000; // with a request from the mode that the player has left
 const RULES = "Capture every black piece. You become what you capture.";
 const SQUAD_RULES = "Pick a white piece to move. One can also capture a team-mate: drag it there.";
 
@@ -18,16 +19,17 @@ let game = null;
 let deadline = null;
 let queue = Promise.resolve();
 let retryTimer = null;
+let request = null;
 
 const storageKey = () => (sharedFen ? `shared.${sharedFen}` : mode);
-const send = (action, body = {}) => ask(`games/${game.id}/${action}`, body);
+const send = (action, body = {}) => ask(`games/${game.id}/${action}`, body, (request = new AbortController()));
 const attempt = (moves = game.moves) => ({ levelId: game.levelId, moves });
 const isSquad = () => /[PNBRQK].*[PNBRQK]/.test(game.position.grid);
 const greet = () => game.ending || say(isSquad() ? SQUAD_RULES : RULES);
 
-/** Actions run one at a time and in order, however fast they are asked for. */
-function act(action) {
-  queue = queue.then(action).catch(recover);
+/** Actions run one at a time and in order, however fast they are asked for. `retry` follows a failure that may pass. */
+function act(action, retry = reconnect) {
+  queue = queue.then(action).catch((error) => recover(error, retry));
 }
 
 /** Drops the action if the level that the player saw has gone by the time its turn comes. */
@@ -37,22 +39,32 @@ function actOnLevel(action) {
 }
 
 /** A request that failed may or may not have reached the server, so the cure is always to ask where the game stands. */
-async function recover(error) {
+async function recover(error, retry) {
   if (error.passing) {
     clearTimeout(retryTimer);
-    retryTimer = setTimeout(() => act(resume), RETRY_MS);
+    retryTimer = setTimeout(() => act(retry, retry), RETRY_MS);
     return say(`${sentence(error.message)} Trying again…`);
   }
   if (error.status === 404 || error.status === 409) await resume().catch(() => {});
   say(sentence(error.message));
 }
 
+async function reconnect() {
+  await resume();
+  say("Connected again. This is where your game stands.");
+}
+
+/** The game that this browser has in this mode, which another tab may have played on or replaced. */
+async function storedGame() {
+  const id = recall(storageKey());
+  return id ? ask(`games/${id}`).catch((error) => (error.status === 404 ? null : Promise.reject(error))) : null;
+}
+
 /** Picks up the game that this browser has in this mode, or else begins one. */
 async function resume() {
   clearTimeout(retryTimer);
   if (mode === "classic" && !byId("picker").children.length) showPicker(await ask("classic"), (level) => act(() => jump(level)));
-  const id = recall(storageKey());
-  const stored = id && (await ask(`games/${id}`).catch((error) => (error.status === 404 ? null : Promise.reject(error))));
+  const stored = await storedGame();
   if (stored && !isSpent(stored)) {
     adopt(stored);
     greet();
@@ -70,13 +82,14 @@ async function resume() {
 const isSpent = (stored) => stored.outdated && !hasUnsavedScore(stored) && (stored.ending || !stored.moves.length);
 
 function adopt(next) {
+  const isListStale = !next || next.ending || next.day !== game?.day;
   game = next;
   deadline = game && game.secondsLeft !== null && !game.ending ? performance.now() + 1000 * game.secondsLeft : null;
   byId("intro").hidden = true;
   draw();
   showClock(game?.secondsLeft ?? undefined);
   if (game?.ending) say("");
-  if (mode !== "shared" && (!game || game.ending || game.outdated)) showLeaderboard(mode, game?.day, game?.signed ? game.rank : null);
+  if (mode !== "shared" && isListStale) showLeaderboard(mode, game?.day, game?.signed ? game.rank : null);
 }
 
 function draw(lastMove = null) {
@@ -103,7 +116,9 @@ async function start(level = 1) {
 }
 
 async function startOver(level = 1) {
-  if (hasUnsavedScore(game)) {
+  const stored = await storedGame();
+  if (hasUnsavedScore(stored)) {
+    adopt(stored);
     const advice = game.ending ? "" : " To keep them, give up first.";
     if (!(await confirmed(`Your ${counted(scoreOf(game), "point")} will be lost.${advice}`, "Start over"))) return;
   }
@@ -153,6 +168,8 @@ async function claimWin() {
 
 async function hint() {
   const { status, move } = await send("hint", attempt());
+  game.hinted ||= Boolean(move);
+  showGame(game);
   if (move) board.mark(move);
   if (move) say(`Try ${move.slice(0, 2)} to ${move.slice(2)}. A hinted level earns no ${isOnePuzzle(mode) ? "score" : "bonus"}.`);
   else say(`${status === "unsolvable" ? "There is no way on from here. Undo or retry." : "No hint was found in time."} That cost nothing.`);
@@ -183,7 +200,9 @@ async function saveScore() {
 }
 
 export function enter(chosen, fen) {
+  const impatience = setTimeout(() => request?.abort(), PATIENCE_MS);
   act(() => {
+    clearTimeout(impatience);
     mode = chosen;
     sharedFen = fen;
     showMode(mode);
@@ -193,12 +212,12 @@ export function enter(chosen, fen) {
   });
 }
 
-const ACTIONS = { start, again: startOver, undo: () => rewind(-1), retry: () => rewind(0), hint, shuffle, "give-up": giveUp };
+const ACTIONS = { start: startOver, again: startOver, undo: () => rewind(-1), retry: () => rewind(0), hint, shuffle, "give-up": giveUp };
 for (const [id, action] of Object.entries(ACTIONS)) byId(id).onclick = () => actOnLevel(action);
 
 byId("signature").onsubmit = (event) => {
   event.preventDefault();
-  act(saveScore);
+  act(saveScore, saveScore);
 };
 
 addEventListener("keydown", (event) => {
