@@ -277,7 +277,13 @@ stages:
     - src/bundle/forest.py
     - src/bundle/scoring.py
     - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
+    - src/data/levels.py
     - src/data/resampling.py
+    - src/data/shards.py
+    - src/data/stream.py
+    - src/data/synthesis.py
     - src/ensemble/metrics.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -308,6 +314,8 @@ stages:
     - outputs/dvc/stages/validation.npz
     - outputs/dvc/stages/features.npz
     - outputs/dvc/stages/extra_rows.npz
+    - outputs/dvc/stages/held_out_families.npz
+    - outputs/dvc/stages/fresh_families.npz
     outs:
     - outputs/dvc/stages/members
   score:
@@ -482,6 +490,7 @@ stages:
     - src/bundle/forest.py
     - src/bundle/scoring.py
     - src/data/levels.py
+    - src/data/stream.py
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
     - src/ensemble/thresholds.py
@@ -520,6 +529,7 @@ stages:
     - src/bundle/manifest.py
     - src/bundle/predictor.py
     - src/bundle/scoring.py
+    - src/bundle/vectors.py
     - src/ensemble/prefilter.py
     - src/ensemble/voting.py
     - src/errors.py

@@ -1,4 +1,4 @@
-# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 392efb38bd85
+# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: dccbe72b369d
 name: ensemble
 seed: 42
 output_dir: null
@@ -53,6 +53,8 @@ features: narrowed
 resampler: random
 prefilter: graph
 voting: majority
+budget:
+  minutes: null
 search:
   trials: 0
 report:

@@ -58,6 +58,9 @@ resampler: random # for members with `oversample`: none, random, smote, borderli
 prefilter: graph # graph, post or none
 voting: majority # majority, mean_score, mean_vote or agreement
 
+budget:
+  minutes: null # for training the networks, shared evenly among them
+
 search:
   trials: 0 # for each member with a `search` space
 

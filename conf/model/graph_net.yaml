@@ -6,6 +6,8 @@ epochs: 12
 batch_size: 128
 learning_rate: 0.003
 patience: 4
+muon: false
+stream: false
 search:
   layers: [2, 8]
   learning_rate: [0.0005, 0.01]

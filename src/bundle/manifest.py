@@ -75,6 +75,18 @@ class SupportedLevels(_Record):
         return warnings
 
 
+class TestVector(_Record):
+    """One level at each step of the decision."""
+
+    fen: str
+    cells: list[int]
+    features: list[float]  # in the order of `FeatureSetId.columns`
+    scores: list[float]  # one for each member
+    prefiltered: bool
+    solvable: bool
+    probability: float
+
+
 class Manifest(_Record):
     """All that a bundle holds besides its members' graphs."""
 
@@ -94,6 +106,7 @@ class Manifest(_Record):
     training: dict[str, Any]  # where the labels came from, row counts and seed
     metrics: dict[str, Any]  # on the test split
     calibration: Calibration | None = None  # since format 2
+    test_vectors: list[TestVector] = []  # likewise
 
     @model_validator(mode="after")
     def _has_a_weight_for_each_member(self) -> Self:

@@ -39,7 +39,7 @@ class Bundle:
     def __init__(self, manifest: Manifest, graphs: list[bytes], features: str | FeatureSet | None = None) -> None:
         self.manifest = manifest
         self._voting = manifest.voter()
-        self._graphs = graphs
+        self.graphs = graphs
         features = _feature_set_for(manifest.feature_set, features)
         views = [member.view for member in manifest.members]
         for view in set(views) - {TABLE, *VIEWS}:
@@ -52,7 +52,7 @@ class Bundle:
 
     def __reduce__(self) -> tuple[Any, ...]:
         own_features = self.scorer.features if self.manifest.feature_set.source else None
-        return type(self), (self.manifest, self._graphs, own_features)
+        return type(self), (self.manifest, self.graphs, own_features)
 
     def judge(self, boards: Boards, threads: int | None = None) -> Judgement:
         """The decision on each board, with the scores and proofs behind it."""

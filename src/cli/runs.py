@@ -2,9 +2,10 @@
 
 import math
 import sys
+import tempfile
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -61,14 +62,32 @@ def _verdicts(ranked: list[dict[Any, Any]], metric: str) -> list[str]:
 
 def export(
     run: RunName,
-    out: Annotated[Path, Option(metavar="FILE", help="Where to write the bundle.")],
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write it.")],
+    file_format: Annotated[
+        Literal["bundle", "onnx"], Option("--format", help="onnx is the whole decision as one file, for any language.")
+    ] = "bundle",
+    features: shared.Features = None,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Copy a run's bundle out of MLflow."""
+    """Copy a run's bundle out of MLflow, or write it as one ONNX file."""
     from ..pipeline.tracking import registry
     from ..progress import say
 
-    say(f"Wrote the bundle of run {registry.export_bundle(run, out, tracking_uri)} to {out}")
+    if file_format == "bundle":
+        say(f"Wrote the bundle of run {registry.export_bundle(run, out, tracking_uri)} to {out}")
+        if out.suffix.lower() == ".onnx":
+            say("Warning: that is a zip. For an ONNX file, add --format onnx.")
+        return
+
+    from ..bundle.portable.joining import single_file
+    from ..bundle.predictor import load_bundle
+    from ..files import write_bytes
+
+    with tempfile.TemporaryDirectory() as folder:
+        run_id = registry.export_bundle(run, Path(folder, "bundle.zip"), tracking_uri)
+        content = single_file(load_bundle(Path(folder, "bundle.zip"), features))
+    write_bytes(out, content)
+    say(f"Wrote the decision of run {run_id} to {out} ({len(content) / 2**20:.1f} MB)")
 
 
 def promote(

@@ -1,5 +1,6 @@
 """Designed levels with their one-square neighbours, solver-labelled. A model is at its weakest on these."""
 
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,7 +52,13 @@ def with_neighbours(fens: list[str], seed: int) -> Neighbourhoods:
     return Neighbourhoods(Levels(boards, solutions.solvable)[rows], origins[rows])
 
 
+@cache
 def designed_test() -> Neighbourhoods:
     """The same for every run, and never trained on."""
     _header, *fens = TEST_FILE.read_text().splitlines()
     return with_neighbours(fens, seed=0)
+
+
+def designed_test_families() -> Words:
+    """The keys that keep the designed test out of training."""
+    return family_keys(designed_test().levels.boards)

@@ -12,7 +12,7 @@ Scores: TypeAlias = NDArray[np.float64]  # [level], or [level, member]
 Rule: TypeAlias = Literal["majority", "mean_score", "mean_vote", "agreement"]
 RULES: tuple[Rule, ...] = get_args(Rule)
 
-_LOGIT_FLOOR = 1e-4  # forests give scores of exactly 0 and 1; stored calibrations depend on this value
+LOGIT_FLOOR = 1e-4  # forests give scores of exactly 0 and 1; stored calibrations depend on this value
 
 
 class Decision(NamedTuple):
@@ -33,33 +33,31 @@ class Voting:
     mean_vote_threshold: float = 0.5
     guarantee_threshold: float | None = None  # on the mean score, after the rule
 
+    @property
+    def votes_needed(self) -> int:
+        """The fewest members in favour with which a level is accepted."""
+        members = len(self.thresholds)
+        share = {"majority": 0.5, "mean_score": -1.0}.get(self.rule, self.mean_vote_threshold)  # a tie is no majority
+        return sum(votes / members <= share for votes in range(members + 1))
+
+    @property
+    def score_needed(self) -> float:
+        """The mean score that an accepted level is above."""
+        by_rule = self.mean_score_threshold if self.rule in ("mean_score", "agreement") else -1.0
+        return by_rule if self.guarantee_threshold is None else max(by_rule, self.guarantee_threshold)
+
     def decide(self, scores: Scores, prefiltered: Flags) -> Decision:
         """`scores` is [level, member]. A prefiltered level is rejected whatever its votes."""
         votes = scores > np.array(self.thresholds)
         mean_score = scores.mean(axis=1)
-        mean_vote = votes.mean(axis=1)
-        by_score = mean_score > self.mean_score_threshold
-        by_vote = mean_vote > self.mean_vote_threshold
-        outcomes = {
-            "majority": mean_vote > 0.5,  # a tie is not a majority
-            "mean_score": by_score,
-            "mean_vote": by_vote,
-            "agreement": by_score & by_vote,
-        }
-        accepted = outcomes[self.rule] & ~prefiltered
-        if self.guarantee_threshold is not None:
-            accepted &= mean_score > self.guarantee_threshold
+        accepted = (votes.sum(axis=1) >= self.votes_needed) & (mean_score > self.score_needed) & ~prefiltered
         return Decision(accepted, np.where(prefiltered, 0.0, mean_score), votes)
 
     def objection(self, votes: Flags, mean_score: float) -> str:
         """Why a level that passed the pre-filter was rejected."""
-        needed_share = {"majority": 0.5, "mean_score": -1.0}.get(self.rule, self.mean_vote_threshold)
-        if votes.mean() <= needed_share:
-            needed = int(needed_share * len(votes)) + 1
-            return f"outvoted: {votes.sum()} of {len(votes)} members in favour, and it takes {needed}"
-        cuts = [self.mean_score_threshold] if self.rule in ("mean_score", "agreement") else []
-        cut = max([*cuts, self.guarantee_threshold or 0.0])
-        return f"outvoted: the mean score of {mean_score:.4f} is not above {cut:.4f}"
+        if votes.sum() < self.votes_needed:
+            return f"outvoted: {votes.sum()} of {len(votes)} members in favour, and it takes {self.votes_needed}"
+        return f"outvoted: the mean score of {mean_score:.4f} is not above {self.score_needed:.4f}"
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ class Calibration:
 
 def logits(scores: Scores) -> Scores:
     """Log-odds, which stay finite for scores of 0 and 1."""
-    return np.asarray(np.log((scores + _LOGIT_FLOOR) / (1 - scores + _LOGIT_FLOOR)))
+    return np.asarray(np.log((scores + LOGIT_FLOOR) / (1 - scores + LOGIT_FLOOR)))
 
 
 def ruled_out(scores: Scores, rejected: Flags) -> Scores:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..game.bits import Words, bit, count, each
 from ..game.board import CELL_LETTERS, Boards, checked, is_black, is_white
+from ..game.fen import TAIL, to_fens
 from ..game.jit import kernel
 from ..game.position import kind_at, position_of
 from .graph import capture_graphs
@@ -18,12 +19,19 @@ Tensors: TypeAlias = dict[str, NDArray[np.float32]]  # by ONNX input name
 TABLE = "table"  # the view of models that take the feature table
 NODE_FEATURES = 8  # is a piece, is white, and the kind one-hot
 
-_POST_PLANES = "KQBNRkqbnr.xX"
+TEXT_LENGTH = 71  # of the longest placement field
+PLANE_LETTERS = {"planes": "KQBNRkqbnr.xX", "planes_with_pawns": "KQBNRkqbnr.xXPp"}
 
 
 def _planes(letters: str, boards: Boards) -> Tensors:
     cells = np.array([CELL_LETTERS.index(letter) for letter in letters], np.uint8)
     return {"planes": (boards.reshape(-1, 1, 8, 8) == cells[:, None, None]).astype(np.float32)}
+
+
+def _fen_text(boards: Boards) -> Tensors:
+    """The ASCII codes of the compoundFEN without its tail, padded with zeros."""
+    placements = np.array([fen.removesuffix(TAIL) for fen in to_fens(boards)], f"S{TEXT_LENGTH}")
+    return {"text": placements.view(np.uint8).reshape(-1, TEXT_LENGTH).astype(np.float32)}
 
 
 def _capture_graph(boards: Boards) -> Tensors:
@@ -50,7 +58,7 @@ def _spread_graphs(boards: Boards, graphs: Words, nodes: NDArray[np.float32], ed
 
 
 VIEWS: dict[str, Callable[[Boards], Tensors]] = {
-    "planes": partial(_planes, _POST_PLANES),
-    "planes_with_pawns": partial(_planes, _POST_PLANES + "Pp"),
+    **{view: partial(_planes, letters) for view, letters in PLANE_LETTERS.items()},
     "capture_graph": _capture_graph,
+    "fen_text": _fen_text,
 }

@@ -46,6 +46,12 @@ def symmetric(boards: Boards) -> tuple[Boards, Rows]:
     return copies[distinct], sources[distinct]
 
 
+def randomly_turned(boards: Boards, random: np.random.Generator) -> Boards:
+    """Each board under one of the flips and turns that keep its verdict."""
+    choices = random.integers(np.where(has_pawn(boards), _PAWN_SAFE, len(_SYMMETRIES)))
+    return np.take_along_axis(boards, np.array(_SYMMETRIES)[choices], axis=1)
+
+
 def board_ids(boards: Boards) -> NDArray[np.void]:
     """Each board as one value, for sorting and comparing."""
     return np.ascontiguousarray(boards).view("V64").ravel()

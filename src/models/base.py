@@ -1,12 +1,15 @@
 """The interface that every model family implements."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
+from ..data.stream import Stream
 from ..features.board import Table
 from ..features.views import TABLE
 from ..game.board import Boards, Flags
@@ -32,6 +35,9 @@ class Task:
     threads: int = 1
     device: str = "auto"
     checkpoint: Path | None = None
+    minutes: float = math.inf  # for a network
+    stream: Stream | None = None  # if there is one, a network draws its batches from it
+    table_of: Callable[[Boards], Table] | None = None  # the features of the stream's levels
 
 
 @dataclass

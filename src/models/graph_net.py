@@ -1,6 +1,6 @@
 """A message-passing network on the capture graph. It is blind to shifts, flips and turns by construction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from pydantic import PositiveFloat, PositiveInt
@@ -23,12 +23,16 @@ class GraphNet(Network):
     epochs: PositiveInt = 12
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 0.003
-    patience: PositiveInt = 4
+    patience: PositiveInt | None = 4
+    muon: bool = field(default=False, repr=False)  # checkpoints are keyed by the repr, and those of 0.1.0 lack this
 
     def build(self, task: Task) -> tuple[nn.Module, Schedule]:
         self.view = "capture_graph"
         schedule = Schedule(self.epochs, self.batch_size, self.learning_rate, decay=True, patience=self.patience)
         return _MessagePassing(self.width, self.layers), schedule
+
+    def muon_layers(self, module: nn.Module) -> nn.Module | None:
+        return module.get_submodule("updates") if self.muon else None
 
 
 class _MessagePassing(nn.Module):

@@ -1,6 +1,9 @@
 """What the neural members have in common: fitting to labels, scoring, and ONNX export."""
 
+import math
 from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,13 +12,14 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from ..data.levels import Levels
 from ..errors import ConfigError, hint
 from ..features.board import Table
 from ..features.views import TABLE, VIEWS
 from ..files import digest
 from ..game.board import Boards
 from ..game.generator import Generator
-from .base import Insights, Model, Task
+from .base import Examples, Insights, Model, Task
 from .torch_export import network_to_onnx
 from .torch_loop import Checkpoint, Schedule, pick_device, train_network
 
@@ -34,6 +38,10 @@ class Network(Model):
     def build(self, task: Task) -> tuple[nn.Module, Schedule]:
         """Return the untrained module. To learn from something other than the feature table, set `view` too."""
 
+    def muon_layers(self, module: nn.Module) -> nn.Module | None:
+        """The part of the built module whose matrices Muon trains. Adam trains the rest, and by default all."""
+        return None
+
     def fit(self, task: Task) -> Insights:
         torch.manual_seed(task.seed)
         torch.set_num_threads(task.threads)
@@ -43,22 +51,30 @@ class Network(Model):
             raise ConfigError(f"unknown view {self.view!r}. {hint(self.view, [TABLE, *VIEWS])}")
         self._module = module.to(self._device)
         self._width = len(task.columns)
-        train = task.train
+        schedule = replace(schedule, minutes=min(schedule.minutes, task.minutes))
         validation = task.validation
-        targets = torch.tensor(train.labels, dtype=torch.float32, device=self._device)
+        batches = _Batches(task, schedule.batch_size, with_table=self.view == TABLE)
 
         def batch_loss(rows: NDArray[np.int64], _progress: float) -> torch.Tensor:
-            return binary_cross_entropy_with_logits(self._forward(train.boards, train.table, rows), targets[rows])
+            batch = batches.take(rows)
+            targets = torch.tensor(batch.labels, dtype=torch.float32, device=self._device)
+            return binary_cross_entropy_with_logits(self._forward(batch.boards, batch.table, slice(None)), targets)
 
         def validation_loss() -> float:
             expected = torch.tensor(validation.labels, dtype=torch.float32)
             return binary_cross_entropy_with_logits(self._logits(validation.boards, validation.table), expected).item()
 
-        data = [train.boards, train.labels, validation.boards, validation.labels]
-        tables = [train.table] if self.view == TABLE else []
-        key = digest(self, task.seed, *data, *tables)
-        checkpoint = Checkpoint(task.checkpoint, key) if task.checkpoint else None
-        losses = train_network(self._module, len(targets), batch_loss, validation_loss, schedule, task.seed, checkpoint)
+        losses = train_network(
+            self._module,
+            len(task.train.labels),
+            batch_loss,
+            validation_loss,
+            schedule,
+            task.seed,
+            Checkpoint(task.checkpoint, self._checkpoint_key(task)) if task.checkpoint else None,
+            muon_weights=_matrices(self.muon_layers(self._module)),
+            before_epoch=batches.begin,
+        )
         self._device = torch.device("cpu")  # a GPU rounds differently from the ONNX graph that ships
         self._module.cpu()
         return Insights(losses=losses)
@@ -72,6 +88,14 @@ class Network(Model):
         free_axes = {name: self.free_axes.get(name, (0,)) for name in inputs}
         return network_to_onnx(self._module, tuple(inputs.values()), free_axes)
 
+    def _checkpoint_key(self, task: Task) -> str:
+        data = [task.train.boards, task.train.labels, task.validation.boards, task.validation.labels]
+        tables = [task.train.table] if self.view == TABLE else []
+        stream = [task.stream.generator, task.stream.seed, task.stream.held_out] if task.stream else []
+        limit = [task.minutes] if math.isfinite(task.minutes) else []
+        muon = [] if self.muon_layers(self._module) is None else ["muon"]
+        return digest(self, task.seed, *data, *tables, *stream, *limit, *muon)
+
     def _inputs(self, boards: Boards, table: Table, rows: NDArray[np.int64] | slice) -> dict[str, torch.Tensor]:
         arrays = {TABLE: table[rows].copy()} if self.view == TABLE else VIEWS[self.view](boards[rows])
         return {name: torch.from_numpy(array).to(self._device) for name, array in arrays.items()}
@@ -84,3 +108,32 @@ class Network(Model):
         batches = (slice(start, start + _SCORING_BATCH) for start in range(0, len(boards), _SCORING_BATCH))
         with torch.no_grad():
             return torch.cat([self._forward(boards, table, rows).cpu() for rows in batches])
+
+
+class _Batches:
+    """Rows of the training split, or else the stream's next levels."""
+
+    def __init__(self, task: Task, size: int, with_table: bool) -> None:
+        self._task = task
+        self._size = size
+        self._with_table = with_table
+        self._streamed: Iterator[Levels] | None = None
+
+    def begin(self, epoch: int) -> None:
+        task = self._task
+        if task.stream:
+            own = Levels(task.train.boards, task.train.labels)
+            self._streamed = task.stream.batches(epoch, self._size, own, task.threads)
+
+    def take(self, rows: NDArray[np.int64]) -> Examples:
+        train = self._task.train
+        if self._streamed is None:
+            return Examples(train.boards[rows], train.table[rows], train.labels[rows])
+        levels = next(self._streamed)
+        table_of = self._task.table_of
+        table = table_of(levels.boards) if self._with_table and table_of else train.table[:0]
+        return Examples(levels.boards, table, levels.labels)
+
+
+def _matrices(layers: nn.Module | None) -> list[nn.Parameter]:
+    return [] if layers is None else [weight for weight in layers.parameters() if weight.ndim == 2]

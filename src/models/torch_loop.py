@@ -70,6 +70,7 @@ def train_network(
     seed: int,
     checkpoint: Checkpoint | None = None,
     muon_weights: Sequence[nn.Parameter] = (),
+    before_epoch: Callable[[int], None] = lambda _epoch: None,
 ) -> list[dict[str, float]]:
     """Train in place, and return each epoch's losses. `batch_loss` gets row numbers, and the progress from 0 to 1.
 
@@ -93,6 +94,7 @@ def train_network(
 
     while not schedule.is_over(losses, time.monotonic() - started):
         epoch = len(losses)
+        before_epoch(epoch)
         total = 0.0
         seen = 0
         order = np.random.default_rng([seed, epoch]).permutation(rows)

@@ -153,6 +153,7 @@ class Member(BaseModel):
 
     target: str = Field(alias="_target_")
     oversample: bool = False
+    stream: bool | Literal["auto"] = False  # `auto` is true unless the levels come from a file
     search: dict[str, SearchRange] = {}
 
     @property
@@ -179,6 +180,12 @@ class Search(Section):
     """`search`."""
 
     trials: Annotated[int, Field(ge=0)]
+
+
+class TimeBudget(Section):
+    """`budget`."""
+
+    minutes: PositiveFloat | None = None
 
 
 class Report(Section):
@@ -254,6 +261,7 @@ class Config(RunSettings):
     resampler: Resampler
     members: Annotated[dict[Name, Member], Field(min_length=1)]
     search: Search
+    budget: TimeBudget = TimeBudget()
     prefilter: Prefilter
     threshold: Threshold
     voting: Rule
@@ -283,6 +291,8 @@ class Config(RunSettings):
                 raise ValueError(f"members.{name}: {member.target} is not a subclass of Model")
             if member.oversample and member.build().needs_real_boards and self.resampler not in ("none", "random"):
                 raise ValueError(f"{name} learns from boards, which {self.resampler} can't make; use resampler=random")
+            if member.stream and not member.build().is_network:
+                raise ValueError(f"members.{name}: only a network can train on a stream")
         return self
 
     @classmethod

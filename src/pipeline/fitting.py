@@ -15,6 +15,7 @@ import numpy as np
 from ..bundle.scoring import Scorer
 from ..cluster import connected_cluster, on_cluster
 from ..data.resampling import ExtraRows
+from ..data.stream import Stream
 from ..features.sets import find_features
 from ..game.board import Boards
 from ..models.base import Examples, Task
@@ -35,6 +36,7 @@ class Course:
     extra_rows: ExtraRows  # for those that oversample
     features: str
     trials: int
+    stream: Stream  # for those that stream
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,16 @@ class Job:
     is_network: bool
     threads: int
     checkpoint: Path | None
+    minutes: float  # for each fit
+    is_streamed: bool
 
 
 def fit_member(job: Job, course: Course) -> Trained:
     """Search if asked to, then fit, score and export."""
     say(f"Training {job.name}...")
-    task = replace(course.task, threads=job.threads)
+    task = replace(course.task, threads=job.threads, minutes=job.minutes)
+    if job.is_streamed:
+        task = replace(task, stream=course.stream, table_of=partial(find_features(course.features).table, threads=1))
     if job.member.oversample:
         task = replace(task, train=with_extra_rows(task.train, course.extra_rows))
     with _TORCH if job.is_network else nullcontext():
@@ -63,11 +69,12 @@ def fit_member(job: Job, course: Course) -> Trained:
         scores = model.score(task.validation.boards, task.validation.table)
         graph = model.to_onnx()
     scorer = Scorer(find_features(course.features), [model.view], [graph])
+    feeding = {"oversample": job.member.oversample, "stream": job.is_streamed}
     return Trained(
         graph=graph,
         validation_scores=np.asarray(scores, np.float64),
         view=model.view,
-        parameters={"model": type(model).__name__, "oversample": job.member.oversample, **model.hyperparameters()},
+        parameters={"model": type(model).__name__, **feeding, **model.hyperparameters()},
         rows=len(task.train.labels),
         trials=trials,
         importance=insights.importance,

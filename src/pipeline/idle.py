@@ -30,7 +30,7 @@ def _idle_settings(config: "Config") -> dict[str, str]:
     if not config.search.trials:
         idle |= {f"members.{name}.search": "search.trials is 0" for name in members}
     if not any(member.build().is_network for member in members.values()):
-        idle["device"] = "no member is a network"
+        idle["device"] = idle["budget.minutes"] = "no member is a network"
     if config.threshold.rule != "guaranteed":
         keys = ("threshold.confidence", "threshold.calibration_share")
         idle |= dict.fromkeys(keys, "only threshold=guaranteed uses it")
@@ -47,7 +47,8 @@ def _idle_data_settings(config: "Config") -> dict[str, str]:
         keys = ("labels", "fen_column", "label_column", "max_reject_share", "max_disputed_share")
         return {f"data.{key}": "there is no data.path, so the levels are generated" for key in keys}
     idle = {"data.levels": "the levels come from data.path"}
-    if not (data.fresh_levels or config.augment.mined_levels or config.augment.designed_levels):
+    is_streamed = any(member.stream is True for member in config.members.values())
+    if not (data.fresh_levels or config.augment.mined_levels or config.augment.designed_levels or is_streamed):
         idle["data.seed"] = idle["data.levels"]
     if data.labels not in (None, "correct"):
         idle["data.max_disputed_share"] = "only data.labels=correct uses it"

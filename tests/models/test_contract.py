@@ -7,20 +7,25 @@ import pytest
 import torch
 
 from echochess.bundle.scoring import Scorer, onnx_session
+from echochess.data.stream import Stream
 from echochess.ensemble.metrics import roc_auc
 from echochess.errors import ConfigError
 from echochess.features.sets import feature_set
 from echochess.game import presets
+from echochess.game.generator import Generator
+from echochess.game.symmetry import family_keys
 from echochess.models import torch_loop
 from echochess.models.base import Examples, Task
 from echochess.models.boosting import BoostedTrees
 from echochess.models.cnn import ConvNet
+from echochess.models.fen_transformer import FenTransformer
+from echochess.models.graph_net import GraphNet
 from echochess.pipeline.composing import load_config
 from echochess.pipeline.search import search_parameters
 from tests.support import ROOT
 
 FEATURES = feature_set("graph")
-QUICK = {"trees": 15, "epochs": 3, "batch_size": 32, "width": 16}
+QUICK = {"trees": 15, "epochs": 3, "batch_size": 32, "width": 16, "blocks": 2, "layers": 2}
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +54,37 @@ def test_a_model_learns_repeats_itself_and_exports(name, task):
     assert scorer.scores(held_out.boards)[:, 0] == pytest.approx(scores, abs=5e-6)
     assert scorer.scores(held_out.boards[:1])[0, 0] == pytest.approx(scores[0], abs=5e-6)
     assert np.isfinite(scorer.scores(presets.preset("large").generate(3, seed=0))).all()
+
+
+@pytest.mark.slow
+def test_a_network_on_the_stream_keeps_to_its_minutes_and_learns_without_the_training_labels(task):
+    misleading = replace(task.train, labels=np.random.default_rng(0).permutation(task.train.labels))
+    stream = Stream(Generator(), seed=0, held_out=family_keys(task.validation.boards))
+    model = GraphNet(width=16, layers=1, epochs=3, patience=None, muon=True)
+    model.fit(replace(task, train=misleading, stream=stream))
+    assert roc_auc(model.score(task.validation.boards, task.validation.table), task.validation.labels) > 0.85
+    assert len(model.fit(replace(task, stream=stream, minutes=1e-9)).losses) == 1
+
+
+@pytest.mark.slow
+def test_a_transformer_starts_from_a_hugging_face_checkpoint(task):
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"pnbrqkx12345678/"]
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    pretrained = BertModel(BertConfig(vocab_size=len(words), **sizes))
+    pretrained.save_pretrained("tiny")
+    BertTokenizer({word: index for index, word in enumerate(words)}).save_pretrained("tiny")
+
+    model, held_out = FenTransformer(checkpoint="tiny", epochs=1, batch_size=256), task.validation
+    characters = model.build(task)[0].characters
+    assert characters[ord("q")].equal(pretrained.get_input_embeddings().weight[words.index("q")])
+    assert not characters[ord("q")].equal(characters[ord("Q")])
+    model.fit(task)
+    exported = Scorer(FEATURES, [model.view], [model.to_onnx()]).scores(held_out.boards)[:, 0]
+    assert exported == pytest.approx(model.score(held_out.boards, held_out.table), abs=1e-5)
+    with pytest.raises(ConfigError, match="can't load the Hugging Face checkpoint"):
+        FenTransformer(checkpoint="./no/such/folder").build(task)
 
 
 def test_the_cnn_gains_pawn_planes_when_the_data_have_pawns(task):

@@ -9,18 +9,19 @@ from echochess import Budget, load_bundle
 from echochess.data.designed import designed_test
 from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
-from echochess.errors import ConfigError, DataError
+from echochess.errors import ConfigError, DataError, EchoChessError
 from echochess.files import read_json
 from echochess.game.fen import to_fens
 from echochess.game.generator import Generator
 from echochess.game.solver.api import solve_boards
 from echochess.game.symmetry import family_keys, symmetric
+from echochess.models.network import Network
 from echochess.pipeline import handoffs as at
 from echochess.pipeline.composing import load_config
 from echochess.pipeline.plan import ENSEMBLE
 from echochess.pipeline.reporting.cautions import find_warnings
 from echochess.pipeline.stages import widen
-from tests.support import QUICKLY, rows_of
+from tests.support import QUICKLY, ROOT, rows_of
 
 STAGES = ENSEMBLE.stages()
 FRESH = (at.FRESH_VALIDATION, at.FRESH_TEST)
@@ -67,6 +68,22 @@ def test_designed_levels_join_training_but_never_those_of_the_designed_test(run_
     monkeypatch.setattr(widen, "with_neighbours", lambda *_: designed_test())
     leaky = run_until("augment", "augment.designed_levels=1", "cache.enabled=false", root="leaky")
     assert designed_rows(leaky).mean() == 0
+
+
+@pytest.mark.parametrize(("source", "streams"), [((), True), ((f"data.path={ROOT}/data/sample.csv",), False)])
+def test_a_stream_is_for_generated_data_and_knows_every_held_out_level(run_until, monkeypatch, source, streams):
+    def caught(_model, task):
+        raise EchoChessError(task)
+
+    monkeypatch.setattr(Network, "fit", caught)
+    with pytest.raises(EchoChessError) as stop:
+        run_until("train", "model=[resnet,cnn,rf,xgb_oversample]", "workers=1", "budget.minutes=3", *source)
+    (task,) = stop.value.args
+    assert (task.minutes, task.stream is not None) == (1.5, streams)
+    if streams:
+        held_out = [Levels.load(Path("run", name.name)).boards for name in (at.VALIDATION, at.TEST, *FRESH)]
+        keys = family_keys(np.concatenate([*held_out, designed_test().levels.boards]))
+        assert np.isin(keys, task.stream.held_out).all()
 
 
 def test_a_seed_repeats_its_run_and_another_seed_does_not(run_until, smoke):

@@ -7,6 +7,7 @@ import numpy as np
 from ...bundle.archive import checksum, write_archive
 from ...bundle.manifest import ECHO_CHESS, FORMAT_VERSION, FeatureSetId, Manifest, Member, SupportedLevels
 from ...bundle.predictor import Bundle
+from ...bundle.vectors import vectors_of
 from ...ensemble.voting import Scores
 from ...errors import BundleError
 from ...features.sets import find_features
@@ -28,7 +29,7 @@ _LIMITATIONS = [
 
 
 @stage(
-    settings=["name", "seed", "features", "prefilter"],
+    settings=["name", "seed", "features", "prefilter", "generator"],
     inputs=[at.TRAIN, at.VALIDATION, at.TEAM, at.EVALUATION],
     outputs=[at.BUNDLE],
     cached=False,  # it records the time and the commit
@@ -73,6 +74,7 @@ def package(config: Config, files: Files) -> None:
     )
     bundle = Bundle(manifest, list(graphs.values()), features)
     check_export(bundle, files.read(at.VALIDATION).boards, team.validation_scores)
+    manifest = manifest.model_copy(update={"test_vectors": vectors_of(bundle, config.generator)})
     write_archive(files.path(at.BUNDLE), ECHO_CHESS, manifest.model_dump(mode="json"), graphs)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ...data import splitting, synthesis
-from ...data.designed import designed_test
+from ...data.designed import designed_test_families
 from ...data.levels import Levels
 from ...data.resampling import oversample, rows_needed
 from ...ensemble.thresholds import negatives_needed
@@ -77,7 +77,7 @@ def augment(config: Config, files: Files) -> None:
     # A derived level can happen to be a copy of one that is held out.
     for held_out in (at.HELD_OUT, at.FRESH_FAMILIES):
         extra = extra.without(files.read(held_out).families)
-    extra = extra.without(family_keys(designed_test().levels.boards))
+    extra = extra.without(designed_test_families())
     levels = Levels.concatenate([original, extra])
     levels = levels[first_occurrences(levels.boards)]
     if config.augment.symmetry != "none":

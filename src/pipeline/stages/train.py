@@ -1,7 +1,12 @@
 """Fits the members that the cache doesn't hold."""
 
+import math
 from dataclasses import replace
 
+import numpy as np
+
+from ...data.designed import designed_test_families
+from ...data.stream import Stream
 from ...features.sets import find_features
 from ...files import digest
 from ...models.base import Examples, Task
@@ -16,13 +21,14 @@ from ..stage import content_digest, feature_identity, feature_modules, open_cach
 from ..targets import target_modules
 from ..trained import Team, Trained
 
+_STREAM_SETTINGS = ("generator", "data.seed", "data.is_generated")
 _MEMBER_FILES = (Place("model.onnx"), Place("fitted.json"), Place("fitted.npz"))
 
 
 @stage(
-    settings=["seed", "features", "members", "search", "threads", "device"],
+    settings=["seed", "features", "members", "search", "threads", "device", "budget", *_STREAM_SETTINGS],
     resources=["workers", "solver.cluster", "cache"],
-    inputs=[at.AUGMENTED, at.VALIDATION, at.FEATURES, at.EXTRA_ROWS],
+    inputs=[at.AUGMENTED, at.VALIDATION, at.FEATURES, at.EXTRA_ROWS, at.HELD_OUT, at.FRESH_FAMILIES],
     outputs=[at.TEAM],
     cached=False,  # each member is cached on its own
 )
@@ -54,8 +60,17 @@ def train(config: Config, files: Files) -> None:
 
 def _job(name: str, config: Config, files: Files) -> Job:
     member = config.members[name]
-    # A network's rounding depends on its threads, so their number must not depend on where it runs.
-    return Job(name, member, member.build().is_network, config.threads or 1, files.scratch / f"{name}.checkpoint")
+    networks = [each for each in config.members.values() if each.build().is_network]
+    fits = sum(1 + config.search.trials * bool(each.search) for each in networks)
+    return Job(
+        name,
+        member,
+        is_network=member in networks,
+        threads=config.threads or 1,  # a network's rounding depends on this, so it must not depend on where it runs
+        checkpoint=files.scratch / f"{name}.checkpoint",
+        minutes=(config.budget.minutes or math.inf) / max(fits, 1),
+        is_streamed=config.data.is_generated if member.stream == "auto" else member.stream,
+    )
 
 
 def _work(job: Job, data: str, config: Config, files: Files) -> Work:
@@ -67,12 +82,14 @@ def _work(job: Job, data: str, config: Config, files: Files) -> Work:
         *target_modules(member.spec),
         *feature_modules(config.features),
     ]
+    held_out = content_digest(files.root, [at.HELD_OUT, at.FRESH_FAMILIES])
     key = digest(
         member.spec,
         searched,
         config.seed,
         feature_identity(config.features),
-        (config.device, job.threads) if job.is_network else None,
+        (config.device, job.threads, job.minutes) if job.is_network else None,
+        (config.generator, config.data.seed, held_out) if job.is_streamed else None,
         data,
         content_digest(files.root, [at.EXTRA_ROWS]) if member.oversample else None,
         code_digest(modules),
@@ -92,4 +109,6 @@ def _course(config: Config, files: Files) -> Course:
         seed=config.seed,
         device=config.device,
     )
-    return Course(task, files.read(at.EXTRA_ROWS), config.features, config.search.trials)
+    held_out = [files.read(at.HELD_OUT).families, files.read(at.FRESH_FAMILIES).families, designed_test_families()]
+    stream = Stream(config.generator, 2**32 * config.data.seed + config.seed, np.unique(np.concatenate(held_out)))
+    return Course(task, files.read(at.EXTRA_ROWS), config.features, config.search.trials, stream)

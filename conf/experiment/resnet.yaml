@@ -1,0 +1,6 @@
+# @package _global_
+# The residual network on raw cells.
+defaults:
+  - override /model: [resnet]
+
+name: resnet

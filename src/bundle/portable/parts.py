@@ -1,0 +1,56 @@
+"""The graphs before and after the members. Each is written in ONNX's text syntax, in a file beside this one."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from string import Template
+
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike
+
+from ...ensemble.voting import LOGIT_FLOOR, Calibration, Voting
+from ...features.views import PLANE_LETTERS
+from ...game.board import CELL_LETTERS
+
+
+def decision_graph(voting: Voting, calibration: Calibration) -> onnx.GraphProto:
+    """From the members' `scores` to `solvable` and `probability`."""
+    return _parsed(
+        "decision",
+        members=len(voting.thresholds),
+        thresholds=voting.thresholds,
+        least_votes=voting.votes_needed,
+        least_score=voting.score_needed,
+        weights=calibration.weights,
+        intercept=calibration.intercept,
+        logit_floor=LOGIT_FLOOR,
+    )
+
+
+def _planes(letters: str) -> onnx.GraphProto:
+    return _parsed("planes", count=len(letters), codes=[CELL_LETTERS.index(letter) for letter in letters])
+
+
+def _capture_graph() -> onnx.GraphProto:
+    return _parsed("capture_graph", bits=np.left_shift(1, np.arange(64, dtype=np.int64)))
+
+
+def _fen_text() -> onnx.GraphProto:
+    top_rank_first = np.arange(64).reshape(8, 8)[::-1]
+    places = np.pad(top_rank_first, ((0, 0), (0, 1)), constant_values=64).ravel()[:-1]
+    return _parsed("fen_text", places=places, letters=list(f"{CELL_LETTERS}/".encode()))
+
+
+def _parsed(name: str, **numbers: ArrayLike) -> onnx.GraphProto:
+    text = Template(Path(__file__).with_name(f"{name}.onnxtxt").read_text())
+    written = {key: ", ".join(map(repr, np.ravel(value).tolist())) for key, value in numbers.items()}
+    return onnx.parser.parse_graph(text.substitute(written))
+
+
+# From `cells` to the tensors of each entry in `features.views.VIEWS`.
+VIEW_GRAPHS: dict[str, Callable[[], onnx.GraphProto]] = {
+    **{view: partial(_planes, letters) for view, letters in PLANE_LETTERS.items()},
+    "capture_graph": _capture_graph,
+    "fen_text": _fen_text,
+}

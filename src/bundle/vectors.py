@@ -1,0 +1,34 @@
+"""Levels with a bundle's own answers, by which a port to another language can check itself."""
+
+import numpy as np
+
+from ..game.fen import to_fen
+from ..game.generator import Generator
+from .manifest import TestVector
+from .predictor import Bundle
+
+_CANDIDATES = 300
+_OF_EACH_FATE = 4
+
+
+def vectors_of(bundle: Bundle, generator: Generator) -> list[TestVector]:
+    """A few that are accepted, a few that are outvoted, and a few that the pre-filter rejects. None is a user's own."""
+    boards = generator.generate(_CANDIDATES, seed=0)
+    judgement = bundle.judge(boards)
+    accepted = judgement.decision.accepted
+    prefiltered = judgement.proofs.rejected
+    probabilities = bundle.probability(judgement)
+    fates = (accepted, ~accepted & ~prefiltered, prefiltered)
+    rows = np.concatenate([np.flatnonzero(fate)[:_OF_EACH_FATE] for fate in fates])
+    return [
+        TestVector(
+            fen=to_fen(boards[row]),
+            cells=boards[row].tolist(),
+            features=features,
+            scores=judgement.scores[row].tolist(),
+            prefiltered=prefiltered[row].item(),
+            solvable=accepted[row].item(),
+            probability=probabilities[row],
+        )
+        for row, features in zip(rows, bundle.scorer.features.table(boards[rows]).tolist(), strict=True)
+    ]
