@@ -91,7 +91,6 @@ stages:
     - src/data/synthesis.py
     - src/ensemble/prefilter.py
     - src/errors.py
-    - src/features/board.py
     - src/files.py
     - src/game
     - src/lineage.py
@@ -121,7 +120,6 @@ stages:
     - src/data/synthesis.py
     - src/ensemble/prefilter.py
     - src/errors.py
-    - src/features/board.py
     - src/files.py
     - src/game
     - src/lineage.py
@@ -148,7 +146,6 @@ stages:
     - src/data/synthesis.py
     - src/ensemble/prefilter.py
     - src/errors.py
-    - src/features/board.py
     - src/files.py
     - src/game
     - src/lineage.py
@@ -347,6 +344,7 @@ stages:
     - src/pipeline/stage.py
     - src/pipeline/stages/decide.py
     - src/pipeline/trained.py
+    - src/progress.py
     - outputs/dvc/settings/score.json
     - outputs/dvc/stages/validation.npz
     - outputs/dvc/stages/fresh_validation.npz
@@ -382,6 +380,7 @@ stages:
     - src/pipeline/stage.py
     - src/pipeline/stages/decide.py
     - src/pipeline/trained.py
+    - src/progress.py
     - outputs/dvc/settings/tune_thresholds.json
     - outputs/dvc/stages/scored_validation.npz
     outs:
@@ -415,6 +414,7 @@ stages:
     - src/pipeline/stage.py
     - src/pipeline/stages/decide.py
     - src/pipeline/trained.py
+    - src/progress.py
     - outputs/dvc/settings/ensemble.json
     - outputs/dvc/stages/scored_validation.npz
     - outputs/dvc/stages/tuned_thresholds.json
@@ -514,6 +514,7 @@ stages:
     - src/pipeline/scored.py
     - src/pipeline/stage.py
     - src/pipeline/stages/plot.py
+    - src/progress.py
     - outputs/dvc/settings/plot.json
     - outputs/dvc/stages/train.npz
     - outputs/dvc/stages/scored_test.npz
@@ -550,6 +551,7 @@ stages:
     - src/pipeline/stage.py
     - src/pipeline/stages/package.py
     - src/pipeline/trained.py
+    - src/progress.py
     - outputs/dvc/settings/package.json
     - outputs/dvc/stages/train.npz
     - outputs/dvc/stages/validation.npz

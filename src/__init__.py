@@ -26,6 +26,8 @@ IMPORTED_AT = time.time()
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+# By default OpenMP's threads spin while they wait, which slows torch and XGBoost tenfold on a busy machine.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 if sys.platform == "darwin":  # xgboost and torch each bring an OpenMP, and two with threads can crash
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 

@@ -1,5 +1,7 @@
 """How the commands end: a user's mistake or a failing disk gives one message, not a traceback."""
 
+import atexit
+import gc
 import os
 import re
 import sys
@@ -9,6 +11,12 @@ from importlib import metadata
 
 from .errors import EchoChessError
 from .signals import stoppable
+
+
+def collect_less() -> None:
+    """For a process of our own. Python's default makes imports and big files much slower."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # or it would go through every object again, to no purpose
 
 
 def describe(error: BaseException) -> str:

@@ -31,6 +31,27 @@ def recorded() -> Iterator[list[str]]:
 
 
 def progress_bar(description: str, total: int | None, unit: str) -> "tqdm[Any]":
-    """A bar that shows up only for a long step, and that a log file gets to see only now and then."""
-    interval = 0.2 if sys.stderr.isatty() else 10
-    return tqdm(desc=description, total=total, unit=unit, delay=2, mininterval=interval, leave=False)
+    """A bar that shows up only for a long step. A log file gets a whole line now and then instead."""
+    if sys.stderr.isatty():
+        return _Bar(desc=description, total=total, unit=unit, delay=2, mininterval=0.2, leave=False)
+    return _Lines(desc=description, total=total, unit=unit, delay=10, mininterval=10, leave=False, ncols=0, miniters=1)
+
+
+class _Bar(tqdm):  # type: ignore[type-arg]
+    def display(self, msg: str | None = None, pos: int | None = None) -> Any:
+        """tqdm would draw it again after each message, even before it is due."""
+        return self.format_dict["elapsed"] >= self.delay and super().display(msg, pos)
+
+
+class _Lines(tqdm):  # type: ignore[type-arg]
+    def update(self, n: float | None = 1) -> bool | None:
+        is_due = super().update(n)
+        if is_due:
+            self.fp.write(f"{self}\n")
+        return is_due
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        """Nothing is drawn, and so nothing is wiped."""
+
+    def clear(self, nolock: bool = False) -> None:
+        """Likewise."""

@@ -4,7 +4,7 @@ stream: auto
 width: 48
 blocks: 6
 epochs: 10
-batch_size: 128
+batch_size: 64
 learning_rate: 0.006
 search:
   blocks: [3, 12]

@@ -16,7 +16,7 @@ from echochess.pipeline.reporting.canvas import canvas, save
 SHARED = [
     "prefilter=none",
     "threshold=post",
-    "data.fresh_levels=400000",
+    "data.fresh_levels=100000",
     "augment.mined_levels=0",
     "split.validation=0.02",
     "split.test=0.02",
@@ -72,7 +72,7 @@ def plot(points: list[Point], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=4, help="the longest training on the stream")
+    parser.add_argument("--minutes", type=float, default=3, help="the longest training on the stream")
     parser.add_argument("--plot", type=Path, default=Path("learning_curves.png"))
     options = parser.parse_args()
     jobs = [(model, scale) for scale in (1, 1 / 4, 1 / 16) for model in SEES]

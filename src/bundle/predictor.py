@@ -12,7 +12,7 @@ from ..ensemble.voting import Decision, Scores
 from ..errors import BundleError, LevelError
 from ..features.sets import FeatureSet, feature_set, find_features
 from ..features.views import TABLE, VIEWS
-from ..game.board import Boards
+from ..game.board import Board, Boards
 from ..game.fen import parse_fens
 from ..game.generator import Generator
 from .archive import open_archive
@@ -59,6 +59,11 @@ class Bundle:
         proofs = prefilter(boards, self.manifest.prefilter, threads)
         scores = self.scorer.scores(boards, threads)
         return Judgement(self._voting.decide(scores, proofs.rejected), scores, proofs)
+
+    def accepts_solvable(self, board: Board) -> bool:
+        """The decision on one board that is known to be solvable, and so to pass the pre-filter."""
+        scores = self.scorer.each_member(board[np.newaxis])
+        return self._voting.accepts(min(max(score.item(), 0.0), 1.0) for score in scores)
 
     def probability(self, judgement: Judgement) -> Scores:
         """The chance that each level is solvable; NaN if the bundle has no calibration."""

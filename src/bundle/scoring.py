@@ -1,6 +1,6 @@
 """Runs members' ONNX graphs on boards."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,17 +29,20 @@ class Scorer:
         scores = np.empty((len(boards), len(self._members)))
 
         def fill(rows: slice) -> None:
-            chunk = boards[rows]
-            inputs = {
-                view: {TABLE: self.features.table(chunk, threads=1)} if view == TABLE else VIEWS[view](chunk)
-                for view in set(self._views)
-            }
-            for member, (run, view) in enumerate(zip(self._members, self._views, strict=True)):
-                scores[rows, member] = run(inputs[view])
+            for member, its_scores in enumerate(self.each_member(boards[rows])):
+                scores[rows, member] = its_scores
 
         if len(boards):
             map_chunks(fill, len(boards), 512, threads)
         return scores.clip(0, 1)  # a float32 sum of leaves can overshoot
+
+    def each_member(self, boards: Boards) -> Iterator[NDArray[Any]]:
+        """Each member's raw scores, worked out only when they are asked for."""
+        inputs: dict[str, Tensors] = {}
+        for run, view in zip(self._members, self._views, strict=True):
+            if view not in inputs:
+                inputs[view] = {TABLE: self.features.table(boards, threads=1)} if view == TABLE else VIEWS[view](boards)
+            yield run(inputs[view])
 
     def score_table(self, member: int, table: Table) -> Scores:
         """One member's scores for rows of features, which need not be those of real boards."""

@@ -12,7 +12,7 @@ from ..data.writer import Chunk
 from ..game.fen import parse_fens
 from ..game.measures import EXACT_STATES
 from ..game.rating import Rating, rate
-from ..game.solver.api import Budget, Solution, solve_boards, solve_many
+from ..game.solver.api import Budget, Solution, Solutions, solve_boards, solve_many
 from ..game.solver.verdict import Status
 from .tables import Faults
 
@@ -38,9 +38,10 @@ class RowSolver:
 
     def solved(self, rows: Rows, shortest: bool, with_difficulty: bool) -> Chunk:
         """Level, status, moves, and perhaps `RATING_COLUMNS`."""
-        statuses, moves, _ = zip(*self._solutions(rows, shortest), strict=True)
+        solutions = self._solutions(rows, shortest)
+        statuses = solutions.statuses
         self.statuses.update(statuses)
-        columns: Chunk = [rows.fens, statuses, list(map(" ".join, moves))]
+        columns: Chunk = [rows.fens, statuses, solutions.move_texts]
         return [*columns, *self._ratings(rows)] if with_difficulty else columns
 
     def audited(self, rows: Rows) -> Chunk:
@@ -48,11 +49,10 @@ class RowSolver:
         checked = map(self._checked, rows.lines, rows.fens, rows.labels, self._solutions(rows, shortest=False))
         return list(zip(*checked, strict=True))
 
-    def _solutions(self, rows: Rows, shortest: bool) -> list[Solution]:
-        solutions = list(solve_many(rows.fens, self.threads, shortest=shortest, budget=self.budget))
-        for line, solution in zip(rows.lines, solutions, strict=True):
-            if solution.error:
-                self.faults.add(line, solution.error)
+    def _solutions(self, rows: Rows, shortest: bool) -> Solutions:
+        solutions = solve_many(rows.fens, self.threads, shortest=shortest, budget=self.budget)
+        for row, cause in sorted(solutions.errors.items()):
+            self.faults.add(rows.lines[row], cause)
         return solutions
 
     def _ratings(self, rows: Rows) -> Chunk:

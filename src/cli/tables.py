@@ -29,6 +29,7 @@ def read(
         for rows in read_rows(file, Columns(fen_column, label_column), labels):
             yield rows
             count += len(rows.lines)
+            bar.total = max(rows.total, count)
             bar.update(len(rows.lines))
     faults.close()
     if faults.count >= count:

@@ -1,7 +1,7 @@
 """Solver labels at scale: in shards that can be resumed, on this machine's cores or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -11,9 +11,11 @@ import numpy as np
 from ..cluster import connected_cluster
 from ..errors import DataError
 from ..files import digest
-from ..game.board import Boards, Flags
+from ..game.board import Boards, Flags, checked, is_squad
 from ..game.generator import Generator
-from ..game.solver.api import DEFAULT_BUDGET, Budget, solve_boards
+from ..game.solver.api import DEFAULT_BUDGET, Budget
+from ..game.solver.labels import solvable_and_decided
+from ..parallel import map_chunks
 from ..progress import progress_bar
 from .levels import Levels
 from .shards import forget_shards, run_shards
@@ -21,6 +23,8 @@ from .shards import forget_shards, run_shards
 SHARD_LEVELS = 25_000
 MAX_GENERATED = 10**9
 _MOST_A_ROUND = 1000 * SHARD_LEVELS
+_PART = SHARD_LEVELS // 4  # for one thread at a time
+_SLOW_PART = 64
 _FEWEST_TRIES = 1000
 
 
@@ -36,7 +40,8 @@ class Shard(NamedTuple):
         return Levels(self.boards, self.solvable)[self.decided]
 
 
-_Job: TypeAlias = tuple[str, Callable[[], Boards]]  # what identifies some boards, and how to get them
+_Source: TypeAlias = Callable[[slice], Boards]
+_Job: TypeAlias = tuple[str, _Source, int]  # what identifies some boards, how to get them, and their number
 
 
 @dataclass
@@ -55,6 +60,8 @@ class Labeller:
             raise DataError(
                 f"{count:,} levels would fill about {count * 70 / 2**30:,.0f} GB; the limit is {MAX_GENERATED:,}"
             )
+        # A second look would decide a few more squads, and so change which levels a seed gives.
+        budget = replace(self.budget, second_look=False)
         drawn = kept = 0
         with (
             connected_cluster(self.cluster if count else None) as client,
@@ -64,9 +71,12 @@ class Labeller:
                 if kept == 0 and drawn >= _FEWEST_TRIES:
                     raise DataError(f"the solver decided none of {drawn:,} levels; raise its budget of states")
                 stop = drawn + min(count - kept, _MOST_A_ROUND)
-                spans = [(min(SHARD_LEVELS, stop - at), seed, at) for at in range(drawn, stop, SHARD_LEVELS)]
-                jobs = [(digest(generator, span), partial(generator.generate, *span)) for span in spans]
-                for shard in self._run(jobs, client):
+                spans = [(min(SHARD_LEVELS, stop - at), at) for at in range(drawn, stop, SHARD_LEVELS)]
+                jobs = [
+                    (digest(generator, (rows, seed, at)), partial(_generated, generator, seed, at), rows)
+                    for rows, at in spans
+                ]
+                for shard in self._run(jobs, budget, client):
                     levels = shard.labelled()
                     kept += len(levels)
                     bar.update(len(levels))
@@ -78,7 +88,9 @@ class Labeller:
         pieces = [boards[at : at + SHARD_LEVELS] for at in range(0, max(len(boards), 1), SHARD_LEVELS)]
         shards = []
         with connected_cluster(self.cluster) as client, progress_bar("solving", len(boards), " levels") as bar:
-            for shard in self._run([(digest(piece), partial(np.asarray, piece)) for piece in pieces], client):
+            for shard in self._run(
+                [(digest(piece), partial(_rows_of, piece), len(piece)) for piece in pieces], self.budget, client
+            ):
                 bar.update(len(shard.boards))
                 shards.append(shard)
         return Shard(*map(np.concatenate, zip(*shards, strict=True)))
@@ -87,14 +99,26 @@ class Labeller:
         """Delete the saved shards, once their rows are safely stored elsewhere."""
         forget_shards(self.folder)
 
-    def _run(self, jobs: Sequence[_Job], client: Any) -> Iterator[Shard]:
-        tasks = [(digest(key, self.budget), partial(_solve_shard, boards, self.budget)) for key, boards in jobs]
+    def _run(self, jobs: Sequence[_Job], budget: Budget, client: Any) -> Iterator[Shard]:
+        tasks = [(digest(key, budget), partial(_solve_shard, of, rows, budget)) for key, of, rows in jobs]
         for shard in run_shards(tasks, Shard, self.folder, client, self.threads):
             self.unknown += int(np.count_nonzero(~shard.decided))
             yield shard
 
 
-def _solve_shard(get_boards: Callable[[], Boards], budget: Budget, threads: int | None) -> Shard:
-    boards = get_boards()
-    solutions = solve_boards(boards, threads, budget=budget)
-    return Shard(boards, solutions.solvable, solutions.decided)
+def _solve_shard(boards_of: _Source, rows: int, budget: Budget, threads: int | None) -> Shard:
+    def solve_part(part: slice) -> Shard:
+        boards = boards_of(part)
+        return Shard(boards, *solvable_and_decided(boards, budget, threads=1))
+
+    is_slow = is_squad(boards_of(slice(0, min(rows, _SLOW_PART)))).any()
+    parts = map_chunks(solve_part, rows, _SLOW_PART if is_slow else _PART, threads)
+    return Shard(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _rows_of(boards: Boards, rows: slice) -> Boards:
+    return checked(boards[rows])
+
+
+def _generated(generator: Generator, seed: int, start: int, rows: slice) -> Boards:
+    return generator.generate(rows.stop - rows.start, seed, start + rows.start)

@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePath
 from typing import IO
 
@@ -81,7 +82,7 @@ class Part:
         self.file.seek(0)
         text = io.TextIOWrapper(self.file, encoding, errors="replace")
         with readable("compressed file"):
-            for number, line in enumerate(iter(lambda: text.readline(longest + 2), ""), start=1):
+            for number, line in enumerate(iter(partial(text.readline, longest + 2), ""), start=1):
                 if len(line) > longest + 1:
                     raise too_long(f"line {number}", longest)
                 yield line.removeprefix("\ufeff")  # joined files have byte-order marks inside

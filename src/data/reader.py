@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from operator import contains, itemgetter
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from ..errors import DataError
 from ..progress import say
@@ -34,7 +35,7 @@ _LABELS = {word: meaning for pair in _YES_AND_NO for word, meaning in zip(pair, 
     for spelling in (word, word.encode(code_page).decode("cp1252"))  # as it reads here
 }
 _PADDING = " \t\r\n\"'\u00a0\u2018\u2019\u201c\u201d\u200b\u202f\ufeff\ufffd\0\x1a"
-_CHUNK_ROWS = 32_768
+_CHUNK_ROWS = 16_384
 _LONGEST_CELL = 1000  # far beyond any level or label; the rest is dropped, which bounds a chunk's memory
 
 
@@ -52,9 +53,7 @@ class Rows(NamedTuple):
     lines: list[int]
     fens: list[str]
     labels: list[str | None]  # as written; blank if they weren't asked for; None if the row overflows the header
-
-
-_Row: TypeAlias = tuple[int, str, str | None]
+    total: int = 0  # about how many rows the source has, as far as is known by now
 
 
 class _Layout(NamedTuple):
@@ -83,24 +82,18 @@ def read_rows(
 ) -> Iterator[Rows]:
     """Every row that isn't blank, in order. A file needs no header if its columns can be told by what they hold."""
     with naming(source):
-        rows = _joined_rows(source, columns or Columns(), labels == "required")
-        while chunk := list(islice(rows, _CHUNK_ROWS)):
-            lines, fens, texts = zip(*chunk, strict=True)
-            yield Rows(list(lines), list(fens), list(texts))
+        lines_before = 0
+        headers: list[list[str]] = []
+        for part in parts_of(source, TABLE_SUFFIXES):
+            lines = [lines_before]
+            with naming(part.name):
+                for rows in _rows_of(part, columns or Columns(), labels == "required", headers):
+                    lines = [lines_before + line for line in rows.lines]
+                    yield rows._replace(lines=lines, total=part.tally.lines)
+            lines_before = lines[-1]
 
 
-def _joined_rows(source: str | Path, columns: Columns, labelled: bool) -> Iterator[_Row]:
-    lines_before = 0
-    headers: list[list[str]] = []
-    for part in parts_of(source, TABLE_SUFFIXES):
-        line = 0
-        with naming(part.name):
-            for line, fen, label in _rows_of(part, columns, labelled, headers):
-                yield lines_before + line, fen, label
-        lines_before += line
-
-
-def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[str]]) -> Iterator[_Row]:
+def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[str]]) -> Iterator[Rows]:
     """`headers` gathers those of the parts so far. A part without one continues the part before it."""
     fen_names = (columns.fen,) if columns.fen else (FEN_COLUMN, *_FEN_ALIASES)
     label_names = (columns.label,) if columns.label else (LABEL_COLUMN, *_LABEL_ALIASES)
@@ -114,15 +107,26 @@ def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[st
         label_at = _find(header, label_names, "label") if labelled else None
         return _Layout(_find(header, fen_names, "fen"), label_at, len(header))
 
-    def picked(body: Iterator[Record], layout: _Layout) -> Iterator[_Row]:
-        for number, cells in body:
+    def picked(body: Iterator[Record], layout: _Layout) -> Iterator[Rows]:
+        while block := list(islice(body, _CHUNK_ROWS)):
+            rows = _tidy_rows(block, layout)
+            if rows is None:
+                rows, layout = untidy_rows(block, layout)
+            if rows.lines:
+                yield rows
+
+    def untidy_rows(block: list[Record], layout: _Layout) -> tuple[Rows, _Layout]:
+        rows = Rows([], [], [])
+        for number, cells in block:
             fen = _cell(cells, layout.fen_at)
             if "/" not in fen and layout.width and is_header(cells):  # files that were joined, each with its header
                 layout = layout_of(cells)
-            elif labelled and layout.width and _filled(cells[layout.width :]):
-                yield number, fen, None
-            else:
-                yield number, fen, _cell(cells, layout.label_at)
+            elif _filled(cells):
+                overflows = labelled and layout.width and _filled(cells[layout.width :])
+                rows.lines.append(number)
+                rows.fens.append(fen)
+                rows.labels.append(None if overflows else _cell(cells, layout.label_at))
+        return rows, layout
 
     everything = records(part, is_header, lambda name: _key(name) in fen_keys | label_keys)
     filled = (record for record in everything if _filled(record[1]))
@@ -134,19 +138,38 @@ def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[st
     at = _header_row(head, is_header)
     if at >= 0:
         headers.append(head[at][1])
-        return picked(chain(head[at + 1 :], filled), layout_of(head[at][1]))
+        return picked(chain(head[at + 1 :], everything), layout_of(head[at][1]))
     rows = [cells for _, cells in head]
     if headers and len(rows[0]) == len(headers[-1]):
-        return picked(chain(head, filled), layout_of(headers[-1]))
+        return picked(chain(head, everything), layout_of(headers[-1]))
     if not (labelled or columns.fen or any(len(cells) > 1 for cells in rows)):  # one level a line
-        return picked(chain(head, filled), _Layout(0, None, 0))
+        return picked(chain(head, everything), _Layout(0, None, 0))
     if columns.fen or columns.label or not any(map(_is_level, rows[0])):
         raise _missing(fen_names[0], "fen", rows[0])
     fen_at = _column_of("levels", rows, _is_level)
     label_at = _column_of("labels", rows, lambda cell: parse_label(cell) is not None) if labelled else None
     if label_at is not None and not part.name:
         say(f"There is no header, so the levels are taken from column {fen_at + 1} and the labels from {label_at + 1}.")
-    return picked(chain(head, filled), _Layout(fen_at, label_at, 0))
+    return picked(chain(head, everything), _Layout(fen_at, label_at, 0))
+
+
+def _tidy_rows(block: list[Record], layout: _Layout) -> Rows | None:
+    """A whole column at a time, which is several times faster. None if any row needs a closer look."""
+    lines, table = zip(*block, strict=True)
+    width = layout.width or 1 + max(layout.fen_at, layout.label_at or 0)
+    if set(map(len, table)) != {width}:
+        return None
+
+    def column(at: int | None) -> list[str]:
+        if at is None:
+            return [""] * len(block)
+        return list(map(str.strip, map(itemgetter(at), table), repeat(_PADDING)))
+
+    fens = column(layout.fen_at)
+    labels = column(layout.label_at)
+    if not all(map(contains, fens, repeat("/"))) or max(map(len, chain(fens, labels))) > _LONGEST_CELL:
+        return None
+    return Rows(list(lines), fens, [*labels])
 
 
 def _is_level(cell: str) -> bool:

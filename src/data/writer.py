@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -34,11 +35,28 @@ def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk], del
     writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
     pending = [header]
     for columns in chunks:
-        safe = [map(as_text, column) if column and isinstance(column[0], str) else column for column in columns]
         writer.writerows(pending)
-        writer.writerows(zip(*safe, strict=True))
         pending = []
+        cells = list(map(_cells, columns))
+        if len(cells) > 1 and not any(_needs_quotes(column, delimiter) for column in cells):
+            # The csv module takes longer over a row than the solver does.
+            file.write("\n".join([*map(delimiter.join, zip(*cells, strict=True)), ""]))
+        else:
+            writer.writerows(zip(*cells, strict=True))
     writer.writerows(pending)
+
+
+def _cells(column: Sequence[Any]) -> Sequence[str]:
+    if not (column and isinstance(column[0], str)):
+        return ["" if value is None else str(value) for value in column]
+    openings = "".join(set(map(itemgetter(slice(1)), column)))
+    is_harmless = (openings.isalnum() or not openings) and "\r" not in "".join(column)
+    return column if is_harmless else list(map(as_text, column))
+
+
+def _needs_quotes(cells: Sequence[str], delimiter: str) -> bool:
+    text = "".join(cells)
+    return any(mark in text for mark in (delimiter, '"', "\n"))
 
 
 def write_table(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> None:

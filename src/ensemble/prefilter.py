@@ -5,13 +5,12 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..features.board import boxed_in
 from ..game.bits import NOTHING, Bitboard, bit, count, each
-from ..game.board import KIND_NAMES, SQUARE_NAMES, Board, Boards, Flags, checked, kind_of
+from ..game.board import KIND_NAMES, SQUARE_NAMES, Boards, Flags, checked, kind_of
 from ..game.graph import Edges, ancestors, descendants, match
 from ..game.jit import helper, kernel
 from ..game.narrowing import Scratch, link_relaxed, narrow, new_scratch
-from ..game.position import Position, position_of
+from ..game.position import Position, boxed_in, position_of
 from ..parallel import map_chunks
 
 Prefilter: TypeAlias = Literal["none", "post", "graph"]
@@ -49,12 +48,14 @@ class Proofs(NamedTuple):
     def reasons(self, boards: Boards) -> list[str]:
         """A sentence for each rejected level, and "" for the others."""
         reasons = [""] * len(boards)
-        for row in np.flatnonzero(self.codes):
-            reasons[row] = _REASONS[self.codes[row]].format(pieces=_named(boards[row], self.pieces[row]))
+        rows = np.flatnonzero(self.codes)
+        proved = zip(rows.tolist(), self.codes[rows].tolist(), self.pieces[rows].tolist(), strict=True)
+        for row, code, pieces in proved:
+            reasons[row] = _REASONS[code].format(pieces=_named(boards[row].tobytes(), pieces))
         return reasons
 
 
-def _named(board: Board, pieces: Bitboard) -> str:
+def _named(board: bytes, pieces: Bitboard) -> str:
     names = [f"the {KIND_NAMES[kind_of(board[square])]} on {SQUARE_NAMES[square]}" for square in each(pieces)]
     if len(names) <= 3:
         return " and ".join(names)

@@ -1,5 +1,6 @@
 """The one function that turns members' scores into a decision, in training and in every bundle."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
@@ -52,6 +53,19 @@ class Voting:
         mean_score = scores.mean(axis=1)
         accepted = (votes.sum(axis=1) >= self.votes_needed) & (mean_score > self.score_needed) & ~prefiltered
         return Decision(accepted, np.where(prefiltered, 0.0, mean_score), votes)
+
+    def accepts(self, scores: Iterable[float]) -> bool:
+        """As `decide`, for one level that passed the pre-filter. It takes no more scores than settle the matter."""
+        if self.score_needed >= 0:
+            return bool(self.decide(np.array([list(scores)]), np.zeros(1, np.bool_)).accepted[0])
+        lacking = self.votes_needed
+        to_come = len(self.thresholds)
+        for score, threshold in zip(scores, self.thresholds, strict=True):
+            lacking -= score > threshold
+            to_come -= 1
+            if lacking <= 0 or lacking > to_come:
+                break
+        return lacking <= 0
 
     def objection(self, votes: Flags, mean_score: float) -> str:
         """Why a level that passed the pre-filter was rejected."""

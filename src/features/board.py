@@ -5,10 +5,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..game.bits import NOTHING, Bitboard, bit, count, each, first
+from ..game.bits import Bitboard, bit, count, each, first
 from ..game.board import BOUNDARY, KIND_NAMES, OBSTACLE, ROOK, SQUARE_NAMES, Boards
 from ..game.jit import helper, kernel
-from ..game.position import Position, holding, kind_at, position_of, roam, steps, strikes, vacant
+from ..game.position import boxed_in, holding, kind_at, position_of, roam, vacant
 from ..game.shapes import region_codes, shape_codes
 
 Table: TypeAlias = NDArray[np.float32]  # [level, feature]
@@ -38,17 +38,6 @@ def board_features(boards: Boards) -> Table:
     summary = np.empty((len(boards), len(_SUMMARY)), np.float32)
     _summarise_boards(boards, summary)
     return np.column_stack([summary, shape_codes(boards), region_codes(boards), boards]).astype(np.float32)
-
-
-@helper
-def boxed_in(position: Position, pieces: Bitboard) -> Bitboard:
-    """Those of `pieces` whose every step or jump hits a wall or the edge. Other pieces don't count."""
-    boxed = NOTHING
-    for square in each(pieces):
-        kind = kind_at(position, square)
-        if not (steps(kind, bit(square)) | strikes(kind, bit(square))) & position.floor:
-            boxed |= bit(square)
-    return boxed
 
 
 @kernel

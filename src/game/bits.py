@@ -33,6 +33,13 @@ def first(squares: Bitboard) -> Square:
 
 
 @helper
+def any_of(squares: Bitboard, random: np.uint64) -> Square:
+    """The first at or after a random square, of a set that is not empty. It is quick, but not an even choice."""
+    later = squares & (~NOTHING << (random & np.uint64(63)))
+    return first(later if later else squares)
+
+
+@helper
 def scramble(word: np.uint64) -> np.uint64:
     """SplitMix64. Serves as a hash and, applied to its own output, as a stream of random words."""
     word += np.uint64(0x9E3779B97F4A7C15)
@@ -54,7 +61,10 @@ def count(squares: Bitboard) -> int:
 
 def each(squares: Bitboard) -> Iterator[Square]:
     """The squares of a set, lowest first."""
-    return (square for square in range(64) if int(squares) >> square & 1)
+    left = int(squares)
+    while left:
+        yield (left & -left).bit_length() - 1
+        left &= left - 1
 
 
 # The rest teaches numba `count` and `each`, so that a loop over a set costs two instructions a square.

@@ -79,7 +79,9 @@ def checked(boards: NDArray[Any]) -> Boards:
         raise LevelError(f"boards must be uint8 of shape [n, 64], not {boards.dtype} {list(boards.shape)}")
     if boards.max(initial=0) > BOUNDARY:
         raise LevelError(f"cell codes run from 0 to {BOUNDARY}, but one is {boards.max()}")
+    # One memory layout means one compiled version of each kernel.
+    if not (boards.flags.c_contiguous and boards.flags.writeable):
+        boards = boards.copy()
     if not is_white(boards).any(axis=1).all():
         raise LevelError("a board has no white piece")
-    # One memory layout means one compiled version of each kernel.
-    return np.require(boards, requirements=["C", "W"])
+    return boards

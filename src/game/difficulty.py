@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..parallel import map_chunks
 from .bits import Bitboard, Words, bit, count, each, fraction, scramble
-from .board import Boards, Flags, checked, is_black, is_white
+from .board import Boards, Flags, checked
 from .jit import helper, kernel
 from .position import (
     Position,
@@ -59,8 +59,7 @@ def difficulty(
     if len(solutions) != len(boards) or width < 1:
         raise ValueError("difficulty needs one solution for each board, and a width of at least 1")
     result = Difficulty(np.full(len(boards), np.nan), np.zeros(len(boards), np.bool_))
-    most_captures = int((is_white(boards).sum(axis=1) * is_black(boards).sum(axis=1)).max(initial=1))
-    room = (width + 2) * most_captures
+    room = (width + 2) * _most_captures(boards)
 
     def rate(rows: slice) -> None:
         parents = _new_layer(room)
@@ -71,6 +70,15 @@ def difficulty(
 
     map_chunks(rate, len(boards), 64, threads)
     return result
+
+
+@kernel
+def _most_captures(boards: Boards) -> int:
+    most = 1
+    for board in boards:
+        level = position_of(board)
+        most = max(most, count(level.white) * count(level.black))
+    return most
 
 
 @kernel

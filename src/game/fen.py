@@ -70,7 +70,7 @@ def parse_fens(fens: Sequence[str]) -> ParsedLevels:
     text = np.frombuffer("".join(texts).encode("ascii", "replace"), np.uint8)  # one byte a character
     boards = np.zeros((len(texts), 64), np.uint8)
     valid = np.zeros(len(texts), np.bool_)
-    _parse_levels(text, np.fromiter(map(len, texts), np.int64, len(texts)), boards, valid)
+    parse_levels(text, np.fromiter(map(len, texts), np.int64, len(texts)), boards, valid)
     errors = {}
     for row in np.flatnonzero(~valid).tolist():
         try:
@@ -82,7 +82,8 @@ def parse_fens(fens: Sequence[str]) -> ParsedLevels:
 
 
 @kernel
-def _parse_levels(text: NDArray[np.uint8], lengths: NDArray[np.int64], boards: Boards, valid: Flags) -> None:
+def parse_levels(text: NDArray[np.uint8], lengths: NDArray[np.int64], boards: Boards, valid: Flags) -> None:
+    """Fill in the zeroed boards of the tidy levels in `text`, which follow each other with no gap."""
     start = 0
     for row in range(len(lengths)):
         valid[row] = _parse_tidy(text[start : start + lengths[row]], boards[row])

@@ -1,6 +1,8 @@
 """Random levels, as Endless mode makes them. Level i of a seed is the same however a batch is divided."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,36 +46,59 @@ class Generator:
         if not self._region_weights().any():
             raise ConfigError(f"no level shape covers {self.square}; Endless levels lie within b2 to g7")
 
+    def __hash__(self) -> int:
+        return hash((self.kinds, self.piece, self.square, *self.shapes))  # enough to tell most apart
+
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
         """Levels number `start` to `start + levels - 1` of the seed's endless sequence."""
         if levels < 0 or not 0 <= seed < 2**64:
             raise ConfigError("the count and the seed can't be negative, and the seed must fit in 64 bits")
-        weights = self._region_weights().cumsum()
         boards = np.full((levels, 64), BOUNDARY, np.uint8)
-        _generate_levels(
-            np.uint64(seed),
-            start,
-            np.array([region.squares for region in REGIONS], np.uint64),
-            weights / weights[-1],
-            np.array([self.obstacle_share, self.black_share, self.white_pieces], np.float64),
-            np.array([parse_kind(letter) for letter in self.kinds], np.uint8),
-            -1 if self.piece is None else parse_kind(self.piece),
-            -1 if self.square is None else parse_square(self.square),
-            boards,
-        )
+        _generate_levels(np.uint64(seed), start, *_recipe(self), boards)
         return boards
+
+    def starting_with(self, piece: str | None, square: str | None) -> "Generator":
+        """This generator, with another carry-over piece and square."""
+        return _variant(self, None, piece, square)
 
     def with_one_shape(self, random: np.random.Generator) -> "Generator":
         """This generator, held to a shape that is drawn by its weights."""
-        weights = self._region_weights()
-        drawn = random.choice(len(REGIONS), p=weights / weights.sum())
-        return replace(self, shapes={REGIONS[drawn].shape: 1.0})
+        drawn = _recipe(self).cumulative_weights.searchsorted(random.random(), side="right")
+        return _variant(self, REGIONS[drawn].shape, self.piece, self.square)
 
     def _region_weights(self) -> NDArray[np.float64]:
         """Each shape's weight, divided among its regions that hold the carry-over square."""
         needed = 0 if self.square is None else 1 << parse_square(self.square)
         shapes = [region.shape if region.squares & needed == needed else "" for region in REGIONS]
         return np.array([self.shapes.get(shape, 0.0) / shapes.count(shape) for shape in shapes])
+
+
+class _Recipe(NamedTuple):
+    regions: Words
+    cumulative_weights: NDArray[np.float64]
+    ranges: NDArray[np.float64]
+    kinds: NDArray[np.uint8]
+    carried_kind: int
+    carried_square: int
+
+
+# Working these two out takes longer than making the 50 levels that the picker asks for.
+@lru_cache(1024)
+def _recipe(generator: Generator) -> _Recipe:
+    weights = generator._region_weights().cumsum()
+    return _Recipe(
+        regions=np.array([region.squares for region in REGIONS], np.uint64),
+        cumulative_weights=weights / weights[-1],
+        ranges=np.array([generator.obstacle_share, generator.black_share, generator.white_pieces], np.float64),
+        kinds=np.array([parse_kind(letter) for letter in generator.kinds], np.uint8),
+        carried_kind=-1 if generator.piece is None else parse_kind(generator.piece),
+        carried_square=-1 if generator.square is None else parse_square(generator.square),
+    )
+
+
+@lru_cache(1024)
+def _variant(generator: Generator, shape: str | None, piece: str | None, square: str | None) -> Generator:
+    return replace(generator, shapes={shape: 1.0} if shape else generator.shapes, piece=piece, square=square)
 
 
 @kernel

@@ -4,7 +4,6 @@ Kernels never allocate: the caller passes outputs and scratch space. That lets t
 reference counting, which would otherwise dominate the cost of calling a small helper.
 """
 
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -16,6 +15,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 
 from ..lineage import lineage_of
+from ..progress import say
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -43,6 +43,12 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
+def direct(compiled: F, *examples: Any) -> F:
+    """A kernel for arguments of exactly the examples' types. It skips numba's slow look at them."""
+    dispatcher: Any = compiled
+    return cast(F, dispatcher.compile(tuple(map(numba.typeof, examples))))
+
+
 class _SelfHealingCache(FunctionCache):  # type: ignore[misc]
     """Takes a damaged file for a missing one, so that the kernel is compiled and stored again."""
 
@@ -68,7 +74,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         function = dispatcher.py_func
         if dispatcher.targetoptions.get("nogil") and function.__module__.startswith("echochess."):
             name = function.__name__.strip("_").replace("_", " ")
-            sys.stderr.write(f"Compiling the '{name}' kernel (first use only)...\n")
+            say(f"Compiling the '{name}' kernel (first use only)...", in_passing=True)
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .bits import NOTHING, Bitboard, Words, bit, scramble
+from .bits import NOTHING, Bitboard, Words, bit, each, scramble
 from .board import BISHOP, BLACK, KING, KNIGHT, OBSTACLE, PAWN, QUEEN, ROOK, WHITE, Board, Kind, Square
 from .jit import helper
 
@@ -143,6 +143,17 @@ def strikes(kind: Kind, squares: Bitboard) -> Bitboard:
 def steps(kind: Kind, squares: Bitboard) -> Bitboard:
     """Where a piece on any of `squares` could go with a single step or jump that captures nothing."""
     return squares << 8 if kind == PAWN else strikes(kind, squares)
+
+
+@helper
+def boxed_in(position: Position, pieces: Bitboard) -> Bitboard:
+    """Those of `pieces` whose every step or jump hits a wall or the edge. Other pieces don't count."""
+    boxed = NOTHING
+    for square in each(pieces):
+        kind = kind_at(position, square)
+        if not (steps(kind, bit(square)) | strikes(kind, bit(square))) & position.floor:
+            boxed |= bit(square)
+    return boxed
 
 
 @helper

@@ -22,6 +22,8 @@ class Examples:
     boards: Boards
     table: Table
     labels: Flags
+    # What one member has worked out about these very rows, for another to use.
+    notes: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
 
 @dataclass(frozen=True)

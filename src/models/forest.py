@@ -32,9 +32,12 @@ class RandomForest(Model):
         }
         self._width = len(task.columns)
         self._columns = np.arange(len(task.columns))
-        self._forest = self._new_forest(**settings).fit(table, labels)
+        recipe = (type(self), self.trees, self.min_leaf, task.seed)
+        if self.min_importance is None or recipe not in task.train.notes:  # the plain forest may have been there
+            self._forest = self._new_forest(**settings).fit(table, labels)
+            task.train.notes[recipe] = self._forest.feature_importances_
         if self.min_importance is not None:
-            importance = self._forest.feature_importances_
+            importance = task.train.notes[recipe]
             self._columns = np.flatnonzero((importance > self.min_importance) | (importance == importance.max()))
             self._forest = self._new_forest(**settings).fit(table[:, self._columns], labels)
         self._forest.n_jobs = 1  # threads would add up the trees in a varying order

@@ -117,6 +117,8 @@ def fit_on_cluster(jobs: Sequence[Job], course: Course, address: str) -> Iterato
 
 def with_extra_rows(real: Examples, extra: ExtraRows) -> Examples:
     """The training rows, followed by those that the resampler adds."""
+    if not len(extra.sources):
+        return real
     rows = np.concatenate([np.arange(len(real.labels)), extra.sources])
     table = np.concatenate([real.table, extra.table]) if len(extra.table) else real.table[rows]
     return Examples(real.boards[rows], table, real.labels[rows])

@@ -12,7 +12,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from ..errors import EchoChessError
-from ..exits import describe, short_errors
+from ..exits import collect_less, describe, short_errors
 from ..files import read_json
 from ..progress import say
 from . import layout
@@ -21,6 +21,7 @@ from .composing import CONFIG_MODULE, as_typed, explained_config_errors, key_of,
 
 def main() -> None:
     """Train with the overrides in `sys.argv`."""
+    collect_less()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and leaves the wording to us
     sweep = bool({"-m", "--multirun"} & {*sys.argv})
     sys.argv[1:] = [as_typed(argument, sweep) for argument in sys.argv[1:]]

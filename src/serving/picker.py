@@ -1,7 +1,7 @@
 """Picks the next level: accepted by the model, certified by the solver, and as hard as was asked."""
 
 import threading
-from dataclasses import replace
+from functools import cache
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from ..bundle.predictor import Bundle
 from ..data.designing import Designer
 from ..errors import ConfigError, NoLevelError, hint
-from ..game.board import Board, Boards, Flags, start_in_words
+from ..game.board import Board, Boards, start_in_words
 from ..game.design.brief import Brief, Shape
 from ..game.difficulty import difficulty
 from ..game.fen import parse_fen, to_fen
 from ..game.generator import Generator
 from ..game.measures import measure
-from ..game.solver.api import Budget, solve_boards
+from ..game.solver.api import Budget, Solutions, solve_boards, solve_generated
 from ..parallel import checkpoint
 
 Band: TypeAlias = Literal["easy", "medium", "hard"]
@@ -32,7 +32,6 @@ _BUDGET = Budget(states=20_000)  # a slow candidate is skipped; there are plenty
 _QUICK_STATES = 300  # likewise, for exact bits
 _DRAWS_A_SHAPE = 5
 _BAND_SAMPLE = 6000
-_BAND_EDGES: dict[str, NDArray[np.float64]] = {}  # by generator; each takes a second to measure
 _REMEMBERED_LEVELS = 20_000
 
 
@@ -76,15 +75,11 @@ class LevelPicker:
     @property
     def band_edges(self) -> NDArray[np.float64]:
         """The two difficulties that cut the generator's solvable levels into thirds."""
-        key = repr(self._generator)
-        if key not in _BAND_EDGES:
-            boards = self._generator.generate(_BAND_SAMPLE, seed=0)
-            _BAND_EDGES[key] = np.nanquantile(difficulty(boards, solve_boards(boards)).bits, [1 / 3, 2 / 3])
-        return _BAND_EDGES[key]
+        return _band_edges(self._generator)
 
     def band_of(self, bits: float) -> Band:
         """The third of the generator's solvable levels that this difficulty falls in."""
-        return BANDS[int(np.searchsorted(self.band_edges, bits))]
+        return BANDS[int(self.band_edges.searchsorted(bits))]
 
     def pick(self, piece: str | None = None, square: str | None = None, band: str | float | None = None) -> Pick:
         """A level that starts with `piece` on `square`. Raises `NoLevelError` if it finds none.
@@ -94,7 +89,7 @@ class LevelPicker:
         wanted = _band_or_bits(band) if isinstance(band, str) else band
         if wanted is not None and self._strategy == "post":
             raise ConfigError("the post strategy has no solver, so it can't aim for a difficulty")
-        generator = replace(self._generator, piece=piece, square=square)
+        generator = self._generator.starting_with(piece, square)
         with self._lock:
             random = np.random.default_rng(self._seeds.spawn(1)[0])
         if self._strategy == "post":
@@ -134,33 +129,32 @@ class LevelPicker:
 
     def _first_in_range(self, candidates: Boards, lowest: float) -> Pick | None:
         for board in candidates:
-            alone = board[np.newaxis]
-            bits = float(measure(alone, _QUICK_STATES, threads=1).bits[0])
+            bits = float(measure(board[np.newaxis], _QUICK_STATES, threads=1).bits[0])
             fits = lowest <= bits and round(bits, 4) < lowest + 1
-            if fits and self._accepted(alone)[0] and self._is_new(board):
-                return Pick(to_fen(board), bits, solve_boards(alone, threads=1)[0].moves, candidates)
+            if fits and self._is_accepted(board) and self._is_new(board):
+                return Pick(to_fen(board), bits, solve_generated(board)[0].moves, candidates)
         return None
 
-    def _accepted(self, candidates: Boards) -> Flags:
-        if self._bundle:
-            return self._bundle.judge(candidates, threads=1).decision.accepted
-        return np.ones(len(candidates), np.bool_)
+    def _is_accepted(self, board: Board) -> bool:
+        return self._bundle is None or self._bundle.accepts_solvable(board)
 
     def _first_certified(self, candidates: Boards, band: Band | None) -> Pick | None:
-        """Candidates are independent draws, so their own order is a random one."""
-        for board in candidates[self._accepted(candidates)]:
-            pick = _solved(board, candidates)
-            if pick.difficulty is None or (band and self.band_of(pick.difficulty) != band):
+        """Candidates are independent draws, so their own order is a random one. The models cost most, so come last."""
+        for board in candidates:
+            bits, solutions = _rated(board)
+            if bits is None or (band and self.band_of(bits) != band):
                 continue
-            if self._is_new(board):
-                return pick
+            if self._is_accepted(board) and self._is_new(board):
+                return Pick(to_fen(board), bits, solutions[0].moves, candidates)
         return None
 
     def _top_scored(self, candidates: Boards) -> Pick:
         assert self._bundle is not None
         decision = self._bundle.judge(candidates, threads=1).decision
         worst_first = np.lexsort((decision.score, decision.accepted))  # by acceptance, and then by score
-        return _solved(candidates[worst_first[-1]], candidates)
+        board = candidates[worst_first[-1]]
+        bits, solutions = _rated(board)
+        return Pick(to_fen(board), bits, solutions[0].moves, candidates)
 
     def _is_new(self, board: Board) -> bool:
         with self._lock:
@@ -170,6 +164,12 @@ class LevelPicker:
             if len(self._served) > _REMEMBERED_LEVELS:
                 del self._served[next(iter(self._served))]
             return True
+
+
+@cache
+def _band_edges(generator: Generator) -> NDArray[np.float64]:
+    boards = generator.generate(_BAND_SAMPLE, seed=0)
+    return np.asarray(np.nanquantile(difficulty(boards, solve_boards(boards)).bits, [1 / 3, 2 / 3]))
 
 
 def _band_or_bits(text: str) -> Band | float:
@@ -182,10 +182,11 @@ def _band_or_bits(text: str) -> Band | float:
         raise ConfigError(f"unknown difficulty {text!r}. {hint(text, BANDS)} A number of bits will do too.") from None
 
 
-def _solved(board: Board, candidates: Boards) -> Pick:
-    solutions = solve_boards(board[np.newaxis], threads=1, budget=_BUDGET)
-    bits = float(difficulty(board[np.newaxis], solutions, threads=1).bits[0]) if solutions.solvable[0] else None
-    return Pick(to_fen(board), bits, solutions[0].moves, candidates)
+def _rated(board: Board) -> tuple[float | None, Solutions]:
+    solutions = solve_generated(board, _BUDGET)
+    if not solutions.solvable[0]:
+        return None, solutions
+    return difficulty(board[np.newaxis], solutions, threads=1).bits.item(), solutions
 
 
 def next_level(

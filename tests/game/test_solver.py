@@ -10,8 +10,12 @@ from echochess.game import presets, rules
 from echochess.game.fen import to_fens
 from echochess.game.narrowing import link_relaxed, narrow, new_scratch
 from echochess.game.position import position_of
-from echochess.game.solver.api import solve_boards
+from echochess.game.solver.api import Solutions, solve_boards
+from echochess.game.solver.batch import Outcomes, _pair_up_squads
+from echochess.game.solver.labels import solvable_and_decided
+from echochess.game.solver.pairing import new_pairing_search
 from echochess.game.solver.pockets import LARGEST_POCKET, has_lost_pocket
+from echochess.game.solver.workspace import workspace
 from tests.support import CLASSIC_7, LOST_POCKET, WALLED_ROOK, fewest_moves, grid, rows_of, shared, small_boards
 
 
@@ -100,6 +104,33 @@ def test_a_spent_budget_gives_unknown_and_never_a_wrong_verdict():
     assert all(hurried in ("unknown", full) for hurried, full in pairs)
     assert {hurried for hurried, _ in pairs} == {"solvable", "unsolvable", "unknown"}
     assert Budget(memory_mb=1).stored_states < 11_000
+
+
+def test_a_second_look_agrees_with_the_first_and_decides_what_that_cannot():
+    boards = np.concatenate([presets.preset("squads").generate(1500, seed=2), small_boards(1500, seed=2, whites=3)])
+    first = solve_boards(boards, budget=Budget(20_000, second_look=False))
+    found = Outcomes(*map(np.zeros_like, first.outcomes[:3]), np.zeros(100 * len(boards), np.uint16))
+    work = workspace()
+    _pair_up_squads(boards, np.arange(len(boards)), 300, new_pairing_search(), work.plan, work.layers, found, 0)
+    second = Solutions(found)
+    assert second.decided.mean() > 0.9
+    assert (first.solvable == second.solvable)[first.decided & second.decided].all()
+    assert all(
+        rules.wins(rules.grid_of(board), each.moves) for board, each in zip(boards, second, strict=True) if each.moves
+    )
+
+    stuck_pawn_in_the_way = "XXXXXXXX/X2xrrnX/Xkbx1r1X/Xxxx1pqX/X1p2xbX/XKQnnxBX/X2b2xX/XXXXXXXX"
+    statuses = [echochess.solve(stuck_pawn_in_the_way, budget=Budget(5000, 1, look)).status for look in (False, True)]
+    assert statuses == ["unknown", "unsolvable"]
+
+
+@pytest.mark.parametrize("preset", ["endless", "large", "squads"])
+def test_the_short_cuts_give_the_answers_of_a_batch(preset):
+    boards = presets.preset(preset).generate(300, seed=4)
+    batch = solve_boards(boards)
+    assert [echochess.solve(fen) for fen in to_fens(boards)] == list(batch) == batch[:]
+    assert batch.move_texts == [" ".join(solution.moves) for solution in batch]
+    np.testing.assert_equal(solvable_and_decided(boards, Budget()), (batch.solvable, batch.decided))
 
 
 def test_results_keep_their_order_on_any_number_of_threads():

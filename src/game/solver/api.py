@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
+from dataclasses import dataclass, field
+from itertools import accumulate, repeat
 from typing import NamedTuple, overload
 
 import numpy as np
@@ -15,9 +15,13 @@ from ..board import SQUARE_NAMES, Board, Boards, Flags, checked, is_squad
 from ..fen import parse_fen, parse_fens
 from .batch import Outcomes, solve_batch
 from .frontier import BYTES_A_STATE
+from .single import lone_solver
 from .verdict import INVALID, SOLVABLE, STATUSES, UNKNOWN, Status
 
-_MOVE_NAMES = np.array([origin + target for origin in SQUARE_NAMES for target in SQUARE_NAMES], object)
+_MOVE_LIST = [origin + target for origin in SQUARE_NAMES for target in SQUARE_NAMES]
+_MOVE_NAMES = np.array(_MOVE_LIST, object)
+_MOVE_WORDS = np.array([f"{name} " for name in _MOVE_LIST], "S5")
+_STATUSES = np.array(STATUSES, object)
 _FEWEST_ROWS, _MOST_ROWS = 64, 4096  # in a chunk
 
 
@@ -27,6 +31,7 @@ class Budget:
 
     states: int = 1_000_000
     memory_mb: int = 256  # for each thread
+    second_look: bool = field(default=True, repr=False)  # a squad that uses it up gets another kind of search
 
     def __post_init__(self) -> None:
         if not (1 <= self.states < 2**60 and self.memory_mb >= 1):
@@ -54,7 +59,7 @@ class Solutions(Sequence[Solution]):
 
     def __init__(self, outcomes: Outcomes, errors: dict[int, str] | None = None) -> None:
         self.outcomes = outcomes
-        self._errors = errors or {}
+        self.errors = errors or {}
 
     @property
     def solvable(self) -> Flags:
@@ -66,6 +71,20 @@ class Solutions(Sequence[Solution]):
         """Which levels are known to be solvable or unsolvable."""
         return self.outcomes.verdicts < UNKNOWN
 
+    @property
+    def statuses(self) -> list[Status]:
+        """Each level's."""
+        return list(_STATUSES[self.outcomes.verdicts])
+
+    @property
+    def move_texts(self) -> list[str]:
+        """Each level's moves, with spaces between them."""
+        _, starts, lengths, moves = self.outcomes
+        text = _MOVE_WORDS[moves].tobytes().decode()
+        begins = _MOVE_WORDS.itemsize * starts
+        ends = begins + np.maximum(_MOVE_WORDS.itemsize * lengths - 1, 0)
+        return list(map(text.__getitem__, map(slice, begins.tolist(), ends.tolist())))
+
     def of(self, rows: NDArray[np.intp]) -> "Solutions":
         """The results for some of the levels."""
         verdicts, starts, lengths, moves = self.outcomes
@@ -75,12 +94,12 @@ class Solutions(Sequence[Solution]):
         return len(self.outcomes.verdicts)
 
     def __iter__(self) -> Iterator[Solution]:
-        verdicts, starts, lengths, moves = self.outcomes
+        _, starts, lengths, moves = self.outcomes
         names = _MOVE_NAMES[moves].tolist()
-        for row, (verdict, start, length) in enumerate(
-            zip(verdicts.tolist(), starts.tolist(), lengths.tolist(), strict=True)
-        ):
-            yield Solution(STATUSES[verdict], names[start : start + length], self._errors.get(row, ""))
+        routes = map(names.__getitem__, map(slice, starts.tolist(), (starts + lengths).tolist()))
+        errors = map(self.errors.get, range(len(self)), repeat(""))
+        # No Python code runs for a row, which would take longer than solving a small level does.
+        return map(tuple.__new__, repeat(Solution), zip(self.statuses, routes, errors, strict=True))
 
     @overload
     def __getitem__(self, row: int) -> Solution: ...
@@ -91,11 +110,15 @@ class Solutions(Sequence[Solution]):
             return [self[each] for each in range(len(self))[row]]
         verdicts, starts, lengths, moves = self.outcomes
         names = _MOVE_NAMES[moves[starts[row] : starts[row] + lengths[row]]].tolist()
-        return Solution(STATUSES[verdicts[row]], names, self._errors.get(row % len(self), ""))
+        return Solution(STATUSES[verdicts[row]], names, self.errors.get(row % len(self), ""))
 
 
 def solve(fen: str, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET) -> Solution:
     """Solve one compoundFEN. A malformed one raises `LevelError`."""
+    if not shortest and isinstance(fen, str):
+        verdict, moves = lone_solver().solve_text(fen, budget.states)
+        if verdict != INVALID:
+            return Solution(STATUSES[verdict], [_MOVE_LIST[move] for move in moves])
     return solve_boards(parse_fen(fen)[np.newaxis], shortest=shortest, budget=budget)[0]
 
 
@@ -110,7 +133,7 @@ def solve_many(
 
     def solve_chunk(rows: slice) -> Outcomes:
         boards, valid, faults = parse_fens(texts[rows])
-        found = solve_batch(boards, shortest, budget.states, budget.stored_states)
+        found = solve_batch(boards, shortest, budget.states, budget.stored_states, budget.second_look)
         errors.update({rows.start + row: cause for row, cause in faults.items()})
         return _with_invalid_rows(found, valid) if faults else found
 
@@ -124,10 +147,18 @@ def solve_boards(
     """As `solve_many`, for [n, 64] boards. A malformed one raises `LevelError`."""
 
     def solve_chunk(rows: slice) -> Outcomes:
-        return solve_batch(checked(boards[rows]), shortest, budget.states, budget.stored_states)
+        return solve_batch(checked(boards[rows]), shortest, budget.states, budget.stored_states, budget.second_look)
 
     slow = shortest or is_squad(checked(boards[:_FEWEST_ROWS])).any()
     return Solutions(_in_chunks(solve_chunk, len(boards), bool(slow), threads))
+
+
+def solve_generated(board: Board, budget: Budget = DEFAULT_BUDGET) -> Solutions:
+    """As `solve_boards`, for one board that needs no checking."""
+    found = lone_solver().solve_board(board, budget.states)
+    return (
+        solve_boards(board[np.newaxis], threads=1, budget=budget) if found.verdicts[0] == INVALID else Solutions(found)
+    )
 
 
 def quickest_known(board: Board, budget: Budget = DEFAULT_BUDGET) -> Solution:

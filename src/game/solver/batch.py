@@ -10,9 +10,13 @@ from ..board import Boards, is_squad
 from ..jit import helper, kernel
 from ..position import Position, play, position_of
 from .best_first import BestFirstSearch, new_best_first_search, solve_best_first
+from .pairing import PairingSearch, new_pairing_search, solve_by_pairing
 from .routes import MAX_MOVES, Moves, ends_of, write_route
-from .solo import SoloSearch, new_solo_search, solve_solo
+from .solo import SoloSearch, solve_solo
 from .verdict import SOLVABLE, UNKNOWN, UNSOLVABLE
+from .workspace import workspace
+
+_STATES_A_PAIRING_STEP = 20  # so that a second look takes less time than the first
 
 
 class Outcomes(NamedTuple):
@@ -24,19 +28,25 @@ class Outcomes(NamedTuple):
     moves: Moves
 
 
-def solve_batch(boards: Boards, shortest: bool, max_states: int, stored_states: int) -> Outcomes:
+def solve_batch(boards: Boards, shortest: bool, max_states: int, stored_states: int, second_look: bool) -> Outcomes:
     """On the calling thread. `max_states` limits the lone-piece search, and `stored_states` the best-first one."""
     rows = len(boards)
     # Room for the worst case. Only the pages that get written take memory.
     room = np.empty(rows * MAX_MOVES + 64, np.uint16)
     found = Outcomes(np.full(rows, UNKNOWN, np.uint8), np.zeros(rows, np.int64), np.zeros(rows, np.int64), room)
-    plan = np.empty(MAX_MOVES, np.uint16)
-    layers = np.empty(64, np.uint64)
-    used = _solve_lone_pieces(boards, max_states, new_solo_search(), plan, layers, found)
-    squads = is_squad(boards) & (found.verdicts == UNKNOWN)
-    if squads.any() or shortest:
+    work = workspace()
+    plan = work.plan
+    layers = work.layers
+    used = solve_lone_pieces(boards, work.first_number(rows), max_states, work.search, plan, layers, found)
+    undecided = np.flatnonzero(found.verdicts == UNKNOWN)
+    squads = undecided[is_squad(boards[undecided])]
+    if len(squads) or shortest:
         search = new_best_first_search(stored_states)
-        used = _search_squads_or_shortest(boards, np.flatnonzero(squads), False, search, plan, layers, found, used)
+        used = _search_squads_or_shortest(boards, squads, False, search, plan, layers, found, used)
+        squads = squads[found.verdicts[squads] == UNKNOWN]
+        if second_look and len(squads):
+            steps = stored_states // _STATES_A_PAIRING_STEP
+            used = _pair_up_squads(boards, squads, steps, new_pairing_search(), plan, layers, found, used)
         if shortest:  # deciding comes first, because A* is slow to give up on an unsolvable level
             solvable = np.flatnonzero(found.verdicts == SOLVABLE)
             used = _search_squads_or_shortest(boards, solvable, True, search, plan, layers, found, 0)
@@ -44,16 +54,17 @@ def solve_batch(boards: Boards, shortest: bool, max_states: int, stored_states: 
 
 
 @kernel
-def _solve_lone_pieces(
-    boards: Boards, max_states: int, search: SoloSearch, plan: Moves, layers: Words, found: Outcomes
+def solve_lone_pieces(
+    boards: Boards, first_number: int, max_states: int, search: SoloSearch, plan: Moves, layers: Words, found: Outcomes
 ) -> int:
+    """Decide all but the squads, and return the number of moves written."""
     used = 0
     for row in range(len(boards)):
         level = position_of(boards[row])
         if not level.black:
             found.verdicts[row] = UNSOLVABLE
         elif count(level.white) == 1:
-            found.verdicts[row], _ = solve_solo(level, row + 1, max_states, search)
+            found.verdicts[row], _ = solve_solo(level, first_number + row, max_states, search)
             if found.verdicts[row] == SOLVABLE:
                 captures = count(level.black)
                 for step in range(captures):
@@ -76,6 +87,24 @@ def _search_squads_or_shortest(
     for row in rows:
         level = position_of(boards[row])
         found.verdicts[row], length = solve_best_first(level, shortest, search, plan)
+        used = _spell_out(level, plan[:length], layers, found, row, used)
+    return used
+
+
+@kernel
+def _pair_up_squads(
+    boards: Boards,
+    rows: NDArray[np.intp],
+    steps: int,
+    search: PairingSearch,
+    plan: Moves,
+    layers: Words,
+    found: Outcomes,
+    used: int,
+) -> int:
+    for row in rows:
+        level = position_of(boards[row])
+        found.verdicts[row], length = solve_by_pairing(level, steps, search, plan)
         used = _spell_out(level, plan[:length], layers, found, row, used)
     return used
 

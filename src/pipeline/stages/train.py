@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...data.designed import designed_test_families
+from ...data.resampling import ExtraRows
 from ...data.stream import Stream
 from ...features.sets import find_features
 from ...files import digest
@@ -16,7 +17,7 @@ from .. import handoffs as at
 from ..cache import Work, code_digest
 from ..config import Config
 from ..files import Files, Place
-from ..fitting import Course, Job, fit_here, fit_on_cluster
+from ..fitting import Course, Job, fit_here, fit_on_cluster, with_extra_rows
 from ..stage import content_digest, feature_identity, feature_modules, open_cache, stage
 from ..targets import target_modules
 from ..trained import Team, Trained
@@ -48,13 +49,13 @@ def train(config: Config, files: Files) -> None:
         say(f"Trained {job.name} in {trained.fit_seconds:.1f} s.")
 
     if missing and config.solver.cluster:
-        for job, trained in fit_on_cluster(missing, _course(config, files), config.solver.cluster):
+        for job, trained in fit_on_cluster(missing, _course(missing, config, files), config.solver.cluster):
             finish(job, trained)
     elif missing:
         cores = thread_count(config.threads)
         workers = min(config.workers or cores, len(missing))
         shared_out = [job if job.is_network else replace(job, threads=max(cores // workers, 1)) for job in missing]
-        fit_here(shared_out, _course(config, files), workers, finish)
+        fit_here(shared_out, _course(missing, config, files), workers, finish)
     files.write(at.TEAM, Team({name: Trained.load(work[name].root) for name in config.members}))
 
 
@@ -98,12 +99,17 @@ def _work(job: Job, data: str, config: Config, files: Files) -> Work:
     return Work(key, folder, _MEMBER_FILES, folder / "receipt.json")
 
 
-def _course(config: Config, files: Files) -> Course:
+def _course(jobs: list[Job], config: Config, files: Files) -> Course:
     levels = files.read(at.AUGMENTED)
     validation = files.read(at.VALIDATION)
     tables = files.read(at.FEATURES)
+    examples = Examples(levels.boards, tables.train, levels.labels)
+    extra_rows = files.read(at.EXTRA_ROWS)
+    if all(job.member.oversample for job in jobs):  # then the plain table need not be kept beside the larger one
+        examples = with_extra_rows(examples, extra_rows)
+        extra_rows = ExtraRows(extra_rows.sources[:0], extra_rows.table[:0])
     task = Task(
-        train=Examples(levels.boards, tables.train, levels.labels),
+        train=examples,
         validation=Examples(validation.boards, tables.validation, validation.labels),
         columns=find_features(config.features).columns,
         seed=config.seed,
@@ -111,4 +117,4 @@ def _course(config: Config, files: Files) -> Course:
     )
     held_out = [files.read(at.HELD_OUT).families, files.read(at.FRESH_FAMILIES).families, designed_test_families()]
     stream = Stream(config.generator, 2**32 * config.data.seed + config.seed, np.unique(np.concatenate(held_out)))
-    return Course(task, files.read(at.EXTRA_ROWS), config.features, config.search.trials, stream)
+    return Course(task, extra_rows, config.features, config.search.trials, stream)

@@ -1,0 +1,57 @@
+"""Verdicts without moves. Most levels fall to a few random captures, which cost far less than a search."""
+
+import numpy as np
+
+from ..bits import any_of, bit, count, first, scramble
+from ..board import Boards, Flags
+from ..jit import helper, kernel
+from ..position import Position, in_reach, position_of, vacant
+from .api import DEFAULT_BUDGET, Budget, solve_boards
+
+_DIVES = 3
+
+
+def solvable_and_decided(boards: Boards, budget: Budget, threads: int | None = None) -> tuple[Flags, Flags]:
+    """What `solve_boards` says of generated boards, sooner."""
+    solvable = np.zeros(len(boards), np.bool_)
+    if budget.states >= DEFAULT_BUDGET.states:  # luck would decide levels that a smaller budget leaves unknown
+        _dive_for_wins(boards, solvable)
+    decided = solvable.copy()
+    rest = np.flatnonzero(~solvable)
+    solutions = solve_boards(boards[rest], threads, budget=budget)
+    solvable[rest] = solutions.solvable
+    decided[rest] = solutions.decided
+    return solvable, decided
+
+
+@kernel
+def _dive_for_wins(boards: Boards, solvable: Flags) -> None:
+    for row in range(len(boards)):
+        level = position_of(boards[row])
+        if count(level.white) != 1 or not level.black:
+            continue
+        for dive in range(_DIVES):
+            if _clears(level, scramble(level.black + np.uint64(dive))):
+                solvable[row] = True
+                break
+
+
+@helper
+def _clears(level: Position, random: np.uint64) -> bool:
+    """Captures at random, but weak pieces first and never into a dead end while there is a choice."""
+    left = level.black
+    choices = in_reach(level, first(level.white), vacant(level)) & left
+    while choices:
+        random = scramble(random)
+        weak = choices & (level.bishops | level.pawns)
+        victim = any_of(weak if weak and random & np.uint64(64) else choices, random)
+        if left == bit(victim):
+            return True
+        remaining = left ^ bit(victim)
+        onward = in_reach(level, victim, level.floor & ~remaining) & remaining
+        if onward:
+            left = remaining
+            choices = onward
+        else:
+            choices ^= bit(victim)
+    return False

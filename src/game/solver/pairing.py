@@ -1,0 +1,163 @@
+"""A second look at a squad whose positions are too many to search.
+
+Suppose that a team-mate is never in the way, unless it can never move. A win is then a choice of victim for each piece,
+such that the captures can all be made in some order. This search settles the most constrained piece first, wherever it
+stands in that order. So it meets a local contradiction at once, and not after every way of playing the rest.
+If no pairing wins, the level is lost. One that does is then tried under the real rules.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..bits import NOTHING, Bitboard, Words, any_of, bit, count, each, first, scramble
+from ..board import PAWN, Square
+from ..graph import Edges
+from ..jit import helper
+from ..narrowing import Scratch, link_relaxed, narrow, new_scratch
+from ..position import Position, boxed_in, in_reach, kind_at, play, quiet_moves, strikes, vacant
+from .routes import Moves
+from .verdict import SOLVABLE, UNKNOWN, UNSOLVABLE
+
+_STEPS_A_START = 200
+_REHEARSALS = 4
+_MOST_SIDE_STEPS = 12
+
+
+class PairingSearch(NamedTuple):
+    """The working memory of a search, reused from level to level."""
+
+    graphs: Words  # [depth, square]: each step down gives one more piece its victim
+    identities: NDArray[np.int64]  # by square: the piece of the level that a white piece has become
+    scratch: Scratch
+
+
+def new_pairing_search() -> PairingSearch:
+    """Its size is fixed, whatever the budget."""
+    return PairingSearch(np.zeros((65, 64), np.uint64), np.zeros(64, np.int64), new_scratch())
+
+
+@helper
+def solve_by_pairing(level: Position, max_steps: int, search: PairingSearch, plan: Moves) -> tuple[int, int]:
+    """The verdict, and the length of the plan, last step first. It starts afresh with a growing allowance."""
+    allowance = _STEPS_A_START
+    while max_steps > 0:
+        verdict, length = _pair_up(level, min(allowance, max_steps), np.uint64(max_steps), search, plan)
+        if verdict != UNKNOWN:
+            return verdict, length
+        max_steps -= allowance
+        allowance *= 2
+    return UNKNOWN, 0
+
+
+@helper
+def _pair_up(real: Position, steps: int, random: np.uint64, search: PairingSearch, plan: Moves) -> tuple[int, int]:
+    level = Position(*real[:8], real.floor & ~_never_vacated(real))
+    graphs = search.graphs
+    link_relaxed(level, graphs[0])
+    if_exhausted = UNSOLVABLE
+    depth = 0
+    for _ in range(steps):
+        random = scramble(random)
+        edges = graphs[depth]
+        is_lost = bool(narrow(level, level.white, edges, search.scratch))
+        captor = -1 if is_lost else _most_constrained(level, edges)
+        if captor >= 0:
+            # Try one victim. What is left at this depth is every other possibility.
+            victim = bit(any_of(edges[captor] & level.black, random))
+            for square in each(level.white | level.black):
+                graphs[depth + 1, square] = edges[square]
+            graphs[depth + 1, captor] = victim
+            edges[captor] ^= victim
+            depth += 1
+            continue
+        if not is_lost and _wins_unblocked(level, edges):
+            if_exhausted = UNKNOWN  # a rehearsal that fails proves nothing
+            for rehearsal in range(_REHEARSALS):
+                length = _rehearse(real, edges, random + np.uint64(rehearsal), search.identities, plan)
+                if length:
+                    return SOLVABLE, length
+        if depth == 0:
+            return if_exhausted, 0
+        depth -= 1
+    return UNKNOWN, 0
+
+
+@helper
+def _never_vacated(level: Position) -> Bitboard:
+    """Whoever takes a piece that can never move stays there, so nobody ever passes over its square."""
+    stuck = boxed_in(level, level.white | level.black)
+    for _ in range(7):
+        for pawn in each(level.pawns & stuck >> 8):
+            if not strikes(PAWN, bit(pawn)) & level.floor:
+                stuck |= bit(pawn)
+    return stuck
+
+
+@helper
+def _most_constrained(level: Position, edges: Edges) -> Square:
+    """Of the pieces with a choice, the one with the fewest, or -1. To stop counts as one choice."""
+    best = -1
+    fewest = 65
+    for square in each(level.white | level.black):
+        choices = count(edges[square] & level.black) + bool(edges[square] & level.white)
+        if 1 < choices < fewest:
+            best = square
+            fewest = choices
+    return best
+
+
+@helper
+def _wins_unblocked(level: Position, edges: Edges) -> bool:
+    """A capture only ever opens the board, so it is safe to make whichever is possible."""
+    left = level.black
+    movers = level.white
+    while left:
+        taken: Bitboard = NOTHING
+        for square in each(movers):
+            victim = in_reach(level, square, level.floor & ~left) & edges[square] & left
+            if victim:
+                movers ^= bit(square) | victim
+                taken |= victim
+        if not taken:
+            return False
+        left ^= taken
+    return True
+
+
+@helper
+def _rehearse(level: Position, edges: Edges, random: np.uint64, identities: NDArray[np.int64], plan: Moves) -> int:
+    """Play a pairing in a random order, stepping aside at random when stuck. The plan's length, or 0 for no win."""
+    position = level
+    for square in each(level.white):
+        identities[square] = square
+    length = 0
+    while position.black:
+        if length == count(level.black ^ position.black) + _MOST_SIDE_STEPS:
+            return 0
+        random = scramble(random)
+        empty = vacant(position)
+        ready = NOTHING
+        mobile = NOTHING
+        for square in each(position.white):
+            if in_reach(position, square, empty) & edges[identities[square]] & position.black:
+                ready |= bit(square)
+            if quiet_moves(kind_at(position, square), bit(square), empty):
+                mobile |= bit(square)
+        if ready:
+            origin = any_of(ready, random)
+            target = first(edges[identities[origin]])
+            identities[target] = target
+        elif mobile:
+            origin = any_of(mobile, random)
+            target = any_of(quiet_moves(kind_at(position, origin), bit(origin), empty), scramble(random))
+            identities[target] = identities[origin]
+        else:
+            return 0
+        plan[length] = 64 * origin + target
+        length += 1
+        position = play(position, origin, target)
+    for step in range(length // 2):
+        plan[step], plan[length - 1 - step] = plan[length - 1 - step], plan[step]
+    return length

@@ -1,0 +1,61 @@
+"""One level at a time. A search takes microseconds, so all else is prepared once for each thread."""
+
+import threading
+
+import numpy as np
+
+from ..board import Board
+from ..fen import parse_levels
+from ..jit import direct
+from .batch import Outcomes, solve_lone_pieces
+from .routes import MAX_MOVES, Moves
+from .verdict import INVALID
+from .workspace import workspace
+
+
+class LoneSolver:
+    """For a tidy level with one white piece. Any other is `INVALID` here, and must take the long way."""
+
+    def __init__(self) -> None:
+        self._work = workspace()
+        self._boards = np.zeros((1, 64), np.uint8)
+        self._length = np.zeros(1, np.int64)
+        self._valid = np.zeros(1, np.bool_)
+        starts, lengths = np.zeros((2, 1), np.int64)
+        self._found = Outcomes(np.zeros(1, np.uint8), starts, lengths, np.zeros(MAX_MOVES + 64, np.uint16))
+        self._scratch = (self._work.search, self._work.plan, self._work.layers, self._found)
+        self._parse = direct(parse_levels, np.frombuffer(b" ", np.uint8), self._length, self._boards, self._valid)
+        self._solve = direct(solve_lone_pieces, self._boards, 0, 0, *self._scratch)
+
+    def solve_text(self, fen: str, states: int) -> tuple[int, list[int]]:
+        """The verdict, and the moves' codes."""
+        text = np.frombuffer(fen.encode("ascii", "replace"), np.uint8)
+        self._length[0] = len(text)
+        self._boards.fill(0)
+        self._parse(text, self._length, self._boards, self._valid)
+        if not self._valid[0]:
+            return INVALID, []
+        moves = self._search(states)
+        return self._found.verdicts.item(), moves.tolist()
+
+    def solve_board(self, board: Board, states: int) -> Outcomes:
+        """For a board that is known to be well-formed."""
+        self._boards[0] = board
+        moves = self._search(states)
+        return Outcomes(self._found.verdicts.copy(), np.array([0]), np.array([len(moves)]), moves.copy())
+
+    def _search(self, states: int) -> Moves:
+        self._found.verdicts[0] = INVALID  # as it stays for a squad
+        used = self._solve(self._boards, self._work.first_number(1), states, *self._scratch)
+        return self._found.moves[:used]
+
+
+_PER_THREAD = threading.local()
+
+
+def lone_solver() -> LoneSolver:
+    """This thread's."""
+    if not hasattr(_PER_THREAD, "solver"):
+        _PER_THREAD.solver = LoneSolver()
+    solver: LoneSolver = _PER_THREAD.solver
+    return solver

@@ -1,0 +1,36 @@
+"""Each thread's working memory for levels with one white piece. Making it takes longer than most searches do."""
+
+import threading
+
+import numpy as np
+
+from .routes import MAX_MOVES
+from .solo import new_solo_search
+
+
+class Workspace:
+    """A search's table is never cleared, so each level that uses it needs a number of its own."""
+
+    def __init__(self) -> None:
+        self.search = new_solo_search()
+        self.plan = np.empty(MAX_MOVES, np.uint16)
+        self.layers = np.empty(64, np.uint64)
+        self._numbered = 0
+
+    def first_number(self, levels: int) -> int:
+        """Of a run of that many numbers that no level has had."""
+        self._numbered += levels
+        return self._numbered - levels + 1
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.workspace = Workspace()
+
+
+_PER_THREAD = _PerThread()
+
+
+def workspace() -> Workspace:
+    """This thread's."""
+    return _PER_THREAD.workspace
