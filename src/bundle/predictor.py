@@ -95,7 +95,10 @@ class Bundle:
 
         if isinstance(fens, pd.DataFrame):  # iterating it would give its column names
             raise LevelError('predict takes the levels themselves, such as table["compoundFen"], not a whole table')
-        texts = [fens] if isinstance(fens, str) else list(fens)
+        return pd.DataFrame(self.columns([fens] if isinstance(fens, str) else list(fens), threads))
+
+    def columns(self, texts: list[str], threads: int | None = None) -> dict[str, Any]:
+        """The columns of `predict`, as a list of the levels and an array of each other."""
         boards, valid, errors = parse_fens(texts)
         judgement = self.judge(boards, threads)
 
@@ -113,13 +116,15 @@ class Bundle:
             in_valid_rows(self._notes(boards, judgement), [f"invalid: {cause}" for cause in errors.values()], object),
             in_valid_rows(self.probability(judgement), np.nan, float),
         )
-        return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
+        return dict(zip(COLUMNS, columns, strict=True))
 
     def _notes(self, boards: Boards, judgement: Judgement) -> list[str]:
         # Format 1 gave no reason for a rejection by the vote, and its answers must not change.
         is_format_1 = self.manifest.format_version == 1
         reasons = judgement.proofs.reasons(boards) if is_format_1 else self.reasons(boards, judgement)
         warnings = self.manifest.supported_levels.warnings(boards)
+        if not any(warnings):
+            return reasons
         return ["; ".join(filter(None, notes)) for notes in zip(reasons, warnings, strict=True)]
 
 

@@ -22,6 +22,8 @@ class Scorer:
     def __init__(self, features: FeatureSet, views: Sequence[str], graphs: Sequence[bytes]) -> None:
         self.features = features
         self._views = list(views)
+        # A network needs small chunks for its memory. Trees gain from large ones, which spend less time in Python.
+        self._chunk_rows = 2048 if set(views) == {TABLE} else 512
         self._members = [_runner(graph, view, len(features.columns)) for graph, view in zip(graphs, views, strict=True)]
 
     def scores(self, boards: Boards, threads: int | None = None) -> Scores:
@@ -33,7 +35,7 @@ class Scorer:
                 scores[rows, member] = its_scores
 
         if len(boards):
-            map_chunks(fill, len(boards), 512, threads)
+            map_chunks(fill, len(boards), self._chunk_rows, threads)
         return scores.clip(0, 1)  # a float32 sum of leaves can overshoot
 
     def each_member(self, boards: Boards) -> Iterator[NDArray[Any]]:

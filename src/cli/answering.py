@@ -81,11 +81,11 @@ class RowSolver:
 
 def predicted(bundle: "Bundle", rows: Rows, faults: Faults) -> Chunk:
     """The columns of `Bundle.predict`, with blanks for NaN."""
-    table = bundle.predict(rows.fens)
-    for row in np.flatnonzero(table["score"].isna()):
+    table = bundle.columns(rows.fens)
+    for row in np.flatnonzero(np.isnan(table["score"])):
         faults.add(rows.lines[row], table["reason"][row].removeprefix("invalid: "))
-    columns = (table[name] for name in table)
-    return [_with_blanks(each.to_numpy().round(6)) if each.dtype == float else each.tolist() for each in columns]
+    fens, *arrays = table.values()
+    return [fens, *(_with_blanks(each.round(6)) if each.dtype == float else each.tolist() for each in arrays)]
 
 
 def _rounded(bits: Sequence[float | None]) -> list[float | None]:

@@ -37,12 +37,12 @@ def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk], del
     for columns in chunks:
         writer.writerows(pending)
         pending = []
-        cells = list(map(_cells, columns))
-        if len(cells) > 1 and not any(_needs_quotes(column, delimiter) for column in cells):
-            # The csv module takes longer over a row than the solver does.
-            file.write("\n".join([*map(delimiter.join, zip(*cells, strict=True)), ""]))
-        else:
-            writer.writerows(zip(*cells, strict=True))
+        if len(columns) == 1:  # where a blank cell needs quotes, or it would be a blank line
+            writer.writerows(zip(_cells(columns[0])))
+            continue
+        # A column at a time, since the csv module takes longer over a row than the solver does.
+        cells = [_quoted(_cells(column), delimiter) for column in columns]
+        file.write("\n".join([*map(delimiter.join, zip(*cells, strict=True)), ""]))
     writer.writerows(pending)
 
 
@@ -54,9 +54,13 @@ def _cells(column: Sequence[Any]) -> Sequence[str]:
     return column if is_harmless else list(map(as_text, column))
 
 
-def _needs_quotes(cells: Sequence[str], delimiter: str) -> bool:
-    text = "".join(cells)
-    return any(mark in text for mark in (delimiter, '"', "\n"))
+def _quoted(cells: Sequence[str], delimiter: str) -> Sequence[str]:
+    def needs_quotes(text: str) -> bool:
+        return delimiter in text or '"' in text or "\n" in text
+
+    if not needs_quotes("".join(cells)):
+        return cells
+    return ['"' + cell.replace('"', '""') + '"' if cell and needs_quotes(cell) else cell for cell in cells]
 
 
 def write_table(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> None:

@@ -47,7 +47,7 @@ class FeatureSet:
                 )
             table[rows] = values
 
-        map_chunks(fill, len(boards), threads=threads)
+        map_chunks(fill, len(boards), 2048, threads)
         return table
 
 
