@@ -54,7 +54,7 @@ def test_the_small_installs_list_what_they_import():
         } - sys.stdlib_module_names
 
     assert libraries("echochess.bundle.predictor") <= set(PYFUNC_NEEDS)
-    listed = set(re.findall(r"^\w+", (ROOT / "requirements/serving.txt").read_text(), re.MULTILINE))
+    listed = set(re.findall(r"^\w+", (ROOT / "requirements/serving.txt").read_text().replace("-", "_"), re.MULTILINE))
     brought_by_fastapi, only_for_pictures = {"anyio", "starlette"}, {"matplotlib"}
     assert libraries("echochess.cli.tables") <= listed | {"openpyxl", "pyarrow"}
     assert libraries("echochess.serving.app") <= listed | brought_by_fastapi | only_for_pictures

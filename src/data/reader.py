@@ -35,7 +35,8 @@ _LABELS = {word: meaning for pair in _YES_AND_NO for word, meaning in zip(pair, 
     for spelling in (word, word.encode(code_page).decode("cp1252"))  # as it reads here
 }
 _PADDING = " \t\r\n\"'\u00a0\u2018\u2019\u201c\u201d\u200b\u202f\ufeff\ufffd\0\x1a"
-_CHUNK_ROWS = 16_384
+_BLOCK_ROWS = 512  # held whole, with the columns that are not wanted
+_CHUNK_ROWS = 32_768
 _LONGEST_CELL = 1000  # far beyond any level or label; the rest is dropped, which bounds a chunk's memory
 
 
@@ -108,12 +109,19 @@ def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[st
         return _Layout(_find(header, fen_names, "fen"), label_at, len(header))
 
     def picked(body: Iterator[Record], layout: _Layout) -> Iterator[Rows]:
-        while block := list(islice(body, _CHUNK_ROWS)):
+        chunk = Rows([], [], [])
+        while block := list(islice(body, _BLOCK_ROWS)):
             rows = _tidy_rows(block, layout)
             if rows is None:
                 rows, layout = untidy_rows(block, layout)
-            if rows.lines:
-                yield rows
+            chunk.lines.extend(rows.lines)
+            chunk.fens.extend(rows.fens)
+            chunk.labels.extend(rows.labels)
+            if len(chunk.lines) >= _CHUNK_ROWS:
+                yield chunk
+                chunk = Rows([], [], [])
+        if chunk.lines:
+            yield chunk
 
     def untidy_rows(block: list[Record], layout: _Layout) -> tuple[Rows, _Layout]:
         rows = Rows([], [], [])

@@ -47,7 +47,7 @@ class Generator:
             raise ConfigError(f"no level shape covers {self.square}; Endless levels lie within b2 to g7")
 
     def __hash__(self) -> int:
-        return hash((self.kinds, self.piece, self.square, *self.shapes))  # enough to tell most apart
+        return hash((self.kinds, self.piece, self.square, *self.shapes.items()))  # the other fields may be lists
 
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
         """Levels number `start` to `start + levels - 1` of the seed's endless sequence."""

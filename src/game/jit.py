@@ -45,6 +45,8 @@ def kernel(function: F) -> F:
 
 def direct(compiled: F, *examples: Any) -> F:
     """A kernel for arguments of exactly the examples' types. It skips numba's slow look at them."""
+    if numba.config.DISABLE_JIT:
+        return compiled
     dispatcher: Any = compiled
     return cast(F, dispatcher.compile(tuple(map(numba.typeof, examples))))
 

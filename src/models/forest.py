@@ -32,7 +32,7 @@ class RandomForest(Model):
         }
         self._width = len(task.columns)
         self._columns = np.arange(len(task.columns))
-        recipe = (type(self), self.trees, self.min_leaf, task.seed)
+        recipe = (type(self), repr(self.hyperparameters() | {"min_importance": None}), task.seed)
         if self.min_importance is None or recipe not in task.train.notes:  # the plain forest may have been there
             self._forest = self._new_forest(**settings).fit(table, labels)
             task.train.notes[recipe] = self._forest.feature_importances_

@@ -28,9 +28,9 @@ def test_the_rows_do_not_depend_on_shards_or_workers(levels, settings):
 def test_an_interrupted_job_resumes_from_its_shards(levels, monkeypatch):
     interrupted = Labeller(folder=Path("shards")).generate(Generator(), 3000, seed=1)
     next(interrupted), next(interrupted)
-    solved = []
+    solved, real = [], labelling.solvable_and_decided
     monkeypatch.setattr(
-        labelling, "solve_boards", lambda boards, *a, **k: solved.append(len(boards)) or solve_boards(boards, *a, **k)
+        labelling, "solvable_and_decided", lambda boards, *a, **k: solved.append(len(boards)) or real(boards, *a, **k)
     )
     assert (
         Levels.concatenate(Labeller(folder=Path("shards")).generate(Generator(), 3000, seed=1)).digest()

@@ -17,7 +17,7 @@ MODEL_NAME = "ensemble"
 FAMILIES = "level_families.npz"
 PARENT_TAG = "mlflow.parentRunId"
 
-PYFUNC_NEEDS = ("mlflow", "numba", "numpy", "onnx", "onnxruntime", "pandas", "pydantic")
+PYFUNC_NEEDS = ("mlflow", "numba", "numpy", "onnx", "onnxruntime", "pandas", "pydantic", "tqdm")
 _NOT_THE_RECIPE: dict[str, Any] = {
     "seed": True,
     "output_dir": True,
