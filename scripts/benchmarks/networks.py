@@ -72,7 +72,7 @@ def plot(points: list[Point], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=3, help="the longest training on the stream")
+    parser.add_argument("--minutes", type=float, default=2, help="the longest training on the stream")
     parser.add_argument("--plot", type=Path, default=Path("learning_curves.png"))
     options = parser.parse_args()
     jobs = [(model, scale) for scale in (1, 1 / 4, 1 / 16) for model in SEES]
