@@ -95,4 +95,4 @@ def _rounded(bits: Sequence[float | None]) -> list[float | None]:
 def _with_blanks(numbers: np.ndarray) -> list[float | None]:
     cells = numbers.astype(object)
     cells[np.isnan(numbers)] = None
-    return list(cells)
+    return cells.tolist()  # type: ignore[no-any-return]

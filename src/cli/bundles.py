@@ -52,12 +52,14 @@ def predict(
 ) -> None:
     """Score levels with a bundle."""
     from ..bundle.predictor import COLUMNS
+    from ..parallel import one_ahead
     from .answering import predicted
     from .tables import Faults, read, write
 
     model = chosen_bundle(bundle, features)
     faults = Faults()
-    write(out, COLUMNS, (predicted(model, rows, faults) for rows in read(file, fen_column, label_column, faults)))
+    chunks = (predicted(model, rows, faults) for rows in read(file, fen_column, label_column, faults))
+    write(out, COLUMNS, one_ahead(chunks))
 
 
 def explain(fen: shared.Fen, bundle: shared.BundleFile, features: shared.Features = None) -> None:

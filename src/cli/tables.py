@@ -11,6 +11,7 @@ from ..data.opening import naming
 from ..data.reader import Columns, Rows, read_rows
 from ..data.writer import Chunk, write_csv, write_table
 from ..errors import DataError
+from ..parallel import one_ahead
 from ..progress import progress_bar, say
 
 _FAULTS_SHOWN = 10
@@ -26,7 +27,7 @@ def read(
     """The file's rows, in chunks. The caller adds the bad ones to `faults`, and it is an error if all of them are."""
     count = 0
     with progress_bar("reading", None, " rows") as bar:
-        for rows in read_rows(file, Columns(fen_column, label_column), labels):
+        for rows in one_ahead(read_rows(file, Columns(fen_column, label_column), labels)):
             yield rows
             count += len(rows.lines)
             bar.total = max(rows.total, count)

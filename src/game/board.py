@@ -82,6 +82,6 @@ def checked(boards: NDArray[Any]) -> Boards:
     # One memory layout means one compiled version of each kernel.
     if not (boards.flags.c_contiguous and boards.flags.writeable):
         boards = boards.copy()
-    if not is_white(boards).any(axis=1).all():
+    if not is_white(boards).view(np.uint64).any(axis=1).all():  # eight cells at a time
         raise LevelError("a board has no white piece")
     return boards

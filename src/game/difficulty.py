@@ -6,13 +6,13 @@ solution is never thinned out, so the chance stays above zero.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..parallel import map_chunks
-from .bits import Bitboard, Words, bit, count, each, fraction, scramble
+from .bits import NOTHING, Bitboard, Words, bit, count, each, fraction, scramble
 from .board import Boards, Flags, checked
 from .jit import helper, kernel
 from .position import (
@@ -47,10 +47,6 @@ class _Layer(NamedTuple):
     chances: NDArray[np.float64]
 
 
-def _new_layer(room: int) -> _Layer:
-    return _Layer(np.empty((room, 8), np.uint64), np.empty(room, np.uint64), np.empty(room))
-
-
 def difficulty(
     boards: Boards, solutions: Solutions, seed: int = 0, width: int = 256, threads: int | None = None
 ) -> Difficulty:
@@ -62,11 +58,14 @@ def difficulty(
     room = (width + 2) * _most_captures(boards)
 
     def rate(rows: slice) -> None:
-        parents = _new_layer(room)
-        children = _new_layer(room)
+        positions = np.empty((2, room, 8), np.uint64)
+        keys = np.empty((2, room), np.uint64)
+        chances = np.empty((2, room))
         slots = np.empty(4 * room + 4, np.int32)
-        found = solutions.outcomes
-        _rate_difficulty(boards, rows.start, rows.stop, found, np.uint64(seed), width, parents, children, slots, result)
+        # numba takes longer to look at a named tuple than to rate a small level, so it gets plain ones.
+        layers = (positions, keys, chances)
+        found = tuple(solutions.outcomes)
+        _rate_difficulty(boards, rows.start, rows.stop, found, np.uint64(seed), width, layers, slots, *result)
 
     map_chunks(rate, len(boards), 64, threads)
     return result
@@ -86,14 +85,18 @@ def _rate_difficulty(
     boards: Boards,
     start: int,
     stop: int,
-    found: Outcomes,
+    outcomes: tuple[Any, ...],
     seed: np.uint64,
     width: int,
-    parents: _Layer,
-    children: _Layer,
+    layers: tuple[Words, Words, NDArray[np.float64]],
     slots: NDArray[np.int32],
-    result: Difficulty,
+    bits: NDArray[np.float64],
+    is_exact: Flags,
 ) -> None:
+    found = Outcomes(*outcomes)
+    positions, keys, chances = layers
+    parents = _Layer(positions[0], keys[0], chances[0])
+    children = _Layer(positions[1], keys[1], chances[1])
     for row in range(start, stop):
         if found.verdicts[row] != SOLVABLE:
             continue
@@ -115,8 +118,8 @@ def _rate_difficulty(
         chance = 0.0
         for index in range(size):
             chance += parents.chances[index]
-        result.bits[row] = max(0.0, -math.log2(chance)) if size else _bits_to_guess(level, solution)
-        result.exact[row] = exact and size > 0
+        bits[row] = max(0.0, -math.log2(chance)) if size else _bits_to_guess(level, solution)
+        is_exact[row] = exact and size > 0
 
 
 @helper
@@ -138,10 +141,14 @@ def _capture_every_way(parents: _Layer, size: int, floor: Bitboard, children: _L
     for index in range(size):
         position = unpack(parents.positions[index], floor)
         choices = 0
+        targets = NOTHING
         for origin in each(position.white):
-            choices += count(in_reach(position, origin, vacant(position)) & position.black)
+            targets = in_reach(position, origin, vacant(position)) & position.black
+            choices += count(targets)
         for origin in each(position.white):
-            for target in each(in_reach(position, origin, vacant(position)) & position.black):
+            if position.white != bit(origin):  # a lone piece's are still at hand
+                targets = in_reach(position, origin, vacant(position)) & position.black
+            for target in each(targets):
                 child = play(position, origin, target)
                 key = fingerprint(child)
                 slot = int(np.int64(key >> 1)) & mask

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ..data.stream import Stream
@@ -22,6 +23,7 @@ class Examples:
     boards: Boards
     table: Table
     labels: Flags
+    copies: NDArray[np.int64] | None = None  # how often each row counts; only a model that `counts_copies` gets this
     # What one member has worked out about these very rows, for another to use.
     notes: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
@@ -57,6 +59,7 @@ class Model(ABC):
 
     needs_real_boards: ClassVar[bool] = False  # then it can't learn from interpolated rows
     is_network: ClassVar[bool] = False  # then it uses torch, whose state belongs to the whole process
+    counts_copies: ClassVar[bool] = False  # then oversampling gives it `Examples.copies`, in place of repeated rows
     view = TABLE  # the input of its ONNX graph; see `features.views`
 
     def hyperparameters(self) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from ..features.board import Table
 from ..features.views import TABLE
 from ..game.board import Boards
+from ..progress import progress_bar
 from .base import Insights, Model, Task
 from .export import serialised
 
@@ -20,6 +21,8 @@ from .export import serialised
 @dataclass
 class BoostedTrees(Model):
     """XGBoost."""
+
+    counts_copies = True
 
     trees: PositiveInt = 100
     depth: PositiveInt = 6
@@ -34,25 +37,40 @@ class BoostedTrees(Model):
 
         table = task.train.table
         labels = task.train.labels.astype(int)
+        copies = task.train.copies
+        negatives, positives = np.bincount(labels, copies, minlength=2)
         self._booster = XGBClassifier(
             n_estimators=self.trees,
             max_depth=self.depth,
             learning_rate=self.learning_rate,
             min_child_weight=self.min_child_weight,
-            scale_pos_weight=(len(labels) - labels.sum()) / labels.sum() if self.balance else 1,
+            scale_pos_weight=negatives / positives if self.balance else 1,
             importance_type=self.importance,
             random_state=task.seed,
             n_jobs=task.threads,
         )
         self._width = len(task.columns)
         self._columns = np.arange(len(task.columns))
-        self._booster.fit(table, labels)
+        self._boost(table, labels, copies)
         if self.top_features is not None:
             ranking = np.argsort(-self._booster.feature_importances_, kind="stable")
             self._columns = np.sort(ranking[: self.top_features])
-            self._booster.fit(table[:, self._columns], labels)
+            self._boost(table[:, self._columns], labels, copies)
         names = [task.columns[column] for column in self._columns]
         return Insights(dict(zip(names, self._booster.feature_importances_.tolist(), strict=True)))
+
+    def _boost(self, table: Table, labels: NDArray[Any], copies: NDArray[np.int64] | None) -> None:
+        from xgboost.callback import TrainingCallback
+
+        class Progress(TrainingCallback):
+            def after_iteration(self, *_: Any, **__: Any) -> bool:
+                bar.update()
+                return False  # go on
+
+        with progress_bar("boosting", self.trees, " trees") as bar:
+            self._booster.callbacks = [Progress()]
+            self._booster.fit(table, labels, sample_weight=copies)
+        self._booster.callbacks = None
 
     def score(self, boards: Boards, table: Table) -> NDArray[Any]:
         return np.asarray(self._booster.predict_proba(table[:, self._columns])[:, 1])

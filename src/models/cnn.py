@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 
+import torch
 from pydantic import PositiveFloat, PositiveInt
 from torch import nn
 
 from ..features.views import VIEWS
 from ..game.board import has_pawn
-from .base import Task
+from .base import Insights, Task
 from .network import Network
 from .torch_loop import Schedule
+
+_SMALL_BATCH = 16
 
 
 @dataclass
@@ -19,6 +22,11 @@ class ConvNet(Network):
     epochs: PositiveInt = 8
     batch_size: PositiveInt = 8
     learning_rate: PositiveFloat = 0.002
+
+    def fit(self, task: Task) -> Insights:
+        # On a small batch, oneDNN takes longer to set a convolution up than torch's own code takes to do it.
+        with torch.backends.mkldnn.flags(enabled=self.batch_size >= _SMALL_BATCH, allow_tf32=None):
+            return super().fit(task)
 
     def build(self, task: Task) -> tuple[nn.Module, Schedule]:
         self.view = "planes_with_pawns" if has_pawn(task.train.boards).any() else "planes"

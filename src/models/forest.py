@@ -9,8 +9,12 @@ from pydantic import PositiveInt
 
 from ..features.board import Table
 from ..game.board import Boards
+from ..progress import progress_bar
 from .base import Insights, Model, Task
 from .export import forest_to_onnx, serialised
+
+_TREES_A_THREAD = 10
+_MOST_STEPS = 20
 
 
 @dataclass
@@ -34,12 +38,12 @@ class RandomForest(Model):
         self._columns = np.arange(len(task.columns))
         recipe = (type(self), repr(self.hyperparameters() | {"min_importance": None}), task.seed)
         if self.min_importance is None or recipe not in task.train.notes:  # the plain forest may have been there
-            self._forest = self._new_forest(**settings).fit(table, labels)
+            self._forest = self._grown(self._new_forest(**settings), table, labels)
             task.train.notes[recipe] = self._forest.feature_importances_
         if self.min_importance is not None:
             importance = task.train.notes[recipe]
             self._columns = np.flatnonzero((importance > self.min_importance) | (importance == importance.max()))
-            self._forest = self._new_forest(**settings).fit(table[:, self._columns], labels)
+            self._forest = self._grown(self._new_forest(**settings), table[:, self._columns], labels)
         self._forest.n_jobs = 1  # threads would add up the trees in a varying order
         names = [task.columns[column] for column in self._columns]
         return Insights(dict(zip(names, self._forest.feature_importances_.tolist(), strict=True)))
@@ -48,6 +52,16 @@ class RandomForest(Model):
         from sklearn.ensemble import RandomForestClassifier
 
         return RandomForestClassifier(**settings)
+
+    def _grown(self, forest: Any, table: Table, labels: NDArray[Any]) -> Any:
+        """In steps, to show progress. scikit-learn gives each tree the seed that it would get in a single fit."""
+        step = max(_TREES_A_THREAD * forest.n_jobs, self.trees // _MOST_STEPS)
+        with progress_bar("growing", self.trees, " trees") as bar:
+            for grown in range(0, self.trees, step):
+                more = min(step, self.trees - grown)
+                forest.set_params(warm_start=True, n_estimators=grown + more).fit(table, labels)
+                bar.update(more)
+        return forest
 
     def score(self, boards: Boards, table: Table) -> NDArray[Any]:
         return np.asarray(self._forest.predict_proba(table[:, self._columns])[:, 1])
@@ -66,3 +80,7 @@ class BalancedForest(RandomForest):
 
         # The library's defaults when the post was written.
         return BalancedRandomForestClassifier(sampling_strategy="auto", replacement=False, bootstrap=True, **settings)
+
+    def _grown(self, forest: Any, table: Table, labels: NDArray[Any]) -> Any:
+        """All at once, since imbalanced-learn would seed its trees differently in steps."""
+        return forest.fit(table, labels)

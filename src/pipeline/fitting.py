@@ -59,7 +59,7 @@ def fit_member(job: Job, course: Course) -> Trained:
     if job.is_streamed:
         task = replace(task, stream=course.stream, table_of=partial(find_features(course.features).table, threads=1))
     if job.member.oversample:
-        task = replace(task, train=with_extra_rows(task.train, course.extra_rows))
+        task = replace(task, train=with_extra_rows(task.train, course.extra_rows, job.member.build().counts_copies))
     with _TORCH if job.is_network else nullcontext():
         chosen, trials = search_parameters(job.member, task, course.trials)
         model = job.member.build(**chosen)
@@ -75,7 +75,7 @@ def fit_member(job: Job, course: Course) -> Trained:
         validation_scores=np.asarray(scores, np.float64),
         view=model.view,
         parameters={"model": type(model).__name__, **feeding, **model.hyperparameters()},
-        rows=len(task.train.labels),
+        rows=len(task.train.labels) if task.train.copies is None else int(task.train.copies.sum()),
         trials=trials,
         importance=insights.importance,
         losses=insights.losses,
@@ -115,11 +115,13 @@ def fit_on_cluster(jobs: Sequence[Job], course: Course, address: str) -> Iterato
         yield from zip(jobs, on_cluster(client, tasks, client.scatter(course, hash=False)), strict=True)
 
 
-def with_extra_rows(real: Examples, extra: ExtraRows) -> Examples:
-    """The training rows, followed by those that the resampler adds."""
+def with_extra_rows(real: Examples, extra: ExtraRows, as_counts: bool = False) -> Examples:
+    """The training rows, followed by those that the resampler adds. Plain copies take no memory `as_counts`."""
     if not len(extra.sources):
         return real
     rows = np.concatenate([np.arange(len(real.labels)), extra.sources])
+    if as_counts and not len(extra.table):
+        return replace(real, copies=np.bincount(rows))
     table = np.concatenate([real.table, extra.table]) if len(extra.table) else real.table[rows]
     return Examples(real.boards[rows], table, real.labels[rows])
 

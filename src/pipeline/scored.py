@@ -13,6 +13,9 @@ from ..ensemble.voting import Decision, Scores, Voting
 from ..game.bits import Words
 from ..game.board import Flags
 from ..game.symmetry import family_keys
+from ..progress import progress_bar
+
+_STEP_LEVELS = 65_536
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,12 @@ class Scored:
     def of(cls, split: Levels, fresh: Levels, scorer: Scorer, rules: Prefilter) -> Self:
         """Score and pre-filter both sets of levels. `drift` starts at 0."""
         levels = Levels.concatenate([split, fresh])
-        scores = scorer.scores(levels.boards)
+        parts = []
+        with progress_bar("scoring", len(levels), " levels") as bar:
+            for start in range(0, len(levels), _STEP_LEVELS):
+                parts.append(scorer.scores(levels.boards[start : start + _STEP_LEVELS]))
+                bar.update(len(parts[-1]))
+        scores = np.concatenate(parts)
         return cls(
             families=family_keys(levels.boards),
             labels=levels.labels,

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from sklearn.ensemble import RandomForestClassifier
 
 from echochess.bundle.scoring import Scorer, onnx_session
+from echochess.data.resampling import oversample
 from echochess.data.stream import Stream
 from echochess.ensemble.metrics import roc_auc
 from echochess.errors import ConfigError
@@ -19,8 +21,10 @@ from echochess.models.base import Examples, Task
 from echochess.models.boosting import BoostedTrees
 from echochess.models.cnn import ConvNet
 from echochess.models.fen_transformer import FenTransformer
+from echochess.models.forest import RandomForest
 from echochess.models.graph_net import GraphNet
 from echochess.pipeline.composing import load_config
+from echochess.pipeline.fitting import with_extra_rows
 from echochess.pipeline.search import search_parameters
 from tests.support import ROOT
 
@@ -158,3 +162,24 @@ def test_gradients_are_clipped_on_a_device_without_foreach_kernels(monkeypatch):
     schedule = torch_loop.Schedule(epochs=1, batch_size=1, learning_rate=0.1, clip=1)
     with pytest.raises(ClippedError):
         torch_loop.train_network(network, 1, lambda *_: network.bias.sum(), float, schedule, seed=0)
+
+
+def test_xgboost_learns_from_counts_what_it_would_from_repeated_rows(task):
+    extra = oversample("random", task.train.table, task.train.labels, FEATURES.categorical, seed=0)
+    counted, repeated = (with_extra_rows(task.train, extra, as_counts) for as_counts in (True, False))
+    assert counted.table is task.train.table
+    scores = []
+    for examples in (counted, repeated, task.train):
+        model = BoostedTrees(trees=15)
+        model.fit(replace(task, train=examples))
+        scores.append(model.score(task.validation.boards, task.validation.table))
+    assert scores[0] == pytest.approx(scores[1], abs=1e-5)
+    assert scores[0] != pytest.approx(scores[2], abs=1e-2)
+
+
+def test_a_forest_grown_in_steps_is_the_forest_of_a_single_fit(task):
+    model = RandomForest(trees=25)
+    model.fit(task)
+    whole = RandomForestClassifier(25, min_samples_leaf=5, random_state=0).fit(task.train.table, task.train.labels)
+    expected = whole.predict_proba(task.validation.table)[:, 1]
+    assert (model.score(task.validation.boards, task.validation.table) == expected).all()

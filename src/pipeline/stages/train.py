@@ -105,7 +105,8 @@ def _course(jobs: list[Job], config: Config, files: Files) -> Course:
     tables = files.read(at.FEATURES)
     examples = Examples(levels.boards, tables.train, levels.labels)
     extra_rows = files.read(at.EXTRA_ROWS)
-    if all(job.member.oversample for job in jobs):  # then the plain table need not be kept beside the larger one
+    # If all need the larger table, the plain one need not be kept beside it.
+    if all(job.member.oversample and not job.member.build().counts_copies for job in jobs):
         examples = with_extra_rows(examples, extra_rows)
         extra_rows = ExtraRows(extra_rows.sources[:0], extra_rows.table[:0])
     task = Task(
