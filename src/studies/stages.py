@@ -1,10 +1,12 @@
 """The two stages of every study. It brings its own training; the MLflow run and the reports come from here."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..data.writer import write_table
-from ..files import write_bytes, write_json
+from ..files import digest, write_bytes, write_json
+from ..models.torch_loop import Checkpoint
 from ..pipeline import handoffs as at
 from ..pipeline import layout
 from ..pipeline.files import Files, json_handoff
@@ -22,7 +24,7 @@ from .config import StudyConfig
 class Findings(NamedTuple):
     """What a study returns."""
 
-    about: dict[str, Any]  # source, data_hash, rows and splits
+    about: dict[str, Any]  # source, data_hash, rows, splits and perhaps a verdict
     results: dict[str, dict[str, Any]]  # the same rates for each of validation, test and any baselines
     losses: list[dict[str, float]]
 
@@ -55,7 +57,15 @@ def publish(config: StudyConfig, files: Files) -> None:
 def summary_lines(report: dict[str, Any]) -> list[str]:
     """The table of results."""
     results = {name: part for name, part in report.items() if name.startswith(("validation", "test"))}
-    return ["", f"Data: {report['source']}.", *rate_table(results, _rates(report)), ""]
+    verdict = [report["verdict"]] if "verdict" in report else []
+    return ["", f"Data: {report['source']}.", *rate_table(results, _rates(report)), *verdict, ""]
+
+
+def checkpoint_of(model: Any, seed: int, data_hash: str, root: Path) -> Checkpoint:
+    """A setting outside the model's repr counts only once it is changed, so checkpoints made without it still fit."""
+    hidden = [each for each in fields(model) if not each.repr]
+    changed = [(each.name, value) for each in hidden if (value := getattr(model, each.name)) != each.default]
+    return Checkpoint(root / layout.SCRATCH / "checkpoint", digest(model, seed, data_hash, *changed))
 
 
 def list_skipped(games: list[tuple[str, str]], root: Path) -> None:

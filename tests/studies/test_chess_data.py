@@ -1,11 +1,12 @@
 import gzip
+from itertools import pairwise
 from pathlib import Path
 
 import chess
 import numpy as np
 import psutil
 import pytest
-from chess.engine import Cp, Limit, Mate, PovScore
+from chess.engine import Limit
 
 from echochess.errors import ConfigError, DataError
 from echochess.studies.chess_eval.dataset import Dataset
@@ -45,11 +46,11 @@ def engine():
 
 
 @pytest.mark.parametrize(
-    ("score", "chance"), [(Cp(0), 0.5), (Cp(100), 0.591026), (Mate(1), 1), (Mate(30), 1), (Mate(-2), 0), (Mate(0), 0)]
+    ("unit", "amount", "chance"),
+    [("cp", 0, 0.5), ("cp", 100, 0.591026), ("mate", 1, 1), ("mate", 30, 1), ("mate", -2, 0), ("mate", 0, 0)],
 )
-def test_a_score_becomes_whites_chance(score, chance):
-    assert chance_of(PovScore(score, chess.WHITE)) == pytest.approx(chance)
-    assert chance_of(PovScore(score, chess.BLACK)) == pytest.approx(1 - chance)
+def test_a_score_becomes_the_movers_chance(unit, amount, chance):
+    assert chance_of(unit, amount) == pytest.approx(chance)
 
 
 @needs_stockfish
@@ -68,13 +69,34 @@ def test_mates_and_draws_are_exact_for_both_colours(engine, fen, chance):
 
 
 @needs_stockfish
-def test_labels_repeat_in_any_order_and_after_the_engine_dies(engine, capsys):
+def test_labels_repeat_once_the_engine_forgets_or_dies(engine, capsys):
     boards = random_boards(40)
     labels = [engine.label(board) for board in boards]
+    engine.forget()
+    assert [engine.label(board) for board in boards] == labels
     (process,) = (child for child in psutil.Process().children() if child.name() == "stockfish")
     process.kill()
-    assert [engine.label(board) for board in reversed(boards)] == labels[::-1]
+    assert [engine.label(board) for board in boards] == labels
     assert "restarted" in capsys.readouterr().err
+
+
+@needs_stockfish
+def test_an_elo_that_the_engine_would_ignore_is_refused():
+    with pytest.raises(ConfigError, match=r"UCI_Elo of at least 13\d\d"):
+        Stockfish(None, Limit(time=0.01), elo=100)
+
+
+@needs_stockfish
+def test_played_games_hold_only_legal_positions_and_some_have_pieces_lifted_off():
+    dataset = Labeller(None, 1, Path("shards")).label([0] * 5, processes=1, seconds=600)
+    boards = [chess.Board(fen.decode()) for fen in dataset.fens]
+    assert all(board.is_valid() for board in boards)
+    assert dataset.pieces.tolist() == list(map(pieces_of, boards))
+    # Every capture resets the halfmove clock, so only a lifted pair can go while it runs on.
+    assert any(
+        before.occupied.bit_count() - after.occupied.bit_count() == 2 and after.halfmove_clock > before.halfmove_clock
+        for before, after in pairwise(boards)
+    )
 
 
 def test_a_missing_or_wrong_engine_gets_one_line():
@@ -82,6 +104,12 @@ def test_a_missing_or_wrong_engine_gets_one_line():
         find_stockfish("/no/engine")
     with pytest.raises(ConfigError, match="does not answer as a UCI engine"):
         Stockfish("true", Limit(depth=1))
+
+
+def test_a_program_that_never_answers_is_given_up_on(monkeypatch):
+    monkeypatch.setattr("echochess.studies.engines._GREETING_SECONDS", 0.1)
+    with pytest.raises(ConfigError, match="does not answer as a UCI engine"):
+        Stockfish("cat", Limit(depth=1))
 
 
 @needs_stockfish

@@ -18,7 +18,7 @@ from echochess.studies.chess_eval.encodings import ENCODINGS
 from echochess.studies.chess_eval.evaluator import INPUT, Evaluator, load_evaluator
 from echochess.studies.chess_eval.networks import Mlp, PieceNet, ResNet
 from echochess.studies.chess_eval.positions import from_planes, material_count, to_planes
-from echochess.studies.chess_eval.training import fit
+from echochess.studies.chess_eval.training import fit, reflected
 from tests.studies.chess_support import CHESS_FORMAT_1, arrays_of, needs_stockfish, random_boards
 from tests.support import FORMAT_1, python
 
@@ -28,8 +28,8 @@ KEPT = CHESS_FORMAT_1 / "bundle.zip"
 
 
 def facts_at(fen, side, slot):
-    indices = tactics.describe(*arrays_of([chess.Board(fen)]))[0, side, slot]
-    ranges = np.array(tactics.FACT_RANGES)
+    indices = tactics.describe(*arrays_of([chess.Board(fen)]), more=True)[0, side, slot]
+    ranges = np.array(tactics.FACT_RANGES + tactics.MORE_FACT_RANGES)
     return ((indices - 1 - 12 * (ranges.cumsum() - ranges)) % ranges).tolist()
 
 
@@ -58,8 +58,51 @@ def test_the_description_sees_forks_and_pins_alike_for_both_colours():
     assert np.array_equal(tactics.describe(PIECES, TURNS), tactics.describe(*arrays_of([b.mirror() for b in BOARDS])))
 
 
+def plain_exchange(board, square):
+    """What the side to move gains on the square, taking with its least piece and ignoring pins."""
+    worth = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9, chess.KING: 99}
+    takers = sorted(board.attackers(board.turn, square), key=board.piece_type_at)
+    if not takers:
+        return 0
+    after = board.copy()
+    after.set_piece_at(square, after.remove_piece_at(takers[0]))
+    after.turn = not board.turn
+    return max(0, worth[board.piece_type_at(square)] - plain_exchange(after, square))
+
+
+def test_exchanges_match_their_plain_twin():
+    losses = []
+    for board in (board for board in BOARDS if board.turn and chess.square_file(board.king(chess.WHITE)) > 3):
+        squares = [square for kind in chess.PIECE_TYPES for square in board.pieces(kind, chess.BLACK)]
+        expected = [min(plain_exchange(board, square), 9) for square in squares]
+        assert [facts_at(board.fen(), 1, slot)[11] % 10 for slot in range(len(squares))] == expected
+        losses += expected
+    assert {0, 1, 2, 3, 5, 9} <= set(losses)
+
+
+def test_the_later_facts_see_a_mate_and_a_fork_coming_and_leave_the_first_alone():
+    mating, with_a_flight = (facts_at(f"6k1/{pawns}/8/8/8/8/8/R5K1 w", 0, 0)[9] // 4 for pawns in ("5ppp", "5pp1"))
+    assert (mating, with_a_flight) == (7, 5)
+    assert divmod(facts_at("r3k3/8/8/3N4/8/8/8/4K3 w", 0, 0)[10], 7) == (chess.ROOK, chess.KING)
+    assert np.array_equal(tactics.describe(PIECES, TURNS, more=True)[..., :9], tactics.describe(PIECES, TURNS))
+
+
+def test_reflections_keep_each_position_with_its_label():
+    pieces, turns, chances = reflected(PIECES, TURNS, material_count(PIECES, TURNS), np.random.default_rng(0))
+    assert chances == pytest.approx(material_count(pieces, turns))
+    assert np.array_equal(tactics.describe(pieces, turns), tactics.describe(PIECES, TURNS))
+    assert np.mean((pieces == PIECES).all(axis=1)) == pytest.approx(0.25, abs=0.06)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("model", [Mlp(20, 32, 0.01, (32,)), ResNet(8, 32, 0.003, 1, 8), PieceNet(8, 32, 0.01, 8, 16)])
+@pytest.mark.parametrize(
+    "model",
+    [
+        Mlp(40, 32, 0.01, (32,), symmetries=True),
+        ResNet(8, 32, 0.003, 1, 8),
+        PieceNet(8, 32, 0.01, 8, 16, mixing_layers=1, more_facts=True, mate_head=True, muon=True),
+    ],
+)
 def test_a_model_learns_and_its_onnx_graph_agrees_with_it(model):
     chances, blank = material_count(PIECES, TURNS).astype(np.float32), np.zeros(len(PIECES))
     data = Dataset(blank, blank, PIECES, TURNS, chances, blank)

@@ -9,10 +9,11 @@ from backports import zstd
 from chess.engine import INFO_SCORE, Limit, Mate, SimpleEngine
 
 from echochess.studies.chess_eval.players import Game, greedy_player, random_player, searching_player
-from echochess.studies.chess_eval.positions import material_count
+from echochess.studies.chess_eval.positions import material_count, pieces_of
 from echochess.studies.chess_eval.puzzles import read_puzzles, solve_rate
-from echochess.studies.chess_eval.search import Search
-from tests.studies.chess_support import CHESS_FORMAT_1, both_colours, needs_stockfish
+from echochess.studies.chess_eval.tree import ChessTree, pieces_after
+from echochess.studies.search import Search
+from tests.studies.chess_support import CHESS_FORMAT_1, both_colours, needs_stockfish, random_boards
 from tests.support import shared
 
 MODEL = CHESS_FORMAT_1 / "bundle.zip"
@@ -42,11 +43,23 @@ def test_the_player_finds_the_move_with_either_colour(fen, evaluate, plies, move
 def test_draws_come_from_the_rules():
     for board in both_colours("k7/2n5/1K6/8/8/8/8/2Q5 w - - 0 1"):
         stalemating = list(board.generate_legal_captures(board.queens))
-        assert Search(material_count).choose(board, moves=stalemating).value == 0
+        assert Search(ChessTree(material_count, board), stalemating).choose(0).value == 0
     board = chess.Board("4k3/8/8/8/8/8/8/R3K3 w - - 0 1")
     for move in ("a1a2", "e8d8", "a2a1"):
         board.push_uci(move)
-    assert Search(material_count).choose(board) == (chess.Move.from_uci("d8e8"), 0)  # the losing side repeats
+    assert Search(ChessTree(material_count, board)).choose(0)[:2] == (
+        chess.Move.from_uci("d8e8"),
+        0,
+    )  # the losing side repeats
+
+
+def test_the_quick_way_to_a_successor_matches_playing_the_move():
+    special = ["r3k2r/1P6/8/3pP3/8/8/8/R3K2R w KQkq d6 0 1"]  # castling, promotion and en passant
+    for board in [*random_boards(150), *both_colours(special[0])]:
+        for move in board.legal_moves:
+            after = board.copy()
+            after.push(move)
+            assert pieces_after(board, pieces_of(board), move) == pieces_of(after)
 
 
 def test_successors_are_scored_in_one_batch():
@@ -73,7 +86,7 @@ def test_the_uci_engine_plays_a_full_game_with_castling_and_promotion(engine):
         assert game.board.peek() in moves
         game.board.push_san("h6" if len(wanted) == 1 else "h5")
     while game.result() is None:
-        clock = Limit(white_clock=60, black_clock=60)
+        clock = Limit(white_clock=1, black_clock=1)
         move = engine.play(game.board, clock).move if game.side == 1 else opponent(game.board)
         assert game.board.is_legal(move)
         game.play(move)

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import zipfile
 from pathlib import Path
@@ -6,15 +7,22 @@ import numpy as np
 import pytest
 import torch
 
+import echochess
 from echochess.errors import BundleError
 from echochess.files import read_json
 from echochess.models.torch_loop import Checkpoint
-from echochess.studies.xiangqi.game import Game, choices_in, parse_move
+from echochess.studies.bags import summed
+from echochess.studies.stages import checkpoint_of
+from echochess.studies.xiangqi import survey
+from echochess.studies.xiangqi.game import LETTERS, Game, choices_in, parse_move
 from echochess.studies.xiangqi.gpt import MoveGpt
+from echochess.studies.xiangqi.movegen import GENERAL
 from echochess.studies.xiangqi.players import searched_game
 from echochess.studies.xiangqi.plies import Book, Plies, accuracy, random_legal
 from echochess.studies.xiangqi.policy import Lesson
 from echochess.studies.xiangqi.position_net import PositionNet
+from echochess.studies.xiangqi.records import read_records
+from echochess.studies.xiangqi.self_play import verdict
 from echochess.studies.xiangqi.storage import load_policy, save_policy
 from tests.support import FORMAT_1, python
 
@@ -41,12 +49,13 @@ def lesson(records, minutes=5, checkpoint=None):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("variant", ["squares", "moves", "winner", "bert", "position"])
+@pytest.mark.parametrize("variant", ["squares", "moves", "named", "winner", "bert", "position", "surveyed"])
 def test_a_model_learns_games_longer_than_its_context_and_survives_saving(variant, records, bert):
     options = {"moves": {"tokens_a_move": 1}, "winner": {"winner_only": True}, "bert": {"pretrained": bert}}
+    options["named"] = {"tokens_a_move": 1, "name_pieces": True, "mirror": True}
     policy = (
-        PositionNet(32, 1, 16, epochs=40, batch_size=32)
-        if variant == "position"
+        PositionNet(32, 1, 16, epochs=40, batch_size=32, surveyed=variant == "surveyed")
+        if variant in ("position", "surveyed")
         else MoveGpt(**TINY_GPT, **options.get(variant, {}))
     )
     torch.manual_seed(0)
@@ -109,6 +118,57 @@ def test_train_export_match_and_play(cli):
     assert all(text in played for text in ("'oops' is not a move", "a0a5 is not legal", "The model plays"))
     with pytest.raises(BundleError, match="not a Xiangqi model"):
         load_policy(FORMAT_1 / "bundle.zip")
+
+
+@pytest.mark.slow
+def test_a_round_of_self_play_leaves_its_games_a_changed_model_and_a_verdict(monkeypatch, capsys):
+    monkeypatch.setattr("echochess.studies.xiangqi.game.MAX_PLIES", 16)
+    start = Path(__file__).parent / "xiangqi_format_1/position.zip"
+    sizes = ["study.games=3", "study.match_games=2"]
+    result = echochess.train("+experiment=xiangqi_self_play", f"study.start_from={start}", *sizes)
+    assert "Self-play made no clear difference" in capsys.readouterr().out
+    assert result.report["verdict"] in (result.folder / "report.html").read_text()
+    games, skipped = read_records(result.folder / "data/self_play.csv")
+    assert (len({game.moves.tobytes() for game in games}), skipped) == (3, [])
+    before, after = (load_policy(path).score_moves(Game()) for path in (start, result.folder / "bundle.zip"))
+    assert 0 < abs(after - before).max() < 1
+
+
+@pytest.mark.parametrize(("interval", "finding"), [((0.51, 0.7), "helped"), ((0.3, 0.49), "made it weaker")])
+def test_the_verdict_follows_the_interval(interval, finding):
+    assert finding in verdict({"score_interval": interval, "wins": 0, "draws": 0, "losses": 0})
+
+
+def test_a_checkpoint_keeps_its_released_key_until_a_later_setting_changes():
+    released = "PositionNet(width=384, blocks=2, move_width=64, mirror=True, value_weight=0.2, epochs=12, "
+    released += "batch_size=512, learning_rate=0.003)"
+    key = hashlib.sha256(f"{released}0'data'".encode()).hexdigest()
+    assert checkpoint_of(PositionNet(), 0, "data", Path()).key == key
+    assert checkpoint_of(PositionNet(surveyed=True), 0, "data", Path()).key != key
+
+
+def test_the_survey_sees_a_discovered_threat_and_stays_in_its_ranges(records):
+    def changes(fen, move):
+        bag = survey.survey_moves(Game(fen).board[None], np.zeros(1, np.int64), np.array([parse_move(move)], np.int16))
+        codes = bag.indices[len(survey.MOVE_RANGES) - 1 :] - sum(survey.MOVE_RANGES[:-1])
+        return [(LETTERS[code // 36 - GENERAL], *divmod(code % 36, 6)) for code in codes]
+
+    assert changes("c2k5/9/9/9/9/N8/9/9/R8/4K4 w", "a4c3") == [("R", 5, 0), ("c", 0, 5)]
+
+    plies = Plies.of(records)
+    boards = plies.boards[plies.sides == 1]
+    choices = choices_in(boards, np.ones(len(boards), np.int8))
+    indices, starts = survey.survey_moves(boards, choices.owners, choices.moves)
+    parts = np.arange(len(survey.MOVE_RANGES) - 1)
+    assert (np.searchsorted(np.cumsum(survey.MOVE_RANGES), indices[starts[:, None] + parts], "right") == parts).all()
+
+
+def test_summed_bags_have_torchs_own_gradient():
+    table = torch.randn(7, 3, requires_grad=True)
+    indices, starts = torch.tensor([1, 1, 6, 0, 1]), torch.tensor([0, 3, 3])
+    sums = summed(table, indices, starts), torch.nn.functional.embedding_bag(indices, table, starts, mode="sum")
+    ours, theirs = (torch.autograd.grad(each.square().sum(), table)[0] for each in sums)
+    assert torch.allclose(ours, theirs)
 
 
 def test_a_bundle_has_a_checksum_and_a_size_limit(monkeypatch):

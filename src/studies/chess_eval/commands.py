@@ -3,6 +3,7 @@
 import json
 import sys
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,19 +13,21 @@ from ...cli.options import BundleFile
 from ...errors import ConfigError
 
 if TYPE_CHECKING:
+    from ..protocol import SetUp
     from .players import Player
 
 app = Typer(help="Play the chess study's models.")
 
 Baseline = Literal["random", "greedy", "material", "stockfish"]
 Search = Annotated[int, Option(min=0, metavar="PLIES", help="Of alpha-beta search, such as 2.")]
+Seconds = Annotated[float | None, Option(min=0, help="Search each move for this long, in place of --search.")]
 Engine = Annotated[str | None, Option(metavar="PATH", help="The program. By default, from PATH or /usr/games.")]
 Depth = Annotated[int | None, Option(min=1, help="Stockfish's. By default, 2.")]
 Elo = Annotated[int | None, Option(min=0, help="Hold Stockfish to this UCI_Elo, such as 1350, in place of a depth.")]
 Seed = Annotated[int, Option(min=0, help="Of the openings, and of random moves.")]
 
 _DEFAULT_DEPTH = 2
-_SECONDS_A_MOVE = 0.05  # for Stockfish when it is held to an Elo
+_SECONDS_A_MOVE = 0.05  # for Stockfish when it is held to an Elo, and there is no --seconds
 
 
 @app.command()
@@ -32,12 +35,13 @@ def play(
     bundle: BundleFile,
     colour: Annotated[Literal["white", "black"], Option(help="Yours.")] = "white",
     search: Search = 0,
+    seconds: Seconds = None,
 ) -> None:
     """Play a model in the terminal."""
     from ..terminal import play_in_terminal
     from .players import Game
 
-    model = _model(bundle, search)
+    model = _model(bundle, search, seconds)
     print("White is in capitals. Type moves like e4, Nf3 or e7e8q, or quit.")
     play_in_terminal(Game(), lambda game: model(game.board), 1 if colour == "white" else -1)
 
@@ -45,10 +49,15 @@ def play(
 @app.command()
 def uci(bundle: BundleFile, search: Search = 0) -> None:
     """Be a UCI engine, for a chess GUI."""
-    from .evaluator import load_evaluator
-    from .uci import UciEngine
+    from .. import protocol
 
-    UciEngine(load_evaluator(bundle), search).serve(sys.stdin)
+    def load() -> "SetUp":
+        from .evaluator import load_evaluator
+        from .tree import set_up
+
+        return partial(set_up, load_evaluator(bundle))
+
+    protocol.Engine("uci", load, search).serve(sys.stdin)
 
 
 @app.command()
@@ -61,14 +70,15 @@ def match(
     depth: Depth = None,
     elo: Elo = None,
     seed: Seed = 0,
+    seconds: Seconds = None,
 ) -> None:
     """Play a model against an opponent."""
     from ..match import play_match
     from .players import Game
 
     with ExitStack() as stack:
-        model = _model(bundle, search)
-        rival = _baseline(opponent, stack, search, stockfish, depth, elo, seed)
+        model = _model(bundle, search, seconds)
+        rival = _baseline(opponent, stack, search, seconds, stockfish, depth, elo, seed)
         score = play_match(Game, lambda game: model(game.board), lambda game: rival(game.board), games, seed)
     print(json.dumps({"opponent": opponent} | score))
 
@@ -90,23 +100,32 @@ def puzzles(
 
     with ExitStack() as stack:
         if bundle and not baseline:
-            player = _model(bundle, search)
+            player = _model(bundle, search, None)
         elif baseline and not bundle:
-            player = _baseline(baseline, stack, search, stockfish, depth, elo, seed)
+            player = _baseline(baseline, stack, search, None, stockfish, depth, elo, seed)
         else:
             raise ConfigError("give either --bundle or --baseline")
         print(json.dumps(solve_rate(read_puzzles(file, limit), player)))
 
 
-def _model(bundle: Path, search: int) -> "Player":
+def _model(bundle: Path, search: int, seconds: float | None) -> "Player":
     from .evaluator import load_evaluator
     from .players import searching_player
 
-    return searching_player(load_evaluator(bundle), search)
+    if search and seconds is not None:
+        raise ConfigError("give either --search or --seconds")
+    return searching_player(load_evaluator(bundle), search, seconds)
 
 
 def _baseline(
-    name: Baseline, stack: ExitStack, search: int, engine: str | None, depth: int | None, elo: int | None, seed: int
+    name: Baseline,
+    stack: ExitStack,
+    search: int,
+    seconds: float | None,
+    engine: str | None,
+    depth: int | None,
+    elo: int | None,
+    seed: int,
 ) -> "Player":
     import numpy as np
     from chess.engine import Limit
@@ -120,8 +139,8 @@ def _baseline(
     if elo is not None and depth is not None:
         raise ConfigError("give either --depth or --elo")
     if name == "material":
-        return searching_player(material_count, search)
+        return searching_player(material_count, search, seconds)
     if name != "stockfish":
         return {"random": random_player, "greedy": greedy_player}[name](np.random.default_rng(seed))
-    limit = Limit(depth=depth or _DEFAULT_DEPTH) if elo is None else Limit(time=_SECONDS_A_MOVE)
+    limit = Limit(depth=depth or _DEFAULT_DEPTH) if elo is None else Limit(time=seconds or _SECONDS_A_MOVE)
     return stack.enter_context(Stockfish(engine, limit, elo)).move

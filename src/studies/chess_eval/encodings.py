@@ -11,4 +11,5 @@ from .tactics import describe
 ENCODINGS: dict[str, Callable[[Pieces, Turns], NDArray[Any]]] = {
     "planes": lambda pieces, _: to_planes(pieces).astype("float32"),
     "tactics_v1": describe,
+    "tactics_v2": lambda pieces, turns: describe(pieces, turns, more=True),
 }

@@ -46,7 +46,7 @@ class Labeller:
         engine_name = self.engine_name()
         parts = [Dataset.of([])]
         shards = takewhile(lambda shard: _is_due(shard[0][0], deadline), _shards(games))
-        # Processes, because python-chess takes as long as the engine does, and holds the GIL.
+        # Processes, because making the moves takes a good share of the time, and holds the GIL.
         pool = Parallel(processes, return_as="generator", batch_size=1)
         with progress_bar("labelling", None, " positions") as bar:
             for part in pool(delayed(self._label_shard)(shard, engine_name, deadline) for shard in shards):
@@ -66,8 +66,9 @@ class Labeller:
             for number, game in shard:
                 if not _is_due(number, deadline):
                     return Dataset.of(rows)
-                for board, (chance, move) in _labels(engine, number, game):
-                    rows.append((number, board.fen(), pieces_of(board), board.turn, chance, move.uci()))
+                engine.forget()
+                for board, (fen, chance, move) in _labels(engine, number, game):
+                    rows.append((number, fen, pieces_of(board), board.turn, chance, move.uci()))
         dataset = Dataset.of(rows)
         dataset.save(path)
         return dataset

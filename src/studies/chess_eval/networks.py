@@ -1,28 +1,38 @@
 """The study's three models. Each network turns an encoded batch into one logit for each position."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Annotated, ClassVar
 
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import nn
-from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag, mse_loss
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, mse_loss
 
+from ..bags import summed
 from . import tactics
+
+_MATE_WEIGHT = 0.3
 
 
 @dataclass
 class Regressor(ABC):
     """Subclasses are dataclasses whose fields are their hyperparameters."""
 
-    encoding: ClassVar[str] = "planes"
     for_the_mover: ClassVar[bool] = False  # it gives the chance of the side to move, not White's
 
     epochs: PositiveInt = 10
     batch_size: Annotated[int, Field(ge=2)] = 512
     learning_rate: PositiveFloat = 0.001
+    # Show positions mirrored and with colours swapped too, at random. `PieceNet` sees all four as one anyway.
+    symmetries: bool = field(default=False, repr=False, kw_only=True)
+    muon: bool = field(default=False, repr=False, kw_only=True)  # for the matrices of hidden layers, in place of Adam
+
+    @property
+    def encoding(self) -> str:
+        """Its key in `ENCODINGS`."""
+        return "planes"
 
     @abstractmethod
     def build(self) -> nn.Module:
@@ -63,18 +73,32 @@ class ResNet(Regressor):
 class PieceNet(Regressor):
     """Embeds what `tactics` says of each piece, then pools each side's pieces."""
 
-    encoding = "tactics_v1"
     for_the_mover = True
 
     piece_width: PositiveInt = 64
     width: PositiveInt = 128
+    mixing_layers: NonNegativeInt = field(default=0, repr=False)  # in each, every piece hears of all the others
+    more_facts: bool = field(default=False, repr=False)  # mating patterns, forks to come, and exchanges
+    mate_head: bool = field(default=False, repr=False)  # learn forced mates apart from other wins
+
+    @property
+    def encoding(self) -> str:
+        return "tactics_v2" if self.more_facts else "tactics_v1"
 
     def build(self) -> nn.Module:
-        return _PieceNetwork(self.piece_width, self.width)
+        indices = tactics.MORE_INDICES if self.more_facts else tactics.INDICES
+        return _PieceNetwork(indices, self.piece_width, self.width, self.mixing_layers, self.mate_head)
 
     def loss(self, logits: torch.Tensor, chances: torch.Tensor) -> torch.Tensor:
-        """Unlike squared error, this still tells a won position from a more won one."""
-        return binary_cross_entropy_with_logits(logits, chances)
+        """Cross-entropy, which unlike squared error still tells a won position from a more won one.
+
+        In training, a mate head gives four logits: of the chance if there is no mate, and of the three outcomes.
+        """
+        if logits.ndim == 1:
+            return binary_cross_entropy_with_logits(logits, chances)
+        outcomes = (chances == 0) + 2 * (chances == 1)  # no mate, is mated, mates
+        errors = binary_cross_entropy_with_logits(logits[:, 0], chances, reduction="none")
+        return (errors * (outcomes == 0)).mean() + _MATE_WEIGHT * cross_entropy(logits[:, 1:], outcomes)
 
 
 def _convolution(inputs: int, outputs: int) -> tuple[nn.Module, nn.Module]:
@@ -90,22 +114,46 @@ class _Residual(nn.Module):
         return torch.relu(state + self.layers(state))
 
 
-class _PieceNetwork(nn.Module):
-    def __init__(self, piece_width: int, width: int) -> None:
+def _pooled(pieces: torch.Tensor) -> torch.Tensor:
+    """[B, 4W]. Sums can count material, and maxima can find the one capture or threat that matters."""
+    return torch.cat([pieces.sum(dim=2), pieces.max(dim=2).values], dim=2).flatten(1)
+
+
+class _Mixing(nn.Module):
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.facts = nn.Embedding(tactics.INDICES, piece_width, padding_idx=0)
+        self.own = nn.Linear(width, width, bias=False)
+        self.others = nn.Linear(4 * width, 2 * width)
+
+    def forward(self, pieces: torch.Tensor, is_present: torch.Tensor) -> torch.Tensor:
+        heard = self.others(_pooled(pieces)).unflatten(1, (2, 1, -1))  # [B, side, 1, W]
+        return torch.addcmul(pieces, torch.relu(self.own(pieces) + heard), is_present)
+
+
+class _PieceNetwork(nn.Module):
+    def __init__(self, indices: int, piece_width: int, width: int, mixing_layers: int, mate_head: bool) -> None:
+        super().__init__()
+        self.facts = nn.Embedding(indices, piece_width, padding_idx=0)
         nn.init.normal_(self.facts.weight[1:], std=0.02)
-        self.head = nn.Sequential(
-            nn.Linear(4 * piece_width, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
-        )
+        self.mixing = nn.ModuleList(_Mixing(piece_width) for _ in range(mixing_layers))
+        hidden = nn.Linear(4 * piece_width, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
+        self.head = nn.Sequential(*hidden, nn.Linear(width, 4 if mate_head else 1))
 
     def forward(self, facts: torch.Tensor) -> torch.Tensor:
         facts = facts.long()  # [B, side, slot, fact]
         if self.training:  # the same sum, faster, but ONNX would run it as a loop
-            sums = embedding_bag(facts.flatten(0, 2), self.facts.weight, mode="sum", padding_idx=0)
+            counts = (facts[..., 0] > 0).flatten() * facts.shape[3]
+            sums = summed(self.facts.weight, facts[facts > 0], counts.cumsum(dim=0) - counts)
             pieces = sums.view(*facts.shape[:3], -1).relu()
         else:
             pieces = self.facts(facts).sum(dim=3).relu()  # [B, side, slot, W]
-        # Sums can count material, and maxima can find the one capture or threat that matters.
-        logits: torch.Tensor = self.head(torch.cat([pieces.sum(dim=2), pieces.max(dim=2).values], dim=2).flatten(1))
-        return logits.squeeze(1)
+        for layer in self.mixing:
+            pieces = layer(pieces, (facts[..., :1] > 0).float())
+        logits: torch.Tensor = self.head(_pooled(pieces))
+        if self.training or logits.shape[1] == 1:
+            return logits.squeeze(1)
+        # The logit of the whole chance.
+        no_mate, is_mated, mates = logits[:, 1:].softmax(dim=1).unbind(dim=1)
+        wins = mates + no_mate * logits[:, 0].sigmoid()
+        loses = is_mated + no_mate * (-logits[:, 0]).sigmoid()
+        return wins.clamp(min=1e-9).log() - loses.clamp(min=1e-9).log()

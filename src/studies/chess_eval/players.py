@@ -7,9 +7,10 @@ import chess
 import numpy as np
 
 from ...errors import LevelError
+from ..search import best_move
 from .positions import Evaluate
 from .records import parse_move
-from .search import Search, worth_at
+from .tree import ChessTree, worth_at
 
 Player: TypeAlias = Callable[[chess.Board], chess.Move]
 
@@ -61,9 +62,9 @@ class Game:
         return "\n".join([*ranks[::bottom_side], f"   {'a b c d e f g h'[::bottom_side]}"])
 
 
-def searching_player(evaluate: Evaluate, plies: int = 0) -> Player:
-    """With 0 plies, it takes the move whose position evaluates best."""
-    return lambda board: Search(evaluate).choose(board, plies).move
+def searching_player(evaluate: Evaluate, plies: int = 0, seconds: float | None = None) -> Player:
+    """With 0 plies and no `seconds`, it takes the move whose position evaluates best."""
+    return lambda board: best_move(ChessTree(evaluate, board), plies, seconds)
 
 
 def random_player(random: np.random.Generator) -> Player:

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..search import LOGITS_A_CENTIPAWN
+
 if TYPE_CHECKING:
     import chess
 
@@ -19,7 +21,6 @@ Chances: TypeAlias = NDArray[np.floating[Any]]  # [n], White's winning chance
 Evaluate: TypeAlias = Callable[[Pieces, Turns], Chances]
 
 CENTIPAWNS = (100, 300, 300, 500, 900, 0)
-_LOGITS_A_CENTIPAWN = 0.00368208
 _REVERSED_BYTES = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")
 
 
@@ -51,13 +52,7 @@ def mirrored(pieces: Pieces) -> Pieces:
 
 def winning_chance(centipawns: Any) -> Any:
     """From 0 to 1 on a logistic curve, for a number or an array."""
-    return 1 / (1 + np.exp(-_LOGITS_A_CENTIPAWN * centipawns))
-
-
-def centipawns(chance: float) -> int:
-    """The inverse of `winning_chance`, kept finite for chances of 0 and 1."""
-    chance = min(max(chance, 1e-6), 1 - 1e-6)
-    return round(float(np.log(chance / (1 - chance))) / _LOGITS_A_CENTIPAWN)
+    return 1 / (1 + np.exp(-LOGITS_A_CENTIPAWN * centipawns))
 
 
 def material_count(pieces: Pieces, _white_to_move: Turns) -> Chances:

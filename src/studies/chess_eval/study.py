@@ -13,13 +13,13 @@ from pydantic import PositiveInt
 from ...errors import DataError
 from ...files import digest, read_json, write_json
 from ...models.torch_export import network_to_onnx
-from ...models.torch_loop import Checkpoint, pick_device
+from ...models.torch_loop import pick_device
 from ...parallel import thread_count
 from ...pipeline import layout
 from ...pipeline.config import Member, ProperShare
 from ...progress import say
 from ..config import StudyConfig
-from ..stages import Findings, list_skipped
+from ..stages import Findings, checkpoint_of, list_skipped
 from .assessment import assess
 from .dataset import Dataset
 from .encodings import ENCODINGS
@@ -53,7 +53,7 @@ class ChessStudy:
         minutes = max(config.budget.minutes - labelling["seconds"] / 60, 1e-6)
         say(f"Training on {len(splits['train'].games):,} positions, for at most {minutes:.1f} minutes.")
         data_hash = digest(dataset.games, dataset.fens, dataset.chances)
-        checkpoint = Checkpoint(root / layout.SCRATCH / "checkpoint", digest(model, config.seed, data_hash))
+        checkpoint = checkpoint_of(model, config.seed, data_hash, root)
         torch.set_num_threads(thread_count(config.threads))
         network, losses = fit(model, splits, config.seed, device, minutes, checkpoint)
 

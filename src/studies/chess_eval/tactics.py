@@ -1,7 +1,7 @@
 """Describes each piece by what it attacks and what attacks it, from the pieces and the side to move alone.
 
 The board is turned so that the mover is side 0 and plays up it, with its king on the right. Bundles know this
-description as `tactics_v1`, so its meaning must not change.
+description as `tactics_v1`, or with three more facts as `tactics_v2`, so its meaning must not change.
 """
 
 import numpy as np
@@ -17,10 +17,12 @@ from .positions import Pieces, Turns, colours_swapped, mirrored
 # How many values each fact about a piece can take. Each has its own for the 12 pairs of side and kind.
 FACT_RANGES = (64, 64, 112, 15, 49, 49, 45, 64, 72)
 INDICES = 1 + 12 * sum(FACT_RANGES)  # 0 marks an empty slot
+MORE_FACT_RANGES = (32, 49, 30)
+MORE_INDICES = INDICES + 12 * sum(MORE_FACT_RANGES)
 SLOTS = 16
 
 _FACTS = len(FACT_RANGES)
-_RANGES = np.array(FACT_RANGES)
+_RANGES = np.array(FACT_RANGES + MORE_FACT_RANGES)
 _STARTS = 1 + 12 * (np.cumsum(_RANGES) - _RANGES)
 _WORTH = np.array([1, 3, 3, 5, 9, 99])
 _NONE = 6  # in place of a kind
@@ -30,13 +32,13 @@ _A_FILE = np.uint64(0x0101010101010101)
 _ONCE, _TWICE, _THRICE, _OCCUPIED, _CHECK_LINES, _COLUMNS = range(6, 12)
 
 
-def describe(pieces: Pieces, white_to_move: Turns) -> NDArray[np.int16]:
+def describe(pieces: Pieces, white_to_move: Turns, more: bool = False) -> NDArray[np.int16]:
     """[n, side, slot, fact]"""
     if np.bitwise_count(pieces).reshape(-1, 2, 6).sum(axis=2).max(initial=0) > SLOTS:
         raise LevelError(f"a side has more than {SLOTS} pieces")
     pieces = np.where(white_to_move[:, np.newaxis], pieces, colours_swapped(pieces))
     pieces = np.where(pieces[:, KING, np.newaxis] & _QUEENSIDE, mirrored(pieces), pieces)
-    facts = np.zeros((len(pieces), 2, SLOTS, _FACTS), np.int16)
+    facts = np.zeros((len(pieces), 2, SLOTS, len(_RANGES) if more else _FACTS), np.int16)
     _describe_chess_pieces(pieces.reshape(-1, 2, 6), np.empty((2, _COLUMNS), np.uint64), facts)
     return facts
 
@@ -50,10 +52,18 @@ def _describe_chess_pieces(boards: Words, maps: Words, facts: NDArray[np.int16])
             slot = 0
             for kind in range(6):
                 for square in each(board[side, kind]):
-                    values = _facts_of(board, maps, side, kind, square)
-                    for fact in range(_FACTS):
-                        facts[row, side, slot, fact] = _STARTS[fact] + (6 * side + kind) * _RANGES[fact] + values[fact]
+                    piece = 6 * side + kind
+                    _store(facts[row, side, slot], 0, piece, _facts_of(board, maps, side, kind, square))
+                    if facts.shape[3] > _FACTS:
+                        _store(facts[row, side, slot], _FACTS, piece, _more_facts_of(board, maps, side, kind, square))
                     slot += 1
+
+
+@helper
+def _store(indices: NDArray[np.int16], first_fact: int, piece: int, values: tuple[int, ...]) -> None:
+    for offset, value in enumerate(values):
+        fact = first_fact + offset
+        indices[fact] = _STARTS[fact] + piece * _RANGES[fact] + value
 
 
 @helper
@@ -82,9 +92,7 @@ def _facts_of(board: Words, maps: Words, side: int, kind: Kind, square: Square) 
     here = bit(square)
     occupied = maps[0, _OCCUPIED] | maps[1, _OCCUPIED]
     seen = attacks(side, kind, square, occupied)
-    reach = seen & ~maps[side, _OCCUPIED]
-    if kind == PAWN:
-        reach = (seen & maps[foe, _OCCUPIED]) | ((here >> 8 if side else here << 8) & ~occupied)
+    reach = _reach(maps, side, kind, here, seen)
     safe = reach & ~_unsafe(maps, side, kind)
     king = first(board[foe, KING]) if board[foe, KING] else square
     zone = attacks(foe, KING, king, occupied)
@@ -109,6 +117,88 @@ def _facts_of(board: Words, maps: Words, side: int, kind: Kind, square: Square) 
         16 * can_answer + 4 * _flights(maps, 0) + _flights(maps, 1),  # ways out of a check
         9 * (square // 8) + _file_state(board, side, square),  # pawn structure
     )
+
+
+@helper
+def _more_facts_of(board: Words, maps: Words, side: int, kind: Kind, square: Square) -> tuple[int, ...]:
+    foe = 1 - side
+    here = bit(square)
+    occupied = maps[0, _OCCUPIED] | maps[1, _OCCUPIED]
+    reach = _reach(maps, side, kind, here, attacks(side, kind, square, occupied))
+    safe = reach & ~_unsafe(maps, side, kind)
+    fork = 0
+    for target in each(safe):
+        best, second = _victims(board, maps, side, kind, attacks(side, kind, target, occupied & ~here))
+        fork = max(fork, 7 * ((second + 1) % 7) + (best + 1) % 7)
+    checks = maps[side, _CHECK_LINES]
+    return (
+        _mating_pattern(board, maps, side, kind, square, reach, safe) if board[foe, KING] and kind != KING else 0,
+        fork,  # the best two pieces that it could attack at once from a safe square
+        10 * (2 if checks & here else 1 if checks else 0) + _exchange_loss(board, side, kind, square, occupied),
+    )
+
+
+@helper
+def _mating_pattern(
+    board: Words, maps: Words, side: int, kind: Kind, square: Square, reach: Bitboard, safe: Bitboard
+) -> int:
+    """How near its best safe check, and its best unsafe one, would come to leaving the enemy king no way out."""
+    foe = 1 - side
+    king = first(board[foe, KING])
+    occupied = (maps[0, _OCCUPIED] | maps[1, _OCCUPIED]) & ~bit(square) & ~bit(king)
+    held_by_others = maps[side, _TWICE] | (maps[side, _ONCE] & ~attacks(side, kind, square, occupied))
+    flights = maps[foe, KING] & ~maps[foe, _OCCUPIED] & ~held_by_others
+    blockers = NOTHING
+    for other in range(PAWN + 1, KING):
+        blockers |= maps[foe, other]
+    safe_grade = unsafe_grade = 0
+    for target in each(reach & attacks(foe, kind, king, occupied)):
+        left = count(flights & ~attacks(side, kind, target, occupied))
+        is_blocked = between(target, king) & blockers != 0
+        defenders = _cover(maps[foe], bit(target))
+        if bit(target) & safe:
+            takes_back = defenders > count(maps[foe, KING] & bit(target))
+            safe_grade = max(safe_grade, 1 if takes_back else 2 * (3 - min(left, 2)) + 1 - is_blocked)
+        else:
+            unsafe_grade = max(unsafe_grade, 1 if left else 2 if defenders > 1 else 3)
+    return 4 * safe_grade + unsafe_grade
+
+
+@helper
+def _exchange_loss(board: Words, side: int, kind: Kind, square: Square, occupied: Bitboard) -> int:
+    """In pawns, up to 9, if both sides take on its square with their least pieces for as long as it pays."""
+    balance = 0  # the attacker's
+    low = 0  # what the attacker can be sure of, by stopping
+    high = 9  # and the defender
+    taker = 1 - side
+    while True:
+        origin = NOTHING
+        for other in range(6):
+            origin = board[taker, other] & occupied & attacks(1 - taker, other, square, occupied)
+            if origin:
+                break
+        if not origin:
+            break
+        occupied &= ~bit(first(origin))
+        if taker == side:
+            high = max(low, min(high, balance))
+            balance -= _WORTH[kind]
+        else:
+            low = min(high, max(low, balance))
+            balance += _WORTH[kind]
+        kind = other
+        taker = 1 - taker
+    return max(low, min(balance, high))
+
+
+@helper
+def _reach(maps: Words, side: int, kind: Kind, here: Bitboard, seen: Bitboard) -> Bitboard:
+    """Where it could move, without regard to checks or to a pawn's double step."""
+    squares: Bitboard = seen & ~maps[side, _OCCUPIED]
+    if kind == PAWN:
+        empty = ~(maps[0, _OCCUPIED] | maps[1, _OCCUPIED])
+        squares = (seen & maps[1 - side, _OCCUPIED]) | ((here >> 8 if side else here << 8) & empty)
+    return squares
 
 
 @helper

@@ -9,6 +9,7 @@ from ...models.torch_loop import Checkpoint, Schedule, train_network
 from .dataset import Dataset
 from .encodings import ENCODINGS
 from .networks import Regressor
+from .positions import Chances, Pieces, Turns, colours_swapped, mirrored
 
 _SCORING_BATCH = 1024
 
@@ -27,17 +28,19 @@ def fit(
     train = splits["train"]
     validation = splits["validation"]
 
-    def loss(data: Dataset, rows: NDArray[np.int64]) -> torch.Tensor:
-        turns = data.white_to_move[rows]
-        chances = data.chances[rows]
-        inputs = torch.from_numpy(ENCODINGS[model.encoding](data.pieces[rows], turns))
+    def loss(pieces: Pieces, turns: Turns, chances: Chances) -> torch.Tensor:
+        inputs = torch.from_numpy(ENCODINGS[model.encoding](pieces, turns))
         targets = torch.from_numpy(np.where(turns, chances, 1 - chances) if model.for_the_mover else chances)
         return model.loss(network(inputs.to(device)), targets.to(device))
+
+    def batch_loss(rows: NDArray[np.int64], _progress: float) -> torch.Tensor:
+        batch = _batch(train, rows)
+        return loss(*(reflected(*batch, np.random.default_rng(rows[:4])) if model.symmetries else batch))
 
     def validation_loss() -> float:
         parts = np.array_split(np.arange(len(validation.games)), 1 + len(validation.games) // _SCORING_BATCH)
         with torch.no_grad():
-            return float(np.mean([loss(validation, rows).item() for rows in parts]))
+            return float(np.mean([loss(*_batch(validation, rows)).item() for rows in parts]))
 
     schedule = Schedule(
         model.epochs,
@@ -48,7 +51,21 @@ def fit(
         warm_up=0.01,
         minutes=minutes,
     )
-    losses = train_network(
-        network, len(train.games), lambda rows, _: loss(train, rows), validation_loss, schedule, seed, checkpoint
-    )
+    layers = [layer for layer in network.modules() if isinstance(layer, nn.Linear) and model.muon]
+    matrices = [weight for layer in layers[:-1] for weight in layer.parameters() if weight.ndim == 2]
+    losses = train_network(network, len(train.games), batch_loss, validation_loss, schedule, seed, checkpoint, matrices)
     return network.cpu(), losses
+
+
+def reflected(
+    pieces: Pieces, turns: Turns, chances: Chances, random: np.random.Generator
+) -> tuple[Pieces, Turns, Chances]:
+    """Each position has even odds of being mirrored, and of having its colours swapped."""
+    is_mirrored, is_swapped = random.random((2, len(pieces))) < 0.5
+    pieces = np.where(is_mirrored[:, np.newaxis], mirrored(pieces), pieces)
+    pieces = np.where(is_swapped[:, np.newaxis], colours_swapped(pieces), pieces)
+    return pieces, turns ^ is_swapped, np.where(is_swapped, 1 - chances, chances)
+
+
+def _batch(data: Dataset, rows: NDArray[np.int64]) -> tuple[Pieces, Turns, Chances]:
+    return data.pieces[rows], data.white_to_move[rows], data.chances[rows]

@@ -1,18 +1,31 @@
 """Xiangqi positions and games: FEN, ICCS moves such as `h2e2`, and how a game ends."""
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import LevelError
-from .movegen import BLACK, GENERAL, MAX_MOVES, RED, Board, Moves, is_in_check, list_xiangqi_moves, make
+from ...game.jit import kernel
+from .movegen import (
+    BLACK,
+    GENERAL,
+    MAX_MOVES,
+    RED,
+    Board,
+    Moves,
+    is_in_check,
+    list_xiangqi_moves,
+    make,
+    write_legal_moves,
+)
 
 START = "rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C5C1/9/RNBAKABNR w - - 0 1"
 MAX_PLIES = 400
 REPETITIONS = 3
+WORTH = np.array([0, 1, 2, 2, 4, 4.5, 9, 0])  # of each kind, in pawns
+_LEAD_FOR_A_WIN = 9  # a chariot up, a side expects a result of tanh(1)
 
 LETTERS = ".PABNCRKkrcnbap"  # indexed by a cell, which is negative for Black
 _ARMY = {"P": 5, "K": 1}  # and two of every other kind
@@ -52,6 +65,12 @@ def parse_fen(fen: str) -> tuple[Board, int]:
     return board, side
 
 
+def material_values(boards: Board, sides: NDArray[np.int8]) -> NDArray[np.float64]:
+    """The baseline evaluation: an expected result for the side to move, from -1 to 1."""
+    reds_lead = (np.sign(boards) * WORTH[abs(boards)]).sum(axis=1)
+    return np.asarray(np.tanh(sides * reds_lead / _LEAD_FOR_A_WIN))
+
+
 class Choices(NamedTuple):
     """The legal moves of many positions, one list after another."""
 
@@ -69,6 +88,11 @@ def choices_in(boards: Board, sides: NDArray[np.int8]) -> Choices:
     return Choices(moves[: counts.sum()].copy(), np.repeat(np.arange(len(boards)), counts), ends - counts)
 
 
+@kernel
+def _write_xiangqi_moves(board: Board, side: int, moves: Moves) -> int:
+    return write_legal_moves(board, side, moves)
+
+
 def _after(boards: Board, moves: Moves) -> Board:
     """Makes one move on each board, in place."""
     rows = np.arange(len(boards))
@@ -83,18 +107,29 @@ def _is_stuck(boards: Board, side: int) -> NDArray[np.bool_]:
     return np.asarray(np.bincount(owners, minlength=len(boards)) == 0)
 
 
+class _Position(NamedTuple):
+    """What a game remembers of each position that it has been in."""
+
+    board: bytes
+    is_check: bool
+    legal_moves: list[int]
+
+
 class Game:
-    """Mate and stalemate both lose. Threefold repetition and the move cap draw; chases are not judged."""
+    """Mate and stalemate both lose, and so does perpetual check. Other repetitions and the move cap draw."""
 
     def __init__(self, fen: str = START) -> None:
+        self.start = fen
         self.board, self.side = parse_fen(fen)
         self.moves: list[int] = []
-        self._seen: Counter[tuple[bytes, int]] = Counter()
+        self._history: list[_Position] = []
         self._arrive()
 
     def _arrive(self) -> None:
-        self._seen[self.board.tobytes(), self.side] += 1
-        self.legal_moves: list[int] = choices_in(self.board[np.newaxis], np.array([self.side], np.int8)).moves.tolist()
+        moves = np.empty(MAX_MOVES, np.int16)
+        count = _write_xiangqi_moves(self.board, self.side, moves)
+        self.legal_moves: list[int] = moves[:count].tolist()
+        self._history.append(_Position(self.board.tobytes(), is_in_check(self.board, self.side), self.legal_moves))
 
     def play(self, move: int) -> None:
         """An illegal move raises `LevelError`."""
@@ -105,13 +140,41 @@ class Game:
         self.moves.append(move)
         self._arrive()
 
+    def undo(self) -> None:
+        """Take back the last move."""
+        self.moves.pop()
+        self._history.pop()
+        self.side = -self.side
+        self.board[:] = np.frombuffer(self._history[-1].board, np.int8)
+        self.legal_moves = self._history[-1].legal_moves
+
+    def boards(self) -> Board:
+        """[ply, 90]: the position before each move, and then the present one."""
+        return np.frombuffer(b"".join(position.board for position in self._history), np.int8).reshape(-1, 90)
+
     def result(self) -> int | None:
         """The winner, 0 for a draw, or None while the game goes on."""
+        ruling = self.ruling(REPETITIONS)
+        return 0 if ruling is None and len(self.moves) >= MAX_PLIES else ruling
+
+    def ruling(self, repetitions: int) -> int | None:
+        """As `result`, with no move cap, if a position that stands this many times ends the game.
+
+        A side that alone gave check with every move since the position first stood has lost. Chases are not judged.
+        """
         if not self.legal_moves:
             return -self.side
-        times_seen = self._seen[self.board.tobytes(), self.side]
-        is_draw = times_seen >= REPETITIONS or len(self.moves) >= MAX_PLIES
-        return 0 if is_draw else None
+        plies = self._plies_at(self._history[-1].board, len(self.moves))
+        if len(plies) < repetitions:
+            return None
+        cycle = self._history[plies[-repetitions] + 1 :]
+        mover_checked = all(position.is_check for position in cycle[::2])
+        other_checked = all(position.is_check for position in cycle[1::2])
+        return self.side * (other_checked - mover_checked)
+
+    def _plies_at(self, board: bytes, ply: int) -> list[int]:
+        """When this board has stood, with the side to move that `ply` has."""
+        return [at for at in range(ply % 2, len(self._history), 2) if self._history[at].board == board]
 
     def outcomes(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_], NDArray[np.bool_]]:
         """For each legal move: whether it wins at once, lets the reply win, or returns to an earlier position."""
@@ -119,12 +182,12 @@ class Game:
         replies = choices_in(boards, np.full(len(boards), -self.side, np.int8))
         is_fatal = _is_stuck(_after(boards[replies.owners], replies.moves), self.side)
         loses = np.bincount(replies.owners[is_fatal], minlength=len(boards)) > 0
-        repeats = np.array([(board.tobytes(), -self.side) in self._seen for board in boards])
+        repeats = np.array([bool(self._plies_at(board.tobytes(), len(self.moves) + 1)) for board in boards])
         return _is_stuck(boards, -self.side), loses, repeats
 
     def in_check(self) -> bool:
         """Whether the side to move is."""
-        return is_in_check(self.board, self.side)
+        return self._history[-1].is_check
 
     def name_of(self, move: int) -> str:
         """Such as h2e2."""

@@ -1,8 +1,8 @@
-"""The published method: a causal Transformer reads a game as a sequence of squares, and never sees a board."""
+"""The published method: a causal Transformer reads a game's moves, and never sees a board."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -13,14 +13,15 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ...errors import ConfigError
 from ...models.torch_loop import Schedule, train_network
-from .game import Choices, Game
-from .movegen import BLACK, RED, Moves
+from .game import Choices, Game, choices_in
+from .movegen import BLACK, GENERAL, RED, Board, Moves
 from .plies import Plies, Scores
-from .policy import Lesson, Policy
+from .policy import Lesson, Policy, surprise
 from .records import Record
 
-_IGNORED = -100
-_FIRST_PLIES, _GROWING_SHARE = 10, 0.3  # the curriculum starts this short, and reaches full length this far in
+_FIRST_PLIES = 10  # the curriculum starts with games this short
+_GROWING_SHARE = 0.3  # and reaches their full length this far into training
+_PLACED_PIECES = 15 * 90  # pairs of a piece and a square
 
 
 def _possible_moves() -> NDArray[np.intp]:
@@ -31,6 +32,20 @@ def _possible_moves() -> NDArray[np.intp]:
 
 
 _POSSIBLE_MOVES = _possible_moves()
+
+
+class _Window(NamedTuple):
+    """A stretch of a game that fits in the context."""
+
+    record: Record
+    is_mirrored: bool
+    start: int  # its first ply
+    wanted: NDArray[np.int64]  # the plies whose moves are to be predicted
+
+    @property
+    def length(self) -> int:
+        """In plies."""
+        return int(self.wanted[-1]) + 1 - self.start
 
 
 @dataclass
@@ -48,17 +63,25 @@ class MoveGpt(Policy):
     epochs: PositiveInt = 40
     games_a_batch: PositiveInt = 12
     learning_rate: PositiveFloat = 0.005
+    name_pieces: bool = field(default=False, repr=False)  # with one token a move, it says which piece moves
+    mirror: bool = field(default=False, repr=False)  # also learn from each game flipped left to right
+
+    @property
+    def _is_named(self) -> bool:
+        return self.name_pieces and self.tokens_a_move == 1
 
     @property
     def _start_token(self) -> int:
-        """The last two tokens begin a game and a window that starts in mid-game."""
+        """The first after the moves' own."""
+        if self._is_named:
+            return 2 * _PLACED_PIECES
         return 90 if self.tokens_a_move == 2 else len(_POSSIBLE_MOVES)
 
     def build(self, description: Any = None) -> Any:
         import transformers
 
         transformers.logging.set_verbosity_error()
-        vocabulary = self._start_token + 2
+        vocabulary = self._start_token + (4 if self.mirror else 2)
         network = None
         kinds: dict[str, Any] = {"llama": transformers.LlamaForCausalLM, "bert": transformers.BertLMHeadModel}
         if description:
@@ -79,67 +102,101 @@ class MoveGpt(Policy):
         self.network = network
         return network.config.to_diff_dict()
 
-    def _opening_token(self, start: int) -> int:
-        """The first token of a window that begins at this ply."""
-        return self._start_token + 1 if start > 0 else self._start_token
-
-    def _tokens(self, moves: Moves) -> NDArray[np.int64]:
-        """[move, token]"""
+    def _tokens(self, moves: Moves, boards: Board, plies: NDArray[np.int64]) -> NDArray[np.int64]:
+        """[move, token, part]. A named move's token is the sum of two parts: its piece on either square."""
+        origins, targets = np.divmod(moves.astype(np.int64), 90)
+        if self._is_named:
+            pieces = 90 * (boards[plies, origins].astype(np.int64) + GENERAL)
+            return np.column_stack([pieces + origins, _PLACED_PIECES + pieces + targets])[:, np.newaxis]
         if self.tokens_a_move == 2:
-            return np.column_stack(np.divmod(moves, 90)).astype(np.int64)
-        return np.searchsorted(_POSSIBLE_MOVES, moves)[:, np.newaxis]
+            return np.column_stack([origins, targets])[..., np.newaxis]
+        return np.searchsorted(_POSSIBLE_MOVES, moves).reshape(-1, 1, 1)
+
+    def _sequence(self, moves: Moves, boards: Board, start: int, end: int, is_mirrored: bool) -> NDArray[np.int64]:
+        """[token, part], of these plies. An opening token says if they start in mid-game, and if they are mirrored.
+
+        Players favour one wing in the opening, which mirrored games would hide if they weren't marked.
+        """
+        tokens = self._tokens(moves[start:end], boards, np.arange(start, end))
+        parts = tokens.shape[2]
+        opening = np.full((1, parts), self._start_token + (start > 0) + 2 * is_mirrored)
+        return np.concatenate([opening, tokens.reshape(-1, parts)])
+
+    def _logits(self, sequences: torch.Tensor, **options: torch.Tensor) -> torch.Tensor:
+        """[B, token, vocabulary], from [B, token, part]."""
+        network: Any = self.network
+        embedded = network.get_input_embeddings()(sequences.to(network.device)).sum(dim=2)
+        logits: torch.Tensor = network(inputs_embeds=embedded, use_cache=False, **options).logits
+        return logits
 
     def _window_start(self, plies: NDArray[np.int64]) -> NDArray[np.int64]:
         """The first ply that the model sees when it predicts each of these. Windows slide by half a context."""
         stride = self.context_plies // 2
         return np.maximum(plies // stride - 1, 0) * stride
 
-    def _windows(self, records: Sequence[Record]) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
-        """Inputs and targets, with each move a target once."""
+    def _windows(self, records: Sequence[Record], is_mirrored: bool) -> Iterator[_Window]:
+        """Each move is wanted in one of them."""
         for record in records:
             plies = np.arange(len(record.moves))
+            if self.winner_only:
+                plies = plies[np.where(plies % 2, BLACK, RED) == record.result]
             starts = self._window_start(plies)
-            tokens = self._tokens(record.moves)
-            movers = np.where(plies % 2, BLACK, RED)
-            wanted = movers == record.result if self.winner_only else np.ones(len(plies), np.bool_)
-            for start in np.unique(starts[wanted]):
-                span = slice(start, start + self.context_plies)
-                targets = np.where((wanted & (starts == start))[span, None], tokens[span], _IGNORED)
-                inputs = np.r_[self._opening_token(start), tokens[span].ravel()[:-1]]
-                yield torch.from_numpy(inputs), torch.from_numpy(targets.ravel())
+            shown = record.mirrored() if is_mirrored else record
+            for start in np.unique(starts).tolist():
+                yield _Window(shown, is_mirrored, start, plies[starts == start])
 
-    def _batches(self, records: Sequence[Record]) -> list[tuple[torch.Tensor, torch.Tensor]]:
+    def _batches(self, records: Sequence[Record], with_mirrors: bool) -> list[list[_Window]]:
         """Windows of like length go together, so that little is padding."""
-        windows = sorted(self._windows(records), key=lambda window: (int(window[0][0]), len(window[0])))
-        groups = (
-            zip(*windows[at : at + self.games_a_batch], strict=True)
-            for at in range(0, len(windows), self.games_a_batch)
+        windows = list(self._windows(records, is_mirrored=False))
+        if with_mirrors:
+            windows += self._windows(records, is_mirrored=True)
+        order = np.random.default_rng(0).permutation(len(windows))  # mixes the mirrored games in
+        windows = sorted((windows[at] for at in order), key=lambda window: (window.start > 0, window.length))
+        return [windows[at : at + self.games_a_batch] for at in range(0, len(windows), self.games_a_batch)]
+
+    def _loss(self, windows: Sequence[_Window]) -> torch.Tensor:
+        """The mean cross-entropy of the wanted moves: among the legal ones if pieces are named, or else by token."""
+        sequences = []
+        positions = []
+        for record, is_mirrored, start, wanted in windows:
+            boards = record.boards()
+            sequence = self._sequence(record.moves, boards, start, wanted[-1] + 1, is_mirrored)
+            sequences.append(torch.from_numpy(sequence[:-1]))
+            positions.append(boards[wanted])
+        logits = self._logits(pad_sequence(sequences, batch_first=True))
+
+        wanted_boards = np.concatenate(positions)
+        played = np.concatenate([window.record.moves[window.wanted] for window in windows])
+        firsts = np.concatenate(  # where the first token of each wanted move is predicted
+            [row * logits.shape[1] + (w.wanted - w.start) * self.tokens_a_move for row, w in enumerate(windows)]
         )
-        return [(pad_sequence(list(x), batch_first=True), pad_sequence(list(y), True, _IGNORED)) for x, y in groups]
+        logits = logits.flatten(0, 1)
+        if not self._is_named:
+            targets = self._tokens(played, wanted_boards, np.arange(len(played))).ravel()
+            places = np.add.outer(firsts, np.arange(self.tokens_a_move)).ravel()
+            return cross_entropy(logits[places], torch.from_numpy(targets).to(logits.device))
+        plies = np.concatenate([window.wanted for window in windows])
+        choices = choices_in(wanted_boards, np.where(plies % 2, BLACK, RED).astype(np.int8))
+        parts = self._tokens(choices.moves, wanted_boards, choices.owners)[:, 0]
+        return surprise(logits[firsts[choices.owners, np.newaxis], parts].sum(dim=1), choices, played)
 
     def fit(self, lesson: Lesson) -> list[dict[str, float]]:
-        train = self._batches(lesson.train)
-        validation = self._batches(lesson.validation)
+        train = self._batches(lesson.train, self.mirror)
+        validation = self._batches(lesson.validation, with_mirrors=False)
         if not train or not validation:
             raise ConfigError("winner_only needs games that were won, for training and for validation")
 
-        def loss(inputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-            logits = self.network(inputs.to(lesson.device), use_cache=False).logits
-            total = cross_entropy(logits.flatten(0, 1), targets.to(lesson.device).flatten(), reduction="sum")
-            return total / (targets != _IGNORED).sum().clamp(min=1).item()
-
         def batch_loss(rows: NDArray[np.int64], progress: float) -> torch.Tensor:
-            inputs, targets = train[rows[0]]
-            if self.curriculum and inputs[0, 0] == self._start_token:
-                length = self.tokens_a_move * int(_FIRST_PLIES + self.context_plies * progress / _GROWING_SHARE)
-                inputs = inputs[:, :length]
-                targets = targets[:, :length]
-            return loss(inputs, targets)
+            windows = train[rows[0]]
+            if self.curriculum:
+                plies = _FIRST_PLIES + self.context_plies * progress / _GROWING_SHARE
+                windows = [w if w.start else w._replace(wanted=w.wanted[w.wanted < plies]) for w in windows]
+            return self._loss(windows)
 
         def validation_loss() -> float:
             with torch.no_grad():
-                weights = [int((targets != _IGNORED).sum()) for _, targets in validation]
-                return float(np.average([loss(*batch).item() for batch in validation], weights=weights))
+                weights = [sum(len(window.wanted) for window in windows) for windows in validation]
+                return float(np.average([self._loss(windows).item() for windows in validation], weights=weights))
 
         self.network.to(lesson.device)
         schedule = Schedule(
@@ -154,37 +211,41 @@ class MoveGpt(Policy):
         return losses
 
     def score_record(self, record: Record, plies: Plies, choices: Choices) -> Scores:
-        return self._log_chances(record.moves, choices.owners, choices.moves)
+        return self._log_chances(record.moves, plies.boards, choices.owners, choices.moves)
 
     def score_moves(self, game: Game) -> Scores:
-        plies = np.full(len(game.legal_moves), len(game.moves))
-        return self._log_chances(np.array(game.moves, np.int16), plies, np.array(game.legal_moves, np.int16))
+        history = np.array(game.moves, np.int16)
+        plies = np.full(len(game.legal_moves), len(history))
+        return self._log_chances(history, game.boards(), plies, np.array(game.legal_moves, np.int16))
 
-    def _log_chances(self, history: Moves, plies: NDArray[np.int64], moves: Moves) -> Scores:
-        """Of each move, as the one played at its ply of `history`."""
+    def _log_chances(self, history: Moves, boards: Board, plies: NDArray[np.int64], moves: Moves) -> Scores:
+        """Of each move, as the one played at its ply of `history`. Named moves' are off by a constant for each ply."""
         scores = np.empty(len(moves))
         starts = self._window_start(plies)
         for start in np.unique(starts):
             rows = starts == start
-            seen = history[start : plies[rows].max()]
-            prefix = np.r_[self._opening_token(start), self._tokens(seen).ravel()]
+            prefix = self._sequence(history, boards, start, plies[rows].max(), is_mirrored=False)
             after = (plies[rows] - start) * self.tokens_a_move
-            scores[rows] = self._continuations(prefix, after, self._tokens(moves[rows]))
+            tokens = self._tokens(moves[rows], boards, plies[rows])
+            with torch.no_grad():
+                if self.tokens_a_move == 2:
+                    scores[rows] = self._two_token_scores(prefix[:, 0], after, tokens[..., 0])
+                else:
+                    chances = self._logits(torch.from_numpy(prefix)[None])[0].log_softmax(dim=1).numpy()
+                    scores[rows] = chances[after[:, np.newaxis], tokens[:, 0]].sum(axis=1)
         return scores
 
-    def _continuations(self, prefix: NDArray[np.int64], after: NDArray[np.int64], tokens: NDArray[np.int64]) -> Scores:
+    def _two_token_scores(
+        self, prefix: NDArray[np.int64], after: NDArray[np.int64], tokens: NDArray[np.int64]
+    ) -> Scores:
         """One pass scores them all: each distinct first token branches off the prefix, which is computed once."""
-        branching = after * 90 + tokens[:, 0] if self.tokens_a_move == 2 else after[:0]
-        branches, branch_of = np.unique(branching, return_inverse=True)
+        branches, branch_of = np.unique(after * 90 + tokens[:, 0], return_inverse=True)
         sees_up_to = np.r_[np.arange(len(prefix)), branches // 90]
         visible = (np.arange(len(sees_up_to)) <= sees_up_to[:, None]) | np.eye(len(sees_up_to), dtype=np.bool_)
-        with torch.no_grad():
-            logits = self.network(
-                torch.from_numpy(np.r_[prefix, branches % 90])[None],
-                attention_mask=torch.from_numpy(visible)[None, None],
-                position_ids=torch.from_numpy(np.r_[np.arange(len(prefix)), branches // 90 + 1])[None],
-                use_cache=False,
-            ).logits
+        logits = self._logits(
+            torch.from_numpy(np.r_[prefix, branches % 90]).view(1, -1, 1),
+            attention_mask=torch.from_numpy(visible)[None, None],
+            position_ids=torch.from_numpy(np.r_[np.arange(len(prefix)), branches // 90 + 1])[None],
+        )
         chances: Scores = logits[0].log_softmax(dim=1).numpy()
-        second = chances[len(prefix) + branch_of, tokens[:, 1]] if self.tokens_a_move == 2 else 0
-        return np.asarray(chances[after, tokens[:, 0]] + second)
+        return np.asarray(chances[after, tokens[:, 0]] + chances[len(prefix) + branch_of, tokens[:, 1]])

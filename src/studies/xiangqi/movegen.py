@@ -17,6 +17,7 @@ RED = 1
 BLACK = -1
 PAWN, ADVISOR, ELEPHANT, HORSE, CANNON, CHARIOT, GENERAL = range(1, 8)  # cheapest first
 MAX_MOVES = 128  # a legal army has at most 119
+MIRRORED = np.arange(90).reshape(10, 9)[:, ::-1].ravel()  # each square's image, left to right
 
 _STRAIGHT = ((0, 1), (1, 0), (0, -1), (-1, 0))
 _DIAGONAL = ((1, 1), (1, -1), (-1, -1), (-1, 1))
@@ -65,8 +66,11 @@ _STEPS, _SOURCES, _RAYS = _tables()
 
 
 @helper
-def reach(board: Board, origin: int, targets: Moves) -> int:
-    """Write where the piece on `origin` could go if its general's safety didn't matter. Returns how many."""
+def reach(board: Board, origin: int, targets: Moves, with_guarded: bool) -> int:
+    """Write where the piece on `origin` could go if its general's safety didn't matter. Returns how many.
+
+    `with_guarded` adds the squares on which it guards a piece of its own side.
+    """
     piece = board[origin]
     found = 0
     if abs(piece) in (CANNON, CHARIOT):
@@ -79,7 +83,7 @@ def reach(board: Board, origin: int, targets: Moves) -> int:
                     screened = True
                 elif board[target] or not screened:
                     targets[found] = target
-                    found += board[target] * piece <= 0
+                    found += with_guarded or board[target] * piece <= 0
                     if board[target]:
                         break
         return found
@@ -87,7 +91,7 @@ def reach(board: Board, origin: int, targets: Moves) -> int:
     for index in range(8):
         target = steps[index, 0]
         leg = steps[index, 1]
-        if target >= 0 and board[target] * piece <= 0 and (leg == origin or not board[leg]):
+        if target >= 0 and (with_guarded or board[target] * piece <= 0) and (leg == origin or not board[leg]):
             targets[found] = target
             found += 1
     return found
@@ -153,7 +157,7 @@ def write_legal_moves(board: Board, side: int, moves: Moves) -> int:
     for origin in range(90):
         if board[origin] * side > 0:
             start = found
-            for index in range(start, start + reach(board, origin, moves[start:])):
+            for index in range(start, start + reach(board, origin, moves[start:], False)):
                 move = 90 * origin + moves[index]
                 captured = make(board, move)
                 moves[found] = move

@@ -1,25 +1,25 @@
 """Everything that can pick a move: a trained model, the simple opponents, and Fairy-Stockfish."""
 
-import os
-import shutil
-import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...errors import ConfigError, EchoChessError
+from ...errors import ConfigError
 from ...game.jit import kernel
-from .game import Game, parse_move
+from ..engines import EngineProcess, find_program
+from ..search import best_move
+from .game import WORTH, Game, move_name, parse_move
 from .movegen import MAX_MOVES, Board, Moves, make, unmake, write_legal_moves
 from .plies import Scores
+from .policy import Policy
 from .records import Record
+from .tree import XiangqiTree
 
 Player: TypeAlias = Callable[[Game], int]
 
-_WORTH = np.array([0, 1, 2, 2, 4, 4.5, 9, 0])
 _WIN = 1000.0
 
 
@@ -36,6 +36,11 @@ def best_scored(score: Callable[[Game], Scores], use_rules: bool = True) -> Play
     return choose
 
 
+def searching_player(policy: Policy | None, plies: int = 0, seconds: float | None = None) -> Player:
+    """With 0 plies and no `seconds`, the article's value player. With no policy, it counts material."""
+    return lambda game: best_move(XiangqiTree(policy, game), plies, seconds)
+
+
 def random_player(random: np.random.Generator) -> Player:
     """Every legal move is as likely as any other."""
     return lambda game: int(random.choice(game.legal_moves))
@@ -48,7 +53,7 @@ def greedy_player(random: np.random.Generator) -> Player:
         targets = np.array(game.legal_moves) % 90
         victims = abs(game.board[targets])
         tie_breaks = random.random(len(targets)) / 4
-        return np.asarray(_WORTH[victims] + tie_breaks)
+        return np.asarray(WORTH[victims] + tie_breaks)
 
     return best_scored(gains, use_rules=False)
 
@@ -72,14 +77,14 @@ def _add_material_two_plies_on(
         captured = make(board, moves[index])
         worst = -_WIN
         for reply in replies[: write_legal_moves(board, -side, replies)]:
-            worst = max(worst, _WORTH[abs(board[reply % 90])])
-        scores[index] += _WORTH[abs(captured)] - worst
+            worst = max(worst, WORTH[abs(board[reply % 90])])
+        scores[index] += WORTH[abs(captured)] - worst
         unmake(board, moves[index], captured)
 
 
 def find_engine() -> str | None:
     """The path of Fairy-Stockfish, on PATH or in /usr/games; None if it is not installed."""
-    return shutil.which("fairy-stockfish", path=f"{os.environ.get('PATH', '')}{os.pathsep}/usr/games")
+    return find_program("fairy-stockfish")
 
 
 @contextmanager
@@ -87,16 +92,11 @@ def engine_player(depth: int) -> Iterator[Player]:
     """Fairy-Stockfish over UCCI, in which it speaks ICCS."""
     if not (path := find_engine()):
         raise ConfigError("Fairy-Stockfish is not installed; on Debian or Ubuntu: apt install fairy-stockfish")
-    with subprocess.Popen([path], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as engine:
+    with closing(EngineProcess(path, "ucci")) as engine:
 
-        def ask(command: str, answer: str) -> list[str]:
-            assert engine.stdin is not None
-            assert engine.stdout is not None
-            engine.stdin.write(f"{command}\n")
-            for line in engine.stdout:
-                if line.startswith(answer):
-                    return line.split()
-            raise EchoChessError("Fairy-Stockfish stopped without answering")
+        def choose(game: Game) -> int:
+            moves = " ".join(map(move_name, game.moves))  # with them, it sees a perpetual check coming
+            answer = engine.ask(f"position fen {game.start} moves {moves}\ngo depth {depth}", "bestmove")
+            return parse_move(answer[-1].split()[1])
 
-        ask("ucci", "ucciok")
-        yield lambda game: parse_move(ask(f"position fen {game.fen()}\ngo depth {depth}", "bestmove")[1])
+        yield choose

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
 
 from ...models.torch_loop import Checkpoint
-from .game import Choices, Game
+from .game import Choices, Game, material_values
+from .movegen import MAX_MOVES, Board, Moves
 from .plies import Plies, Scores
 from .records import Record
 
@@ -23,6 +26,15 @@ class Lesson(NamedTuple):
     device: torch.device
     minutes: float
     checkpoint: Checkpoint | None = None
+
+
+def surprise(logits: torch.Tensor, choices: Choices, played: Moves) -> torch.Tensor:
+    """The cross-entropy of the moves that were played, each among the legal moves of its position."""
+    places = np.arange(len(choices.moves)) - choices.starts[choices.owners]
+    table = logits.new_full((len(played), MAX_MOVES), -torch.inf)
+    table[choices.owners, places] = logits
+    is_played = choices.moves == played[choices.owners]
+    return (table.logsumexp(dim=1) - logits[is_played]).mean()
 
 
 @dataclass
@@ -47,3 +59,7 @@ class Policy(ABC):
     @abstractmethod
     def score_moves(self, game: Game) -> Scores:
         """Score `game.legal_moves`."""
+
+    def values(self, boards: Board, sides: NDArray[np.int8]) -> Scores:
+        """Each position's expected result for the side to move, from -1 to 1. Without a value head, by material."""
+        return material_values(boards, sides)

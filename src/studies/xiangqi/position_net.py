@@ -1,6 +1,6 @@
 """The article's proposal: a position goes in and a move comes out, with a value head trained on results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,17 +11,19 @@ from torch import nn
 from torch.nn.functional import mse_loss
 
 from ...models.torch_loop import Schedule, train_network
-from . import tactics
+from ..bags import summed
+from . import survey, tactics
 from .game import Choices, Game, choices_in
-from .movegen import MAX_MOVES, RED, Board, Moves
+from .movegen import RED, Board, Moves
 from .plies import Plies, Scores
-from .policy import Lesson, Policy
+from .policy import Lesson, Policy, surprise
 from .records import Record
 
 _SQUARES = np.arange(90).reshape(10, 9)
-# [is Black to move, is mirrored]: where each square goes. Each of the four is its own inverse.
-_VIEWS = np.array([[_SQUARES, _SQUARES[:, ::-1]], [_SQUARES[::-1], _SQUARES[::-1, ::-1]]]).reshape(2, 2, 90)
+# Where each square goes: as it is, mirrored, turned for Black, and both. Each of the four is its own inverse.
+_VIEWS = np.array([_SQUARES, _SQUARES[:, ::-1], _SQUARES[::-1], _SQUARES[::-1, ::-1]]).reshape(4, 90)
 _VALIDATION_PLIES = 40_000
+_VALUE_WIDTH = 32
 
 
 @dataclass
@@ -36,34 +38,36 @@ class PositionNet(Policy):
     epochs: PositiveInt = 12
     batch_size: PositiveInt = 512
     learning_rate: PositiveFloat = 0.003
+    surveyed: bool = field(default=False, repr=False)  # read `survey`'s facts, with a deeper network and Muon
 
     def build(self, description: Any = None) -> Any:
-        self.network = _Network(self.width, self.blocks, self.move_width)
+        kind = _SurveyNetwork if self.surveyed else _Network
+        self.network = kind(self.width, self.blocks, self.move_width)
+
+    def _tensors(self, *arrays: NDArray[Any]) -> list[torch.Tensor]:
+        device = next(self.network.parameters()).device
+        return [torch.from_numpy(array).to(device) for array in arrays]
 
     def _run(self, boards: Board, sides: NDArray[np.int8], choices: Choices, mirrored: NDArray[np.bool_]) -> Any:
-        """A logit for each move, and each position's value. The network always sees the mover as Red."""
-        views = _VIEWS[(sides != RED).astype(int), mirrored.astype(int)]
-        boards = np.take_along_axis(boards, views, axis=1) * sides[:, np.newaxis]
-        origins, targets = (views[choices.owners, squares] for squares in np.divmod(choices.moves, 90))
+        """A logit for each move, and each position's value."""
+        boards, views = _as_red(boards, sides, mirrored)
+        origins, targets = (_VIEWS[views[choices.owners], squares] for squares in np.divmod(choices.moves, 90))
         moves: Moves = (90 * origins + targets).astype(np.int16)
-        inputs = tactics.describe_pieces(boards), tactics.describe_moves(boards, choices.owners, moves), choices.owners
-        device = next(self.network.parameters()).device
-        return self.network(*(torch.from_numpy(array).to(device) for array in inputs))
+        facts: list[NDArray[Any]]
+        if self.surveyed:
+            facts = [*survey.survey_positions(boards, views), *survey.survey_moves(boards, choices.owners, moves)]
+        else:
+            facts = [tactics.describe_pieces(boards), tactics.describe_moves(boards, choices.owners, moves)]
+        return self.network(*self._tensors(*facts, choices.owners))
 
     def _loss(self, plies: Plies, rows: NDArray[np.int64], mirrored: NDArray[np.bool_]) -> torch.Tensor:
         boards = plies.boards[rows]
         sides = plies.sides[rows]
         choices = choices_in(boards, sides)
         logits, values = self._run(boards, sides, choices, mirrored)
-        places = np.arange(len(choices.moves)) - choices.starts[choices.owners]
-        table = logits.new_full((len(rows), MAX_MOVES), -torch.inf)
-        table[choices.owners, places] = logits
-        is_played = choices.moves == plies.played[rows][choices.owners]
-        surprise = table.logsumexp(dim=1) - logits[is_played]
         results = torch.tensor(plies.results[rows], dtype=torch.float32, device=values.device)
         targets = torch.where(results.isnan(), values.detach(), results)  # no result, so no error
-        loss: torch.Tensor = surprise.mean() + self.value_weight * mse_loss(values, targets)
-        return loss
+        return surprise(logits, choices, plies.played[rows]) + self.value_weight * mse_loss(values, targets)
 
     def fit(self, lesson: Lesson) -> list[dict[str, float]]:
         train = Plies.of(lesson.train)
@@ -87,8 +91,11 @@ class PositionNet(Policy):
         schedule = Schedule(
             self.epochs, self.batch_size, self.learning_rate, decay=True, warm_up=0.01, minutes=lesson.minutes
         )
+        weights = self.network.named_parameters() if self.surveyed else ()
+        matrices = [weight for name, weight in weights if name.startswith("blocks.") and weight.ndim == 2]
+        rows = len(train.played)
         losses = train_network(
-            self.network, len(train.played), batch_loss, validation_loss, schedule, lesson.seed, lesson.checkpoint
+            self.network, rows, batch_loss, validation_loss, schedule, lesson.seed, lesson.checkpoint, matrices
         )
         self.network.cpu()
         return losses
@@ -99,6 +106,14 @@ class PositionNet(Policy):
             logits, values = self._run(boards, sides, choices, np.zeros(len(boards), np.bool_))
         return logits.numpy(), values.numpy()
 
+    def values(self, boards: Board, sides: NDArray[np.int8]) -> Scores:
+        """As `assess` gives them, in less time."""
+        boards, views = _as_red(boards, sides, np.zeros(len(boards), np.bool_))
+        facts = survey.survey_positions(boards, views) if self.surveyed else [tactics.describe_pieces(boards)]
+        network: Any = self.network
+        with torch.inference_mode():
+            return np.asarray(network.value(*self._tensors(*facts)).numpy())
+
     def score_record(self, record: Record, plies: Plies, choices: Choices) -> Scores:
         return self.assess(plies.boards, plies.sides, choices)[0]
 
@@ -108,25 +123,78 @@ class PositionNet(Policy):
         return self.assess(boards, sides, choices_in(boards, sides))[0]
 
 
+def _as_red(boards: Board, sides: NDArray[np.int8], mirrored: NDArray[np.bool_]) -> tuple[Board, NDArray[np.int64]]:
+    """The boards as a network sees them, with the mover as Red, and the row of `_VIEWS` that did it."""
+    views = 2 * (sides != RED) + mirrored
+    return np.take_along_axis(boards, _VIEWS[views], axis=1) * sides[:, np.newaxis], views
+
+
+def _table(ranges: tuple[int, ...], width: int, spread: float) -> nn.EmbeddingBag:
+    table = nn.EmbeddingBag(sum(ranges), width, mode="sum")
+    nn.init.normal_(table.weight, std=spread)
+    return table
+
+
+def _block(width: int) -> nn.Module:
+    return nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width))
+
+
 class _Network(nn.Module):
     """The position is read once. It then gates a small description of each legal move."""
 
     def __init__(self, width: int, blocks: int, move_width: int) -> None:
         super().__init__()
-        self.pieces = nn.EmbeddingBag(sum(tactics.PIECE_RANGES), width, mode="sum")
-        self.moves = nn.EmbeddingBag(sum(tactics.MOVE_RANGES), move_width, mode="sum")
-        for table in (self.pieces, self.moves):
-            nn.init.normal_(table.weight, std=0.1)
-        self.blocks = nn.ModuleList(
-            nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width))
-            for _ in range(blocks)
-        )
+        self.pieces = _table(tactics.PIECE_RANGES, width, 0.1)
+        self.moves = _table(tactics.MOVE_RANGES, move_width, 0.1)
+        self.blocks = nn.ModuleList(_block(width) for _ in range(blocks))
         self.heads = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 2 * move_width + 1))
 
-    def forward(self, pieces: torch.Tensor, moves: torch.Tensor, owners: torch.Tensor) -> Any:
+    def _read(self, pieces: torch.Tensor) -> Any:
         state = self.pieces(pieces)  # [B, W]
         for block in self.blocks:
             state = state + block(state)
-        heads = self.heads(state)
+        return self.heads(state)
+
+    def value(self, pieces: torch.Tensor) -> Any:
+        return self._read(pieces)[:, 0].tanh()
+
+    def forward(self, pieces: torch.Tensor, moves: torch.Tensor, owners: torch.Tensor) -> Any:
+        heads = self._read(pieces)
         shift, gate = heads[:, 1:].index_select(0, owners).chunk(2, dim=1)  # [M, move width] each
         return ((self.moves(moves) + shift).relu() * gate).sum(dim=1), heads[:, 0].tanh()
+
+
+class _SurveyNetwork(nn.Module):
+    """As `_Network`, with a hidden layer for each move.
+
+    The value has a small network to itself. A large one learns the games' results by heart, and slows the search.
+    """
+
+    def __init__(self, width: int, blocks: int, move_width: int) -> None:
+        super().__init__()
+        self.pieces = _table(survey.PIECE_RANGES, width, 0.05)
+        self.moves = _table(survey.MOVE_RANGES, move_width, 0.05)
+        self.blocks = nn.ModuleList(_block(width) for _ in range(blocks))
+        self.heads = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 2 * move_width))
+        self.move_layer = nn.Linear(move_width, move_width)
+        self.value_pieces = _table(survey.PIECE_RANGES, _VALUE_WIDTH, 0.02)
+        self.value_head = nn.Linear(_VALUE_WIDTH, 1)
+
+    def value(self, pieces: torch.Tensor, piece_starts: torch.Tensor) -> Any:
+        return self.value_head(summed(self.value_pieces.weight, pieces, piece_starts).relu())[:, 0].tanh()
+
+    def forward(
+        self,
+        pieces: torch.Tensor,
+        piece_starts: torch.Tensor,
+        moves: torch.Tensor,
+        move_starts: torch.Tensor,
+        owners: torch.Tensor,
+    ) -> Any:
+        state = summed(self.pieces.weight, pieces, piece_starts)  # [B, W]
+        for block in self.blocks:
+            state = state + block(state)
+        shift, gate = (half.index_select(0, owners) for half in self.heads(state).chunk(2, dim=1))  # [M, move width]
+        described = summed(self.moves.weight, moves, move_starts) + shift
+        described = described + self.move_layer(described.relu())
+        return (described.relu() * gate).sum(dim=1), self.value(pieces, piece_starts)

@@ -18,7 +18,7 @@ from ...errors import LevelError
 from ...progress import progress_bar
 from ..pgn import PgnGame, split_games
 from .game import START, move_name, parse_fen
-from .movegen import BLACK, MAX_MOVES, RED, Board, Moves, replay_xiangqi_game
+from .movegen import BLACK, MAX_MOVES, MIRRORED, RED, Board, Moves, replay_xiangqi_game
 from .notation import read_moves
 
 _ENCODINGS = (*WESTERN, "cp950", "gb18030")
@@ -43,6 +43,11 @@ class Record(NamedTuple):
         if legal < len(self.moves):
             raise LevelError(f"ply {legal + 1}: {move_name(self.moves[legal])} is not a legal move")
         return boards[:-1]
+
+    def mirrored(self) -> "Record":
+        """The same game, flipped left to right."""
+        origins, targets = np.divmod(self.moves, 90)
+        return self._replace(moves=(90 * MIRRORED[origins] + MIRRORED[targets]).astype(np.int16))
 
     def split(self) -> str:
         """Games that share their first 30 moves share a split, because near-duplicates abound."""

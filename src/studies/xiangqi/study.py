@@ -9,13 +9,13 @@ from pydantic import PositiveInt
 
 from ...errors import DataError
 from ...files import digest
-from ...models.torch_loop import Checkpoint, pick_device
+from ...models.torch_loop import pick_device
 from ...parallel import thread_count
 from ...pipeline import layout
 from ...pipeline.config import Member
 from ...progress import progress_bar, say
 from ..config import StudyConfig
-from ..stages import Findings, list_skipped
+from ..stages import Findings, checkpoint_of, list_skipped
 from .players import searched_game
 from .plies import Book, accuracy, random_legal
 from .policy import Lesson, Policy
@@ -45,7 +45,7 @@ class XiangqiStudy:
             raise DataError(f"none of the {len(records):,} usable games is in the {empty[0]} split; it takes about 100")
 
         data_hash = digest(*(part for record in records for part in record))
-        checkpoint = Checkpoint(root / layout.SCRATCH / "checkpoint", digest(policy, config.seed, data_hash))
+        checkpoint = checkpoint_of(policy, config.seed, data_hash, root)
         say(f"Training on {len(splits['train']):,} games, for at most {config.budget.minutes:g} minutes.")
         losses = policy.fit(
             Lesson(splits["train"], splits["validation"], config.seed, device, config.budget.minutes, checkpoint)

@@ -60,7 +60,7 @@ def _describe_xiangqi_moves(
         safety_before = _safety(board, origin)
         captured = make(board, move)
         threatened = 0  # the best piece that could be won next
-        for index in range(reach(board, target, targets)):
+        for index in range(reach(board, target, targets, False)):
             victim = -board[targets[index]]
             if victim and (_WORTH[victim] > _WORTH[kind] or not cheapest_attacker(board, targets[index], BLACK)):
                 threatened = max(threatened, victim)
