@@ -1,19 +1,15 @@
 """Spreads batch work over cores. Kernels release the GIL, so threads are enough."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
 from .errors import ConfigError
 
 T = TypeVar("T")
-
-_TURN_SECONDS = 0.0002
 
 _pause: ContextVar[Callable[[], None]] = ContextVar("pause", default=lambda: None)
 
@@ -50,23 +46,11 @@ def thread_count(threads: int | None = None) -> int:
 def one_ahead(items: Iterator[T]) -> Iterator[T]:
     """The same items, none of which may be None. Each is made on another thread while the caller uses the last."""
     item = next(items, None)  # here, where Ctrl-C can end a wait for standard input
-    # This pool's thread, unlike an executor's, doesn't hold up the exit after Ctrl-C.
-    with ThreadPool(1) as pool, _quick_turns():
+    with ThreadPoolExecutor(1) as pool:
         while item is not None:
-            coming = pool.apply_async(next, (items, None))
+            coming = pool.submit(next, items, None)
             yield item
-            item = coming.get()
-
-
-@contextmanager
-def _quick_turns() -> Iterator[None]:
-    """By default, a thread that comes out of a kernel waits 5 ms for one that is running Python."""
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(_TURN_SECONDS)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(usual)
+            item = coming.result()
 
 
 def map_chunks(work: Callable[[slice], T], rows: int, chunk_rows: int = 1024, threads: int | None = None) -> list[T]:

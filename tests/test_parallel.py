@@ -1,4 +1,3 @@
-import sys
 import threading
 
 import pytest
@@ -15,7 +14,6 @@ def test_the_next_item_is_made_while_the_caller_has_the_last_and_an_error_keeps_
             yield number
         raise ValueError("line 4")
 
-    interval = sys.getswitchinterval()
     ahead = one_ahead(items())
     assert next(ahead) == 0
     assert made[1].wait(60)
@@ -23,4 +21,3 @@ def test_the_next_item_is_made_while_the_caller_has_the_last_and_an_error_keeps_
     assert [next(ahead), next(ahead)] == [1, 2]
     with pytest.raises(ValueError, match="line 4"):
         next(ahead)
-    assert sys.getswitchinterval() == pytest.approx(interval)

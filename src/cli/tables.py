@@ -15,6 +15,7 @@ from ..parallel import one_ahead
 from ..progress import progress_bar, say
 
 _FAULTS_SHOWN = 10
+_TURN_SECONDS = 0.0002
 
 
 def read(
@@ -25,6 +26,8 @@ def read(
     labels: Literal["required", "ignored"] = "ignored",
 ) -> Iterator[Rows]:
     """The file's rows, in chunks. The caller adds the bad ones to `faults`, and it is an error if all of them are."""
+    # By default, a thread that comes out of a kernel would wait 5 ms for the one that reads.
+    sys.setswitchinterval(_TURN_SECONDS)
     count = 0
     with progress_bar("reading", None, " rows") as bar:
         for rows in one_ahead(read_rows(file, Columns(fen_column, label_column), labels)):

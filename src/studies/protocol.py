@@ -7,7 +7,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise, takewhile
 from typing import Any, Literal, Protocol, TypeAlias
 
@@ -77,7 +77,7 @@ class Engine:
             case [self._protocol]:
                 self._greet()
             case ["isready"]:
-                self._set_up(None, [])
+                self._set_up(None, [])  # the first call loads the model
                 _send("readyok")
             case ["setoption", "name", name, "value", value] | ["setoption", name, value]:
                 if name.lower() == "search":
@@ -93,6 +93,8 @@ class Engine:
                 self._finish()
                 self._go(rest)
             case ["stop"]:
+                if self._protocol == "ucci" and not (self._thinker and self._thinker.is_alive()):
+                    _send("nobestmove")
                 self._halt()
             case ["ponderhit", *_]:
                 self._deadline = time.monotonic() + self._seconds
@@ -127,20 +129,27 @@ class Engine:
             self._thinker.join()
 
     def _go(self, words: list[str]) -> None:
-        tree = self._position and self._set_up(*self._position)
-        moves = [move for move in tree.legal_moves if tree.name_of(move) not in self._banned] if tree else []
-        if not tree or not moves:
-            _send("bestmove 0000" if self._protocol == "uci" else "nobestmove")
-            return
+        self._thinker = None
+        self._stop.clear()
+        self._may_answer.clear()
+        if "infinite" not in words and "ponder" not in words:
+            self._may_answer.set()
+        self._thinker = threading.Thread(target=self._task_for(words))
+        self._thinker.start()
+
+    def _task_for(self, words: list[str]) -> Callable[[], None]:
+        """What the thinker is to do for this `go`. The clock starts now."""
+        if self._position is None:
+            return self._give_no_move
+        tree = self._set_up(*self._position)
+        moves = [move for move in tree.legal_moves if tree.name_of(move) not in self._banned]
+        if not moves:
+            return self._give_no_move
         named = words[words.index("searchmoves") :] if "searchmoves" in words else []
         moves = [move for move in moves if tree.name_of(move) in named] or moves
         limits = {name: int(value) for name, value in pairwise(words) if value.removeprefix("-").isdecimal()}
         self._seconds = self._seconds_for(limits, tree.side)
         self._deadline = math.inf if "ponder" in words else time.monotonic() + self._seconds
-        self._stop.clear()
-        self._may_answer.clear()
-        if "infinite" not in words and "ponder" not in words:
-            self._may_answer.set()
 
         is_timed = self._seconds < math.inf and self._switches["useclock"]
         if "depth" in limits:
@@ -153,8 +162,11 @@ class Engine:
             plies = None
         else:
             plies = self._plies
-        self._thinker = threading.Thread(target=self._think, args=(tree, moves, plies, limits.get("nodes", math.inf)))
-        self._thinker.start()
+        return partial(self._think, tree, moves, plies, limits.get("nodes", math.inf))
+
+    def _give_no_move(self) -> None:
+        self._may_answer.wait()
+        _send("bestmove 0000" if self._protocol == "uci" else "nobestmove")
 
     def _seconds_for(self, limits: dict[str, int], side: int) -> float:
         """UCI gives each colour's clock, and UCCI the mover's."""

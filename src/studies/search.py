@@ -42,7 +42,7 @@ class Tree(Protocol):
         """
 
     def options(self) -> list[Option]:
-        """Every legal move, the most promising first, evaluated in one batch."""
+        """Every legal move, the most promising first, evaluated in one batch. A mate is worth a half."""
 
     def captures(self) -> list[Option]:
         """Those that don't plainly give more than they take, the biggest first."""
@@ -94,9 +94,10 @@ class Search:
         options = self._options
         bar = -2 * MATE  # the best value yet, less its move's doubt
         for rank, option in enumerate(list(options)):
-            value = self._ranked(option, rank, plies, 0, bar + option.doubt, MATE)
-            if value - option.doubt > bar:
-                bar = value - option.doubt
+            alpha = bar if _is_mate(bar) else bar + option.doubt
+            value = self._ranked(option, rank, plies, 0, alpha, MATE)
+            if value > alpha:
+                bar = value if _is_mate(value) else value - option.doubt
                 self.best = Choice(option.move, value, option.replies[0].move if option.replies else None)
                 options.insert(0, options.pop(rank))
         return self.best
@@ -115,7 +116,8 @@ class Search:
 
     def _ranked(self, option: Option, rank: int, plies: int, ply: int, alpha: float, beta: float) -> float:
         """The value of a move that has this many more promising ones before it."""
-        if self._selective and rank and plies > 0 and alpha > -0.5:  # facing mate, every defence gets its full depth
+        is_facing_mate = alpha < 0 and _is_mate(alpha)  # then every defence gets its full depth
+        if self._selective and rank and plies > 0 and not is_facing_mate:
             fewer = plies - rank.bit_length()
             glance = self._after(option, fewer, ply, alpha, alpha + _HAIR) if fewer > 0 else option.value
             if glance <= alpha:
@@ -139,13 +141,15 @@ class Search:
         if plies > 0 or (plies > -_CAPTURE_PLIES and self._tree.in_check()):
             best = -MATE
             options = last.replies or self._counted(self._tree.options())
-            last.replies = self._kept(options)
+            if self.nodes < _KEPT_POSITIONS:
+                last.replies = options
         else:
             best = -last.value  # it may leave things as they stand
             if best >= beta or plies <= -_CAPTURE_PLIES:
                 return best
             options = self._counted(self._tree.captures()) if last.captures is None else last.captures
-            last.captures = self._kept(options)
+            if self.nodes < _KEPT_POSITIONS:
+                last.captures = options
         for rank, option in enumerate(list(options)):
             value = self._ranked(option, rank, plies, ply, max(alpha, best), beta)
             if value > max(alpha, best):
@@ -159,8 +163,9 @@ class Search:
         self.nodes += len(options)
         return options
 
-    def _kept(self, options: list[Option]) -> list[Option] | None:
-        return options if self.nodes < _KEPT_POSITIONS else None
+
+def _is_mate(value: float) -> bool:
+    return abs(value) > 0.75
 
 
 def best_move(tree: Tree, plies: int = 0, seconds: float | None = None) -> Any:

@@ -121,7 +121,7 @@ def test_the_uci_engine_takes_a_set_up_position_with_stale_rights(cli):
 
 def test_bad_uci_input_is_reported_and_not_played_on(cli):
     said = cli("chess", "uci", "--bundle", MODEL, stdin="what\nposition startpos moves e2e5\ngo\nisready\n").out
-    assert said.splitlines()[1:] == ["bestmove 0000", "readyok"]
+    assert sorted(said.splitlines()[1:]) == ["bestmove 0000", "readyok"]
     assert said.startswith("info string error: illegal")
 
 

@@ -92,9 +92,20 @@ def test_a_repetition_with_only_some_checks_draws():
     assert game.result() == 0
 
 
-def test_the_search_knows_that_checking_for_ever_loses():
+def test_the_search_knows_that_checking_for_ever_loses_and_claims_no_win_too_soon():
     fen, cycle = RED_CHECKS
-    assert Search(xiangqi_tree.set_up(None, fen, cycle[:3])).choose(1)[:2] == (parse_move("e8e9"), MATE - MATE_STEP)
+
+    def value(plies_played):
+        tree = xiangqi_tree.set_up(None, fen, (cycle * 2)[:plies_played])
+        return Search(tree, [parse_move(cycle[plies_played % 4])]).choose(0).value
+
+    assert value(3) < 0  # Black is a chariot down, and Red may still turn aside
+    assert (value(4), value(7)) == (MATE_STEP - MATE, MATE - MATE_STEP)
+
+
+def test_a_selective_search_sees_a_mate_that_its_evaluation_does_not():
+    tree = chess_tree.set_up(material_count, "4r1k1/5ppp/8/3p4/8/8/P4PPP/3R2K1 w - - 0 1", [])
+    assert Search(tree, selective=True).choose(2).move.uci() != "d1d5"
 
 
 @pytest.mark.parametrize(
@@ -165,12 +176,17 @@ def test_the_search_goes_on_after_ponderhit_until_its_clock_runs_out(gui):
     assert chess.Move.from_uci(gui("ponderhit", "bestmove")[-1].split()[1]) in chess.Board().legal_moves
 
 
+def test_pondering_on_a_finished_game_waits_to_be_stopped(gui):
+    assert gui("position startpos moves f2f3 e7e5 g2g4 d8h4\ngo ponder\nisready", "readyok") == ["readyok"]
+    assert gui("stop", "bestmove") == ["bestmove 0000"]
+
+
 @pytest.mark.parametrize(("study", "name"), [("chess", "uci"), ("xiangqi", "ucci")])
 def test_the_greeting_comes_before_any_kernel_or_model_is_loaded(study, name):
     script = f"""
 import atexit, io, sys
 from echochess.cli.main import main
-sys.argv, sys.stdin = ["echochess", "{study}", "{name}", "--bundle", "model.zip"], io.StringIO("{name}")
+sys.argv, sys.stdin = ["echochess", "{study}", "{name}", "--bundle", sys.executable], io.StringIO("{name}")
 atexit.register(lambda: print(sorted({{"numba", "onnxruntime", "torch"}} & set(sys.modules))))
 main()
 """
@@ -179,6 +195,7 @@ main()
 
 
 def test_an_engine_with_the_wrong_bundle_says_so(cli):
+    assert "No such file" in cli("chess", "uci", "--bundle", "typo.zip", stdin="uci\n").error
     wrong = CHESS_FORMAT_1 / "bundle.zip"
     assert "not a Xiangqi model" in cli("xiangqi", "ucci", "--bundle", wrong, stdin="ucci\nisready\n").error
 
@@ -192,7 +209,7 @@ def test_ucci_as_a_gui_speaks_it(cli):
     assert said[-5:] == ["ucciok", "readyok", said[-3], "bestmove b7b9", "bye"]
     assert " score 9999 " in said[-3]
     assert "b7b9" not in answers(mate_in_one, "banmoves b7b9", "go depth 1")[-2]
-    assert answers(f"{mate_in_one} moves b7b9", "go depth 1") == ["nobestmove", "bye"]
+    assert answers(f"{mate_in_one} moves b7b9", "go depth 1") == answers("stop") == ["nobestmove", "bye"]
     assert answers("position startpos moves a0a5", "go depth 1")[:2] == [
         "info string error: a0a5 is not legal here",
         "nobestmove",

@@ -51,6 +51,8 @@ def uci(bundle: BundleFile, search: Search = 0) -> None:
     """Be a UCI engine, for a chess GUI."""
     from .. import protocol
 
+    bundle.stat()  # a mistyped path fails now; the model is loaded after the greeting
+
     def load() -> "SetUp":
         from .evaluator import load_evaluator
         from .tree import set_up

@@ -24,6 +24,7 @@ Shard: TypeAlias = list[tuple[int, Game]]  # games with their numbers
 
 _SHARD_POSITIONS = 4000
 _PLAYED_GAME_POSITIONS = 200
+_METHOD = 2  # of playing and labelling; shards that another one made are not reused
 _FEWEST_GAMES = 3  # one for each split; these are labelled however short the time
 
 
@@ -58,7 +59,7 @@ class Labeller:
         return Stockfish(self.stockfish, Limit(depth=self.depth))
 
     def _label_shard(self, shard: Shard, engine_name: str, deadline: float) -> Dataset:
-        path = self.folder / f"{digest(shard, engine_name, self.depth)[:24]}.npz"
+        path = self.folder / f"{digest(shard, engine_name, self.depth, _METHOD)[:24]}.npz"
         if path.exists():
             return Dataset.load(path)
         rows: list[tuple[object, ...]] = []

@@ -68,7 +68,26 @@ class ChessTree:
         before = pieces_of(self._board)
         pieces = np.array([pieces_after(self._board, before, move) for move in moves], np.uint64)
         leads = self._evaluate(pieces, np.full(len(moves), not self._board.turn)) - 0.5
-        return list(map(Option, moves, (self.side * leads).tolist()))
+        options = list(map(Option, moves, (self.side * leads).tolist()))
+        # A selective search trusts these values, so it must not depend on the evaluation to notice a mate.
+        board = self._board
+        checking = _checking_squares(board)
+        for option in options:
+            move = option.move
+            if checking[board.piece_type_at(move.from_square)] >> move.to_square & 1 and board.gives_checkmate(move):
+                option.value = 0.5
+        return options
+
+
+def _checking_squares(board: chess.Board) -> dict[chess.PieceType | None, int]:
+    """For each kind, where it might check from. Discovered checks are left out."""
+    king = board.king(not board.turn) or 0
+    jumps = chess.BB_KNIGHT_ATTACKS[king]
+    diagonals = chess.BB_DIAG_ATTACKS[king][chess.BB_DIAG_MASKS[king] & board.occupied]
+    lines = chess.BB_RANK_ATTACKS[king][chess.BB_RANK_MASKS[king] & board.occupied]
+    lines |= chess.BB_FILE_ATTACKS[king][chess.BB_FILE_MASKS[king] & board.occupied]
+    pawns = chess.BB_PAWN_ATTACKS[not board.turn][king] | chess.BB_BACKRANKS
+    return dict(zip(chess.PIECE_TYPES, (pawns, jumps, diagonals, lines, diagonals | lines, 0), strict=True))
 
 
 def set_up(evaluate: Evaluate, fen: str | None, moves: Sequence[str]) -> ChessTree:

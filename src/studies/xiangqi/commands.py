@@ -82,6 +82,8 @@ def ucci(
     """Be a UCCI engine, for a Xiangqi GUI."""
     from ..protocol import Engine
 
+    bundle.stat()  # a mistyped path fails now; the model is loaded after the greeting
+
     def load() -> "SetUp":
         from .tree import set_up
 

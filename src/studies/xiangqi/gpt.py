@@ -171,14 +171,20 @@ class MoveGpt(Policy):
             [row * logits.shape[1] + (w.wanted - w.start) * self.tokens_a_move for row, w in enumerate(windows)]
         )
         logits = logits.flatten(0, 1)
-        if not self._is_named:
-            targets = self._tokens(played, wanted_boards, np.arange(len(played))).ravel()
-            places = np.add.outer(firsts, np.arange(self.tokens_a_move)).ravel()
-            return cross_entropy(logits[places], torch.from_numpy(targets).to(logits.device))
-        plies = np.concatenate([window.wanted for window in windows])
-        choices = choices_in(wanted_boards, np.where(plies % 2, BLACK, RED).astype(np.int8))
-        parts = self._tokens(choices.moves, wanted_boards, choices.owners)[:, 0]
-        return surprise(logits[firsts[choices.owners, np.newaxis], parts].sum(dim=1), choices, played)
+        if self._is_named:
+            plies = np.concatenate([window.wanted for window in windows])
+            return self._loss_among_legal(logits, firsts, wanted_boards, plies, played)
+        targets = self._tokens(played, wanted_boards, np.arange(len(played))).ravel()
+        places = np.add.outer(firsts, np.arange(self.tokens_a_move)).ravel()
+        return cross_entropy(logits[places], torch.from_numpy(targets).to(logits.device))
+
+    def _loss_among_legal(
+        self, logits: torch.Tensor, rows: NDArray[np.int64], boards: Board, plies: NDArray[np.int64], played: Moves
+    ) -> torch.Tensor:
+        """So the model spends nothing on learning the rules. `rows` holds each board's row of `logits`."""
+        choices = choices_in(boards, np.where(plies % 2, BLACK, RED).astype(np.int8))
+        parts = self._tokens(choices.moves, boards, choices.owners)[:, 0]
+        return surprise(logits[rows[choices.owners, np.newaxis], parts].sum(dim=1), choices, played)
 
     def fit(self, lesson: Lesson) -> list[dict[str, float]]:
         train = self._batches(lesson.train, self.mirror)

@@ -26,8 +26,21 @@ _WORTH = np.array([0, 1, 2, 2, 4, 4, 9, 10])
 
 # The view; then, for each piece, its square, its danger and its mobility.
 PIECE_RANGES = (4, 15 * 90, 15 * 8 * 6, 15 * 18)
-# The parts of `_move_facts`, and last a change in any other piece's exposure.
-MOVE_RANGES = (8 * 90, 8 * 90, 8 * 19 * 17, 8 * 8 * 6 * 6, 8 * 18 * 18, 11**2, 11**2, 8 * 11, 17**2, 8 * 190, 40, 540)
+# The parts of `_move_facts`, in order, and one more.
+MOVE_RANGES = (
+    8 * 90,  # origin
+    8 * 90,  # target
+    8 * 19 * 17,  # step
+    8 * 8 * 6 * 6,  # victim, and the piece's exposure before and after
+    8 * 18 * 18,  # its mobility before and after
+    11 * 11,  # what Red stands to lose, before and after
+    11 * 11,  # and Black
+    8 * 11,  # victim, against what Red then stands to lose
+    17 * 17,  # change in each side's number of moves
+    8 * 19 * 10,  # distance from the enemy general
+    8 * 5,  # ways out of a check
+    15 * 6 * 6,  # for each other piece whose exposure changes, from what to what
+)
 _PIECE_AT = np.cumsum((0, *PIECE_RANGES))
 _MOVE_AT = np.cumsum((0, *MOVE_RANGES))
 _MOST_PIECES = 32
@@ -175,21 +188,22 @@ def _move_facts(
     origin = move // 90
     target = move % 90
     kind = board[target]
+    old_risk, old_threat, old_own_moves, old_foe_moves = totals
     risk, threat, own_moves, foe_moves = _take_survey(board, after, targets)
-    freed = min(max(own_moves - totals[2], -8), 8) + 8
-    cramped = min(max(foe_moves - totals[3], -8), 8) + 8
+    freed = min(max(own_moves - old_own_moves, -8), 8) + 8
+    cramped = min(max(foe_moves - old_foe_moves, -8), 8) + 8
     general = general_of(board, BLACK)
     evasions = min(write_legal_moves(board, BLACK, targets), 3) if after[_EXPOSURE, general] == _HANGING else 4
     return (  # each packs its parts into one number below its entry in MOVE_RANGES
         90 * kind + origin,
         90 * kind + target,
-        17 * (19 * kind + target // 9 - origin // 9 + 9) + target % 9 - origin % 9 + 8,  # the step
+        17 * (19 * kind + target // 9 - origin // 9 + 9) + target % 9 - origin % 9 + 8,
         6 * (6 * (8 * kind + victim) + before[_EXPOSURE, origin]) + after[_EXPOSURE, target],
         18 * (18 * kind + before[_MOBILITY, origin]) + after[_MOBILITY, target],
-        11 * totals[0] + risk,
-        11 * totals[1] + threat,
+        11 * old_risk + risk,
+        11 * old_threat + threat,
         11 * victim + risk,
         17 * freed + cramped,
-        10 * (19 * kind + target // 9 - general // 9 + 9) + abs(target % 9 - general % 9),  # from the enemy general
+        10 * (19 * kind + target // 9 - general // 9 + 9) + abs(target % 9 - general % 9),
         5 * kind + evasions,
     )

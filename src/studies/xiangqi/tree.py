@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ...game.jit import kernel
 from ..search import Option
-from .game import START, WORTH, Game, material_values, move_name, parse_move
+from .game import REPETITIONS, START, WORTH, Game, material_values, move_name, parse_move
 from .movegen import MAX_MOVES, Board, Moves, cheapest_attacker, general_of, make, unmake, write_legal_moves
 from .policy import Policy
 
@@ -39,6 +39,8 @@ class XiangqiTree:
     def ruling(self) -> int | None:
         """See `Tree`."""
         winner = self._game.ruling(repetitions=2)
+        if winner == -self.side:  # it has been checked round in a circle, but the checker may yet turn aside
+            winner = self._game.ruling(REPETITIONS)
         return None if winner is None else winner * self.side
 
     def options(self) -> list[Option]:
