@@ -13,7 +13,7 @@ study:
   model:
     _target_: echochess.studies.chess_eval.networks.PieceNet
     piece_width: 64
-    width: 128
+    width: 256
     mixing_layers: 1
     more_facts: true
     mate_head: true

@@ -11,7 +11,7 @@ from .game import REPETITIONS, START, WORTH, Game, material_values, move_name, p
 from .movegen import MAX_MOVES, Board, Moves, cheapest_attacker, general_of, make, unmake, write_legal_moves
 from .policy import Policy
 
-_DOUBT = 0.01  # of winning chance, for each nat by which the policy prefers another move
+_DOUBT = 0.025  # of winning chance, for each nat by which the policy prefers another move
 _MOST_DOUBT = 0.1
 
 
