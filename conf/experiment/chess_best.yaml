@@ -18,6 +18,6 @@ study:
     more_facts: true
     mate_head: true
     muon: true
-    epochs: 5
+    epochs: 4
     batch_size: 1024
     learning_rate: 0.003

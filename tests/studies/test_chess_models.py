@@ -84,6 +84,8 @@ def test_the_later_facts_see_a_mate_and_a_fork_coming_and_leave_the_first_alone(
     mating, with_a_flight = (facts_at(f"6k1/{pawns}/8/8/8/8/8/R5K1 w", 0, 0)[9] // 4 for pawns in ("5ppp", "5pp1"))
     assert (mating, with_a_flight) == (7, 5)
     assert divmod(facts_at("r3k3/8/8/3N4/8/8/8/4K3 w", 0, 0)[10], 7) == (chess.ROOK, chess.KING)
+    back_rank = [facts_at(f"r3R1k1/5ppp/8/8/8/8/8/{rank} b", 1, 0)[12] - 1 for rank in ("4R1K1", "3R2K1")]
+    assert [divmod(strength, 9) for strength in back_rank] == [(3, 0), (1, 0)]  # is retaken with check, or just lost
     assert np.array_equal(tactics.describe(PIECES, TURNS, more=True)[..., :9], tactics.describe(PIECES, TURNS))
 
 

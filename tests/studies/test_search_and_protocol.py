@@ -146,6 +146,7 @@ def gui(monkeypatch):
             commands.put(line)
         lines = [answers.get(timeout=120)]
         while not lines[-1].startswith(until):
+            assert not lines[-1].startswith("bestmove"), f"it answered before {until}"
             lines.append(answers.get(timeout=120))
         return lines
 
@@ -162,7 +163,7 @@ def test_go_nodes_sets_the_depth_and_repeats_exactly(gui):
 
 
 def test_the_clock_takes_the_search_deeper_unless_it_is_switched_off(gui):
-    assert not any("bestmove" in line for line in gui("go wtime 9000000 btime 9000000", "info depth 4"))
+    gui("go wtime 9000000 btime 9000000", "info depth 4")
     gui("stop", "bestmove")
     said = gui("setoption name UseClock value false\ngo wtime 9000000 btime 9000000", "bestmove")
     assert said[-2].startswith("info depth 1 ")
@@ -170,7 +171,7 @@ def test_the_clock_takes_the_search_deeper_unless_it_is_switched_off(gui):
 
 def test_the_search_goes_on_after_ponderhit_until_its_clock_runs_out(gui):
     gui("go ponder wtime 9000000 btime 9000000", "info depth 2")
-    assert not any("bestmove" in line for line in gui("ponderhit", "info depth 7"))
+    gui("ponderhit", "info depth 7")
     assert " ponder " in gui("stop", "bestmove")[-1]
     gui("go ponder wtime 1 btime 1", "info depth 4")  # the clock doesn't run while it ponders
     assert chess.Move.from_uci(gui("ponderhit", "bestmove")[-1].split()[1]) in chess.Board().legal_moves

@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 from ..bags import summed
 from . import tactics
 
-_MATE_WEIGHT = 0.3
+_MATE_WEIGHT = 0.5
 
 
 @dataclass
@@ -78,7 +78,7 @@ class PieceNet(Regressor):
     piece_width: PositiveInt = 64
     width: PositiveInt = 128
     mixing_layers: NonNegativeInt = field(default=0, repr=False)  # in each, every piece hears of all the others
-    more_facts: bool = field(default=False, repr=False)  # mating patterns, forks to come, and exchanges
+    more_facts: bool = field(default=False, repr=False)  # mating patterns, forks to come, exchanges and checks
     mate_head: bool = field(default=False, repr=False)  # learn forced mates apart from other wins
 
     @property

@@ -1,7 +1,7 @@
 """Describes each piece by what it attacks and what attacks it, from the pieces and the side to move alone.
 
 The board is turned so that the mover is side 0 and plays up it, with its king on the right. Bundles know this
-description as `tactics_v1`, or with three more facts as `tactics_v2`, so its meaning must not change.
+description as `tactics_v1`, or with four more facts as `tactics_v2`, so its meaning must not change.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ from .positions import Pieces, Turns, colours_swapped, mirrored
 # How many values each fact about a piece can take. Each has its own for the 12 pairs of side and kind.
 FACT_RANGES = (64, 64, 112, 15, 49, 49, 45, 64, 72)
 INDICES = 1 + 12 * sum(FACT_RANGES)  # 0 marks an empty slot
-MORE_FACT_RANGES = (32, 49, 30)
+MORE_FACT_RANGES = (32, 49, 30, 37)
 MORE_INDICES = INDICES + 12 * sum(MORE_FACT_RANGES)
 SLOTS = 16
 
@@ -135,6 +135,7 @@ def _more_facts_of(board: Words, maps: Words, side: int, kind: Kind, square: Squ
         _mating_pattern(board, maps, side, kind, square, reach, safe) if board[foe, KING] and kind != KING else 0,
         fork,  # the best two pieces that it could attack at once from a safe square
         10 * (2 if checks & here else 1 if checks else 0) + _exchange_loss(board, side, kind, square, occupied),
+        1 + _check_strength(board, maps, side, square, occupied) if checks & here else 0,
     )
 
 
@@ -172,14 +173,10 @@ def _exchange_loss(board: Words, side: int, kind: Kind, square: Square, occupied
     high = 9  # and the defender
     taker = 1 - side
     while True:
-        origin = NOTHING
-        for other in range(6):
-            origin = board[taker, other] & occupied & attacks(1 - taker, other, square, occupied)
-            if origin:
-                break
+        other, origin = _least_attacker(board, taker, square, occupied)
         if not origin:
             break
-        occupied &= ~bit(first(origin))
+        occupied &= ~origin
         if taker == side:
             high = max(low, min(high, balance))
             balance -= _WORTH[kind]
@@ -189,6 +186,39 @@ def _exchange_loss(board: Words, side: int, kind: Kind, square: Square, occupied
         kind = other
         taker = 1 - taker
     return max(low, min(balance, high))
+
+
+@helper
+def _check_strength(board: Words, maps: Words, side: int, square: Square, occupied: Bitboard) -> int:
+    """Of the piece that gives check: what taking it leads to, how well it can be blocked, and the king's flights."""
+    foe = 1 - side
+    king = board[foe, KING]
+    taking = 0  # nothing can take it
+    taker = foe
+    while True:
+        kind, origin = _least_attacker(board, taker, square, occupied)
+        occupied &= ~origin
+        if not origin or (kind == KING and _least_attacker(board, 1 - taker, square, occupied)[1]):
+            break
+        renews = attacks(side, kind, square, occupied) & king
+        taking = 1 if taker == foe else 3 if renews else 2  # who takes last, and whether that is check again
+        taker = 1 - taker
+    blocking = 0
+    for gap in each(between(square, first(king))):
+        cover = _cover(maps[foe], bit(gap))
+        if cover > count(maps[foe, KING] & bit(gap)):
+            blocking = max(blocking, min(cover, 2))  # a blocker with no guard is simply taken
+    return 9 * taking + 3 * blocking + min(_flights(maps, foe), 2)
+
+
+@helper
+def _least_attacker(board: Words, side: int, square: Square, occupied: Bitboard) -> tuple[Kind, Bitboard]:
+    """The kind and the square of the least one that is still in `occupied`. With none, no bit is set."""
+    for kind in range(6):
+        origins = board[side, kind] & occupied & attacks(1 - side, kind, square, occupied)
+        if origins:
+            return kind, bit(first(origins))
+    return _NONE, NOTHING
 
 
 @helper
