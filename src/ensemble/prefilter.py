@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..game.bits import NOTHING, Bitboard, bit, count, each
+from ..game.bits import NOTHING, Bitboard, bit, count, each, first
 from ..game.board import KIND_NAMES, SQUARE_NAMES, Boards, Flags, checked, kind_of
 from ..game.graph import Edges, ancestors, descendants, match
 from ..game.jit import helper, kernel
@@ -32,6 +32,7 @@ _REASONS = (
 (_PASSES, _NO_BLACK, _NO_MOVE, _END_STATES, _WRONG_COLOUR, _NO_CAPTURE) = range(6)
 (_UNREACHABLE, _NO_WAY_BETWEEN, _NO_CAPTOR, _NO_PLACE_IN_ORDER, _NO_ORDER) = range(6, 11)
 
+_CHUNK_ROWS = 4096
 _DARK_SQUARES = np.uint64(0xAA55AA55AA55AA55)
 
 
@@ -82,7 +83,7 @@ def prefilter(boards: Boards, rules: Prefilter, threads: int | None = None) -> P
         _prove_unsolvable(chunk, rules == "graph", np.empty(64, np.uint64), new_scratch(), found)
 
     if rules != "none":
-        map_chunks(prove, len(boards), threads=threads)
+        map_chunks(prove, len(boards), _CHUNK_ROWS, threads)
     return proofs
 
 
@@ -122,10 +123,14 @@ def _graph_proof(level: Position, edges: Edges, scratch: Scratch) -> tuple[int, 
         return _NO_CAPTURE, NOTHING
     if reached != level.black:
         return _UNREACHABLE, level.black & ~reached
-    for square in each(level.black if count(level.white) == 1 else NOTHING):
-        linked = descendants(edges, bit(square), level.black) | ancestors(edges, bit(square), level.black)
-        for other in each(level.black & ~linked):
-            return _NO_WAY_BETWEEN, bit(square) | bit(other)
+    unchecked = level.black if count(level.white) == 1 else NOTHING
+    while unchecked:
+        piece = bit(first(unchecked))
+        after = descendants(edges, piece, level.black)
+        before = ancestors(edges, piece, level.black)
+        for other in each(level.black & ~after & ~before):
+            return _NO_WAY_BETWEEN, piece | bit(other)
+        unchecked &= ~(piece | after & before)  # pieces on a cycle with it have the same ways
     for square in each(level.white | level.black):
         scratch.matching.victim[square] = 0  # or the level before this one would sway which piece gets named
     left_over = match(edges, level.white | level.black, level.black, scratch.matching)

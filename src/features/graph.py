@@ -6,9 +6,9 @@ All of them take polynomial time, and none runs the solver's search or its narro
 import numpy as np
 from numpy.typing import NDArray
 
-from ..game.bits import NOTHING, Words, bit, count, each
+from ..game.bits import NOTHING, Words, bit, count, each, first
 from ..game.board import Boards
-from ..game.graph import Edges, Matching, descendants, link, match, new_matching
+from ..game.graph import Edges, Matching, ancestors, descendants, link, match, new_matching
 from ..game.jit import helper, kernel
 from ..game.position import Position, kind_at, position_of, roam, vacant
 from .board import Table
@@ -45,7 +45,7 @@ _WIDTH = len(_MEASURES)
 def graph_features(boards: Boards) -> Table:
     """[level, feature], in the order of `NAMES`."""
     table = np.empty((len(boards), len(NAMES)), np.float32)
-    _describe_capture_graphs(boards, capture_graphs(boards), np.empty(64, np.uint64), new_matching(), table)
+    _describe_capture_graphs(boards, capture_graphs(boards), new_matching(), table)
     return table
 
 
@@ -67,19 +67,19 @@ def _link_capture_graphs(boards: Boards, graphs: Words) -> None:
 
 
 @kernel
-def _describe_capture_graphs(boards: Boards, graphs: Words, reach: Words, matching: Matching, table: Table) -> None:
+def _describe_capture_graphs(boards: Boards, graphs: Words, matching: Matching, table: Table) -> None:
     for index in range(len(boards)):
         level = position_of(boards[index])
         row = table[index]
         for graph in range(2):
-            _measure(level, graphs[index, graph], reach, matching, row[graph * _WIDTH :])
+            _measure(level, graphs[index, graph], matching, row[graph * _WIDTH :])
         _measure_groups(level, graphs[index, 0], graphs[index, 1], row[2 * _WIDTH :])
         row[-2] = count(level.white)
         row[-1] = count(level.black)
 
 
 @helper
-def _measure(level: Position, edges: Edges, reach: Words, matching: Matching, row: NDArray[np.float32]) -> None:
+def _measure(level: Position, edges: Edges, matching: Matching, row: NDArray[np.float32]) -> None:
     pieces = level.white | level.black
     black = level.black
     first_captures = NOTHING
@@ -103,7 +103,6 @@ def _measure(level: Position, edges: Edges, reach: Words, matching: Matching, ro
         one_out += ways_out == 1
         no_in += ways_in == 0
         one_in += ways_in == 1
-        reach[square] = descendants(edges, bit(square), black) | bit(square)
     row[3] = total_out / max(count(black), 1)
     row[4] = min_out
     row[5] = min_in
@@ -113,17 +112,16 @@ def _measure(level: Position, edges: Edges, reach: Words, matching: Matching, ro
     row[9] = one_in
 
     components = largest = unconnected = 0
-    placed = NOTHING
-    for square in each(black):
-        leading_here = NOTHING
-        for other in each(black):
-            if reach[other] & bit(square):
-                leading_here |= bit(other)
-        component = reach[square] & leading_here
-        components += not component & placed
-        placed |= component
-        largest = max(largest, count(component))
-        unconnected += count(black & ~reach[square] & ~leading_here)
+    unplaced = black
+    while unplaced:
+        piece = bit(first(unplaced))
+        after = descendants(edges, piece, black) | piece
+        before = ancestors(edges, piece, black)
+        size = count(after & before)
+        components += 1
+        largest = max(largest, size)
+        unconnected += size * count(black & ~after & ~before)
+        unplaced &= ~(after & before)
     row[10] = components
     row[11] = count(black) - largest
     row[12] = unconnected // 2

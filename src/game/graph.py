@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .bits import NOTHING, Bitboard, Words, bit, each, first
-from .board import PAWN, Square
+from .board import BISHOP, KING, KNIGHT, PAWN, ROOK, Kind, Square
 from .jit import helper
-from .position import Position, kind_at, roam, strikes
+from .position import Position, roam, strikes
 
 Edges: TypeAlias = Words  # [64]
 
@@ -34,14 +34,22 @@ def new_matching() -> Matching:
 @helper
 def link(position: Position, captors: Bitboard, passable: Bitboard, edges: Edges) -> None:
     """Fill in the edges of `captors`, when they can walk over the `passable` squares only."""
+    # A call for each kind compiles to a loop that need not ask which kind it has. A queen roams as a king does.
+    _link_kind(PAWN, captors & position.pawns, position.black, passable, edges)
+    _link_kind(KNIGHT, captors & position.knights, position.black, passable, edges)
+    _link_kind(BISHOP, captors & position.bishops, position.black, passable, edges)
+    _link_kind(ROOK, captors & position.rooks, position.black, passable, edges)
+    _link_kind(KING, captors & (position.queens | position.kings), position.black, passable, edges)
+
+
+@helper
+def _link_kind(kind: Kind, captors: Bitboard, black: Bitboard, passable: Bitboard, edges: Edges) -> None:
     while captors:
-        square = first(captors)
-        kind = kind_at(position, square)
-        region = roam(kind, bit(square), passable)
-        victims = strikes(kind, region) & position.black
-        # Pieces of one kind that can walk to each other have the same victims. Pawns can't walk back.
-        shared = kind != PAWN and bool(passable & bit(square))
-        alike = region & position[kind] & captors if shared else bit(square)
+        origin = bit(first(captors))
+        region = roam(kind, origin, passable)
+        victims = strikes(kind, region) & black
+        # Pieces that can walk to each other have the same victims. Pawns can't walk back.
+        alike = region & captors if kind != PAWN and passable & origin else origin
         for captor in each(alike):
             edges[captor] = victims & ~bit(captor)
         captors &= ~alike

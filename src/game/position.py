@@ -38,23 +38,45 @@ def holding(board: Board, lowest: int, past: int) -> Bitboard:
 
 
 @helper
-def _pieces(board: Board, kind: Kind) -> Bitboard:
-    return holding(board, WHITE + kind, WHITE + kind + 1) | holding(board, BLACK + kind, BLACK + kind + 1)
+def _plane(board: Board, place: int) -> Bitboard:
+    """The squares whose cell code has this bit set."""
+    squares = NOTHING
+    for square in range(64):
+        squares |= np.uint64(board[square] >> place & 1) << np.uint64(square)
+    return squares
+
+
+@helper
+def _coded(planes: tuple[Bitboard, ...], lowest: int, past: int) -> Bitboard:
+    """As `holding`, from a board's four planes."""
+    squares = NOTHING
+    for code in range(lowest, past):
+        matching = ~NOTHING
+        for place in range(4):
+            matching &= planes[place] if code >> place & 1 else ~planes[place]
+        squares |= matching
+    return squares
+
+
+@helper
+def _pieces(planes: tuple[Bitboard, ...], kind: Kind) -> Bitboard:
+    return _coded(planes, WHITE + kind, WHITE + kind + 1) | _coded(planes, BLACK + kind, BLACK + kind + 1)
 
 
 @helper
 def position_of(board: Board) -> Position:
     """The bitboards of a board of 64 cell codes."""
+    planes = (_plane(board, 0), _plane(board, 1), _plane(board, 2), _plane(board, 3))
     return Position(
-        _pieces(board, PAWN),
-        _pieces(board, KNIGHT),
-        _pieces(board, BISHOP),
-        _pieces(board, ROOK),
-        _pieces(board, QUEEN),
-        _pieces(board, KING),
-        holding(board, WHITE, BLACK),
-        holding(board, BLACK, OBSTACLE),
-        holding(board, 0, OBSTACLE),
+        _pieces(planes, PAWN),
+        _pieces(planes, KNIGHT),
+        _pieces(planes, BISHOP),
+        _pieces(planes, ROOK),
+        _pieces(planes, QUEEN),
+        _pieces(planes, KING),
+        _coded(planes, WHITE, BLACK),
+        _coded(planes, BLACK, OBSTACLE),
+        _coded(planes, 0, OBSTACLE),
     )
 
 

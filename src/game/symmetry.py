@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..parallel import map_chunks
 from .bits import Words, each, scramble
 from .board import BOUNDARY, Boards, Flags, checked, has_pawn
 from .jit import kernel
@@ -15,6 +16,7 @@ _GRID = np.arange(64).reshape(8, 8)
 # The eight symmetries of a square, as permutations. Only the first two keep a pawn's direction.
 _SYMMETRIES = [turned[:, ::step].ravel() for turned in (_GRID, _GRID[::-1], _GRID.T, _GRID.T[::-1]) for step in (1, -1)]
 _PAWN_SAFE = 2
+_CHUNK_ROWS = 32_768
 
 
 def shifted(boards: Boards) -> tuple[Boards, Rows]:
@@ -66,7 +68,7 @@ def first_occurrences(boards: Boards) -> Rows:
 def family_keys(boards: Boards) -> Words:
     """A hash that is equal for all shifts, flips and turns of a level, whether or not they keep its verdict."""
     keys = np.empty(len(boards), np.uint64)
-    _hash_families(checked(boards), keys)
+    map_chunks(lambda rows: _hash_families(checked(boards[rows]), keys[rows]), len(boards), _CHUNK_ROWS)
     return keys
 
 
