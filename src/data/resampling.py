@@ -32,13 +32,14 @@ def oversample(
     if method == "none" or 2 * labels.sum() == len(labels):
         return ExtraRows(np.empty(0, np.intp), table[:0])
 
+    rare_label = 2 * labels.sum() < len(labels)
+    rare = np.flatnonzero(labels == rare_label)
+    if method == "random":  # the rows that imbalanced-learn would draw, without a second's wait for its import
+        return ExtraRows(np.random.RandomState(seed).choice(rare, len(labels) - 2 * len(rare)), table[:0])
+
     from imblearn import over_sampling
     from sklearn.neighbors import NearestNeighbors
 
-    if method == "random":
-        row_numbers = np.arange(len(labels))[:, None]
-        rows, _ = over_sampling.RandomOverSampler(random_state=seed).fit_resample(row_numbers, labels)
-        return ExtraRows(rows[len(labels) :, 0], table[:0])
     samplers = {
         "smote": over_sampling.SMOTE,
         "borderline_smote": over_sampling.BorderlineSMOTE,
@@ -51,8 +52,6 @@ def oversample(
     if not len(synthetic):
         return ExtraRows(np.empty(0, np.intp), table[:0])
     # Halfway between a rook and a queen is not a piece, so categories come from the nearest real row.
-    rare_label = 2 * labels.sum() < len(labels)
-    rare = np.flatnonzero(labels == rare_label)
     _, neighbours = NearestNeighbors(n_neighbors=1).fit(table[rare]).kneighbors(synthetic)
     nearest = rare[neighbours[:, 0]]
     synthetic[:, categorical] = table[nearest][:, categorical]

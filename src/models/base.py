@@ -28,6 +28,10 @@ class Examples:
     notes: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
 
+def _one_core() -> int:
+    return 1
+
+
 @dataclass(frozen=True)
 class Task:
     """Everything that a model may learn from. Calibration and test levels are not in it."""
@@ -42,6 +46,8 @@ class Task:
     minutes: float = math.inf  # for a network
     stream: Stream | None = None  # if there is one, a network draws its batches from it
     table_of: Callable[[Boards], Table] | None = None  # the features of the stream's levels
+    # A model whose result doesn't depend on its threads may use this many. It grows as other members finish.
+    free_cores: Callable[[], int] = field(default=_one_core, repr=False)
 
 
 @dataclass

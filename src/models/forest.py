@@ -27,24 +27,16 @@ class RandomForest(Model):
 
     def fit(self, task: Task) -> Insights:
         table = task.train.table
-        labels = task.train.labels.astype(int)
-        settings = {
-            "n_estimators": self.trees,
-            "min_samples_leaf": self.min_leaf,
-            "random_state": task.seed,
-            "n_jobs": task.threads,
-        }
         self._width = len(task.columns)
         self._columns = np.arange(len(task.columns))
         recipe = (type(self), repr(self.hyperparameters() | {"min_importance": None}), task.seed)
         if self.min_importance is None or recipe not in task.train.notes:  # the plain forest may have been there
-            self._forest = self._grown(self._new_forest(**settings), table, labels)
+            self._forest = self._grown(table, task)
             task.train.notes[recipe] = self._forest.feature_importances_
         if self.min_importance is not None:
             importance = task.train.notes[recipe]
             self._columns = np.flatnonzero((importance > self.min_importance) | (importance == importance.max()))
-            self._forest = self._grown(self._new_forest(**settings), table[:, self._columns], labels)
-        self._forest.n_jobs = 1  # threads would add up the trees in a varying order
+            self._forest = self._grown(table[:, self._columns], task)
         names = [task.columns[column] for column in self._columns]
         return Insights(dict(zip(names, self._forest.feature_importances_.tolist(), strict=True)))
 
@@ -53,15 +45,21 @@ class RandomForest(Model):
 
         return RandomForestClassifier(**settings)
 
-    def _grown(self, forest: Any, table: Table, labels: NDArray[Any]) -> Any:
-        """In steps, to show progress. scikit-learn gives each tree the seed that it would get in a single fit."""
-        step = max(_TREES_A_THREAD * forest.n_jobs, self.trees // _MOST_STEPS)
+    def _grown(self, table: Table, task: Task) -> Any:
+        """In parts, to show progress and take up idle cores. One random stream seeds them as it would a single fit."""
+        labels = task.train.labels.astype(int)
+        settings = {"min_samples_leaf": self.min_leaf, "random_state": np.random.RandomState(task.seed)}
+        trees: list[Any] = []
         with progress_bar("growing", self.trees, " trees") as bar:
-            for grown in range(0, self.trees, step):
-                more = min(step, self.trees - grown)
-                forest.set_params(warm_start=True, n_estimators=grown + more).fit(table, labels)
+            while len(trees) < self.trees:
+                threads = max(task.threads, task.free_cores())
+                step = max(_TREES_A_THREAD * threads, self.trees // _MOST_STEPS)
+                more = min(step, self.trees - len(trees))
+                forest = self._new_forest(n_estimators=more, n_jobs=threads, **settings).fit(table, labels)
+                trees += forest.estimators_
                 bar.update(more)
-        return forest
+        forest.estimators_ = trees
+        return forest.set_params(n_estimators=self.trees, n_jobs=1)  # threads would add up the trees in a varying order
 
     def score(self, boards: Boards, table: Table) -> NDArray[Any]:
         return np.asarray(self._forest.predict_proba(table[:, self._columns])[:, 1])
@@ -80,7 +78,3 @@ class BalancedForest(RandomForest):
 
         # The library's defaults when the post was written.
         return BalancedRandomForestClassifier(sampling_strategy="auto", replacement=False, bootstrap=True, **settings)
-
-    def _grown(self, forest: Any, table: Table, labels: NDArray[Any]) -> Any:
-        """All at once, since imbalanced-learn would seed its trees differently in steps."""
-        return forest.fit(table, labels)

@@ -84,15 +84,26 @@ def fit_member(job: Job, course: Course) -> Trained:
     )
 
 
-def fit_here(jobs: Sequence[Job], course: Course, workers: int, finish: Callable[[Job, Trained], None]) -> None:
-    """Up to `workers` at once. Networks take turns on the calling thread, where Ctrl-C can stop them."""
+def fit_here(
+    jobs: Sequence[Job], course: Course, workers: int, finish: Callable[[Job, Trained], None], cores: int = 1
+) -> None:
+    """Up to `workers` at once. Networks take turns on the calling thread, where Ctrl-C can stop them.
+
+    The members that are still unfinished share the `cores`.
+    """
     slots = threading.Semaphore(workers)
     is_stopped = threading.Event()
+    unfinished = {job.name for job in jobs}
+    task = replace(course.task, free_cores=lambda: cores // min(workers, len(unfinished)))
+
+    def fit(job: Job) -> None:
+        finish(job, fit_member(job, replace(course, task=task)))
+        unfinished.remove(job.name)
 
     def fit_in_a_slot(job: Job) -> None:
         with slots:
             if not is_stopped.is_set():
-                finish(job, fit_member(job, course))
+                fit(job)
 
     is_alone = workers == 1 or len(jobs) == 1
     # This pool's threads, unlike an executor's, don't hold up the exit after Ctrl-C.
@@ -102,7 +113,7 @@ def fit_here(jobs: Sequence[Job], course: Course, workers: int, finish: Callable
                 pooled = pool.imap_unordered(fit_in_a_slot, [job for job in jobs if not (is_alone or job.is_network)])
                 for job in jobs:
                     if is_alone or job.is_network:
-                        finish(job, fit_member(job, course))
+                        fit(job)
             list(pooled)
         finally:
             is_stopped.set()

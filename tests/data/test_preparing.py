@@ -2,6 +2,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from imblearn.over_sampling import RandomOverSampler
 
 from echochess import Budget
 from echochess.data import synthesis
@@ -66,3 +67,11 @@ def test_near_misses_differ_in_one_square_and_in_verdict(levels):
     assert (solve_boards(twins.boards).solvable == twins.labels).all()
     assert (solve_boards(originals.boards).solvable != twins.labels).all()
     assert not has_pawn(twins.boards).any()
+
+
+@pytest.mark.parametrize("solvable_share", [0.1, 0.9])
+def test_random_oversampling_draws_the_rows_that_imbalanced_learn_does(solvable_share):
+    labels = np.random.default_rng(0).random(300) < solvable_share
+    rows = np.arange(300)[:, None]
+    expected, _ = RandomOverSampler(random_state=7).fit_resample(rows, labels)
+    assert oversample("random", rows, labels, [False], seed=7).sources.tolist() == expected[300:, 0].tolist()

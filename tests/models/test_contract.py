@@ -1,10 +1,12 @@
 """Every file in conf/model is held to the same contract, so a new model arrives tested."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
+from imblearn.ensemble import BalancedRandomForestClassifier
 from sklearn.ensemble import RandomForestClassifier
 
 from echochess.bundle.scoring import Scorer, onnx_session
@@ -21,7 +23,7 @@ from echochess.models.base import Examples, Task
 from echochess.models.boosting import BoostedTrees
 from echochess.models.cnn import ConvNet
 from echochess.models.fen_transformer import FenTransformer
-from echochess.models.forest import RandomForest
+from echochess.models.forest import BalancedForest, RandomForest
 from echochess.models.graph_net import GraphNet
 from echochess.pipeline.composing import load_config
 from echochess.pipeline.fitting import with_extra_rows
@@ -177,9 +179,17 @@ def test_xgboost_learns_from_counts_what_it_would_from_repeated_rows(task):
     assert scores[0] != pytest.approx(scores[2], abs=1e-2)
 
 
-def test_a_forest_grown_in_steps_is_the_forest_of_a_single_fit(task):
-    model = RandomForest(trees=25)
-    model.fit(task)
-    whole = RandomForestClassifier(25, min_samples_leaf=5, random_state=0).fit(task.train.table, task.train.labels)
+BALANCED = {"sampling_strategy": "auto", "replacement": False, "bootstrap": True}
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [(RandomForest, RandomForestClassifier), (BalancedForest, partial(BalancedRandomForestClassifier, **BALANCED))],
+)
+def test_a_forest_grown_in_parts_on_more_and_more_cores_is_the_forest_of_a_single_fit(task, ours, theirs):
+    model = ours(trees=35)
+    insights = model.fit(replace(task, free_cores=iter([1, 2, 3]).__next__))
+    whole = theirs(35, min_samples_leaf=5, random_state=0).fit(task.train.table, task.train.labels)
     expected = whole.predict_proba(task.validation.table)[:, 1]
     assert (model.score(task.validation.boards, task.validation.table) == expected).all()
+    assert list(insights.importance.values()) == whole.feature_importances_.tolist()

@@ -1,5 +1,6 @@
 import shutil
 from itertools import combinations
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,9 @@ from echochess.game.fen import to_fens
 from echochess.game.generator import Generator
 from echochess.game.solver.api import solve_boards
 from echochess.game.symmetry import family_keys, symmetric
+from echochess.models.forest import RandomForest
 from echochess.models.network import Network
+from echochess.pipeline import fitting
 from echochess.pipeline import handoffs as at
 from echochess.pipeline.composing import load_config
 from echochess.pipeline.plan import ENSEMBLE
@@ -245,3 +248,12 @@ def test_a_run_that_cannot_fit_is_refused_up_front(run_until):
         run_until("ingest", "data.levels=25000000")
     with pytest.raises(DataError, match=r"takes about [\d,]+ GB of memory, and this machine has"):
         run_until("ingest", "data.levels=19000000", "augment.symmetry=full")
+
+
+def test_the_last_member_to_finish_gets_every_core(run_until, monkeypatch):
+    seen = []
+    fit = RandomForest.fit
+    monkeypatch.setattr(RandomForest, "fit", lambda model, task: seen.append(task.free_cores()) or fit(model, task))
+    monkeypatch.setattr(fitting, "ThreadPool", lambda _workers: ThreadPool(1))  # so that the order is fixed
+    run_until("train", "model=[rf,brf,rf_oversample]", *QUICKLY, "threads=6", "workers=3", "cache.enabled=false")
+    assert seen == [2, 3, 6]

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from ...files import replacing
@@ -18,7 +19,7 @@ def canvas(
     """`size` is that of one panel."""
     columns = min(columns, panels)
     rows = -(-panels // columns)
-    figure = Figure(figsize=(size[0] * columns, size[1] * rows + 0.3), layout="constrained")
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows + 0.3), dpi=100, layout="constrained")
     figure.suptitle(title, fontweight="bold", fontsize=11)
     axes = [figure.add_subplot(rows, columns, panel + 1) for panel in range(panels)]
     for panel in axes:
@@ -31,4 +32,4 @@ def canvas(
 def save(figure: Figure, path: Path) -> None:
     """As a PNG, which appears whole or not at all."""
     with replacing(path) as partial:
-        figure.savefig(partial, format="png", dpi=100)
+        FigureCanvasAgg(figure).print_png(partial)  # `savefig` would draw it twice

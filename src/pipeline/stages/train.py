@@ -55,7 +55,7 @@ def train(config: Config, files: Files) -> None:
         cores = thread_count(config.threads)
         workers = min(config.workers or cores, len(missing))
         shared_out = [job if job.is_network else replace(job, threads=max(cores // workers, 1)) for job in missing]
-        fit_here(shared_out, _course(missing, config, files), workers, finish)
+        fit_here(shared_out, _course(missing, config, files), workers, finish, cores)
     files.write(at.TEAM, Team({name: Trained.load(work[name].root) for name in config.members}))
 
 
