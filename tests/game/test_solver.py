@@ -119,8 +119,21 @@ def test_a_second_look_agrees_with_the_first_and_decides_what_that_cannot():
         rules.wins(rules.grid_of(board), each.moves) for board, each in zip(boards, second, strict=True) if each.moves
     )
 
-    stuck_pawn_in_the_way = "XXXXXXXX/X2xrrnX/Xkbx1r1X/Xxxx1pqX/X1p2xbX/XKQnnxBX/X2b2xX/XXXXXXXX"
-    statuses = [echochess.solve(stuck_pawn_in_the_way, budget=Budget(5000, 1, look)).status for look in (False, True)]
+
+@pytest.mark.parametrize(
+    "fen",
+    [
+        pytest.param("XXXXXXXX/X2xrrnX/Xkbx1r1X/Xxxx1pqX/X1p2xbX/XKQnnxBX/X2b2xX/XXXXXXXX", id="a pawn never moves"),
+        pytest.param(
+            "XXXXXXXX/Xxxqxb1X/Xn1xxkPX/XpxxxpkX/Xr1xK1qX/X1qx1qpX/XKq2brX/XXXXXXXX", id="a pawn shuts a door"
+        ),
+        pytest.param(
+            "XXXXXXXX/Xrxk1x1X/Xp1BbNpX/X1B1xq1X/X1x1k1qX/Xr1x2bX/X1rxr1rX/XXXXXXXX", id="two block each other"
+        ),
+    ],
+)
+def test_a_second_look_refutes_a_squad_whose_own_pieces_are_in_the_way(fen):
+    statuses = [echochess.solve(fen, budget=Budget(5000, second_look=look)).status for look in (False, True)]
     assert statuses == ["unknown", "unsolvable"]
 
 

@@ -1,6 +1,6 @@
 """A second look at a squad whose positions are too many to search.
 
-Suppose that a team-mate is never in the way, unless it can never move. A win is then a choice of victim for each piece,
+Suppose that a team-mate is never in the way once it could move. A win is then a choice of victim for each piece,
 such that the captures can all be made in some order. This search settles the most constrained piece first, wherever it
 stands in that order. So it meets a local contradiction at once, and not after every way of playing the rest.
 If no pairing wins, the level is lost. One that does is then tried under the real rules.
@@ -16,7 +16,7 @@ from ..board import PAWN, Square
 from ..graph import Edges
 from ..jit import helper
 from ..narrowing import Scratch, link_relaxed, narrow, new_scratch
-from ..position import Position, boxed_in, in_reach, kind_at, play, quiet_moves, strikes, vacant
+from ..position import Position, boxed_in, in_reach, kind_at, play, quiet_moves, roam, strikes, vacant
 from .routes import Moves
 from .verdict import SOLVABLE, UNKNOWN, UNSOLVABLE
 
@@ -56,23 +56,22 @@ def _pair_up(real: Position, steps: int, random: np.uint64, search: PairingSearc
     level = Position(*real[:8], real.floor & ~_never_vacated(real))
     graphs = search.graphs
     link_relaxed(level, graphs[0])
+    _drop_losing_captures(level, graphs, search.scratch)
     if_exhausted = UNSOLVABLE
     depth = 0
     for _ in range(steps):
         random = scramble(random)
         edges = graphs[depth]
-        is_lost = bool(narrow(level, level.white, edges, search.scratch))
+        is_lost = _is_lost(level, edges, search.scratch)
         captor = -1 if is_lost else _most_constrained(level, edges)
         if captor >= 0:
             # Try one victim. What is left at this depth is every other possibility.
             victim = bit(any_of(edges[captor] & level.black, random))
-            for square in each(level.white | level.black):
-                graphs[depth + 1, square] = edges[square]
-            graphs[depth + 1, captor] = victim
+            _assume(level, captor, victim, edges, graphs[depth + 1])
             edges[captor] ^= victim
             depth += 1
             continue
-        if not is_lost and _wins_unblocked(level, edges):
+        if not is_lost:
             if_exhausted = UNKNOWN  # a rehearsal that fails proves nothing
             for rehearsal in range(_REHEARSALS):
                 length = _rehearse(real, edges, random + np.uint64(rehearsal), search.identities, plan)
@@ -82,6 +81,33 @@ def _pair_up(real: Position, steps: int, random: np.uint64, search: PairingSearc
             return if_exhausted, 0
         depth -= 1
     return UNKNOWN, 0
+
+
+@helper
+def _assume(level: Position, captor: Square, victim: Bitboard, edges: Edges, assumed: Edges) -> None:
+    for square in each(level.white | level.black):
+        assumed[square] = edges[square]
+    assumed[captor] = victim
+
+
+@helper
+def _is_lost(level: Position, edges: Edges, scratch: Scratch) -> bool:
+    return bool(narrow(level, level.white, edges, scratch)) or not _can_open_up(level, edges)
+
+
+@helper
+def _drop_losing_captures(level: Position, graphs: Words, scratch: Scratch) -> None:
+    """Try each capture of the first graph on its own. The search would come last to a piece with many victims."""
+    edges = graphs[0]
+    has_changed = True
+    while has_changed:
+        has_changed = False
+        for captor in each(level.white | level.black):
+            for victim in each(edges[captor] & level.black):
+                _assume(level, captor, bit(victim), edges, graphs[1])
+                if _is_lost(level, graphs[1], scratch):
+                    edges[captor] ^= bit(victim)
+                    has_changed = True
 
 
 @helper
@@ -109,20 +135,25 @@ def _most_constrained(level: Position, edges: Edges) -> Square:
 
 
 @helper
-def _wins_unblocked(level: Position, edges: Edges) -> bool:
-    """A capture only ever opens the board, so it is safe to make whichever is possible."""
-    left = level.black
-    movers = level.white
-    while left:
-        taken: Bitboard = NOTHING
-        for square in each(movers):
-            victim = in_reach(level, square, level.floor & ~left) & edges[square] & left
-            if victim:
-                movers ^= bit(square) | victim
-                taken |= victim
-        if not taken:
+def _can_open_up(level: Position, edges: Edges) -> bool:
+    """Whether every black piece is reached, if each piece makes all of its captures. For a pairing, that is a win."""
+    arrived = level.white  # the pieces that White has become
+    passable = vacant(level)
+    visited = NOTHING
+    while level.black & ~arrived:
+        before = (arrived, passable, visited)
+        for square in each(arrived):
+            kind = kind_at(level, square)
+            region = roam(kind, bit(square), passable)
+            reach = strikes(kind, region)
+            victims = reach & edges[square] & level.black
+            may_take_team_mate = edges[square] & level.white and reach & visited  # which ends its own captures
+            if region != bit(square) or victims or may_take_team_mate:
+                passable |= bit(square)
+            visited |= region
+            arrived |= victims
+        if (arrived, passable, visited) == before:
             return False
-        left ^= taken
     return True
 
 
