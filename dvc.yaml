@@ -48,6 +48,7 @@ stages:
     - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
+    - src/data/mapped.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/splitting.py
@@ -167,6 +168,7 @@ stages:
     - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
+    - src/data/mapped.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/splitting.py
@@ -205,6 +207,7 @@ stages:
     - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
+    - src/data/mapped.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/splitting.py
@@ -232,7 +235,8 @@ stages:
     - outputs/dvc/stages/augmented.npz
     - outputs/dvc/stages/validation.npz
     outs:
-    - outputs/dvc/stages/features.npz
+    - outputs/dvc/stages/train_features.npy
+    - outputs/dvc/stages/validation_features.npy
   resample:
     cmd: python -m echochess.pipeline.dvc_stages resample
     deps:
@@ -240,6 +244,7 @@ stages:
     - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
+    - src/data/mapped.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/splitting.py
@@ -265,7 +270,7 @@ stages:
     - src/progress.py
     - outputs/dvc/settings/resample.json
     - outputs/dvc/stages/augmented.npz
-    - outputs/dvc/stages/features.npz
+    - outputs/dvc/stages/train_features.npy
     outs:
     - outputs/dvc/stages/extra_rows.npz
   train:
@@ -277,6 +282,7 @@ stages:
     - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
+    - src/data/mapped.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/stream.py
@@ -309,7 +315,8 @@ stages:
     - outputs/dvc/settings/train.json
     - outputs/dvc/stages/augmented.npz
     - outputs/dvc/stages/validation.npz
-    - outputs/dvc/stages/features.npz
+    - outputs/dvc/stages/train_features.npy
+    - outputs/dvc/stages/validation_features.npy
     - outputs/dvc/stages/extra_rows.npz
     - outputs/dvc/stages/held_out_families.npz
     - outputs/dvc/stages/fresh_families.npz

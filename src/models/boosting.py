@@ -13,7 +13,6 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from ..features.board import Table
 from ..features.views import TABLE
 from ..game.board import Boards
-from ..progress import progress_bar
 from .base import Insights, Model, Task
 from .export import serialised
 
@@ -33,13 +32,23 @@ class BoostedTrees(Model):
     importance: Literal["gain", "cover", "weight"] = "gain"
 
     def fit(self, task: Task) -> Insights:
-        from xgboost import XGBClassifier
+        self._width = len(task.columns)
+        self._columns = np.arange(len(task.columns))
+        self._boost(task)
+        if self.top_features is not None:
+            ranking = np.argsort(-self._booster.feature_importances_, kind="stable")
+            self._columns = np.sort(ranking[: self.top_features])
+            self._boost(task)
+        names = [task.columns[column] for column in self._columns]
+        return Insights(dict(zip(names, self._booster.feature_importances_.tolist(), strict=True)))
 
-        table = task.train.table
-        labels = task.train.labels.astype(int)
-        copies = task.train.copies
-        negatives, positives = np.bincount(labels, copies, minlength=2)
-        self._booster = XGBClassifier(
+    def _boost(self, task: Task) -> None:
+        from .xgboost_fitting import fit_in_blocks
+
+        negatives, positives = np.bincount(task.train.labels, task.train.copies, minlength=2)
+        self._booster = fit_in_blocks(
+            task.train,
+            self._columns,
             n_estimators=self.trees,
             max_depth=self.depth,
             learning_rate=self.learning_rate,
@@ -49,28 +58,6 @@ class BoostedTrees(Model):
             random_state=task.seed,
             n_jobs=task.threads,
         )
-        self._width = len(task.columns)
-        self._columns = np.arange(len(task.columns))
-        self._boost(table, labels, copies)
-        if self.top_features is not None:
-            ranking = np.argsort(-self._booster.feature_importances_, kind="stable")
-            self._columns = np.sort(ranking[: self.top_features])
-            self._boost(table[:, self._columns], labels, copies)
-        names = [task.columns[column] for column in self._columns]
-        return Insights(dict(zip(names, self._booster.feature_importances_.tolist(), strict=True)))
-
-    def _boost(self, table: Table, labels: NDArray[Any], copies: NDArray[np.int64] | None) -> None:
-        from xgboost.callback import TrainingCallback
-
-        class Progress(TrainingCallback):
-            def after_iteration(self, *_: Any, **__: Any) -> bool:
-                bar.update()
-                return False  # go on
-
-        with progress_bar("boosting", self.trees, " trees") as bar:
-            self._booster.callbacks = [Progress()]
-            self._booster.fit(table, labels, sample_weight=copies)
-        self._booster.callbacks = None
 
     def score(self, boards: Boards, table: Table) -> NDArray[Any]:
         return np.asarray(self._booster.predict_proba(table[:, self._columns])[:, 1])

@@ -7,7 +7,6 @@ from ..data.levels import Levels
 from ..data.resampling import ExtraRows
 from ..ensemble.thresholds import Cap
 from ..ensemble.voting import Calibration, Rule, Voting
-from ..features.board import Table
 from ..game.bits import Words
 from . import layout
 from .files import Handoff, Place, arrays_handoff, json_handoff
@@ -31,13 +30,6 @@ class Families(NamedTuple):
     """Keys that stand for some levels, with all their shifts, flips and turns."""
 
     families: Words
-
-
-class Tables(NamedTuple):
-    """The features of the augmented training levels, and of the validation split."""
-
-    train: Table
-    validation: Table
 
 
 @dataclass(frozen=True)
@@ -73,7 +65,9 @@ FRESH_FAMILIES = arrays_handoff("stages/fresh_families.npz", Families)
 MINED = arrays_handoff("stages/mined.npz", Levels)
 DESIGNED = arrays_handoff("stages/designed.npz", Levels)
 AUGMENTED = arrays_handoff("stages/augmented.npz", Levels)
-FEATURES = arrays_handoff("stages/features.npz", Tables)
+TRAIN_TABLE = Place("stages/train_features.npy")  # of the augmented levels; see `data.mapped`
+VALIDATION_TABLE = Place("stages/validation_features.npy")
+TABLES = (TRAIN_TABLE, VALIDATION_TABLE)
 EXTRA_ROWS = arrays_handoff("stages/extra_rows.npz", ExtraRows)
 TEAM = Handoff("stages/members", ("names.json", "*/model.onnx", "*/fitted.*"), load=Team.load, save=Team.save)
 SCORED_VALIDATION = arrays_handoff("stages/scored_validation.npz", Scored)

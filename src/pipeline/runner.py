@@ -74,7 +74,8 @@ def run(config: RunSettings) -> Result:
                 ) from error
             raise
     shutil.rmtree(root / layout.SCRATCH, ignore_errors=True)
-    (root / handoffs.FEATURES.name).unlink(missing_ok=True)  # large, and quick to compute again
+    for table in handoffs.TABLES:  # large, and quick to compute again
+        (root / table.name).unlink(missing_ok=True)
     return announced(config, root)
 
 

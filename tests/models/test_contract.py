@@ -8,8 +8,10 @@ import pytest
 import torch
 from imblearn.ensemble import BalancedRandomForestClassifier
 from sklearn.ensemble import RandomForestClassifier
+from xgboost import XGBClassifier
 
 from echochess.bundle.scoring import Scorer, onnx_session
+from echochess.data import mapped
 from echochess.data.resampling import oversample
 from echochess.data.stream import Stream
 from echochess.ensemble.metrics import roc_auc
@@ -193,3 +195,16 @@ def test_a_forest_grown_in_parts_on_more_and_more_cores_is_the_forest_of_a_singl
     expected = whole.predict_proba(task.validation.table)[:, 1]
     assert (model.score(task.validation.boards, task.validation.table) == expected).all()
     assert list(insights.importance.values()) == whole.feature_importances_.tolist()
+
+
+def test_boosting_from_a_mapped_table_in_blocks_is_boosting_on_the_whole(task, tmp_path, monkeypatch):
+    monkeypatch.setattr(mapped, "BLOCK_ROWS", 100)
+    table = task.train.table
+    mapped.write_mapped(tmp_path / "table.npy", table.shape, table.__getitem__)
+    on_disk = replace(task.train, table=mapped.read_mapped(tmp_path / "table.npy"))
+    model = BoostedTrees(trees=15, balance=False)
+    model.fit(replace(task, train=on_disk))
+    whole = XGBClassifier(n_estimators=15, max_depth=6, learning_rate=0.3, min_child_weight=5)
+    expected = whole.fit(table, task.train.labels).predict_proba(task.validation.table)[:, 1]
+    assert (model.score(task.validation.boards, task.validation.table) == expected).all()
+    assert (on_disk.table == table).all()

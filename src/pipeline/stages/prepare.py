@@ -8,6 +8,7 @@ import numpy as np
 from ...data import splitting, synthesis
 from ...data.designed import designed_test_families
 from ...data.levels import Levels
+from ...data.mapped import read_mapped, write_mapped
 from ...data.resampling import oversample, rows_needed
 from ...ensemble.thresholds import negatives_needed
 from ...errors import DataError
@@ -17,7 +18,7 @@ from ...progress import say
 from .. import handoffs as at
 from ..capacity import check_memory
 from ..config import Config
-from ..files import Files
+from ..files import Files, Place
 from ..stage import stage
 
 _FEWEST_OF_A_CLASS = 2
@@ -102,23 +103,29 @@ def _derived_levels(original: Levels, config: Config) -> Iterator[Levels]:
             yield derive(original[random.random(len(original)) < share], budget, random)
 
 
-@stage(settings=["features"], inputs=[at.AUGMENTED, at.VALIDATION], outputs=[at.FEATURES])
+@stage(settings=["features"], inputs=[at.AUGMENTED, at.VALIDATION], outputs=at.TABLES)
 def features(config: Config, files: Files) -> None:
     """Compute the feature tables that members learn from."""
-    table = find_features(config.features).table
-    train = table(files.read(at.AUGMENTED).boards)
-    validation = table(files.read(at.VALIDATION).boards)
-    files.write(at.FEATURES, at.Tables(train, validation))
+    chosen = find_features(config.features)
+
+    def write(levels: Levels, place: Place) -> None:
+        shape = (len(levels), len(chosen.columns))
+        write_mapped(files.path(place), shape, lambda rows: chosen.table(levels.boards[rows]))
+
+    write(files.read(at.AUGMENTED), at.TRAIN_TABLE)
+    write(files.read(at.VALIDATION), at.VALIDATION_TABLE)
 
 
 @stage(
-    settings=["seed", "features", "resampler", "members"], inputs=[at.AUGMENTED, at.FEATURES], outputs=[at.EXTRA_ROWS]
+    settings=["seed", "features", "resampler", "members"],
+    inputs=[at.AUGMENTED, at.TRAIN_TABLE],
+    outputs=[at.EXTRA_ROWS],
 )
 def resample(config: Config, files: Files) -> None:
     """Choose or make the rows that even out the classes, for the members that oversample."""
     method = config.resampler if any(member.oversample for member in config.members.values()) else "none"
     levels = files.read(at.AUGMENTED)
-    table = files.read(at.FEATURES).train
+    table = read_mapped(files.path(at.TRAIN_TABLE))
     rarer = min(levels.negatives, len(levels) - levels.negatives)
     if rarer < rows_needed(method):
         raise DataError(

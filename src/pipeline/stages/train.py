@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...data.designed import designed_test_families
+from ...data.mapped import read_mapped
 from ...data.resampling import ExtraRows
 from ...data.stream import Stream
 from ...features.sets import find_features
@@ -29,14 +30,14 @@ _MEMBER_FILES = (Place("model.onnx"), Place("fitted.json"), Place("fitted.npz"))
 @stage(
     settings=["seed", "features", "members", "search", "threads", "device", "budget", *_STREAM_SETTINGS],
     resources=["workers", "solver.cluster", "cache"],
-    inputs=[at.AUGMENTED, at.VALIDATION, at.FEATURES, at.EXTRA_ROWS, at.HELD_OUT, at.FRESH_FAMILIES],
+    inputs=[at.AUGMENTED, at.VALIDATION, *at.TABLES, at.EXTRA_ROWS, at.HELD_OUT, at.FRESH_FAMILIES],
     outputs=[at.TEAM],
     cached=False,  # each member is cached on its own
 )
 def train(config: Config, files: Files) -> None:
     """Fit each member, and store it as ONNX with the scores that it gives the validation split."""
     cache = open_cache(config.cache)
-    data = content_digest(files.root, [at.AUGMENTED, at.VALIDATION, at.FEATURES])
+    data = content_digest(files.root, [at.AUGMENTED, at.VALIDATION, *at.TABLES])
     jobs = [_job(name, config, files) for name in config.members]
     work = {job.name: _work(job, data, config, files) for job in jobs}
     missing = [job for job in jobs if cache.recall(work[job.name]) is None]
@@ -102,8 +103,7 @@ def _work(job: Job, data: str, config: Config, files: Files) -> Work:
 def _course(jobs: list[Job], config: Config, files: Files) -> Course:
     levels = files.read(at.AUGMENTED)
     validation = files.read(at.VALIDATION)
-    tables = files.read(at.FEATURES)
-    examples = Examples(levels.boards, tables.train, levels.labels)
+    examples = Examples(levels.boards, read_mapped(files.path(at.TRAIN_TABLE)), levels.labels)
     extra_rows = files.read(at.EXTRA_ROWS)
     # If all need the larger table, the plain one need not be kept beside it.
     if all(job.member.oversample and not job.member.build().counts_copies for job in jobs):
@@ -111,7 +111,7 @@ def _course(jobs: list[Job], config: Config, files: Files) -> Course:
         extra_rows = ExtraRows(extra_rows.sources[:0], extra_rows.table[:0])
     task = Task(
         train=examples,
-        validation=Examples(validation.boards, tables.validation, validation.labels),
+        validation=Examples(validation.boards, read_mapped(files.path(at.VALIDATION_TABLE)), validation.labels),
         columns=find_features(config.features).columns,
         seed=config.seed,
         device=config.device,

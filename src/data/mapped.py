@@ -1,0 +1,41 @@
+"""Feature tables that stay on disk, so that only the rows in use take memory."""
+
+import mmap
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..files import replacing
+from ..progress import progress_bar
+
+BLOCK_ROWS = 32_768
+
+
+def blocks(rows: int) -> Iterator[slice]:
+    """Consecutive slices that cover this many rows."""
+    return (slice(start, start + BLOCK_ROWS) for start in range(0, rows, BLOCK_ROWS))
+
+
+def write_mapped(path: Path, shape: tuple[int, int], compute: Callable[[slice], NDArray[np.float32]]) -> None:
+    """As a .npy file, computed a block at a time."""
+    header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": shape}
+    with replacing(path) as partial, partial.open("wb") as file, progress_bar(path.stem, shape[0], " rows") as bar:
+        np.lib.format.write_array_header_1_0(file, header)
+        for rows in blocks(shape[0]):
+            block = compute(rows)
+            file.write(block.data)
+            bar.update(len(block))
+
+
+def read_mapped(path: Path) -> NDArray[np.float32]:
+    """Rows are read as they are used. Changing them leaves the file alone."""
+    table: NDArray[np.float32] = np.load(path, mmap_mode="c")
+    return table
+
+
+def release(table: NDArray[np.float32]) -> None:
+    """Give back the memory of the rows that have been read, if the table is a mapped one. It stays usable."""
+    if isinstance(table.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        table.base.madvise(mmap.MADV_DONTNEED)
