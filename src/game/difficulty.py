@@ -15,23 +15,13 @@ from ..parallel import map_chunks
 from .bits import NOTHING, Bitboard, Words, bit, count, each, fraction, scramble
 from .board import Boards, Flags, checked
 from .jit import helper, kernel
-from .position import (
-    Position,
-    attacks,
-    fingerprint,
-    in_reach,
-    kind_at,
-    pack,
-    play,
-    position_of,
-    quiet_moves,
-    unpack,
-    vacant,
-)
+from .position import Position, attacks, fingerprint, in_reach, kind_at, play, position_of, quiet_moves, vacant
 from .solver.api import Solutions
 from .solver.batch import Outcomes
 from .solver.routes import Moves, ends_of
 from .solver.verdict import SOLVABLE
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # spreads the white squares over a hash
 
 
 class Difficulty(NamedTuple):
@@ -42,8 +32,10 @@ class Difficulty(NamedTuple):
 
 
 class _Layer(NamedTuple):
-    positions: Words  # [n, 8]
-    keys: Words
+    """After captures alone, each piece stands where one of its kind began. So the colours tell a position."""
+
+    whites: Words
+    blacks: Words
     chances: NDArray[np.float64]
 
 
@@ -58,12 +50,12 @@ def difficulty(
     room = (width + 2) * _most_captures(boards)
 
     def rate(rows: slice) -> None:
-        positions = np.empty((2, room, 8), np.uint64)
-        keys = np.empty((2, room), np.uint64)
+        whites = np.empty((2, room), np.uint64)
+        blacks = np.empty((2, room), np.uint64)
         chances = np.empty((2, room))
         slots = np.empty(4 * room + 4, np.int32)
         # numba takes longer to look at a named tuple than to rate a small level, so it gets plain ones.
-        layers = (positions, keys, chances)
+        layers = (whites, blacks, chances)
         found = tuple(solutions.outcomes)
         _rate_difficulty(boards, rows.start, rows.stop, found, np.uint64(seed), width, layers, slots, *result)
 
@@ -94,16 +86,16 @@ def _rate_difficulty(
     is_exact: Flags,
 ) -> None:
     found = Outcomes(*outcomes)
-    positions, keys, chances = layers
-    parents = _Layer(positions[0], keys[0], chances[0])
-    children = _Layer(positions[1], keys[1], chances[1])
+    whites, blacks, chances = layers
+    parents = _Layer(whites[0], blacks[0], chances[0])
+    children = _Layer(whites[1], blacks[1], chances[1])
     for row in range(start, stop):
         if found.verdicts[row] != SOLVABLE:
             continue
         level = position_of(boards[row])
         solution = found.moves[found.starts[row] : found.starts[row] + found.lengths[row]]
         random = scramble(seed) ^ fingerprint(level)
-        _store(parents, 0, level, random, 1.0)
+        _store(parents, 0, level.white, level.black, 1.0)
         size = 1
         exact = True
         guide = level
@@ -111,10 +103,11 @@ def _rate_difficulty(
             before = guide
             guide = play(guide, *ends_of(move))
             if guide.black != before.black:
-                size = _capture_every_way(parents, size, level.floor, children, slots)
+                size = _capture_every_way(parents, size, level, children, slots)
                 exact &= size <= width
                 random = scramble(random)
-                size = _thin(children, size, width, fingerprint(guide), fraction(random), level.floor, parents)
+                spared = guide.white if _has_kept_kinds(level, guide) else NOTHING
+                size = _thin(children, size, width, (spared, guide.black), fraction(random), parents)
         chance = 0.0
         for index in range(size):
             chance += parents.chances[index]
@@ -123,47 +116,65 @@ def _rate_difficulty(
 
 
 @helper
-def _store(layer: _Layer, index: int, position: Position, key: np.uint64, chance: float) -> None:
-    pack(position, layer.positions[index])
-    layer.keys[index] = key
+def _has_kept_kinds(level: Position, later: Position) -> bool:
+    """Whether each white piece stands where one of its kind began, which a squad's side steps can undo."""
+    for square in each(later.white):
+        if kind_at(later, square) != kind_at(level, square):
+            return False
+    return True
+
+
+@helper
+def _store(layer: _Layer, index: int, white: Bitboard, black: Bitboard, chance: float) -> None:
+    layer.whites[index] = white
+    layer.blacks[index] = black
     layer.chances[index] = chance
 
 
 @helper
-def _capture_every_way(parents: _Layer, size: int, floor: Bitboard, children: _Layer, slots: NDArray[np.int32]) -> int:
-    sample = unpack(parents.positions[0], floor)
+def _capture_every_way(parents: _Layer, size: int, level: Position, children: _Layer, slots: NDArray[np.int32]) -> int:
     mask = 1
-    while mask < 2 * size * count(sample.white) * count(sample.black):
+    while mask < 2 * size * count(level.white) * count(parents.blacks[0]):
         mask = 2 * mask + 1
     for slot in range(mask + 1):
         slots[slot] = -1
     born = 0
     for index in range(size):
-        position = unpack(parents.positions[index], floor)
+        white = parents.whites[index]
+        black = parents.blacks[index]
+        empty = level.floor & ~(white | black)
         choices = 0
         targets = NOTHING
-        for origin in each(position.white):
-            targets = in_reach(position, origin, vacant(position)) & position.black
+        for origin in each(white):
+            targets = in_reach(level, origin, empty) & black
             choices += count(targets)
-        for origin in each(position.white):
-            if position.white != bit(origin):  # a lone piece's are still at hand
-                targets = in_reach(position, origin, vacant(position)) & position.black
+        share = parents.chances[index] / max(choices, 1)
+        for origin in each(white):
+            if white != bit(origin):  # a lone piece's are still at hand
+                targets = in_reach(level, origin, empty) & black
             for target in each(targets):
-                child = play(position, origin, target)
-                key = fingerprint(child)
-                slot = int(np.int64(key >> 1)) & mask
-                while slots[slot] >= 0 and children.keys[slots[slot]] != key:
-                    slot = (slot + 1) & mask
+                new_white = white ^ bit(origin) | bit(target)
+                new_black = black ^ bit(target)
+                slot = _slot_of(children, new_white, new_black, slots, mask)
                 if slots[slot] < 0:
                     slots[slot] = born
-                    _store(children, born, child, key, 0.0)
+                    _store(children, born, new_white, new_black, 0.0)
                     born += 1
-                children.chances[slots[slot]] += parents.chances[index] / choices
+                children.chances[slots[slot]] += share
     return born
 
 
 @helper
-def _thin(layer: _Layer, size: int, width: int, guide: np.uint64, offset: float, floor: Bitboard, kept: _Layer) -> int:
+def _slot_of(layer: _Layer, white: Bitboard, black: Bitboard, slots: NDArray[np.int32], mask: int) -> int:
+    """The position's place in the hash table, or the free one where it belongs."""
+    slot = int(np.int64(scramble(black + white * _ODD) >> 1)) & mask
+    while slots[slot] >= 0 and (layer.whites[slots[slot]], layer.blacks[slots[slot]]) != (white, black):
+        slot = (slot + 1) & mask
+    return slot
+
+
+@helper
+def _thin(layer: _Layer, size: int, width: int, guide: tuple[Bitboard, Bitboard], offset: float, kept: _Layer) -> int:
     """Systematic resampling: unlikely positions pool their chance, and one of them carries each share."""
     share = 0.0
     if size > width:
@@ -173,13 +184,13 @@ def _thin(layer: _Layer, size: int, width: int, guide: np.uint64, offset: float,
     survivors = 0
     for index in range(size):
         chance = layer.chances[index]
-        if chance < share and layer.keys[index] != guide:
+        if chance < share and (layer.whites[index], layer.blacks[index]) != guide:
             pool += chance
             if pool < share:
                 continue
             pool -= share
             chance = share
-        _store(kept, survivors, unpack(layer.positions[index], floor), layer.keys[index], chance)
+        _store(kept, survivors, layer.whites[index], layer.blacks[index], chance)
         survivors += 1
     return survivors
 
