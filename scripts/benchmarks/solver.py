@@ -19,6 +19,8 @@ from echochess.game import presets
 from echochess.game.fen import parse_fens, to_fens
 from echochess.game.shapes import shape_names
 
+REPEATS = 20
+
 
 def our_mean(fens: list[str], threads: int = 1) -> float:
     """Seconds a level, as the median of five passes."""
@@ -33,11 +35,15 @@ def peer_seconds(command: str, fens: list[str]) -> float | None:
         text = "".join(f"{fen}\n" for fen in levels)
         results.append(subprocess.run(shlex.split(command), input=text, capture_output=True, text=True))
 
-    elapsed = seconds(lambda: run(fens)) - seconds(lambda: run([]))
-    if results[0].returncode:
+    start_up = min(seconds(lambda: run([])) for _ in range(3))
+    elapsed = seconds(lambda: run(fens)) - start_up
+    result = results[-1]
+    if result.returncode:
         return None
+    if elapsed < 0.1:  # too short to tell from the start-up
+        elapsed = np.median([seconds(lambda: run(fens * REPEATS)) - start_up for _ in range(5)]) / REPEATS
     ours = echochess.solve_many(fens)
-    theirs = np.array([parse_label(word) for word in results[0].stdout.split()])
+    theirs = np.array([parse_label(word) for word in result.stdout.split()])
     if len(theirs) != len(fens) or (ours.decided & (theirs != ours.solvable)).any():
         sys.exit("the peer's verdicts differ from ours")
     return elapsed

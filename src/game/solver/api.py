@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, repeat
+from operator import getitem
 from typing import NamedTuple, overload
 
 import numpy as np
@@ -74,7 +75,8 @@ class Solutions(Sequence[Solution]):
     @property
     def statuses(self) -> list[Status]:
         """Each level's."""
-        return list(_STATUSES[self.outcomes.verdicts])
+        statuses: list[Status] = _STATUSES[self.outcomes.verdicts].tolist()
+        return statuses
 
     @property
     def move_texts(self) -> list[str]:
@@ -83,7 +85,7 @@ class Solutions(Sequence[Solution]):
         text = _MOVE_WORDS[moves].tobytes().decode()
         begins = _MOVE_WORDS.itemsize * starts
         ends = begins + np.maximum(_MOVE_WORDS.itemsize * lengths - 1, 0)
-        return list(map(text.__getitem__, map(slice, begins.tolist(), ends.tolist())))
+        return list(map(getitem, repeat(text), map(slice, begins.tolist(), ends.tolist())))
 
     def of(self, rows: NDArray[np.intp]) -> "Solutions":
         """The results for some of the levels."""
@@ -96,8 +98,10 @@ class Solutions(Sequence[Solution]):
     def __iter__(self) -> Iterator[Solution]:
         _, starts, lengths, moves = self.outcomes
         names = _MOVE_NAMES[moves].tolist()
-        routes = map(names.__getitem__, map(slice, starts.tolist(), (starts + lengths).tolist()))
-        errors = map(self.errors.get, range(len(self)), repeat(""))
+        routes = map(getitem, repeat(names), map(slice, starts.tolist(), (starts + lengths).tolist()))
+        errors = [""] * len(self)
+        for row, cause in self.errors.items():
+            errors[row] = cause
         # No Python code runs for a row, which would take longer than solving a small level does.
         return map(tuple.__new__, repeat(Solution), zip(self.statuses, routes, errors, strict=True))
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..bits import Bitboard, Words, bit, each
 from ..board import Square
 from ..jit import helper
-from ..position import Position, attacks, kind_at, quiet_moves, vacant
+from ..position import Position, attacks, kind_at, quiet_moves, strikes, vacant
 
 Moves: TypeAlias = NDArray[np.uint16]  # each is 64 * origin + target
 
@@ -47,7 +47,7 @@ def write_route(position: Position, origin: Square, target: Square, layers: Word
     """Write the fewest moves from `origin` to `target`, which must be in reach, and return how many."""
     kind = kind_at(position, origin)
     empty = vacant(position) | bit(origin)
-    if empty & bit(target):
+    if (empty | strikes(kind, bit(origin))) & bit(target):  # a quiet move, or the commonest kind of capture
         moves[0] = 64 * origin + target
         return 1
     layers[0] = seen = bit(origin)
@@ -56,11 +56,12 @@ def write_route(position: Position, origin: Square, target: Square, layers: Word
         layers[last + 1] = quiet_moves(kind, layers[last], empty) & ~seen
         last += 1
         seen |= layers[last]
-    for layer in range(last, -1, -1):
+    for layer in range(last, 0, -1):
         for square in each(layers[layer]):
             reach = attacks(kind, bit(square), empty) if layer == last else quiet_moves(kind, bit(square), empty)
             if reach & bit(target):
                 moves[layer] = 64 * square + target
                 target = square
                 break
+    moves[0] = 64 * origin + target
     return last + 1
