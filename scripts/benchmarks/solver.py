@@ -8,6 +8,7 @@ import argparse
 import shlex
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +19,17 @@ from echochess.data.reader import parse_label
 from echochess.game import presets
 from echochess.game.fen import parse_fens, to_fens
 from echochess.game.shapes import shape_names
+from echochess.game.solver.api import Solutions
 
 REPEATS = 20
 
 
-def our_mean(fens: list[str], threads: int = 1) -> float:
-    """Seconds a level, as the median of five passes."""
-    return float(np.median([seconds(lambda: list(echochess.solve_many(fens, threads))) for _ in range(5)])) / len(fens)
+def our_mean(fens: list[str], read: Callable[[Solutions], object] = list) -> float:
+    """Seconds a level, as the median of five passes or more."""
+    passes = []
+    while len(passes) < 5 or sum(passes) < 0.5:
+        passes.append(seconds(lambda: read(echochess.solve_many(fens, 1))))
+    return float(np.median(passes)) / len(fens)
 
 
 def peer_seconds(command: str, fens: list[str]) -> float | None:
@@ -83,7 +88,8 @@ def main() -> None:
     print_table(["Set", "Decided", "Mean in a batch", "Median alone", "99th percentile alone", "Worst alone"], rows)
 
     if options.peer:
-        print_table(["Set", "Shape", "Levels", "Ours", "Peer", "Ratio"], against_peer(options.peer, sets))
+        header = ["Set", "Shape", "Levels", "Ours", "Peer", "Ratio", "Ratio without our move lists"]
+        print_table(header, against_peer(options.peer, sets))
 
     many = to_fens(presets.preset("endless").generate(500_000, FRESH_SEED))
     one, two = (min(seconds(lambda n=n: echochess.solve_many(many, n)) for _ in range(5)) for n in (1, 2))
@@ -97,7 +103,7 @@ def against_peer(command: str, sets: dict[str, list[str]]) -> list[list[str]]:
         parts = {shape: np.array(fens)[shapes == shape].tolist() for shape in np.unique(shapes)}
         times = {shape: peer_seconds(command, part) for shape, part in parts.items()}
         if None in times.values():
-            rows.append([name, "all", f"{len(fens):,}", micro(our_mean(fens)), "failed", ""])
+            rows.append([name, "all", f"{len(fens):,}", micro(our_mean(fens)), "failed", "", ""])
             continue
         if len(parts) > 1:
             parts["all"] = fens
@@ -105,7 +111,8 @@ def against_peer(command: str, sets: dict[str, list[str]]) -> list[list[str]]:
         for shape, part in parts.items():
             ours = our_mean(part)
             theirs = times[shape] / len(part)
-            rows.append([name, shape, f"{len(part):,}", micro(ours), micro(theirs), f"{theirs / ours:,.1f}×"])
+            ratios = [f"{theirs / mean:,.1f}×" for mean in (ours, our_mean(part, lambda found: found.statuses))]
+            rows.append([name, shape, f"{len(part):,}", micro(ours), micro(theirs), *ratios])
     return rows
 
 

@@ -11,11 +11,12 @@ import onnx
 from numpy.typing import NDArray
 
 from ..features.board import Table
-from ..game.jit import kernel
+from ..game.jit import helper, kernel
 
 _COLUMN = 0
 _THRESHOLD = 1
 _CHILDREN = 2
+_BLOCK_ROWS = 384  # which stay in the processor's cache from tree to tree
 _RANDOM = (b"NONE", b"BRANCH_LEQ")
 _BOOSTED = (b"LOGISTIC", b"BRANCH_LT")
 
@@ -83,13 +84,13 @@ class Forest:
 
     def __call__(self, table: Table) -> NDArray[np.float64]:
         scores = np.full(len(table), self._offset)
-        (rows, places, leaves) = np.empty((3, len(table)), np.int32)
-        _walk_forest(self._nodes, self._roots, table, rows, places, leaves, scores)
+        (rows, places, leaves) = np.empty((3, _BLOCK_ROWS), np.int32)
+        _score_forest(self._nodes, self._roots, table, rows, places, leaves, scores)
         return 0.5 + np.tanh(scores / 2) / 2 if self._is_logit else scores  # a sigmoid that can't overflow
 
 
 @kernel
-def _walk_forest(
+def _score_forest(
     nodes: NDArray[np.int32],
     roots: NDArray[np.int32],
     table: Table,
@@ -98,23 +99,37 @@ def _walk_forest(
     leaves: NDArray[np.int32],
     scores: NDArray[np.float64],
 ) -> None:
-    for root in roots:
-        for row in range(len(table)):
-            rows[row] = row
-            places[row] = root
-            leaves[row] = root
-        walking = len(table) if root >= 0 else 0
-        while walking:
-            kept = np.uint64(0)  # unsigned indices spare numba its check for negative ones
-            for lane in range(walking):
-                at = np.uint64(rows[lane])
-                node = np.uint64(places[lane])
-                value = table[at, np.uint64(nodes[node, _COLUMN])]
-                child = nodes[node, np.uint64(_CHILDREN + (value > np.int32(nodes[node, _THRESHOLD]).view(np.float32)))]
-                rows[kept] = at
-                places[kept] = child
-                leaves[at] = child
-                kept += np.uint64(child >= 0)
-            walking = int(np.int64(kept))
-        for row in range(len(table)):
-            scores[row] -= np.int32(leaves[row]).view(np.float32)
+    for start in range(0, len(table), _BLOCK_ROWS):
+        block = table[start : start + _BLOCK_ROWS]
+        for root in roots:
+            _walk_tree(nodes, root, block, rows, places, leaves)
+            for row in range(len(block)):
+                scores[start + row] -= np.int32(leaves[row]).view(np.float32)
+
+
+@helper
+def _walk_tree(
+    nodes: NDArray[np.int32],
+    root: int,
+    table: Table,
+    rows: NDArray[np.int32],
+    places: NDArray[np.int32],
+    leaves: NDArray[np.int32],
+) -> None:
+    for row in range(len(table)):
+        rows[row] = row
+        places[row] = root
+        leaves[row] = root
+    walking = len(table) if root >= 0 else 0
+    while walking:
+        kept = np.uint64(0)  # unsigned indices spare numba its check for negative ones
+        for lane in range(walking):
+            at = np.uint64(rows[lane])
+            node = np.uint64(places[lane])
+            value = table[at, np.uint64(nodes[node, _COLUMN])]
+            child = nodes[node, np.uint64(_CHILDREN + (value > np.int32(nodes[node, _THRESHOLD]).view(np.float32)))]
+            rows[kept] = at
+            places[kept] = child
+            leaves[at] = child
+            kept += np.uint64(child >= 0)
+        walking = int(np.int64(kept))

@@ -78,8 +78,9 @@ def train_network(
     Without dropout or a time limit, a resumed run ends exactly where an unbroken one would.
     """
     optimisers = _optimisers(network, muon_weights)
+    weights = list(network.parameters())
     # torch chooses well on a GPU, and Apple's can't do this at all. On a CPU it would leave the speed unused.
-    foreach = True if next(network.parameters()).device.type == "cpu" else None
+    foreach = True if weights[0].device.type == "cpu" else None
     losses: list[dict[str, float]] = []
     best = copy.deepcopy(network.state_dict())
     started = time.monotonic()
@@ -107,10 +108,11 @@ def train_network(
                 progress = min(1.0, max((epoch + start / rows) / schedule.epochs, by_clock))
                 batch = order[start : start + schedule.batch_size]
                 loss = batch_loss(batch, progress)
-                network.zero_grad()
+                for weight in weights:  # as `zero_grad`, which would walk the whole network each time
+                    weight.grad = None
                 torch.autograd.backward(loss)
                 if schedule.clip:
-                    nn.utils.clip_grad_norm_(network.parameters(), schedule.clip, foreach=foreach)
+                    nn.utils.clip_grad_norm_(weights, schedule.clip, foreach=foreach)
                 for optimiser in optimisers:
                     optimiser.param_groups[0]["lr"] = schedule.rate(progress)
                     optimiser.step()
