@@ -118,10 +118,10 @@ def _rate_difficulty(
 @helper
 def _has_kept_kinds(level: Position, later: Position) -> bool:
     """Whether each white piece stands where one of its kind began, which a squad's side steps can undo."""
+    is_kept = True
     for square in each(later.white):
-        if kind_at(later, square) != kind_at(level, square):
-            return False
-    return True
+        is_kept &= kind_at(later, square) == kind_at(level, square)
+    return is_kept
 
 
 @helper

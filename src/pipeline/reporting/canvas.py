@@ -32,4 +32,5 @@ def canvas(
 def save(figure: Figure, path: Path) -> None:
     """As a PNG, which appears whole or not at all."""
     with replacing(path) as partial:
-        FigureCanvasAgg(figure).print_png(partial)  # `savefig` would draw it twice
+        # `savefig` would draw it twice.
+        FigureCanvasAgg(figure).print_png(partial)  # type: ignore[no-untyped-call]
