@@ -29,13 +29,13 @@ def write_mapped(path: Path, shape: tuple[int, int], compute: Callable[[slice], 
             bar.update(len(block))
 
 
-def read_mapped(path: Path) -> NDArray[np.float32]:
+def read_mapped(path: Path, editable: bool = True) -> NDArray[np.float32]:
     """Rows are read as they are used. Changing them leaves the file alone."""
-    table: NDArray[np.float32] = np.load(path, mmap_mode="c")
+    table: NDArray[np.float32] = np.load(path, mmap_mode="c" if editable else "r")
     return table
 
 
 def release(table: NDArray[np.float32]) -> None:
-    """Give back the memory of the rows that have been read, if the table is a mapped one. It stays usable."""
-    if isinstance(table.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+    """Give back the memory of a mapped table, which stays usable. An editable one keeps it, or edits would be lost."""
+    if isinstance(table.base, mmap.mmap) and not table.flags.writeable and hasattr(mmap, "MADV_DONTNEED"):
         table.base.madvise(mmap.MADV_DONTNEED)

@@ -1,6 +1,7 @@
 """Fits XGBoost a block of rows at a time. It keeps a byte for each value, so the table need never be in memory."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ def fit_in_blocks(examples: Examples, columns: NDArray[np.intp], **settings: Any
     """What `XGBClassifier(**settings).fit` gives on these columns of the whole table."""
     classifier = xgboost.XGBClassifier(**settings)
     trees = classifier.get_num_boosting_rounds()
-    matrix = xgboost.QuantileDMatrix(_Blocks(examples, columns), nthread=classifier.n_jobs)
+    with ThreadPoolExecutor(1) as aside:  # on the main thread, Ctrl-C in a call back to `_Blocks` would crash XGBoost
+        matrix = aside.submit(xgboost.QuantileDMatrix, _Blocks(examples, columns), nthread=classifier.n_jobs).result()
     with progress_bar("boosting", trees, " trees") as bar:
         booster = xgboost.train(classifier.get_xgb_params(), matrix, trees, callbacks=[_AfterEachTree(bar.update)])
     classifier.load_model(booster.save_raw())

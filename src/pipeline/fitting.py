@@ -94,7 +94,7 @@ def fit_here(
     slots = threading.Semaphore(workers)
     is_stopped = threading.Event()
     unfinished = {job.name for job in jobs}
-    task = replace(course.task, free_cores=lambda: cores // min(workers, len(unfinished)))
+    task = replace(course.task, free_cores=partial(_share_of_cores, cores, workers, unfinished))
 
     def fit(job: Job) -> None:
         finish(job, fit_member(job, replace(course, task=task)))
@@ -117,6 +117,10 @@ def fit_here(
             list(pooled)
         finally:
             is_stopped.set()
+
+
+def _share_of_cores(cores: int, workers: int, unfinished: set[str]) -> int:
+    return cores // min(workers, len(unfinished) or 1)
 
 
 def fit_on_cluster(jobs: Sequence[Job], course: Course, address: str) -> Iterator[tuple[Job, Trained]]:

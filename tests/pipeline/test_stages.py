@@ -1,3 +1,4 @@
+import pickle
 import shutil
 from itertools import combinations
 from multiprocessing.pool import ThreadPool
@@ -257,3 +258,11 @@ def test_the_last_member_to_finish_gets_every_core(run_until, monkeypatch):
     monkeypatch.setattr(fitting, "ThreadPool", lambda _workers: ThreadPool(1))  # so that the order is fixed
     run_until("train", "model=[rf,brf,rf_oversample]", *QUICKLY, "threads=6", "workers=3", "cache.enabled=false")
     assert seen == [2, 3, 6]
+
+
+def test_a_model_can_send_its_task_to_another_process(run_until, monkeypatch):
+    sent = []
+    fit = RandomForest.fit
+    monkeypatch.setattr(RandomForest, "fit", lambda model, task: sent.append(pickle.dumps(task)) or fit(model, task))
+    run_until("train", "model=[rf]", *QUICKLY, "threads=2", "cache.enabled=false")
+    assert pickle.loads(sent[0]).free_cores() == 2

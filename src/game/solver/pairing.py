@@ -28,6 +28,7 @@ _MOST_SIDE_STEPS = 12
 class PairingSearch(NamedTuple):
     """The working memory of a search, reused from level to level."""
 
+    first_graph: Edges  # which each start begins with
     graphs: Words  # [depth, square]: each step down gives one more piece its victim
     identities: NDArray[np.int64]  # by square: the piece of the level that a white piece has become
     scratch: Scratch
@@ -35,15 +36,18 @@ class PairingSearch(NamedTuple):
 
 def new_pairing_search() -> PairingSearch:
     """Its size is fixed, whatever the budget."""
-    return PairingSearch(np.zeros((65, 64), np.uint64), np.zeros(64, np.int64), new_scratch())
+    return PairingSearch(np.zeros(64, np.uint64), np.zeros((65, 64), np.uint64), np.zeros(64, np.int64), new_scratch())
 
 
 @helper
-def solve_by_pairing(level: Position, max_steps: int, search: PairingSearch, plan: Moves) -> tuple[int, int]:
+def solve_by_pairing(real: Position, max_steps: int, search: PairingSearch, plan: Moves) -> tuple[int, int]:
     """The verdict, and the length of the plan, last step first. It starts afresh with a growing allowance."""
+    level = Position(*real[:8], real.floor & ~_never_vacated(real))
+    link_relaxed(level, search.first_graph)
+    _drop_losing_captures(level, max_steps, search)
     allowance = _STEPS_A_START
     while max_steps > 0:
-        verdict, length = _pair_up(level, min(allowance, max_steps), np.uint64(max_steps), search, plan)
+        verdict, length = _pair_up(real, level, min(allowance, max_steps), np.uint64(max_steps), search, plan)
         if verdict != UNKNOWN:
             return verdict, length
         max_steps -= allowance
@@ -52,11 +56,11 @@ def solve_by_pairing(level: Position, max_steps: int, search: PairingSearch, pla
 
 
 @helper
-def _pair_up(real: Position, steps: int, random: np.uint64, search: PairingSearch, plan: Moves) -> tuple[int, int]:
-    level = Position(*real[:8], real.floor & ~_never_vacated(real))
+def _pair_up(
+    real: Position, level: Position, steps: int, random: np.uint64, search: PairingSearch, plan: Moves
+) -> tuple[int, int]:
     graphs = search.graphs
-    link_relaxed(level, graphs[0])
-    _drop_losing_captures(level, graphs, search.scratch)
+    _copy(level, search.first_graph, graphs[0])
     if_exhausted = UNSOLVABLE
     depth = 0
     for _ in range(steps):
@@ -84,9 +88,14 @@ def _pair_up(real: Position, steps: int, random: np.uint64, search: PairingSearc
 
 
 @helper
-def _assume(level: Position, captor: Square, victim: Bitboard, edges: Edges, assumed: Edges) -> None:
+def _copy(level: Position, edges: Edges, copied: Edges) -> None:
     for square in each(level.white | level.black):
-        assumed[square] = edges[square]
+        copied[square] = edges[square]
+
+
+@helper
+def _assume(level: Position, captor: Square, victim: Bitboard, edges: Edges, assumed: Edges) -> None:
+    _copy(level, edges, assumed)
     assumed[captor] = victim
 
 
@@ -96,16 +105,20 @@ def _is_lost(level: Position, edges: Edges, scratch: Scratch) -> bool:
 
 
 @helper
-def _drop_losing_captures(level: Position, graphs: Words, scratch: Scratch) -> None:
+def _drop_losing_captures(level: Position, tries: int, search: PairingSearch) -> None:
     """Try each capture of the first graph on its own. The search would come last to a piece with many victims."""
-    edges = graphs[0]
+    edges = search.first_graph
+    assumed = search.graphs[0]
     has_changed = True
     while has_changed:
         has_changed = False
         for captor in each(level.white | level.black):
             for victim in each(edges[captor] & level.black):
-                _assume(level, captor, bit(victim), edges, graphs[1])
-                if _is_lost(level, graphs[1], scratch):
+                if tries <= 0:
+                    return
+                tries -= 1
+                _assume(level, captor, bit(victim), edges, assumed)
+                if _is_lost(level, assumed, search.scratch):
                     edges[captor] ^= bit(victim)
                     has_changed = True
 

@@ -24,6 +24,7 @@ from ..targets import target_modules
 from ..trained import Team, Trained
 
 _STREAM_SETTINGS = ("generator", "data.seed", "data.is_generated")
+_BOOSTING = "echochess.models.boosting"  # known not to edit its table; an import would tie every cache key to it
 _MEMBER_FILES = (Place("model.onnx"), Place("fitted.json"), Place("fitted.npz"))
 
 
@@ -103,7 +104,9 @@ def _work(job: Job, data: str, config: Config, files: Files) -> Work:
 def _course(jobs: list[Job], config: Config, files: Files) -> Course:
     levels = files.read(at.AUGMENTED)
     validation = files.read(at.VALIDATION)
-    examples = Examples(levels.boards, read_mapped(files.path(at.TRAIN_TABLE)), levels.labels)
+    only_boosting = all(type(job.member.build()).__module__ == _BOOSTING for job in jobs)
+    table = read_mapped(files.path(at.TRAIN_TABLE), editable=not only_boosting)
+    examples = Examples(levels.boards, table, levels.labels)
     extra_rows = files.read(at.EXTRA_ROWS)
     # If all need the larger table, the plain one need not be kept beside it.
     if all(job.member.oversample and not job.member.build().counts_copies for job in jobs):
