@@ -84,11 +84,18 @@ def kilobytes_a_level(version: Version) -> float:
     return (large - small) * 1024 / 300_000
 
 
+def without_more_levels(version: Version) -> float:
+    """The work that every commit does: early ones neither mine nor draw fresh levels."""
+    can_mine = "mined_levels" in (version.code / "echochess/conf/config.yaml").read_text()
+    return version.train("plain", XGB, *(["data.fresh_levels=0", "augment.mined_levels=0"] if can_mine else []))
+
+
 XGB = "+experiment=xgb_oversample"
 ROWS: dict[str, tuple[str, str, Callable[[Version], float]]] = {
     "default": ("`python -m train`", "{:.0f} s", lambda version: version.train("default")),
     "post": ("`+experiment=post`", "{:.0f} s", lambda version: version.train("post", "+experiment=post")),
     "xgb": (f"`{XGB}`", "{:.1f} s", lambda version: version.train("xgb", XGB)),
+    "plain": ("The same, with no mined or fresh levels", "{:.1f} s", without_more_levels),
     "busy": ("The CNN beside two busy processes, over its idle time", "{:.1f}×", slowdown_when_busy),
     "one": ("One `echochess.solve(fen)`", "{:.1f} µs", lambda version: version.probe("one")),
     "pick": ("`LevelPicker.pick`", "{:.2f} ms", lambda version: version.probe("pick", version.bundle("default"), "")),

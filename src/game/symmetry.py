@@ -72,6 +72,12 @@ def family_keys(boards: Boards) -> Words:
     return keys
 
 
+def distinct_keys(*keys: Words) -> Words:
+    """Of all these arrays, in rising order."""
+    distinct, _ = np.unique(np.concatenate(keys), return_counts=True)  # without counts it hashes, which is far slower
+    return distinct
+
+
 @kernel
 def _hash_families(boards: Boards, keys: Words) -> None:
     for row in range(len(boards)):

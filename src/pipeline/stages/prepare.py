@@ -13,7 +13,7 @@ from ...data.resampling import oversample, rows_needed
 from ...ensemble.thresholds import negatives_needed
 from ...errors import DataError
 from ...features.sets import find_features
-from ...game.symmetry import family_keys, first_occurrences, shifted, symmetric
+from ...game.symmetry import distinct_keys, family_keys, first_occurrences, shifted, symmetric
 from ...progress import say
 from .. import handoffs as at
 from ..capacity import check_memory
@@ -50,7 +50,7 @@ def split(config: Config, files: Files) -> None:
     for name, part in parts.items():
         files.write(at.SPLITS[name], part)
     held_out = np.delete(levels.boards, rows["train"], axis=0)
-    files.write(at.HELD_OUT, at.Families(np.unique(family_keys(held_out))))
+    files.write(at.HELD_OUT, at.Families(distinct_keys(family_keys(held_out))))
 
 
 def _require(what: str, needed: int, solvable: bool, part: Levels, whole: Levels, share: float) -> None:

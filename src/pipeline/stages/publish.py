@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...data.levels import Levels
 from ...features.sets import find_features
 from ...files import write_arrays, write_bytes, write_json
-from ...game.symmetry import family_keys
+from ...game.symmetry import distinct_keys, family_keys
 from .. import handoffs as at
 from ..config import Config
 from ..files import Files
@@ -44,7 +42,7 @@ def publish(config: Config, files: Files) -> None:
     # The registry uses these to keep a run's own levels out of a promotion set.
     seen = files.scratch / logbook.FAMILIES
     keys = [family_keys(files.read(levels).boards) for levels in _SEEN]
-    write_arrays(seen, families=np.unique(np.concatenate(keys)))
+    write_arrays(seen, families=distinct_keys(*keys))
 
     findings = [path for path in at.DATA.contents(files.root) if path.stem != "generated"]
     artifacts = [*map(files.path, (at.REPORT_HTML, *_RESULTS)), *findings, seen]

@@ -3,14 +3,13 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from ...data.designed import designed_test_families
 from ...data.mapped import read_mapped
 from ...data.resampling import ExtraRows
 from ...data.stream import Stream
 from ...features.sets import find_features
 from ...files import digest
+from ...game.symmetry import distinct_keys
 from ...models.base import Examples, Task
 from ...parallel import thread_count
 from ...progress import say
@@ -120,5 +119,5 @@ def _course(jobs: list[Job], config: Config, files: Files) -> Course:
         device=config.device,
     )
     held_out = [files.read(at.HELD_OUT).families, files.read(at.FRESH_FAMILIES).families, designed_test_families()]
-    stream = Stream(config.generator, 2**32 * config.data.seed + config.seed, np.unique(np.concatenate(held_out)))
+    stream = Stream(config.generator, 2**32 * config.data.seed + config.seed, distinct_keys(*held_out))
     return Course(task, extra_rows, config.features, config.search.trials, stream)

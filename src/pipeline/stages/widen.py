@@ -8,7 +8,7 @@ from ...data.designed import designed_fens, with_neighbours
 from ...data.labelling import Labeller
 from ...data.levels import Levels
 from ...ensemble.prefilter import Prefilter, prefilter
-from ...game.symmetry import family_keys
+from ...game.symmetry import distinct_keys, family_keys
 from ...progress import say
 from .. import handoffs as at
 from ..config import Config
@@ -53,7 +53,7 @@ def draw_fresh(config: Config, files: Files) -> None:
     is_for_test = (families >> np.uint64(32)) % np.uint64(2) == 1  # by family, so that the two share no level
     files.write(at.FRESH_VALIDATION, fresh[~is_for_test])
     files.write(at.FRESH_TEST, fresh[is_for_test])
-    files.write(at.FRESH_FAMILIES, at.Families(np.unique(families)))
+    files.write(at.FRESH_FAMILIES, at.Families(distinct_keys(families)))
     if count:
         say(f"Widened validation and test with {len(fresh):,} fresh levels, {fresh.negatives:,} of them unsolvable.")
 
