@@ -85,9 +85,10 @@ def kilobytes_a_level(version: Version) -> float:
 
 
 def without_more_levels(version: Version) -> float:
-    """The work that every commit does: early ones neither mine nor draw fresh levels."""
-    can_mine = "mined_levels" in (version.code / "echochess/conf/config.yaml").read_text()
-    return version.train("plain", XGB, *(["data.fresh_levels=0", "augment.mined_levels=0"] if can_mine else []))
+    """The work that every commit does: early ones mine nothing by default, and have no fresh levels."""
+    draws_fresh = "fresh_levels" in (version.code / "echochess/conf/config.yaml").read_text()
+    no_fresh = ["data.fresh_levels=0"] if draws_fresh else []
+    return version.train("plain", XGB, "augment.mined_levels=0", *no_fresh)
 
 
 XGB = "+experiment=xgb_oversample"
