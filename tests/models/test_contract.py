@@ -1,5 +1,6 @@
 """Every file in conf/model is held to the same contract, so a new model arrives tested."""
 
+import signal
 from _thread import interrupt_main
 from dataclasses import replace
 from functools import partial
@@ -220,6 +221,15 @@ def test_boosting_keeps_the_edits_made_to_a_mapped_table(task, tmp_path):
     assert not table[:, 1:].any()
 
 
+@pytest.fixture
+def ctrl_c_heeded():
+    """A shell starts its background jobs with Ctrl-C ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("ctrl_c_heeded")
 @pytest.mark.parametrize("block", [1, 2, 3, 4])
 def test_ctrl_c_while_xgboost_reads_a_block_stops_the_fit(task, monkeypatch, block):
     reads = count(1)
