@@ -49,6 +49,7 @@ stages:
     - src/data/designing.py
     - src/data/levels.py
     - src/data/mapped.py
+    - src/data/probes.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/splitting.py
@@ -79,19 +80,35 @@ stages:
     - outputs/dvc/stages/validation.npz
     - outputs/dvc/stages/calibration.npz
     - outputs/dvc/stages/test.npz
+    - outputs/dvc/stages/train_templates.npz
+    - outputs/dvc/stages/validation_templates.npz
+    - outputs/dvc/stages/test_templates.npz
     - outputs/dvc/stages/held_out_families.npz
-  draw_fresh:
-    cmd: python -m echochess.pipeline.dvc_stages draw_fresh
+  describe:
+    cmd: python -m echochess.pipeline.dvc_stages describe
     deps:
+    - src/bundle/forest.py
+    - src/bundle/scoring.py
     - src/cluster.py
     - src/data/designed.py
     - src/data/designing.py
     - src/data/labelling.py
     - src/data/levels.py
+    - src/data/lookalikes.py
     - src/data/shards.py
+    - src/data/splitting.py
     - src/data/synthesis.py
+    - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
+    - src/ensemble/skill.py
+    - src/ensemble/thresholds.py
+    - src/ensemble/voting.py
     - src/errors.py
+    - src/features/board.py
+    - src/features/graph.py
+    - src/features/narrowed.py
+    - src/features/sets.py
+    - src/features/views.py
     - src/files.py
     - src/game
     - src/lineage.py
@@ -100,27 +117,89 @@ stages:
     - src/pipeline/files.py
     - src/pipeline/handoffs.py
     - src/pipeline/layout.py
+    - src/pipeline/resemblance.py
+    - src/pipeline/scored.py
+    - src/pipeline/stage.py
+    - src/pipeline/stages/widen.py
+    - src/progress.py
+    - outputs/dvc/settings/describe.json
+    - outputs/dvc/stages/train.npz
+    outs:
+    - outputs/dvc/stages/distribution.json
+  draw_fresh:
+    cmd: python -m echochess.pipeline.dvc_stages draw_fresh
+    deps:
+    - src/bundle/forest.py
+    - src/bundle/scoring.py
+    - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
+    - src/data/labelling.py
+    - src/data/levels.py
+    - src/data/lookalikes.py
+    - src/data/shards.py
+    - src/data/splitting.py
+    - src/data/synthesis.py
+    - src/ensemble/metrics.py
+    - src/ensemble/prefilter.py
+    - src/ensemble/skill.py
+    - src/ensemble/thresholds.py
+    - src/ensemble/voting.py
+    - src/errors.py
+    - src/features/board.py
+    - src/features/graph.py
+    - src/features/narrowed.py
+    - src/features/sets.py
+    - src/features/views.py
+    - src/files.py
+    - src/game
+    - src/lineage.py
+    - src/parallel.py
+    - src/pipeline/config.py
+    - src/pipeline/files.py
+    - src/pipeline/handoffs.py
+    - src/pipeline/layout.py
+    - src/pipeline/resemblance.py
+    - src/pipeline/scored.py
     - src/pipeline/stage.py
     - src/pipeline/stages/widen.py
     - src/progress.py
     - outputs/dvc/settings/draw_fresh.json
     - outputs/dvc/stages/levels.npz
+    - outputs/dvc/stages/distribution.json
+    - outputs/dvc/stages/validation_templates.npz
+    - outputs/dvc/stages/test_templates.npz
     outs:
     - outputs/dvc/stages/fresh_validation.npz
     - outputs/dvc/stages/fresh_test.npz
+    - outputs/dvc/stages/fresh_validation_origins.npz
+    - outputs/dvc/stages/fresh_test_origins.npz
     - outputs/dvc/stages/fresh_families.npz
-  mine:
-    cmd: python -m echochess.pipeline.dvc_stages mine
+  top_up:
+    cmd: python -m echochess.pipeline.dvc_stages top_up
     deps:
+    - src/bundle/forest.py
+    - src/bundle/scoring.py
     - src/cluster.py
     - src/data/designed.py
     - src/data/designing.py
     - src/data/labelling.py
     - src/data/levels.py
+    - src/data/lookalikes.py
     - src/data/shards.py
+    - src/data/splitting.py
     - src/data/synthesis.py
+    - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
+    - src/ensemble/skill.py
+    - src/ensemble/thresholds.py
+    - src/ensemble/voting.py
     - src/errors.py
+    - src/features/board.py
+    - src/features/graph.py
+    - src/features/narrowed.py
+    - src/features/sets.py
+    - src/features/views.py
     - src/files.py
     - src/game
     - src/lineage.py
@@ -129,24 +208,84 @@ stages:
     - src/pipeline/files.py
     - src/pipeline/handoffs.py
     - src/pipeline/layout.py
+    - src/pipeline/resemblance.py
+    - src/pipeline/scored.py
+    - src/pipeline/stage.py
+    - src/pipeline/stages/widen.py
+    - src/progress.py
+    - outputs/dvc/settings/top_up.json
+    - outputs/dvc/stages/distribution.json
+    - outputs/dvc/stages/train_templates.npz
+    outs:
+    - outputs/dvc/stages/topped_up.npz
+  mine:
+    cmd: python -m echochess.pipeline.dvc_stages mine
+    deps:
+    - src/bundle/forest.py
+    - src/bundle/scoring.py
+    - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
+    - src/data/labelling.py
+    - src/data/levels.py
+    - src/data/lookalikes.py
+    - src/data/shards.py
+    - src/data/splitting.py
+    - src/data/synthesis.py
+    - src/ensemble/metrics.py
+    - src/ensemble/prefilter.py
+    - src/ensemble/skill.py
+    - src/ensemble/thresholds.py
+    - src/ensemble/voting.py
+    - src/errors.py
+    - src/features/board.py
+    - src/features/graph.py
+    - src/features/narrowed.py
+    - src/features/sets.py
+    - src/features/views.py
+    - src/files.py
+    - src/game
+    - src/lineage.py
+    - src/parallel.py
+    - src/pipeline/config.py
+    - src/pipeline/files.py
+    - src/pipeline/handoffs.py
+    - src/pipeline/layout.py
+    - src/pipeline/resemblance.py
+    - src/pipeline/scored.py
     - src/pipeline/stage.py
     - src/pipeline/stages/widen.py
     - src/progress.py
     - outputs/dvc/settings/mine.json
+    - outputs/dvc/stages/distribution.json
+    - outputs/dvc/stages/train_templates.npz
     outs:
     - outputs/dvc/stages/mined.npz
   design:
     cmd: python -m echochess.pipeline.dvc_stages design
     deps:
+    - src/bundle/forest.py
+    - src/bundle/scoring.py
     - src/cluster.py
     - src/data/designed.py
     - src/data/designing.py
     - src/data/labelling.py
     - src/data/levels.py
+    - src/data/lookalikes.py
     - src/data/shards.py
+    - src/data/splitting.py
     - src/data/synthesis.py
+    - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
+    - src/ensemble/skill.py
+    - src/ensemble/thresholds.py
+    - src/ensemble/voting.py
     - src/errors.py
+    - src/features/board.py
+    - src/features/graph.py
+    - src/features/narrowed.py
+    - src/features/sets.py
+    - src/features/views.py
     - src/files.py
     - src/game
     - src/lineage.py
@@ -155,6 +294,8 @@ stages:
     - src/pipeline/files.py
     - src/pipeline/handoffs.py
     - src/pipeline/layout.py
+    - src/pipeline/resemblance.py
+    - src/pipeline/scored.py
     - src/pipeline/stage.py
     - src/pipeline/stages/widen.py
     - src/progress.py
@@ -169,6 +310,7 @@ stages:
     - src/data/designing.py
     - src/data/levels.py
     - src/data/mapped.py
+    - src/data/probes.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/splitting.py
@@ -194,6 +336,7 @@ stages:
     - src/progress.py
     - outputs/dvc/settings/augment.json
     - outputs/dvc/stages/train.npz
+    - outputs/dvc/stages/topped_up.npz
     - outputs/dvc/stages/mined.npz
     - outputs/dvc/stages/designed.npz
     - outputs/dvc/stages/held_out_families.npz
@@ -208,6 +351,7 @@ stages:
     - src/data/designing.py
     - src/data/levels.py
     - src/data/mapped.py
+    - src/data/probes.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/splitting.py
@@ -234,7 +378,9 @@ stages:
     - outputs/dvc/settings/features.json
     - outputs/dvc/stages/augmented.npz
     - outputs/dvc/stages/validation.npz
+    - outputs/dvc/stages/fresh_validation.npz
     outs:
+    - outputs/dvc/stages/fit_validation.npz
     - outputs/dvc/stages/train_features.npy
     - outputs/dvc/stages/validation_features.npy
   resample:
@@ -245,6 +391,7 @@ stages:
     - src/data/designing.py
     - src/data/levels.py
     - src/data/mapped.py
+    - src/data/probes.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/splitting.py
@@ -282,12 +429,15 @@ stages:
     - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
+    - src/data/lookalikes.py
     - src/data/mapped.py
+    - src/data/probes.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/stream.py
     - src/data/synthesis.py
     - src/ensemble/metrics.py
+    - src/ensemble/prefilter.py
     - src/ensemble/voting.py
     - src/errors.py
     - src/features/board.py
@@ -314,10 +464,12 @@ stages:
     - src/progress.py
     - outputs/dvc/settings/train.json
     - outputs/dvc/stages/augmented.npz
-    - outputs/dvc/stages/validation.npz
+    - outputs/dvc/stages/fit_validation.npz
     - outputs/dvc/stages/train_features.npy
     - outputs/dvc/stages/validation_features.npy
     - outputs/dvc/stages/extra_rows.npz
+    - outputs/dvc/stages/distribution.json
+    - outputs/dvc/stages/train_templates.npz
     - outputs/dvc/stages/held_out_families.npz
     - outputs/dvc/stages/fresh_families.npz
     outs:
@@ -327,10 +479,17 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
+    - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
     - src/data/levels.py
+    - src/data/shards.py
     - src/data/splitting.py
+    - src/data/synthesis.py
     - src/ensemble/calibration.py
+    - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
+    - src/ensemble/skill.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -355,6 +514,7 @@ stages:
     - outputs/dvc/settings/score.json
     - outputs/dvc/stages/validation.npz
     - outputs/dvc/stages/fresh_validation.npz
+    - outputs/dvc/stages/fresh_validation_origins.npz
     - outputs/dvc/stages/members
     outs:
     - outputs/dvc/stages/scored_validation.npz
@@ -363,10 +523,17 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
+    - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
     - src/data/levels.py
+    - src/data/shards.py
     - src/data/splitting.py
+    - src/data/synthesis.py
     - src/ensemble/calibration.py
+    - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
+    - src/ensemble/skill.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -397,10 +564,17 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
+    - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
     - src/data/levels.py
+    - src/data/shards.py
     - src/data/splitting.py
+    - src/data/synthesis.py
     - src/ensemble/calibration.py
+    - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
+    - src/ensemble/skill.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -432,14 +606,19 @@ stages:
   evaluate:
     cmd: python -m echochess.pipeline.dvc_stages evaluate
     deps:
+    - src/bundle/archive.py
     - src/bundle/forest.py
+    - src/bundle/manifest.py
     - src/bundle/scoring.py
     - src/cluster.py
     - src/data/designed.py
     - src/data/designing.py
     - src/data/json_rows.py
+    - src/data/labelling.py
     - src/data/levels.py
+    - src/data/lookalikes.py
     - src/data/opening.py
+    - src/data/probes.py
     - src/data/reader.py
     - src/data/shards.py
     - src/data/sources.py
@@ -467,6 +646,7 @@ stages:
     - src/pipeline/layout.py
     - src/pipeline/race.py
     - src/pipeline/reporting
+    - src/pipeline/resemblance.py
     - src/pipeline/scored.py
     - src/pipeline/stage.py
     - src/pipeline/stages/evaluate.py
@@ -475,11 +655,14 @@ stages:
     - src/progress.py
     - outputs/dvc/settings/evaluate.json
     - outputs/dvc/stages/ingested.json
+    - outputs/dvc/stages/distribution.json
+    - outputs/dvc/stages/augmented.npz
     - outputs/dvc/stages/train.npz
     - outputs/dvc/stages/validation.npz
     - outputs/dvc/stages/calibration.npz
     - outputs/dvc/stages/test.npz
     - outputs/dvc/stages/fresh_test.npz
+    - outputs/dvc/stages/fresh_test_origins.npz
     - outputs/dvc/stages/scored_validation.npz
     - outputs/dvc/stages/members
     - outputs/dvc/stages/decider.json
@@ -496,10 +679,17 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
+    - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
     - src/data/levels.py
+    - src/data/lookalikes.py
+    - src/data/shards.py
     - src/data/stream.py
+    - src/data/synthesis.py
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
+    - src/ensemble/skill.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -560,8 +750,9 @@ stages:
     - src/pipeline/trained.py
     - src/progress.py
     - outputs/dvc/settings/package.json
-    - outputs/dvc/stages/train.npz
-    - outputs/dvc/stages/validation.npz
+    - outputs/dvc/stages/augmented.npz
+    - outputs/dvc/stages/distribution.json
+    - outputs/dvc/stages/fit_validation.npz
     - outputs/dvc/stages/members
     - outputs/dvc/stages/evaluation.json
     outs:
@@ -571,12 +762,20 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
+    - src/cluster.py
+    - src/data/designed.py
+    - src/data/designing.py
     - src/data/json_rows.py
     - src/data/levels.py
     - src/data/opening.py
+    - src/data/probes.py
     - src/data/reader.py
+    - src/data/shards.py
     - src/data/sources.py
+    - src/data/synthesis.py
+    - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
+    - src/ensemble/skill.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py

@@ -1,4 +1,4 @@
-# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: dccbe72b369d
+# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 6bd73fd78324
 name: ensemble
 seed: 42
 output_dir: null
@@ -14,6 +14,7 @@ data:
   label_column: null
   max_reject_share: 0.05
   max_disputed_share: 0.2
+  lookalikes: auto
   fresh_levels: null
 generator:
   shapes:
@@ -33,6 +34,9 @@ generator:
   kinds: NBRQK
   piece: null
   square: null
+  black_fill: null
+  kind_spread: 0.0
+  mix: {}
 solver:
   states: 1000000
   memory_mb: 256
@@ -55,11 +59,13 @@ prefilter: graph
 voting: majority
 budget:
   minutes: null
+  network_share: 1.0
 search:
   trials: 0
 report:
   solver_race: false
   plots: true
+  rank_by: low_fpr_recall
 cache:
   enabled: true
   dir: .cache/echochess

@@ -16,23 +16,27 @@ device: auto
 
 data:
   path: null # generate levels, and label them with the solver
-  levels: 50000
+  levels: 50000 # a file is topped up to this many with lookalikes; null sizes it by budget.minutes
   seed: 1000003 # apart from the small seeds that people pick for fresh levels
   labels: null # correct, audit, given or solver; correct for a file
   fen_column: null
   label_column: null
   max_reject_share: 0.05
   max_disputed_share: 0.2 # labels=correct stops if the solver disproves more of the labels than this
-  fresh_levels: null # generated to widen validation, and as many for test; null sizes it by data.levels
+  lookalikes: auto # more levels from a file's own rows: auto, shuffles, edits or none
+  fresh_levels: null # drawn to widen validation, and as many for test; null sizes it by data.levels
 
 generator:
-  shapes: { quad: 0.22, rectangle: 0.38, full: 0.40, frame: 0.0 }
+  shapes: { quad: 0.22, rectangle: 0.38, full: 0.40, frame: 0.0 } # or any board up to 8x8, as in shapes=4x4
   obstacle_share: [0.10, 0.35]
   black_share: [0.25, 0.50]
   white_pieces: [1, 1]
-  kinds: NBRQK
+  kinds: NBRQK # or weights, such as { P: 3, N: 1 }
   piece: null # the carry-over piece, such as N
   square: null # and its square, such as c3
+  black_fill: null # in place of black_share: a range of shares of the squares that the others leave
+  kind_spread: 0.0 # above 0, each level draws its own weights for the kinds
+  mix: {} # named parts, each with a weight and its own values for the keys above
 
 solver:
   states: 1000000
@@ -56,10 +60,11 @@ augment:
 features: narrowed # narrowed, graph, post, or your own as MODULE.NAME
 resampler: random # for members with `oversample`: none, random, smote, borderline_smote or adasyn
 prefilter: graph # graph, post or none
-voting: majority # majority, mean_score, mean_vote or agreement
+voting: majority # majority, mean_score, mean_vote, agreement or weighted
 
 budget:
-  minutes: null # for training the networks, shared evenly among them
+  minutes: null
+  network_share: 1.0 # of those minutes, for training the networks, shared evenly among them
 
 search:
   trials: 0 # for each member with a `search` space
@@ -67,6 +72,7 @@ search:
 report:
   solver_race: false
   plots: true
+  rank_by: low_fpr_recall # or skill
 
 cache:
   enabled: true

@@ -13,10 +13,11 @@ import pytest
 
 from echochess.game import rules
 from echochess.game.board import BLACK, BOUNDARY, EMPTY, OBSTACLE, WHITE
-from echochess.game.fen import parse_fen
+from echochess.game.fen import parse_fen, to_fens
 
 ROOT = Path(__file__).parents[1]
 FORMAT_1 = ROOT / "tests/bundle/format_1"
+FORMAT_2 = ROOT / "tests/bundle/format_2"
 
 QUICKLY = ("data.fresh_levels=0", "augment.mined_levels=0", "report.plots=false")
 
@@ -39,6 +40,13 @@ def grid(fen):
 
 def rows_of(text):
     return list(csv.DictReader(io.StringIO(text)))
+
+
+def saved(levels, *more_lines, path="mine.csv"):
+    """Writes a level file, and returns the override that trains on it."""
+    lines = [f"{fen},{label}" for fen, label in zip(to_fens(levels.boards), levels.labels, strict=True)]
+    Path(path).write_text("\n".join(["compoundFen,solvability", *lines, *more_lines]))
+    return f"data.path={path}"
 
 
 def python(*arguments, cwd=None, **options):

@@ -9,7 +9,10 @@ features: post
 prefilter: none
 data:
   levels: 5508
+  lookalikes: none
   fresh_levels: 0
 augment:
   symmetry: none
   mined_levels: 0
+report:
+  rank_by: skill # so few levels can't measure a low FPR

@@ -7,15 +7,19 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from echochess.data.labelling import Labeller
+from echochess.data.labelling import Labeller, budget_for
 from echochess.data.levels import Levels
 from echochess.game import presets
+from echochess.game.generator import Generator
 
 FRESH_SEED = 2**32 + 2  # used by nothing else: no training run or design choice has seen these levels
 
 
-def fresh_levels(count: int, preset: str = "endless") -> Levels:
-    return Levels.concatenate(Labeller().generate(presets.preset(preset), count, FRESH_SEED))
+def fresh_levels(count: int, preset: str | Generator = "endless") -> Levels:
+    generator = presets.preset(preset) if isinstance(preset, str) else preset
+    return Levels.concatenate(
+        Labeller(budget_for(generator.squad_share, states=200_000)).generate(generator, count, FRESH_SEED)
+    )
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -7,7 +7,6 @@ import numpy as np
 from ..features.views import TABLE
 from ..game.board import CELL_LETTERS, EMPTY, KIND_NAMES, OBSTACLE, SQUARE_NAMES, Board, is_black, kind_of
 from ..game.fen import parse_fen
-from ..game.generator import Generator
 from .predictor import Bundle
 from .scoring import Scorer
 
@@ -52,7 +51,7 @@ def explain_level(bundle: Bundle, fen: str) -> Explanation:
     by_square = _square_changes(bundle.scorer, boards[0])
     votes = []
     for index, member in enumerate(bundle.manifest.members):
-        changes = _feature_changes(bundle.scorer, index, boards[0]) if member.view == TABLE else by_square[index]
+        changes = _feature_changes(bundle, index, boards[0]) if member.view == TABLE else by_square[index]
         score = float(judgement.scores[0, index])
         votes.append(Vote(member.name, score, member.threshold, score > member.threshold, _largest(changes)))
     return Explanation(
@@ -63,11 +62,12 @@ def explain_level(bundle: Bundle, fen: str) -> Explanation:
     )
 
 
-def _feature_changes(scorer: Scorer, member: int, board: Board) -> dict[str, float]:
+def _feature_changes(bundle: Bundle, member: int, board: Board) -> dict[str, float]:
     """Sampled Shapley values: turn ordinary levels' features into this one's, a column at a time in random order."""
+    scorer = bundle.scorer
     features = scorer.features
     row = features.table(board[np.newaxis])[0]
-    references = features.table(Generator().generate(_REFERENCE_LEVELS, seed=0))
+    references = features.table(bundle.generator.generate(_REFERENCE_LEVELS, seed=0))
     columns = np.tile(np.arange(len(row)), (len(references), 1))
     turns = np.random.default_rng(0).permuted(columns, axis=1)  # [reference, column]: when that column changes
     has_changed = turns[:, np.newaxis] < np.arange(len(row) + 1)[:, np.newaxis]  # [reference, step, column]

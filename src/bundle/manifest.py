@@ -7,16 +7,22 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ..ensemble.prefilter import Prefilter
 from ..ensemble.voting import Calibration, Rule, Voting
-from ..game.board import Boards, has_pawn, is_squad
-from ..game.shapes import shape_names
+from ..game.board import BLACK, KIND_LETTERS, KIND_NAMES, WHITE, Boards, Flags, has_pawn, is_squad
+from ..game.generator import Generator
+from ..game.shapes import board_sizes, shape_names
 from .archive import Kind
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 ECHO_CHESS = Kind(None, "an Echo Chess bundle", FORMAT_VERSION)
 
 
 class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """A bundle that an earlier release pickled lacks the fields that were added since."""
+        added = {name: field.default for name, field in type(self).model_fields.items() if not field.is_required()}
+        super().__setstate__(state | {"__dict__": added | state["__dict__"]})
 
 
 class Member(_Record):
@@ -46,6 +52,7 @@ class VotingRule(_Record):
     mean_score_threshold: float
     mean_vote_threshold: float
     guarantee_threshold: float | None
+    weights: tuple[float, ...] | None = None  # since format 3
 
 
 class SupportedLevels(_Record):
@@ -54,25 +61,42 @@ class SupportedLevels(_Record):
     shapes: list[str]
     pawns: bool
     squads: bool
+    boards: list[str] | None = None  # as files by ranks; since format 3, in which they replace `shapes`
+    kinds: str | None = None  # since format 3
 
     @classmethod
     def seen_in(cls, boards: Boards) -> Self:
-        """The shapes among these boards, and whether any has a pawn or a squad."""
-        shapes = np.unique(shape_names(boards)).tolist()
-        return cls(shapes=shapes, pawns=bool(has_pawn(boards).any()), squads=bool(is_squad(boards).any()))
+        """Describe the boards and the pieces among these levels."""
+        return cls(
+            shapes=np.unique(shape_names(boards)).tolist(),
+            pawns=bool(has_pawn(boards).any()),
+            squads=bool(is_squad(boards).any()),
+            boards=np.unique(board_sizes(boards)).tolist(),
+            kinds="".join(letter for kind, letter in enumerate(KIND_LETTERS) if _has_kind(boards, kind).any()),
+        )
 
     def warnings(self, boards: Boards) -> list[str]:
         """For each board, what the models have never seen, or ""."""
+        kinds = self.kinds or (KIND_LETTERS if self.pawns else KIND_LETTERS[1:])
         novelties = {
-            "pawns": has_pawn(boards) & (not self.pawns),
-            "squads": is_squad(boards) & (not self.squads),
-            "this shape of board": ~np.isin(shape_names(boards), self.shapes),
+            f"{KIND_NAMES[kind]}s": _has_kind(boards, kind)
+            for kind, letter in enumerate(KIND_LETTERS)
+            if letter not in kinds
         }
+        novelties["squads"] = is_squad(boards) & (not self.squads)
+        is_known = (
+            np.isin(board_sizes(boards), self.boards) if self.boards else np.isin(shape_names(boards), self.shapes)
+        )
+        novelties["this shape of board"] = ~is_known
         warnings = [""] * len(boards)
         for row in np.flatnonzero(np.any(list(novelties.values()), axis=0)):
             unseen = " or ".join(what for what, rows in novelties.items() if rows[row])
             warnings[row] = f"unsupported level: the bundle was not trained on {unseen}"
         return warnings
+
+
+def _has_kind(boards: Boards, kind: int) -> Flags:
+    return np.asarray(((boards == WHITE + kind) | (boards == BLACK + kind)).any(axis=1))
 
 
 class TestVector(_Record):
@@ -107,11 +131,14 @@ class Manifest(_Record):
     metrics: dict[str, Any]  # on the test split
     calibration: Calibration | None = None  # since format 2
     test_vectors: list[TestVector] = []  # likewise
+    generator: Generator | None = None  # makes levels like the training data, and holds none of them; since format 3
 
     @model_validator(mode="after")
     def _has_a_weight_for_each_member(self) -> Self:
         if self.calibration and len(self.calibration.weights) != len(self.members):
             raise ValueError("the calibration needs one weight for each member")
+        if self.voting.weights is not None and len(self.voting.weights) != len(self.members):
+            raise ValueError("the voting needs one weight for each member")
         return self
 
     def voter(self) -> Voting:

@@ -54,6 +54,11 @@ class Bundle:
         own_features = self.scorer.features if self.manifest.feature_set.source else None
         return type(self), (self.manifest, self.graphs, own_features)
 
+    @property
+    def generator(self) -> Generator:
+        """Makes levels like the ones that it was trained on. Before format 3 a bundle doesn't say, so Endless ones."""
+        return self.manifest.generator or Generator()
+
     def judge(self, boards: Boards, threads: int | None = None) -> Judgement:
         """The decision on each board, with the scores and proofs behind it."""
         proofs = prefilter(boards, self.manifest.prefilter, threads)

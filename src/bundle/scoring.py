@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..ensemble.voting import Scores
 from ..features.board import Table
 from ..features.sets import FeatureSet
-from ..features.views import TABLE, VIEWS, Tensors
+from ..features.views import TABLE, VIEWS, Tensors, scoring_order
 from ..game.board import Boards
 from ..parallel import map_chunks
 from .forest import Forest
@@ -29,8 +29,10 @@ class Scorer:
     def scores(self, boards: Boards, threads: int | None = None) -> Scores:
         """[level, member]"""
         scores = np.empty((len(boards), len(self._members)))
+        order = scoring_order(boards, self._views)
 
-        def fill(rows: slice) -> None:
+        def fill(chunk: slice) -> None:
+            rows = order[chunk]
             for member, its_scores in enumerate(self.each_member(boards[rows])):
                 scores[rows, member] = its_scores
 

@@ -3,17 +3,17 @@
 import numpy as np
 
 from ..game.fen import to_fen
-from ..game.generator import Generator
 from .manifest import TestVector
 from .predictor import Bundle
 
 _CANDIDATES = 300
+_SEED = 10 * 2**32  # with a small one, they could be the very levels of a generated file
 _OF_EACH_FATE = 4
 
 
-def vectors_of(bundle: Bundle, generator: Generator) -> list[TestVector]:
+def vectors_of(bundle: Bundle) -> list[TestVector]:
     """A few that are accepted, a few that are outvoted, and a few that the pre-filter rejects. None is a user's own."""
-    boards = generator.generate(_CANDIDATES, seed=0)
+    boards = bundle.generator.generate(_CANDIDATES, _SEED)
     judgement = bundle.judge(boards)
     accepted = judgement.decision.accepted
     prefiltered = judgement.proofs.rejected

@@ -95,14 +95,17 @@ def next_levels(
     features: shared.Features = None,
     tracking_uri: shared.TrackingUri = None,
     out: shared.Out = None,
+    preset: shared.Preset = None,
 ) -> None:
     """Pick certified levels for a player."""
     from ..data.reader import FEN_COLUMN
+    from ..game import presets
     from ..serving.picker import LevelPicker
     from .tables import write
 
-    model = None if strategy == "solver" else chosen_bundle(bundle, features, tracking_uri)
-    picker = LevelPicker(model, strategy, seed)
+    generator = presets.preset(preset) if preset else None
+    model = None if strategy == "solver" and not bundle else chosen_bundle(bundle, features, tracking_uri)
+    picker = LevelPicker(model, strategy, seed, generator)
     picks = (picker.pick(piece, square, difficulty) for _ in range(count))
     rows = ((pick.fen, pick.difficulty and round(pick.difficulty, 4), " ".join(pick.moves)) for pick in picks)
     write(out, (FEN_COLUMN, "difficulty", "moves"), ([[cell] for cell in row] for row in rows))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -21,10 +21,10 @@ def design(
     unique: Annotated[bool, Option("--unique", help="Exactly one order of captures wins.")] = False,
     count: Annotated[int, Option(min=0, help="How many levels.")] = 1,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same levels.")] = 0,
-    shape: Annotated[Literal["quad", "rectangle", "full", "frame"], Option(help="3×3, 3×6, 6×6 or 8×8.")] = "full",
+    shape: shared.Shape = "full",
     piece: shared.Piece = None,
     square: shared.Square = None,
-    kinds: Annotated[str, Option(help="The kinds of piece to use. Add P for pawns.")] = "NBRQK",
+    kinds: shared.Kinds = "NBRQK",
     pieces: Annotated[str | None, Option(metavar="LOW-HIGH", help="Black pieces. By default, at most 14.")] = None,
     obstacles: Annotated[
         str | None, Option(metavar="LOW-HIGH", help="By default, on 10% to 40% of the squares.")
@@ -42,7 +42,7 @@ def design(
     from .tables import write
 
     spans = _span("--pieces", pieces), _span("--obstacles", obstacles)
-    brief = Brief(bits, unique, shape, piece, square, kinds, *spans, effort)
+    brief = Brief(bits, unique, shape or "", piece, square, kinds or "", *spans, effort)
     designer = Designer(threads, cluster, shard_folder(out))
     shortfall = None
 

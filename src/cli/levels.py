@@ -1,11 +1,15 @@
 """Commands that need only the solver: generate, solve and audit."""
 
-from dataclasses import replace
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from ..errors import ConfigError
 from . import options as shared
+
+if TYPE_CHECKING:
+    from ..game.generator import Generator, LevelSource
+    from ..pipeline.resemblance import Method
 
 _BYTES_A_LEVEL = 150  # its row, and its share of the shards that are kept until the file is whole
 
@@ -13,7 +17,10 @@ _BYTES_A_LEVEL = 150  # its row, and its share of the shards that are kept until
 def generate(
     count: Annotated[int, Option(min=0, help="How many levels.")] = 1000,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same levels.")] = 0,
-    preset: Annotated[str, Option(help="endless, pawns, large, squads, or your own in conf/preset.")] = "endless",
+    preset: Annotated[
+        str | None,
+        Option(help="endless (the default), daily, broad, pawns, large, squads, or your own in conf/preset."),
+    ] = None,
     piece: shared.Piece = None,
     square: shared.Square = None,
     cluster: shared.Cluster = None,
@@ -21,13 +28,21 @@ def generate(
     memory_mb: shared.MemoryMb = shared.DEFAULT_MEMORY_MB,
     threads: shared.Threads = None,
     out: shared.Out = None,
+    shape: shared.Shape = None,
+    kinds: shared.Kinds = None,
+    like: Annotated[
+        str | None, Option(metavar="FILE", help="Make levels like this file's, from its rows. It needs no labels.")
+    ] = None,
+    lookalikes: Annotated[
+        Literal["auto", "shuffles", "edits"], Option(help="How --like makes them. auto edits where shuffles differ.")
+    ] = "auto",
+    fen_column: shared.FenColumn = None,
 ) -> None:
     """Make solver-labelled levels."""
     from ..data.labelling import Labeller
     from ..data.reader import FEN_COLUMN, LABEL_COLUMN
     from ..data.shards import shard_folder
     from ..files import check_room
-    from ..game import presets
     from ..game.fen import to_fens
     from ..game.solver.api import Budget
     from ..progress import say
@@ -35,14 +50,43 @@ def generate(
 
     if out:
         check_room(out, count * _BYTES_A_LEVEL)
-    generator = presets.preset(preset)
-    generator = replace(generator, piece=piece or generator.piece, square=square or generator.square)
+    wishes = {"--preset": preset, "--shape": shape, "--kinds": kinds, "--piece": piece, "--square": square}
+    if like and (given := [flag for flag, value in wishes.items() if value]):
+        raise ConfigError(f"--like takes its boards and pieces from the file, so it can't go with {given[0]}")
+    source = _like(like, lookalikes, fen_column) if like else _generator(preset, shape, kinds, piece, square)
     labeller = Labeller(Budget(states, memory_mb), threads, cluster, shard_folder(out))
-    batches = labeller.generate(generator, count, seed)
+    batches = labeller.generate(source, count, seed)
     write(out, (FEN_COLUMN, LABEL_COLUMN), ((to_fens(batch.boards), batch.labels.tolist()) for batch in batches))
     labeller.forget()
     if labeller.unknown:
         say(f"{labeller.unknown:,} levels ran out of search budget, and were replaced by later ones.")
+
+
+def _generator(
+    preset: str | None, shape: str | None, kinds: str | None, piece: str | None, square: str | None
+) -> "Generator":
+    from ..game import presets
+    from ..game.weights import parse_weights
+
+    generator = presets.preset("endless" if preset is None else preset)
+    if shape is not None:
+        generator = generator.on_boards(parse_weights(shape))
+    if kinds is not None:
+        generator = generator.with_kinds(kinds)
+    return generator.starting_with(piece or generator.piece, square or generator.square)
+
+
+def _like(file: str, method: "Method", fen_column: str | None) -> "LevelSource":
+    from ..pipeline.resemblance import choose_lookalikes, describe_method, resemblance_warning
+    from ..progress import say
+    from .tables import read_labelled
+
+    levels, _ = read_labelled(file, fen_column, None, with_labels=False)
+    source, comparisons = choose_lookalikes(levels.boards, method)
+    say(f"Each level is made from one of the file's {len(levels):,}, by {describe_method(source.edit_share)}.")
+    if warning := resemblance_warning(comparisons):
+        say(f"Warning: {warning}")
+    return source
 
 
 def solve(

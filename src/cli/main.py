@@ -45,7 +45,10 @@ class _Command(TyperCommand):
 
     def invoke(self, ctx: Any) -> Any:
         given = ctx.params
-        sources = [*(given.get(name) for name in ("file", "data", "bundle", "database")), *given.get("bundles", ())]
+        sources = [
+            *(given.get(name) for name in ("file", "like", "data", "bundle", "database")),
+            *given.get("bundles", ()),
+        ]
         inputs = {Path(source).resolve() for source in sources if source}
         for name in ("out", "plot"):
             if given.get(name) and any(map(Path(given[name]).resolve().is_relative_to, inputs)):

@@ -20,6 +20,14 @@ States = Annotated[int, Option(min=0, help="The search budget for each level.")]
 MemoryMb = Annotated[int, Option(min=0, help="The search's memory budget for each thread.")]
 Threads = Annotated[int | None, Option(min=0, help="By default, all cores.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, or local:N for N workers.")]
+Shape = Annotated[
+    str | None,
+    Option(help="Files by ranks, such as 4x4 or 5x3, up to 8x8. Or quad (3x3), rectangle (3x6), full or frame."),
+]
+Kinds = Annotated[str | None, Option(help="The kinds of piece, such as PNBRQK, or with weights: P=3,N=2,Q=1.")]
+Preset = Annotated[
+    str | None, Option(metavar="NAME", help="Draw this preset's levels. By default, ones like the bundle's own.")
+]
 Piece = Annotated[str | None, Option(help="The carry-over piece, such as N.")]
 Square = Annotated[str | None, Option(help="The square that it stands on, such as c3.")]
 

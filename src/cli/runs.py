@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from ..errors import EchoChessError
+from ..errors import ConfigError, EchoChessError
 from . import options as shared
 
 RunName = Annotated[str, Argument(metavar="RUN_OR_ALIAS", help="A run id, an alias such as champion, or latest.")]
@@ -19,7 +19,9 @@ def compare(
     runs: Annotated[
         list[str] | None, Argument(metavar="[RUN]...", help="Run ids, aliases or RUN:MEMBER. By default, every run.")
     ] = None,
-    metric: Annotated[str, Option(help="What to rank by: any of a run's MLflow metrics.")] = "validation_own_skill",
+    metric: Annotated[
+        str, Option(help="What to rank by: any of a run's MLflow metrics.")
+    ] = "validation_low_fpr_recall",
     members: Annotated[bool, Option("--members", help="Give each member of each run a row.")] = False,
     group: Annotated[str | None, Option(help="Only the runs of this multirun.")] = None,
     summary: Annotated[bool, Option("--summary", help="Give the mean and spread over seeds and folds.")] = False,
@@ -45,8 +47,10 @@ def compare(
 
 def _verdicts(ranked: list[dict[Any, Any]], metric: str) -> list[str]:
     from ..pipeline.reporting.summary import aligned, in_points
+    from ..pipeline.tracking.comparison import SKILL_METRIC
 
-    rows = [["", "", f"{metric} against the best, in points", ""]]
+    shown = [name for name in dict.fromkeys([metric, SKILL_METRIC]) if {name, f"{name}_mean"} & ranked[0].keys()]
+    rows = [["", "", shown[0], "against the best, in points", "", *shown[1:]]]
     for row in ranked:
         name = " ".join(filter(None, [row.get("run_id", "")[:8], row["name"], row.get("settings"), row["member"]]))
         if row["rank"] == 1:
@@ -56,7 +60,8 @@ def _verdicts(ranked: list[dict[Any, Any]], metric: str) -> list[str]:
         else:
             difference = in_points(row["difference"], (row["difference_low"], row["difference_high"]))
             verdict = [difference, "tied" if row["tied_with_best"] else "not tied"]
-        rows.append([str(row["rank"]), name, *verdict])
+        value, *beside = (f"{row.get(each, row.get(f'{each}_mean')):.5g}" for each in shown)
+        rows.append([str(row["rank"]), name, value, *verdict, *beside])
     return aligned(rows)
 
 
@@ -101,20 +106,26 @@ def promote(
     fen_column: shared.FenColumn = None,
     label_column: shared.LabelColumn = None,
     tracking_uri: shared.TrackingUri = None,
+    preset: shared.Preset = None,
 ) -> None:
     """Register a run under an alias.
 
     It refuses one that is broken, or clearly worse than the alias's holder.
     """
+    from ..game import presets
     from ..pipeline.reporting.summary import in_points, with_interval
     from ..pipeline.tracking import registry
     from ..progress import say
     from .tables import read_labelled
 
+    if data and preset:
+        raise ConfigError("give --data or --preset, not both")
+    generator = presets.preset(preset) if preset else None
     levels = read_labelled(data, fen_column, label_column)[0] if data else None
     with redirect_stdout(sys.stderr):  # MLflow announces new versions
-        result = registry.promote(run, alias, levels, force, tracking_uri, features)
-    say(f"On {result.levels:,} levels that neither run has seen:")
+        result = registry.promote(run, alias, levels, force, tracking_uri, features, generator)
+    origin = f"of {data}" if data else f"of the preset {preset}" if preset else "like the candidate's own"
+    say(f"On {result.levels:,} levels {origin}, which neither run has seen:")
     for role, (run_id, figures) in zip(("candidate", "holder"), result.figures.items(), strict=False):
         recall, fpr, skill = (with_interval(figures, rate) for rate in ("recall", "fpr", "skill"))
         say(f"  {role} {run_id}: recall {recall}, FPR {fpr}; the models' own skill {skill}")

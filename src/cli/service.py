@@ -23,6 +23,7 @@ def serve(
     workers: Annotated[int, Option(min=1, max=64, help="How many processes share the port and the database.")] = 1,
     features: shared.Features = None,
     tracking_uri: shared.TrackingUri = None,
+    preset: shared.Preset = None,
 ) -> None:
     """Run the level service and the game."""
     import uvicorn
@@ -31,7 +32,7 @@ def serve(
     from ..serving.workers import Service
 
     with chosen_file(bundle, tracking_uri) as file:
-        service = Service(bundle=file, features=features, database=database, seed=seed)
+        service = Service(bundle=file, features=features, database=database, seed=seed, preset=preset)
         listener = _listening(host, port)
         app = service.application()  # with several workers too, so that a fault is reported once, and in a line
         address = f"http://{host}:{listener.getsockname()[1]}"

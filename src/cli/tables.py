@@ -41,15 +41,18 @@ def read(
             raise DataError(f"no row can be used; {faults.first}" if count else "there is no level under its header")
 
 
-def read_labelled(file: str, fen_column: str | None, label_column: str | None) -> tuple[Levels, dict[str, int]]:
+def read_labelled(
+    file: str, fen_column: str | None, label_column: str | None, with_labels: bool = True
+) -> tuple[Levels, dict[str, int]]:
     """The file's distinct usable levels, and the counts of what was left out."""
-    cleaned = clean(file, Columns(fen_column, label_column))
+    cleaned = clean(file, Columns(fen_column, label_column), with_labels)
     faults = Faults()
     for reject in cleaned.rejects:
         faults.add(reject.line, reject.cause)
     faults.close()
     if not len(cleaned.levels):
-        raise DataError(f"{file}: no row has a usable level and label. {faults.first}".strip())
+        wanted = "level and label" if with_labels else "level"
+        raise DataError(f"{file}: no row has a usable {wanted}. {faults.first}".strip())
     return cleaned.levels, cleaned.counts
 
 

@@ -2,9 +2,10 @@
 
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..game.bits import Words
 from ..game.design.brief import Brief
@@ -17,15 +18,20 @@ from .synthesis import one_square_changed, redrawable_cells
 
 BITS = range(3, 13)
 _NEIGHBOURS = 12  # of each level
-# Stored, so that the test stays the same when the search changes. scripts/design_test_levels.py made it.
+# Stored, so that the tests stay the same when the search changes. scripts/design_test_levels.py made them.
 TEST_FILE = Path(__file__).with_name("designed_test.csv")
+DAILY_LIKE_FILE = Path(__file__).with_name("daily_like_test.csv")
 
 
 class Neighbourhoods(NamedTuple):
-    """Some levels, and for each the family of the designed level that it is, or came from."""
+    """Some levels, and for each the family of the level that it is, or came from."""
 
     levels: Levels
     origins: Words
+
+    def of(self, rows: NDArray[Any]) -> "Neighbourhoods":
+        """Return the levels in these rows, with their origins."""
+        return Neighbourhoods(self.levels[rows], self.origins[rows])
 
 
 def designed_fens(count: int, seed: int, cluster: str | None = None) -> list[str]:
@@ -55,10 +61,10 @@ def with_neighbours(fens: list[str], seed: int) -> Neighbourhoods:
 @cache
 def designed_test() -> Neighbourhoods:
     """The same for every run, and never trained on."""
-    _header, *fens = TEST_FILE.read_text().splitlines()
-    return with_neighbours(fens, seed=0)
+    return with_neighbours(stored_fens(TEST_FILE), seed=0)
 
 
-def designed_test_families() -> Words:
-    """The keys that keep the designed test out of training."""
-    return family_keys(designed_test().levels.boards)
+def stored_fens(path: Path) -> list[str]:
+    """Read one of the stored tests."""
+    _header, *fens = path.read_text().splitlines()
+    return fens

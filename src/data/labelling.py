@@ -12,7 +12,7 @@ from ..cluster import connected_cluster
 from ..errors import DataError
 from ..files import digest
 from ..game.board import Boards, Flags, checked, is_squad
-from ..game.generator import Generator
+from ..game.generator import LevelSource
 from ..game.solver.api import DEFAULT_BUDGET, Budget
 from ..game.solver.labels import solvable_and_decided
 from ..parallel import map_chunks
@@ -26,6 +26,16 @@ _MOST_A_ROUND = 1000 * SHARD_LEVELS
 _PART = SHARD_LEVELS // 4  # for one thread at a time
 _SLOW_PART = 64
 _FEWEST_TRIES = 1000
+SQUAD_STATES_TO_MEASURE = 20_000
+SQUAD_STATES_TO_TRAIN = 2000
+
+
+def budget_for(squad_share: float, budget: Budget = DEFAULT_BUDGET, states: int = SQUAD_STATES_TO_MEASURE) -> Budget:
+    """Return the budget for labelling levels in bulk: at most `states`, if any of them is a squad.
+
+    Otherwise a few squads would take most of the time.
+    """
+    return replace(budget, states=min(budget.states, states), second_look=False) if squad_share else budget
 
 
 class Shard(NamedTuple):
@@ -54,7 +64,7 @@ class Labeller:
     folder: Path | None = None  # keeps finished shards until `forget`, so that a killed job resumes
     unknown: int = 0  # how many levels have run out of budget so far
 
-    def generate(self, generator: Generator, count: int, seed: int) -> Iterator[Levels]:
+    def generate(self, generator: LevelSource, count: int, seed: int) -> Iterator[Levels]:
         """The first `count` levels of the seed's sequence that the solver decides."""
         if count > MAX_GENERATED:
             raise DataError(
@@ -120,5 +130,5 @@ def _rows_of(boards: Boards, rows: slice) -> Boards:
     return checked(boards[rows])
 
 
-def _generated(generator: Generator, seed: int, start: int, rows: slice) -> Boards:
+def _generated(generator: LevelSource, seed: int, start: int, rows: slice) -> Boards:
     return generator.generate(rows.stop - rows.start, seed, start + rows.start)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..files import digest, read_arrays, write_arrays
 from ..game.bits import Words
 from ..game.board import Boards, Flags
-from ..game.symmetry import family_keys
+from ..game.symmetry import family_keys, is_among
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Levels:
 
     def without(self, families: Words) -> Self:
         """Less every shift, flip and turn of the levels with these family keys."""
-        return self[~np.isin(family_keys(self.boards), families)]
+        return self[~is_among(family_keys(self.boards), families)]
 
     def digest(self) -> str:
         """A hash of the boards and labels, which depends on their order."""

@@ -5,8 +5,22 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import DataError
 from ..game.symmetry import family_keys
 from .levels import Levels
+
+FEWEST_OF_A_CLASS = 2
+
+
+def check_both_classes(split: str, levels: Levels) -> None:
+    """Raise `DataError` if a split, with the lookalikes that were made from it, has too few levels of a class."""
+    for kind, found in (("unsolvable", levels.negatives), ("solvable", len(levels) - levels.negatives)):
+        if found < FEWEST_OF_A_CLASS:
+            raise DataError(
+                f"the {split} split needs {FEWEST_OF_A_CLASS} {kind} levels, and with the levels that were made from "
+                f"its rows it has {found} among {len(levels):,}. Add {kind} levels to the file, or try another "
+                "data.lookalikes."
+            )
 
 
 def one_of_each_family(levels: Levels) -> Levels:

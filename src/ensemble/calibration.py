@@ -1,4 +1,4 @@
-"""Fits the map from members' scores to the chance that a level is solvable."""
+"""Fits the map from members' scores to the chance that a level is solvable, and finds the members that it needs."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -10,6 +10,7 @@ from .voting import Calibration, Scores, logits
 _PRIOR_SLOPE = 0.5  # members that saw few hard negatives are about twice too sure of themselves behind the pre-filter
 _WEIGHT_PULL = 10.0
 _INTERCEPT_PULL = 0.05
+_LEAST_GAIN = 0.005  # the share of the log loss that a member must take off to be kept
 
 
 def fit_calibration(validation: Validation) -> Calibration:
@@ -17,10 +18,32 @@ def fit_calibration(validation: Validation) -> Calibration:
 
     A small file has hardly an unsolvable one among them, so the fit is pulled towards equal weights.
     """
+    return _fitted(validation, list(range(validation.scores.shape[1])))[0]
+
+
+def select_members(validation: Validation) -> Calibration:
+    """Fit as `fit_calibration` does, but give a weight of 0 to each member that adds nothing to the others.
+
+    The member that moves the log-odds least is dropped, again and again, for as long as the fit stays about as good.
+    """
+    spreads = logits(validation.scores[~validation.prefiltered]).std(axis=0)
+    kept = list(range(len(spreads)))
+    calibration, loss_with_all = _fitted(validation, kept)
+    while len(kept) > 1:
+        kept.remove(min(kept, key=(spreads * calibration.weights).__getitem__))
+        smaller, loss = _fitted(validation, kept)
+        if loss > loss_with_all * (1 + _LEAST_GAIN):
+            break
+        calibration = smaller
+    return calibration
+
+
+def _fitted(validation: Validation, columns: list[int]) -> tuple[Calibration, float]:
+    """Fit the members in these columns, and return the loss too. The others get a weight of 0."""
     passed = ~validation.prefiltered
     labels = validation.labels[passed]
-    members = validation.scores.shape[1]
-    inputs = np.column_stack([logits(validation.scores[passed]), np.ones(len(labels))])
+    members = len(columns)
+    inputs = np.column_stack([logits(validation.scores[passed][:, columns]), np.ones(len(labels))])
     row_weights = np.where(labels, validation.solvable_weight, 1.0)
     prior = np.r_[np.full(members, _PRIOR_SLOPE / members), 0.0]
     pull = np.r_[np.full(members, _WEIGHT_PULL), _INTERCEPT_PULL]
@@ -34,5 +57,7 @@ def fit_calibration(validation: Validation) -> Calibration:
 
     # No weight is negative, so a higher score never lowers the chance.
     bounds = [(1e-3, None)] * members + [(None, None)]
-    *weights, intercept = minimize(loss_and_gradient, prior, jac=True, bounds=bounds).x.tolist()
-    return Calibration(tuple(weights), intercept)
+    best = minimize(loss_and_gradient, prior, jac=True, bounds=bounds)
+    weights = np.zeros(validation.scores.shape[1])
+    weights[columns] = best.x[:-1]
+    return Calibration(tuple(weights.tolist()), float(best.x[-1])), float(best.fun)

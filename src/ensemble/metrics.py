@@ -84,6 +84,17 @@ def assess(accepted: Flags, scores: Scores, prefiltered: Flags, labels: Flags) -
     }
 
 
+def measurable(figures: dict[str, Any]) -> dict[str, Any]:
+    """Replace with None each figure that needs a class which these levels lack."""
+    needing_both = ("precision", "f1", "roc_auc", "recall_at_fpr")
+    lacking: tuple[str, ...] = ()
+    if not figures["false_positives"] + figures["true_negatives"]:
+        lacking += ("fpr", *needing_both)
+    if not figures["true_positives"] + figures["false_negatives"]:
+        lacking += ("recall", *needing_both)
+    return {name: None if name.startswith(lacking) else value for name, value in figures.items()}
+
+
 def is_far_worse(decision: dict[str, Any], baseline: dict[str, Any]) -> bool:
     """Whether a decision gives up over ten points more of recall than it takes off the baseline's FPR."""
     return bool((baseline["recall"] - decision["recall"]) - (baseline["fpr"] - decision["fpr"]) > 0.1)

@@ -5,7 +5,7 @@ each block. Two models share their blocks, so the same replicates give a paired 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
@@ -20,6 +20,7 @@ from .voting import Scores
 
 _BLOCKS = 20
 _SKILL_FPRS = np.geomspace(0.001, 1, 601)[1::2]  # the midpoints of 300 equal steps on a log scale
+_LOW_FPRS = np.geomspace(0.0003, 0.003, 201)[1::2]  # likewise, around the default cap
 # Models fitted to shuffled labels stray from an AUC of 0.5 by up to about this much, however many levels test them.
 _LUCKY_AUC = 0.65
 
@@ -36,6 +37,11 @@ def skill(roc: Roc) -> float:
     return float(np.interp(_SKILL_FPRS, roc.fpr, roc.recall).mean())
 
 
+def low_fpr_recall(roc: Roc) -> float:
+    """Mean recall over FPRs from 0.03% to 0.3%, on a log scale. It is taken behind the pre-filter."""
+    return float(np.interp(_LOW_FPRS, roc.fpr, roc.recall).mean())
+
+
 def recall_at(max_fpr: float, roc: Roc) -> float:
     """The best recall at an FPR of at most `max_fpr`, with no interpolation."""
     return float(roc.recall[np.searchsorted(roc.fpr, max_fpr, side="right") - 1])
@@ -46,7 +52,8 @@ SCORE_MEASURES: dict[str, Callable[[Roc], float]] = {
     "roc_auc": lambda roc: float(np.trapezoid(roc.recall, roc.fpr)),
     **{name: partial(recall_at, max_fpr) for name, max_fpr in FPR_LEVELS.items()},
 }
-MEASURES = (*SCORE_MEASURES, *RATES)
+LOW_FPR_RECALL = "low_fpr_recall"
+MEASURES = (*SCORE_MEASURES, LOW_FPR_RECALL, *RATES)
 
 
 @dataclass(frozen=True)
@@ -101,15 +108,30 @@ class Answers:
     labels: Flags
     scores: Scores
     accepted: Flags
+    origins: Words | None = None  # levels that were made from the same one are alike, and share a block
 
     def __getitem__(self, rows: NDArray[Any]) -> Self:
-        return type(self)(self.families[rows], self.labels[rows], self.scores[rows], self.accepted[rows])
+        origins = None if self.origins is None else self.origins[rows]
+        return type(self)(self.families[rows], self.labels[rows], self.scores[rows], self.accepted[rows], origins)
 
     def estimate(self, measure: str) -> Estimate:
         """Any of `MEASURES`."""
         if measure in SCORE_MEASURES:
             return self.of_curve(SCORE_MEASURES[measure])
+        if measure == LOW_FPR_RECALL:
+            return self.of_curve(low_fpr_recall)
         return Estimate.of([rates(self.accepted[rows], self.labels[rows])[measure] for rows in self._samples()])
+
+    def class_rates(self) -> dict[str, Any]:
+        """Return the decision's recall, FPR and counts, which don't depend on how common each class is.
+
+        Levels that share `origins` are not independent, so each exact interval is widened to hold the jackknife's.
+        """
+        figures = rates(self.accepted, self.labels)
+        for rate in ("recall", "fpr") if self.origins is not None else ():
+            bounds = np.clip([*figures[f"{rate}_interval"], *self.estimate(rate).interval], 0, 1)
+            figures[f"{rate}_interval"] = [float(bounds.min()), float(bounds.max())]
+        return {name: value for name, value in figures.items() if name.startswith(("recall", "fpr", "true", "false"))}
 
     def of_curve(self, measure: Callable[[Roc], float]) -> Estimate:
         """Any figure of the scores' ROC curve, with its margin."""
@@ -129,10 +151,11 @@ class Answers:
         else:
             _, ours, theirs = np.intersect1d(self.families, other.families, return_indices=True)
         agreed = self.labels[ours] == other.labels[theirs]
-        return self[ours[agreed]], other[theirs[agreed]]
+        shared = self[ours[agreed]]
+        return shared, replace(other[theirs[agreed]], origins=shared.origins)  # a pair must have the same blocks
 
     def _samples(self) -> Iterator[Flags]:
-        blocks = self.families % np.uint64(_BLOCKS)
+        blocks = (self.families if self.origins is None else self.origins) % np.uint64(_BLOCKS)
         yield np.ones(len(blocks), np.bool_)
         yield from (blocks != block for block in range(_BLOCKS))
 

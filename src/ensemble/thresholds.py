@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from ..errors import DataError
 from ..game.board import Flags
-from .voting import Rule, Scores, Voting, ruled_out
+from .voting import Scores, Voting, ruled_out
 
 _ROUNDING = 1e-7  # about one float32 step at a score of 1
 _CAPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
 _FALSE_POSITIVES_TO_BACK_A_CAP = 10  # which fixes the rate to within about a factor of two
-_SPARE_RECALL = 0.01
 
 
 class Validation(NamedTuple):
@@ -39,33 +38,19 @@ class Cap(NamedTuple):
     """The FPR that thresholds are tuned for."""
 
     max_fpr: float
-    behind_prefilter: bool  # if not, each member must keep to the cap without the pre-filter's help
     reason: str
-
-    @property
-    def spare_recall(self) -> float:
-        """A few unsolvable levels back only a lax cap, but the many solvable ones back a higher threshold."""
-        return 0.0 if self.behind_prefilter else _SPARE_RECALL
 
 
 def choose_cap(validation: Validation, asked: float | None) -> Cap:
-    """`asked`, or else the tightest cap that the validation levels can back and that leaves the members work."""
+    """Return `asked`, or else the tightest cap that the validation levels can back."""
     if asked is not None:
-        return Cap(asked, True, f"Thresholds are tuned for an FPR of {percent(asked)}, as threshold.max_fpr asks.")
+        return Cap(asked, f"Thresholds are tuned for an FPR of {percent(asked)}, as threshold.max_fpr asks.")
     negatives = np.count_nonzero(~validation.labels)
-    hard_negatives = np.count_nonzero(~validation.labels & ~validation.prefiltered)
     max_fpr = next((cap for cap in _CAPS if negatives * cap >= _FALSE_POSITIVES_TO_BACK_A_CAP), _CAPS[-1])
     reason = f"Thresholds are tuned for an FPR of {percent(max_fpr)}, on {negatives:,} unsolvable validation levels."
     if max_fpr > _CAPS[0]:
         reason += f" A cap of {percent(_CAPS[0])} would take {_FALSE_POSITIVES_TO_BACK_A_CAP / _CAPS[0]:,.0f}."
-    # Behind a pre-filter that nearly meets the cap unaided, the best threshold would accept everything.
-    behind_prefilter = hard_negatives >= max_fpr * negatives + _FALSE_POSITIVES_TO_BACK_A_CAP
-    if not behind_prefilter:
-        reason += (
-            f" The pre-filter passes {hard_negatives:,} of them, which leaves too few to tune on. So each member "
-            f"keeps to the cap on its own, and gives up {percent(_SPARE_RECALL)} of recall if that lowers the FPR."
-        )
-    return Cap(max_fpr, bool(behind_prefilter), reason)
+    return Cap(max_fpr, reason)
 
 
 def percent(share: float) -> str:
@@ -107,33 +92,27 @@ def _gaps(scores: Scores, drift: Scores | float) -> Scores:
     return np.asarray(midpoints[(highest_below < midpoints) & (midpoints < lowest_above)])
 
 
-def _tuned(validation: Validation, scores: Scores, drift: Scores | float, max_fpr: float, spare_recall: float) -> float:
+def _tuned(validation: Validation, scores: Scores, drift: Scores | float, max_fpr: float) -> float:
     eligible = ruled_out(scores, validation.prefiltered)
-    threshold = best_f1_threshold(eligible, validation.labels, max_fpr, drift, validation.solvable_weight)
-    if not spare_recall:
-        return threshold
-    candidates = _gaps(eligible, drift)
-    lost = np.searchsorted(np.sort(eligible[validation.labels]), candidates)
-    return float(candidates[lost <= spare_recall * validation.labels.sum()].max(initial=threshold))
+    return best_f1_threshold(eligible, validation.labels, max_fpr, drift, validation.solvable_weight)
 
 
-def member_thresholds(validation: Validation, max_fpr: float, spare_recall: float = 0.0) -> tuple[float, ...]:
-    """The post's rule for each member. It is raised further while it loses at most `spare_recall` in all."""
+def member_thresholds(validation: Validation, max_fpr: float) -> tuple[float, ...]:
+    """Apply the post's rule to each member."""
     members = zip(validation.scores.T, validation.drift_by_member().T, strict=True)
-    return tuple(_tuned(validation, scores, drift, max_fpr, spare_recall) for scores, drift in members)
+    return tuple(_tuned(validation, scores, drift, max_fpr) for scores, drift in members)
 
 
-def tuned_voting(
-    rule: Rule, thresholds: tuple[float, ...], validation: Validation, max_fpr: float, spare_recall: float = 0.0
-) -> Voting:
-    """Add thresholds for the mean score and the mean vote to the members' own."""
-    votes = Voting(rule, thresholds).decide(validation.scores, validation.prefiltered).votes
-    mean_drift = validation.drift_by_member().mean(axis=1)
-    return Voting(
-        rule,
-        thresholds,
-        mean_score_threshold=_tuned(validation, validation.scores.mean(axis=1), mean_drift, max_fpr, spare_recall),
-        mean_vote_threshold=_tuned(validation, votes.mean(axis=1), 0.0, max_fpr, spare_recall),
+def tuned_voting(voting: Voting, validation: Validation, max_fpr: float) -> Voting:
+    """Add thresholds for the combined score and the mean vote to a voting that has the members' own."""
+    votes = voting.decide(validation.scores, validation.prefiltered).votes
+    score = voting.combined(validation.scores)
+    lowest = voting.combined(np.clip(validation.scores - validation.drift, 0, 1))
+    highest = voting.combined(np.clip(validation.scores + validation.drift, 0, 1))
+    return replace(
+        voting,
+        mean_score_threshold=_tuned(validation, score, np.maximum(score - lowest, highest - score), max_fpr),
+        mean_vote_threshold=_tuned(validation, votes.mean(axis=1), 0.0, max_fpr),
     )
 
 

@@ -1,7 +1,7 @@
 """The one function that turns members' scores into a decision, in training and in every bundle."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..game.board import Flags
 
 Scores: TypeAlias = NDArray[np.float64]  # [level], or [level, member]
-Rule: TypeAlias = Literal["majority", "mean_score", "mean_vote", "agreement"]
+Rule: TypeAlias = Literal["majority", "mean_score", "mean_vote", "agreement", "weighted"]
 RULES: tuple[Rule, ...] = get_args(Rule)
 
 LOGIT_FLOOR = 1e-4  # forests give scores of exactly 0 and 1; stored calibrations depend on this value
@@ -20,7 +20,7 @@ class Decision(NamedTuple):
     """Which levels are accepted, and how the members scored and voted."""
 
     accepted: Flags
-    score: Scores  # the members' mean; 0 where the pre-filter has a proof
+    score: Scores  # see `Voting.combined`; 0 where the pre-filter has a proof
     votes: Flags  # [level, member]
 
 
@@ -32,27 +32,60 @@ class Voting:
     thresholds: tuple[float, ...]  # one for each member
     mean_score_threshold: float = 0.5
     mean_vote_threshold: float = 0.5
-    guarantee_threshold: float | None = None  # on the mean score, after the rule
+    guarantee_threshold: float | None = None  # on the combined score, after the rule
+    weights: tuple[float, ...] | None = None  # for the weighted rule; they add up to 1, and are equal by default
 
     @property
     def votes_needed(self) -> int:
         """The fewest members in favour with which a level is accepted."""
         members = len(self.thresholds)
-        share = {"majority": 0.5, "mean_score": -1.0}.get(self.rule, self.mean_vote_threshold)  # a tie is no majority
-        return sum(votes / members <= share for votes in range(members + 1))
+        share = {"majority": 0.5, "mean_score": -1.0, "weighted": -1.0}.get(self.rule, self.mean_vote_threshold)
+        return sum(votes / members <= share for votes in range(members + 1))  # a tie is no majority
 
     @property
     def score_needed(self) -> float:
-        """The mean score that an accepted level is above."""
-        by_rule = self.mean_score_threshold if self.rule in ("mean_score", "agreement") else -1.0
+        """The combined score that an accepted level is above."""
+        by_rule = self.mean_score_threshold if self.rule in ("mean_score", "agreement", "weighted") else -1.0
         return by_rule if self.guarantee_threshold is None else max(by_rule, self.guarantee_threshold)
+
+    @property
+    def member_weights(self) -> tuple[float, ...]:
+        """How much each member counts. A member with a weight of 0 has no say in the decision."""
+        members = len(self.thresholds)
+        return self.weights or (1 / members,) * members
+
+    def without_idle_members(self) -> "Voting":
+        """Return the voting that decides the same from only the members with a weight above 0."""
+        kept = np.flatnonzero(self.member_weights)
+        weights = self.weights and tuple(self.weights[member] for member in kept)
+        return replace(self, thresholds=tuple(self.thresholds[member] for member in kept), weights=weights)
+
+    def combined(self, scores: Scores) -> Scores:
+        """Return one score for each level: the members' mean, which the weighted rule takes in log-odds."""
+        if self.rule != "weighted":
+            return np.asarray(scores.mean(axis=1))
+        log_odds = (logits(scores) * self.member_weights).sum(axis=1)
+        return np.clip((1 + 2 * LOGIT_FLOOR) * _sigmoid(log_odds) - LOGIT_FLOOR, 0, 1)  # undoes `logits`
 
     def decide(self, scores: Scores, prefiltered: Flags) -> Decision:
         """`scores` is [level, member]. A prefiltered level is rejected whatever its votes."""
         votes = scores > np.array(self.thresholds)
-        mean_score = scores.mean(axis=1)
-        accepted = (votes.sum(axis=1) >= self.votes_needed) & (mean_score > self.score_needed) & ~prefiltered
-        return Decision(accepted, np.where(prefiltered, 0.0, mean_score), votes)
+        score = self.combined(scores)
+        accepted = (votes.sum(axis=1) >= self.votes_needed) & (score > self.score_needed) & ~prefiltered
+        return Decision(accepted, np.where(prefiltered, 0.0, score), votes)
+
+    def margin(self, scores: Scores) -> Scores:
+        """Return how far all thresholds could rise together, in log-odds, before each level is rejected.
+
+        It is above 0 for just the levels that the rule accepts, so it gives a vote a ROC curve through its own point.
+        """
+        margins = []
+        if self.score_needed >= 0 or not self.votes_needed:
+            margins.append(logits(self.combined(scores)) - logits(np.clip(self.score_needed, 0, 1)))
+        if self.votes_needed:
+            by_member = np.sort(logits(scores) - logits(np.clip(self.thresholds, -LOGIT_FLOOR / 2, 1)), axis=1)
+            margins.append(by_member[:, -min(self.votes_needed, len(self.thresholds))])
+        return np.asarray(np.min(margins, axis=0))
 
     def accepts(self, scores: Iterable[float]) -> bool:
         """As `decide`, for one level that passed the pre-filter. It takes no more scores than settle the matter."""
@@ -87,8 +120,11 @@ class Calibration:
 
     def probability(self, scores: Scores, prefiltered: Flags) -> Scores:
         """The chance that each level is solvable; 0 where the pre-filter has a proof."""
-        chances = 0.5 + np.tanh(self.log_odds(scores) / 2) / 2  # a sigmoid that can't overflow
-        return np.where(prefiltered, 0.0, chances)
+        return np.where(prefiltered, 0.0, _sigmoid(self.log_odds(scores)))
+
+
+def _sigmoid(log_odds: Scores) -> Scores:
+    return np.asarray(0.5 + np.tanh(log_odds / 2) / 2)  # this form can't overflow
 
 
 def logits(scores: Scores) -> Scores:

@@ -1,6 +1,6 @@
 """The tensors that networks take in place of the feature table. As with feature sets, a view never changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeAlias
 
@@ -8,15 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..game.bits import Words, bit, count, each
-from ..game.board import CELL_LETTERS, Boards, checked, is_black, is_white
+from ..game.board import CELL_LETTERS, Boards, checked, piece_counts
 from ..game.fen import TAIL, to_fens
 from ..game.jit import kernel
 from ..game.position import kind_at, position_of
 from .graph import capture_graphs
+from .narrowed import narrowed_graphs
 
 Tensors: TypeAlias = dict[str, NDArray[np.float32]]  # by ONNX input name
 
 TABLE = "table"  # the view of models that take the feature table
+GRAPH_VIEWS = frozenset({"capture_graph", "narrowed_graph"})  # these pad a batch to its fullest board
 NODE_FEATURES = 8  # is a piece, is white, and the kind one-hot
 
 TEXT_LENGTH = 71  # of the longest placement field
@@ -35,13 +37,31 @@ def _fen_text(boards: Boards) -> Tensors:
 
 
 def _capture_graph(boards: Boards) -> Tensors:
-    """One node for each piece, padded with zeros to the batch's fullest board."""
+    """The edges are those of the tight graph, and of the relaxed one."""
     boards = checked(boards)
-    most = int((is_white(boards) | is_black(boards)).sum(axis=1).max(initial=2))
+    return _as_tensors(boards, capture_graphs(boards))
+
+
+def _narrowed_graph(boards: Boards) -> Tensors:
+    """The edges are the narrowed ones that no piece blocks, and all the narrowed ones."""
+    boards = checked(boards)
+    graphs = narrowed_graphs(boards)
+    return _as_tensors(boards, np.stack([graphs.open, graphs.narrowed], axis=1))
+
+
+def _as_tensors(boards: Boards, graphs: Words) -> Tensors:
+    """One node for each piece, padded with zeros to the batch's fullest board."""
+    most = int(piece_counts(boards).max(initial=2))
     nodes = np.zeros((len(boards), most, NODE_FEATURES), np.float32)
-    edges = np.zeros((len(boards), 2, most, most), np.float32)  # [level, tight or relaxed, captor, victim]
-    _spread_graphs(boards, capture_graphs(boards), nodes, edges)
+    edges = np.zeros((len(boards), 2, most, most), np.float32)  # [level, graph, captor, victim]
+    _spread_graphs(boards, graphs, nodes, edges)
     return {"nodes": nodes, "edges": edges}
+
+
+def scoring_order(boards: Boards, views: Iterable[str]) -> NDArray[np.intp]:
+    """Return the rows in the order that wastes least on padding when they are cut into batches."""
+    is_padded = not GRAPH_VIEWS.isdisjoint(views)
+    return np.argsort(piece_counts(boards), kind="stable") if is_padded else np.arange(len(boards))
 
 
 @kernel
@@ -61,4 +81,5 @@ VIEWS: dict[str, Callable[[Boards], Tensors]] = {
     **{view: partial(_planes, letters) for view, letters in PLANE_LETTERS.items()},
     "capture_graph": _capture_graph,
     "fen_text": _fen_text,
+    "narrowed_graph": _narrowed_graph,
 }

@@ -63,6 +63,11 @@ def is_black(cells: Boards) -> Flags:
     return (cells >= BLACK) & (cells < OBSTACLE)
 
 
+def piece_counts(boards: Boards) -> NDArray[np.intp]:
+    """For each board, how many pieces of either colour it has."""
+    return np.asarray(np.count_nonzero((boards >= WHITE) & (boards < OBSTACLE), axis=1))
+
+
 def has_pawn(boards: Boards) -> Flags:
     """For each board, whether either colour has one."""
     return np.asarray(((boards == WHITE + PAWN) | (boards == BLACK + PAWN)).any(axis=1))

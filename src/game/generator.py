@@ -1,164 +1,216 @@
-"""Random levels, as Endless mode makes them. Level i of a seed is the same however a batch is divided."""
+"""Distributions of random levels. Level i of a seed is the same however a batch is divided."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Annotated, Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
 from ..errors import ConfigError, hint
-from .bits import NOTHING, Bitboard, Words, bit, count, each, fraction, scramble
-from .board import BLACK, BOUNDARY, EMPTY, OBSTACLE, WHITE, Board, Boards, parse_kind, parse_square
-from .jit import helper, kernel
-from .shapes import REGIONS
+from .board import BOUNDARY, Boards, parse_kind, parse_square
+from .scattering import Recipe, generate_levels
+from .shapes import REGIONS, Region, regions_of
+from .weights import Kinds, check_weights, kind_weights, parse_weights
+
+Shapes = Annotated[
+    dict[str, float], BeforeValidator(lambda value: parse_weights(value) if type(value) is str else value)
+]
+
+_PART_KEYS = ("weight", "shapes", "obstacle_share", "black_share", "black_fill", "white_pieces", "kinds", "kind_spread")
+
+
+class LevelSource(Protocol):
+    """Anything that makes an endless sequence of levels from a seed. Its `repr` must tell it from any other."""
+
+    @property
+    def squad_share(self) -> float:
+        """The share of its levels that have several white pieces, which are far slower to solve."""
+
+    def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
+        """Return levels number `start` to `start + levels - 1` of the seed's sequence."""
 
 
 @dataclass(frozen=True)
 class Generator:
     """A distribution of levels. The defaults match the published game's share of unsolvable ones."""
 
-    shapes: dict[str, float] = field(default_factory=lambda: {"quad": 0.22, "rectangle": 0.38, "full": 0.40})
+    shapes: Shapes = field(default_factory=lambda: {"quad": 0.22, "rectangle": 0.38, "full": 0.40})
     obstacle_share: tuple[float, float] = (0.10, 0.35)
     black_share: tuple[float, float] = (0.25, 0.50)
     white_pieces: tuple[int, int] = (1, 1)
-    kinds: str = "NBRQK"
+    kinds: Kinds = "NBRQK"
     piece: str | None = None  # the carry-over piece
     square: str | None = None  # and where it stands
+    black_fill: tuple[float, float] | None = None  # replaces `black_share`: of the squares that the others leave
+    kind_spread: float = 0.0  # above 0, each level draws its own weights around those of `kinds`
+    mix: dict[str, dict[str, Any]] = field(
+        default_factory=dict
+    )  # named parts, each a `weight` and changes to the above
 
     def __post_init__(self) -> None:
-        known_shapes = {region.shape for region in REGIONS}
-        for shape in self.shapes.keys() - known_shapes:
-            raise ConfigError(f"unknown shape {shape!r}. {hint(shape, known_shapes)}")
-        if not all(0 <= weight < np.inf for weight in self.shapes.values()) or not any(self.shapes.values()):
-            raise ConfigError("shape weights can't be negative, and one must be above 0")
-        for name, (low, high) in {"obstacle_share": self.obstacle_share, "black_share": self.black_share}.items():
+        check_weights("shape", self.shapes.values())
+        for shape in self.shapes:
+            regions_of(shape)
+        for name in ("obstacle_share", "black_share", "black_fill"):
+            low, high = getattr(self, name) or (0, 1)
             if not 0 <= low <= high <= 1:
                 raise ConfigError(f"{name} must be [low, high] within 0 and 1, not [{low}, {high}]")
         if not 1 <= self.white_pieces[0] <= self.white_pieces[1] <= 8:
             raise ConfigError(f"white_pieces must be [low, high] within 1 and 8, not {list(self.white_pieces)}")
-        if not self.kinds:
-            raise ConfigError("kinds needs at least one piece letter")
-        for letter in self.kinds:
-            parse_kind(letter)
+        if not 0 <= self.kind_spread <= 3:
+            raise ConfigError(f"kind_spread must be from 0 to 3, not {self.kind_spread}")
+        kind_weights(self.kinds)
         if self.piece is not None:
             parse_kind(self.piece)
-        if not self._region_weights().any():
-            raise ConfigError(f"no level shape covers {self.square}; Endless levels lie within b2 to g7")
+        if not _choices(self):
+            raise ConfigError(f"none of these levels' boards covers {self.square}")
 
     def __hash__(self) -> int:
-        return hash((self.kinds, self.piece, self.square, *self.shapes.items()))  # the other fields may be lists
+        return hash((str(self.kinds), self.piece, self.square, *self.shapes, *self.mix))  # the others may be lists
+
+    @property
+    def squad_share(self) -> float:
+        """The share of its levels that have several white pieces."""
+        recipe = _recipe(self)
+        fewest, most = recipe.ranges[:, 2].T
+        lone_shares = (fewest == 1) / (most - fewest + 1)
+        return float(np.diff(recipe.cumulative_weights, prepend=0) @ (1 - lone_shares))
 
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
-        """Levels number `start` to `start + levels - 1` of the seed's endless sequence."""
-        if levels < 0 or not 0 <= seed < 2**64:
-            raise ConfigError("the count and the seed can't be negative, and the seed must fit in 64 bits")
+        """Return levels number `start` to `start + levels - 1` of the seed's endless sequence."""
+        check_draw(levels, seed)
         boards = np.full((levels, 64), BOUNDARY, np.uint8)
-        _generate_levels(np.uint64(seed), start, *_recipe(self), boards)
+        recipe = _recipe(self)
+        generate_levels(np.uint64(seed), start, *recipe, np.empty(recipe.kinds.shape[1]), boards)
         return boards
 
+    def parts(self) -> list[tuple[float, "Generator"]]:
+        """Return the weight and the generator of each part of the mix. With no mix, this is the only part."""
+        if not self.mix:
+            return [(1.0, self)]
+        parts = list(map(self._part, self.mix))
+        check_weights("mix", [weight for weight, _ in parts])
+        return [(weight, part) for weight, part in parts if weight]
+
     def starting_with(self, piece: str | None, square: str | None) -> "Generator":
-        """This generator, with another carry-over piece and square."""
-        return _variant(self, None, piece, square)
+        """Return this generator with another carry-over piece and square."""
+        return _starting_with(self, piece, square)
+
+    def on_boards(self, shapes: dict[str, float]) -> "Generator":
+        """Return this generator on other boards. A mix keeps the parts that have such a board, if any does."""
+        wanted = {region.squares for shape in shapes for region in regions_of(shape)}
+        fitting = {
+            name: changes
+            for name, changes in self.mix.items()
+            if wanted & {region.squares for _, region in _regions(self._part(name)[1])}
+        }
+        mix = {name: changes | {"shapes": shapes} for name, changes in (fitting or self.mix).items()}
+        return replace(self, shapes=shapes, mix=mix)
+
+    def with_kinds(self, kinds: Kinds) -> "Generator":
+        """Return this generator with other kinds of piece, in every part of a mix."""
+        return replace(self, kinds=kinds, mix={name: changes | {"kinds": kinds} for name, changes in self.mix.items()})
 
     def with_one_shape(self, random: np.random.Generator) -> "Generator":
-        """This generator, held to a shape that is drawn by its weights."""
+        """Return this generator held to one shape and one part, which are drawn by their weights."""
         drawn = _recipe(self).cumulative_weights.searchsorted(random.random(), side="right")
-        return _variant(self, REGIONS[drawn].shape, self.piece, self.square)
+        return _each_shape(self)[drawn]
 
-    def _region_weights(self) -> NDArray[np.float64]:
-        """Each shape's weight, divided among its regions that hold the carry-over square."""
-        needed = 0 if self.square is None else 1 << parse_square(self.square)
-        shapes = [region.shape if region.squares & needed == needed else "" for region in REGIONS]
-        return np.array([self.shapes.get(shape, 0.0) / shapes.count(shape) for shape in shapes])
+    def each_shape(self) -> list["Generator"]:
+        """Return all that `with_one_shape` can give."""
+        return list(dict.fromkeys(_each_shape(self)))
+
+    def _part(self, name: str) -> tuple[float, "Generator"]:
+        changes = self.mix[name]
+        shared: dict[str, Any] = asdict(self) | {
+            "mix": {},
+            "square": None,
+        }  # one part need not cover the square, if another does
+        if "black_share" in changes:
+            shared["black_fill"] = None
+        try:
+            for key in changes.keys() - _PART_KEYS:
+                raise ConfigError(f"unknown key {key!r}. {hint(key, _PART_KEYS)}")
+            weight = changes.get("weight", 1.0)
+            if not isinstance(weight, int | float):
+                raise ConfigError(f"its weight must be a number, not {weight!r}")
+            return weight, checked_generator(shared | changes)
+        except ConfigError as error:
+            raise ConfigError(f"mix.{name}: {error}") from error
 
 
-class _Recipe(NamedTuple):
-    regions: Words
-    cumulative_weights: NDArray[np.float64]
-    ranges: NDArray[np.float64]
-    kinds: NDArray[np.uint8]
-    carried_kind: int
-    carried_square: int
+def check_draw(levels: int, seed: int) -> None:
+    """Raise `ConfigError` for a count or a seed that a `LevelSource` can't take."""
+    if levels < 0 or not 0 <= seed < 2**64:
+        raise ConfigError("the count and the seed can't be negative, and the seed must fit in 64 bits")
 
 
-# Working these two out takes longer than making the 50 levels that the picker asks for.
+def checked_generator(settings: dict[str, Any]) -> Generator:
+    """Build a generator from values that were read from a file. A bad one raises `ConfigError`, which names it."""
+    try:
+        return _adapter().validate_python(settings)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise ConfigError(": ".join(map(str, [*fault["loc"][:1], cause]))) from error
+
+
+@lru_cache(1)
+def _adapter() -> TypeAdapter[Generator]:
+    return TypeAdapter(Generator)
+
+
+def _regions(generator: Generator, square: str | None = None) -> list[tuple[float, Region]]:
+    """Divide each shape's weight among its regions that hold the square."""
+    needed = 0 if square is None else 1 << parse_square(square)
+    weighted = []
+    for shape, weight in generator.shapes.items():
+        regions = [region for region in regions_of(shape) if region.squares & needed == needed]
+        weighted += [(weight / len(regions), region) for region in regions if weight]
+    # A seed's levels depend on this order.
+    return sorted(weighted, key=lambda each: (REGIONS.index(each[1]) if each[1] in REGIONS else len(REGIONS), each[1]))
+
+
+def _choices(generator: Generator) -> list[tuple[float, Region, Generator]]:
+    """List each region of each part, with its weight."""
+    return [
+        (part_weight * weight / sum(part.shapes.values()), region, part)
+        for part_weight, part in generator.parts()
+        for weight, region in _regions(part, generator.square)
+    ]
+
+
+# Working these three out takes longer than making the 50 levels that the picker asks for.
 @lru_cache(1024)
-def _recipe(generator: Generator) -> _Recipe:
-    weights = generator._region_weights().cumsum()
-    return _Recipe(
-        regions=np.array([region.squares for region in REGIONS], np.uint64),
-        cumulative_weights=weights / weights[-1],
-        ranges=np.array([generator.obstacle_share, generator.black_share, generator.white_pieces], np.float64),
-        kinds=np.array([parse_kind(letter) for letter in generator.kinds], np.uint8),
+def _recipe(generator: Generator) -> Recipe:
+    weights, regions, parts = zip(*_choices(generator), strict=True)
+    weighted_kinds = [kind_weights(part.kinds) for part in parts]
+    padded = np.zeros((len(parts), max(map(len, weighted_kinds)), 2))  # [choice, place, kind or weight]
+    for row, pairs in zip(padded, weighted_kinds, strict=True):
+        row[: len(pairs)] = pairs
+    cumulative = np.cumsum(weights)
+    ranges = [(part.obstacle_share, part.black_fill or part.black_share, part.white_pieces) for part in parts]
+    return Recipe(
+        regions=np.array([region.squares for region in regions], np.uint64),
+        cumulative_weights=cumulative / cumulative[-1],
+        ranges=np.array(ranges, np.float64),
+        is_filled=np.array([part.black_fill is not None for part in parts]),
+        kinds=padded[..., 0].astype(np.uint8),
+        kind_weights=padded[..., 1].copy(),
+        kind_spreads=np.array([part.kind_spread for part in parts], np.float64),
         carried_kind=-1 if generator.piece is None else parse_kind(generator.piece),
         carried_square=-1 if generator.square is None else parse_square(generator.square),
     )
 
 
 @lru_cache(1024)
-def _variant(generator: Generator, shape: str | None, piece: str | None, square: str | None) -> Generator:
-    return replace(generator, shapes={shape: 1.0} if shape else generator.shapes, piece=piece, square=square)
+def _starting_with(generator: Generator, piece: str | None, square: str | None) -> Generator:
+    return replace(generator, piece=piece, square=square)
 
 
-@kernel
-def _generate_levels(
-    seed: np.uint64,
-    start: int,
-    regions: Words,
-    cumulative_weights: NDArray[np.float64],
-    ranges: NDArray[np.float64],  # [low, high] for obstacles, black pieces and white pieces
-    kinds: NDArray[np.uint8],
-    carried_kind: int,
-    carried_square: int,
-    boards: Boards,
-) -> None:
-    for row in range(len(boards)):
-        board = boards[row]
-        random = scramble(scramble(seed) + np.uint64(start + row))
-        region = 0
-        while fraction(random) >= cumulative_weights[region]:
-            region += 1
-        free = regions[region]
-        size = count(free)
-        for square in each(free):
-            board[square] = EMPTY
-
-        random, whites = _uniform(random, ranges[2, 0], ranges[2, 1] + 1)
-        random, blacks = _uniform(random, ranges[1, 0] * size, ranges[1, 1] * size)
-        random, obstacles = _uniform(random, ranges[0, 0] * size, ranges[0, 1] * size)
-        random, taken = _scatter(board, random, free if carried_square < 0 else bit(carried_square), 1, WHITE, kinds)
-        if carried_kind >= 0:
-            for square in each(taken):
-                board[square] = WHITE + carried_kind
-        for cell, number in (
-            (WHITE, int(whites) - 1),
-            (BLACK, max(1, int(blacks + 0.5))),
-            (OBSTACLE, int(obstacles + 0.5)),
-        ):
-            free &= ~taken
-            random, taken = _scatter(board, random, free, number, cell, kinds)
-
-
-@helper
-def _uniform(random: np.uint64, low: float, high: float) -> tuple[np.uint64, float]:
-    random = scramble(random)
-    return random, low + fraction(random) * (high - low)
-
-
-@helper
-def _scatter(
-    board: Board, random: np.uint64, free: Bitboard, number: int, cell: int, kinds: NDArray[np.uint8]
-) -> tuple[np.uint64, Bitboard]:
-    """Put obstacles, or pieces of one colour, on `number` of the free squares. Returns the squares used."""
-    taken = NOTHING
-    candidates = count(free)
-    for square in each(free):
-        random = scramble(random)
-        if fraction(random) * candidates < number:
-            random = scramble(random)
-            board[square] = cell if cell == OBSTACLE else cell + kinds[int(fraction(random) * len(kinds))]
-            taken |= bit(square)
-            number -= 1
-        candidates -= 1
-    return random, taken
+@lru_cache(1024)
+def _each_shape(generator: Generator) -> list[Generator]:
+    return [
+        replace(part, shapes={region.shape: 1.0}, square=generator.square) for _, region, part in _choices(generator)
+    ]

@@ -3,12 +3,12 @@
 from dataclasses import asdict
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import yaml
-from pydantic import TypeAdapter, ValidationError
 
 from ..errors import ConfigError, hint
-from .generator import Generator
+from .generator import Generator, checked_generator
 
 OWN_CONF = Path("conf")  # in the working folder
 
@@ -25,19 +25,22 @@ def preset(name: str) -> Generator:
     if name not in files:
         raise ConfigError(f"unknown preset {name!r}. {hint(name, files)}")
     try:
-        written = yaml.safe_load(files[name].read_bytes()) or {}
-        changes = TypeAdapter(dict[str, object]).validate_python(written)
-        settings = asdict(Generator())
-        for key, value in changes.items():
-            if key not in settings:
-                raise ConfigError(f"{files[name]}: unknown key {key!r}. {hint(key, settings)}")
-            if key == "shapes" and isinstance(value, dict):
-                settings[key] = settings[key] | value
-            else:
-                settings[key] = value
-        return TypeAdapter(Generator).validate_python(settings)
+        return checked_generator(_merged(yaml.safe_load(files[name].read_bytes()) or {}))
     except yaml.YAMLError as error:
         raise ConfigError(f"{files[name]} is not YAML: {error}") from error
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise ConfigError(": ".join(map(str, [files[name], *fault["loc"][:1], fault["msg"]]))) from error
+    except ConfigError as error:
+        raise ConfigError(f"{files[name]}: {error}") from error
+
+
+def _merged(changes: Any) -> dict[str, Any]:
+    if not isinstance(changes, dict):
+        raise ConfigError("a preset is a mapping of the generator's keys to their values")
+    settings = asdict(Generator())
+    for key, value in changes.items():
+        if key not in settings:
+            raise ConfigError(f"unknown key {key!r}. {hint(str(key), settings)}")
+        if key == "shapes" and isinstance(value, dict):
+            settings[key] = settings[key] | value
+        else:
+            settings[key] = value
+    return settings

@@ -1,11 +1,14 @@
 """The regions of the 8×8 frame that levels are built in."""
 
+import re
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .board import BOUNDARY, Boards
+from ..errors import ConfigError, hint
+from .board import BOUNDARY, SQUARE_NAMES, Boards, parse_square
 
 
 class Region(NamedTuple):
@@ -44,11 +47,70 @@ _OTHER = SHAPES.index("other")
 # The last entry is for a board that fills no region.
 _SHAPE_OF_REGION = np.array([SHAPES.index(r.shape) if r.shape in SHAPES else _OTHER for r in REGIONS] + [_OTHER])
 
+_SIZE = re.compile(r"(\d+)\s*[x×]\s*(\d+)(?:-([a-h][1-8]))?")
+
+
+@cache
+def regions_of(shape: str) -> tuple[Region, ...]:
+    """Return the places where a level of this shape can lie.
+
+    A shape is a name from `REGIONS`, or files by ranks: "5x4" is centred, and "5x4-a1" has its lower left corner on a1.
+    """
+    if named := tuple(region for region in REGIONS if region.shape == shape):
+        return named
+    size = _SIZE.fullmatch(shape.strip().lower())
+    if not size:
+        names = {region.shape for region in REGIONS}
+        raise ConfigError(f"unknown shape {shape!r}. {hint(shape, names)} Or give files by ranks, such as 4x4.")
+    files = int(size[1])
+    ranks = int(size[2])
+    if files > 8 or ranks > 8 or files * ranks < 2:
+        raise ConfigError(f"a board has 1 to 8 files, 1 to 8 ranks and at least two squares, unlike {shape}")
+    corner = parse_square(size[3]) if size[3] else _centred_corner(files, ranks)
+    bottom, left = divmod(corner, 8)
+    if left + files > 8 or bottom + ranks > 8:
+        raise ConfigError(f"a {files}x{ranks} board that starts on {size[3]} doesn't fit in the 8x8 frame")
+    squares = _block(range(left, left + files), range(bottom, bottom + ranks))
+    return (Region(shape_name(files, ranks, corner), "whole", squares),)
+
+
+def shape_name(files: int, ranks: int, corner: int) -> str:
+    """Name a board of this size whose lower left corner is on this square, as `regions_of` reads it."""
+    place = "" if corner == _centred_corner(files, ranks) else f"-{SQUARE_NAMES[corner]}"
+    return f"{files}x{ranks}{place}"
+
+
+def _centred_corner(files: int, ranks: int) -> int:
+    return 8 * ((8 - ranks) // 2) + (8 - files) // 2
+
+
+def bounding_boxes(boards: Boards) -> NDArray[np.intp]:
+    """Return [level, 3]: the files, ranks and lower left corner of the smallest box around each board."""
+    inside = (boards != BOUNDARY).reshape(-1, 8, 8)
+    used_files = inside.any(axis=1)
+    used_ranks = inside.any(axis=2)
+    left = used_files.argmax(axis=1)
+    bottom = used_ranks.argmax(axis=1)
+    files = 8 - used_files[:, ::-1].argmax(axis=1) - left
+    ranks = 8 - used_ranks[:, ::-1].argmax(axis=1) - bottom
+    return np.column_stack([files, ranks, 8 * bottom + left])
+
+
+def board_sizes(boards: Boards) -> NDArray[np.str_]:
+    """Return each board's files by ranks, such as "4x4", wherever it lies in the frame."""
+    masks = _masks(boards).ravel()
+    _, firsts, mask_of_row = np.unique(masks, return_index=True, return_inverse=True)
+    sizes = [f"{files}x{ranks}" for files, ranks, _ in bounding_boxes(boards[firsts])]
+    return np.array(sizes, "U3")[mask_of_row]
+
+
+def _masks(boards: Boards) -> NDArray[np.uint64]:
+    return np.packbits(boards != BOUNDARY, axis=1, bitorder="little").view("<u8")
+
 
 def region_codes(boards: Boards) -> NDArray[np.intp]:
     """Each board's index in `REGIONS`, or `len(REGIONS)` if it fills none of them."""
-    inside = np.packbits(boards != BOUNDARY, axis=1, bitorder="little").view("<u8")
-    matches = inside == _REGION_SQUARES
+    matches = _masks(boards) == _REGION_SQUARES
     return np.where(matches.any(axis=1), matches.argmax(axis=1), len(REGIONS))
 
 

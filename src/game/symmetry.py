@@ -78,6 +78,12 @@ def distinct_keys(*keys: Words) -> Words:
     return distinct
 
 
+def is_among(keys: Words, others: Words) -> Flags:
+    """For each key, whether `others` has it. `np.isin` would hash them all, which takes ten times as long."""
+    ranked = np.sort(others)
+    return np.asarray(ranked.searchsorted(keys, side="left") != ranked.searchsorted(keys, side="right"))
+
+
 @kernel
 def _hash_families(boards: Boards, keys: Words) -> None:
     for row in range(len(boards)):

@@ -1,4 +1,4 @@
-"""A message-passing network on the capture graph. It is blind to shifts, flips and turns by construction."""
+"""Message-passing networks on the capture graph. They are blind to shifts, flips and turns by construction."""
 
 from dataclasses import dataclass, field
 
@@ -11,7 +11,7 @@ from .base import Task
 from .network import Network
 from .torch_loop import Schedule
 
-_RELATIONS = 4  # tight and relaxed edges, each forwards and backwards
+_RELATIONS = 4  # the view's two graphs, each forwards and backwards
 
 
 @dataclass
@@ -35,8 +35,27 @@ class GraphNet(Network):
         return module.get_submodule("updates") if self.muon else None
 
 
+@dataclass
+class NarrowedNet(Network):
+    """The same on the narrowed graph, where each layer also sees a summary of all the nodes. Muon trains it."""
+
+    width: PositiveInt = 48
+    layers: PositiveInt = 6
+    epochs: PositiveInt = 5
+    batch_size: PositiveInt = 128
+    learning_rate: PositiveFloat = 0.004
+
+    def build(self, task: Task) -> tuple[nn.Module, Schedule]:
+        self.view = "narrowed_graph"
+        schedule = Schedule(self.epochs, self.batch_size, self.learning_rate, decay=True, warm_up=0.02)
+        return _MessagePassing(self.width, self.layers, with_summary=True), schedule
+
+    def muon_layers(self, module: nn.Module) -> nn.Module | None:
+        return nn.ModuleList([module.get_submodule("updates"), module.get_submodule("summaries")])
+
+
 class _MessagePassing(nn.Module):
-    def __init__(self, width: int, layers: int) -> None:
+    def __init__(self, width: int, layers: int, with_summary: bool = False) -> None:
         super().__init__()
         self.embed = nn.Linear(NODE_FEATURES + 2 * _RELATIONS, width)
         self.updates = nn.ModuleList(
@@ -46,6 +65,7 @@ class _MessagePassing(nn.Module):
             for _ in range(layers)
         )
         self.head = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 1))
+        self.summaries = nn.ModuleList(nn.Linear(width, width) for _ in range(layers if with_summary else 0))
 
     def forward(self, nodes: torch.Tensor, edges: torch.Tensor) -> torch.Tensor:
         real = nodes[..., :1]  # [B, N, 1]; zero for padding
@@ -54,9 +74,15 @@ class _MessagePassing(nn.Module):
         # Between a sum, which can count neighbours, and a mean, which keeps its scale on dense boards.
         weights = (relations / degrees.clamp(min=1).sqrt().unsqueeze(3)).flatten(1, 2)  # [B, N * R, N]
         state = self.embed(torch.cat([nodes, degrees / 8, 1 / (1 + degrees)], dim=2))  # [B, N, W]
-        for update in self.updates:
+        for layer, update in enumerate(self.updates):
             messages = (weights @ state).reshape(state.shape[0], state.shape[1], -1)  # [B, N, R * W]
-            state = state + update(torch.cat([state, messages], dim=2))
+            mix, *rest = update.children()
+            change = mix(torch.cat([state, messages], dim=2))
+            if len(self.summaries):
+                change = change + self.summaries[layer](real.transpose(1, 2) @ state / 8)  # [B, 1, W], for every node
+            for step in rest:
+                change = step(change)
+            state = state + change
         # One stuck piece is enough to lose, which the maximum can see.
         state = state.relu() * real
         logits: torch.Tensor = self.head(torch.cat([state.amax(dim=1), state.sum(dim=1) / 8], dim=1))

@@ -15,7 +15,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from ..data.levels import Levels
 from ..errors import ConfigError, hint
 from ..features.board import Table
-from ..features.views import TABLE, VIEWS
+from ..features.views import TABLE, VIEWS, scoring_order
 from ..files import digest
 from ..game.board import Boards
 from ..game.generator import Generator
@@ -24,6 +24,7 @@ from .torch_export import network_to_onnx
 from .torch_loop import Checkpoint, Schedule, pick_device, train_network
 
 _SCORING_BATCH = 512
+_PLOTTED_LEVELS = 10_000  # enough for a validation loss that nothing is decided by
 
 
 class Network(Model):
@@ -61,8 +62,10 @@ class Network(Model):
             return binary_cross_entropy_with_logits(self._forward(batch.boards, batch.table, slice(None)), targets)
 
         def validation_loss() -> float:
-            expected = torch.tensor(validation.labels, dtype=torch.float32)
-            return binary_cross_entropy_with_logits(self._logits(validation.boards, validation.table), expected).item()
+            rows = slice(None if schedule.patience else _PLOTTED_LEVELS)
+            logits = self._logits(validation.boards[rows], validation.table[rows])
+            expected = torch.tensor(validation.labels[rows], dtype=torch.float32)
+            return binary_cross_entropy_with_logits(logits, expected).item()
 
         losses = train_network(
             self._module,
@@ -91,7 +94,9 @@ class Network(Model):
     def _checkpoint_key(self, task: Task) -> str:
         data = [task.train.boards, task.train.labels, task.validation.boards, task.validation.labels]
         tables = [task.train.table] if self.view == TABLE else []
-        stream = [task.stream.generator, task.stream.seed, task.stream.held_out] if task.stream else []
+        stream = (
+            [type(task.stream), task.stream.generator, task.stream.seed, task.stream.held_out] if task.stream else []
+        )
         limit = [task.minutes] if math.isfinite(task.minutes) else []
         muon = [] if self.muon_layers(self._module) is None else ["muon"]
         return digest(self, task.seed, *data, *tables, *stream, *limit, *muon)
@@ -105,9 +110,10 @@ class Network(Model):
         return logits.reshape(-1)
 
     def _logits(self, boards: Boards, table: Table) -> torch.Tensor:
-        batches = (slice(start, start + _SCORING_BATCH) for start in range(0, len(boards), _SCORING_BATCH))
+        order = scoring_order(boards, [self.view])
+        batches = (order[start : start + _SCORING_BATCH] for start in range(0, len(boards), _SCORING_BATCH))
         with torch.no_grad():
-            return torch.cat([self._forward(boards, table, rows).cpu() for rows in batches])
+            return torch.cat([self._forward(boards, table, rows).cpu() for rows in batches])[np.argsort(order)]
 
 
 class _Batches:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..data.reader import FEN_COLUMN, LABEL_COLUMN
 from ..ensemble.skill import Answers
-from ..ensemble.voting import Calibration, Voting
+from ..ensemble.voting import Calibration, Voting, ruled_out
 from ..files import write_arrays
 from ..game.fen import parse_fens
 from ..game.symmetry import family_keys
@@ -26,6 +26,7 @@ def save_answers(
             "is_test": np.full(len(scored.labels), name == "test"),
             "in_split": scored.in_split,
             "families": scored.families,
+            "origins": scored.origins,
             "labels": scored.labels,
             "prefiltered": scored.prefiltered,
             "accepted": scored.decision(voting).accepted,
@@ -57,13 +58,20 @@ def answers_from_scores(path: Path, thresholds: dict[str, float]) -> dict[str, N
     }
 
 
-def select_answers(saved: dict[str, NDArray[Any]], member: str | None, split: str, with_fresh: bool) -> Answers:
-    """The answers of one member, or else of the ensemble. Scores are without the pre-filter; decisions are with it."""
-    scores = saved["own_score"]
+def select_answers(
+    saved: dict[str, NDArray[Any]], member: str | None, split: str, with_fresh: bool, voting: Voting | None = None
+) -> Answers:
+    """Return the answers of one member, or else of the ensemble.
+
+    Decisions are always behind the pre-filter. Given the run's `voting`, the scores are too, as they are when it ships.
+    """
+    scores = saved["own_score"] if voting is None else voting.margin(saved["scores"].astype(float))
     accepted = saved["accepted"]
     if member is not None:
         column = saved["members"].tolist().index(member)
         scores = saved["scores"][:, column]
         accepted = saved["votes"][:, column] & ~saved["prefiltered"]
+    if voting is not None:
+        scores = ruled_out(scores, saved["prefiltered"])
     rows = (saved["is_test"] == (split == "test")) & (saved["in_split"] | with_fresh)
-    return Answers(saved["families"], saved["labels"], scores, accepted)[rows]
+    return Answers(saved["families"], saved["labels"], scores, accepted, saved.get("origins"))[rows]

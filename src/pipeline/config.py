@@ -1,5 +1,6 @@
 """The config's schema. It is checked once, on entry; the values themselves live in conf/."""
 
+import math
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, get_type_hints
 
 from pydantic import (
@@ -25,6 +26,7 @@ from ..game.solver.api import Budget
 from ..models.base import Model
 from .idle import idle_warnings
 from .plan import ENSEMBLE, Plan
+from .resemblance import Method
 from .targets import TARGET, build, refuse_unknown
 
 Count = Annotated[int, Field(ge=1)]
@@ -32,6 +34,11 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Share = Annotated[float, Field(ge=0, le=1)]
 ProperShare = Annotated[float, Field(gt=0, lt=1)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
+
+_NARROWED_SECTIONS = {"data", "budget"}  # of which a study's schema has only some keys
+_LEVELS_A_MINUTE = 10_000
+_FEWEST_BUDGETED_LEVELS = 2000
+_MOST_BUDGETED_LEVELS = 400_000
 
 
 class Section(BaseModel):
@@ -63,6 +70,17 @@ class Data(Source):
     max_reject_share: Share
     max_disputed_share: Share = 0.2
     fresh_levels: Annotated[int, Field(ge=0)] | None = None
+    lookalikes: Method | Literal["none"] = "auto"
+
+    @property
+    def has_lookalikes(self) -> bool:
+        """Whether the run makes more levels from the rows of a file."""
+        return self.path is not None and self.lookalikes != "none"
+
+    @property
+    def can_stream(self) -> bool:
+        """Whether the run can make any number of levels like its data."""
+        return self.is_generated or self.has_lookalikes
 
     @property
     def is_generated(self) -> bool:
@@ -153,7 +171,7 @@ class Member(BaseModel):
 
     target: str = Field(alias="_target_")
     oversample: bool = False
-    stream: bool | Literal["auto"] = False  # `auto` is true unless the levels come from a file
+    stream: bool | Literal["auto", "hard"] = False  # `auto` is true if the run can make levels like its data
     search: dict[str, SearchRange] = {}
 
     @property
@@ -186,6 +204,12 @@ class TimeBudget(Section):
     """`budget`."""
 
     minutes: PositiveFloat | None = None
+    network_share: Annotated[float, Field(gt=0, le=1)] = 1.0  # the rest is left for the other stages
+
+    @property
+    def network_minutes(self) -> float:
+        """For all the networks together."""
+        return self.minutes * self.network_share if self.minutes else math.inf
 
 
 class Report(Section):
@@ -193,6 +217,7 @@ class Report(Section):
 
     solver_race: bool
     plots: bool = True
+    rank_by: Literal["low_fpr_recall", "skill"] = "low_fpr_recall"
 
 
 class Tracking(Section):
@@ -235,15 +260,17 @@ class RunSettings(Section):
     def has_key(cls, key: str) -> bool:
         """Whether a dotted key is one of this schema's."""
         section, _, rest = key.partition(".")
-        if section == "data" and rest:
-            return rest in get_type_hints(cls)["data"].model_fields
+        if section in _NARROWED_SECTIONS and rest:
+            return rest in get_type_hints(cls)[section].model_fields
         return section in cls.model_fields
 
     @classmethod
     def own_keys(cls, values: dict[str, Any]) -> dict[str, Any]:
         """Less the keys that this schema doesn't have."""
-        data = {key: value for key, value in values["data"].items() if cls.has_key(f"data.{key}")}
-        return {key: value for key, value in values.items() if cls.has_key(key)} | {"data": data}
+        own = {key: value for key, value in values.items() if cls.has_key(key)}
+        for section in own.keys() & _NARROWED_SECTIONS:
+            own[section] = {key: value for key, value in own[section].items() if cls.has_key(f"{section}.{key}")}
+        return own
 
 
 class Config(RunSettings):
@@ -269,6 +296,19 @@ class Config(RunSettings):
 
     def idle_warnings(self) -> list[str]:
         return idle_warnings(self)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sizes_the_data_by_the_budget(cls, values: Any) -> Any:
+        """Fresh and mined levels follow `data.levels`, so this makes every stage's time follow the budget."""
+        data = values.get("data")
+        if not isinstance(data, dict) or data.get("levels") is not None:
+            return values
+        minutes = TimeBudget.model_validate(values.get("budget", {})).minutes
+        if minutes is None:
+            raise ValueError("data.levels=null is sized by budget.minutes, so one of the two needs a number")
+        levels = min(max(round(_LEVELS_A_MINUTE * minutes), _FEWEST_BUDGETED_LEVELS), _MOST_BUDGETED_LEVELS)
+        return values | {"data": data | {"levels": levels}}
 
     @field_validator("generator", mode="before")
     @classmethod

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
@@ -15,9 +16,10 @@ import numpy as np
 from ..bundle.scoring import Scorer
 from ..cluster import connected_cluster, on_cluster
 from ..data.resampling import ExtraRows
-from ..data.stream import Stream
+from ..data.stream import HardStream, Stream
+from ..ensemble.prefilter import Prefilter, prefilter
 from ..features.sets import find_features
-from ..game.board import Boards
+from ..game.board import Boards, Flags
 from ..models.base import Examples, Task
 from ..progress import say
 from .config import Member
@@ -25,6 +27,8 @@ from .search import search_parameters
 from .trained import Trained
 
 _TIMED_LEVELS = 1024
+# Members import these when they need them, and two threads that do so at once can fail or deadlock.
+_TREE_LIBRARIES = ("sklearn.ensemble", "imblearn.ensemble", "xgboost", "skl2onnx", "onnxmltools", "optuna")
 _TORCH = threading.Lock()  # its seed and its thread count belong to the whole process
 
 
@@ -37,6 +41,7 @@ class Course:
     features: str
     trials: int
     stream: Stream  # for those that stream
+    prefilter: Prefilter
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,10 @@ def fit_member(job: Job, course: Course) -> Trained:
     say(f"Training {job.name}...")
     task = replace(course.task, threads=job.threads, minutes=job.minutes)
     if job.is_streamed:
-        task = replace(task, stream=course.stream, table_of=partial(find_features(course.features).table, threads=1))
+        stream = course.stream
+        if job.member.stream == "hard":
+            stream = HardStream(stream.generator, stream.seed, stream.held_out, partial(_passes, course.prefilter))
+        task = replace(task, stream=stream, table_of=partial(find_features(course.features).table, threads=1))
     if job.member.oversample:
         task = replace(task, train=with_extra_rows(task.train, course.extra_rows, job.member.build().counts_copies))
     with _TORCH if job.is_network else nullcontext():
@@ -84,6 +92,10 @@ def fit_member(job: Job, course: Course) -> Trained:
     )
 
 
+def _passes(rules: Prefilter, boards: Boards) -> Flags:
+    return ~prefilter(boards, rules, threads=1).rejected
+
+
 def fit_here(
     jobs: Sequence[Job], course: Course, workers: int, finish: Callable[[Job, Trained], None], cores: int = 1
 ) -> None:
@@ -106,6 +118,9 @@ def fit_here(
                 fit(job)
 
     is_alone = workers == 1 or len(jobs) == 1
+    if not is_alone:
+        for library in _TREE_LIBRARIES:
+            import_module(library)
     # This pool's threads, unlike an executor's, don't hold up the exit after Ctrl-C.
     with ThreadPool(workers) as pool:
         try:

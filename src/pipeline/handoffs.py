@@ -1,15 +1,18 @@
 """What passes between the Echo Chess stages: each file, with the type that it holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..data.levels import Levels
+from ..data.lookalikes import Lookalikes
 from ..data.resampling import ExtraRows
 from ..ensemble.thresholds import Cap
 from ..ensemble.voting import Calibration, Rule, Voting
 from ..game.bits import Words
+from ..game.generator import Generator, LevelSource
 from . import layout
 from .files import Handoff, Place, arrays_handoff, json_handoff
+from .resemblance import Comparison
 from .scored import Scored
 from .trained import Team
 
@@ -24,6 +27,20 @@ class Ingested:
     unsolvable: int
     data_hash: str
     corrections: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Where a run's further levels come from."""
+
+    configured: Generator
+    for_the_bundle: Generator  # for a file, one that is fitted to its training rows
+    edit_share: float | None = None  # of the lookalikes; None if there are none
+    comparisons: list[Comparison] = field(default_factory=list)  # of the further levels with a file's own
+
+    def source(self, templates: Levels) -> LevelSource:
+        """Return what makes further levels for the split that these `TEMPLATES` are from."""
+        return self.configured if self.edit_share is None else Lookalikes(templates.boards, self.edit_share)
 
 
 class Families(NamedTuple):
@@ -49,6 +66,7 @@ class Decider:
     without_prefilter: Voting  # the chosen rule, tuned again as if there were none
     calibration: Calibration
     cap: Cap
+    looser: list[tuple[float, Voting]]  # the chosen rule at higher caps, if this one costs much recall
 
 
 LEVELS = arrays_handoff("stages/levels.npz", Levels)
@@ -59,14 +77,21 @@ CALIBRATION = arrays_handoff("stages/calibration.npz", Levels)
 TEST = arrays_handoff("stages/test.npz", Levels)
 SPLITS = {"train": TRAIN, "validation": VALIDATION, "calibration": CALIBRATION, "test": TEST}
 HELD_OUT = arrays_handoff("stages/held_out_families.npz", Families)
+# The rows that lookalikes are made from. They are empty for generated levels, so that seeds can share cached work.
+TEMPLATES = {name: arrays_handoff(f"stages/{name}_templates.npz", Levels) for name in ("train", "validation", "test")}
+DISTRIBUTION = json_handoff("stages/distribution.json", Distribution)
 FRESH_VALIDATION = arrays_handoff("stages/fresh_validation.npz", Levels)
 FRESH_TEST = arrays_handoff("stages/fresh_test.npz", Levels)
+FRESH_ORIGINS = {name: arrays_handoff(f"stages/fresh_{name}_origins.npz", Families) for name in ("validation", "test")}
 FRESH_FAMILIES = arrays_handoff("stages/fresh_families.npz", Families)
+TOPPED_UP = arrays_handoff("stages/topped_up.npz", Levels)
 MINED = arrays_handoff("stages/mined.npz", Levels)
 DESIGNED = arrays_handoff("stages/designed.npz", Levels)
 AUGMENTED = arrays_handoff("stages/augmented.npz", Levels)
+# What members may check themselves on while they fit: the validation split, and for a file its first fresh levels.
+FIT_VALIDATION = arrays_handoff("stages/fit_validation.npz", Levels)
 TRAIN_TABLE = Place("stages/train_features.npy")  # of the augmented levels; see `data.mapped`
-VALIDATION_TABLE = Place("stages/validation_features.npy")
+VALIDATION_TABLE = Place("stages/validation_features.npy")  # of FIT_VALIDATION
 TABLES = (TRAIN_TABLE, VALIDATION_TABLE)
 EXTRA_ROWS = arrays_handoff("stages/extra_rows.npz", ExtraRows)
 TEAM = Handoff("stages/members", ("names.json", "*/model.onnx", "*/fitted.*"), load=Team.load, save=Team.save)

@@ -30,7 +30,7 @@ def _idle_settings(config: "Config") -> dict[str, str]:
     if not config.search.trials:
         idle |= {f"members.{name}.search": "search.trials is 0" for name in members}
     if not any(member.build().is_network for member in members.values()):
-        idle["device"] = idle["budget.minutes"] = "no member is a network"
+        idle |= dict.fromkeys(["device", "budget.minutes", "budget.network_share"], "no member is a network")
     if config.threshold.rule != "guaranteed":
         keys = ("threshold.confidence", "threshold.calibration_share")
         idle |= dict.fromkeys(keys, "only threshold=guaranteed uses it")
@@ -38,18 +38,30 @@ def _idle_settings(config: "Config") -> dict[str, str]:
         idle["split.test"] = "split.folds sets the size of the test split"
     if len(members) == 1:
         idle["voting"] = "there is only one member"
+    if parts := config.generator.mix.values():
+        for key in set.intersection(*map(set, parts)):
+            idle[f"generator.{key}"] = "each part of generator.mix has its own"
+    if all(part.black_fill for _, part in config.generator.parts()):
+        idle["generator.black_share"] = "black_fill replaces it"
     return idle | _idle_data_settings(config)
 
 
 def _idle_data_settings(config: "Config") -> dict[str, str]:
     data = config.data
     if data.path is None:
-        keys = ("labels", "fen_column", "label_column", "max_reject_share", "max_disputed_share")
+        keys = ("labels", "fen_column", "label_column", "max_reject_share", "max_disputed_share", "lookalikes")
         return {f"data.{key}": "there is no data.path, so the levels are generated" for key in keys}
-    idle = {"data.levels": "the levels come from data.path"}
-    is_streamed = any(member.stream is True for member in config.members.values())
-    if not (data.fresh_levels or config.augment.mined_levels or config.augment.designed_levels or is_streamed):
-        idle["data.seed"] = idle["data.levels"]
+    is_streamed = any(member.stream not in (False, "auto") for member in config.members.values())
+    is_generating = data.fresh_levels or config.augment.mined_levels or is_streamed
+    idle = {}
+    if data.has_lookalikes:
+        idle = dict.fromkeys(
+            ["generator", "preset"], "further levels are made from the file's rows; see data.lookalikes"
+        )
+    else:
+        idle["data.levels"] = "the levels come from data.path"
+        if not (is_generating or config.augment.designed_levels):
+            idle["data.seed"] = idle["data.levels"]
     if data.labels not in (None, "correct"):
         idle["data.max_disputed_share"] = "only data.labels=correct uses it"
     return idle

@@ -32,7 +32,9 @@ class Plan(NamedTuple):
 _STEPS = (
     "ingest:ingest",
     "prepare:split",
+    "widen:describe",
     "widen:draw_fresh",
+    "widen:top_up",
     "widen:mine",
     "widen:design",
     "prepare:augment",

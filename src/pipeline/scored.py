@@ -6,16 +6,21 @@ from typing import Self
 import numpy as np
 
 from ..bundle.scoring import Scorer
+from ..data.designed import Neighbourhoods
 from ..data.levels import Levels
 from ..ensemble.prefilter import Prefilter, prefilter
+from ..ensemble.skill import Answers
 from ..ensemble.thresholds import Validation
-from ..ensemble.voting import Decision, Scores, Voting
+from ..ensemble.voting import Decision, Scores, Voting, ruled_out
 from ..game.bits import Words
 from ..game.board import Flags
 from ..game.symmetry import family_keys
 from ..progress import progress_bar
 
+SOLVABLE_SHARE_KEPT = 1 / 12  # of fresh levels: recall needs far fewer levels than a low FPR does
+
 _STEP_LEVELS = 65_536
+_ENOUGH_OF_A_CLASS = 10  # for a split to tell how common the classes are
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Scored:
     """The split's own levels come first. The fresh ones are mostly unsolvable, so precision needs weights."""
 
     families: Words
+    origins: Words  # the family of the row that a lookalike was made from; any other level's own
     labels: Flags
     in_split: Flags
     prefiltered: Flags
@@ -30,9 +36,9 @@ class Scored:
     drift: Scores  # how far the trained models' scores are from these, which are their ONNX graphs'
 
     @classmethod
-    def of(cls, split: Levels, fresh: Levels, scorer: Scorer, rules: Prefilter) -> Self:
+    def of(cls, split: Levels, fresh: Neighbourhoods, scorer: Scorer, rules: Prefilter) -> Self:
         """Score and pre-filter both sets of levels. `drift` starts at 0."""
-        levels = Levels.concatenate([split, fresh])
+        levels = Levels.concatenate([split, fresh.levels])
         parts = []
         with progress_bar("scoring", len(levels), " levels") as bar:
             for start in range(0, len(levels), _STEP_LEVELS):
@@ -41,6 +47,7 @@ class Scored:
         scores = np.concatenate(parts)
         return cls(
             families=family_keys(levels.boards),
+            origins=np.concatenate([family_keys(split.boards), fresh.origins]),
             labels=levels.labels,
             in_split=np.arange(len(levels)) < len(split),
             prefiltered=prefilter(levels.boards, rules).rejected,
@@ -55,7 +62,12 @@ class Scored:
 
     @property
     def solvable_weight(self) -> float:
-        """What each solvable level must count for, if the classes are to be as common as in the split."""
+        """What each solvable level must count for, if the classes are to be as common as in the split.
+
+        A split with hardly a level of one class can't tell, and then they are as common as they were when drawn.
+        """
+        if min(np.bincount(self.labels[self.in_split], minlength=2)) < _ENOUGH_OF_A_CLASS:
+            return 1.0 if self.in_split.all() else 1 / SOLVABLE_SHARE_KEPT
         return float(_odds(self.labels[self.in_split]) / _odds(self.labels))
 
     @property
@@ -71,6 +83,19 @@ class Scored:
     def decision(self, voting: Voting) -> Decision:
         """What this voting makes of the levels, behind the pre-filter."""
         return voting.decide(self.scores, self.prefiltered)
+
+    def answers(self, scores: Scores, accepted: Flags) -> Answers:
+        """Return these scores and decisions as `Answers`, which give intervals and paired differences."""
+        has_lookalikes = not np.array_equal(self.origins, self.families)
+        return Answers(self.families, self.labels, scores, accepted, self.origins if has_lookalikes else None)
+
+    def shipped(self, voting: Voting, member: int | None = None) -> Answers:
+        """Return the answers of the ensemble, or of one member alone, behind the pre-filter."""
+        decision = self.decision(voting)
+        if member is None:
+            return self.answers(ruled_out(voting.margin(self.scores), self.prefiltered), decision.accepted)
+        approved = decision.votes[:, member] & ~self.prefiltered
+        return self.answers(ruled_out(self.scores[:, member], self.prefiltered), approved)
 
     def for_tuning(self) -> Validation:
         """All the levels, fresh ones too, with the weight that restores the split's balance of classes."""

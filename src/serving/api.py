@@ -74,7 +74,7 @@ def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
         check_limit("the count of levels", count, limits.MAX_NEXT_LEVELS, 422)
         if difficulty is not None and bits is not None:
             raise ConfigError("give difficulty or bits, not both")
-        source = picker if seed is None else LevelPicker(bundle, seed=seed)
+        source = picker if seed is None else LevelPicker(bundle, seed=seed, generator=picker.generator)
         wanted = difficulty if bits is None else bits
         return await making.run(client, partial(_next_levels, source, piece, square, wanted, count))
 

@@ -14,6 +14,7 @@ from .. import __version__
 from ..bundle.predictor import Bundle
 from ..errors import EchoChessError
 from ..game.drawing import piece_sprites
+from ..game.generator import Generator
 from .api import inspect_level, service_routes
 from .limits import RETRY_AFTER, BodyLimit
 from .picker import LevelPicker
@@ -27,17 +28,20 @@ _STATIC = Path(__file__).parent / "static"
 _OWN_FILES_ONLY = {"Content-Security-Policy": "default-src 'self'"}
 
 
-def create_app(bundle: Bundle, database: Path, seed: int | None = None) -> FastAPI:
-    """`database` is the game's SQLite file. `seed` fixes the stream of levels that are served."""
-    picker = LevelPicker(bundle, seed=seed)
+def create_app(bundle: Bundle, database: Path, seed: int | None = None, generator: Generator | None = None) -> FastAPI:
+    """`database` is the game's SQLite file. `seed` fixes the stream of levels that are served.
+
+    They come from `generator`, or else they are like the ones that the bundle was trained on.
+    """
+    picker = LevelPicker(bundle, seed=seed, generator=generator)
     store = Database(database)
     referee = Referee(picker, store)
 
     @asynccontextmanager
     async def warmed_up(_app: FastAPI) -> AsyncIterator[None]:
         # This loads every kernel before any request is taken, so a healthy server is also a quick one.
-        LevelPicker(bundle, seed=0).pick(band=1)
-        inspect_level(bundle, LevelPicker(bundle, seed=0).pick(band="easy").fen)
+        inspect_level(bundle, LevelPicker(None, "solver", seed=0).pick(band=1).fen)
+        picker.band_of(0)
         daily_level(referee.today())
         yield
 

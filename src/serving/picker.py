@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 
 from ..bundle.predictor import Bundle
 from ..data.designing import Designer
+from ..data.labelling import SQUAD_STATES_TO_TRAIN, budget_for
 from ..errors import ConfigError, NoLevelError, hint
 from ..game.board import Board, Boards, start_in_words
-from ..game.design.brief import Brief, Shape
+from ..game.design.brief import Brief
 from ..game.difficulty import difficulty
 from ..game.fen import parse_fen, to_fen
 from ..game.generator import Generator
 from ..game.measures import measure
+from ..game.shapes import regions_of
 from ..game.solver.api import Budget, Solutions, solve_boards, solve_generated
 from ..parallel import checkpoint
 
@@ -31,6 +33,8 @@ DESIGNED_FROM_BITS = 2  # below this, picking from generated levels is the quick
 _BUDGET = Budget(states=20_000)  # a slow candidate is skipped; there are plenty more
 _QUICK_STATES = 300  # likewise, for exact bits
 _DRAWS_A_SHAPE = 5
+_BITS_A_SQUARE = 2 / 3  # this gives 2 bits on 3×3, 7 on 4×4 and 20 on 6×6
+_SQUARES_FOR_NO_BITS = 6
 _BAND_SAMPLE = 6000
 _REMEMBERED_LEVELS = 20_000
 
@@ -49,7 +53,7 @@ class LevelPicker:
 
     `certified` tries the model's accepted candidates in random order, since always taking the top score drifts
     to big, open boards. `post` is the published method, which does just that and trusts the model. `solver`
-    uses no model.
+    uses no model. The levels come from `generator`, or else they are like the ones that the bundle was trained on.
     """
 
     def __init__(
@@ -67,7 +71,7 @@ class LevelPicker:
             raise ConfigError("the seed can't be negative")
         self._bundle = None if strategy == "solver" else bundle
         self._strategy = strategy
-        self._generator = generator or Generator()
+        self.generator = generator or (bundle.generator if bundle else Generator())
         self._seeds = np.random.SeedSequence(seed)
         self._served: dict[bytes, None] = {}  # oldest first
         self._lock = threading.Lock()
@@ -75,7 +79,15 @@ class LevelPicker:
     @property
     def band_edges(self) -> NDArray[np.float64]:
         """The two difficulties that cut the generator's solvable levels into thirds."""
-        return _band_edges(self._generator)
+        return _band_edges(self.generator)
+
+    def most_bits(self, square: str | None = None) -> int | None:
+        """Return the most bits that are quick to design for a start on this square. None if all levels are squads."""
+        try:
+            brief = _brief(self.generator.starting_with(None, square), 0)
+        except ConfigError:
+            return None
+        return round(_BITS_A_SQUARE * (brief.regions[0].squares.bit_count() - _SQUARES_FOR_NO_BITS))
 
     def band_of(self, bits: float) -> Band:
         """The third of the generator's solvable levels that this difficulty falls in."""
@@ -89,7 +101,7 @@ class LevelPicker:
         wanted = _band_or_bits(band) if isinstance(band, str) else band
         if wanted is not None and self._strategy == "post":
             raise ConfigError("the post strategy has no solver, so it can't aim for a difficulty")
-        generator = self._generator.starting_with(piece, square)
+        generator = self.generator.starting_with(piece or self.generator.piece, square or self.generator.square)
         with self._lock:
             random = np.random.default_rng(self._seeds.spawn(1)[0])
         if self._strategy == "post":
@@ -111,10 +123,7 @@ class LevelPicker:
         raise NoLevelError(f"no new {band or 'solvable'} level{start} among {MAX_DRAWS * CANDIDATES:,} candidates")
 
     def _by_bits(self, generator: Generator, bits: float, random: np.random.Generator) -> Pick:
-        if generator.white_pieces[0] > 1:
-            raise ConfigError("only levels with one white piece can be asked for by bits; use a band")
-        largest = [shape for shape in get_args(Shape) if generator.shapes.get(shape)][-1]
-        brief = Brief(bits, shape=largest, piece=generator.piece, square=generator.square, kinds=generator.kinds)
+        brief = _brief(generator, bits)
         if bits < DESIGNED_FROM_BITS:
             checkpoint()
             candidates = generator.with_one_shape(random).generate(CANDIDATES, int(random.integers(2**63)))
@@ -166,10 +175,21 @@ class LevelPicker:
             return True
 
 
+def _brief(generator: Generator, bits: float) -> Brief:
+    """Ask for a level on the generator's largest board, which leaves the most room for bits."""
+    lone = [shaped for shaped in generator.each_shape() if shaped.white_pieces[0] == 1]
+    if not lone:
+        raise ConfigError("only levels with one white piece can be asked for by bits; use a band")
+    largest = max(lone, key=lambda shaped: regions_of(*shaped.shapes)[0].squares.bit_count())
+    (shape,) = largest.shapes
+    return Brief(bits, shape=shape, piece=generator.piece, square=generator.square, kinds=largest.kinds)
+
+
 @cache
 def _band_edges(generator: Generator) -> NDArray[np.float64]:
     boards = generator.generate(_BAND_SAMPLE, seed=0)
-    return np.asarray(np.nanquantile(difficulty(boards, solve_boards(boards)).bits, [1 / 3, 2 / 3]))
+    solutions = solve_boards(boards, budget=budget_for(generator.squad_share, states=SQUAD_STATES_TO_TRAIN))
+    return np.asarray(np.nanquantile(difficulty(boards, solutions).bits, [1 / 3, 2 / 3]))
 
 
 def _band_or_bits(text: str) -> Band | float:

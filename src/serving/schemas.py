@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from ..game.design.brief import Shape, Span
+from ..game.design.brief import Span
 from ..game.solver.verdict import Status
 from . import limits
 from .picker import Band
@@ -73,10 +73,10 @@ class DesignRequest(Schema):
     unique: bool = Field(False, description="Exactly one order of captures wins")
     count: int = Field(1, ge=1)
     seed: int | None = Field(None, ge=0, description="By default, a new one each time")
-    shape: Shape = "full"
+    shape: str = Field("full", max_length=12, description="quad, rectangle, full, frame, or files by ranks such as 4x4")
     piece: str | None = Field(None, examples=["N"])
     square: str | None = Field(None, examples=["c3"])
-    kinds: str = Field("NBRQK", max_length=12)
+    kinds: str = Field("NBRQK", max_length=100, description="Letters, or weights such as P=3,N=1")
     pieces: Span | None = Field(None, examples=[[8, 14]])
     obstacles: Span | None = Field(None, examples=[[3, 14]])
 

@@ -10,6 +10,7 @@ from fastapi import FastAPI
 from pydantic import BaseModel
 
 from ..bundle.predictor import load_bundle
+from ..game import presets
 from .app import create_app
 
 _SETTINGS_VARIABLE = "ECHOCHESS_SERVICE"
@@ -25,11 +26,13 @@ class Service(BaseModel):
     features: str | None
     database: Path
     seed: int | None
+    preset: str | None = None
 
     def application(self) -> FastAPI:
         """A bundle or a database that can't be used raises an `EchoChessError`."""
         sys.setswitchinterval(_SWITCH_SECONDS)
-        return create_app(load_bundle(self.bundle, self.features), self.database, self.seed)
+        generator = presets.preset(self.preset) if self.preset else None
+        return create_app(load_bundle(self.bundle, self.features), self.database, self.seed, generator)
 
     def run_in_workers(self, listener: socket.socket, workers: int) -> None:
         """Until the server is told to stop."""

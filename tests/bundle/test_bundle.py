@@ -1,4 +1,5 @@
 import json
+import pickle
 import zipfile
 from pathlib import Path
 
@@ -14,8 +15,9 @@ from echochess.bundle.archive import checksum
 from echochess.bundle.forest import Forest
 from echochess.errors import BundleError
 from echochess.features.sets import feature_set
+from echochess.game.generator import Generator
 from echochess.pipeline.stages.package import check_export
-from tests.support import CLASSIC_7, FORMAT_1, python
+from tests.support import CLASSIC_7, FORMAT_1, FORMAT_2, python
 
 ORIGINAL = FORMAT_1 / "bundle.zip"
 
@@ -26,6 +28,15 @@ def test_a_format_1_bundle_gives_the_predictions_that_it_always_has(bundle):
     predicted = bundle.predict(expected["compoundFen"])
     assert predicted.pop("probability").isna().all()
     pd.testing.assert_frame_equal(predicted, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("stored", ["bundle.zip", "bundle.pickle"])
+def test_a_format_2_bundle_gives_the_predictions_that_it_always_has_and_deals_endless_levels(stored):
+    path = FORMAT_2 / stored
+    bundle = load_bundle(path) if path.suffix == ".zip" else pickle.loads(path.read_bytes())
+    expected = pd.read_csv(FORMAT_2 / "expected.csv", keep_default_na=False)
+    pd.testing.assert_frame_equal(bundle.predict(expected["compoundFen"]), expected, atol=1e-5)
+    assert bundle.generator == Generator()
 
 
 def test_invalid_and_unsupported_levels_are_flagged_in_place(bundle):
@@ -66,7 +77,7 @@ def swap_in_junk(manifest, entries):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda manifest, _: manifest.update(format_version=3), "format version 3 is newer"),
+        (lambda manifest, _: manifest.update(format_version=4), "format version 4 is newer"),
         (lambda manifest, _: manifest.update(calibration={"weights": [1], "intercept": 0}), "one weight for each"),
         (lambda manifest, _: manifest["feature_set"].update(version=9), "upgrade"),
         (lambda manifest, _: manifest["feature_set"].update(name="post"), "not a model that fits"),

@@ -35,7 +35,7 @@ def all_kinds_of_level():
     return [*generated, small_boards(200, seed=0), parse_fens(["8/8/8/8/8/8/8/K7"]).boards]
 
 
-@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("view", VIEW_GRAPHS)
 def test_each_view_has_an_onnx_twin(view):
     for boards in all_kinds_of_level():
         np.testing.assert_equal(run(VIEW_GRAPHS[view](), cells=boards), VIEWS[view](boards))
@@ -43,7 +43,7 @@ def test_each_view_has_an_onnx_twin(view):
 
 @pytest.mark.parametrize(("rule", "guarantee"), list(product(RULES, (None, 0.55))))
 def test_the_decision_has_an_onnx_twin(rule, guarantee):
-    voting = Voting(rule, (0.3, 0.5, 0.7, 1e-7), 0.45, 0.3, guarantee)
+    voting = Voting(rule, (0.3, 0.5, 0.7, 1e-7), 0.45, 0.3, guarantee, (0.4, 0.3, 0.3, 0.0))
     calibration, passed = Calibration((0.1, 0.2, 0.3, 0.4), -0.5), np.zeros(500, bool)
     scores = np.random.default_rng(0).uniform(-0.1, 1.1, (500, 4)).clip(0, 1).astype(np.float32)
     answers = run(decision_graph(voting, calibration), scores=scores)

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics as reference
 
-from echochess.ensemble.calibration import fit_calibration
+from echochess.ensemble.calibration import fit_calibration, select_members
 from echochess.ensemble.metrics import assess, interval
 from echochess.ensemble.thresholds import (
     Validation,
@@ -14,7 +14,7 @@ from echochess.ensemble.thresholds import (
     negatives_needed,
     with_guarantee,
 )
-from echochess.ensemble.voting import Voting
+from echochess.ensemble.voting import RULES, Voting
 from echochess.errors import DataError
 
 RANDOM = np.random.default_rng(0)
@@ -94,25 +94,22 @@ def test_a_threshold_avoids_only_the_gaps_that_export_could_cross():
 @pytest.mark.parametrize(
     ("negatives", "hard", "asked", "expected"),
     [
-        (100_000, 900, None, (0.001, True)),
-        (100_000, 150, None, (0.001, True)),
-        (100_000, 105, None, (0.001, False)),
-        (1280, 12, None, (0.01, False)),
-        (140, 1, None, (0.05, False)),
-        (140, 140, None, (0.05, True)),
-        (140, 1, 0.0001, (0.0001, True)),
+        (100_000, 900, None, 0.001),
+        (100_000, 105, None, 0.001),
+        (1280, 12, None, 0.01),
+        (140, 1, None, 0.05),
+        (140, 1, 0.0001, 0.0001),
     ],
 )
 def test_the_cap_is_one_that_the_levels_can_back(negatives, hard, asked, expected):
     validation = Validation(np.zeros((negatives, 1)), np.arange(negatives) >= hard, np.zeros(negatives, bool))
-    assert choose_cap(validation, asked)[:2] == expected
+    assert choose_cap(validation, asked).max_fpr == expected
 
 
-def test_spare_recall_raises_a_threshold_that_the_cap_leaves_low():
-    scores, labels = np.linspace(0, 1, 1100), np.arange(1100) >= 100
-    validation = Validation(scores[:, None], np.zeros(1100, bool), labels)
-    lost = [(scores[labels] < member_thresholds(validation, 0.05, spare)).sum() for spare in (0, 0.01)]
-    assert lost == [0, 10]
+def test_a_cap_that_the_prefilter_meets_unaided_costs_no_recall():
+    scores, labels = np.linspace(0, 1, 1100), np.arange(1100) % 11 > 0
+    validation = Validation(scores[:, None], ~labels, labels)
+    assert (scores[labels] > member_thresholds(validation, 0.05)).all()
 
 
 def test_the_probability_is_calibrated_although_solvable_levels_were_thinned():
@@ -140,3 +137,31 @@ def test_a_rejection_by_the_vote_names_the_bar_that_was_missed(voting, objection
     decision = voting.decide(np.array([[0.9, 0.3]]), np.array([False]))
     assert not decision.accepted[0]
     assert voting.objection(decision.votes[0], decision.score[0]) == f"outvoted: {objection}"
+
+
+@pytest.mark.parametrize("guarantee", [None, 0.55])
+@pytest.mark.parametrize("rule", RULES)
+def test_the_margin_is_above_zero_for_just_the_accepted_levels(rule, guarantee):
+    scores = np.random.default_rng(0).random((2000, 4))
+    voting = Voting(
+        rule, (0.3, 0.5, 0.7, 0.2), 0.45, 0.3, guarantee, (0.1, 0.2, 0.3, 0.4) if rule == "weighted" else None
+    )
+    assert ((voting.margin(scores) > 0) == voting.decide(scores, NOBODY).accepted).all()
+
+
+def test_the_weighted_rule_averages_log_odds_and_ignores_a_member_with_no_weight():
+    voting = Voting("weighted", (0.5, 0.5, 0.5), 0.6, weights=(0.75, 0.0, 0.25))
+    scores = np.array([[0.9, 0.0, 0.1], [0.5, 1.0, 0.5]])
+    decision = voting.decide(scores, NOBODY[:2])
+    assert decision.score == pytest.approx([0.75, 0.5], abs=1e-3)  # odds of 9**0.75 / 9**0.25 = 3
+    assert decision.accepted.tolist() == [True, False]
+    assert (voting.without_idle_members().decide(scores[:, ::2], NOBODY[:2]).score == decision.score).all()
+
+
+def test_selection_keeps_the_members_that_add_something_and_weighs_them():
+    random = np.random.default_rng(0)
+    strong, weak, noise = random.normal(size=(3, 20_000))
+    labels = random.logistic(size=20_000) < 3 * strong + weak
+    scores = 1 / (1 + np.exp(-np.column_stack([noise, strong, strong + noise, weak])))
+    selection = select_members(Validation(scores, np.zeros(20_000, bool), labels))
+    assert selection.weights == pytest.approx([0, 3, 0, 1], rel=0.1)

@@ -52,3 +52,13 @@ def test_only_levels_that_both_have_with_one_label_are_paired():
     ours, theirs = whole[np.arange(2000)].shared_with(relabelled[np.arange(3000, 999, -1)])
     assert len(ours.labels) == 999
     assert (ours.scores == theirs.scores).all()
+
+
+def test_levels_that_were_made_from_few_rows_get_a_wider_interval():
+    random = np.random.default_rng(0)
+    families = random.integers(2**63, size=20_000, dtype=np.uint64)
+    origins = families[:40].repeat(500)
+    accepted = random.random(20_000) < random.uniform(0.5, 1, 40).repeat(500)
+    answers = [Answers(families, np.ones(20_000, bool), accepted * 1.0, accepted, each) for each in (None, origins)]
+    independent, clustered = (np.ptp(each.class_rates()["recall_interval"]) for each in answers)
+    assert clustered > 4 * independent

@@ -16,9 +16,9 @@ from echochess.pipeline.composing import load_config
 from echochess.pipeline.files import ContractError, Place
 from echochess.pipeline.runner import is_finished, run
 from echochess.pipeline.stage import stage
-from tests.support import ROOT
+from tests.support import QUICKLY, ROOT
 
-SMALL = ("model=[xgb,tree_4]", "data.path=levels.csv", "cache.dir=cache")
+SMALL = ("model=[xgb,tree_4]", "data.path=levels.csv", "data.lookalikes=none", "cache.dir=cache")
 OWN_MODEL = """
 from dataclasses import dataclass
 from echochess.models.baselines import SmallTree
@@ -97,7 +97,7 @@ def test_a_feature_set_made_anew_under_one_name_is_not_served_from_the_cache(fit
 @pytest.mark.slow
 def test_a_sweeps_job_is_done_only_for_the_same_data():
     shutil.copy(ROOT / "data/sample.csv", "levels.csv")
-    config = load_config("model=tree_4", "data.path=levels.csv", "output_dir=run", "report.plots=false")
+    config = load_config("model=tree_4", "data.path=levels.csv", "output_dir=run", *QUICKLY)
     run(config)
     assert is_finished(config)
     Path("levels.csv").write_text(Path("levels.csv").read_text().replace("True", "False", 1))

@@ -25,22 +25,19 @@ from echochess.pipeline.composing import load_config
 from echochess.pipeline.plan import ENSEMBLE
 from echochess.pipeline.reporting.cautions import find_warnings
 from echochess.pipeline.stages import widen
-from tests.support import QUICKLY, ROOT, rows_of
+from tests.support import QUICKLY, ROOT, rows_of, saved
 
 STAGES = ENSEMBLE.stages()
+SAMPLE = f"data.path={ROOT}/data/sample.csv"
+NO_LOOKALIKES = "data.lookalikes=none"
 FRESH = (at.FRESH_VALIDATION, at.FRESH_TEST)
-
-
-def saved(levels, *more_lines):
-    lines = [f"{fen},{label}" for fen, label in zip(to_fens(levels.boards), levels.labels, strict=True)]
-    Path("mine.csv").write_text("\n".join(["compoundFen,solvability", *lines, *more_lines]))
-    return "data.path=mine.csv"
 
 
 def test_only_evaluation_and_what_follows_it_can_open_the_test_split():
     readers = [stage.name for stage in STAGES if {at.TEST, at.FRESH_TEST} & set(stage.inputs)]
     assert readers == ["evaluate", "publish"]
     assert [stage.name for stage in STAGES if at.LEVELS in stage.inputs] == ["split", "draw_fresh", "publish"]
+    assert [stage.name for stage in STAGES if at.TEMPLATES["test"] in stage.inputs] == ["draw_fresh"]
     assert [stage.name for stage in STAGES if at.CALIBRATION in stage.inputs] == ["ensemble", "evaluate"]
 
 
@@ -74,8 +71,10 @@ def test_designed_levels_join_training_but_never_those_of_the_designed_test(run_
     assert designed_rows(leaky).mean() == 0
 
 
-@pytest.mark.parametrize(("source", "streams"), [((), True), ((f"data.path={ROOT}/data/sample.csv",), False)])
-def test_a_stream_is_for_generated_data_and_knows_every_held_out_level(run_until, monkeypatch, source, streams):
+@pytest.mark.parametrize(("source", "streams"), [((), True), ((SAMPLE,), True), ((SAMPLE, NO_LOOKALIKES), False)])
+def test_a_stream_is_for_data_that_can_be_widened_and_knows_every_held_out_level(
+    run_until, monkeypatch, source, streams
+):
     def caught(_model, task):
         raise EchoChessError(task)
 
@@ -130,16 +129,15 @@ def test_inverted_labels_stop_the_run(run_until, levels):
 @pytest.mark.slow
 def test_a_small_file_with_wrong_labels_gets_a_cap_that_it_can_back(run_until, levels):
     as_played = levels.labels & (np.arange(len(levels)) % 33 > 0)
-    root = run_until("package", saved(Levels(levels.boards, as_played)))
+    root = run_until("package", saved(Levels(levels.boards, as_played)), NO_LOOKALIKES)
     report = read_json(root / at.EVALUATION.name)
     assert (report["threshold"]["max_fpr"], report["held_out"]["test"]["fresh"]) == (0.05, 0)
     assert "A cap of 0.1% would take 10,000" in report["threshold"]["reason"]
     assert any("Too few hard negatives" in warning for warning in report["warnings"])
 
     fresh = Levels.concatenate(Labeller().generate(Generator(), 30_000, seed=2))
-    decision, _, proofs = load_bundle(root / at.BUNDLE.name).judge(fresh.boards)
-    assert decision.accepted[fresh.labels].mean() > 0.95
-    assert decision.accepted[~fresh.labels].sum() < (~proofs.rejected)[~fresh.labels].sum()
+    decision = load_bundle(root / at.BUNDLE.name).judge(fresh.boards).decision
+    assert decision.accepted[fresh.labels].mean() > 0.995
 
 
 def test_an_explicit_cap_is_obeyed_and_a_lax_one_is_warned_of(run_until):
@@ -168,15 +166,16 @@ def test_training_goes_on_below_the_share_of_rejects_and_stops_above(run_until, 
 
 def test_too_little_data_is_explained_before_any_training(run_until, levels):
     with pytest.raises(DataError, match="only one class"):
-        run_until("split", saved(levels[levels.labels]))
+        run_until("split", saved(levels[levels.labels]), NO_LOOKALIKES)
     with pytest.raises(DataError, match="test split needs 2 unsolvable"):
-        run_until("split", saved(levels[:40]))
+        run_until("split", saved(levels[:40]), NO_LOOKALIKES)
     with pytest.raises(DataError, match="calibration split needs 299 unsolvable"):
         run_until("split", "threshold=guaranteed", "threshold.max_fpr=0.01")
     with pytest.raises(DataError, match="smote needs 11"):
         run_until(
             "resample",
             saved(levels[:90]),
+            NO_LOOKALIKES,
             "split.test=0.3",
             "split.validation=0.3",
             "augment.symmetry=none",

@@ -8,8 +8,8 @@ from onnx import TensorProto, helper
 
 from ... import __version__
 from ...errors import BundleError
+from ...features.views import TABLE
 from ...game.board import CELL_LETTERS
-from ...game.generator import Generator
 from ..manifest import Manifest
 from ..predictor import Bundle
 from ..scoring import onnx_session
@@ -56,8 +56,11 @@ def single_file(bundle: Bundle) -> bytes:
 
 def _refuse_unless_portable(manifest: Manifest) -> None:
     needs = []
-    if on_features := [member.name for member in manifest.members if member.view not in VIEW_GRAPHS]:
+    if on_features := [member.name for member in manifest.members if member.view == TABLE]:
         needs.append(f"the {manifest.feature_set.name!r} features, for {', '.join(on_features)}")
+    for member in manifest.members:
+        if member.view not in (TABLE, *VIEW_GRAPHS):
+            needs.append(f"the {member.view!r} view, for {member.name}")
     if manifest.prefilter != "none":
         needs.append(f"the {manifest.prefilter!r} pre-filter")
     if needs:
@@ -111,7 +114,7 @@ def _rename(graph: onnx.GraphProto, prefix: str) -> None:
 
 
 def _metadata(bundle: Bundle) -> dict[str, str]:
-    vectors = bundle.manifest.test_vectors or vectors_of(bundle, Generator())
+    vectors = bundle.manifest.test_vectors or vectors_of(bundle)
     entries = {
         "cell_codes": {letter: code for code, letter in enumerate(CELL_LETTERS)},
         "squares": _SQUARES,
@@ -122,7 +125,7 @@ def _metadata(bundle: Bundle) -> dict[str, str]:
 
 
 def _check(content: bytes, bundle: Bundle) -> None:
-    boards = Generator().generate(200, seed=0)
+    boards = bundle.generator.generate(200, seed=0)
     solvable, probability = onnx_session(content).run(["solvable", "probability"], {"cells": boards})
     judgement = bundle.judge(boards)
     drift = np.abs(probability - bundle.probability(judgement)).max()

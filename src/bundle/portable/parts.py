@@ -9,19 +9,23 @@ import numpy as np
 import onnx
 from numpy.typing import ArrayLike
 
-from ...ensemble.voting import LOGIT_FLOOR, Calibration, Voting
+from ...ensemble.voting import LOGIT_FLOOR, Calibration, Voting, logits
 from ...features.views import PLANE_LETTERS
 from ...game.board import CELL_LETTERS
 
 
 def decision_graph(voting: Voting, calibration: Calibration) -> onnx.GraphProto:
     """From the members' `scores` to `solvable` and `probability`."""
+    is_weighted = voting.rule == "weighted"
+    bar = np.clip(voting.score_needed, -LOGIT_FLOOR / 2, 1)
     return _parsed(
         "decision",
         members=len(voting.thresholds),
         thresholds=voting.thresholds,
         least_votes=voting.votes_needed,
-        least_score=voting.score_needed,
+        least_score=-1.0 if is_weighted else voting.score_needed,
+        voting_weights=voting.member_weights,
+        least_logit=logits(bar) if is_weighted else -1000.0,
         weights=calibration.weights,
         intercept=calibration.intercept,
         logit_floor=LOGIT_FLOOR,
@@ -48,7 +52,7 @@ def _parsed(name: str, **numbers: ArrayLike) -> onnx.GraphProto:
     return onnx.parser.parse_graph(text.substitute(written))
 
 
-# From `cells` to the tensors of each entry in `features.views.VIEWS`.
+# From `cells` to the tensors of each entry in `features.views.VIEWS`, but for the one that needs narrowing.
 VIEW_GRAPHS: dict[str, Callable[[], onnx.GraphProto]] = {
     **{view: partial(_planes, letters) for view, letters in PLANE_LETTERS.items()},
     "capture_graph": _capture_graph,

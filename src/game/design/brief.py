@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import NamedTuple, TypeAlias
 
-from ...errors import ConfigError, hint
+from ...errors import ConfigError
 from ..board import parse_kind, parse_square, start_in_words
-from ..shapes import REGIONS, Region
+from ..shapes import Region, regions_of
+from ..weights import Kinds, is_weighted, kind_weights
 
-Shape: TypeAlias = Literal["quad", "rectangle", "full", "frame"]
 Span: TypeAlias = tuple[int, int]  # fewest and most
 
 MOST_BITS = 64
@@ -16,6 +16,7 @@ MOST_EFFORT = 1000
 CAREFUL_SHARE = 0.7  # of the bits asked for, so that a level is more than one-move traps
 
 _MOST_PIECES = 14
+_KIND_DRAWS = 200  # so weights count to half a percent
 _STATES_A_PIECE = 20
 _SOLUTIONS_A_PIECE = 8  # with hundreds, a level tends to be one trap and then a free-for-all
 _OBSTACLE_SHARES = (0.1, 0.4)
@@ -43,10 +44,10 @@ class Brief:
 
     bits: float
     unique: bool = False  # exactly one solution
-    shape: Shape = "full"
+    shape: str = "full"  # a name, or files by ranks such as "4x4"
     piece: str | None = None  # the carry-over piece
     square: str | None = None  # and where it stands
-    kinds: str = "NBRQK"
+    kinds: Kinds = "NBRQK"
     pieces: Span | None = None  # black ones; by default, at most 14
     obstacles: Span | None = None  # by default, on 10% to 40% of the squares
     effort: int = 1  # multiplies the length of each search
@@ -56,12 +57,8 @@ class Brief:
             raise ConfigError(f"bits must be from 0 to {MOST_BITS}, not {self.bits:g}")
         if not 1 <= self.effort <= MOST_EFFORT:
             raise ConfigError(f"effort must be from 1 to {MOST_EFFORT:,}, not {self.effort}")
-        if self.shape not in get_args(Shape):
-            raise ConfigError(f"unknown shape {self.shape!r}. {hint(self.shape, get_args(Shape))}")
-        if not self.kind_codes:
-            raise ConfigError("kinds needs at least one piece letter")
         if not self.regions:
-            raise ConfigError(f"no {self.shape} level covers {self.square}; only the frame reaches beyond b2 to g7")
+            raise ConfigError(f"no {self.shape} level covers {self.square}; choose another square or shape")
         for name, span, least in (("pieces", self.pieces, 1), ("obstacles", self.obstacles, 0)):
             if span and not least <= span[0] <= span[1]:
                 raise ConfigError(f"{name} must run upwards from at least {least}, not from {span[0]} to {span[1]}")
@@ -79,20 +76,25 @@ class Brief:
 
     @property
     def kind_codes(self) -> list[int]:
-        """Each kind once, in a fixed order."""
-        return sorted(set(map(parse_kind, self.kinds)))
+        """The list that the search draws kinds from: each kind once, or else as often as its weight asks."""
+        weights = kind_weights(self.kinds)
+        if not is_weighted(self.kinds):
+            return sorted({kind for kind, _ in weights})
+        total = sum(weight for _, weight in weights)
+        return sorted(kind for kind, weight in weights for _ in range(math.ceil(_KIND_DRAWS * weight / total)))
 
     @property
     def regions(self) -> list[Region]:
         """The places where such a level can lie."""
         needed = 0 if self.square is None else 1 << parse_square(self.square)
-        return [region for region in REGIONS if region.shape == self.shape and region.squares & needed == needed]
+        return [region for region in regions_of(self.shape) if region.squares & needed == needed]
 
     @property
     def goal(self) -> Goal:
         """With every default filled in."""
         pieces = self.pieces or (min(math.ceil(self._size / 4), _MOST_PIECES // 2 + 1), _MOST_PIECES)
         obstacles = self.obstacles or [int(share * self._size) for share in _OBSTACLE_SHARES]
+        kinds = self.kind_codes
         return Goal(
             bits=float(self.bits),
             careful_bits=CAREFUL_SHARE * self.bits,
@@ -101,7 +103,7 @@ class Brief:
             most_pieces=min(pieces[1], self._size - 1),
             fewest_obstacles=obstacles[0],
             most_obstacles=min(obstacles[1], self._size - 1 - pieces[0]),
-            kind_share=max(1 / 3, 1.5 / len(self.kind_codes)),
+            kind_share=max(1 / 3, 1.5 * max(map(kinds.count, set(kinds))) / len(kinds)),
             states=_STATES_A_PIECE * min(pieces[1], self._size - 1),
             piece=-1 if self.piece is None else parse_kind(self.piece),
             square=-1 if self.square is None else parse_square(self.square),

@@ -6,14 +6,22 @@ from typing import Any
 from ...ensemble.metrics import is_clearly_over, is_far_worse
 from ...ensemble.skill import is_near_chance
 from ...ensemble.thresholds import percent
+from ..resemblance import Comparison, resemblance_warning
 
 _FEWEST_HARD_NEGATIVES = 30
+_FEWEST_TEMPLATES = 100
 _LEAST_SHARE_STOPPED = 0.1  # of the hard negatives, for the models to count as adding something
 
 
 def find_warnings(report: dict[str, Any], max_fpr: float) -> list[str]:
     """One sentence for each thing that is wrong, or that too few levels stand behind."""
-    return [*_about_labels(report), *_about_members(report), *_about_steps(report), *_about_the_cap(report, max_fpr)]
+    return [
+        *_about_labels(report),
+        *_about_lookalikes(report),
+        *_about_members(report),
+        *_about_steps(report),
+        *_about_the_cap(report, max_fpr),
+    ]
 
 
 def _about_labels(report: dict[str, Any]) -> Iterator[str]:
@@ -22,6 +30,18 @@ def _about_labels(report: dict[str, Any]) -> Iterator[str]:
         yield (
             f"The solver disproves {labels['disagreements']:,} labels, and they were used as they are. Each wrong "
             '"unsolvable" uses up the FPR cap and costs recall; data.labels=correct overrules them.'
+        )
+
+
+def _about_lookalikes(report: dict[str, Any]) -> Iterator[str]:
+    lookalikes = report["lookalikes"]
+    if warning := resemblance_warning([Comparison(**each) for each in lookalikes["comparisons"]]):
+        yield f"{warning} So figures for made levels may not hold for the file's; go by those for its own rows."
+    rows = report["splits"]["validation"]
+    if lookalikes["made_by"] and rows < _FEWEST_TEMPLATES:
+        yield (
+            f"The thresholds rest on levels that were made from only {rows} validation rows, so the FPR on other "
+            f"levels may be well off its cap. A file with {_FEWEST_TEMPLATES} such rows would do better."
         )
 
 

@@ -35,10 +35,7 @@ def render_report(report: dict[str, Any], plots: Path, test: Levels, scored: Sco
         Path(__file__).with_name("report.html"),
         report,
         plots,
-        skill=summary.SKILL,
-        labels=summary.describe_labels(report["labels"]),
-        leaderboard=summary.leaderboard_rows(report),
-        steps=summary.step_rows(report),
+        summary=summary,
         false_positives=_worst(test, decision, label=False),
         false_negatives=_worst(test, decision, label=True),
     )

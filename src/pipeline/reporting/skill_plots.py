@@ -7,24 +7,25 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from ...ensemble.metrics import Curve
-from .canvas import BLUE, INK, ORANGE, canvas
+from .canvas import BLUE, ORANGE, canvas
 
 _AS_PERCENT = FuncFormatter(lambda share, _: f"{share * 100:g}%")
 _SMALLEST_SHARE = 1e-4
 
 
-def leaderboard(entries: list[dict[str, Any]]) -> Figure:
-    """Each member's distance from perfect skill."""
-    figure, (axes,) = canvas("Each member without the pre-filter, with 95% intervals")
+def leaderboard(entries: dict[str, dict[str, Any]]) -> Figure:
+    """The solvable levels that each member, and the ensemble, loses at low FPRs."""
+    figure, (axes,) = canvas("Solvable levels lost behind the pre-filter, with 95% intervals")
     places = np.arange(len(entries))
     for split, colour, shift in (("validation", BLUE, -0.12), ("test", ORANGE, 0.12)):
-        skills = np.array([[entry[f"{split}_skill"], *entry[f"{split}_skill_interval"]] for entry in entries])
-        missed, most, least = np.maximum(1 - skills, _SMALLEST_SHARE).T
+        key = f"{split}_low_fpr_recall"
+        recalls = np.array([[entry[key], *entry[f"{key}_interval"]] for entry in entries.values()])
+        missed, most, least = np.maximum(1 - recalls, _SMALLEST_SHARE).T
         axes.hlines(places + shift, least, most, color=colour)
         axes.plot(missed, places + shift, "o", color=colour, label=split)
-    axes.axvline(0.855, color=INK, linestyle=":", label="chance")
-    axes.set_yticks(places, [entry["member"] for entry in entries])
-    axes.set(xscale="log", xlabel="100% − skill (further left is better)", ylim=(len(entries) - 0.5, -0.5))
+    axes.set_yticks(places, list(entries))
+    axes.set(xscale="log", xlabel="100% − low-FPR recall (further left is better)", ylim=(len(entries) - 0.5, -0.5))
+    axes.set_xlim(axes.get_xlim()[0] / 2, min(axes.get_xlim()[1] * 2, 1.1))  # so that some ticks fall inside
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter(_AS_PERCENT)
     axes.xaxis.set_minor_formatter(NullFormatter())

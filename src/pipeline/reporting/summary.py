@@ -5,17 +5,25 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from ...data.probes import DESCRIPTIONS
+from ...ensemble.thresholds import percent
 from ...progress import say
 from .. import layout
 from ..tracking.store import resolve_uri, sqlite_path, without_password
 
 Rows: TypeAlias = list[list[str]]  # the header, then the body
 
-SKILL = "Skill is mean recall over FPRs from 0.1% to 100%, on a log scale; chance is 14.5%."
+MEASURES = (
+    "Low-FPR recall is mean recall behind the pre-filter, over FPRs from 0.03% to 0.3%.",
+    "Skill is mean recall without it, over FPRs from 0.1% to 100%; chance is 14.5%.",
+)
+_MEASURE_NAMES = {"low_fpr_recall": "low-FPR recall", "skill": "skill"}
 
 
 def with_interval(figures: dict[str, Any], rate: str) -> str:
-    """Such as "99.21% (99.13-99.29)"."""
+    """Such as "99.21% (99.13-99.29)", or "n/a" where the levels lack the class that it needs."""
+    if figures[rate] is None:
+        return "n/a"
     low, high = figures[f"{rate}_interval"]
     if rate.endswith("mse"):
         return f"{figures[rate]:.4f} ({low:.4f}-{high:.4f})"
@@ -28,31 +36,69 @@ def in_points(difference: float, interval: Sequence[float]) -> str:
 
 
 def summary_lines(report: dict[str, Any]) -> list[str]:
-    """The test split, the leaderboard, and what each step adds."""
+    """The test split, the leaderboard, what each step adds, and other kinds of level."""
     split = {name: member["test"] for name, member in report["members"].items()}
     split[f"ensemble ({report['voting']['rule']})"] = report["test"]
-    validation = report["held_out"]["validation"]
-    test = report["held_out"]["test"]
-    designed = report["designed"]
+    sections = [
+        [f"Labels: {describe_labels(report['labels'])} Brackets hold 95% intervals.", *describe_lookalikes(report)],
+        [
+            f"On {describe_split(report)}, with the pre-filter ({report['prefilter']}):",
+            *rate_table(split, ("precision", "recall", "f1", "fpr")),
+        ],
+        [
+            f"Leaderboard, on {describe_widened(report, 'validation')}:",
+            *aligned(leaderboard_rows(report)),
+            *MEASURES,
+            report["ensemble"]["verdict"],
+        ],
+        [
+            f"What each step adds, on {describe_widened(report, 'test')}:",
+            *aligned(step_rows(report)),
+            report["threshold"]["reason"],
+        ],
+        ["What a looser threshold.max_fpr would give:", *aligned(cap_rows(report))] if report["looser_caps"] else [],
+        ["On fixed sets of other levels, which no run trains on:", *aligned(other_kind_rows(report))],
+        _race(report),
+    ]
+    return [line for section in sections if section for line in ("", *section)] + [""]
+
+
+def describe_split(report: dict[str, Any]) -> str:
+    """Name the levels of the test split, such as "the file's own 400 test rows"."""
+    rows = f"{report['splits']['test']:,}"
+    is_generated = report["labels"]["source"] == "generated"
+    return f"the test split of {rows} levels" if is_generated else f"the file's own {rows} test rows"
+
+
+def describe_widened(report: dict[str, Any], split: str) -> str:
+    """Name the levels of a held-out split together with its fresh ones."""
+    counts = report["held_out"][split]
+    own = f"{counts['levels'] - counts['fresh']:,} {split}"
+    if report["lookalikes"]["made_by"]:
+        levels = f"{own} rows and {counts['fresh']:,} lookalikes of them"
+    else:
+        levels = f"{own} levels" + (
+            f" and {counts['fresh']:,} fresh ones from the generator" if counts["fresh"] else ""
+        )
+    return f"{levels} ({counts['unsolvable']:,} unsolvable)"
+
+
+def describe_lookalikes(report: dict[str, Any]) -> list[str]:
+    """Say how further levels were made from a file, if any were, and whether they resemble it."""
+    lookalikes = report["lookalikes"]
+    if not lookalikes["made_by"]:
+        return []
+    measures = len(lookalikes["comparisons"])
+    differing = sum(comparison["differs"] for comparison in lookalikes["comparisons"])
+    if not measures:
+        resemblance = "The file has too few rows to check that they resemble it."
+    elif differing:
+        resemblance = f"They differ from the file on {differing} of {measures} measures."
+    else:
+        resemblance = f"They resemble the file on all {measures} measures."
     return [
-        "",
-        f"Labels: {describe_labels(report['labels'])} Brackets hold 95% intervals.",
-        "",
-        f"Test split of {report['splits']['test']:,} levels, with the pre-filter ({report['prefilter']}):",
-        *rate_table(split, ("precision", "recall", "f1", "fpr")),
-        "",
-        f"Leaderboard: each member without the pre-filter, ranked on {validation['levels']:,} validation levels.",
-        SKILL,
-        *aligned(leaderboard_rows(report)),
-        "",
-        f"What each step adds, on {test['levels']:,} test levels, {test['unsolvable']:,} of them unsolvable:",
-        *aligned(step_rows(report)),
-        report["threshold"]["reason"],
-        "",
-        f"On {designed['levels']:,} designed levels and their one-square neighbours, which are far harder:",
-        f"recall {with_interval(designed, 'recall')}, FPR {with_interval(designed, 'fpr')}.",
-        *_race(report),
-        "",
+        f"Lookalikes: each split got more levels from its own rows, made by {lookalikes['made_by']}.",
+        f"{resemblance} The solver labelled them. data.lookalikes=none turns this off.",
     ]
 
 
@@ -65,21 +111,45 @@ def describe_labels(labels: dict[str, Any]) -> str:
 
 
 def leaderboard_rows(report: dict[str, Any]) -> Rows:
-    """The members, best first, with their skill and their cost in time."""
-    rows = [["", "member", "validation skill", "against the best", "test skill", "fit", "scoring"]]
+    """The members, best first, with their cost in time. Where there are several, the ensemble comes last."""
+    ranked_by = report["ranked_by"]
+    (beside,) = _MEASURE_NAMES.keys() - {ranked_by}
+    is_weighted = report["voting"]["rule"] == "weighted"
+
+    def figures(entry: dict[str, Any]) -> list[str]:
+        gap = in_points(entry["difference"], entry["difference_interval"]) + (", tied" * entry["tied_with_best"])
+        against = "best member" if entry.get("rank") == 1 else gap
+        return [with_interval(entry, f"validation_{ranked_by}"), against, f"{entry[f'validation_{beside}']:.2%}"]
+
+    measures = [_MEASURE_NAMES[ranked_by], "against the best", _MEASURE_NAMES[beside]]
+    rows = [["", "member", *measures, "fit", "scoring", "weight"]]
     for entry in report["leaderboard"]:
-        verdict = "tied" if entry["tied_with_best"] else in_points(entry["difference"], entry["difference_interval"])
-        rows.append(
-            [
-                str(entry["rank"]),
-                entry["member"],
-                with_interval(entry, "validation_skill"),
-                "best" if entry["rank"] == 1 else verdict,
-                f"{entry['test_skill']:.2%}",
-                f"{entry['fit_seconds']:.1f} s",
-                f"{entry['scoring_microseconds']:.0f} us",
-            ]
-        )
+        costs = [f"{entry['fit_seconds']:.1f} s", f"{entry['scoring_microseconds']:.0f} us"]
+        weight = f"{entry['weight']:.2f}" if entry["weight"] else "dropped"
+        rows.append([str(entry["rank"]), entry["member"], *figures(entry), *costs, weight])
+    if len(report["leaderboard"]) > 1:
+        rows.append(["", f"ensemble ({report['voting']['rule']})", *figures(report["ensemble"]), "", "", ""])
+    return rows if is_weighted else [row[:-1] for row in rows]
+
+
+def cap_rows(report: dict[str, Any]) -> Rows:
+    """The test rates at the run's own cap, and with its thresholds tuned again for looser ones."""
+    chosen = {"max_fpr": report["threshold"]["max_fpr"], "test_wide": report["test_wide"], "test": report["test"]}
+    rows = [["cap", "recall", "fpr", f"recall on {describe_split(report)}"]]
+    for entry in (chosen, *report["looser_caps"]):
+        cap = percent(entry["max_fpr"]) + (" (this run)" if entry is chosen else "")
+        widened = [with_interval(entry["test_wide"], rate) for rate in ("recall", "fpr")]
+        rows.append([cap, *widened, with_interval(entry["test"], "recall")])
+    return rows
+
+
+def other_kind_rows(report: dict[str, Any]) -> Rows:
+    """The decision's rates on each fixed set, and the share of it whose board or pieces the training data lacked."""
+    rows = [["", "levels", "unsupported", "recall", "fpr", "fpr of the pre-filter alone"]]
+    for name, figures in report["other_kinds"].items():
+        counts = [f"{figures['levels']:,}", f"{figures['unsupported'] / max(figures['levels'], 1):.0%}"]
+        alone = "n/a" if figures["prefilter_fpr"] is None else f"{figures['prefilter_fpr']:.2%}"
+        rows.append([DESCRIPTIONS[name], *counts, *(with_interval(figures, r) for r in ("recall", "fpr")), alone])
     return rows
 
 

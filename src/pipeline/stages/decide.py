@@ -1,12 +1,16 @@
 """Turns trained members into a decision. Thresholds see the validation and calibration levels only."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
+from ...data.designed import Neighbourhoods
 from ...data.splitting import one_of_each_family
-from ...ensemble.calibration import fit_calibration
+from ...ensemble.calibration import fit_calibration, select_members
 from ...ensemble.prefilter import prefilter
-from ...ensemble.thresholds import choose_cap, member_thresholds, tuned_voting, with_guarantee
-from ...ensemble.voting import RULES
+from ...ensemble.thresholds import Validation, choose_cap, member_thresholds, tuned_voting, with_guarantee
+from ...ensemble.voting import RULES, Voting
 from .. import handoffs as at
 from ..config import Config
 from ..files import Files
@@ -14,19 +18,24 @@ from ..scored import Scored
 from ..stage import stage
 from ..trained import Team
 
+_HIGH_RECALL = 0.98  # below this, the cap may be costing much
+_LOOSER_BY = (2, 5, 10)
+_LOOSEST_CAP = 0.5
+
 
 @stage(
     settings=["features", "prefilter"],
-    inputs=[at.VALIDATION, at.FRESH_VALIDATION, at.TEAM],
+    inputs=[at.VALIDATION, at.FRESH_VALIDATION, at.FRESH_ORIGINS["validation"], at.TEAM],
     outputs=[at.SCORED_VALIDATION],
 )
 def score(config: Config, files: Files) -> None:
     """Score the validation split and its fresh levels."""
     team: Team = files.read(at.TEAM)
-    split = files.read(at.VALIDATION)
-    validation = Scored.of(split, files.read(at.FRESH_VALIDATION), team.scorer(config.features), config.prefilter)
-    # Thresholds must suit the trained models and their export alike.
-    validation.drift[: len(split)] = abs(validation.scores[: len(split)] - team.validation_scores)
+    fresh = Neighbourhoods(files.read(at.FRESH_VALIDATION), files.read(at.FRESH_ORIGINS["validation"]).families)
+    validation = Scored.of(files.read(at.VALIDATION), fresh, team.scorer(config.features), config.prefilter)
+    # Thresholds must suit the trained models and their export alike. The models scored only the first levels.
+    first = slice(len(team.validation_scores))
+    validation.drift[first] = abs(validation.scores[first] - team.validation_scores)
     files.write(at.SCORED_VALIDATION, validation)
 
 
@@ -35,8 +44,7 @@ def tune_thresholds(config: Config, files: Files) -> None:
     """Choose the FPR cap, and each member's threshold for it."""
     validation = files.read(at.SCORED_VALIDATION).for_tuning()
     cap = choose_cap(validation, config.threshold.max_fpr)
-    tuned_on = validation if cap.behind_prefilter else validation.without_prefilter()
-    files.write(at.THRESHOLDS, at.Thresholds(cap, member_thresholds(tuned_on, cap.max_fpr, cap.spare_recall)))
+    files.write(at.THRESHOLDS, at.Thresholds(cap, member_thresholds(validation, cap.max_fpr)))
 
 
 @stage(
@@ -45,23 +53,47 @@ def tune_thresholds(config: Config, files: Files) -> None:
     outputs=[at.DECIDER],
 )
 def ensemble(config: Config, files: Files) -> None:
-    """Tune every voting rule, and the chosen one again without the pre-filter. Then calibrate the probability."""
-    validation = files.read(at.SCORED_VALIDATION).for_tuning()
-    unfiltered = validation.without_prefilter()
+    """Weigh the members, and tune every voting rule. Tune the chosen one without the pre-filter too."""
+    scored = files.read(at.SCORED_VALIDATION)
+    validation = scored.for_tuning()
     thresholds = files.read(at.THRESHOLDS)
     cap = thresholds.cap
-    tuned_on = validation if cap.behind_prefilter else unfiltered
-    tuned = tuned_voting(config.voting, thresholds.members, tuned_on, cap.max_fpr, cap.spare_recall)
-    by_rule = {rule: replace(tuned, rule=rule) for rule in RULES}
+    guaranteed = _guarantor(config, files)
 
-    if config.threshold.rule == "guaranteed":
-        held_out = one_of_each_family(files.read(at.CALIBRATION))
-        negatives = held_out.boards[~held_out.labels]
-        scores = files.read(at.TEAM).scorer(config.features).scores(negatives)
-        prefiltered = prefilter(negatives, config.prefilter).rejected
-        for rule, voting in by_rule.items():
-            by_rule[rule] = with_guarantee(voting, scores, prefiltered, cap.max_fpr, config.threshold.confidence)
+    selection = select_members(validation)
+    weights = tuple(weight / sum(selection.weights) for weight in selection.weights)
+    unweighted = tuned_voting(Voting("majority", thresholds.members), validation, cap.max_fpr)
+    by_rule = {rule: replace(unweighted, rule=rule) for rule in RULES}
+    by_rule["weighted"] = tuned_voting(Voting("weighted", thresholds.members, weights=weights), validation, cap.max_fpr)
+    untuned = by_rule[config.voting]
+    by_rule = {rule: guaranteed(voting, cap.max_fpr) for rule, voting in by_rule.items()}
+    chosen = by_rule[config.voting]
 
-    own_thresholds = member_thresholds(unfiltered, cap.max_fpr, cap.spare_recall)
-    alone = tuned_voting(config.voting, own_thresholds, unfiltered, cap.max_fpr, cap.spare_recall)
-    files.write(at.DECIDER, at.Decider(by_rule[config.voting], by_rule, alone, fit_calibration(validation), cap))
+    looser_caps = [round(factor * cap.max_fpr, 9) for factor in _LOOSER_BY if factor * cap.max_fpr <= _LOOSEST_CAP]
+    if min(_recall(scored, chosen), _recall(scored.split, chosen)) >= _HIGH_RECALL:
+        looser_caps = []
+    looser = [(max_fpr, guaranteed(_retuned(untuned, validation, max_fpr), max_fpr)) for max_fpr in looser_caps]
+    alone = _retuned(untuned, validation.without_prefilter(), cap.max_fpr)
+    calibration = selection if config.voting == "weighted" else fit_calibration(validation)
+    files.write(at.DECIDER, at.Decider(chosen, by_rule, alone, calibration, cap, looser))
+
+
+def _retuned(voting: Voting, validation: Validation, max_fpr: float) -> Voting:
+    return tuned_voting(replace(voting, thresholds=member_thresholds(validation, max_fpr)), validation, max_fpr)
+
+
+def _guarantor(config: Config, files: Files) -> Callable[[Voting, float], Voting]:
+    """Return what adds the guarantee for a cap to a voting, or else leaves it as it is."""
+    if config.threshold.rule != "guaranteed":
+        return lambda voting, _max_fpr: voting
+    held_out = one_of_each_family(files.read(at.CALIBRATION))
+    negatives = held_out.boards[~held_out.labels]
+    scores = files.read(at.TEAM).scorer(config.features).scores(negatives)
+    prefiltered = prefilter(negatives, config.prefilter).rejected
+    return lambda voting, max_fpr: with_guarantee(voting, scores, prefiltered, max_fpr, config.threshold.confidence)
+
+
+def _recall(scored: Scored, voting: Voting) -> float:
+    """It is 1 where there is no solvable level to lose."""
+    lost = np.count_nonzero(scored.labels & ~scored.decision(voting).accepted)
+    return 1 - int(lost) / max(int(scored.labels.sum()), 1)

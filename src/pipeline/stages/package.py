@@ -1,6 +1,8 @@
 """Writes the bundle, once it has been shown to decide as the trained models do."""
 
+from dataclasses import asdict
 from datetime import UTC, datetime
+from itertools import compress
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from ...bundle.archive import checksum, write_archive
 from ...bundle.manifest import ECHO_CHESS, FORMAT_VERSION, FeatureSetId, Manifest, Member, SupportedLevels
 from ...bundle.predictor import Bundle
 from ...bundle.vectors import vectors_of
-from ...ensemble.voting import Scores
+from ...ensemble.voting import Scores, Voting
 from ...errors import BundleError
 from ...features.sets import find_features
 from ...game.board import Boards
@@ -20,6 +22,7 @@ from ..stage import stage
 from ..trained import Team
 
 _TOLERANCE = 1e-4
+_ABOUT_TRAINING = ("labels", "rows", "splits", "threshold", "lookalikes")
 _INTENDED_USE = "Screening and ranking Echo Chess levels by how likely they are to be solvable."
 _LIMITATIONS = [
     "An accepted level may be unsolvable. Only the solver can certify one.",
@@ -29,15 +32,18 @@ _LIMITATIONS = [
 
 
 @stage(
-    settings=["name", "seed", "features", "prefilter", "generator"],
-    inputs=[at.TRAIN, at.VALIDATION, at.TEAM, at.EVALUATION],
+    settings=["name", "seed", "features", "prefilter"],
+    inputs=[at.AUGMENTED, at.DISTRIBUTION, at.FIT_VALIDATION, at.TEAM, at.EVALUATION],
     outputs=[at.BUNDLE],
     cached=False,  # it records the time and the commit
 )
 def package(config: Config, files: Files) -> None:
-    """Write the manifest and the members' graphs to bundle.zip."""
+    """Write the manifest and the members' graphs to bundle.zip. A member with no weight is left out."""
     report = files.read(at.EVALUATION)
-    team: Team = files.read(at.TEAM)
+    voting = Voting(**report["voting"])
+    is_kept = [weight > 0 for weight in voting.member_weights]
+    team = Team(dict(compress(files.read(at.TEAM).members.items(), is_kept)))
+    calibration = report["calibration"] | {"weights": list(compress(report["calibration"]["weights"], is_kept))}
     features = find_features(config.features)
     graphs = {f"{name}.onnx": member.graph for name, member in team.members.items()}
     manifest = Manifest.model_validate(
@@ -52,7 +58,7 @@ def package(config: Config, files: Files) -> None:
                 name=features.name, version=features.version, columns=features.columns, source=features.source
             ),
             "prefilter": config.prefilter,
-            "voting": report["voting"],
+            "voting": asdict(voting.without_idle_members()),
             "members": [
                 Member(
                     name=name,
@@ -64,17 +70,18 @@ def package(config: Config, files: Files) -> None:
                 )
                 for name, member in team.members.items()
             ],
-            "supported_levels": SupportedLevels.seen_in(files.read(at.TRAIN).boards),
+            "supported_levels": SupportedLevels.seen_in(files.read(at.AUGMENTED).boards),
             "max_fpr": report["threshold"]["max_fpr"],
             "data_hash": report["data_hash"],
-            "training": {"seed": config.seed} | {key: report[key] for key in ("labels", "rows", "splits", "threshold")},
+            "training": {"seed": config.seed} | {key: report[key] for key in _ABOUT_TRAINING},
             "metrics": report["test"],
-            "calibration": report["calibration"],
+            "calibration": calibration,
+            "generator": files.read(at.DISTRIBUTION).for_the_bundle,
         }
     )
     bundle = Bundle(manifest, list(graphs.values()), features)
-    check_export(bundle, files.read(at.VALIDATION).boards, team.validation_scores)
-    manifest = manifest.model_copy(update={"test_vectors": vectors_of(bundle, config.generator)})
+    check_export(bundle, files.read(at.FIT_VALIDATION).boards, team.validation_scores)
+    manifest = manifest.model_copy(update={"test_vectors": vectors_of(bundle)})
     write_archive(files.path(at.BUNDLE), ECHO_CHESS, manifest.model_dump(mode="json"), graphs)
 
 

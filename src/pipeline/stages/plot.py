@@ -4,7 +4,7 @@ from typing import Any
 
 from ...data.levels import Levels
 from ...ensemble.metrics import Curve, curve
-from ...ensemble.voting import Calibration, ruled_out
+from ...ensemble.voting import Calibration, Voting, ruled_out
 from ...features.sets import find_features
 from ...models.base import Examples, Task
 from ...models.baselines import SmallTree
@@ -34,20 +34,26 @@ def plot(config: Config, files: Files) -> None:
     train = files.read(at.TRAIN)
     test = files.read(at.SCORED_TEST)
     own_curves = {name: curve(scores, test.labels) for name, scores in zip(members, test.scores.T, strict=True)}
-    split_curves = _behind_the_prefilter(test.split, list(members))
+    voting = Voting(**report["voting"])
+    split_curves = _behind_the_prefilter(test.split, list(members), voting)
+    entries = {entry["member"]: entry for entry in report["leaderboard"]}
+    if len(members) > 1:
+        entries[f"ensemble ({voting.rule})"] = report["ensemble"]
     probability = Calibration(**report["calibration"]).probability(test.scores, test.prefiltered)
     max_fpr = report["threshold"]["max_fpr"]
     figures = {
-        "leaderboard": skill_plots.leaderboard(report["leaderboard"]),
+        "leaderboard": skill_plots.leaderboard(entries),
         "own_roc": skill_plots.misses(own_curves),
-        "roc": score_plots.roc(_behind_the_prefilter(test, list(members)), report["steps"]["both"], max_fpr),
-        "precision_recall": score_plots.precision_recall(split_curves, report["test"]),
-        "thresholds": score_plots.rates_by_threshold(split_curves, report["voting"]),
+        "roc": score_plots.roc(_behind_the_prefilter(test, list(members), voting), report["steps"]["both"], max_fpr),
         "confusion_matrix": score_plots.confusion_matrix(report["test"]),
         "reliability": score_plots.reliability(probability, test.labels, "probability", test.solvable_weight),
-        "small_tree": model_plots.tree(_small_tree(train, config.features)),
-        "solvability_by_feature": model_plots.solvability_by_feature(train),
     }
+    if report["test"]["precision"] is not None:  # it takes both classes
+        figures["precision_recall"] = score_plots.precision_recall(split_curves, report["test"])
+        figures["thresholds"] = score_plots.rates_by_threshold(split_curves, report["voting"])
+    if 0 < train.negatives < len(train):
+        figures["small_tree"] = model_plots.tree(_small_tree(train, config.features))
+        figures["solvability_by_feature"] = model_plots.solvability_by_feature(train)
     if importance := {name: member.importance for name, member in members.items() if member.importance}:
         figures["feature_importance"] = model_plots.importance(importance)
     if losses := {name: member.losses for name, member in members.items() if member.losses}:
@@ -64,8 +70,8 @@ def _small_tree(levels: Levels, features: str) -> list[dict[str, Any]]:
     return SmallTree(leaves=6).fit(Task(examples, examples, chosen.columns, seed=0)).tree
 
 
-def _behind_the_prefilter(test: Scored, members: list[str]) -> dict[str, Curve]:
+def _behind_the_prefilter(test: Scored, members: list[str], voting: Voting) -> dict[str, Curve]:
     scores = dict(zip(members, test.scores.T, strict=True))
     if len(members) > 1:
-        scores["mean score"] = test.scores.mean(axis=1)
+        scores["weighted score" if voting.rule == "weighted" else "mean score"] = voting.combined(test.scores)
     return {name: curve(ruled_out(column, test.prefiltered), test.labels) for name, column in scores.items()}

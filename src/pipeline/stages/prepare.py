@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ...data import splitting, synthesis
-from ...data.designed import designed_test_families
 from ...data.levels import Levels
 from ...data.mapped import read_mapped, write_mapped
+from ...data.probes import probe_families
 from ...data.resampling import oversample, rows_needed
 from ...ensemble.thresholds import negatives_needed
 from ...errors import DataError
@@ -21,12 +21,17 @@ from ..config import Config
 from ..files import Files, Place
 from ..stage import stage
 
-_FEWEST_OF_A_CLASS = 2
+_FEWEST_ROWS = 2  # in a split that lookalikes are made from
+_MOST_FIT_VALIDATION = 10_000  # for a file, fresh levels fill it up to this
 
 
-@stage(settings=["seed", "split", "threshold"], inputs=[at.LEVELS], outputs=[*at.SPLITS.values(), at.HELD_OUT])
+@stage(
+    settings=["seed", "split", "threshold", "data.has_lookalikes", "data.fresh_levels"],
+    inputs=[at.LEVELS],
+    outputs=[*at.SPLITS.values(), *at.TEMPLATES.values(), at.HELD_OUT],
+)
 def split(config: Config, files: Files) -> None:
-    """Deal the levels' families into splits, and check that each has enough of both classes."""
+    """Deal the levels' families into splits, and check that each has enough of them."""
     levels = files.read(at.LEVELS)
     threshold = config.threshold
     shares = {"test": config.split.test_share, "validation": config.split.validation}
@@ -38,8 +43,11 @@ def split(config: Config, files: Files) -> None:
 
     shares["train"] = 1 - sum(shares.values())
     for name in ("test", "validation", "train"):
+        if config.data.has_lookalikes and config.data.fresh_levels != 0:  # they will supply both classes
+            _require_rows(name, parts[name], levels, min(shares["test"], shares["validation"], shares["train"]))
+            continue
         for solvable in (False, True):
-            _require(f"the {name} split", _FEWEST_OF_A_CLASS, solvable, parts[name], levels, shares[name])
+            _require(f"the {name} split", splitting.FEWEST_OF_A_CLASS, solvable, parts[name], levels, shares[name])
     if guaranteed and threshold.max_fpr:
         needed = negatives_needed(threshold.max_fpr, threshold.confidence)
         promise = f"to guarantee an FPR of {threshold.max_fpr:.2%} at {threshold.confidence:.0%} confidence"
@@ -49,8 +57,19 @@ def split(config: Config, files: Files) -> None:
 
     for name, part in parts.items():
         files.write(at.SPLITS[name], part)
+    for name, templates in at.TEMPLATES.items():
+        files.write(templates, parts[name] if config.data.has_lookalikes else levels[:0])
     held_out = np.delete(levels.boards, rows["train"], axis=0)
     files.write(at.HELD_OUT, at.Families(distinct_keys(family_keys(held_out))))
+
+
+def _require_rows(split: str, part: Levels, whole: Levels, smallest_share: float) -> None:
+    if len(part) < _FEWEST_ROWS:
+        raise DataError(
+            f"the {split} split needs {_FEWEST_ROWS} levels and has {len(part)}. That takes at least "
+            f"{math.ceil(_FEWEST_ROWS / smallest_share):,} rows that are not shifts, flips or turns of each other; "
+            f"the file has {len(splitting.one_of_each_family(whole)):,}."
+        )
 
 
 def _require(what: str, needed: int, solvable: bool, part: Levels, whole: Levels, share: float) -> None:
@@ -67,20 +86,22 @@ def _require(what: str, needed: int, solvable: bool, part: Levels, whole: Levels
 
 @stage(
     settings=["seed", "augment", "solver.budget"],
-    inputs=[at.TRAIN, at.MINED, at.DESIGNED, at.HELD_OUT, at.FRESH_FAMILIES],
+    inputs=[at.TRAIN, at.TOPPED_UP, at.MINED, at.DESIGNED, at.HELD_OUT, at.FRESH_FAMILIES],
     outputs=[at.AUGMENTED],
 )
 def augment(config: Config, files: Files) -> None:
-    """Add derived, mined and designed levels to the training split, and then the symmetric copies of them all."""
+    """Add derived, made, mined and designed levels to the training split, and then symmetric copies of them all."""
     original = files.read(at.TRAIN)
     check_memory(len(original), config.augment.symmetry)
-    extra = Levels.concatenate([*_derived_levels(original, config), files.read(at.MINED), files.read(at.DESIGNED)])
+    made = map(files.read, (at.TOPPED_UP, at.MINED, at.DESIGNED))
+    extra = Levels.concatenate([*_derived_levels(original, config), *made])
     # A derived level can happen to be a copy of one that is held out.
     for held_out in (at.HELD_OUT, at.FRESH_FAMILIES):
         extra = extra.without(files.read(held_out).families)
-    extra = extra.without(designed_test_families())
+    extra = extra.without(probe_families())
     levels = Levels.concatenate([original, extra])
     levels = levels[first_occurrences(levels.boards)]
+    splitting.check_both_classes("train", levels)
     if config.augment.symmetry != "none":
         with_copies = {"mirror": shifted, "full": symmetric}[config.augment.symmetry]
         boards, sources = with_copies(levels.boards)
@@ -103,7 +124,11 @@ def _derived_levels(original: Levels, config: Config) -> Iterator[Levels]:
             yield derive(original[random.random(len(original)) < share], budget, random)
 
 
-@stage(settings=["features"], inputs=[at.AUGMENTED, at.VALIDATION], outputs=at.TABLES)
+@stage(
+    settings=["features", "data.has_lookalikes"],
+    inputs=[at.AUGMENTED, at.VALIDATION, at.FRESH_VALIDATION],
+    outputs=[at.FIT_VALIDATION, *at.TABLES],
+)
 def features(config: Config, files: Files) -> None:
     """Compute the feature tables that members learn from."""
     chosen = find_features(config.features)
@@ -112,8 +137,13 @@ def features(config: Config, files: Files) -> None:
         shape = (len(levels), len(chosen.columns))
         write_mapped(files.path(place), shape, lambda rows: chosen.table(levels.boards[rows]))
 
+    validation = files.read(at.VALIDATION)
+    if config.data.has_lookalikes:  # the file's own rows may be few, or all solvable
+        room = max(_MOST_FIT_VALIDATION - len(validation), 0)
+        validation = Levels.concatenate([validation, files.read(at.FRESH_VALIDATION)[:room]])
+    files.write(at.FIT_VALIDATION, validation)
     write(files.read(at.AUGMENTED), at.TRAIN_TABLE)
-    write(files.read(at.VALIDATION), at.VALIDATION_TABLE)
+    write(validation, at.VALIDATION_TABLE)
 
 
 @stage(

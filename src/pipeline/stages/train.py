@@ -1,10 +1,9 @@
 """Fits the members that the cache doesn't hold."""
 
-import math
 from dataclasses import replace
 
-from ...data.designed import designed_test_families
 from ...data.mapped import read_mapped
+from ...data.probes import probe_families
 from ...data.resampling import ExtraRows
 from ...data.stream import Stream
 from ...features.sets import find_features
@@ -22,7 +21,8 @@ from ..stage import content_digest, feature_identity, feature_modules, open_cach
 from ..targets import target_modules
 from ..trained import Team, Trained
 
-_STREAM_SETTINGS = ("generator", "data.seed", "data.is_generated")
+_STREAM_SETTINGS = ("data.seed", "data.can_stream", "prefilter")
+_STREAM_INPUTS = (at.DISTRIBUTION, at.TEMPLATES["train"], at.HELD_OUT, at.FRESH_FAMILIES)
 _BOOSTING = "echochess.models.boosting"  # known not to edit its table; an import would tie every cache key to it
 _MEMBER_FILES = (Place("model.onnx"), Place("fitted.json"), Place("fitted.npz"))
 
@@ -30,14 +30,14 @@ _MEMBER_FILES = (Place("model.onnx"), Place("fitted.json"), Place("fitted.npz"))
 @stage(
     settings=["seed", "features", "members", "search", "threads", "device", "budget", *_STREAM_SETTINGS],
     resources=["workers", "solver.cluster", "cache"],
-    inputs=[at.AUGMENTED, at.VALIDATION, *at.TABLES, at.EXTRA_ROWS, at.HELD_OUT, at.FRESH_FAMILIES],
+    inputs=[at.AUGMENTED, at.FIT_VALIDATION, *at.TABLES, at.EXTRA_ROWS, *_STREAM_INPUTS],
     outputs=[at.TEAM],
     cached=False,  # each member is cached on its own
 )
 def train(config: Config, files: Files) -> None:
     """Fit each member, and store it as ONNX with the scores that it gives the validation split."""
     cache = open_cache(config.cache)
-    data = content_digest(files.root, [at.AUGMENTED, at.VALIDATION, *at.TABLES])
+    data = content_digest(files.root, [at.AUGMENTED, at.FIT_VALIDATION, *at.TABLES])
     jobs = [_job(name, config, files) for name in config.members]
     work = {job.name: _work(job, data, config, files) for job in jobs}
     missing = [job for job in jobs if cache.recall(work[job.name]) is None]
@@ -70,8 +70,8 @@ def _job(name: str, config: Config, files: Files) -> Job:
         is_network=member in networks,
         threads=config.threads or 1,  # a network's rounding depends on this, so it must not depend on where it runs
         checkpoint=files.scratch / f"{name}.checkpoint",
-        minutes=(config.budget.minutes or math.inf) / max(fits, 1),
-        is_streamed=config.data.is_generated if member.stream == "auto" else member.stream,
+        minutes=config.budget.network_minutes / max(fits, 1),
+        is_streamed=config.data.can_stream if member.stream == "auto" else bool(member.stream),
     )
 
 
@@ -84,14 +84,14 @@ def _work(job: Job, data: str, config: Config, files: Files) -> Work:
         *target_modules(member.spec),
         *feature_modules(config.features),
     ]
-    held_out = content_digest(files.root, [at.HELD_OUT, at.FRESH_FAMILIES])
     key = digest(
         member.spec,
         searched,
         config.seed,
         feature_identity(config.features),
         (config.device, job.threads, job.minutes) if job.is_network else None,
-        (config.generator, config.data.seed, held_out) if job.is_streamed else None,
+        (config.data.seed, content_digest(files.root, _STREAM_INPUTS)) if job.is_streamed else None,
+        config.prefilter if member.stream == "hard" else None,
         data,
         content_digest(files.root, [at.EXTRA_ROWS]) if member.oversample else None,
         code_digest(modules),
@@ -102,7 +102,7 @@ def _work(job: Job, data: str, config: Config, files: Files) -> Work:
 
 def _course(jobs: list[Job], config: Config, files: Files) -> Course:
     levels = files.read(at.AUGMENTED)
-    validation = files.read(at.VALIDATION)
+    validation = files.read(at.FIT_VALIDATION)
     only_boosting = all(type(job.member.build()).__module__ == _BOOSTING for job in jobs)
     table = read_mapped(files.path(at.TRAIN_TABLE), editable=not only_boosting)
     examples = Examples(levels.boards, table, levels.labels)
@@ -118,6 +118,7 @@ def _course(jobs: list[Job], config: Config, files: Files) -> Course:
         seed=config.seed,
         device=config.device,
     )
-    held_out = [files.read(at.HELD_OUT).families, files.read(at.FRESH_FAMILIES).families, designed_test_families()]
-    stream = Stream(config.generator, 2**32 * config.data.seed + config.seed, distinct_keys(*held_out))
-    return Course(task, extra_rows, config.features, config.search.trials, stream)
+    held_out = [files.read(at.HELD_OUT).families, files.read(at.FRESH_FAMILIES).families, probe_families()]
+    source = files.read(at.DISTRIBUTION).source(files.read(at.TEMPLATES["train"]))
+    stream = Stream(source, 2**32 * config.data.seed + config.seed, distinct_keys(*held_out))
+    return Course(task, extra_rows, config.features, config.search.trials, stream, config.prefilter)

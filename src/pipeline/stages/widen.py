@@ -1,74 +1,182 @@
-"""More unsolvable levels than a data set holds: to measure a low FPR on, and to teach what the pre-filter misses."""
+"""More levels than a data set holds: to measure a low FPR on, and to teach what the pre-filter misses.
 
-from collections.abc import Iterable
+They come from the generator, or for a file from its own rows. Each split's are made from that split alone.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from ...data.designed import designed_fens, with_neighbours
-from ...data.labelling import Labeller
+from ...data.designed import Neighbourhoods, designed_fens, with_neighbours
+from ...data.labelling import SHARD_LEVELS, SQUAD_STATES_TO_MEASURE, SQUAD_STATES_TO_TRAIN, Labeller, budget_for
 from ...data.levels import Levels
+from ...data.lookalikes import Lookalikes
+from ...data.splitting import check_both_classes
 from ...ensemble.prefilter import Prefilter, prefilter
-from ...game.symmetry import distinct_keys, family_keys
+from ...game.bits import Words
+from ...game.board import Flags
+from ...game.fitted_generator import fit_generator
+from ...game.generator import LevelSource
+from ...game.symmetry import distinct_keys, family_keys, first_occurrences, is_among
 from ...progress import say
 from .. import handoffs as at
 from ..config import Config
 from ..files import Files
+from ..resemblance import choose_lookalikes, compare_levels, describe_method
+from ..scored import SOLVABLE_SHARE_KEPT
 from ..stage import stage
 
 # Added to data.seed, which is below 2**32, so that no stream is another's.
 _FRESH_STREAM = 2 * 2**32
 _MINING_STREAM = 3 * 2**32
 _DESIGNING_STREAM = 4 * 2**32
+_FRESH_TEST_STREAM = 8 * 2**32
+_TOPPING_STREAM = 9 * 2**32
 
-_GENERATING = ["data.is_generated", "data.levels", "data.seed", "generator", "solver.budget"]
+_GENERATING = ["data.is_generated", "data.levels", "data.seed", "solver.budget"]
 
 _FRESH_FOR_EACH_LEVEL = 16
 _FEWEST_FRESH = 100_000  # about 12,000 unsolvable ones, which back a cap of 0.1%
 _MOST_FRESH = 800_000
 _ENOUGH_FRESH_NEGATIVES = 220_000  # for both together; it bounds memory where most levels are unsolvable
+_FRESH_NEGATIVES_FOR_EACH_LEVEL = 4
 _MINED_FOR_EACH_LEVEL = 60
 _MOST_MINED = 6_000_000
-_SOLVABLE_SHARE_KEPT = 1 / 12  # recall needs far fewer levels than a low FPR does
+_SQUAD_COST = 50  # a squad takes as long to label as this many other levels, even on its smaller budget
+
+
+@stage(
+    settings=["data.is_generated", "data.lookalikes", "data.fresh_levels", "augment.mined_levels", "generator"],
+    inputs=[at.TRAIN],
+    outputs=[at.DISTRIBUTION],
+)
+def describe(config: Config, files: Files) -> None:
+    """Settle where further levels come from. For a file, check that they resemble its training rows."""
+    if config.data.is_generated:
+        files.write(at.DISTRIBUTION, at.Distribution(config.generator, config.generator))
+        return
+    rows = files.read(at.TRAIN).boards
+    distribution = at.Distribution(config.generator, fit_generator(rows))
+    if config.data.lookalikes != "none":
+        source, comparisons = choose_lookalikes(rows, config.data.lookalikes)
+        distribution = replace(distribution, edit_share=source.edit_share, comparisons=comparisons)
+        say(f"More levels like the file's are made by {describe_method(source.edit_share)}.")
+    elif config.data.fresh_levels or config.augment.mined_levels:
+        distribution = replace(distribution, comparisons=compare_levels(rows, config.generator))
+    files.write(at.DISTRIBUTION, distribution)
 
 
 @stage(
     settings=[*_GENERATING, "data.fresh_levels"],
     resources=["solver.cluster"],
-    inputs=[at.LEVELS],
-    outputs=[at.FRESH_VALIDATION, at.FRESH_TEST, at.FRESH_FAMILIES],
+    inputs=[at.LEVELS, at.DISTRIBUTION, at.TEMPLATES["validation"], at.TEMPLATES["test"]],
+    outputs=[at.FRESH_VALIDATION, at.FRESH_TEST, *at.FRESH_ORIGINS.values(), at.FRESH_FAMILIES],
 )
 def draw_fresh(config: Config, files: Files) -> None:
-    """Widen validation and test with newly generated levels: every unsolvable one, and a sample of the others."""
+    """Widen validation and test with new levels: every unsolvable one, and a sample of the others."""
+    distribution = files.read(at.DISTRIBUTION)
+    sources = [distribution.source(files.read(at.TEMPLATES[split])) for split in ("validation", "test")]
     count = config.data.fresh_levels
     enough = None
     if count is None:
-        sized = min(max(_FRESH_FOR_EACH_LEVEL * config.data.levels, _FEWEST_FRESH), _MOST_FRESH)
-        count = sized if _is_cheap_to_generate(config) else 0
-        enough = _ENOUGH_FRESH_NEGATIVES
-    shards = _labeller(config).generate(config.generator, 2 * count, config.data.seed + _FRESH_STREAM)
-    fresh = _gathered(map(_thinned, shards), enough)
-    fresh = fresh.without(family_keys(files.read(at.LEVELS).boards))
+        count = _sized(config, sources[0], _FRESH_FOR_EACH_LEVEL, _MOST_FRESH, _FEWEST_FRESH)
+        enough = max(_ENOUGH_FRESH_NEGATIVES, _FRESH_NEGATIVES_FOR_EACH_LEVEL * config.data.levels)
+    seen = family_keys(files.read(at.LEVELS).boards)
+    if isinstance(sources[0], Lookalikes) and isinstance(sources[1], Lookalikes):
+        enough = enough and enough // 2
+        validation = _fresh_lookalikes(config, sources[0], count, enough, _FRESH_STREAM, seen)
+        seen = distinct_keys(seen, family_keys(validation.levels.boards))
+        test = _fresh_lookalikes(config, sources[1], count, enough, _FRESH_TEST_STREAM, seen)
+    else:
+        validation, test = _fresh_from_the_generator(config, sources[0], count, enough, seen)
 
-    families = family_keys(fresh.boards)
-    is_for_test = (families >> np.uint64(32)) % np.uint64(2) == 1  # by family, so that the two share no level
-    files.write(at.FRESH_VALIDATION, fresh[~is_for_test])
-    files.write(at.FRESH_TEST, fresh[is_for_test])
-    files.write(at.FRESH_FAMILIES, at.Families(distinct_keys(families)))
+    if distribution.edit_share is not None:
+        for split, made in (("validation", validation), ("test", test)):
+            check_both_classes(split, Levels.concatenate([files.read(at.TEMPLATES[split]), made.levels]))
+    files.write(at.FRESH_VALIDATION, validation.levels)
+    files.write(at.FRESH_TEST, test.levels)
+    files.write(at.FRESH_ORIGINS["validation"], at.Families(validation.origins))
+    files.write(at.FRESH_ORIGINS["test"], at.Families(test.origins))
+    fresh = Levels.concatenate([validation.levels, test.levels])
+    files.write(at.FRESH_FAMILIES, at.Families(distinct_keys(family_keys(fresh.boards))))
     if count:
         say(f"Widened validation and test with {len(fresh):,} fresh levels, {fresh.negatives:,} of them unsolvable.")
 
 
-@stage(settings=[*_GENERATING, "augment.mined_levels", "prefilter"], resources=["solver.cluster"], outputs=[at.MINED])
+def _fresh_from_the_generator(
+    config: Config, source: LevelSource, count: int, enough: int | None, seen: Words
+) -> tuple[Neighbourhoods, Neighbourhoods]:
+    labeller = _labeller(config, source, SQUAD_STATES_TO_MEASURE)
+    shards = labeller.generate(source, 2 * count, config.data.seed + _FRESH_STREAM)
+    levels = Levels.concatenate(_until((shard[_is_kept(shard)] for shard in shards), enough)).without(seen)
+    fresh = Neighbourhoods(levels, family_keys(levels.boards))
+    is_for_test = (fresh.origins >> np.uint64(32)) % np.uint64(2) == 1  # by family, so that the two share no level
+    return fresh.of(~is_for_test), fresh.of(is_for_test)
+
+
+def _fresh_lookalikes(
+    config: Config, source: Lookalikes, count: int, enough: int | None, stream: int, seen: Words
+) -> Neighbourhoods:
+    """Each comes with the family of the row that it was made from, which the intervals take into account."""
+    labeller = _labeller(config, source, SQUAD_STATES_TO_MEASURE)
+    row_families = family_keys(source.rows)
+    origins = [row_families[:0]]
+
+    def shards() -> Iterator[Levels]:
+        for start in range(0, count, SHARD_LEVELS):
+            boards, rows = source.with_origins(min(SHARD_LEVELS, count - start), config.data.seed + stream, start)
+            verdicts = labeller.label(boards)
+            shard = Levels(boards, verdicts.solvable)
+            is_kept = _is_kept(shard) & verdicts.decided & ~is_among(family_keys(boards), seen)
+            origins.append(row_families[rows[is_kept]])
+            yield shard[is_kept]
+
+    levels = Levels.concatenate(_until(shards(), enough))
+    return Neighbourhoods(levels, np.concatenate(origins)).of(first_occurrences(levels.boards))
+
+
+@stage(
+    settings=[*_GENERATING, "split"],
+    resources=["solver.cluster"],
+    inputs=[at.DISTRIBUTION, at.TEMPLATES["train"]],
+    outputs=[at.TOPPED_UP],
+)
+def top_up(config: Config, files: Files) -> None:
+    """Give a file as many training levels as a run on `data.levels` generated ones has."""
+    templates = files.read(at.TEMPLATES["train"])
+    source = files.read(at.DISTRIBUTION).source(templates)
+    wanted = round(config.data.levels * (1 - config.split.validation - config.split.test_share))
+    count = max(wanted - len(templates), 0) if isinstance(source, Lookalikes) else 0
+    shards = _labeller(config, source, SQUAD_STATES_TO_TRAIN).generate(
+        source, count, config.data.seed + _TOPPING_STREAM
+    )
+    made = Levels.concatenate(shards)
+    files.write(at.TOPPED_UP, made)
+    if count:
+        say(f"Made {len(made):,} levels like the {len(templates):,} training rows, {made.negatives:,} unsolvable.")
+
+
+@stage(
+    settings=[*_GENERATING, "augment.mined_levels", "prefilter"],
+    resources=["solver.cluster"],
+    inputs=[at.DISTRIBUTION, at.TEMPLATES["train"]],
+    outputs=[at.MINED],
+)
 def mine(config: Config, files: Files) -> None:
-    """Search newly generated levels for hard negatives to train on: unsolvable ones that the pre-filter passes."""
+    """Search new levels for hard negatives to train on: unsolvable ones that the pre-filter passes."""
+    templates = files.read(at.TEMPLATES["train"])
+    source = files.read(at.DISTRIBUTION).source(templates)
     count = config.augment.mined_levels
     enough = None
     if count is None:
-        count = min(_MINED_FOR_EACH_LEVEL * config.data.levels, _MOST_MINED) if _is_cheap_to_generate(config) else 0
-        enough = config.data.levels // 10  # behind a weak pre-filter, they would swamp the solvable levels
+        count = _sized(config, source, _MINED_FOR_EACH_LEVEL, _MOST_MINED)
+        # Behind a weak pre-filter, they would swamp the solvable levels.
+        enough = max(config.data.levels, len(templates)) // 10
 
-    shards = _labeller(config).generate(config.generator, count, config.data.seed + _MINING_STREAM)
-    mined = _gathered((_hard_negatives(shard, config.prefilter) for shard in shards), enough)[:enough]
+    shards = _labeller(config, source, SQUAD_STATES_TO_TRAIN).generate(source, count, config.data.seed + _MINING_STREAM)
+    hard_negatives = (_hard_negatives(shard, config.prefilter) for shard in shards)
+    mined = Levels.concatenate(_until(hard_negatives, enough))[:enough]
     files.write(at.MINED, mined)
     if count:
         say(f"Mined {len(mined):,} unsolvable levels that the pre-filter passes.")
@@ -86,24 +194,25 @@ def design(config: Config, files: Files) -> None:
     files.write(at.DESIGNED, levels)
 
 
-def _is_cheap_to_generate(config: Config) -> bool:
-    """A user's file may be unlike the generator's levels, and a squad takes hundreds of times as long to solve."""
-    return config.data.is_generated and config.generator.white_pieces[1] == 1
+def _sized(config: Config, source: LevelSource, for_each_level: int, most: int, fewest: int = 0) -> int:
+    """Return how many levels to draw by default. A file gets none from the generator, which may be unlike it."""
+    if not (config.data.is_generated or isinstance(source, Lookalikes)):
+        return 0
+    count = max(for_each_level * config.data.levels, fewest)
+    return min(round(count / (1 + _SQUAD_COST * source.squad_share)), most)
 
 
-def _labeller(config: Config) -> Labeller:
-    return Labeller(config.solver.budget, cluster=config.solver.cluster)
+def _labeller(config: Config, source: LevelSource, squad_states: int) -> Labeller:
+    return Labeller(budget_for(source.squad_share, config.solver.budget, squad_states), cluster=config.solver.cluster)
 
 
-def _gathered(parts: Iterable[Levels], enough_negatives: int | None) -> Levels:
-    gathered = []
+def _until(parts: Iterable[Levels], enough_negatives: int | None) -> Iterator[Levels]:
     negatives = 0
     for part in parts:
-        gathered.append(part)
+        yield part
         negatives += part.negatives
         if enough_negatives is not None and negatives >= enough_negatives:
-            break
-    return Levels.concatenate(gathered)
+            return
 
 
 def _hard_negatives(shard: Levels, rules: Prefilter) -> Levels:
@@ -111,6 +220,6 @@ def _hard_negatives(shard: Levels, rules: Prefilter) -> Levels:
     return unsolvable[~prefilter(unsolvable.boards, rules).rejected]
 
 
-def _thinned(shard: Levels) -> Levels:
-    is_early = np.arange(len(shard)) < _SOLVABLE_SHARE_KEPT * len(shard)
-    return shard[is_early | ~shard.labels]
+def _is_kept(shard: Levels) -> Flags:
+    is_early = np.arange(len(shard)) < SOLVABLE_SHARE_KEPT * len(shard)
+    return np.asarray(is_early | ~shard.labels)

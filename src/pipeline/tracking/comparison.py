@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ...ensemble.metrics import RATES
-from ...ensemble.skill import SCORE_MEASURES, Estimate
+from ...ensemble.skill import LOW_FPR_RECALL, SCORE_MEASURES, Estimate
 from ...errors import TrackingError, hint
 from .contenders import Contender, find_contenders
 from .store import connected
+
+DEFAULT_METRIC = f"validation_{LOW_FPR_RECALL}"
+SKILL_METRIC = "validation_own_skill"
 
 _SHOWN = ("validation_f1", "test_precision", "test_recall", "test_f1", "test_fpr")
 _LOWER_IS_BETTER = ("fpr", "error", "brier", "false", "seconds")
@@ -35,20 +38,18 @@ class _Metric(NamedTuple):
     split: str
     measure: str
 
-    @property
-    def is_own(self) -> bool:
-        return self.measure in SCORE_MEASURES
-
 
 _PAIRABLE = {
-    **{f"{split}_{rate}": _Metric(split, rate) for split in ("validation", "test") for rate in RATES},
+    **{
+        f"{split}_{name}": _Metric(split, name) for split in ("validation", "test") for name in (*RATES, LOW_FPR_RECALL)
+    },
     **{f"{split}_own_{name}": _Metric(split, name) for split in ("validation", "test") for name in SCORE_MEASURES},
 }
 
 
 def compare(
     names: Sequence[str] = (),
-    metric: str = "validation_own_skill",
+    metric: str = DEFAULT_METRIC,
     group: str | None = None,
     summary: bool = False,
     uri: str | None = None,
@@ -63,11 +64,18 @@ def compare(
             raise TrackingError(f"unknown metric {metric!r}. {hint(metric, contenders[0].metrics)}")
 
         # The columns that come first are the same for every metric but the decision's own.
-        metrics = list(dict.fromkeys(_SHOWN if "_own_" in metric else [metric, *_SHOWN]))
+        is_low_fpr = metric.endswith(LOW_FPR_RECALL)
+        metrics = list(dict.fromkeys(_SHOWN if is_low_fpr or "_own_" in metric else [metric, *_SHOWN]))
         teams = _by_recipe(contenders) if summary else [[contender] for contender in contenders]
-        values = [pd.Series([_value(client, each, metric) for each in team], dtype=float) for team in teams]
+        values = [_values(client, team, metric) for team in teams]
+        # Skill stands beside the low-FPR recall, and breaks its ties.
+        beside = SKILL_METRIC if is_low_fpr else metric
+        values_beside = [_values(client, team, beside) for team in teams] if is_low_fpr else values
         sign = 1 if any(word in metric and "recall" not in metric for word in _LOWER_IS_BETTER) else -1
-        order = np.argsort([sign * value.mean() for value in values], kind="stable")
+        order = np.lexsort([[sign * value.mean() for value in column] for column in (values_beside, values)])
+
+        def cells(name: str, its_values: "pd.Series[float]") -> dict[str, float]:
+            return _spread(name, its_values) if summary else {name: its_values[0]}
 
         varied = _varied_settings(contenders)
         rows = []
@@ -75,16 +83,22 @@ def compare(
             team = teams[index]
             row = _summary_row(team, metrics, varied) if summary else _run_row(team[0], metrics)
             row["member"] = team[0].member or ""
-            row |= _spread(metric, values[index]) if summary else {metric: values[index][0]}
-            rows.append({"rank": rank} | row | _against(client, team, teams[order[0]], metric))
+            row |= cells(beside, values_beside[index])
+            row |= _against(client, team, teams[order[0]], metric)
+            rows.append({"rank": rank} | row | cells(metric, values[index]))
     return Comparison(pd.DataFrame(rows), len({row["test_hash"] for row in rows}) == 1)
+
+
+def _values(client: mlflow.MlflowClient, team: list[Contender], metric: str) -> "pd.Series[float]":
+    return pd.Series([_value(client, contender, metric) for contender in team], dtype=float)
 
 
 def _value(client: mlflow.MlflowClient, contender: Contender, metric: str) -> float | None:
     if metric in contender.metrics or metric not in _PAIRABLE:
         return contender.metrics.get(metric)
     wanted = _PAIRABLE[metric]  # the run was logged without it
-    return contender.answers(client, wanted.split, wanted.is_own).estimate(wanted.measure).value
+    answers = contender.answers(client, *wanted)
+    return answers.estimate(wanted.measure).value if np.ptp(answers.labels.astype(int)) else None
 
 
 def _by_recipe(contenders: list[Contender]) -> list[list[Contender]]:
@@ -133,10 +147,10 @@ def _against(client: mlflow.MlflowClient, team: list[Contender], best: list[Cont
     shared = 0
     if wanted := _PAIRABLE.get(metric):
         for pair in _pairs(team, best):
-            ours, theirs = (contender.answers(client, wanted.split, wanted.is_own) for contender in pair)
+            ours, theirs = (contender.answers(client, *wanted) for contender in pair)
             is_same_split = np.array_equal(ours.families, theirs.families)
             ours, theirs = ours.shared_with(theirs)
-            if is_same_split or min(np.bincount(ours.labels, minlength=2)) >= _FEWEST_OF_A_CLASS:
+            if min(np.bincount(ours.labels, minlength=2)) >= (1 if is_same_split else _FEWEST_OF_A_CLASS):
                 differences.append(ours.estimate(wanted.measure) - theirs.estimate(wanted.measure))
                 shared += len(ours.labels)
     columns = ("difference", "difference_low", "difference_high", "shared_levels", "tied_with_best")

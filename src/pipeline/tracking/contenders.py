@@ -9,7 +9,9 @@ import mlflow
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
-from ...ensemble.skill import Answers
+from ...ensemble.metrics import RATES
+from ...ensemble.skill import LOW_FPR_RECALL, Answers
+from ...ensemble.voting import Voting
 from ...errors import TrackingError, hint
 from ...files import read_arrays, read_json
 from .. import layout
@@ -37,18 +39,20 @@ class Contender:
         """The seed and the fold."""
         return self.run.data.params["seed"], self.run.data.params["split.fold"]
 
-    def answers(self, client: mlflow.MlflowClient, split: str, with_fresh: bool) -> Answers:
-        """On the levels of `split`, which is "validation" or "test"."""
+    def answers(self, client: mlflow.MlflowClient, split: str, measure: str) -> Answers:
+        """Return what it takes to estimate this measure on the levels of `split`, which is "validation" or "test"."""
+        with downloaded(client, self.run, layout.REPORT) as path:
+            report = read_json(path)
         name = Path(layout.ANSWERS).name
         if name in {artifact.path for artifact in client.list_artifacts(self.run.info.run_id)}:
             with downloaded(client, self.run, name) as path:
                 saved = read_arrays(path)
         else:
-            with downloaded(client, self.run, layout.REPORT) as path:
-                thresholds = {name: member["threshold"] for name, member in read_json(path)["members"].items()}
+            thresholds = {name: member["threshold"] for name, member in report["members"].items()}
             with downloaded(client, self.run, layout.SCORES) as path:
                 saved = answers_from_scores(path, thresholds)
-        return select_answers(saved, self.member, split, with_fresh)
+        voting = Voting(**report["voting"]) if measure == LOW_FPR_RECALL else None
+        return select_answers(saved, self.member, split, with_fresh=measure not in RATES, voting=voting)
 
 
 def find_contenders(client: mlflow.MlflowClient, names: Sequence[str], as_members: bool) -> Iterator[Contender]:

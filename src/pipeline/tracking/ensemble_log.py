@@ -16,10 +16,11 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
 from ...data.reader import FEN_COLUMN, LABEL_COLUMN
+from ...ensemble.skill import LOW_FPR_RECALL
 from ...lineage import lineage_of, source_file
 from ..config import Config, flat
 from ..provenance import PACKAGE_FOLDER
-from ..reporting.summary import SKILL, aligned, leaderboard_rows, step_rows
+from ..reporting.summary import MEASURES, aligned, leaderboard_rows, step_rows
 from ..trained import Trained
 from .logbook import MODEL_NAME, PARENT_TAG, PYFUNC_NEEDS, active_run_id, labelled, log_results, named_metrics
 
@@ -42,7 +43,9 @@ def log_ensemble(config: Config, report: dict[str, Any], fitted: dict[str, Train
     log_results(report, _ENSEMBLE_PARTS, artifacts)
     client.log_inputs(parent.run_id, [dataset])
     mlflow.set_tags(tags | {"mlflow.note.content": _description(report)})
-    mlflow.log_metrics(_headline(report, report["steps"]["both"]) | _costs(fitted.values()))
+    mlflow.log_metrics(_headline(report) | _costs(fitted.values()))
+    kinds = {f"other_kinds/{name}": _recall_and_fpr(figures) for name, figures in report["other_kinds"].items()}
+    mlflow.log_metrics(named_metrics(kinds, kinds))
     if len(fitted) == 1:
         (only,) = fitted.values()
         mlflow.log_params(only.parameters)
@@ -58,13 +61,19 @@ def log_ensemble(config: Config, report: dict[str, Any], fitted: dict[str, Train
             _log_trial(client, child, f"{name} trial {number}", trial)
 
 
-def _headline(figures: dict[str, Any], decision: dict[str, Any]) -> dict[str, float]:
-    """The UI groups these by their prefix and shows them first. Its charts round to two places, hence percent."""
+def _headline(figures: dict[str, Any]) -> dict[str, float]:
+    """The UI groups some by their prefix and shows them first. Its charts round to two places, hence percent."""
     return {
+        "headline/low_fpr_recall_pct": 100 * figures["validation_wide"][LOW_FPR_RECALL],
         "headline/skill_pct": 100 * figures["validation_own"]["skill"],
-        "headline/test_recall_pct": 100 * decision["recall"],
-        "headline/test_fpr_pct": 100 * decision["fpr"],
+        "headline/test_recall_pct": 100 * figures["test_wide"]["recall"],
+        "headline/test_fpr_pct": 100 * figures["test_wide"]["fpr"],
+        **{f"{split}_{LOW_FPR_RECALL}": figures[f"{split}_wide"][LOW_FPR_RECALL] for split in ("validation", "test")},
     }
+
+
+def _recall_and_fpr(figures: dict[str, Any]) -> dict[str, float | None]:
+    return {rate: figures[rate] for rate in ("recall", "fpr")}
 
 
 def _costs(members: Iterable[Trained]) -> dict[str, float]:
@@ -72,7 +81,7 @@ def _costs(members: Iterable[Trained]) -> dict[str, float]:
 
 
 def _member_metrics(figures: dict[str, Any], fitted: Trained) -> list[Metric]:
-    values = named_metrics(figures, _MEMBER_PARTS) | _headline(figures, figures["test_wide"]) | _costs([fitted])
+    values = named_metrics(figures, _MEMBER_PARTS) | _headline(figures) | _costs([fitted])
     metrics = _at_step(values | {"threshold": figures["threshold"]}, 0)
     for epoch, losses in enumerate(fitted.losses, start=1):
         metrics += _at_step({f"{split}_loss": loss for split, loss in losses.items()}, epoch)
@@ -120,7 +129,7 @@ def _description(report: dict[str, Any]) -> str:
     paragraphs = [
         *(f"**Warning:** {warning}" for warning in report["warnings"][:5]),
         "\n".join(["```", *aligned(step_rows(report)), "```"]),
-        f"Each member without the pre-filter. {SKILL}",
+        f"{report['ensemble']['verdict']} {' '.join(MEASURES)}",
         "\n".join(["```", *aligned(leaderboard_rows(report)[:21]), "```"]),  # MLflow limits the length of a tag
     ]
     return "\n\n".join(paragraphs)

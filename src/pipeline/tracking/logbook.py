@@ -96,6 +96,8 @@ def named_metrics(report: dict[str, Any], parts: Iterable[str]) -> dict[str, flo
     metrics = {}
     for part in parts:
         for name, value in report[part].items():
+            if value is None:  # the levels lack a class
+                continue
             if name.endswith("_interval"):
                 stem = f"{part}_{name.removesuffix('_interval')}"
                 metrics[f"{stem}_low"], metrics[f"{stem}_high"] = value

@@ -16,7 +16,7 @@ from mlflow.exceptions import MlflowException
 
 from ...bundle.archive import open_archive
 from ...bundle.predictor import Bundle, load_bundle
-from ...data.labelling import Labeller
+from ...data.labelling import Labeller, budget_for
 from ...data.levels import Levels
 from ...ensemble.skill import Estimate
 from ...errors import DataError, TrackingError, hint
@@ -121,11 +121,12 @@ def promote(
     force: bool = False,
     uri: str | None = None,
     features: str | None = None,
+    generator: Generator | None = None,
 ) -> Promotion:
     """Register a run and give it the alias, unless `promotion.objections` finds any.
 
-    It and the alias's holder are scored on `levels`, by default fresh ones from the candidate's generator, less any
-    that either has seen.
+    It and the alias's holder are scored on `levels`, less any that either has seen. By default those are fresh ones
+    from `generator`, or else from the candidate's own.
     """
     if not re.fullmatch(r"[\w-]+", alias) or re.fullmatch(r"(?i)latest|v\d+", alias):
         raise TrackingError(f"{alias!r} can't be an alias: use letters, digits, - and _, and not 'latest' or 'v1'")
@@ -134,7 +135,8 @@ def promote(
         runs = [candidate, *_holder(client, alias)]
         bundles = [_bundle(client, run, features) for run in runs]
         if levels is None:
-            levels = _fresh_levels(client, candidate, min(bundle.manifest.max_fpr for bundle in bundles))
+            generator = generator or bundles[0].manifest.generator or _configured_generator(client, candidate)
+            levels = _fresh_levels(generator, min(bundle.manifest.max_fpr for bundle in bundles))
         unseen = _unseen(client, runs, levels)
         entrants = [Entrant.of(bundle, unseen) for bundle in bundles]
         found = objections(*entrants)
@@ -151,12 +153,18 @@ def _holder(client: mlflow.MlflowClient, alias: str) -> list[Run]:
     return [find_run(client, alias)] if run.info.lifecycle_stage == "active" else []
 
 
-def _fresh_levels(client: mlflow.MlflowClient, run: Run, max_fpr: float) -> Levels:
-    """Further unsolvable levels are added until the cap allows a few dozen false positives."""
+def _configured_generator(client: mlflow.MlflowClient, run: Run) -> Generator:
+    """A bundle from before format 3 doesn't hold its generator, but its run does."""
     with downloaded(client, run, "config.yaml") as path:
-        generator = Generator(**yaml.safe_load(path.read_bytes())["generator"])
+        return Generator(**yaml.safe_load(path.read_bytes())["generator"])
+
+
+def _fresh_levels(generator: Generator, max_fpr: float) -> Levels:
+    """Further unsolvable levels are added until the cap allows a few dozen false positives."""
     parts: list[Levels] = []
-    for shard in Labeller().generate(generator, _MOST_PROMOTION_LEVELS, _PROMOTION_SEED):
+    for shard in Labeller(budget_for(generator.squad_share)).generate(
+        generator, _MOST_PROMOTION_LEVELS, _PROMOTION_SEED
+    ):
         parts.append(shard if sum(map(len, parts)) < _PROMOTION_LEVELS else shard[~shard.labels])
         allowed = max_fpr * sum(part.negatives for part in parts)
         if sum(map(len, parts)) >= _PROMOTION_LEVELS and allowed >= _FALSE_POSITIVES_ALLOWED:

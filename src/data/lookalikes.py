@@ -1,0 +1,122 @@
+"""Lookalikes: new levels that are made from a file's rows, by shuffling or editing their squares."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..files import digest
+from ..game.bits import Bitboard, bit, count, each, first, fraction, scramble
+from ..game.board import BLACK, BOUNDARY, OBSTACLE, WHITE, Board, Boards, Square, checked, is_squad
+from ..game.generator import check_draw
+from ..game.jit import helper, kernel
+from ..game.position import holding
+
+MOST_EDITS = 3
+_TRIES = 8  # to get a level that has a black piece, and is not the row itself
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Lookalikes:
+    """A `LevelSource` whose every level is made from one of `rows`, drawn at random.
+
+    A shuffle deals the row's own cells to its squares again, so it keeps the board, the counts and the kinds. An edit
+    changes the row in one to three steps, so it keeps most of the arrangement too.
+    """
+
+    rows: Boards
+    edit_share: float = 0.0  # the others are shuffles
+
+    def __repr__(self) -> str:
+        return f"Lookalikes({digest(self.rows)}, {self.edit_share})"
+
+    @property
+    def squad_share(self) -> float:
+        """The share of its levels that have several white pieces."""
+        return float(is_squad(self.rows).mean())
+
+    def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
+        """Return levels number `start` to `start + levels - 1` of the seed's endless sequence."""
+        return self.with_origins(levels, seed, start)[0]
+
+    def with_origins(self, levels: int, seed: int, start: int = 0) -> tuple[Boards, NDArray[np.intp]]:
+        """Return what `generate` does, and the row that each level was made from."""
+        check_draw(levels, seed)
+        boards = np.empty((levels, 64), np.uint8)
+        origins = np.empty(levels, np.intp)
+        _make_lookalikes(checked(self.rows), self.edit_share, np.uint64(seed), start, boards, origins)
+        return boards, origins
+
+
+@kernel
+def _make_lookalikes(
+    rows: Boards, edit_share: float, seed: np.uint64, start: int, boards: Boards, origins: NDArray[np.intp]
+) -> None:
+    for index in range(len(boards)):
+        board = boards[index]
+        random, origins[index] = _below(scramble(seed) + np.uint64(start + index), len(rows))
+        row = rows[origins[index]]
+        random = scramble(random)
+        is_edited = fraction(random) < edit_share
+        for _ in range(_TRIES):
+            for square in range(64):
+                board[square] = row[square]
+            random = _edit(board, rows, random) if is_edited else _shuffle(board, random)
+            if holding(board, BLACK, OBSTACLE) and _differs(board, row):
+                break
+
+
+@helper
+def _shuffle(board: Board, random: np.uint64) -> np.uint64:
+    """Fisher and Yates's shuffle, of the squares inside the boundary."""
+    left = holding(board, 0, BOUNDARY)
+    for square in each(left):
+        random, other = _any_square(random, left)
+        board[square], board[other] = board[other], board[square]
+        left ^= bit(square)
+    return random
+
+
+@helper
+def _edit(board: Board, rows: Boards, random: np.uint64) -> np.uint64:
+    """Each step swaps two squares, or redraws one with a cell from any row. No step adds or removes a white piece."""
+    inside = holding(board, 0, BOUNDARY)
+    random, steps = _below(random, MOST_EDITS)
+    for _ in range(1 + steps):
+        random, square = _any_square(random, inside)
+        random, donor = _below(random, len(rows))
+        random, donated = _any_square(random, holding(rows[donor], 0, BOUNDARY))
+        random, other = _any_square(random, inside)
+        random, is_swap = _below(random, 2)
+        if is_swap or _is_white(board[square]) != _is_white(rows[donor, donated]):
+            board[square], board[other] = board[other], board[square]
+        else:
+            board[square] = rows[donor, donated]
+    return random
+
+
+@helper
+def _is_white(cell: int) -> bool:
+    return WHITE <= cell < BLACK
+
+
+@helper
+def _differs(board: Board, row: Board) -> bool:
+    differences = 0
+    for square in range(64):
+        differences += board[square] != row[square]
+    return differences > 0
+
+
+@helper
+def _any_square(random: np.uint64, squares: Bitboard) -> tuple[np.uint64, Square]:
+    random, skipped = _below(random, count(squares))
+    for _ in range(skipped):
+        squares &= squares - np.uint64(1)
+    return random, first(squares)
+
+
+@helper
+def _below(random: np.uint64, limit: int) -> tuple[np.uint64, int]:
+    random = scramble(random)
+    return random, int(fraction(random) * limit)
