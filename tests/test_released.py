@@ -35,6 +35,16 @@ def test_a_call_keeps_its_arguments_and_new_ones_are_optional(name, parameters):
     assert all(now[added].default is not inspect.Parameter.empty for added in list(now)[len(released) :])
 
 
+@pytest.mark.parametrize(("module", "names"), RELEASED["names"].items())
+def test_a_module_keeps_its_names(module, names):
+    assert [name for name in names.split() if not hasattr(resolve_name(module), name)] == []
+
+
+def test_compare_keeps_its_columns_in_order(smoke, cli):
+    released = RELEASED["compare_columns"].split()
+    assert list(cli("compare", "--tracking-uri", smoke.uri).rows[0])[: len(released)] == released
+
+
 def test_config_keys_files_and_targets():
     assert set(RELEASED["config_keys"].split()) <= flat(OmegaConf.to_container(compose())).keys()
     assert all(set(names.split()) <= config_files(group).keys() for group, names in RELEASED["config_files"].items())
@@ -50,7 +60,7 @@ def test_report_keys(smoke):
     for place, keys in RELEASED["report_keys"].items():
         section = smoke.report
         for key in filter(None, place.split(".")):
-            section = section[key]
+            section = section[int(key) if key.isdecimal() else key]
         assert set(keys.split()) <= section.keys()
 
 

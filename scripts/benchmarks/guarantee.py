@@ -1,6 +1,7 @@
 """How often each threshold rule breaks its FPR cap, over fresh draws of the levels that it is set on."""
 
 import argparse
+from dataclasses import replace
 
 import numpy as np
 from common import fresh_levels, print_table
@@ -33,7 +34,7 @@ def main() -> None:
     positives = np.flatnonzero(drawn.labels)[:NEGATIVES]
     for validation, calibration in np.arange(len(drawn)).reshape(DRAWS, 2, -1):
         seen = Validation(scores[validation], prefiltered[validation], drawn.labels[validation])
-        post = tuned_voting(bundle.manifest.voting.rule, member_thresholds(seen, cap), seen, cap)
+        post = tuned_voting(replace(bundle.manifest.voter(), thresholds=member_thresholds(seen, cap)), seen, cap)
         unsolvable = calibration[~drawn.labels[calibration]]
         guaranteed = with_guarantee(post, scores[unsolvable], prefiltered[unsolvable], cap, CONFIDENCE)
         for name, voting in {"post": post, "guaranteed": guaranteed}.items():

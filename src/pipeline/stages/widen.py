@@ -42,6 +42,7 @@ _MOST_FRESH = 800_000
 _ENOUGH_FRESH_NEGATIVES = 220_000  # for both together; it bounds memory where most levels are unsolvable
 _FRESH_NEGATIVES_FOR_EACH_LEVEL = 4
 _MINED_FOR_EACH_LEVEL = 60
+_MINED_FOR_EACH_LOOKALIKE = 120
 _MOST_MINED = 6_000_000
 _SQUAD_COST = 50  # a squad takes as long to label as this many other levels, even on its smaller budget
 
@@ -173,6 +174,9 @@ def mine(config: Config, files: Files) -> None:
         count = _sized(config, source, _MINED_FOR_EACH_LEVEL, _MOST_MINED)
         # Behind a weak pre-filter, they would swamp the solvable levels.
         enough = max(config.data.levels, len(templates)) // 10
+        if isinstance(source, Lookalikes):  # they vary less than generated levels, so it takes more to learn as much
+            count = _sized(config, source, _MINED_FOR_EACH_LOOKALIKE, _MOST_MINED)
+            enough *= 3
 
     shards = _labeller(config, source, SQUAD_STATES_TO_TRAIN).generate(source, count, config.data.seed + _MINING_STREAM)
     hard_negatives = (_hard_negatives(shard, config.prefilter) for shard in shards)
