@@ -11,7 +11,8 @@ name: ensemble
 seed: 42
 output_dir: null # outputs/NAME-DATE-TIME
 threads: null # all cores; a network takes one unless this is set
-workers: null # members fitted at once; one for each core
+workers: null # members fitted at once, each in a process of its own; one for each core
+memory_gb: null # a run that would need more is refused; the machine's or its container's
 device: auto
 
 data:

@@ -5,9 +5,9 @@ from contextlib import suppress
 import numpy as np
 
 from echochess import design
-from echochess.data.designed import DAILY_LIKE_FILE, TEST_FILE, designed_fens
-from echochess.data.reader import FEN_COLUMN
-from echochess.data.writer import write_table
+from echochess.data.io.reader import FEN_COLUMN
+from echochess.data.io.writer import write_table
+from echochess.data.test_sets.designed import DAILY_LIKE_FILE, TEST_FILE, designed_fens
 from echochess.errors import NoLevelError
 from echochess.game.board import OBSTACLE, is_black, is_squad
 from echochess.game.presets import preset

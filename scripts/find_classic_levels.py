@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from echochess.data.writer import write_table
+from echochess.data.io.writer import write_table
 from echochess.game.board import BLACK, EMPTY, PAWN, Board, is_black, is_white
-from echochess.game.difficulty import difficulty
+from echochess.game.difficulty.sampled import difficulty
 from echochess.game.fen import to_fen
 from echochess.game.generator import Generator
 from echochess.game.solver.api import Budget, solve_boards

@@ -1,7 +1,6 @@
 """Echo Chess: an exact solver, solvability models and a level service."""
 
 import os
-import sys
 import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -18,9 +17,9 @@ if TYPE_CHECKING:
     from .serving.picker import LevelPicker as LevelPicker
     from .serving.picker import next_level as next_level
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
-IMPORTED_AT = time.time()
+IMPORTED_AT = time.time()  # a file that has changed since then may not be the code that this process runs
 
 # These libraries call home unless told not to, and read the setting when they are imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
@@ -28,8 +27,6 @@ os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 # By default OpenMP's threads spin while they wait, which slows torch and XGBoost tenfold on a busy machine.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-if sys.platform == "darwin":  # xgboost and torch each bring an OpenMP, and two with threads can crash
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 # Imported on first use, so that `echochess --help` doesn't wait for numba.
 _HOMES = {

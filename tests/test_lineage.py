@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from echochess.lineage import lineage_of
+from echochess.runtime.source_code import reachable_code
 from tests.support import python
 
 KERNEL = """
-from echochess.game.jit import kernel
+from echochess.game.kernels.jit import kernel
 from own_constants import ANSWER
 
 @kernel
@@ -14,7 +14,7 @@ def answer():
 
 
 def test_lineage_follows_lazy_imports_and_stops_at_libraries():
-    lineage = lineage_of(["echochess.models.boosting"])
+    lineage = reachable_code(["echochess.models.boosting"])
     assert {"echochess.models.export", "echochess.game.board"} <= lineage.files.keys()
     assert "echochess.models.cnn" not in lineage.files
     assert "xgboost" in lineage.libraries

@@ -9,7 +9,7 @@ import grimp
 import pytest
 from setuptools import build_meta
 
-from echochess.pipeline.tracking.logbook import PYFUNC_NEEDS
+from echochess.pipeline.tracking.run_logging import PYFUNC_NEEDS
 from tests.support import ROOT, shell
 
 README = (ROOT / "README.md").read_text()

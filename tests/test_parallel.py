@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from echochess.parallel import one_ahead
+from echochess.runtime.parallel import one_ahead
 
 
 def test_the_next_item_is_made_while_the_caller_has_the_last_and_an_error_keeps_its_place():

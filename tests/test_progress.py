@@ -4,7 +4,7 @@ import sys
 import pytest
 import tqdm.std
 
-from echochess.progress import progress_bar, say
+from echochess.runtime.progress import progress_bar, say
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from typer.main import get_command
 
 from echochess.cli.main import application
 from echochess.game.presets import config_files
-from echochess.pipeline.composing import compose
-from echochess.pipeline.config import flat
+from echochess.pipeline.config.composing import compose
+from echochess.pipeline.config.schema import flat
 from echochess.serving.app import create_app
 from tests.support import python
 

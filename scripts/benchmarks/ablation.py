@@ -10,12 +10,12 @@ from common import fresh_levels, print_table
 
 from echochess import load_bundle
 from echochess.data.levels import Levels
-from echochess.ensemble.skill import Answers, Estimate
+from echochess.ensemble.estimates import Estimate, Predictions
 from echochess.game.symmetry import family_keys
-from echochess.pipeline import layout
-from echochess.pipeline.composing import load_config
-from echochess.pipeline.plan import ENSEMBLE
+from echochess.pipeline.config.composing import load_config
+from echochess.pipeline.engine import layout
 from echochess.pipeline.reporting.summary import in_points
+from echochess.pipeline.stages.order import ENSEMBLE
 
 SEEDS = range(5)
 BASE = [
@@ -53,7 +53,9 @@ def skills(overrides: list[str], fresh: Levels) -> list[Estimate]:
                 if stage.name not in ("plot", "publish"):
                     stage.run(config, Path(folder))
             judgement = load_bundle(Path(folder, layout.BUNDLE)).judge(fresh.boards)
-        answers = Answers(family_keys(fresh.boards), fresh.labels, judgement.scores[:, 0], judgement.decision.accepted)
+        answers = Predictions(
+            family_keys(fresh.boards), fresh.labels, judgement.scores[:, 0], judgement.decision.accepted
+        )
         found.append(answers.estimate("skill"))
     return found
 

@@ -15,12 +15,12 @@ import echochess
 from echochess.errors import NoLevelError
 from echochess.game import rules
 from echochess.game.board import OBSTACLE, is_black
+from echochess.game.difficulty.exact import measure
 from echochess.game.fen import parse_fen, parse_fens
 from echochess.game.generator import Generator
-from echochess.game.measures import measure
-from echochess.game.plain_measures import odds
 from echochess.game.symmetry import family_keys
 from echochess.serving import picker
+from tests.plain.difficulty import odds
 
 REQUESTS = [(3, False), (8, False), (8, True), (12, True), (16, True), (20, True)]
 FILTER_STATES = 300  # about what a design's candidates get

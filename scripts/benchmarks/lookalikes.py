@@ -9,15 +9,15 @@ import numpy as np
 from common import cost_of, fresh_levels, print_table
 
 from echochess import load_bundle
+from echochess.data.io.reader import FEN_COLUMN, LABEL_COLUMN
+from echochess.data.io.writer import write_table
 from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
-from echochess.data.reader import FEN_COLUMN, LABEL_COLUMN
-from echochess.data.writer import write_table
 from echochess.ensemble.metrics import rates
-from echochess.files import read_json
 from echochess.game.fen import to_fens
-from echochess.pipeline.composing import load_config
+from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.reporting.summary import with_interval
+from echochess.runtime.files import read_json
 
 GENERATORS = {"endless": "preset=endless", "daily": "preset=daily", "crowded": "generator.obstacle_share=[0.3,0.5]"}
 ROWS = 4000

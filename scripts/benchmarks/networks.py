@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from common import print_table
 
-from echochess.files import read_json
 from echochess.pipeline.reporting.canvas import canvas, save
+from echochess.runtime.files import read_json
 
 SHARED = [
     "prefilter=none",

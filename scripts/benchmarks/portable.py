@@ -9,8 +9,8 @@ import onnxruntime
 from common import fresh_levels, print_table
 
 from echochess.ensemble.metrics import rates
-from echochess.parallel import map_chunks
 from echochess.pipeline.reporting.summary import with_interval
+from echochess.runtime.parallel import map_chunks
 
 
 def main(path: Path) -> None:

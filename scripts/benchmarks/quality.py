@@ -5,7 +5,8 @@ import argparse
 from common import fresh_levels, print_table
 
 from echochess import load_bundle
-from echochess.ensemble.metrics import curve, rates
+from echochess.ensemble.metrics import rates
+from echochess.ensemble.roc import recall_at, roc_curve
 from echochess.ensemble.thresholds import percent
 from echochess.ensemble.voting import Scores, ruled_out
 from echochess.game.board import Flags
@@ -27,12 +28,12 @@ def main() -> None:
         judgement = bundle.judge(levels.boards)
         accepted = judgement.decision.accepted
         score = ruled_out(bundle.own_score(judgement), judgement.proofs.rejected)
-        points = curve(score, levels.labels)
+        roc = roc_curve(score, levels.labels)
         figures = rates(accepted, levels.labels)
         return [
             bundle.manifest.name,
             *(with_interval(figures, rate) for rate in ("recall", "fpr")),
-            *(f"{points.recall[points.fpr <= fpr].max(initial=0):.2%}" for fpr in FPRS),
+            *(f"{recall_at(fpr, roc):.2%}" for fpr in FPRS),
             f"{1 - judgement.proofs.rejected[~levels.labels].mean():.2%}",
             calibration(bundle.probability(judgement), levels.labels),
         ]

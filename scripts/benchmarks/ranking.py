@@ -9,16 +9,17 @@ from common import FRESH_SEED, print_table, seconds
 
 from echochess import load_bundle
 from echochess.data.levels import Levels
-from echochess.features import plain
 from echochess.features.sets import feature_set
 from echochess.game.board import Boards
 from echochess.game.generator import Generator
 from echochess.game.rules import grid_of
 from echochess.models.base import Examples, Task
-from echochess.pipeline import handoffs, layout
-from echochess.pipeline.composing import load_config
-from echochess.pipeline.fitting import with_extra_rows
-from echochess.pipeline.plan import ENSEMBLE
+from echochess.pipeline import artifacts
+from echochess.pipeline.config.composing import load_config
+from echochess.pipeline.engine import layout
+from echochess.pipeline.stages.order import ENSEMBLE
+from echochess.pipeline.training.fitting import with_extra_rows
+from tests.plain import features as plain
 
 
 def all_features() -> list[str]:
@@ -43,14 +44,14 @@ def ranking(folder: Path) -> list[str]:
     bundle = load_bundle(folder / layout.BUNDLE)
 
     # A run keeps only ONNX, so fit native models again on its rows.
-    train, validation = (Levels.load(folder / each.name) for each in (handoffs.AUGMENTED, handoffs.VALIDATION))
+    train, validation = (Levels.load(folder / each.name) for each in (artifacts.AUGMENTED, artifacts.VALIDATION))
     task = Task(
         *(Examples(part.boards, features.table(part.boards), part.labels) for part in (train, validation)),
         features.columns,
         config.seed,
     )
     oversampled = replace(
-        task, train=with_extra_rows(task.train, handoffs.EXTRA_ROWS.load(folder / handoffs.EXTRA_ROWS.name))
+        task, train=with_extra_rows(task.train, artifacts.EXTRA_ROWS.load(folder / artifacts.EXTRA_ROWS.name))
     )
     models = [member.build() for member in config.members.values()]
     for model, member in zip(models, config.members.values(), strict=True):

@@ -45,7 +45,10 @@ class Explanation:
 
 
 def explain_level(bundle: Bundle, fen: str) -> Explanation:
-    """Each member's score against its threshold, and what moved that score most."""
+    """Return the bundle's decision on one compoundFEN, with each member's vote and what moved its score most.
+
+    Example: `explain_level(bundle, "8/8/8/8/8/8/8/Kq6").votes[0].influences`.
+    """
     boards = parse_fen(fen)[np.newaxis]
     judgement = bundle.judge(boards)
     by_square = _square_changes(bundle.scorer, boards[0])

@@ -11,7 +11,7 @@ import onnx
 from numpy.typing import NDArray
 
 from ..features.board import Table
-from ..game.jit import helper, kernel
+from ..game.kernels.jit import helper, kernel
 
 _COLUMN = 0
 _THRESHOLD = 1

@@ -90,7 +90,7 @@ class Bundle:
         return reasons
 
     def predict(self, fens: Iterable[str] | str, threads: int | None = None) -> "pd.DataFrame":
-        """One row for each level, in order.
+        """Return a row for each of the levels in `fens`, in order. By default `threads` is all cores.
 
         `score` is the members' mean, and `votes` counts those in favour. `reason` says why a level was rejected,
         or warns of a kind of level that the models never saw. `probability` is the calibrated chance that the level
@@ -136,7 +136,11 @@ class Bundle:
 def load_bundle(path: str | Path, features: str | FeatureSet | None = None) -> Bundle:
     """Open a bundle.zip. One that is damaged or too new raises `BundleError`.
 
-    A bundle that was trained on your own feature set needs it again: pass the object, or its import path.
+    Args:
+        path: The file.
+        features: Your own feature set or its import path, if the bundle was trained on one.
+
+    Example: `load_bundle("bundle.zip").predict(["8/8/8/8/8/8/8/Kq6"])`.
     """
     features = find_features(features) if features else None
     with open_archive(path, ECHO_CHESS) as archive:

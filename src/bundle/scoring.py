@@ -12,7 +12,7 @@ from ..features.board import Table
 from ..features.sets import FeatureSet
 from ..features.views import TABLE, VIEWS, Tensors, scoring_order
 from ..game.board import Boards
-from ..parallel import map_chunks
+from ..runtime.parallel import map_chunks
 from .forest import Forest
 
 

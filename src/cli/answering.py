@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..data.reader import Rows, label_fault, parse_label
-from ..data.writer import Chunk
+from ..data.io.reader import Rows, label_fault, parse_label
+from ..data.io.writer import Chunk
+from ..game.difficulty.exact import EXACT_STATES
+from ..game.difficulty.rating import Rating, rate
 from ..game.fen import parse_fens
-from ..game.measures import EXACT_STATES
-from ..game.rating import Rating, rate
 from ..game.solver.api import Budget, Solution, Solutions, solve_boards, solve_many
 from ..game.solver.verdict import Status
 from .tables import Faults

@@ -23,7 +23,7 @@ def chosen_file(path: Path | None, tracking_uri: str | None) -> Iterator[Path]:
         return
 
     from ..pipeline.tracking.registry import export_bundle
-    from ..progress import say
+    from ..runtime.progress import say
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "bundle.zip"
@@ -52,7 +52,7 @@ def predict(
 ) -> None:
     """Score levels with a bundle."""
     from ..bundle.predictor import COLUMNS
-    from ..parallel import one_ahead
+    from ..runtime.parallel import one_ahead
     from .answering import predicted
     from .tables import Faults, read, write
 
@@ -98,7 +98,7 @@ def next_levels(
     preset: shared.Preset = None,
 ) -> None:
     """Pick certified levels for a player."""
-    from ..data.reader import FEN_COLUMN
+    from ..data.io.reader import FEN_COLUMN
     from ..game import presets
     from ..serving.picker import LevelPicker
     from .tables import write

@@ -11,7 +11,7 @@ from ..errors import ConfigError, NoLevelError
 from . import options as shared
 
 if TYPE_CHECKING:
-    from ..data.writer import Chunk
+    from ..data.io.writer import Chunk
 
 _COLUMNS = ("compoundFen", "difficulty", "solutions", "moves")
 
@@ -36,14 +36,14 @@ def design(
 ) -> None:
     """Make levels of a chosen difficulty."""
     from ..data.designing import Designer
-    from ..data.shards import forget_shards, shard_folder
+    from ..data.shards import ShardStore
     from ..game.design.brief import Brief
-    from ..progress import progress_bar
+    from ..runtime.progress import progress_bar
     from .tables import write
 
     spans = _span("--pieces", pieces), _span("--obstacles", obstacles)
     brief = Brief(bits, unique, shape or "", piece, square, kinds or "", *spans, effort)
-    designer = Designer(threads, cluster, shard_folder(out))
+    designer = Designer(threads, cluster, ShardStore.beside(out))
     shortfall = None
 
     def rows() -> Iterator["Chunk"]:
@@ -57,12 +57,12 @@ def design(
                     bar.update()
             except NoLevelError as error:
                 if not written:
-                    forget_shards(designer.folder)
+                    designer.shards.clear()
                     raise
                 shortfall = f"wrote {written:,} of {count:,} levels, and then {error}"  # they are worth keeping
 
     write(out, _COLUMNS, rows())
-    forget_shards(designer.folder)
+    designer.shards.clear()
     if shortfall:
         raise NoLevelError(shortfall)
 
@@ -88,8 +88,8 @@ def show(
     fen_column: shared.FenColumn = None,
 ) -> None:
     """Draw a level, or a contact sheet of many."""
-    from ..files import write_bytes
-    from ..progress import say
+    from ..runtime.files import write_bytes
+    from ..runtime.progress import say
     from . import showing
 
     if out and out.suffix.lower() not in (".png", ".svg"):

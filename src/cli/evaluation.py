@@ -23,7 +23,7 @@ def evaluate(
 
     It prints a JSON object, or for several bundles a list of them, each set against the most skilful.
     """
-    from ..pipeline.assessment import assess_bundles
+    from ..pipeline.reporting.assessment import assess_bundles
     from .tables import read_labelled
 
     levels, counts = read_labelled(file, fen_column, label_column)

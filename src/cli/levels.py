@@ -8,8 +8,8 @@ from ..errors import ConfigError
 from . import options as shared
 
 if TYPE_CHECKING:
+    from ..data.lookalikes import Method
     from ..game.generator import Generator, LevelSource
-    from ..pipeline.resemblance import Method
 
 _BYTES_A_LEVEL = 150  # its row, and its share of the shards that are kept until the file is whole
 
@@ -39,13 +39,13 @@ def generate(
     fen_column: shared.FenColumn = None,
 ) -> None:
     """Make solver-labelled levels."""
+    from ..data.io.reader import FEN_COLUMN, LABEL_COLUMN
     from ..data.labelling import Labeller
-    from ..data.reader import FEN_COLUMN, LABEL_COLUMN
-    from ..data.shards import shard_folder
-    from ..files import check_room
+    from ..data.shards import ShardStore
     from ..game.fen import to_fens
     from ..game.solver.api import Budget
-    from ..progress import say
+    from ..runtime.files import check_room
+    from ..runtime.progress import say
     from .tables import write
 
     if out:
@@ -54,10 +54,10 @@ def generate(
     if like and (given := [flag for flag, value in wishes.items() if value]):
         raise ConfigError(f"--like takes its boards and pieces from the file, so it can't go with {given[0]}")
     source = _like(like, lookalikes, fen_column) if like else _generator(preset, shape, kinds, piece, square)
-    labeller = Labeller(Budget(states, memory_mb), threads, cluster, shard_folder(out))
+    labeller = Labeller(Budget(states, memory_mb), threads, cluster, ShardStore.beside(out))
     batches = labeller.generate(source, count, seed)
     write(out, (FEN_COLUMN, LABEL_COLUMN), ((to_fens(batch.boards), batch.labels.tolist()) for batch in batches))
-    labeller.forget()
+    labeller.shards.clear()
     if labeller.unknown:
         say(f"{labeller.unknown:,} levels ran out of search budget, and were replaced by later ones.")
 
@@ -77,8 +77,8 @@ def _generator(
 
 
 def _like(file: str, method: "Method", fen_column: str | None) -> "LevelSource":
-    from ..pipeline.resemblance import choose_lookalikes, describe_method, resemblance_warning
-    from ..progress import say
+    from ..pipeline.evaluation.resemblance import choose_lookalikes, describe_method, resemblance_warning
+    from ..runtime.progress import say
     from .tables import read_labelled
 
     levels, _ = read_labelled(file, fen_column, None, with_labels=False)
@@ -104,10 +104,10 @@ def solve(
     out: shared.Out = None,
 ) -> None:
     """Decide levels exactly."""
-    from ..data.reader import FEN_COLUMN
+    from ..data.io.reader import FEN_COLUMN
     from ..game.solver.api import Budget
     from ..game.solver.verdict import Status
-    from ..progress import say
+    from ..runtime.progress import say
     from .answering import RATING_COLUMNS, RowSolver
     from .tables import read, write
 
@@ -130,9 +130,9 @@ def audit(
     out: shared.Out = None,
 ) -> None:
     """Check a file's labels with the solver."""
-    from ..data.reader import FEN_COLUMN
+    from ..data.io.reader import FEN_COLUMN
     from ..game.solver.api import Budget
-    from ..progress import say
+    from ..runtime.progress import say
     from .answering import RowSolver
     from .tables import read, write
 

@@ -12,8 +12,8 @@ from typer.core import TyperCommand, TyperGroup
 
 from .. import __version__
 from ..errors import EchoChessError
-from ..exits import collect_less, short_errors
-from ..plugins import plugins
+from ..runtime.exits import short_errors
+from ..runtime.plugins import plugins
 from . import bundles, designs, evaluation, levels, runs, service
 
 _COMMANDS = (
@@ -89,8 +89,6 @@ def application() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. A failure raises `SystemExit`."""
-    if arguments is None:
-        collect_less()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:

@@ -30,7 +30,7 @@ def compare(
 ) -> None:
     """Rank runs or members, with paired differences."""
     from ..pipeline.tracking import comparison
-    from ..progress import say
+    from ..runtime.progress import say
     from .tables import write
 
     table, same_data = comparison.compare(runs or (), metric, group, summary, tracking_uri, members)
@@ -76,7 +76,7 @@ def export(
 ) -> None:
     """Copy a run's bundle out of MLflow, or write it as one ONNX file."""
     from ..pipeline.tracking import registry
-    from ..progress import say
+    from ..runtime.progress import say
 
     if file_format == "bundle":
         say(f"Wrote the bundle of run {registry.export_bundle(run, out, tracking_uri)} to {out}")
@@ -86,7 +86,7 @@ def export(
 
     from ..bundle.portable.joining import single_file
     from ..bundle.predictor import load_bundle
-    from ..files import write_bytes
+    from ..runtime.files import write_bytes
 
     with tempfile.TemporaryDirectory() as folder:
         run_id = registry.export_bundle(run, Path(folder, "bundle.zip"), tracking_uri)
@@ -115,7 +115,7 @@ def promote(
     from ..game import presets
     from ..pipeline.reporting.summary import in_points, with_interval
     from ..pipeline.tracking import registry
-    from ..progress import say
+    from ..runtime.progress import say
     from .tables import read_labelled
 
     if data and preset:

@@ -28,7 +28,7 @@ def serve(
     """Run the level service and the game."""
     import uvicorn
 
-    from ..progress import say
+    from ..runtime.progress import say
     from ..serving.workers import Service
 
     with chosen_file(bundle, tracking_uri) as file:
@@ -56,8 +56,8 @@ def _listening(host: str, port: int) -> socket.socket:
 
 def export_labels(database: DatabaseFile = _DATABASE, out: shared.Out = None) -> None:
     """Write the labels from play as training data."""
-    from ..data.reader import FEN_COLUMN, LABEL_COLUMN
-    from ..progress import say
+    from ..data.io.reader import FEN_COLUMN, LABEL_COLUMN
+    from ..runtime.progress import say
     from ..serving.play.database import Database
     from .tables import write
 

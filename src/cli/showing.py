@@ -4,13 +4,13 @@ import os
 
 import numpy as np
 
-from ..game import drawing
 from ..game.board import Board, Boards
+from ..game.difficulty.rating import Rating, rate
 from ..game.fen import parse_fen, parse_fens, to_standard_fen
-from ..game.picture import Picture, tiled
-from ..game.rating import Rating, rate
+from ..game.render import drawing
+from ..game.render.picture import Picture, tiled
 from ..game.solver.api import Solution, quickest_known, solve_boards
-from ..progress import say
+from ..runtime.progress import say
 from .tables import Faults, read
 
 

@@ -5,17 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
-from ..data.cleaning import clean
+from ..data.io.cleaning import clean
+from ..data.io.decoding import naming
+from ..data.io.reader import Columns, Rows, read_rows
+from ..data.io.writer import Chunk, write_csv, write_table
 from ..data.levels import Levels
-from ..data.opening import naming
-from ..data.reader import Columns, Rows, read_rows
-from ..data.writer import Chunk, write_csv, write_table
 from ..errors import DataError
-from ..parallel import one_ahead
-from ..progress import progress_bar, say
+from ..runtime.parallel import one_ahead
+from ..runtime.progress import progress_bar, say
 
 _FAULTS_SHOWN = 10
-_TURN_SECONDS = 0.0002
 
 
 def read(
@@ -26,8 +25,6 @@ def read(
     labels: Literal["required", "ignored"] = "ignored",
 ) -> Iterator[Rows]:
     """The file's rows, in chunks. The caller adds the bad ones to `faults`, and it is an error if all of them are."""
-    # By default, a thread that comes out of a kernel would wait 5 ms for the one that reads.
-    sys.setswitchinterval(_TURN_SECONDS)
     count = 0
     with progress_bar("reading", None, " rows") as bar:
         for rows in one_ahead(read_rows(file, Columns(fen_column, label_column), labels)):

@@ -3,19 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..cluster import connected_cluster
 from ..errors import ConfigError, NoLevelError
-from ..files import digest
 from ..game.board import Board
 from ..game.design.attempts import Attempts, Design, attempt, described, finished
 from ..game.design.brief import Brief
 from ..game.symmetry import family_keys
-from .shards import run_shards
+from ..runtime.cluster import connected_cluster
+from ..runtime.files import digest
+from .shards import NO_STORE, ShardStore
 
 MAX_DESIGNED = 10**7
 PATIENCE = 24  # attempts in a row that may bring nothing new
@@ -23,7 +22,18 @@ _SHARD_ATTEMPTS = PATIENCE  # so that a hopeless brief stops after one shard
 
 
 def design(bits: float, *, count: int = 1, seed: int = 0, threads: int | None = None, **wishes: Any) -> list[Design]:
-    """Levels of `bits` to `bits + 1`. `wishes` are fields of `Brief`. It may raise `NoLevelError`."""
+    """Design levels of a chosen difficulty, or raise `NoLevelError` if the search finds too few.
+
+    Args:
+        bits: Each level has from this many bits to one more.
+        count: How many levels to make. None is a shift, flip or turn of another.
+        seed: The same seed gives the same levels, on any number of `threads`.
+        wishes: The other fields of `Brief`, such as `unique=True`, `shape="4x4"` or `pieces=(8, 12)`.
+
+    >>> (level,) = design(8, unique=True)
+    >>> int(level.difficulty), level.solutions
+    (8, 1)
+    """
     return list(Designer(threads).levels(Brief(bits, **wishes), count, seed))
 
 
@@ -33,7 +43,7 @@ class Designer:
 
     threads: int | None = None
     cluster: str | None = None  # a Dask scheduler's address, or "local:N" for N worker processes
-    folder: Path | None = None  # keeps finished shards, so that a killed job resumes
+    shards: ShardStore = NO_STORE  # keeps finished work, so that a killed job resumes
 
     def levels(self, brief: Brief, count: int, seed: int) -> Iterator[Design]:
         """The first `count` levels of the seed's sequence. None is a shift, flip or turn of another."""
@@ -48,7 +58,7 @@ class Designer:
                     (at, min(_SHARD_ATTEMPTS, stop - at)) for at in range(progress.attempts, stop, _SHARD_ATTEMPTS)
                 ]
                 jobs = [(digest(brief, seed, span), partial(attempt, brief, seed, *span)) for span in spans]
-                for shard in run_shards(jobs, Attempts, self.folder, client, self.threads):
+                for shard in self.shards.run(jobs, Attempts, client, self.threads):
                     for level in progress.new_levels(shard, self.threads):
                         yield level
                         if progress.found == count:

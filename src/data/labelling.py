@@ -3,22 +3,21 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..cluster import connected_cluster
 from ..errors import DataError
-from ..files import digest
 from ..game.board import Boards, Flags, checked, is_squad
 from ..game.generator import LevelSource
 from ..game.solver.api import DEFAULT_BUDGET, Budget
 from ..game.solver.labels import solvable_and_decided
-from ..parallel import map_chunks
-from ..progress import progress_bar
+from ..runtime.cluster import connected_cluster
+from ..runtime.files import digest
+from ..runtime.parallel import map_chunks
+from ..runtime.progress import progress_bar
 from .levels import Levels
-from .shards import forget_shards, run_shards
+from .shards import NO_STORE, ShardStore
 
 SHARD_LEVELS = 25_000
 MAX_GENERATED = 10**9
@@ -61,7 +60,7 @@ class Labeller:
     budget: Budget = DEFAULT_BUDGET
     threads: int | None = None
     cluster: str | None = None  # a Dask scheduler's address, or "local:N" for N worker processes
-    folder: Path | None = None  # keeps finished shards until `forget`, so that a killed job resumes
+    shards: ShardStore = NO_STORE  # keeps finished work, so that a killed job resumes
     unknown: int = 0  # how many levels have run out of budget so far
 
     def generate(self, generator: LevelSource, count: int, seed: int) -> Iterator[Levels]:
@@ -105,13 +104,9 @@ class Labeller:
                 shards.append(shard)
         return Shard(*map(np.concatenate, zip(*shards, strict=True)))
 
-    def forget(self) -> None:
-        """Delete the saved shards, once their rows are safely stored elsewhere."""
-        forget_shards(self.folder)
-
     def _run(self, jobs: Sequence[_Job], budget: Budget, client: Any) -> Iterator[Shard]:
         tasks = [(digest(key, budget), partial(_solve_shard, of, rows, budget)) for key, of, rows in jobs]
-        for shard in run_shards(tasks, Shard, self.folder, client, self.threads):
+        for shard in self.shards.run(tasks, Shard, client, self.threads):
             self.unknown += int(np.count_nonzero(~shard.decided))
             yield shard
 

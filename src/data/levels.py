@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..files import digest, read_arrays, write_arrays
-from ..game.bits import Words
 from ..game.board import Boards, Flags
+from ..game.kernels.bits import Words
 from ..game.symmetry import family_keys, is_among
+from ..runtime.files import digest, read_arrays, write_arrays
 
 
 @dataclass(frozen=True)

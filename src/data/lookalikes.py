@@ -1,16 +1,19 @@
 """Lookalikes: new levels that are made from a file's rows, by shuffling or editing their squares."""
 
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..files import digest
-from ..game.bits import Bitboard, bit, count, each, first, fraction, scramble
 from ..game.board import BLACK, BOUNDARY, OBSTACLE, WHITE, Board, Boards, Square, checked, is_squad
 from ..game.generator import check_draw
-from ..game.jit import helper, kernel
-from ..game.position import holding
+from ..game.kernels.bits import Bitboard, bit, count, each, first, fraction, scramble
+from ..game.kernels.jit import helper, kernel
+from ..game.kernels.position import holding
+from ..runtime.files import digest
+
+Method: TypeAlias = Literal["auto", "shuffles", "edits"]
 
 MOST_EDITS = 3
 _TRIES = 8  # to get a level that has a black piece, and is not the row itself

@@ -1,14 +1,13 @@
-"""Feature tables that stay on disk, so that only the rows in use take memory."""
+"""Feature tables that stay on disk, so that the processes of a run share one copy."""
 
-import mmap
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..files import replacing
-from ..progress import progress_bar
+from ..runtime.files import replacing
+from ..runtime.progress import progress_bar
 
 BLOCK_ROWS = 32_768
 
@@ -29,13 +28,7 @@ def write_mapped(path: Path, shape: tuple[int, int], compute: Callable[[slice], 
             bar.update(len(block))
 
 
-def read_mapped(path: Path, editable: bool = True) -> NDArray[np.float32]:
-    """Rows are read as they are used. Changing them leaves the file alone."""
-    table: NDArray[np.float32] = np.load(path, mmap_mode="c" if editable else "r")
+def read_mapped(path: Path) -> NDArray[np.float32]:
+    """Open a table whose rows are read as they are used. Changing them leaves the file alone."""
+    table: NDArray[np.float32] = np.load(path, mmap_mode="c")
     return table
-
-
-def release(table: NDArray[np.float32]) -> None:
-    """Give back the memory of a mapped table, which stays usable. An editable one keeps it, or edits would be lost."""
-    if isinstance(table.base, mmap.mmap) and not table.flags.writeable and hasattr(mmap, "MADV_DONTNEED"):
-        table.base.madvise(mmap.MADV_DONTNEED)

@@ -2,45 +2,62 @@
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
-from ..cluster import on_cluster
-from ..files import read_arrays, write_arrays
-from ..progress import say
+from ..runtime.cluster import on_cluster
+from ..runtime.files import read_arrays, write_arrays
+from ..runtime.progress import say
 
 S = TypeVar("S", bound=NamedTuple)  # of arrays
 
 
-def run_shards(
-    jobs: Sequence[tuple[str, Callable[..., S]]],
-    kind: Callable[..., S],
-    folder: Path | None,
-    client: Any,
-    threads: int | None,
-) -> Iterator[S]:
-    """The jobs' results, in order. Each job has a digest of all that decides its result, and takes `threads`."""
-    paths = [folder and folder / f"{key[:24]}.npz" for key, _ in jobs]
-    saved = [bool(path and path.exists()) for path in paths]
-    if any(saved):
-        say(f"Resuming: {sum(saved)} of {len(jobs)} shards are already done.", in_passing=True)
-    waiting = [job for (_, job), done in zip(jobs, saved, strict=True) if not done]
-    tasks = [partial(job, threads=1 if client else threads) for job in waiting]
-    fresh = on_cluster(client, tasks) if client else (task() for task in tasks)
-    for path, done in zip(paths, saved, strict=True):
-        shard = kind(**read_arrays(path)) if path and done else next(fresh)
-        if path and not done:
-            write_arrays(path, **shard._asdict())
-        yield shard
+@dataclass(frozen=True)
+class ShardStore:
+    """Keeps finished shards in a folder, each under a digest of all that decides it. With no folder it keeps none."""
+
+    folder: Path | None = None
+
+    @classmethod
+    def beside(cls, out: Path | None) -> Self:
+        """Return the store of a job that writes the file `out`."""
+        return cls(out and out.parent / f".{out.name}.shards")
+
+    def __contains__(self, key: str) -> bool:
+        return self.folder is not None and self._path(key).exists()
+
+    def load(self, key: str, kind: Callable[..., S]) -> S:
+        """Read a finished shard."""
+        return kind(**read_arrays(self._path(key)))
+
+    def save(self, key: str, shard: S) -> S:
+        """Keep a finished shard, and return it."""
+        if self.folder:
+            write_arrays(self._path(key), **shard._asdict())
+        return shard
+
+    def clear(self) -> None:
+        """Delete the shards, once their rows are safely stored elsewhere."""
+        if self.folder:
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+    def run(
+        self, jobs: Sequence[tuple[str, Callable[..., S]]], kind: Callable[..., S], client: Any, threads: int | None
+    ) -> Iterator[S]:
+        """Yield each job's shard in order, and run only the jobs that aren't done. A job takes `threads`."""
+        done = [key in self for key, _ in jobs]
+        if any(done):
+            say(f"Resuming: {sum(done)} of {len(jobs)} shards are already done.", in_passing=True)
+        waiting = [job for (_, job), is_done in zip(jobs, done, strict=True) if not is_done]
+        tasks = [partial(job, threads=1 if client else threads) for job in waiting]
+        results = on_cluster(client, tasks) if client else (task() for task in tasks)
+        for (key, _), is_done in zip(jobs, done, strict=True):
+            yield self.load(key, kind) if is_done else self.save(key, next(results))
+
+    def _path(self, key: str) -> Path:
+        return Path(self.folder or "", f"{key[:24]}.npz")
 
 
-def shard_folder(out: Path | None) -> Path | None:
-    """Where a job that writes `out` keeps its finished shards."""
-    return out and out.parent / f".{out.name}.shards"
-
-
-def forget_shards(folder: Path | None) -> None:
-    """Delete saved shards, once their rows are safely stored elsewhere."""
-    if folder:
-        shutil.rmtree(folder, ignore_errors=True)
+NO_STORE = ShardStore()

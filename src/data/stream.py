@@ -6,9 +6,9 @@ from itertools import count
 
 import numpy as np
 
-from ..game.bits import Words
 from ..game.board import Boards, Flags, piece_counts
 from ..game.generator import LevelSource
+from ..game.kernels.bits import Words
 from ..game.solver.api import Budget, solve_boards
 from ..game.symmetry import randomly_turned
 from .levels import Levels

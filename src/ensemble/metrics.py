@@ -1,24 +1,17 @@
 """Error rates with their confidence intervals. Solvable is the positive class."""
 
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.special import betaincinv
 
 from ..game.board import Flags
+from .roc import FPR_LEVELS, recall_at, roc_auc, roc_curve
 from .voting import Scores, ruled_out
 
+Figures: TypeAlias = dict[str, Any]  # by name, such as "fpr", "fpr_interval" and "false_positives"
+
 RATES = ("precision", "recall", "f1", "fpr", "error")
-FPR_LEVELS = {"recall_at_fpr_5pct": 0.05, "recall_at_fpr_1pct": 0.01, "recall_at_fpr_0.1pct": 0.001}
-
-
-class Curve(NamedTuple):
-    """Rates when accepting from each distinct score up, highest score first."""
-
-    thresholds: Scores
-    fpr: Scores
-    recall: Scores
-    precision: Scores
 
 
 def interval(hits: int, trials: int) -> list[float]:
@@ -51,35 +44,17 @@ def rates(accepted: Flags, labels: Flags) -> dict[str, Any]:
     }
 
 
-def curve(scores: Scores, labels: Flags) -> Curve:
-    """A level that scores minus infinity is never accepted, but counts in the totals."""
-    finite = np.count_nonzero(np.isfinite(scores))
-    order = np.argsort(-scores, kind="stable")[:finite]
-    last_of_score = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-    hits = labels[order].cumsum()[last_of_score]
-    accepted = last_of_score + 1
-    fpr = (accepted - hits) / max(np.count_nonzero(~labels), 1)
-    return Curve(scores[order][last_of_score], fpr, hits / max(labels.sum(), 1), hits / accepted)
-
-
-def roc_auc(scores: Scores, labels: Flags) -> float:
-    """The area under the ROC curve. Tied scores get half the credit."""
-    points = curve(scores, labels)
-    return float(np.trapezoid(np.r_[0, points.recall, 1], np.r_[0, points.fpr, 1]))
-
-
 def assess(accepted: Flags, scores: Scores, prefiltered: Flags, labels: Flags) -> dict[str, Any]:
     """The same figures for a member and for an ensemble: the decision's rates, and how good the score is."""
-    points = curve(ruled_out(scores, prefiltered), labels)
+    roc = roc_curve(ruled_out(scores, prefiltered), labels)
     chances = np.where(prefiltered, 0.0, scores)
     positives = int(labels.sum())
     figures = rates(accepted, labels)
     for name, fpr in FPR_LEVELS.items():
-        best_recall = points.recall[points.fpr <= fpr].max(initial=0)
-        figures |= proportion(name, round(best_recall * positives), positives)
+        figures |= proportion(name, round(recall_at(fpr, roc) * positives), positives)
     return figures | {
         **proportion("error_at_half", int(np.count_nonzero((chances > 0.5) != labels)), len(labels)),
-        "roc_auc": roc_auc(ruled_out(scores, prefiltered), labels),
+        "roc_auc": roc_auc(roc),
         "brier": float(np.mean((chances - labels) ** 2)),
     }
 

@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..game.bits import NOTHING, Bitboard, bit, count, each, first
 from ..game.board import KIND_NAMES, SQUARE_NAMES, Boards, Flags, checked, kind_of
-from ..game.graph import Edges, ancestors, descendants, match
-from ..game.jit import helper, kernel
-from ..game.narrowing import Scratch, link_relaxed, narrow, new_scratch
-from ..game.position import Position, boxed_in, position_of
-from ..parallel import map_chunks
+from ..game.kernels.bits import NOTHING, Bitboard, bit, count, each, first
+from ..game.kernels.graph import Edges, ancestors, descendants, match
+from ..game.kernels.jit import helper, kernel
+from ..game.kernels.narrowing import Scratch, link_relaxed, narrow, new_scratch
+from ..game.kernels.position import Position, boxed_in, position_of
+from ..runtime.parallel import map_chunks
 
 Prefilter: TypeAlias = Literal["none", "post", "graph"]
 

@@ -54,7 +54,7 @@ class Voting:
         members = len(self.thresholds)
         return self.weights or (1 / members,) * members
 
-    def without_idle_members(self) -> "Voting":
+    def without_dropped_members(self) -> "Voting":
         """Return the voting that decides the same from only the members with a weight above 0."""
         kept = np.flatnonzero(self.member_weights)
         weights = self.weights and tuple(self.weights[member] for member in kept)

@@ -6,11 +6,11 @@ All of them take polynomial time, and none runs the solver's search or its narro
 import numpy as np
 from numpy.typing import NDArray
 
-from ..game.bits import NOTHING, Words, bit, count, each, first
 from ..game.board import Boards
-from ..game.graph import Edges, Matching, ancestors, descendants, link, match, new_matching
-from ..game.jit import helper, kernel
-from ..game.position import Position, kind_at, position_of, roam, vacant
+from ..game.kernels.bits import NOTHING, Words, bit, count, each, first
+from ..game.kernels.graph import Edges, Matching, ancestors, descendants, link, match, new_matching
+from ..game.kernels.jit import helper, kernel
+from ..game.kernels.position import Position, kind_at, position_of, roam, vacant
 from .board import Table
 
 # Degrees and components are over the black pieces.

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..game.bits import NOTHING, Bitboard, Words, bit, count, each
 from ..game.board import Boards
-from ..game.graph import Edges, link
-from ..game.jit import helper, kernel
-from ..game.narrowing import Scratch, link_relaxed, narrow, new_scratch
-from ..game.position import Position, position_of
+from ..game.kernels.bits import NOTHING, Bitboard, Words, bit, count, each
+from ..game.kernels.graph import Edges, link
+from ..game.kernels.jit import helper, kernel
+from ..game.kernels.narrowing import Scratch, link_relaxed, narrow, new_scratch
+from ..game.kernels.position import Position, position_of
 from .board import Table
 
 _DEGREES = ("min", "mean", "ones", "twos", "log_sum", "log_mean")

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import ConfigError, hint
 from ..game.board import Boards, Flags, checked
-from ..parallel import map_chunks
+from ..runtime.parallel import map_chunks
 from . import board, graph, narrowed
 from .board import Table
 
@@ -25,7 +25,17 @@ class FeatureSet:
     source: str | None = None  # MODULE.NAME, for a user's own
 
     def extended(self, name: str, columns: Sequence[str], compute: Callable[[Boards], Table], version: int = 1) -> Self:
-        """A new set with more columns. `compute` takes [n, 64] boards, and gives [n, len(columns)] numbers."""
+        """Return a new set, with this one's columns and then some more.
+
+        Args:
+            name: The new set's name. A bundle records it, with `version`.
+            columns: The names of the added columns.
+            compute: Takes [n, 64] boards, and gives [n, len(columns)] numbers.
+            version: Raise it whenever a column changes its meaning.
+
+        >>> feature_set("post").extended("corner", ["a1"], lambda boards: boards[:, 0]).columns[-1]
+        'a1'
+        """
         return type(self)(name, version, (*self.columns, *columns), (*self.parts, compute))
 
     @property
@@ -34,7 +44,7 @@ class FeatureSet:
         return np.array([column in board.CATEGORICAL for column in self.columns])
 
     def table(self, boards: Boards, threads: int | None = None) -> Table:
-        """[level, column]. Training and prediction both call this."""
+        """Return the features as [level, column]. Training and prediction both call this."""
         table = np.empty((len(boards), len(self.columns)), np.float32)
 
         def fill(rows: slice) -> None:
@@ -64,7 +74,7 @@ FEATURE_SETS = (
 
 
 def feature_set(name: str, version: int | None = None) -> FeatureSet:
-    """The given version, or else the newest. Raises `KeyError` if there is no such set."""
+    """Return our set of this name, such as "graph", in its newest `version` by default. It may raise `KeyError`."""
     for candidate in reversed(FEATURE_SETS):
         if candidate.name == name and version in (None, candidate.version):
             return candidate

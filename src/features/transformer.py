@@ -17,18 +17,21 @@ class LevelFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     `features` is "post", "graph", "narrowed", or your own feature set. The input is a list or a Series of levels, or
     a table with one column or a `compoundFen` column.
+
+    >>> LevelFeatures("post").transform(["8/8/8/8/8/8/8/Kq6"])["black_queens"].tolist()
+    [1.0]
     """
 
     def __init__(self, features: str | FeatureSet = "graph") -> None:
         self.features = features
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803
-        """Only checks `features`."""
+        """Check `features`. There is nothing to learn."""
         find_features(self.features)
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:  # noqa: N803
-        """One row for each level. A malformed level raises `LevelError`."""
+        """Return one row for each level. A malformed level raises `LevelError`."""
         table = pd.DataFrame([X] if isinstance(X, str) else X)
         if table.shape[1] > 1 and "compoundFen" not in table:
             raise LevelError(f"expected one column, or a compoundFen column, and found {list(table.columns)}")

@@ -7,11 +7,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..game.bits import Words, bit, count, each
 from ..game.board import CELL_LETTERS, Boards, checked, piece_counts
 from ..game.fen import TAIL, to_fens
-from ..game.jit import kernel
-from ..game.position import kind_at, position_of
+from ..game.kernels.bits import Words, bit, count, each
+from ..game.kernels.jit import kernel
+from ..game.kernels.position import kind_at, position_of
 from .graph import capture_graphs
 from .narrowed import narrowed_graphs
 

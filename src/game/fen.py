@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import LevelError
 from .board import BLACK, CELL_LETTERS, EMPTY, OBSTACLE, WHITE, Board, Boards, Flags, checked, is_white
-from .jit import helper, kernel
+from .kernels.jit import helper, kernel
 
 TAIL = " w - - 0 1"
 

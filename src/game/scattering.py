@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .bits import NOTHING, Bitboard, Words, bit, count, each, fraction, scramble
 from .board import BLACK, EMPTY, OBSTACLE, WHITE, Board, Boards, Flags
-from .jit import helper, kernel
+from .kernels.bits import NOTHING, Bitboard, Words, bit, count, each, fraction, scramble
+from .kernels.jit import helper, kernel
 
 Numbers = NDArray[np.float64]
 

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..parallel import map_chunks
-from .bits import Words, each, scramble
+from ..runtime.parallel import map_chunks
 from .board import BOUNDARY, Boards, Flags, checked, has_pawn
-from .jit import kernel
-from .position import holding
+from .kernels.bits import Words, each, scramble
+from .kernels.jit import kernel
+from .kernels.position import holding
 from .shapes import REGIONS, region_codes
 
 Rows = NDArray[np.intp]

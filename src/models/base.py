@@ -24,12 +24,6 @@ class Examples:
     table: Table
     labels: Flags
     copies: NDArray[np.int64] | None = None  # how often each row counts; only a model that `counts_copies` gets this
-    # What one member has worked out about these very rows, for another to use.
-    notes: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
-
-
-def _one_core() -> int:
-    return 1
 
 
 @dataclass(frozen=True)
@@ -46,8 +40,10 @@ class Task:
     minutes: float = math.inf  # for a network
     stream: Stream | None = None  # if there is one, a network draws its batches from it
     table_of: Callable[[Boards], Table] | None = None  # the features of the stream's levels
-    # A model whose result doesn't depend on its threads may use this many. It grows as other members finish.
-    free_cores: Callable[[], int] = field(default=_one_core, repr=False)
+
+    def free_cores(self) -> int:
+        """Return `threads`. It is here for the models that were written to call it."""
+        return self.threads
 
 
 @dataclass
@@ -61,25 +57,29 @@ class Insights:
 
 @dataclass
 class Model(ABC):
-    """Subclasses are dataclasses whose fields are their hyperparameters, which the config is checked against."""
+    """A family of models. docs/extending.md has an example.
+
+    A subclass is a dataclass whose fields are its hyperparameters, and the config is checked against those.
+    """
 
     needs_real_boards: ClassVar[bool] = False  # then it can't learn from interpolated rows
-    is_network: ClassVar[bool] = False  # then it uses torch, whose state belongs to the whole process
+    is_network: ClassVar[bool] = False  # then it has a device and a time budget, and may use the stream
     counts_copies: ClassVar[bool] = False  # then oversampling gives it `Examples.copies`, in place of repeated rows
+    bytes_a_row: ClassVar[int] = 2000  # about how much memory it takes to fit each training row
     view = TABLE  # the input of its ONNX graph; see `features.views`
 
     def hyperparameters(self) -> dict[str, Any]:
-        """For MLflow and the manifest."""
+        """Return the settings that MLflow and the manifest record."""
         return asdict(self)
 
     @abstractmethod
     def fit(self, task: Task) -> Insights:
-        """Learn from `task.train`."""
+        """Learn from `task.train`, and return what there is to plot."""
 
     @abstractmethod
     def score(self, boards: Boards, table: Table) -> NDArray[Any]:
-        """For each level, the chance that it is solvable."""
+        """Return the chance that each level is solvable. The levels come both as boards and as features."""
 
     @abstractmethod
     def to_onnx(self) -> bytes:
-        """A graph whose last output has that chance in its last column."""
+        """Return an ONNX graph that takes the model's `view`, and has that chance in its last output's last column."""

@@ -22,6 +22,7 @@ class BoostedTrees(Model):
     """XGBoost."""
 
     counts_copies = True
+    bytes_a_row = 250
 
     trees: PositiveInt = 100
     depth: PositiveInt = 6
@@ -43,7 +44,7 @@ class BoostedTrees(Model):
         return Insights(dict(zip(names, self._booster.feature_importances_.tolist(), strict=True)))
 
     def _boost(self, task: Task) -> None:
-        from .xgboost_fitting import fit_in_blocks
+        from .backends.xgboost_fitting import fit_in_blocks
 
         negatives, positives = np.bincount(task.train.labels, task.train.copies, minlength=2)
         self._booster = fit_in_blocks(

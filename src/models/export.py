@@ -14,7 +14,10 @@ ML_OPSET = 3
 
 
 def sklearn_to_onnx(estimator: Any) -> onnx.ModelProto:
-    """Any fitted classifier or pipeline that skl2onnx knows."""
+    """Convert a fitted classifier or pipeline that skl2onnx knows to a graph whose input is the feature table.
+
+    Example, as the body of `Model.to_onnx`: `return serialised(sklearn_to_onnx(self._forest))`.
+    """
     from skl2onnx import convert_sklearn
     from skl2onnx.common.data_types import FloatTensorType
 
@@ -29,7 +32,7 @@ def sklearn_to_onnx(estimator: Any) -> onnx.ModelProto:
 
 
 def forest_to_onnx(forest: Any) -> onnx.ModelProto:
-    """The same graph for a two-class random forest. skl2onnx visits each node in Python, which takes seconds."""
+    """Convert a two-class random forest. skl2onnx visits each node in Python, and takes over 30 times as long."""
     trees = [estimator.tree_ for estimator in forest.estimators_]
     tree_ids = np.repeat(np.arange(len(trees)), [tree.node_count for tree in trees])
     node_ids = np.concatenate([np.arange(tree.node_count) for tree in trees])
@@ -70,7 +73,13 @@ def forest_to_onnx(forest: Any) -> onnx.ModelProto:
 
 
 def serialised(model: onnx.ModelProto, columns: Sequence[int] | None = None, width: int = 0) -> bytes:
-    """With `columns`, the graph takes a table of the full `width` and picks its own columns from it."""
+    """Return a graph as bytes that are the same from run to run, which is what `Model.to_onnx` must give.
+
+    Args:
+        model: The graph.
+        columns: The columns that the model was fitted on, if not all. The graph then picks them for itself.
+        width: How many columns the whole table has. It is needed with `columns`.
+    """
     if columns is not None:
         graph = model.graph
         for node in graph.node:

@@ -9,12 +9,8 @@ from pydantic import PositiveInt
 
 from ..features.board import Table
 from ..game.board import Boards
-from ..progress import progress_bar
 from .base import Insights, Model, Task
 from .export import forest_to_onnx, serialised
-
-_TREES_A_THREAD = 10
-_MOST_STEPS = 20
 
 
 @dataclass
@@ -29,14 +25,11 @@ class RandomForest(Model):
         table = task.train.table
         self._width = len(task.columns)
         self._columns = np.arange(len(task.columns))
-        recipe = (type(self), repr(self.hyperparameters() | {"min_importance": None}), task.seed)
-        if self.min_importance is None or recipe not in task.train.notes:  # the plain forest may have been there
-            self._forest = self._grown(table, task)
-            task.train.notes[recipe] = self._forest.feature_importances_
+        self._forest = self._fitted(table, task)
         if self.min_importance is not None:
-            importance = task.train.notes[recipe]
+            importance = self._forest.feature_importances_
             self._columns = np.flatnonzero((importance > self.min_importance) | (importance == importance.max()))
-            self._forest = self._grown(table[:, self._columns], task)
+            self._forest = self._fitted(table[:, self._columns], task)
         names = [task.columns[column] for column in self._columns]
         return Insights(dict(zip(names, self._forest.feature_importances_.tolist(), strict=True)))
 
@@ -45,21 +38,10 @@ class RandomForest(Model):
 
         return RandomForestClassifier(**settings)
 
-    def _grown(self, table: Table, task: Task) -> Any:
-        """In parts, to show progress and take up idle cores. One random stream seeds them as it would a single fit."""
-        labels = task.train.labels.astype(int)
-        settings = {"min_samples_leaf": self.min_leaf, "random_state": np.random.RandomState(task.seed)}
-        trees: list[Any] = []
-        with progress_bar("growing", self.trees, " trees") as bar:
-            while len(trees) < self.trees:
-                threads = max(task.threads, task.free_cores())
-                step = max(_TREES_A_THREAD * threads, self.trees // _MOST_STEPS)
-                more = min(step, self.trees - len(trees))
-                forest = self._new_forest(n_estimators=more, n_jobs=threads, **settings).fit(table, labels)
-                trees += forest.estimators_
-                bar.update(more)
-        forest.estimators_ = trees
-        return forest.set_params(n_estimators=self.trees, n_jobs=1)  # threads would add up the trees in a varying order
+    def _fitted(self, table: Table, task: Task) -> Any:
+        settings = {"n_estimators": self.trees, "min_samples_leaf": self.min_leaf, "random_state": task.seed}
+        forest = self._new_forest(n_jobs=task.threads, **settings).fit(table, task.train.labels.astype(int))
+        return forest.set_params(n_jobs=1)  # threads would add up the trees' scores in a varying order
 
     def score(self, boards: Boards, table: Table) -> NDArray[Any]:
         return np.asarray(self._forest.predict_proba(table[:, self._columns])[:, 1])

@@ -1,6 +1,6 @@
 """Message-passing networks on the capture graph. They are blind to shifts, flips and turns by construction."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import torch
 from pydantic import PositiveFloat, PositiveInt
@@ -24,7 +24,7 @@ class GraphNet(Network):
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 0.003
     patience: PositiveInt | None = 4
-    muon: bool = field(default=False, repr=False)  # checkpoints are keyed by the repr, and those of 0.1.0 lack this
+    muon: bool = False
 
     def build(self, task: Task) -> tuple[nn.Module, Schedule]:
         self.view = "capture_graph"

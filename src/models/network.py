@@ -1,6 +1,5 @@
 """What the neural members have in common: fitting to labels, scoring, and ONNX export."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,11 +15,11 @@ from ..data.levels import Levels
 from ..errors import ConfigError, hint
 from ..features.board import Table
 from ..features.views import TABLE, VIEWS, scoring_order
-from ..files import digest
 from ..game.board import Boards
 from ..game.generator import Generator
+from ..runtime.files import digest
+from .backends.torch_export import network_to_onnx
 from .base import Examples, Insights, Model, Task
-from .torch_export import network_to_onnx
 from .torch_loop import Checkpoint, Schedule, pick_device, train_network
 
 _SCORING_BATCH = 512
@@ -32,6 +31,7 @@ class Network(Model):
 
     needs_real_boards = True
     is_network = True
+    bytes_a_row = 250
     # For each input, the axes whose size varies. By default that is the first alone, which counts the levels.
     free_axes: ClassVar[dict[str, tuple[int, ...]]] = {"nodes": (0, 1), "edges": (0, 2, 3)}
 
@@ -40,7 +40,7 @@ class Network(Model):
         """Return the untrained module. To learn from something other than the feature table, set `view` too."""
 
     def muon_layers(self, module: nn.Module) -> nn.Module | None:
-        """The part of the built module whose matrices Muon trains. Adam trains the rest, and by default all."""
+        """Return the part of the module whose matrices Muon trains. Adam trains the rest, and by default all."""
         return None
 
     def fit(self, task: Task) -> Insights:
@@ -97,9 +97,7 @@ class Network(Model):
         stream = (
             [type(task.stream), task.stream.generator, task.stream.seed, task.stream.held_out] if task.stream else []
         )
-        limit = [task.minutes] if math.isfinite(task.minutes) else []
-        muon = [] if self.muon_layers(self._module) is None else ["muon"]
-        return digest(self, task.seed, *data, *tables, *stream, *limit, *muon)
+        return digest(self, self._module, task.seed, task.minutes, *data, *tables, *stream)
 
     def _inputs(self, boards: Boards, table: Table, rows: NDArray[np.int64] | slice) -> dict[str, torch.Tensor]:
         arrays = {TABLE: table[rows].copy()} if self.view == TABLE else VIEWS[self.view](boards[rows])

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from torch import nn
 
 from ..errors import ConfigError
-from ..files import write_bytes
-from ..progress import progress_bar, say
-from .muon import Muon
+from ..runtime.files import write_bytes
+from ..runtime.progress import progress_bar, say
+from .backends.muon import Muon
 
 
 @dataclass(frozen=True)
@@ -155,5 +155,5 @@ def _load(checkpoint: Checkpoint) -> dict[str, Any] | None:
     saved: dict[str, Any] = torch.load(checkpoint.path, map_location="cpu", weights_only=True)
     if saved["key"] == checkpoint.key:
         return saved
-    say("The checkpoint is for other data or settings, so training starts afresh.")
+    say("The checkpoint is for other data, settings or code, so training starts afresh.")
     return None

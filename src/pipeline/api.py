@@ -6,15 +6,19 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import ConfigError
-from ..files import digest, write_bytes
-from .composing import load_config, quoted
+from ..runtime.files import digest, write_bytes
+from .config.composing import load_config, quoted
 from .runner import Result, run
 
 
 def train(*overrides: str, data: str | os.PathLike[str] | pd.DataFrame | None = None) -> Result:
     """Train as `python -m train OVERRIDES` does, and return the run's `report`, `bundle` and `run_id`.
 
-    `data` is a level file, or a DataFrame with the same columns, of which a copy is kept in outputs/dataframes.
+    Args:
+        overrides: Settings, as on the command line.
+        data: A level file, or a DataFrame with the same columns, of which a copy is kept in outputs/dataframes.
+
+    Example: `train("+experiment=xgb", "seed=1", data="levels.csv").bundle.predict(fens)`.
     """
     if not all(isinstance(override, str) for override in overrides):
         raise ConfigError('overrides are text, such as "+experiment=xgb"; pass levels as data=...')

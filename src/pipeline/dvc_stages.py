@@ -10,16 +10,15 @@ from typing import Any
 
 import yaml
 
-from ..exits import short_errors
-from ..files import digest, read_json, write_bytes, write_json
-from ..lineage import lineage_of
-from ..progress import say
-from . import layout
-from .cache import PLUMBING
-from .config import Config
-from .plan import ENSEMBLE
-from .provenance import PACKAGE_FOLDER
-from .stage import Stage, named_modules
+from ..runtime.exits import short_errors
+from ..runtime.files import digest, read_json, write_bytes, write_json
+from ..runtime.progress import say
+from ..runtime.source_code import reachable_files
+from .config.schema import Config
+from .engine import layout
+from .engine.provenance import PACKAGE_FOLDER
+from .engine.stage import Stage, named_modules
+from .stages.order import ENSEMBLE
 
 ROOT = Path("outputs/dvc")
 PARAMETERS = Path("params.yaml")
@@ -28,15 +27,17 @@ _COMMAND = "python -m echochess.pipeline.dvc_stages"
 _SETTINGS = ROOT / "settings"
 _WHOLE_CONFIG = _SETTINGS / "config.json"
 _MIRROR_NOTICE = "# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum:"
-# Listed whole: the first is under every stage, the second is loaded by name, and the third has templates.
-_FOLDERS = ("src/game", "src/models", "src/pipeline/reporting")
+# These only carry settings and files about. What they import is not a stage's code.
+_PLUMBING = [f"{__package__}.{name}" for name in ("artifacts", "config.schema", "engine.cache", "engine.stage")]
+# Listed whole: the first three are under every stage, models are loaded by name, and the others hold data files.
+_FOLDERS = ("game", "runtime", "pipeline/engine", "models", "pipeline/reporting", "data/test_sets")
 
 
 def configure() -> None:
     """Take the config from params.yaml if a person or `dvc exp run` has changed that, and else from conf/."""
     from omegaconf import DictConfig
 
-    from .composing import explained_config_errors, resolved
+    from .config.composing import explained_config_errors, resolved
 
     text = PARAMETERS.read_text("utf-8")
     values = yaml.safe_load(text)
@@ -53,7 +54,7 @@ def configure() -> None:
         say(f"Warning: {config.data.path} is outside data/, so DVC won't notice when it changes.")
     if Path("src").resolve() != PACKAGE_FOLDER.resolve():
         say(f"Warning: this environment runs the code in {PACKAGE_FOLDER}, not the code in this folder's src/.")
-    for path in lineage_of(named_modules(config)).files.values():
+    for path in reachable_files(named_modules(config)).values():
         if not path.is_relative_to(PACKAGE_FOLDER):
             say(f"Warning: {path} is outside src/, so DVC won't notice when it changes.")
     write_json(_WHOLE_CONFIG, config.model_dump(mode="json"))
@@ -65,7 +66,7 @@ def composed_parameters() -> Any:
     """What conf/ gives with no overrides."""
     from omegaconf import OmegaConf
 
-    from .composing import compose, explained_config_errors
+    from .config.composing import compose, explained_config_errors
 
     with explained_config_errors(()):
         return OmegaConf.to_container(compose())
@@ -86,10 +87,10 @@ def run_stage(stage: Stage) -> None:
         return
 
     from .runner import announced
-    from .tracking.logbook import tracked_run
+    from .tracking.run_logging import tracked_run
 
     config = Config.model_validate(values)
-    with tracked_run(config):
+    with tracked_run(config, ENSEMBLE.role):
         stage.run(config, ROOT)
     announced(config, ROOT)
 
@@ -105,8 +106,8 @@ def pipeline_file() -> str:
         }
     }
     for stage in ENSEMBLE.stages():
-        inputs = [_settings_file(stage), *(ROOT / place.name for place in stage.inputs)]
-        outputs = [(ROOT / place.name).as_posix() for place in stage.outputs]
+        inputs = [_settings_file(stage), *(ROOT / artifact.name for artifact in stage.inputs)]
+        outputs = [(ROOT / artifact.name).as_posix() for artifact in stage.outputs]
         stages[stage.name] = {
             "cmd": f"{_COMMAND} {stage.name}",
             "deps": [*_code_of(stage), *(path.as_posix() for path in inputs)],
@@ -122,15 +123,15 @@ def _settings_file(stage: Stage) -> Path:
 
 
 def _code_of(stage: Stage) -> list[str]:
-    files = lineage_of([stage.function.__module__], PLUMBING).files.values()
+    files = reachable_files([stage.function.__module__], _PLUMBING).values()
     paths = [f"src/{file.relative_to(PACKAGE_FOLDER).as_posix()}" for file in files if file.name != "__init__.py"]
     return sorted({_listed_as(path) for path in paths})
 
 
 def _listed_as(path: str) -> str:
     for folder in _FOLDERS:
-        if path.startswith(f"{folder}/"):
-            return folder
+        if path.startswith(f"src/{folder}/"):
+            return f"src/{folder}"
     return path
 
 

@@ -12,16 +12,15 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from ..errors import EchoChessError
-from ..exits import collect_less, describe, short_errors
-from ..files import read_json
-from ..progress import say
-from . import layout
-from .composing import CONFIG_MODULE, as_typed, explained_config_errors, key_of, resolved
+from ..runtime.exits import describe, short_errors
+from ..runtime.files import read_json
+from ..runtime.progress import say
+from .config.composing import CONFIG_MODULE, as_typed, explained_config_errors, key_of, resolved
+from .engine import layout
 
 
 def main() -> None:
     """Train with the overrides in `sys.argv`."""
-    collect_less()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and leaves the wording to us
     sweep = bool({"-m", "--multirun"} & {*sys.argv})
     sys.argv[1:] = [as_typed(argument, sweep) for argument in sys.argv[1:]]
@@ -50,7 +49,7 @@ def _job(composed: DictConfig) -> None:
 def _train(composed: DictConfig, overrides: Sequence[str], job: str | None = None) -> None:
     config = resolved(composed, overrides)
 
-    from .runner import is_finished, run  # after the check, so that a typo doesn't wait for MLflow to load
+    from .runner import is_finished, run
 
     if job and is_finished(config):
         say(f"{job} is already done, in {config.output_dir}")

@@ -15,18 +15,22 @@ from filelock import FileLock, Timeout
 
 from ..bundle.predictor import Bundle, load_bundle
 from ..errors import ConfigError, TrackingError
-from ..files import read_json, write_json
-from ..lineage import lineage_of
-from ..progress import say
-from ..signals import stoppable
-from . import handoffs, layout
-from .config import RunSettings
-from .reporting.summary import say_where
-from .stage import file_identity, named_modules
-from .tracking.logbook import tracked_run
+from ..runtime.files import read_json, write_json
+from ..runtime.plugins import plugins
+from ..runtime.progress import say
+from ..runtime.signals import stoppable
+from . import artifacts
+from .config.schema import RunSettings
+from .config.unused_settings import unused_settings
+from .engine import layout
+from .engine.fingerprint import Source
+from .engine.plan import Plan
+from .engine.stage import file_identity, named_modules
+from .stages.order import ENSEMBLE
+from .tracking.run_logging import tracked_run
+from .tracking.store import how_to_open
 
 _LOCK = f"{layout.WORK}/run.lock"
-_NOT_THE_RESULT = {"output_dir", "tracking", "overrides", "cache", "workers"}
 
 
 @dataclass(frozen=True)
@@ -53,14 +57,15 @@ class Result:
 
 def run(config: RunSettings) -> Result:
     """Train, log to MLflow, and print a summary."""
-    for warning in config.idle_warnings():  # now, while stopping still saves time
+    for warning in unused_settings(config):  # now, while stopping still saves time
         say(f"Warning: {warning}")
-    stages = config.plan.stages()
+    plan = plan_for(config)
+    stages = plan.stages()
     root = Path(config.output_dir).expanduser() if config.output_dir else _new_folder(config.name)
-    with _claimed(root, [place.name for stage in stages for place in stage.outputs]):
+    with _claimed(root, [artifact.name for stage in stages for artifact in stage.outputs]):
         write_json(root / layout.SETTINGS, {"group": config.tracking.group, "settings": _settings(config)})
         try:
-            with tracked_run(config), stoppable() as check_signals:
+            with tracked_run(config, plan.role), stoppable() as check_signals:
                 for number, stage in enumerate(stages, start=1):
                     check_signals()
                     stage.run(config, root, f"[{number}/{len(stages)}] {stage.name.replace('_', ' ')}")
@@ -74,18 +79,25 @@ def run(config: RunSettings) -> Result:
                 ) from error
             raise
     shutil.rmtree(root / layout.SCRATCH, ignore_errors=True)
-    for table in handoffs.TABLES:  # large, and quick to compute again
+    for table in artifacts.TABLES:  # large, and quick to compute again
         (root / table.name).unlink(missing_ok=True)
     return announced(config, root)
+
+
+def plan_for(config: RunSettings) -> Plan:
+    """Return the plan of the plug-in whose section the config has, or else the ensemble's."""
+    plans = (resolve_name(plan) for section, plan in plugins("plans").items() if hasattr(config, section))
+    return next(plans, ENSEMBLE)
 
 
 def announced(config: RunSettings, root: Path) -> Result:
     """Print the summary of the finished run in `root`."""
     report = read_json(root / layout.REPORT)
-    print("\n".join(resolve_name(config.plan.summary)(report)), flush=True)
+    print("\n".join(resolve_name(plan_for(config).summary)(report)), flush=True)
     for warning in report.get("warnings", ()):
         say(f"Warning: {warning}")
-    say_where(report["run_id"], root, config.tracking.uri)
+    say(f"Run {report['run_id']}. Its {layout.BUNDLE}, {layout.REPORT_HTML} and {layout.REPORT} are in {root}")
+    say(how_to_open(config.tracking.uri))
     return Result(report, root.resolve())
 
 
@@ -98,11 +110,10 @@ def is_finished(config: RunSettings) -> bool:
 
 
 def _settings(config: RunSettings) -> dict[str, Any]:
-    """With the content of the level file, and of the code that the config names."""
-    settings = config.model_dump(mode="json", exclude=_NOT_THE_RESULT)
+    """Return what decides the run: its settings, the content of its level file, and its code."""
     path = Path(config.data.path or "").expanduser()
     data = file_identity(path) if config.data.path else None
-    return settings | {"data_file": data, "code": lineage_of(named_modules(config)).digest()}
+    return config.deciding_settings() | {"data_file": data, "code": Source.on_disk(named_modules(config)).digest}
 
 
 def _new_folder(name: str) -> Path:

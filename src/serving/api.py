@@ -14,12 +14,12 @@ from ..data.designing import Designer
 from ..ensemble.prefilter import prefilter
 from ..errors import ConfigError
 from ..game.design.brief import Brief
+from ..game.difficulty.rating import rate
 from ..game.fen import parse_fen
-from ..game.rating import rate
 from ..game.rules import grid_of, replay
 from ..game.solver.api import Budget, Solution, solve_boards, solve_many
 from ..game.solver.verdict import Status
-from ..parallel import checkpoint
+from ..runtime.parallel import checkpoint
 from . import limits
 from .limits import check_limit
 from .picker import Band, LevelPicker

@@ -13,8 +13,8 @@ from fastapi_offline import FastAPIOffline
 from .. import __version__
 from ..bundle.predictor import Bundle
 from ..errors import EchoChessError
-from ..game.drawing import piece_sprites
 from ..game.generator import Generator
+from ..game.render.drawing import piece_sprites
 from .api import inspect_level, service_routes
 from .limits import RETRY_AFTER, BodyLimit
 from .picker import LevelPicker

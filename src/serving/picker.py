@@ -13,13 +13,13 @@ from ..data.labelling import SQUAD_STATES_TO_TRAIN, budget_for
 from ..errors import ConfigError, NoLevelError, hint
 from ..game.board import Board, Boards, start_in_words
 from ..game.design.brief import Brief
-from ..game.difficulty import difficulty
+from ..game.difficulty.exact import measure
+from ..game.difficulty.sampled import difficulty
 from ..game.fen import parse_fen, to_fen
 from ..game.generator import Generator
-from ..game.measures import measure
 from ..game.shapes import regions_of
 from ..game.solver.api import Budget, Solutions, solve_boards, solve_generated
-from ..parallel import checkpoint
+from ..runtime.parallel import checkpoint
 
 Band: TypeAlias = Literal["easy", "medium", "hard"]
 Strategy: TypeAlias = Literal["certified", "post", "solver"]
@@ -51,9 +51,15 @@ class Pick(NamedTuple):
 class LevelPicker:
     """A seeded stream of levels that doesn't repeat itself. Safe to share between threads.
 
-    `certified` tries the model's accepted candidates in random order, since always taking the top score drifts
-    to big, open boards. `post` is the published method, which does just that and trusts the model. `solver`
-    uses no model. The levels come from `generator`, or else they are like the ones that the bundle was trained on.
+    Args:
+        bundle: The model that must accept each level. The `solver` strategy needs none.
+        strategy: `certified` tries the model's accepted candidates in random order, since always taking the top score
+            drifts to big, open boards. `post` is the published method, which does just that. `solver` uses no model.
+        seed: Makes the stream repeatable.
+        generator: Where the levels come from. By default they are like the ones that the bundle was trained on.
+
+    >>> LevelPicker(strategy="solver", seed=0).pick("N", "c3", "hard").moves[0][:2]
+    'c3'
     """
 
     def __init__(
@@ -94,9 +100,9 @@ class LevelPicker:
         return BANDS[int(self.band_edges.searchsorted(bits))]
 
     def pick(self, piece: str | None = None, square: str | None = None, band: str | float | None = None) -> Pick:
-        """A level that starts with `piece` on `square`. Raises `NoLevelError` if it finds none.
+        """Return a level that starts with `piece` on `square`, or raise `NoLevelError` if none can be found.
 
-        A number in place of a band asks for that many bits, or up to one more, by the exact measure.
+        `band` is "easy", "medium" or "hard". A number asks for that many bits, or up to one more, by the exact measure.
         """
         wanted = _band_or_bits(band) if isinstance(band, str) else band
         if wanted is not None and self._strategy == "post":
@@ -216,5 +222,9 @@ def next_level(
     difficulty: str | float | None = None,
     seed: int | None = None,
 ) -> Pick:
-    """One certified level. For a run of them without repeats, keep a `LevelPicker`."""
+    """Return one level that the solver certifies and the bundle accepts, with its `fen`, `difficulty` and `moves`.
+
+    The arguments are those of `LevelPicker` and its `pick`. For a run of levels without repeats, keep a picker.
+    Example: `next_level(load_bundle("bundle.zip"), piece="N", square="c3", difficulty="hard")`.
+    """
     return LevelPicker(bundle, seed=seed).pick(piece, square, difficulty)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import anyio
 from fastapi import HTTPException, Request
 
-from ..parallel import pausing_with
+from ..runtime.parallel import pausing_with
 from . import limits
 
 T = TypeVar("T")

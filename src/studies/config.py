@@ -1,12 +1,11 @@
 """The schema of a config that has a `study` section."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from pydantic import PositiveFloat, model_validator
 
-from ..pipeline.config import RunSettings, Section
-from ..pipeline.plan import Plan
-from ..pipeline.targets import build
+from ..pipeline.config.schema import RunSettings, Section
+from ..pipeline.config.targets import build
 
 
 class TimeBudget(Section):
@@ -20,12 +19,6 @@ class StudyConfig(RunSettings):
 
     budget: TimeBudget
     study: dict[str, Any]
-
-    plan: ClassVar[Plan] = Plan(
-        role="study",
-        steps=(f"{__package__}.stages:train", f"{__package__}.stages:publish"),
-        summary=f"{__package__}.stages:summary_lines",
-    )
 
     def build(self) -> Any:
         """The study itself."""

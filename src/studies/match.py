@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from ..ensemble.metrics import interval
-from ..progress import progress_bar
+from ..runtime.progress import progress_bar
 
 OPENING_PLIES = 4
 

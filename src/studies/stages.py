@@ -1,23 +1,25 @@
 """The two stages of every study. It brings its own training; the MLflow run and the reports come from here."""
 
-from dataclasses import fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..data.writer import write_table
-from ..files import digest, write_bytes, write_json
+from ..data.io.writer import write_table
 from ..models.torch_loop import Checkpoint
-from ..pipeline import handoffs as at
-from ..pipeline import layout
-from ..pipeline.files import Files, json_handoff
-from ..pipeline.provenance import code_version
+from ..pipeline import artifacts
+from ..pipeline.engine import layout
+from ..pipeline.engine.artifact import Files, json_artifact
+from ..pipeline.engine.fingerprint import Source, environment_digest
+from ..pipeline.engine.plan import Plan
+from ..pipeline.engine.provenance import code_version
+from ..pipeline.engine.stage import stage
 from ..pipeline.reporting import model_plots
 from ..pipeline.reporting.canvas import save
 from ..pipeline.reporting.page import render
 from ..pipeline.reporting.summary import rate_table
-from ..pipeline.stage import stage
-from ..pipeline.tracking import logbook
-from ..progress import say
+from ..pipeline.tracking import run_logging
+from ..runtime.files import digest, write_bytes, write_json
+from ..runtime.progress import say
 from .config import StudyConfig
 
 
@@ -29,29 +31,35 @@ class Findings(NamedTuple):
     losses: list[dict[str, float]]
 
 
-FINDINGS = json_handoff("stages/findings.json", Findings)
+FINDINGS = json_artifact("stages/findings.json", Findings)
+PLAN = Plan(role="study", steps=(f"{__name__}:train", f"{__name__}:publish"), summary=f"{__name__}:summary_lines")
 
 
 # It trains against the clock, so the same settings don't give the same model.
-@stage(settings="all", outputs=[at.DATA, at.BUNDLE, FINDINGS], cached=False)
+@stage(settings="all", outputs=[artifacts.DATA, artifacts.BUNDLE, FINDINGS], cached=False)
 def train(config: StudyConfig, files: Files) -> None:
     """Call the study with the config and the run's folder, where it leaves bundle.zip."""
     files.write(FINDINGS, config.build()(config, files.root))
 
 
-@stage(settings="all", inputs=[at.BUNDLE, FINDINGS], outputs=[at.PLOTS, at.REPORT_HTML, at.REPORT], cached=False)
+@stage(
+    settings="all",
+    inputs=[artifacts.BUNDLE, FINDINGS],
+    outputs=[artifacts.PLOTS, artifacts.REPORT_HTML, artifacts.REPORT],
+    cached=False,
+)
 def publish(config: StudyConfig, files: Files) -> None:
     """Write the reports, and log the run."""
     about, results, losses = files.read(FINDINGS)
-    identity = {"run_id": logbook.active_run_id(), "name": config.name, "seed": config.seed}
+    identity = {"run_id": run_logging.active_run_id(), "name": config.name, "seed": config.seed}
     report: dict[str, Any] = identity | {"code_version": code_version(), **about, **results, "losses": losses}
-    plots = files.path(at.PLOTS)
+    plots = files.path(artifacts.PLOTS)
     save(model_plots.losses({config.name: losses}), plots / "loss.png")
     page = render(Path(__file__).with_name("study.html"), report, plots, parts=list(results), rates=_rates(report))
-    write_bytes(files.path(at.REPORT_HTML), page.encode())
-    logbook.log_results(report, results, [files.path(at.BUNDLE), files.path(at.REPORT_HTML), plots])
-    logbook.log_losses(losses)
-    write_json(files.path(at.REPORT), report)
+    write_bytes(files.path(artifacts.REPORT_HTML), page.encode())
+    run_logging.log_results(report, results, [files.path(artifacts.BUNDLE), files.path(artifacts.REPORT_HTML), plots])
+    run_logging.log_losses(losses)
+    write_json(files.path(artifacts.REPORT), report)
 
 
 def summary_lines(report: dict[str, Any]) -> list[str]:
@@ -62,10 +70,9 @@ def summary_lines(report: dict[str, Any]) -> list[str]:
 
 
 def checkpoint_of(model: Any, seed: int, data_hash: str, root: Path) -> Checkpoint:
-    """A setting outside the model's repr counts only once it is changed, so checkpoints made without it still fit."""
-    hidden = [each for each in fields(model) if not each.repr]
-    changed = [(each.name, value) for each in hidden if (value := getattr(model, each.name)) != each.default]
-    return Checkpoint(root / layout.SCRATCH / "checkpoint", digest(model, seed, data_hash, *changed))
+    """Return the model's checkpoint, which other settings, data or code will not resume from."""
+    code = (Source.on_disk([type(model).__module__]).digest, environment_digest())
+    return Checkpoint(root / layout.SCRATCH / "checkpoint", digest(type(model), asdict(model), seed, data_hash, code))
 
 
 def list_skipped(games: list[tuple[str, str]], root: Path) -> None:

@@ -3,13 +3,13 @@ import pytest
 
 from echochess import design
 from echochess.data.lookalikes import MOST_EDITS, Lookalikes
-from echochess.data.probes import probe_sets
+from echochess.data.test_sets.other_kinds import other_kinds
 from echochess.game.board import BOUNDARY, is_black, is_white
 from echochess.game.fen import parse_fen, parse_fens
 from echochess.game.generator import Generator
 from echochess.game.presets import preset
 from echochess.game.solver.api import solve_boards
-from echochess.pipeline.resemblance import choose_lookalikes, compare_levels, resemblance_warning
+from echochess.pipeline.evaluation.resemblance import choose_lookalikes, compare_levels, resemblance_warning
 
 ROWS = preset("broad").generate(300, seed=0)
 
@@ -67,7 +67,7 @@ def test_the_generators_levels_are_told_from_a_file_with_pawns():
 
 
 def test_the_probe_sets_are_what_their_names_say():
-    sets = {name: probe.levels for name, probe in probe_sets().items()}
+    sets = {name: probe.levels for name, probe in other_kinds().items()}
     assert (len(sets["daily_like"]), sets["daily_like"].negatives) == (400, 0)
     assert all(0 < levels.negatives < len(levels) for name, levels in sets.items() if name != "daily_like")
     assert (

@@ -12,9 +12,9 @@ from backports import zstd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from echochess.data import opening
-from echochess.data.cleaning import clean
-from echochess.data.reader import Columns, read_rows
+from echochess.data.io import decoding as opening
+from echochess.data.io.cleaning import clean
+from echochess.data.io.reader import Columns, read_rows
 from echochess.errors import DataError
 from echochess.game.fen import TAIL, to_fens
 from tests.support import CLASSIC_7, WALLED_ROOK, shared

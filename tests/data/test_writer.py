@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from openpyxl import load_workbook
 
-from echochess.data.writer import write_table
+from echochess.data.io.writer import write_table
 from echochess.errors import DataError
 from tests.support import python
 

@@ -4,7 +4,7 @@ import io
 from hypothesis import given
 from hypothesis import strategies as st
 
-from echochess.data.writer import as_text, write_csv
+from echochess.data.io.writer import as_text, write_csv
 
 TEXT = st.text('ab1 ,;"=-\t\n\r', max_size=4)
 

@@ -155,7 +155,7 @@ def test_the_weighted_rule_averages_log_odds_and_ignores_a_member_with_no_weight
     decision = voting.decide(scores, NOBODY[:2])
     assert decision.score == pytest.approx([0.75, 0.5], abs=1e-3)  # odds of 9**0.75 / 9**0.25 = 3
     assert decision.accepted.tolist() == [True, False]
-    assert (voting.without_idle_members().decide(scores[:, ::2], NOBODY[:2]).score == decision.score).all()
+    assert (voting.without_dropped_members().decide(scores[:, ::2], NOBODY[:2]).score == decision.score).all()
 
 
 def test_selection_keeps_the_members_that_add_something_and_weighs_them():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from echochess.ensemble.skill import Answers, Estimate, is_near_chance
+from echochess.ensemble.estimates import Estimate, Predictions, is_near_chance
 
 
 def answers(random, *separations, size=4000):
@@ -11,12 +11,12 @@ def answers(random, *separations, size=4000):
     families = random.integers(2**63, size=size, dtype=np.uint64)
     hardness = random.normal(size=size)
     scores = [separation * labels + hardness + 0.3 * random.normal(size=size) for separation in separations]
-    return [Answers(families, labels, score, score > 1) for score in scores]
+    return [Predictions(families, labels, score, score > 1) for score in scores]
 
 
 def test_skill_runs_from_chance_to_perfect_and_auc_matches_scikit_learn():
     blind, fair, perfect = answers(np.random.default_rng(0), 0, 2, 50)
-    constant = Answers(blind.families, blind.labels, np.zeros(4000), blind.accepted)
+    constant = Predictions(blind.families, blind.labels, np.zeros(4000), blind.accepted)
     assert constant.estimate("skill").value == pytest.approx(0.999 / np.log(1000), abs=1e-4)
     assert perfect.estimate("skill").value == 1
     assert fair.estimate("roc_auc").value == pytest.approx(roc_auc_score(fair.labels, fair.scores))
@@ -48,7 +48,7 @@ def test_runs_that_disagree_make_a_tie_however_many_levels_each_has():
 
 def test_only_levels_that_both_have_with_one_label_are_paired():
     (whole,) = answers(np.random.default_rng(3), 2)
-    relabelled = Answers(whole.families, whole.labels ^ (np.arange(4000) == 1500), whole.scores, whole.accepted)
+    relabelled = Predictions(whole.families, whole.labels ^ (np.arange(4000) == 1500), whole.scores, whole.accepted)
     ours, theirs = whole[np.arange(2000)].shared_with(relabelled[np.arange(3000, 999, -1)])
     assert len(ours.labels) == 999
     assert (ours.scores == theirs.scores).all()
@@ -59,6 +59,6 @@ def test_levels_that_were_made_from_few_rows_get_a_wider_interval():
     families = random.integers(2**63, size=20_000, dtype=np.uint64)
     origins = families[:40].repeat(500)
     accepted = random.random(20_000) < random.uniform(0.5, 1, 40).repeat(500)
-    answers = [Answers(families, np.ones(20_000, bool), accepted * 1.0, accepted, each) for each in (None, origins)]
+    answers = [Predictions(families, np.ones(20_000, bool), accepted * 1.0, accepted, each) for each in (None, origins)]
     independent, clustered = (np.ptp(each.class_rates()["recall_interval"]) for each in answers)
     assert clustered > 4 * independent

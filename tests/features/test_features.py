@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from echochess.features import plain
 from echochess.features.narrowed import narrowed_graphs
 from echochess.features.sets import FEATURE_SETS, feature_set
 from echochess.features.views import VIEWS
-from echochess.files import digest
 from echochess.game import presets
-from echochess.game.bits import each
 from echochess.game.fen import parse_fen
+from echochess.game.kernels.bits import each
 from echochess.game.rules import grid_of
+from echochess.runtime.files import digest
+from tests.plain import features as plain
 from tests.support import CLASSIC_7, FORMAT_1, rows_of, small_boards
 
 

@@ -7,13 +7,13 @@ import pytest
 
 import echochess
 from echochess.data import designing
-from echochess.data.designed import designed_test
+from echochess.data.test_sets.designed import designed_test
 from echochess.errors import ConfigError, NoLevelError
 from echochess.game import rules
 from echochess.game.fen import parse_fens
-from echochess.game.plain_measures import odds
 from echochess.game.shapes import shape_names
 from echochess.game.symmetry import family_keys
+from tests.plain.difficulty import odds
 from tests.support import CLASSIC_7, WALLED_ROOK, fewest_moves, grid, rows_of
 
 TWELVE_LEVELS = ("--bits", 0, "--shape", "quad", "--kinds", "R", "--pieces", 1, "--obstacles", 0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from echochess.game import presets, rules
-from echochess.game.difficulty import difficulty
+from echochess.game.difficulty.sampled import difficulty
 from echochess.game.generator import Generator
 from echochess.game.solver.api import solve_boards
 from tests.support import small_boards

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from echochess.errors import EchoChessError
-from echochess.files import digest
 from echochess.game import presets
 from echochess.game.board import (
     BISHOP,
@@ -23,7 +22,8 @@ from echochess.game.fen import parse_fens
 from echochess.game.fitted_generator import fit_generator
 from echochess.game.generator import Generator
 from echochess.game.shapes import board_sizes, region_codes, shape_names
-from echochess.pipeline.composing import load_config
+from echochess.pipeline.config.composing import load_config
+from echochess.runtime.files import digest
 
 RELEASED_DIGESTS = {
     "endless": "bea31033c7cb",

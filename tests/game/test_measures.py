@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from echochess.game import presets, rules
+from echochess.game.difficulty.exact import measure
+from echochess.game.difficulty.rating import Rating, rate
 from echochess.game.fen import parse_fens
 from echochess.game.generator import Generator
-from echochess.game.measures import measure
-from echochess.game.plain_measures import odds
-from echochess.game.rating import Rating, rate
 from echochess.game.solver.api import solve_boards
+from tests.plain.difficulty import odds
 from tests.support import CLASSIC_7, WALLED_ROOK, rows_of, shared, small_boards
 
 

@@ -8,8 +8,8 @@ from echochess.ensemble.prefilter import prefilter
 from echochess.errors import LevelError
 from echochess.game import presets, rules
 from echochess.game.fen import to_fens
-from echochess.game.narrowing import link_relaxed, narrow, new_scratch
-from echochess.game.position import position_of
+from echochess.game.kernels.narrowing import link_relaxed, narrow, new_scratch
+from echochess.game.kernels.position import position_of
 from echochess.game.solver.api import Solutions, solve_boards
 from echochess.game.solver.batch import Outcomes, _pair_up_squads
 from echochess.game.solver.labels import solvable_and_decided

@@ -17,22 +17,23 @@ from echochess.bundle.scoring import Scorer, onnx_session
 from echochess.data import mapped
 from echochess.data.resampling import oversample
 from echochess.data.stream import Stream
-from echochess.ensemble.metrics import roc_auc
+from echochess.ensemble.roc import roc_auc, roc_curve
 from echochess.errors import ConfigError
 from echochess.features.sets import feature_set
 from echochess.game import presets
 from echochess.game.generator import Generator
 from echochess.game.symmetry import family_keys
-from echochess.models import torch_loop, xgboost_fitting
+from echochess.models import torch_loop
+from echochess.models.backends import xgboost_fitting
 from echochess.models.base import Examples, Task
 from echochess.models.boosting import BoostedTrees
 from echochess.models.cnn import ConvNet
 from echochess.models.fen_transformer import FenTransformer
 from echochess.models.forest import BalancedForest, RandomForest
 from echochess.models.graph_net import GraphNet
-from echochess.pipeline.composing import load_config
-from echochess.pipeline.fitting import with_extra_rows
-from echochess.pipeline.search import search_parameters
+from echochess.pipeline.config.composing import load_config
+from echochess.pipeline.training.fitting import with_extra_rows
+from echochess.pipeline.training.search import search_parameters
 from tests.support import ROOT
 
 FEATURES = feature_set("graph")
@@ -54,7 +55,7 @@ def test_a_model_learns_repeats_itself_and_exports(name, task):
     model, twin = (member.build(**{key: QUICK[key] for key in QUICK.keys() & member.model_extra}) for _ in range(2))
     model.fit(task), twin.fit(task)
     scores = model.score(held_out.boards, held_out.table)
-    assert roc_auc(scores, held_out.labels) > 0.55
+    assert roc_auc(roc_curve(scores, held_out.labels)) > 0.55
     assert (scores == twin.score(held_out.boards, held_out.table)).all()
 
     graph = model.to_onnx()
@@ -73,7 +74,7 @@ def test_a_network_on_the_stream_keeps_to_its_minutes_and_learns_without_the_tra
     stream = Stream(Generator(), seed=0, held_out=family_keys(task.validation.boards))
     model = GraphNet(width=16, layers=1, epochs=3, patience=None, muon=True)
     model.fit(replace(task, train=misleading, stream=stream))
-    assert roc_auc(model.score(task.validation.boards, task.validation.table), task.validation.labels) > 0.85
+    assert roc_auc(roc_curve(model.score(task.validation.boards, task.validation.table), task.validation.labels)) > 0.85
     assert len(model.fit(replace(task, stream=stream, minutes=1e-9)).losses) == 1
 
 

@@ -1,6 +1,6 @@
 import torch
 
-from echochess.models.muon import Muon
+from echochess.models.backends.muon import Muon
 
 
 def test_it_steps_as_torchs_own_does():

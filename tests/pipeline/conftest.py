@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from echochess.pipeline.composing import load_config
-from echochess.pipeline.plan import ENSEMBLE
+from echochess.pipeline.config.composing import load_config
+from echochess.pipeline.stages.order import ENSEMBLE
 
 
 @pytest.fixture

@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 
 from echochess.features.sets import feature_set
-from echochess.files import read_json
-from echochess.pipeline import cache as caching
-from echochess.pipeline import handoffs as at
-from echochess.pipeline.cache import Cache, Work
-from echochess.pipeline.composing import load_config
-from echochess.pipeline.files import ContractError, Place
+from echochess.pipeline import artifacts
+from echochess.pipeline.config.composing import load_config
+from echochess.pipeline.engine import cache as caching
+from echochess.pipeline.engine.artifact import Artifact, ContractError
+from echochess.pipeline.engine.cache import Cache, Work
+from echochess.pipeline.engine.stage import stage
 from echochess.pipeline.runner import is_finished, run
-from echochess.pipeline.stage import stage
+from echochess.runtime.files import read_json
 from tests.support import QUICKLY, ROOT
 
 SMALL = ("model=[xgb,tree_4]", "data.path=levels.csv", "data.lookalikes=none", "cache.dir=cache")
@@ -50,9 +50,9 @@ def test_a_new_decision_or_mix_fits_nothing_and_gives_what_a_fresh_run_gives(fit
     assert fitted("model=[tree_16,xgb]", "members.xgb.search.depth=[2,3]") == ["tree_16"]
     assert fitted("voting=mean_score", "threshold.max_fpr=0.1") == []
     assert "ingest: reused\nKept 1,000 of 1,000 rows" in fitted.said
-    reused = read_json(fitted.root / at.DECIDER.name)
+    reused = read_json(fitted.root / artifacts.DECISION_RULES.name)
     assert fitted("voting=mean_score", "threshold.max_fpr=0.1", "cache.enabled=false") == ["xgb", "tree_4"]
-    assert read_json(fitted.root / at.DECIDER.name) == reused
+    assert read_json(fitted.root / artifacts.DECISION_RULES.name) == reused
 
 
 def test_a_change_of_data_seed_or_setting_is_never_served_from_the_cache(fitted):
@@ -106,7 +106,7 @@ def test_a_sweeps_job_is_done_only_for_the_same_data():
 
 def test_a_resumed_run_skips_its_finished_stages_even_without_the_cache(fitted):
     fitted("cache.enabled=false", root="run")
-    Path("run", at.AUGMENTED.name).write_bytes(b"cut short")
+    Path("run", artifacts.AUGMENTED.name).write_bytes(b"cut short")
     assert fitted("cache.enabled=false", root="run") == []
     assert [line for line in fitted.said.splitlines() if " " not in line] == ["augment", "train"]
     assert not Path("cache").exists()
@@ -121,7 +121,7 @@ def test_a_damaged_entry_is_made_again(fitted):
 
 
 def piece_of_work(number, root):
-    return Work(f"{number:064x}", Path(root), [Place("out")], Path(root, "receipt.json"))
+    return Work(f"{number:064x}", Path(root), [Artifact("out")], Path(root, "receipt.json"))
 
 
 def do(cache, number, root):
@@ -160,10 +160,15 @@ def test_parallel_runs_that_evict_each_others_entries_stay_right():
     [
         (lambda config, files: config.voting, "uses the setting voting, which it does not declare"),
         (lambda config, files: config.data.seed, "uses the setting data.seed"),
-        (lambda config, files: files.read(at.TEST), "uses stages/test.npz, which is not among"),
-        (lambda config, files: files.write(at.TRAIN, None), "writes stages/train.npz, which is not among its outputs"),
+        (lambda config, files: files.read(artifacts.TEST), "uses stages/test.npz, which is not among"),
+        (
+            lambda config, files: files.write(artifacts.TRAIN, None),
+            "writes stages/train.npz, which is not among its outputs",
+        ),
     ],
 )
 def test_a_stage_is_held_to_its_contract(use, complaint):
     with pytest.raises(ContractError, match=complaint):
-        stage(settings=["data.levels"], inputs=[at.TRAIN], outputs=[], cached=False)(use).run(load_config(), Path())
+        stage(settings=["data.levels"], inputs=[artifacts.TRAIN], outputs=[], cached=False)(use).run(
+            load_config(), Path()
+        )

@@ -4,8 +4,8 @@ import pytest
 
 from echochess.errors import ConfigError
 from echochess.game.presets import config_files, preset
-from echochess.pipeline.composing import load_config
-from echochess.pipeline.idle import idle_warnings
+from echochess.pipeline.config.composing import load_config
+from echochess.pipeline.config.unused_settings import unused_settings
 from tests.support import ROOT, python
 
 SEVEN = ["rf", "brf", "xgb", "rf_top_features", "cnn", "rf_oversample", "xgb_oversample"]
@@ -84,7 +84,7 @@ def test_a_path_is_taken_as_typed(text):
     ],
 )
 def test_a_setting_that_can_have_no_effect_is_named(overrides, idle):
-    assert [warning.split()[0] for warning in idle_warnings(load_config(*overrides.split()))] == idle
+    assert [warning.split()[0] for warning in unused_settings(load_config(*overrides.split()))] == idle
 
 
 @pytest.mark.parametrize("experiment", ["smoke", "post", "strict", "squads"])

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from echochess.files import read_json
 from echochess.pipeline.dvc_stages import composed_parameters, parameters_file, pipeline_file
-from echochess.pipeline.plan import ENSEMBLE
+from echochess.pipeline.stages.order import ENSEMBLE
+from echochess.runtime.files import read_json
 from tests.support import ROOT, shell
 
 

@@ -16,13 +16,14 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
-from echochess import cluster, load_bundle
+from echochess import load_bundle
 from echochess.data.labelling import Labeller
 from echochess.errors import ConfigError, TrackingError
 from echochess.game.generator import Generator
-from echochess.pipeline.composing import load_config
+from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.runner import run
 from echochess.pipeline.tracking.store import connected
+from echochess.runtime import cluster
 from tests.support import QUICKLY, python
 
 pytestmark = pytest.mark.slow

@@ -12,14 +12,14 @@ from echochess import load_bundle, train
 from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
 from echochess.errors import DataError
-from echochess.files import read_json
 from echochess.game.board import has_pawn
 from echochess.game.fen import parse_fens, to_fens
 from echochess.game.generator import Generator
 from echochess.game.presets import preset
 from echochess.game.shapes import board_sizes
 from echochess.game.symmetry import family_keys
-from echochess.pipeline import handoffs as at
+from echochess.pipeline import artifacts
+from echochess.runtime.files import read_json
 from echochess.serving.app import create_app
 from tests.support import saved
 
@@ -49,21 +49,27 @@ def test_each_splits_lookalikes_come_from_its_own_rows_alone(run_until):
     rows = labelled(Generator({"6x6": 1}, kinds="PNBRQK"), 200)
     root = run_until("augment", saved(rows), "data.fresh_levels=3000", "augment.mined_levels=20000", "prefilter=post")
 
-    def cells(handoff):
+    def cells(artifact):
         """A shuffle keeps these, and no two of the rows have the same."""
-        return set(map(bytes, np.sort(handoff.load(root / handoff.name).boards)))
+        return set(map(bytes, np.sort(artifact.load(root / artifact.name).boards)))
 
     assert len(set(map(bytes, np.sort(rows.boards)))) == len(rows)
-    assert cells(at.AUGMENTED) == cells(at.TRAIN) >= cells(at.MINED) != set()
-    assert cells(at.FRESH_VALIDATION) == cells(at.VALIDATION)
-    assert cells(at.FRESH_TEST) == cells(at.TEST)
+    assert cells(artifacts.AUGMENTED) == cells(artifacts.TRAIN) >= cells(artifacts.MINED) != set()
+    assert cells(artifacts.FRESH_VALIDATION) == cells(artifacts.VALIDATION)
+    assert cells(artifacts.FRESH_TEST) == cells(artifacts.TEST)
 
 
 @pytest.mark.parametrize("method", ["shuffles", "edits"])
 def test_no_lookalike_is_a_copy_of_a_level_in_another_split(run_until, method):
     tiny = labelled(Generator({"3x3": 1}, kinds="NR"), 400)  # so that copies abound
     root = run_until("augment", saved(tiny), f"data.lookalikes={method}", "data.fresh_levels=300")
-    places = (at.AUGMENTED, at.VALIDATION, at.TEST, at.FRESH_VALIDATION, at.FRESH_TEST)
+    places = (
+        artifacts.AUGMENTED,
+        artifacts.VALIDATION,
+        artifacts.TEST,
+        artifacts.FRESH_VALIDATION,
+        artifacts.FRESH_TEST,
+    )
     families = [set(family_keys(Levels.load(root / place.name).boards)) for place in places]
     assert all(families)
     assert not any(one & other for one, other in combinations(families, 2))
@@ -154,12 +160,12 @@ def test_a_file_that_is_too_small_or_too_easy_is_told_so(run_until, levels):
 def test_with_no_lookalikes_only_the_generator_adds_levels_and_a_mismatch_is_warned_of(run_until):
     without = (saved(labelled(preset("pawns"), 600)), "data.lookalikes=none", "augment.symmetry=none")
     root = run_until("augment", *without)
-    assert Levels.load(root / at.AUGMENTED.name).digest() == Levels.load(root / at.TRAIN.name).digest()
-    assert len(Levels.load(root / at.FRESH_TEST.name)) == 0
+    assert Levels.load(root / artifacts.AUGMENTED.name).digest() == Levels.load(root / artifacts.TRAIN.name).digest()
+    assert len(Levels.load(root / artifacts.FRESH_TEST.name)) == 0
 
     root = run_until("evaluate", *without, "data.fresh_levels=2000", root="endless")
-    assert not has_pawn(Levels.load(root / at.FRESH_TEST.name).boards).any()
-    assert any("black pawns" in warning for warning in read_json(root / at.EVALUATION.name)["warnings"])
+    assert not has_pawn(Levels.load(root / artifacts.FRESH_TEST.name).boards).any()
+    assert any("black pawns" in warning for warning in read_json(root / artifacts.EVALUATION.name)["warnings"])
 
 
 def test_generate_like_a_file(cli, levels):

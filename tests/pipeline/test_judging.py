@@ -54,8 +54,8 @@ def _one_store(_own_folder, runs, monkeypatch):
 
 def test_a_shuffled_member_ranks_last_is_warned_of_and_cannot_be_promoted(runs, cli):
     report = runs.reports["mixed"]
-    standings = [(entry["member"], entry["tied_with_best"]) for entry in report["leaderboard"]]
-    assert standings[::2] == [("xgb_top_features", True), ("shuffled", False)]
+    results = [(entry["member"], entry["tied_with_best"]) for entry in report["leaderboard"]]
+    assert results[::2] == [("xgb_top_features", True), ("shuffled", False)]
     assert [warning.split()[0] for warning in report["warnings"] if "chance" in warning] == ["shuffled"]
     assert "its member shuffled is no better than chance" in cli("promote", runs.mixed, "--alias", "first").error
 

@@ -9,13 +9,13 @@ import pytest
 
 import echochess
 from echochess import load_bundle
-from echochess.data.designed import designed_test
+from echochess.data.test_sets.designed import designed_test
 from echochess.errors import ConfigError
-from echochess.files import read_json
-from echochess.pipeline.composing import load_config
+from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.runner import run
 from echochess.pipeline.tracking.registry import find_run
 from echochess.pipeline.tracking.store import connected
+from echochess.runtime.files import read_json
 from tests.support import CLASSIC_7, QUICKLY, python
 
 

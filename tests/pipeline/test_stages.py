@@ -8,37 +8,37 @@ import numpy as np
 import pytest
 
 from echochess import Budget, load_bundle
-from echochess.data.designed import designed_test
 from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
+from echochess.data.test_sets.designed import designed_test
 from echochess.errors import ConfigError, DataError, EchoChessError
-from echochess.files import read_json
 from echochess.game.fen import to_fens
 from echochess.game.generator import Generator
 from echochess.game.solver.api import solve_boards
 from echochess.game.symmetry import family_keys, symmetric
 from echochess.models.forest import RandomForest
 from echochess.models.network import Network
-from echochess.pipeline import fitting
-from echochess.pipeline import handoffs as at
-from echochess.pipeline.composing import load_config
-from echochess.pipeline.plan import ENSEMBLE
-from echochess.pipeline.reporting.cautions import find_warnings
-from echochess.pipeline.stages import widen
+from echochess.pipeline import artifacts
+from echochess.pipeline.config.composing import load_config
+from echochess.pipeline.reporting.warnings import find_warnings
+from echochess.pipeline.stages import extra_levels
+from echochess.pipeline.stages.order import ENSEMBLE
+from echochess.pipeline.training import fitting
+from echochess.runtime.files import read_json
 from tests.support import QUICKLY, ROOT, rows_of, saved
 
 STAGES = ENSEMBLE.stages()
 SAMPLE = f"data.path={ROOT}/data/sample.csv"
 NO_LOOKALIKES = "data.lookalikes=none"
-FRESH = (at.FRESH_VALIDATION, at.FRESH_TEST)
+FRESH = (artifacts.FRESH_VALIDATION, artifacts.FRESH_TEST)
 
 
 def test_only_evaluation_and_what_follows_it_can_open_the_test_split():
-    readers = [stage.name for stage in STAGES if {at.TEST, at.FRESH_TEST} & set(stage.inputs)]
+    readers = [stage.name for stage in STAGES if {artifacts.TEST, artifacts.FRESH_TEST} & set(stage.inputs)]
     assert readers == ["evaluate", "publish"]
-    assert [stage.name for stage in STAGES if at.LEVELS in stage.inputs] == ["split", "draw_fresh", "publish"]
-    assert [stage.name for stage in STAGES if at.TEMPLATES["test"] in stage.inputs] == ["draw_fresh"]
-    assert [stage.name for stage in STAGES if at.CALIBRATION in stage.inputs] == ["ensemble", "evaluate"]
+    assert [stage.name for stage in STAGES if artifacts.LEVELS in stage.inputs] == ["split", "draw_fresh", "publish"]
+    assert [stage.name for stage in STAGES if artifacts.TEMPLATES["test"] in stage.inputs] == ["draw_fresh"]
+    assert [stage.name for stage in STAGES if artifacts.CALIBRATION in stage.inputs] == ["ensemble", "evaluate"]
 
 
 def test_no_held_out_level_reaches_training_in_any_form(run_until):
@@ -53,20 +53,23 @@ def test_no_held_out_level_reaches_training_in_any_form(run_until):
         "augment.symmetry=full",
         "threshold=guaranteed",
     )
-    parts = [Levels.load(root / name.name) for name in (at.AUGMENTED, at.VALIDATION, at.CALIBRATION, at.TEST, *FRESH)]
+    parts = [
+        Levels.load(root / name.name)
+        for name in (artifacts.AUGMENTED, artifacts.VALIDATION, artifacts.CALIBRATION, artifacts.TEST, *FRESH)
+    ]
     assert all(map(len, parts))
-    assert len(parts[0]) > 10 * len(Levels.load(root / at.TRAIN.name))
+    assert len(parts[0]) > 10 * len(Levels.load(root / artifacts.TRAIN.name))
     for one, other in combinations(parts, 2):
         assert not set(family_keys(one.boards)) & set(family_keys(other.boards))
 
 
 def test_designed_levels_join_training_but_never_those_of_the_designed_test(run_until, monkeypatch):
     def designed_rows(root):
-        boards = (Levels.load(root / name.name).boards for name in (at.DESIGNED, at.AUGMENTED))
+        boards = (Levels.load(root / name.name).boards for name in (artifacts.DESIGNED, artifacts.AUGMENTED))
         return np.isin(*map(family_keys, boards))
 
     assert designed_rows(run_until("augment", "augment.designed_levels=3")).sum() > 25
-    monkeypatch.setattr(widen, "with_neighbours", lambda *_: designed_test())
+    monkeypatch.setattr(extra_levels, "with_neighbours", lambda *_: designed_test())
     leaky = run_until("augment", "augment.designed_levels=1", "cache.enabled=false", root="leaky")
     assert designed_rows(leaky).mean() == 0
 
@@ -84,23 +87,25 @@ def test_a_stream_is_for_data_that_can_be_widened_and_knows_every_held_out_level
     (task,) = stop.value.args
     assert (task.minutes, task.stream is not None) == (1.5, streams)
     if streams:
-        held_out = [Levels.load(Path("run", name.name)).boards for name in (at.VALIDATION, at.TEST, *FRESH)]
+        held_out = [
+            Levels.load(Path("run", name.name)).boards for name in (artifacts.VALIDATION, artifacts.TEST, *FRESH)
+        ]
         keys = family_keys(np.concatenate([*held_out, designed_test().levels.boards]))
         assert np.isin(keys, task.stream.held_out).all()
 
 
 def test_a_seed_repeats_its_run_and_another_seed_does_not(run_until, smoke):
-    again = read_json(run_until("evaluate", "seed=0", "threads=2", "cache.enabled=false") / at.EVALUATION.name)
+    again = read_json(run_until("evaluate", "seed=0", "threads=2", "cache.enabled=false") / artifacts.EVALUATION.name)
     del again["leaderboard"]  # which has timings
     assert again == {key: smoke.report[key] for key in again}
-    assert Levels.load(run_until("split", "seed=1", root="other") / at.TEST.name).digest() != again["test_hash"]
+    assert Levels.load(run_until("split", "seed=1", root="other") / artifacts.TEST.name).digest() != again["test_hash"]
 
 
 @pytest.mark.parametrize(("mode", "wrong_labels"), [("null", 0), ("audit", 5), ("given", 5), ("solver", 0)])
 def test_label_modes(run_until, levels, mode, wrong_labels):
     flipped = Levels(levels.boards[:500], levels.labels[:500] ^ ([True] * 5 + [False] * 495))
     root = run_until("ingest", saved(flipped), f"data.labels={mode}")
-    assert (Levels.load(root / at.LEVELS.name).labels != levels.labels[:500]).sum() == wrong_labels
+    assert (Levels.load(root / artifacts.LEVELS.name).labels != levels.labels[:500]).sum() == wrong_labels
     listed = root / "data/disagreements.csv"
     assert listed.exists() == (mode in ("null", "audit"))
     if listed.exists():
@@ -113,9 +118,9 @@ def test_correcting_changes_only_what_the_solver_proves_and_lists_it(run_until, 
     root = run_until("ingest", saved(Levels(truth.boards, truth.labels ^ wrong)), "solver.states=9")
     proved = solve_boards(truth.boards, budget=Budget(9)).decided
     assert 0 < (wrong & proved).sum() < wrong.sum()
-    assert (Levels.load(root / at.LEVELS.name).labels == truth.labels ^ (wrong & ~proved)).all()
+    assert (Levels.load(root / artifacts.LEVELS.name).labels == truth.labels ^ (wrong & ~proved)).all()
 
-    report = read_json(root / at.INGESTED.name)
+    report = read_json(root / artifacts.INGESTED.name)
     assert [change["line"] - 2 for change in report["corrections"]] == np.flatnonzero(wrong & proved).tolist()
     assert report["labels"]["corrected_to_solvable"] == (wrong & proved & truth.labels).sum()
     assert report["labels"]["corrected"] == len(report["corrections"])
@@ -130,18 +135,18 @@ def test_inverted_labels_stop_the_run(run_until, levels):
 def test_a_small_file_with_wrong_labels_gets_a_cap_that_it_can_back(run_until, levels):
     as_played = levels.labels & (np.arange(len(levels)) % 33 > 0)
     root = run_until("package", saved(Levels(levels.boards, as_played)), NO_LOOKALIKES)
-    report = read_json(root / at.EVALUATION.name)
+    report = read_json(root / artifacts.EVALUATION.name)
     assert (report["threshold"]["max_fpr"], report["held_out"]["test"]["fresh"]) == (0.05, 0)
     assert "A cap of 0.1% would take 10,000" in report["threshold"]["reason"]
     assert any("Too few hard negatives" in warning for warning in report["warnings"])
 
     fresh = Levels.concatenate(Labeller().generate(Generator(), 30_000, seed=2))
-    decision = load_bundle(root / at.BUNDLE.name).judge(fresh.boards).decision
+    decision = load_bundle(root / artifacts.BUNDLE.name).judge(fresh.boards).decision
     assert decision.accepted[fresh.labels].mean() > 0.995
 
 
 def test_an_explicit_cap_is_obeyed_and_a_lax_one_is_warned_of(run_until):
-    report = read_json(run_until("evaluate", "threshold.max_fpr=0.05") / at.EVALUATION.name)
+    report = read_json(run_until("evaluate", "threshold.max_fpr=0.05") / artifacts.EVALUATION.name)
     assert report["threshold"]["max_fpr"] == 0.05
     assert report["steps"]["both"]["recall"] > 0.999
     assert ["add nothing to the pre-filter" in warning for warning in report["warnings"]] == [True]
@@ -150,7 +155,7 @@ def test_an_explicit_cap_is_obeyed_and_a_lax_one_is_warned_of(run_until):
 def test_the_solver_labels_a_plain_list_and_drops_what_it_cannot_decide(run_until, levels):
     Path("list.txt").write_text("\n".join(to_fens(levels.boards)))
     rows = read_json(
-        run_until("ingest", "data.path=list.txt", "data.labels=solver", "solver.states=12") / at.INGESTED.name
+        run_until("ingest", "data.path=list.txt", "data.labels=solver", "solver.states=12") / artifacts.INGESTED.name
     )["rows"]
     assert 0 < rows["unknown"] == rows["read"] - rows["kept"]
 
@@ -187,7 +192,10 @@ def test_too_little_data_is_explained_before_any_training(run_until, levels):
 def test_search_guarantee_and_race_work_together(run_until):
     overrides = ("data.levels=6000", "features=post", "prefilter=post", "resampler=smote", "search.trials=3")
     root = run_until("package", *overrides, "threshold=guaranteed", "report.solver_race=true", "augment.symmetry=none")
-    member, report = read_json(root / "stages/members/xgb_oversample/fitted.json"), read_json(root / at.EVALUATION.name)
+    member, report = (
+        read_json(root / "stages/members/xgb_oversample/fitted.json"),
+        read_json(root / artifacts.EVALUATION.name),
+    )
     assert (
         member["parameters"]["depth"] == max(member["trials"], key=lambda trial: trial["validation_roc_auc"])["depth"]
     )
@@ -227,8 +235,13 @@ def test_members_are_the_same_in_turn_side_by_side_and_on_a_cluster(run_until, m
     graphs = []
     for place in ("workers=1", "workers=3", "solver.cluster=local:2"):
         ENSEMBLE.stage("train").run(load_config("+experiment=smoke", *run, place), root)
-        graphs.append({name: member.graph for name, member in at.TEAM.load(root / at.TEAM.name).members.items()})
-        shutil.rmtree(root / at.TEAM.name)
+        graphs.append(
+            {
+                name: member.graph
+                for name, member in artifacts.MEMBERS.load(root / artifacts.MEMBERS.name).members.items()
+            }
+        )
+        shutil.rmtree(root / artifacts.MEMBERS.name)
         shutil.rmtree(root / "stages/scratch", ignore_errors=True)
     assert graphs[0] == graphs[1] == graphs[2]
 
@@ -240,7 +253,7 @@ def test_a_scikit_learn_estimator_needs_only_its_config(run_until):
     )
     mine = load_bundle(root / "bundle.zip").manifest.members[1]
     assert (mine.parameters["model"], mine.parameters["random_state"]) == ("GradientBoostingClassifier", 42)
-    assert read_json(root / at.EVALUATION.name)["members"]["mine"]["validation_own"]["roc_auc"] > 0.9
+    assert read_json(root / artifacts.EVALUATION.name)["members"]["mine"]["validation_own"]["roc_auc"] > 0.9
 
 
 def test_a_run_that_cannot_fit_is_refused_up_front(run_until):

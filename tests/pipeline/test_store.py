@@ -8,8 +8,8 @@ import mlflow
 import pytest
 
 from echochess.errors import TrackingError
-from echochess.pipeline.composing import load_config
-from echochess.pipeline.tracking.logbook import active_run_id, tracked_run
+from echochess.pipeline.config.composing import load_config
+from echochess.pipeline.tracking.run_logging import active_run_id, tracked_run
 from echochess.pipeline.tracking.store import connected
 from tests.support import CLASSIC_7, python
 

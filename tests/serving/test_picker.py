@@ -8,9 +8,9 @@ from echochess.bundle.predictor import Bundle
 from echochess.ensemble.voting import RULES
 from echochess.errors import ConfigError, NoLevelError
 from echochess.game import rules
+from echochess.game.difficulty.exact import measure
 from echochess.game.fen import parse_fens
 from echochess.game.generator import Generator
-from echochess.game.measures import measure
 from echochess.game.shapes import shape_names
 from echochess.serving.picker import BANDS
 from tests.support import grid

@@ -8,11 +8,11 @@ import pytest
 from echochess import LevelPicker, solve, solve_many
 from echochess.errors import LevelError
 from echochess.game.board import SQUARE_NAMES, has_pawn, is_squad
-from echochess.game.difficulty import difficulty
+from echochess.game.difficulty.exact import measure
+from echochess.game.difficulty.sampled import difficulty
 from echochess.game.fen import parse_fens
-from echochess.game.measures import measure
 from echochess.game.solver.api import solve_boards
-from echochess.pipeline.composing import load_config
+from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.runner import run
 from echochess.serving.play import scoring
 from echochess.serving.play.classic import classic_levels

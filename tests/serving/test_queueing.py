@@ -10,7 +10,7 @@ import httpx
 import pytest
 import uvicorn
 
-from echochess.parallel import checkpoint
+from echochess.runtime.parallel import checkpoint
 from echochess.serving import api, limits
 from echochess.serving.app import create_app
 from tests.support import CLASSIC_7

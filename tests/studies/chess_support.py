@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from echochess.errors import ConfigError
-from echochess.studies.chess_eval.positions import pieces_of
+from echochess.studies.chess_eval.inputs.positions import pieces_of
 from echochess.studies.chess_eval.stockfish import find_stockfish
 
 CHESS_FORMAT_1 = Path(__file__).parent / "chess_format_1"  # a tiny model, never to be retrained

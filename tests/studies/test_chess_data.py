@@ -9,9 +9,9 @@ import pytest
 from chess.engine import Limit
 
 from echochess.errors import ConfigError, DataError
-from echochess.studies.chess_eval.dataset import Dataset
-from echochess.studies.chess_eval.labelling import Labeller
-from echochess.studies.chess_eval.positions import pieces_of
+from echochess.studies.chess_eval.inputs.positions import pieces_of
+from echochess.studies.chess_eval.labels.dataset import Dataset
+from echochess.studies.chess_eval.labels.labelling import Labeller
 from echochess.studies.chess_eval.records import read_games
 from echochess.studies.chess_eval.stockfish import Stockfish, chance_of, find_stockfish
 from tests.studies.chess_support import both_colours, needs_stockfish, random_boards
@@ -114,7 +114,7 @@ def test_a_program_that_never_answers_is_given_up_on(monkeypatch):
 
 @needs_stockfish
 def test_shards_are_reused_and_the_number_of_processes_changes_nothing(monkeypatch):
-    monkeypatch.setattr("echochess.studies.chess_eval.labelling._SHARD_POSITIONS", 10)
+    monkeypatch.setattr("echochess.studies.chess_eval.labels.labelling._SHARD_POSITIONS", 10)
     labeller, games = Labeller(None, 2, Path("shards").resolve()), [(b.fen(),) for b in random_boards(30)] + [7]
     first = labeller.label(games, processes=2, seconds=600)
     lost, *kept = sorted(labeller.folder.iterdir())

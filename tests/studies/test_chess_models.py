@@ -8,16 +8,16 @@ import pytest
 import torch
 
 from echochess.errors import BundleError, LevelError
-from echochess.files import read_json
-from echochess.models.torch_export import network_to_onnx
-from echochess.pipeline.composing import load_config
-from echochess.studies.chess_eval import tactics
-from echochess.studies.chess_eval.attacks import attacks, between
-from echochess.studies.chess_eval.dataset import Dataset
-from echochess.studies.chess_eval.encodings import ENCODINGS
+from echochess.models.backends.torch_export import network_to_onnx
+from echochess.pipeline.config.composing import load_config
+from echochess.runtime.files import read_json
 from echochess.studies.chess_eval.evaluator import INPUT, Evaluator, load_evaluator
+from echochess.studies.chess_eval.inputs import tactics
+from echochess.studies.chess_eval.inputs.attacks import attacks, between
+from echochess.studies.chess_eval.inputs.encodings import ENCODINGS
+from echochess.studies.chess_eval.inputs.positions import from_planes, material_count, to_planes
+from echochess.studies.chess_eval.labels.dataset import Dataset
 from echochess.studies.chess_eval.networks import Mlp, PieceNet, ResNet
-from echochess.studies.chess_eval.positions import from_planes, material_count, to_planes
 from echochess.studies.chess_eval.training import fit, reflected
 from tests.studies.chess_support import CHESS_FORMAT_1, arrays_of, needs_stockfish, random_boards
 from tests.support import FORMAT_1, python

@@ -8,8 +8,8 @@ import pytest
 from backports import zstd
 from chess.engine import INFO_SCORE, Limit, Mate, SimpleEngine
 
+from echochess.studies.chess_eval.inputs.positions import material_count, pieces_of
 from echochess.studies.chess_eval.players import Game, greedy_player, random_player, searching_player
-from echochess.studies.chess_eval.positions import material_count, pieces_of
 from echochess.studies.chess_eval.puzzles import read_puzzles, solve_rate
 from echochess.studies.chess_eval.tree import ChessTree, pieces_after
 from echochess.studies.search import Search

@@ -10,12 +10,12 @@ import pytest
 
 from echochess.studies import protocol
 from echochess.studies.chess_eval import tree as chess_tree
-from echochess.studies.chess_eval.positions import material_count
+from echochess.studies.chess_eval.inputs.positions import material_count
 from echochess.studies.search import MATE, MATE_STEP, Option, Search
 from echochess.studies.xiangqi import tree as xiangqi_tree
-from echochess.studies.xiangqi.game import Game, move_name, parse_move
-from echochess.studies.xiangqi.movegen import BLACK, RED
 from echochess.studies.xiangqi.players import searching_player
+from echochess.studies.xiangqi.rules.game import Game, move_name, parse_move
+from echochess.studies.xiangqi.rules.movegen import BLACK, RED
 from echochess.studies.xiangqi.storage import load_policy
 from tests.studies.chess_support import CHESS_FORMAT_1
 from tests.support import python

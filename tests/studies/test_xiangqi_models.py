@@ -9,19 +9,19 @@ import torch
 
 import echochess
 from echochess.errors import BundleError
-from echochess.files import read_json
 from echochess.models.torch_loop import Checkpoint
-from echochess.studies.bags import summed
+from echochess.runtime.files import read_json
+from echochess.studies.embedding_sums import summed
 from echochess.studies.stages import checkpoint_of
-from echochess.studies.xiangqi import survey
-from echochess.studies.xiangqi.game import LETTERS, Game, choices_in, parse_move
 from echochess.studies.xiangqi.gpt import MoveGpt
-from echochess.studies.xiangqi.movegen import GENERAL
+from echochess.studies.xiangqi.inputs import survey
 from echochess.studies.xiangqi.players import searched_game
 from echochess.studies.xiangqi.plies import Book, Plies, accuracy, random_legal
 from echochess.studies.xiangqi.policy import Lesson
 from echochess.studies.xiangqi.position_net import PositionNet
 from echochess.studies.xiangqi.records import read_records
+from echochess.studies.xiangqi.rules.game import LETTERS, Game, choices_in, parse_move
+from echochess.studies.xiangqi.rules.movegen import GENERAL
 from echochess.studies.xiangqi.self_play import verdict
 from echochess.studies.xiangqi.storage import load_policy, save_policy
 from tests.support import FORMAT_1, python
@@ -122,7 +122,7 @@ def test_train_export_match_and_play(cli):
 
 @pytest.mark.slow
 def test_a_round_of_self_play_leaves_its_games_a_changed_model_and_a_verdict(monkeypatch, capsys):
-    monkeypatch.setattr("echochess.studies.xiangqi.game.MAX_PLIES", 16)
+    monkeypatch.setattr("echochess.studies.xiangqi.rules.game.MAX_PLIES", 16)
     start = Path(__file__).parent / "xiangqi_format_1/position.zip"
     sizes = ["study.games=3", "study.match_games=2"]
     result = echochess.train("+experiment=xiangqi_self_play", f"study.start_from={start}", *sizes)

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from echochess.errors import DataError, LevelError
-from echochess.studies.xiangqi.game import START, Game, choices_in, move_name, parse_fen, parse_move
-from echochess.studies.xiangqi.movegen import RED, make
-from echochess.studies.xiangqi.notation import resolve
 from echochess.studies.xiangqi.players import engine_player, find_engine, random_player
 from echochess.studies.xiangqi.records import read_records
+from echochess.studies.xiangqi.rules.game import START, Game, choices_in, move_name, parse_fen, parse_move
+from echochess.studies.xiangqi.rules.movegen import RED, make
+from echochess.studies.xiangqi.rules.notation import resolve
 from tests.support import shared
 
 OPENING = "h2e2 h9g7 h0g2 i9h9"

@@ -9,11 +9,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bits import Bitboard, Words, bit, count, first, fraction, scramble
 from ..board import BLACK, BOUNDARY, EMPTY, OBSTACLE, WHITE, Board, Square
-from ..jit import helper, kernel
-from ..measures import CAREFUL_CHANCE, CHANCE, SOLUTIONS, Tally, bits_of, measure_level
-from ..position import Position, position_of
+from ..difficulty.exact import CAREFUL_CHANCE, CHANCE, SOLUTIONS, Tally, bits_of, measure_level
+from ..kernels.bits import Bitboard, Words, bit, count, first, fraction, scramble
+from ..kernels.jit import helper, kernel
+from ..kernels.position import Position, position_of
 from .brief import Goal
 
 Kinds = NDArray[np.uint8]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...parallel import checkpoint, map_chunks
+from ...runtime.parallel import checkpoint, map_chunks
 from ..board import Board, Boards, is_black
+from ..difficulty.exact import measure, new_tally
 from ..fen import to_fens
-from ..measures import measure, new_tally
 from ..solver.api import solve_boards
 from .annealing import anneal
 from .brief import Brief

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import ConfigError, LevelError
-from ...parallel import map_chunks, thread_count
+from ...runtime.parallel import map_chunks, thread_count
 from ..board import SQUARE_NAMES, Board, Boards, Flags, checked, is_squad
 from ..fen import parse_fen, parse_fens
 from .batch import Outcomes, solve_batch
-from .frontier import BYTES_A_STATE
+from .best_first.frontier import BYTES_A_STATE
 from .single import lone_solver
 from .verdict import INVALID, SOLVABLE, STATUSES, UNKNOWN, Status
 
@@ -28,7 +28,11 @@ _FEWEST_ROWS, _MOST_ROWS = 64, 4096  # in a chunk
 
 @dataclass(frozen=True)
 class Budget:
-    """What the search of one level may spend before it answers `unknown`."""
+    """What the search of one level may spend before it answers `unknown`.
+
+    >>> solve("8/8/8/8/8/8/8/Kq6", budget=Budget(states=1000, memory_mb=16)).status == "solvable"
+    True
+    """
 
     states: int = 1_000_000
     memory_mb: int = 256  # for each thread
@@ -118,7 +122,16 @@ class Solutions(Sequence[Solution]):
 
 
 def solve(fen: str, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET) -> Solution:
-    """Solve one compoundFEN. A malformed one raises `LevelError`."""
+    """Decide one level exactly, and return its `status` and the `moves` of a solution.
+
+    Args:
+        fen: The level, as a compoundFEN. A malformed one raises `LevelError`.
+        shortest: Whether the solution must have the fewest moves, which takes longer.
+        budget: What the search may spend before it answers `unknown`.
+
+    >>> solve("8/8/8/8/8/8/8/Kq6").moves
+    ['a1b1']
+    """
     if not shortest and isinstance(fen, str):
         verdict, moves = lone_solver().solve_text(fen, budget.states)
         if verdict != INVALID:
@@ -129,7 +142,15 @@ def solve(fen: str, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET) 
 def solve_many(
     fens: Iterable[str], threads: int | None = None, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET
 ) -> Solutions:
-    """Solve compoundFENs on `threads` cores (default: all). A malformed one keeps its place, as `invalid`."""
+    """Decide many levels, and return a solution for each, in order. `shortest` and `budget` are as for `solve`.
+
+    Args:
+        fens: The levels. A malformed one keeps its place, with the status `invalid` and an `error`.
+        threads: How many cores to use. By default it uses all.
+
+    >>> [str(solution.status) for solution in solve_many(["8/8/8/8/8/8/8/Bq6", "junk"])]
+    ['unsolvable', 'invalid']
+    """
     if isinstance(fens, str):
         raise LevelError("solve_many takes a list of levels; for one level, use solve")
     texts = list(fens)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bits import Words, count
 from ..board import Boards, is_squad
-from ..jit import helper, kernel
-from ..position import Position, play, position_of
-from .best_first import BestFirstSearch, new_best_first_search, solve_best_first
+from ..kernels.bits import Words, count
+from ..kernels.jit import helper, kernel
+from ..kernels.position import Position, play, position_of
+from .best_first.search import BestFirstSearch, new_best_first_search, solve_best_first
 from .pairing import PairingSearch, new_pairing_search, solve_by_pairing
 from .routes import MAX_MOVES, Moves, ends_of, write_route
 from .solo import SoloSearch, solve_solo

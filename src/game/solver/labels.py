@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..bits import any_of, bit, count, first, scramble
 from ..board import Boards, Flags
-from ..jit import helper, kernel
-from ..position import Position, in_reach, position_of, vacant
+from ..kernels.bits import any_of, bit, count, first, scramble
+from ..kernels.jit import helper, kernel
+from ..kernels.position import Position, in_reach, position_of, vacant
 from .api import DEFAULT_BUDGET, Budget, solve_boards
 
 _DIVES = 3

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bits import NOTHING, Bitboard, Words, any_of, bit, count, each, first, scramble
 from ..board import PAWN, Square
-from ..graph import Edges
-from ..jit import helper
-from ..narrowing import Scratch, link_relaxed, narrow, new_scratch
-from ..position import Position, boxed_in, in_reach, kind_at, play, quiet_moves, roam, strikes, vacant
+from ..kernels.bits import NOTHING, Bitboard, Words, any_of, bit, count, each, first, scramble
+from ..kernels.graph import Edges
+from ..kernels.jit import helper
+from ..kernels.narrowing import Scratch, link_relaxed, narrow, new_scratch
+from ..kernels.position import Position, boxed_in, in_reach, kind_at, play, quiet_moves, roam, strikes, vacant
 from .routes import Moves
 from .verdict import SOLVABLE, UNKNOWN, UNSOLVABLE
 

@@ -6,10 +6,10 @@ searched alone, with the other pieces never in the way and always ready to captu
 level is unsolvable.
 """
 
-from ..bits import NOTHING, ONE, Bitboard, Words, bit, count, each
-from ..graph import Edges
-from ..jit import helper
-from ..position import Position, in_reach, roam, strikes
+from ..kernels.bits import NOTHING, ONE, Bitboard, Words, bit, count, each
+from ..kernels.graph import Edges
+from ..kernels.jit import helper
+from ..kernels.position import Position, in_reach, roam, strikes
 
 LARGEST_POCKET = 14
 

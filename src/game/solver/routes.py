@@ -5,10 +5,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bits import Bitboard, Words, bit, each
 from ..board import Square
-from ..jit import helper
-from ..position import Position, attacks, kind_at, quiet_moves, strikes, vacant
+from ..kernels.bits import Bitboard, Words, bit, each
+from ..kernels.jit import helper
+from ..kernels.position import Position, attacks, kind_at, quiet_moves, strikes, vacant
 
 Moves: TypeAlias = NDArray[np.uint16]  # each is 64 * origin + target
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..board import Board
 from ..fen import parse_levels
-from ..jit import direct
+from ..kernels.jit import direct
 from .batch import Outcomes, solve_lone_pieces
 from .routes import MAX_MOVES, Moves
 from .verdict import INVALID

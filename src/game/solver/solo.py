@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bits import NOTHING, Bitboard, Words, bit, count, each, first, scramble
 from ..board import Square
-from ..graph import Edges, descendants, match
-from ..jit import helper
-from ..narrowing import Scratch, link_relaxed, narrow, new_scratch
-from ..position import Position, in_reach
+from ..kernels.bits import NOTHING, Bitboard, Words, bit, count, each, first, scramble
+from ..kernels.graph import Edges, descendants, match
+from ..kernels.jit import helper
+from ..kernels.narrowing import Scratch, link_relaxed, narrow, new_scratch
+from ..kernels.position import Position, in_reach
 from .pockets import LARGEST_POCKET, has_lost_pocket
 from .verdict import SOLVABLE, UNKNOWN, UNSOLVABLE
 

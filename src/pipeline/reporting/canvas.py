@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from ...files import replacing
+from ...runtime.files import replacing
 
 BLUE = "#2a6f97"
 ORANGE = "#d9822b"

@@ -8,17 +8,18 @@ import jinja2
 import numpy as np
 
 from ...data.levels import Levels
-from ...ensemble.voting import Decision, Voting
-from ...game.drawing import board_svg
+from ...ensemble.voting import Decision
 from ...game.fen import to_fen
+from ...game.render.drawing import board_svg
 from ...game.solver.api import solve_boards
-from ..scored import Scored
+from ..evaluation.report import Report
+from ..evaluation.scored import Scored
 from . import summary
 
 _MISTAKES_SHOWN = 6
 
 
-def render(template: Path, report: dict[str, Any], plots: Path, **values: Any) -> str:
+def render(template: Path, report: object, plots: Path, **values: Any) -> str:
     """A page from a Jinja template, which may include head.html, with the pictures in `plots` inside it."""
     loader = jinja2.FileSystemLoader([template.parent, Path(__file__).parent])
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
@@ -28,9 +29,9 @@ def render(template: Path, report: dict[str, Any], plots: Path, **values: Any) -
     )
 
 
-def render_report(report: dict[str, Any], plots: Path, test: Levels, scored: Scored) -> str:
+def render_report(report: Report, plots: Path, test: Levels, scored: Scored) -> str:
     """The page of an Echo Chess run."""
-    decision = scored.decision(Voting(**report["voting"]))
+    decision = scored.decision(report.voting)
     return render(
         Path(__file__).with_name("report.html"),
         report,

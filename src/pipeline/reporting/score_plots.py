@@ -6,13 +6,14 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from ...ensemble.metrics import Curve, interval
-from ...ensemble.voting import Scores
+from ...ensemble.metrics import interval
+from ...ensemble.roc import Points
+from ...ensemble.voting import Scores, Voting
 from ...game.board import Flags
 from .canvas import BLUE, INK, ORANGE, canvas
 
 
-def roc(curves: dict[str, Curve], decision: dict[str, Any], max_fpr: float) -> Figure:
+def roc(curves: dict[str, Points], decision: dict[str, Any], max_fpr: float) -> Figure:
     """Recall against FPR, with the cap and the decision's own point marked."""
     figure, (axes,) = canvas("ROC on the test levels, pre-filter included")
     for name, points in curves.items():
@@ -30,7 +31,7 @@ def roc(curves: dict[str, Curve], decision: dict[str, Any], max_fpr: float) -> F
     return figure
 
 
-def precision_recall(curves: dict[str, Curve], decision: dict[str, Any]) -> Figure:
+def precision_recall(curves: dict[str, Points], decision: dict[str, Any]) -> Figure:
     """The decision's own point is marked, unless its recall is 0."""
     figure, (axes,) = canvas("Precision and recall on the test split")
     for name, points in curves.items():
@@ -46,11 +47,11 @@ def precision_recall(curves: dict[str, Curve], decision: dict[str, Any]) -> Figu
     return figure
 
 
-def rates_by_threshold(curves: dict[str, Curve], voting: dict[str, Any]) -> Figure:
+def rates_by_threshold(curves: dict[str, Points], voting: Voting) -> Figure:
     """Precision, F1 and FPR. `curves` has the members in order, and then any mean score."""
     size = (6.4, 4.4) if len(curves) == 1 else (3.2, 2.4)
     figure, panels = canvas("Test rates by threshold", len(curves), 4 if len(curves) > 4 else 2, size)
-    chosen = [*voting["thresholds"], voting["mean_score_threshold"]]
+    chosen = [*voting.thresholds, voting.mean_score_threshold]
     for axes, (name, points), threshold in zip(panels, curves.items(), chosen, strict=False):
         f1 = 2 * points.precision * points.recall / np.maximum(points.precision + points.recall, 1e-12)
         for label, values in {"precision": points.precision, "F1": f1, "FPR": points.fpr}.items():

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from ...ensemble.metrics import Curve
+from ...ensemble.roc import Points
 from .canvas import BLUE, ORANGE, canvas
 
 _AS_PERCENT = FuncFormatter(lambda share, _: f"{share * 100:g}%")
@@ -33,7 +33,7 @@ def leaderboard(entries: dict[str, dict[str, Any]]) -> Figure:
     return figure
 
 
-def misses(curves: dict[str, Curve]) -> Figure:
+def misses(curves: dict[str, Points]) -> Figure:
     """The ROC curve, turned so that it shows the solvable levels that are lost."""
     figure, (axes,) = canvas("Solvable test levels lost at each FPR, without the pre-filter")
     fprs = np.geomspace(_SMALLEST_SHARE, 1, 200)

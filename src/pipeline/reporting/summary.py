@@ -1,15 +1,11 @@
 """What a run prints when it ends."""
 
-import shlex
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, TypeAlias
 
-from ...data.probes import DESCRIPTIONS
+from ...data.test_sets.other_kinds import DESCRIPTIONS
 from ...ensemble.thresholds import percent
-from ...progress import say
-from .. import layout
-from ..tracking.store import resolve_uri, sqlite_path, without_password
+from ..evaluation.report import EnsembleRow, MemberRow, Report
 
 Rows: TypeAlias = list[list[str]]  # the header, then the body
 
@@ -35,46 +31,47 @@ def in_points(difference: float, interval: Sequence[float]) -> str:
     return f"{difference * 100:+.2f} ({interval[0] * 100:+.2f} to {interval[1] * 100:+.2f})"
 
 
-def summary_lines(report: dict[str, Any]) -> list[str]:
-    """The test split, the leaderboard, what each step adds, and other kinds of level."""
-    split = {name: member["test"] for name, member in report["members"].items()}
-    split[f"ensemble ({report['voting']['rule']})"] = report["test"]
+def summary_lines(content: dict[str, Any]) -> list[str]:
+    """Sum up a report.json: the test split, the leaderboard, what each step adds, and other kinds of level."""
+    report = Report.model_validate(content)
+    split = {name: member.test for name, member in report.members.items()}
+    split[f"ensemble ({report.voting.rule})"] = report.test
     sections = [
-        [f"Labels: {describe_labels(report['labels'])} Brackets hold 95% intervals.", *describe_lookalikes(report)],
+        [f"Labels: {describe_labels(report.labels)} Brackets hold 95% intervals.", *describe_lookalikes(report)],
         [
-            f"On {describe_split(report)}, with the pre-filter ({report['prefilter']}):",
+            f"On {describe_split(report)}, with the pre-filter ({report.prefilter}):",
             *rate_table(split, ("precision", "recall", "f1", "fpr")),
         ],
         [
             f"Leaderboard, on {describe_widened(report, 'validation')}:",
             *aligned(leaderboard_rows(report)),
             *MEASURES,
-            report["ensemble"]["verdict"],
+            report.ensemble.verdict,
         ],
         [
             f"What each step adds, on {describe_widened(report, 'test')}:",
             *aligned(step_rows(report)),
-            report["threshold"]["reason"],
+            report.threshold.reason,
         ],
-        ["What a looser threshold.max_fpr would give:", *aligned(cap_rows(report))] if report["looser_caps"] else [],
+        ["What a looser threshold.max_fpr would give:", *aligned(cap_rows(report))] if report.looser_caps else [],
         ["On fixed sets of other levels, which no run trains on:", *aligned(other_kind_rows(report))],
         _race(report),
     ]
     return [line for section in sections if section for line in ("", *section)] + [""]
 
 
-def describe_split(report: dict[str, Any]) -> str:
+def describe_split(report: Report) -> str:
     """Name the levels of the test split, such as "the file's own 400 test rows"."""
-    rows = f"{report['splits']['test']:,}"
-    is_generated = report["labels"]["source"] == "generated"
+    rows = f"{report.splits['test']:,}"
+    is_generated = report.labels["source"] == "generated"
     return f"the test split of {rows} levels" if is_generated else f"the file's own {rows} test rows"
 
 
-def describe_widened(report: dict[str, Any], split: str) -> str:
+def describe_widened(report: Report, split: str) -> str:
     """Name the levels of a held-out split together with its fresh ones."""
-    counts = report["held_out"][split]
+    counts = report.held_out[split]
     own = f"{counts['levels'] - counts['fresh']:,} {split}"
-    if report["lookalikes"]["made_by"]:
+    if report.lookalikes.made_by:
         levels = f"{own} rows and {counts['fresh']:,} lookalikes of them"
     else:
         levels = f"{own} levels" + (
@@ -83,13 +80,13 @@ def describe_widened(report: dict[str, Any], split: str) -> str:
     return f"{levels} ({counts['unsolvable']:,} unsolvable)"
 
 
-def describe_lookalikes(report: dict[str, Any]) -> list[str]:
+def describe_lookalikes(report: Report) -> list[str]:
     """Say how further levels were made from a file, if any were, and whether they resemble it."""
-    lookalikes = report["lookalikes"]
-    if not lookalikes["made_by"]:
+    lookalikes = report.lookalikes
+    if not lookalikes.made_by:
         return []
-    measures = len(lookalikes["comparisons"])
-    differing = sum(comparison["differs"] for comparison in lookalikes["comparisons"])
+    measures = len(lookalikes.comparisons)
+    differing = sum(comparison.differs for comparison in lookalikes.comparisons)
     if not measures:
         resemblance = "The file has too few rows to check that they resemble it."
     elif differing:
@@ -97,7 +94,7 @@ def describe_lookalikes(report: dict[str, Any]) -> list[str]:
     else:
         resemblance = f"They resemble the file on all {measures} measures."
     return [
-        f"Lookalikes: each split got more levels from its own rows, made by {lookalikes['made_by']}.",
+        f"Lookalikes: each split got more levels from its own rows, made by {lookalikes.made_by}.",
         f"{resemblance} The solver labelled them. data.lookalikes=none turns this off.",
     ]
 
@@ -110,54 +107,55 @@ def describe_labels(labels: dict[str, Any]) -> str:
     return f"{labels['description']} ({changes})."
 
 
-def leaderboard_rows(report: dict[str, Any]) -> Rows:
+def leaderboard_rows(report: Report) -> Rows:
     """The members, best first, with their cost in time. Where there are several, the ensemble comes last."""
-    ranked_by = report["ranked_by"]
+    ranked_by = report.ranked_by
     (beside,) = _MEASURE_NAMES.keys() - {ranked_by}
-    is_weighted = report["voting"]["rule"] == "weighted"
+    is_weighted = report.voting.rule == "weighted"
 
-    def figures(entry: dict[str, Any]) -> list[str]:
-        gap = in_points(entry["difference"], entry["difference_interval"]) + (", tied" * entry["tied_with_best"])
-        against = "best member" if entry.get("rank") == 1 else gap
-        return [with_interval(entry, f"validation_{ranked_by}"), against, f"{entry[f'validation_{beside}']:.2%}"]
+    def figures(entry: MemberRow | EnsembleRow) -> list[str]:
+        gap = in_points(entry.difference, entry.difference_interval) + (", tied" * entry.tied_with_best)
+        against = "best member" if entry is report.leaderboard[0] else gap
+        values = dict(entry)
+        return [with_interval(values, f"validation_{ranked_by}"), against, f"{values[f'validation_{beside}']:.2%}"]
 
     measures = [_MEASURE_NAMES[ranked_by], "against the best", _MEASURE_NAMES[beside]]
     rows = [["", "member", *measures, "fit", "scoring", "weight"]]
-    for entry in report["leaderboard"]:
-        costs = [f"{entry['fit_seconds']:.1f} s", f"{entry['scoring_microseconds']:.0f} us"]
-        weight = f"{entry['weight']:.2f}" if entry["weight"] else "dropped"
-        rows.append([str(entry["rank"]), entry["member"], *figures(entry), *costs, weight])
-    if len(report["leaderboard"]) > 1:
-        rows.append(["", f"ensemble ({report['voting']['rule']})", *figures(report["ensemble"]), "", "", ""])
+    for entry in report.leaderboard:
+        costs = [f"{entry.fit_seconds:.1f} s", f"{entry.scoring_microseconds:.0f} us"]
+        weight = f"{entry.weight:.2f}" if entry.weight else "dropped"
+        rows.append([str(entry.rank), entry.member, *figures(entry), *costs, weight])
+    if len(report.leaderboard) > 1:
+        rows.append(["", f"ensemble ({report.voting.rule})", *figures(report.ensemble), "", "", ""])
     return rows if is_weighted else [row[:-1] for row in rows]
 
 
-def cap_rows(report: dict[str, Any]) -> Rows:
+def cap_rows(report: Report) -> Rows:
     """The test rates at the run's own cap, and with its thresholds tuned again for looser ones."""
-    chosen = {"max_fpr": report["threshold"]["max_fpr"], "test_wide": report["test_wide"], "test": report["test"]}
+    chosen: dict[str, Any] = {"max_fpr": report.threshold.max_fpr, "test_wide": report.test_wide, "test": report.test}
     rows = [["cap", "recall", "fpr", f"recall on {describe_split(report)}"]]
-    for entry in (chosen, *report["looser_caps"]):
+    for entry in (chosen, *report.looser_caps):
         cap = percent(entry["max_fpr"]) + (" (this run)" if entry is chosen else "")
         widened = [with_interval(entry["test_wide"], rate) for rate in ("recall", "fpr")]
         rows.append([cap, *widened, with_interval(entry["test"], "recall")])
     return rows
 
 
-def other_kind_rows(report: dict[str, Any]) -> Rows:
+def other_kind_rows(report: Report) -> Rows:
     """The decision's rates on each fixed set, and the share of it whose board or pieces the training data lacked."""
     rows = [["", "levels", "unsupported", "recall", "fpr", "fpr of the pre-filter alone"]]
-    for name, figures in report["other_kinds"].items():
+    for name, figures in report.other_kinds.items():
         counts = [f"{figures['levels']:,}", f"{figures['unsupported'] / max(figures['levels'], 1):.0%}"]
         alone = "n/a" if figures["prefilter_fpr"] is None else f"{figures['prefilter_fpr']:.2%}"
         rows.append([DESCRIPTIONS[name], *counts, *(with_interval(figures, r) for r in ("recall", "fpr")), alone])
     return rows
 
 
-def step_rows(report: dict[str, Any]) -> Rows:
+def step_rows(report: Report) -> Rows:
     """The test rates of the pre-filter alone, the models alone, and both."""
     names = {"prefilter_alone": "pre-filter alone", "models_alone": "models alone", "both": "both (the bundle)"}
     rows = [["", "recall", "fpr", "false positives"]]
-    for step, figures in report["steps"].items():
+    for step, figures in report.steps.items():
         rates = [with_interval(figures, rate) for rate in ("recall", "fpr")]
         rows.append([names[step], *rates, f"{figures['false_positives']:,}"])
     return rows
@@ -175,27 +173,13 @@ def aligned(rows: Rows) -> list[str]:
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
 
 
-def say_where(run_id: str, root: Path, tracking_uri: str | None) -> None:
-    """Tell the user where the run's files are, and how to see it in MLflow."""
-    say(f"Run {run_id}. Its {layout.BUNDLE}, {layout.REPORT_HTML} and {layout.REPORT} are in {root}")
-    say(_how_to_open(resolve_uri(tracking_uri)))
-
-
-def _race(report: dict[str, Any]) -> list[str]:
-    if "solver_race" not in report:
+def _race(report: Report) -> list[str]:
+    race = report.solver_race
+    if race is None:
         return []
-    race = report["solver_race"]
-    entrants = {"the model": race["model"], "the solver, in that time": race["solver_at_equal_time"]}
+    methods = {"the model": race["model"], "the solver, in that time": race["solver_at_equal_time"]}
     return [
         f"{name}: {entry['microseconds']:.0f} us a level, recall {entry['recall']:.2%}, FPR {entry['fpr']:.2%}"
-        for name, entry in entrants.items()
+        for name, entry in methods.items()
         if entry
     ]
-
-
-def _how_to_open(uri: str) -> str:
-    if uri.startswith("http"):
-        return f"To see it in MLflow, open {without_password(uri)}"
-    path = sqlite_path(uri)
-    store = f"sqlite:///{path}" if path else without_password(uri)
-    return f"To see it at http://127.0.0.1:5000, run: mlflow ui --backend-store-uri {shlex.quote(store)}"

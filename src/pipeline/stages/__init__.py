@@ -1,1 +1,1 @@
-"""The steps of a run. `pipeline.plan` lists them in order, with their files."""
+"""The steps of a training run. `order.py` lists them, and says how to add one."""

@@ -6,20 +6,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...data.cleaning import Cleaned, Reject, clean
+from ...data.io.cleaning import Cleaned, Reject, clean
+from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN, Columns
+from ...data.io.writer import write_table
 from ...data.labelling import Labeller
 from ...data.levels import Levels
-from ...data.reader import FEN_COLUMN, LABEL_COLUMN, Columns
-from ...data.writer import write_table
+from ...data.shards import ShardStore
 from ...errors import DataError
 from ...game.fen import to_fens
 from ...game.solver.api import solve_boards
-from ...progress import say
-from .. import handoffs as at
-from ..capacity import check_memory
-from ..config import Config
-from ..files import Files
-from ..stage import stage
+from ...runtime.progress import say
+from .. import artifacts
+from ..config.memory_check import check_memory
+from ..config.schema import Config
+from ..engine.artifact import Files
+from ..engine.stage import stage
+from ..evaluation.report import Ingested
 
 _CORRECTIONS_LISTED = 1000  # in report.json; disagreements.csv has them all
 _DESCRIPTIONS = {
@@ -44,20 +46,22 @@ _DESCRIPTIONS = {
         "generator",
         "solver.budget",
     ],
-    resources=["solver.cluster", "augment.symmetry"],
-    outputs=[at.DATA, at.LEVELS, at.INGESTED],
+    resources=["solver.cluster", "augment.symmetry", "members", "memory_gb"],
+    outputs=[artifacts.DATA, artifacts.LEVELS, artifacts.INGESTED],
 )
 def ingest(config: Config, files: Files) -> None:
     """Read the user's file or generate one, drop what can't be used, and settle the labels."""
     data = config.data
-    folder = files.path(at.DATA)
+    folder = files.path(artifacts.DATA)
     folder.mkdir(parents=True, exist_ok=True)
-    for stale in at.DATA.contents(files.root):  # from an interrupted run
+    for stale in artifacts.DATA.contents(files.root):  # from an interrupted run
         stale.unlink()
-    labeller = Labeller(config.solver.budget, cluster=config.solver.cluster, folder=files.scratch / "shards")
+    labeller = Labeller(
+        config.solver.budget, cluster=config.solver.cluster, shards=ShardStore(files.scratch / "shards")
+    )
 
     if data.path is None:
-        check_memory(data.levels, config.augment.symmetry)
+        check_memory(data.levels, config)
         mode = "generated"
         source = folder / "generated.csv"
         shards = labeller.generate(config.generator, data.levels, data.seed)
@@ -93,9 +97,17 @@ def ingest(config: Config, files: Files) -> None:
     )
     if labeller.unknown:
         say(f"{labeller.unknown:,} levels ran out of search budget; the solver gave them no label.")
-    files.write(at.LEVELS, levels)
-    files.write(at.INGESTED, at.Ingested(source.name, rows, labels, levels.negatives, levels.digest(), corrections))
-    labeller.forget()
+    files.write(artifacts.LEVELS, levels)
+    ingested = Ingested(
+        source=source.name,
+        rows=rows,
+        labels=labels,
+        unsolvable=levels.negatives,
+        data_hash=levels.digest(),
+        corrections=corrections,
+    )
+    files.write(artifacts.INGESTED, ingested)
+    labeller.shards.clear()
 
 
 def _report_rejects(cleaned: Cleaned, source: Path, path: Path, max_share: float) -> None:

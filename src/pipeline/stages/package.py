@@ -1,6 +1,6 @@
 """Writes the bundle, once it has been shown to decide as the trained models do."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from itertools import compress
 
@@ -10,19 +10,19 @@ from ...bundle.archive import checksum, write_archive
 from ...bundle.manifest import ECHO_CHESS, FORMAT_VERSION, FeatureSetId, Manifest, Member, SupportedLevels
 from ...bundle.predictor import Bundle
 from ...bundle.vectors import vectors_of
-from ...ensemble.voting import Scores, Voting
+from ...ensemble.voting import Scores
 from ...errors import BundleError
 from ...features.sets import find_features
 from ...game.board import Boards
-from .. import handoffs as at
-from ..config import Config
-from ..files import Files
-from ..provenance import code_version
-from ..stage import stage
-from ..trained import Team
+from .. import artifacts
+from ..config.schema import Config
+from ..engine.artifact import Files
+from ..engine.provenance import code_version
+from ..engine.stage import stage
+from ..training.trained import TrainedMembers
 
 _TOLERANCE = 1e-4
-_ABOUT_TRAINING = ("labels", "rows", "splits", "threshold", "lookalikes")
+_ABOUT_TRAINING = {"labels", "rows", "splits", "threshold", "lookalikes"}
 _INTENDED_USE = "Screening and ranking Echo Chess levels by how likely they are to be solvable."
 _LIMITATIONS = [
     "An accepted level may be unsolvable. Only the solver can certify one.",
@@ -33,19 +33,25 @@ _LIMITATIONS = [
 
 @stage(
     settings=["name", "seed", "features", "prefilter"],
-    inputs=[at.AUGMENTED, at.DISTRIBUTION, at.FIT_VALIDATION, at.TEAM, at.EVALUATION],
-    outputs=[at.BUNDLE],
+    inputs=[
+        artifacts.AUGMENTED,
+        artifacts.DISTRIBUTION,
+        artifacts.FIT_VALIDATION,
+        artifacts.MEMBERS,
+        artifacts.EVALUATION,
+    ],
+    outputs=[artifacts.BUNDLE],
     cached=False,  # it records the time and the commit
 )
 def package(config: Config, files: Files) -> None:
     """Write the manifest and the members' graphs to bundle.zip. A member with no weight is left out."""
-    report = files.read(at.EVALUATION)
-    voting = Voting(**report["voting"])
+    report = files.read(artifacts.EVALUATION)
+    voting = report.voting
     is_kept = [weight > 0 for weight in voting.member_weights]
-    team = Team(dict(compress(files.read(at.TEAM).members.items(), is_kept)))
-    calibration = report["calibration"] | {"weights": list(compress(report["calibration"]["weights"], is_kept))}
+    trained = TrainedMembers(dict(compress(files.read(artifacts.MEMBERS).members.items(), is_kept)))
+    calibration = replace(report.calibration, weights=tuple(compress(report.calibration.weights, is_kept)))
     features = find_features(config.features)
-    graphs = {f"{name}.onnx": member.graph for name, member in team.members.items()}
+    graphs = {f"{name}.onnx": member.graph for name, member in trained.members.items()}
     manifest = Manifest.model_validate(
         {
             "format_version": FORMAT_VERSION,
@@ -58,31 +64,31 @@ def package(config: Config, files: Files) -> None:
                 name=features.name, version=features.version, columns=features.columns, source=features.source
             ),
             "prefilter": config.prefilter,
-            "voting": asdict(voting.without_idle_members()),
+            "voting": asdict(voting.without_dropped_members()),
             "members": [
                 Member(
                     name=name,
                     file=f"{name}.onnx",
                     sha256=checksum(member.graph),
                     view=member.view,
-                    threshold=report["members"][name]["threshold"],
+                    threshold=report.members[name].threshold,
                     parameters=member.parameters,
                 )
-                for name, member in team.members.items()
+                for name, member in trained.members.items()
             ],
-            "supported_levels": SupportedLevels.seen_in(files.read(at.AUGMENTED).boards),
-            "max_fpr": report["threshold"]["max_fpr"],
-            "data_hash": report["data_hash"],
-            "training": {"seed": config.seed} | {key: report[key] for key in _ABOUT_TRAINING},
-            "metrics": report["test"],
+            "supported_levels": SupportedLevels.seen_in(files.read(artifacts.AUGMENTED).boards),
+            "max_fpr": report.threshold.max_fpr,
+            "data_hash": report.data_hash,
+            "training": {"seed": config.seed} | report.model_dump(mode="json", include=_ABOUT_TRAINING),
+            "metrics": report.test,
             "calibration": calibration,
-            "generator": files.read(at.DISTRIBUTION).for_the_bundle,
+            "generator": files.read(artifacts.DISTRIBUTION).for_the_bundle,
         }
     )
     bundle = Bundle(manifest, list(graphs.values()), features)
-    check_export(bundle, files.read(at.FIT_VALIDATION).boards, team.validation_scores)
+    check_export(bundle, files.read(artifacts.FIT_VALIDATION).boards, trained.validation_scores)
     manifest = manifest.model_copy(update={"test_vectors": vectors_of(bundle)})
-    write_archive(files.path(at.BUNDLE), ECHO_CHESS, manifest.model_dump(mode="json"), graphs)
+    write_archive(files.path(artifacts.BUNDLE), ECHO_CHESS, manifest.model_dump(mode="json"), graphs)
 
 
 def check_export(bundle: Bundle, boards: Boards, trained_scores: Scores) -> None:

@@ -3,54 +3,58 @@
 from typing import Any
 
 from ...data.levels import Levels
-from ...ensemble.metrics import Curve, curve
-from ...ensemble.voting import Calibration, Voting, ruled_out
+from ...ensemble.roc import Points, roc_curve
+from ...ensemble.voting import Voting, ruled_out
 from ...features.sets import find_features
 from ...models.base import Examples, Task
 from ...models.baselines import SmallTree
-from .. import handoffs as at
-from ..config import Config
-from ..files import Files
+from .. import artifacts
+from ..config.schema import Config
+from ..engine.artifact import Files
+from ..engine.stage import stage
+from ..evaluation.scored import Scored
 from ..reporting import model_plots, score_plots, skill_plots
 from ..reporting.canvas import save
-from ..scored import Scored
-from ..stage import stage
 
 _EXPLAINING_ROWS = 20_000
 
 
 @stage(
-    settings=["features", "report.plots"], inputs=[at.TRAIN, at.SCORED_TEST, at.TEAM, at.EVALUATION], outputs=[at.PLOTS]
+    settings=["features", "report.plots"],
+    inputs=[artifacts.TRAIN, artifacts.SCORED_TEST, artifacts.MEMBERS, artifacts.EVALUATION],
+    outputs=[artifacts.PLOTS],
 )
 def plot(config: Config, files: Files) -> None:
     """Draw the test curves, and what the members learned."""
-    files.path(at.PLOTS).mkdir(exist_ok=True)
-    for stale in at.PLOTS.contents(files.root):  # from an interrupted run
+    files.path(artifacts.PLOTS).mkdir(exist_ok=True)
+    for stale in artifacts.PLOTS.contents(files.root):  # from an interrupted run
         stale.unlink()
     if not config.report.plots:
         return
-    report = files.read(at.EVALUATION)
-    members = files.read(at.TEAM).members
-    train = files.read(at.TRAIN)
-    test = files.read(at.SCORED_TEST)
-    own_curves = {name: curve(scores, test.labels) for name, scores in zip(members, test.scores.T, strict=True)}
-    voting = Voting(**report["voting"])
+    report = files.read(artifacts.EVALUATION)
+    members = files.read(artifacts.MEMBERS).members
+    train = files.read(artifacts.TRAIN)
+    test = files.read(artifacts.SCORED_TEST)
+    own_curves = {
+        name: roc_curve(scores, test.labels).for_plotting() for name, scores in zip(members, test.scores.T, strict=True)
+    }
+    voting = report.voting
     split_curves = _behind_the_prefilter(test.split, list(members), voting)
-    entries = {entry["member"]: entry for entry in report["leaderboard"]}
+    entries = {entry.member: dict(entry) for entry in report.leaderboard}
     if len(members) > 1:
-        entries[f"ensemble ({voting.rule})"] = report["ensemble"]
-    probability = Calibration(**report["calibration"]).probability(test.scores, test.prefiltered)
-    max_fpr = report["threshold"]["max_fpr"]
+        entries[f"ensemble ({voting.rule})"] = dict(report.ensemble)
+    probability = report.calibration.probability(test.scores, test.prefiltered)
+    max_fpr = report.threshold.max_fpr
     figures = {
         "leaderboard": skill_plots.leaderboard(entries),
         "own_roc": skill_plots.misses(own_curves),
-        "roc": score_plots.roc(_behind_the_prefilter(test, list(members), voting), report["steps"]["both"], max_fpr),
-        "confusion_matrix": score_plots.confusion_matrix(report["test"]),
+        "roc": score_plots.roc(_behind_the_prefilter(test, list(members), voting), report.steps["both"], max_fpr),
+        "confusion_matrix": score_plots.confusion_matrix(report.test),
         "reliability": score_plots.reliability(probability, test.labels, "probability", test.solvable_weight),
     }
-    if report["test"]["precision"] is not None:  # it takes both classes
-        figures["precision_recall"] = score_plots.precision_recall(split_curves, report["test"])
-        figures["thresholds"] = score_plots.rates_by_threshold(split_curves, report["voting"])
+    if report.test["precision"] is not None:  # it takes both classes
+        figures["precision_recall"] = score_plots.precision_recall(split_curves, report.test)
+        figures["thresholds"] = score_plots.rates_by_threshold(split_curves, report.voting)
     if 0 < train.negatives < len(train):
         figures["small_tree"] = model_plots.tree(_small_tree(train, config.features))
         figures["solvability_by_feature"] = model_plots.solvability_by_feature(train)
@@ -59,7 +63,7 @@ def plot(config: Config, files: Files) -> None:
     if losses := {name: member.losses for name, member in members.items() if member.losses}:
         figures["loss"] = model_plots.losses(losses)
     for name, figure in figures.items():
-        save(figure, files.path(at.PLOTS) / f"{name}.png")
+        save(figure, files.path(artifacts.PLOTS) / f"{name}.png")
 
 
 def _small_tree(levels: Levels, features: str) -> list[dict[str, Any]]:
@@ -70,8 +74,11 @@ def _small_tree(levels: Levels, features: str) -> list[dict[str, Any]]:
     return SmallTree(leaves=6).fit(Task(examples, examples, chosen.columns, seed=0)).tree
 
 
-def _behind_the_prefilter(test: Scored, members: list[str], voting: Voting) -> dict[str, Curve]:
+def _behind_the_prefilter(test: Scored, members: list[str], voting: Voting) -> dict[str, Points]:
     scores = dict(zip(members, test.scores.T, strict=True))
     if len(members) > 1:
         scores["weighted score" if voting.rule == "weighted" else "mean score"] = voting.combined(test.scores)
-    return {name: curve(ruled_out(column, test.prefiltered), test.labels) for name, column in scores.items()}
+    return {
+        name: roc_curve(ruled_out(column, test.prefiltered), test.labels).for_plotting()
+        for name, column in scores.items()
+    }

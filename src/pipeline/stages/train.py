@@ -1,124 +1,153 @@
-"""Fits the members that the cache doesn't hold."""
+"""Fits the members that the cache doesn't hold, each in a process of its own."""
 
+import time
+import timeit
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
-from ...data.mapped import read_mapped
-from ...data.probes import probe_families
-from ...data.resampling import ExtraRows
+import numpy as np
+
+from ...bundle.scoring import Scorer
 from ...data.stream import Stream
+from ...data.test_sets.other_kinds import other_kind_families
 from ...features.sets import find_features
-from ...files import digest
 from ...game.symmetry import distinct_keys
-from ...models.base import Examples, Task
-from ...parallel import thread_count
-from ...progress import say
-from .. import handoffs as at
-from ..cache import Work, code_digest
-from ..config import Config
-from ..files import Files, Place
-from ..fitting import Course, Job, fit_here, fit_on_cluster, with_extra_rows
-from ..stage import content_digest, feature_identity, feature_modules, open_cache, stage
-from ..targets import target_modules
-from ..trained import Team, Trained
+from ...runtime.files import digest
+from ...runtime.parallel import thread_count
+from ...runtime.processes import run_in_processes
+from ...runtime.progress import say
+from .. import artifacts
+from ..config.schema import Config
+from ..config.targets import targets_in
+from ..engine.artifact import Artifact, Files
+from ..engine.cache import Cache, Work
+from ..engine.fingerprint import Source, environment_digest
+from ..engine.stage import content_digest, feature_identity, feature_modules, stage
+from ..training.fitting import Job, TrainingData, fit_member, portable_classes
+from ..training.trained import TrainedMember, TrainedMembers
 
 _STREAM_SETTINGS = ("data.seed", "data.can_stream", "prefilter")
-_STREAM_INPUTS = (at.DISTRIBUTION, at.TEMPLATES["train"], at.HELD_OUT, at.FRESH_FAMILIES)
-_BOOSTING = "echochess.models.boosting"  # known not to edit its table; an import would tie every cache key to it
-_MEMBER_FILES = (Place("model.onnx"), Place("fitted.json"), Place("fitted.npz"))
+_ROWS = (artifacts.AUGMENTED, artifacts.FIT_VALIDATION, *artifacts.TABLES)
+_STREAM_INPUTS = (artifacts.DISTRIBUTION, artifacts.TEMPLATES["train"], artifacts.HELD_OUT, artifacts.FRESH_FAMILIES)
+_MEMBER_FILES = (Artifact("model.onnx"), Artifact("fitted.json"), Artifact("fitted.npz"))
+_TIMED_LEVELS = 1024
 
 
 @stage(
     settings=["seed", "features", "members", "search", "threads", "device", "budget", *_STREAM_SETTINGS],
     resources=["workers", "solver.cluster", "cache"],
-    inputs=[at.AUGMENTED, at.FIT_VALIDATION, *at.TABLES, at.EXTRA_ROWS, *_STREAM_INPUTS],
-    outputs=[at.TEAM],
+    inputs=[*_ROWS, artifacts.EXTRA_ROWS, *_STREAM_INPUTS],
+    outputs=[artifacts.MEMBERS],
     cached=False,  # each member is cached on its own
 )
 def train(config: Config, files: Files) -> None:
     """Fit each member, and store it as ONNX with the scores that it gives the validation split."""
-    cache = open_cache(config.cache)
-    data = content_digest(files.root, [at.AUGMENTED, at.FIT_VALIDATION, *at.TABLES])
-    jobs = [_job(name, config, files) for name in config.members]
-    work = {job.name: _work(job, data, config, files) for job in jobs}
-    missing = [job for job in jobs if cache.recall(work[job.name]) is None]
-    if reused := [job.name for job in jobs if job not in missing]:
+    cache = Cache.of(config.cache)
+    shared_key = digest(content_digest(files.root, _ROWS), feature_identity(config.features), environment_digest())
+    jobs = {name: _job(name, config) for name in config.members}
+    work = {name: _work(name, job, shared_key, config, files) for name, job in jobs.items()}
+    missing = {name: job for name, job in jobs.items() if cache.recall(work[name]) is None}
+    if reused := [name for name in jobs if name not in missing]:
         say(f"Reused from an earlier run, with no fitting: {', '.join(reused)}.")
-
-    def finish(job: Job, trained: Trained) -> None:
-        trained.save(work[job.name].root)
-        cache.keep(work[job.name])
-        say(f"Trained {job.name} in {trained.fit_seconds:.1f} s.")
-
-    if missing and config.solver.cluster:
-        for job, trained in fit_on_cluster(missing, _course(missing, config, files), config.solver.cluster):
-            finish(job, trained)
-    elif missing:
-        cores = thread_count(config.threads)
-        workers = min(config.workers or cores, len(missing))
-        shared_out = [job if job.is_network else replace(job, threads=max(cores // workers, 1)) for job in missing]
-        fit_here(shared_out, _course(missing, config, files), workers, finish, cores)
-    files.write(at.TEAM, Team({name: Trained.load(work[name].root) for name in config.members}))
+    if missing:
+        _fit(missing, work, config, files)
+    files.write(artifacts.MEMBERS, TrainedMembers({name: TrainedMember.load(work[name].root) for name in jobs}))
 
 
-def _job(name: str, config: Config, files: Files) -> Job:
+def _fit(jobs: dict[str, Job], work: dict[str, Work], config: Config, files: Files) -> None:
+    cluster = config.solver.cluster
+    cores = thread_count(config.threads)
+    workers = min(config.workers or cores, len(jobs))
+    threads = max(cores // workers, 1)
+    networks = [name for name, job in jobs.items() if job.member.build().is_network]
+    # Networks take longest, so they start first. One worker is kept for the others, whose mistakes then show early.
+    order = [*networks[: workers - 1], *(name for name in jobs if name not in networks), *networks[workers - 1 :]]
+    calls = {}
+    for name in order:
+        job = jobs[name]
+        if not cluster:  # whose workers may not see this machine's files
+            checkpoint = _checkpoint(name, work[name].key, files.scratch)
+            job = replace(job, checkpoint=checkpoint, threads=job.threads if name in networks else threads)
+        calls[name] = partial(fit_member, job, portable_classes(job.member))
+
+    package = Source.on_disk()
+    data = _training_data(config, files)
+    results = run_in_processes(calls, data, verb="Training", workers=workers, threads=threads, cluster=cluster)
+    with closing(results):
+        for name, (trained, is_from_its_source) in results:
+            replace(trained, scoring_microseconds=_scoring_microseconds(trained, data)).save(work[name].root)
+            say(f"Trained {name} in {trained.fit_seconds:.1f} s.")
+            if is_from_its_source and package.is_running():
+                Cache.of(config.cache).keep(work[name])
+            else:
+                say(f"{name} is not cached: its code has changed meanwhile, or is not all in files that it imports.")
+
+
+def _job(name: str, config: Config) -> Job:
     member = config.members[name]
+    modules = [type(member.build()).__module__, *(module for module, _ in targets_in(member.spec))]
     networks = [each for each in config.members.values() if each.build().is_network]
     fits = sum(1 + config.search.trials * bool(each.search) for each in networks)
     return Job(
-        name,
         member,
-        is_network=member in networks,
+        Source.on_disk([*modules, *feature_modules(config)]),
+        config.seed,
+        config.device,
         threads=config.threads or 1,  # a network's rounding depends on this, so it must not depend on where it runs
-        checkpoint=files.scratch / f"{name}.checkpoint",
         minutes=config.budget.network_minutes / max(fits, 1),
+        trials=config.search.trials if member.search else 0,
         is_streamed=config.data.can_stream if member.stream == "auto" else bool(member.stream),
     )
 
 
-def _work(job: Job, data: str, config: Config, files: Files) -> Work:
+def _work(name: str, job: Job, shared_key: str, config: Config, files: Files) -> Work:
     member = job.member
-    searched = (member.search, config.search.trials) if member.search and config.search.trials else None
-    modules = [
-        __name__,
-        type(member.build()).__module__,
-        *target_modules(member.spec),
-        *feature_modules(config.features),
-    ]
     key = digest(
+        shared_key,
+        job.source.digest,
         member.spec,
-        searched,
-        config.seed,
-        feature_identity(config.features),
-        (config.device, job.threads, job.minutes) if job.is_network else None,
+        job.seed,
+        (member.search, job.trials) if job.trials else None,
+        (job.device, job.threads, job.minutes) if member.build().is_network else None,
         (config.data.seed, content_digest(files.root, _STREAM_INPUTS)) if job.is_streamed else None,
         config.prefilter if member.stream == "hard" else None,
-        data,
-        content_digest(files.root, [at.EXTRA_ROWS]) if member.oversample else None,
-        code_digest(modules),
+        content_digest(files.root, [artifacts.EXTRA_ROWS]) if member.oversample else None,
     )
-    folder = files.path(at.TEAM) / job.name
+    folder = files.path(artifacts.MEMBERS) / name
     return Work(key, folder, _MEMBER_FILES, folder / "receipt.json")
 
 
-def _course(jobs: list[Job], config: Config, files: Files) -> Course:
-    levels = files.read(at.AUGMENTED)
-    validation = files.read(at.FIT_VALIDATION)
-    only_boosting = all(type(job.member.build()).__module__ == _BOOSTING for job in jobs)
-    table = read_mapped(files.path(at.TRAIN_TABLE), editable=not only_boosting)
-    examples = Examples(levels.boards, table, levels.labels)
-    extra_rows = files.read(at.EXTRA_ROWS)
-    # If all need the larger table, the plain one need not be kept beside it.
-    if all(job.member.oversample and not job.member.build().counts_copies for job in jobs):
-        examples = with_extra_rows(examples, extra_rows)
-        extra_rows = ExtraRows(extra_rows.sources[:0], extra_rows.table[:0])
-    task = Task(
-        train=examples,
-        validation=Examples(validation.boards, read_mapped(files.path(at.VALIDATION_TABLE)), validation.labels),
-        columns=find_features(config.features).columns,
-        seed=config.seed,
-        device=config.device,
+def _checkpoint(name: str, key: str, scratch: Path) -> Path:
+    """It is named by the cache key, so it fits wherever a cached member would, and nowhere else."""
+    path = scratch / f"{name}.{key[:16]}.checkpoint"
+    for stale in set(scratch.glob(f"{name}.*checkpoint")) - {path}:
+        say(f"The checkpoint of {name} may be for other data, settings or code, so its training starts afresh.")
+        stale.unlink()
+    return path
+
+
+def _training_data(config: Config, files: Files) -> TrainingData:
+    paths = [files.path(table).resolve() for table in artifacts.TABLES]
+    train_table, validation_table = map(np.load, paths) if config.solver.cluster else paths
+    held_out = [files.read(keys).families for keys in (artifacts.HELD_OUT, artifacts.FRESH_FAMILIES)]
+    source = files.read(artifacts.DISTRIBUTION).source(files.read(artifacts.TEMPLATES["train"]))
+    return TrainingData(
+        train=files.read(artifacts.AUGMENTED),
+        train_table=train_table,
+        validation=files.read(artifacts.FIT_VALIDATION),
+        validation_table=validation_table,
+        features=find_features(config.features),
+        extra_rows=files.read(artifacts.EXTRA_ROWS),
+        stream=Stream(source, 2**32 * config.data.seed + config.seed, distinct_keys(*held_out, other_kind_families())),
+        prefilter=config.prefilter,
     )
-    held_out = [files.read(at.HELD_OUT).families, files.read(at.FRESH_FAMILIES).families, probe_families()]
-    source = files.read(at.DISTRIBUTION).source(files.read(at.TEMPLATES["train"]))
-    stream = Stream(source, 2**32 * config.data.seed + config.seed, distinct_keys(*held_out))
-    return Course(task, extra_rows, config.features, config.search.trials, stream, config.prefilter)
+
+
+def _scoring_microseconds(trained: TrainedMember, data: TrainingData) -> float:
+    """Measure the CPU time for each level of a batch, with the member's input computed for it alone."""
+    scorer = Scorer(data.features, [trained.view], [trained.graph])
+    batch = data.validation.boards[:_TIMED_LEVELS]
+    seconds = timeit.repeat(lambda: scorer.scores(batch, threads=1), timer=time.thread_time, number=1, repeat=3)
+    return min(seconds) / len(batch) * 1e6

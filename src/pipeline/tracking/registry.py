@@ -18,15 +18,14 @@ from ...bundle.archive import open_archive
 from ...bundle.predictor import Bundle, load_bundle
 from ...data.labelling import Labeller, budget_for
 from ...data.levels import Levels
-from ...ensemble.skill import Estimate
+from ...ensemble.estimates import Estimate
 from ...errors import DataError, TrackingError, hint
-from ...files import read_arrays, replacing
 from ...game.generator import Generator
-from .. import layout
-from ..plan import ENSEMBLE
-from ..promotion import Entrant, objections, paired_differences
-from .logbook import FAMILIES, MODEL_NAME
-from .store import connected
+from ...runtime.files import read_arrays, replacing
+from ..engine import layout
+from ..evaluation.promotion import ScoredBundle, objections, paired_differences
+from .run_logging import FAMILIES, MODEL_NAME
+from .store import artifact_uri, connected
 
 REGISTERED_MODEL = "echochess"
 CHAMPION = "champion"
@@ -82,7 +81,7 @@ def find_run(client: mlflow.MlflowClient, name: str, any_kind: bool = False) -> 
     if parent := run.data.tags.get("mlflow.parentRunId"):
         raise TrackingError(f"run {name} is a part of another; use its parent, {parent}")
     role = run.data.tags.get("role")
-    if run.info.status != "FINISHED" or not (role == ENSEMBLE.role or (role and any_kind)):
+    if run.info.status != "FINISHED" or not (role == "ensemble" or (role and any_kind)):
         raise TrackingError(f"run {name} is not a finished Echo Chess training run (its status is {run.info.status})")
     return run
 
@@ -100,7 +99,7 @@ def _aliases(client: mlflow.MlflowClient) -> dict[str, str]:
 def downloaded(client: mlflow.MlflowClient, run: Run, name: str) -> Iterator[Path]:
     """A copy of one of a run's artifacts, for the length of the block."""
     with tempfile.TemporaryDirectory() as folder:
-        yield Path(client.download_artifacts(run.info.run_id, name, folder))
+        yield Path(mlflow.artifacts.download_artifacts(f"{artifact_uri(client, run)}/{name}", dst_path=folder))
 
 
 def export_bundle(name: str | None, out: Path, uri: str | None = None) -> str:
@@ -125,24 +124,24 @@ def promote(
 ) -> Promotion:
     """Register a run and give it the alias, unless `promotion.objections` finds any.
 
-    It and the alias's holder are scored on `levels`, less any that either has seen. By default those are fresh ones
+    It and the alias's holder are scored on `levels`, less any that either has seen. By default those are new ones
     from `generator`, or else from the candidate's own.
     """
     if not re.fullmatch(r"[\w-]+", alias) or re.fullmatch(r"(?i)latest|v\d+", alias):
         raise TrackingError(f"{alias!r} can't be an alias: use letters, digits, - and _, and not 'latest' or 'v1'")
-    with connected(uri) as client:
+    with connected(uri, "write") as client:
         candidate = find_run(client, name)
         runs = [candidate, *_holder(client, alias)]
         bundles = [_bundle(client, run, features) for run in runs]
         if levels is None:
             generator = generator or bundles[0].manifest.generator or _configured_generator(client, candidate)
-            levels = _fresh_levels(generator, min(bundle.manifest.max_fpr for bundle in bundles))
+            levels = _new_levels(generator, min(bundle.manifest.max_fpr for bundle in bundles))
         unseen = _unseen(client, runs, levels)
-        entrants = [Entrant.of(bundle, unseen) for bundle in bundles]
-        found = objections(*entrants)
+        scored = [ScoredBundle.of(bundle, unseen) for bundle in bundles]
+        found = objections(*scored)
         version = _register(client, candidate, alias) if force or not found else None
-        figures = {run.info.run_id: entrant.figures for run, entrant in zip(runs, entrants, strict=True)}
-        return Promotion(version, len(unseen), figures, found, paired_differences(*entrants))
+        figures = {run.info.run_id: bundle.figures for run, bundle in zip(runs, scored, strict=True)}
+        return Promotion(version, len(unseen), figures, found, paired_differences(*scored))
 
 
 def _holder(client: mlflow.MlflowClient, alias: str) -> list[Run]:
@@ -159,7 +158,7 @@ def _configured_generator(client: mlflow.MlflowClient, run: Run) -> Generator:
         return Generator(**yaml.safe_load(path.read_bytes())["generator"])
 
 
-def _fresh_levels(generator: Generator, max_fpr: float) -> Levels:
+def _new_levels(generator: Generator, max_fpr: float) -> Levels:
     """Further unsolvable levels are added until the cap allows a few dozen false positives."""
     parts: list[Levels] = []
     for shard in Labeller(budget_for(generator.squad_share)).generate(

@@ -3,20 +3,25 @@
 import hashlib
 import os
 import re
+import shlex
 import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 import mlflow
 from filelock import FileLock
+from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 from requests import RequestException
 from sqlalchemy.exc import SQLAlchemyError
 
 from ...errors import TrackingError
-from ...files import replacing
+from ...runtime.files import replacing
+
+Mode: TypeAlias = Literal["read", "write", "create"]
 
 DEFAULT_URI = "sqlite:///mlflow.db"
 
@@ -47,14 +52,17 @@ def sqlite_path(uri: str) -> Path | None:
 
 
 @contextmanager
-def connected(uri: str | None, create: bool = False) -> Iterator[mlflow.MlflowClient]:
-    """Point MLflow at a store. Inside the block, the store's failures become `TrackingError`."""
+def connected(uri: str | None, mode: Mode = "read") -> Iterator[mlflow.MlflowClient]:
+    """Point MLflow at a store. Inside the block, the store's failures become `TrackingError`.
+
+    To "read" changes nothing. To "write" needs a store that exists, and to "create" makes one if need be.
+    """
     uri = resolve_uri(uri)
     shown = without_password(uri)
     try:
         with _callers_mlflow_kept():
             if path := sqlite_path(uri):
-                _prepare_sqlite(path, create)
+                _prepare_sqlite(path, mode)
                 uri = "".join([f"{_SQLITE}{path}", *uri.partition("?")[1:]])
             mlflow.set_tracking_uri(uri)
             yield _answering_client(shown)
@@ -121,9 +129,30 @@ def experiment_id(client: mlflow.MlflowClient, name: str) -> str:
     return str(experiment.experiment_id)
 
 
-def _prepare_sqlite(path: Path, create: bool) -> None:
-    if not create and not path.exists():
+def artifact_uri(client: mlflow.MlflowClient, run: Run) -> str:
+    """Return where a run's artifacts are now, even if the folder has moved since the store was last written."""
+    path = sqlite_path(client.tracking_uri)
+    recorded = client.get_experiment(run.info.experiment_id).tags.get(_ARTIFACT_ROOT_TAG)
+    if path and recorded and (path.parent / "mlruns").is_dir():
+        return str(run.info.artifact_uri.replace(recorded, _artifact_root(path)))
+    return str(run.info.artifact_uri)
+
+
+def how_to_open(uri: str | None) -> str:
+    """Return a sentence that tells the user how to see this store in the MLflow UI."""
+    uri = resolve_uri(uri)
+    if uri.startswith("http"):
+        return f"To see it in MLflow, open {without_password(uri)}"
+    path = sqlite_path(uri)
+    store = f"{_SQLITE}{path}" if path else without_password(uri)
+    return f"To see it at http://127.0.0.1:5000, run: mlflow ui --backend-store-uri {shlex.quote(store)}"
+
+
+def _prepare_sqlite(path: Path, mode: Mode) -> None:
+    if mode != "create" and not (path.exists() and path.stat().st_size):
         raise TrackingError(f"there are no runs yet in {path}; train one with `python -m train`")
+    if mode == "read":
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{path}.lock"):
         if not path.exists() or not path.stat().st_size:

@@ -6,9 +6,9 @@ import chess
 import numpy as np
 from numpy.typing import NDArray
 
-from .dataset import Dataset
+from .inputs.positions import Evaluate, material_count
+from .labels.dataset import Dataset
 from .players import searching_player
-from .positions import Evaluate, material_count
 
 _MOVES_COMPARED = 3000
 _RESAMPLES = 1000

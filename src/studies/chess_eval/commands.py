@@ -132,8 +132,8 @@ def _baseline(
     import numpy as np
     from chess.engine import Limit
 
+    from .inputs.positions import material_count
     from .players import greedy_player, random_player, searching_player
-    from .positions import material_count
     from .stockfish import Stockfish
 
     if elo is not None and name != "stockfish":

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from ...bundle.archive import Kind, checksum, open_archive, write_archive
 from ...bundle.scoring import onnx_session
 from ...errors import BundleError, LevelError
-from .encodings import ENCODINGS
-from .positions import Chances, Pieces, Turns, from_planes
+from .inputs.encodings import ENCODINGS
+from .inputs.positions import Chances, Pieces, Turns, from_planes
 
 CHESS = Kind("chess_eval", "a chess model", version=1)
 INPUT = "positions"

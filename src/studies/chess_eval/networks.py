@@ -10,8 +10,8 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, mse_loss
 
-from ..bags import summed
-from . import tactics
+from ..embedding_sums import summed
+from .inputs import tactics
 
 _MATE_WEIGHT = 0.5
 
@@ -26,8 +26,8 @@ class Regressor(ABC):
     batch_size: Annotated[int, Field(ge=2)] = 512
     learning_rate: PositiveFloat = 0.001
     # Show positions mirrored and with colours swapped too, at random. `PieceNet` sees all four as one anyway.
-    symmetries: bool = field(default=False, repr=False, kw_only=True)
-    muon: bool = field(default=False, repr=False, kw_only=True)  # for the matrices of hidden layers, in place of Adam
+    symmetries: bool = field(default=False, kw_only=True)
+    muon: bool = field(default=False, kw_only=True)  # for the matrices of hidden layers, in place of Adam
 
     @property
     def encoding(self) -> str:
@@ -77,9 +77,9 @@ class PieceNet(Regressor):
 
     piece_width: PositiveInt = 64
     width: PositiveInt = 128
-    mixing_layers: NonNegativeInt = field(default=0, repr=False)  # in each, every piece hears of all the others
-    more_facts: bool = field(default=False, repr=False)  # mating patterns, forks to come, exchanges and checks
-    mate_head: bool = field(default=False, repr=False)  # learn forced mates apart from other wins
+    mixing_layers: NonNegativeInt = 0  # in each, every piece hears of all the others
+    more_facts: bool = False  # mating patterns, forks to come, exchanges and checks
+    mate_head: bool = False  # learn forced mates apart from other wins
 
     @property
     def encoding(self) -> str:

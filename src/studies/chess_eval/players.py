@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import LevelError
 from ..search import best_move
-from .positions import Evaluate
+from .inputs.positions import Evaluate
 from .records import parse_move
 from .tree import ChessTree, worth_at
 

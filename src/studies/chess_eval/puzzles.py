@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import chess
 
-from ...data.opening import naming, parts_of
-from ...data.sources import TABLE_SUFFIXES, records
+from ...data.io.decoding import naming, parts_of
+from ...data.io.formats import TABLE_SUFFIXES, records
 from ...ensemble.metrics import proportion
 from ...errors import DataError
-from ...progress import progress_bar, say
+from ...runtime.progress import progress_bar, say
 from .players import Player
 from .records import parse_fen
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import chess
 
-from ...data.opening import Part, naming, parts_of
+from ...data.io.decoding import Part, naming, parts_of
 from ...errors import LevelError
 from ..pgn import PgnGame, split_games
 

@@ -10,9 +10,9 @@ import chess
 from chess.engine import Limit
 
 from ...errors import ConfigError, EchoChessError
-from ...progress import say
+from ...runtime.progress import say
 from ..engines import EngineDiedError, EngineProcess, find_program
-from .positions import winning_chance
+from .inputs.positions import winning_chance
 
 _TRIES = 3
 _SCORE = re.compile(r" score (cp|mate) (-?\d+)")

@@ -11,20 +11,20 @@ import torch
 from pydantic import PositiveInt
 
 from ...errors import DataError
-from ...files import digest, read_json, write_json
-from ...models.torch_export import network_to_onnx
+from ...models.backends.torch_export import network_to_onnx
 from ...models.torch_loop import pick_device
-from ...parallel import thread_count
-from ...pipeline import layout
-from ...pipeline.config import Member, ProperShare
-from ...progress import say
+from ...pipeline.config.schema import Member, ProperShare
+from ...pipeline.engine import layout
+from ...runtime.files import digest, read_json, write_json
+from ...runtime.parallel import thread_count
+from ...runtime.progress import say
 from ..config import StudyConfig
 from ..stages import Findings, checkpoint_of, list_skipped
 from .assessment import assess
-from .dataset import Dataset
-from .encodings import ENCODINGS
 from .evaluator import INPUT, Evaluator
-from .labelling import Labeller
+from .inputs.encodings import ENCODINGS
+from .labels.dataset import Dataset
+from .labels.labelling import Labeller
 from .networks import Regressor
 from .records import read_games
 from .training import fit

@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 from torch import nn
 
 from ...models.torch_loop import Checkpoint, Schedule, train_network
-from .dataset import Dataset
-from .encodings import ENCODINGS
+from .inputs.encodings import ENCODINGS
+from .inputs.positions import Chances, Pieces, Turns, colours_swapped, mirrored
+from .labels.dataset import Dataset
 from .networks import Regressor
-from .positions import Chances, Pieces, Turns, colours_swapped, mirrored
 
 _SCORING_BATCH = 1024
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from ...errors import LevelError
 from ..search import Option
-from .positions import CENTIPAWNS, Evaluate, pieces_of
+from .inputs.positions import CENTIPAWNS, Evaluate, pieces_of
+from .inputs.tactics import SLOTS
 from .records import parse_fen
-from .tactics import SLOTS
 
 _ODD_BUT_PLAYABLE = chess.STATUS_TOO_MUCH_MATERIAL | chess.STATUS_IMPOSSIBLE_CHECK
 

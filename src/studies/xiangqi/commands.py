@@ -38,8 +38,8 @@ def play(
 ) -> None:
     """Play a model in the terminal."""
     from ..terminal import play_in_terminal
-    from .game import Game
-    from .movegen import BLACK, RED
+    from .rules.game import Game
+    from .rules.movegen import BLACK, RED
 
     model = _model(bundle, model_only, search, seconds)
     print("Red is in capitals. Type moves like h2e2, or quit.")
@@ -60,7 +60,7 @@ def match(
 ) -> None:
     """Play a model against an opponent."""
     from ..match import play_match
-    from .game import Game
+    from .rules.game import Game
 
     with ExitStack() as stack:
         if bundle and not baseline:

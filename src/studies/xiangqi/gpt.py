@@ -1,7 +1,7 @@
 """The published method: a causal Transformer reads a game's moves, and never sees a board."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,11 +13,11 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ...errors import ConfigError
 from ...models.torch_loop import Schedule, train_network
-from .game import Choices, Game, choices_in
-from .movegen import BLACK, GENERAL, RED, Board, Moves
 from .plies import Plies, Scores
 from .policy import Lesson, Policy, surprise
 from .records import Record
+from .rules.game import Choices, Game, choices_in
+from .rules.movegen import BLACK, GENERAL, RED, Board, Moves
 
 _FIRST_PLIES = 10  # the curriculum starts with games this short
 _GROWING_SHARE = 0.3  # and reaches their full length this far into training
@@ -63,8 +63,8 @@ class MoveGpt(Policy):
     epochs: PositiveInt = 40
     games_a_batch: PositiveInt = 12
     learning_rate: PositiveFloat = 0.005
-    name_pieces: bool = field(default=False, repr=False)  # with one token a move, it says which piece moves
-    mirror: bool = field(default=False, repr=False)  # also learn from each game flipped left to right
+    name_pieces: bool = False  # with one token a move, it says which piece moves
+    mirror: bool = False  # also learn from each game flipped left to right
 
     @property
     def _is_named(self) -> bool:

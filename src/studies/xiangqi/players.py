@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import ConfigError
-from ...game.jit import kernel
+from ...game.kernels.jit import kernel
 from ..engines import EngineProcess, find_program
 from ..search import best_move
-from .game import WORTH, Game, move_name, parse_move
-from .movegen import MAX_MOVES, Board, Moves, make, unmake, write_legal_moves
 from .plies import Scores
 from .policy import Policy
 from .records import Record
+from .rules.game import WORTH, Game, move_name, parse_move
+from .rules.movegen import MAX_MOVES, Board, Moves, make, unmake, write_legal_moves
 from .tree import XiangqiTree
 
 Player: TypeAlias = Callable[[Game], int]

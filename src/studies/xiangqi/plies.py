@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...ensemble.metrics import proportion
-from .game import Choices, choices_in
-from .movegen import BLACK, RED, Board, Moves
 from .records import Record
+from .rules.game import Choices, choices_in
+from .rules.movegen import BLACK, RED, Board, Moves
 
 Scores = NDArray[np.floating[Any]]  # one for each move of a `Choices`; the highest is the prediction
 

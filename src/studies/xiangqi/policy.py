@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from torch import nn
 
 from ...models.torch_loop import Checkpoint
-from .game import Choices, Game, material_values
-from .movegen import MAX_MOVES, Board, Moves
 from .plies import Plies, Scores
 from .records import Record
+from .rules.game import Choices, Game, material_values
+from .rules.movegen import MAX_MOVES, Board, Moves
 
 
 class Lesson(NamedTuple):

@@ -1,6 +1,6 @@
 """The article's proposal: a position goes in and a move comes out, with a value head trained on results."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,13 @@ from torch import nn
 from torch.nn.functional import mse_loss
 
 from ...models.torch_loop import Schedule, train_network
-from ..bags import summed
-from . import survey, tactics
-from .game import Choices, Game, choices_in
-from .movegen import RED, Board, Moves
+from ..embedding_sums import summed
+from .inputs import survey, tactics
 from .plies import Plies, Scores
 from .policy import Lesson, Policy, surprise
 from .records import Record
+from .rules.game import Choices, Game, choices_in
+from .rules.movegen import RED, Board, Moves
 
 _SQUARES = np.arange(90).reshape(10, 9)
 # Where each square goes: as it is, mirrored, turned for Black, and both. Each of the four is its own inverse.
@@ -38,7 +38,7 @@ class PositionNet(Policy):
     epochs: PositiveInt = 12
     batch_size: PositiveInt = 512
     learning_rate: PositiveFloat = 0.003
-    surveyed: bool = field(default=False, repr=False)  # read `survey`'s facts, with a deeper network and Muon
+    surveyed: bool = False  # read `survey`'s facts, with a deeper network and Muon
 
     def build(self, description: Any = None) -> Any:
         kind = _SurveyNetwork if self.surveyed else _Network

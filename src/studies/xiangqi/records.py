@@ -11,15 +11,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...data.json_rows import MAX_DOCUMENT_CHARACTERS, is_json, json_values
-from ...data.opening import WESTERN, Part, naming, parts_of
-from ...data.sources import HEADER_SEARCH_LINES, delimiter_of
+from ...data.io.decoding import WESTERN, Part, naming, parts_of
+from ...data.io.formats import HEADER_SEARCH_LINES, delimiter_of
+from ...data.io.json_rows import MAX_DOCUMENT_CHARACTERS, is_json, json_values
 from ...errors import LevelError
-from ...progress import progress_bar
+from ...runtime.progress import progress_bar
 from ..pgn import PgnGame, split_games
-from .game import START, move_name, parse_fen
-from .movegen import BLACK, MAX_MOVES, MIRRORED, RED, Board, Moves, replay_xiangqi_game
-from .notation import read_moves
+from .rules.game import START, move_name, parse_fen
+from .rules.movegen import BLACK, MAX_MOVES, MIRRORED, RED, Board, Moves, replay_xiangqi_game
+from .rules.notation import read_moves
 
 _ENCODINGS = (*WESTERN, "cp950", "gb18030")
 _SUFFIXES = (".pgn", ".tsv", ".csv", ".json", ".jsonl", ".zip")

@@ -8,22 +8,22 @@ import numpy as np
 import torch
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from ...data.writer import write_table
+from ...data.io.writer import write_table
 from ...errors import ConfigError
-from ...files import digest
 from ...models.torch_loop import pick_device
-from ...parallel import thread_count
-from ...pipeline import layout
-from ...progress import progress_bar, say
+from ...pipeline.engine import layout
+from ...runtime.files import digest
+from ...runtime.parallel import thread_count
+from ...runtime.progress import progress_bar, say
 from ..config import StudyConfig
 from ..match import play_match
 from ..stages import Findings, list_skipped
-from .game import Game, move_name
-from .movegen import BLACK, RED
 from .players import Player, searching_player
 from .policy import Lesson, Policy
 from .position_net import PositionNet
 from .records import Record, read_records
+from .rules.game import Game, move_name
+from .rules.movegen import BLACK, RED
 from .storage import load_policy, save_policy
 
 _SAMPLED_PLIES = 12  # a game opens with moves drawn from the policy, or every game would be the same

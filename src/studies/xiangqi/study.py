@@ -8,12 +8,12 @@ import torch
 from pydantic import PositiveInt
 
 from ...errors import DataError
-from ...files import digest
 from ...models.torch_loop import pick_device
-from ...parallel import thread_count
-from ...pipeline import layout
-from ...pipeline.config import Member
-from ...progress import progress_bar, say
+from ...pipeline.config.schema import Member
+from ...pipeline.engine import layout
+from ...runtime.files import digest
+from ...runtime.parallel import thread_count
+from ...runtime.progress import progress_bar, say
 from ..config import StudyConfig
 from ..stages import Findings, checkpoint_of, list_skipped
 from .players import searched_game

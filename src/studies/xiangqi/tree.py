@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ...game.jit import kernel
+from ...game.kernels.jit import kernel
 from ..search import Option
-from .game import REPETITIONS, START, WORTH, Game, material_values, move_name, parse_move
-from .movegen import MAX_MOVES, Board, Moves, cheapest_attacker, general_of, make, unmake, write_legal_moves
 from .policy import Policy
+from .rules.game import REPETITIONS, START, WORTH, Game, material_values, move_name, parse_move
+from .rules.movegen import MAX_MOVES, Board, Moves, cheapest_attacker, general_of, make, unmake, write_legal_moves
 
 _DOUBT = 0.025  # of winning chance, for each nat by which the policy prefers another move
 _MOST_DOUBT = 0.1

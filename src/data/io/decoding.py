@@ -1,0 +1,195 @@
+"""The one way to open a user's file. Libraries do the unpacking and the decoding, by content and not by name."""
+
+import io
+import re
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePath
+from typing import IO
+
+import chardet
+from xopen import xopen
+
+from ...errors import DataError
+from ...runtime.progress import say
+
+MAX_LINE_LENGTH = 65_536
+MAX_LINES = 20_000_000
+MAX_UNPACKED_BYTES = 2 * 2**30
+
+WESTERN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+ZIP_MAGIC = b"PK\x03\x04"
+
+_BLOCK = 2**20
+SAMPLE_BYTES = 200_000
+_END_PADDING = re.compile(rb"(?<!\0{4})(\0{4}|\x1a)+\Z")  # left by crashes, and by DOS
+_PACKED = re.compile(r"\.(gz|bz2|xz|zst)$")
+_OPENING_BYTES = 16_384
+_HIDDEN = re.compile(r"(^|/)(\.|~\$|__MACOSX|_(SUCCESS|committed|started|temporary|metadata|common_metadata))")
+
+
+@dataclass
+class Tally:
+    """What has been unpacked so far. The limits are for all the parts of a folder or a zip together."""
+
+    size: int = 0
+    lines: int = 0
+
+    def add(self, size: int = 0, lines: int = 0) -> None:
+        """Raises `DataError` past a limit."""
+        self.size += size
+        self.lines += lines
+        check_size(self.size, MAX_UNPACKED_BYTES)
+        if self.lines > MAX_LINES:
+            raise DataError(f"longer than the limit of {MAX_LINES:,} rows; split the file")
+
+
+@dataclass(frozen=True)
+class Part:
+    """One unpacked file. It is open until the next is asked for."""
+
+    name: str  # within its folder or zip; "" for a file on its own
+    file: IO[bytes]
+    tally: Tally
+
+    def start(self, size: int) -> bytes:
+        """Its first bytes. The next read begins at the start again."""
+        with readable("compressed file"):
+            self.file.seek(0)
+            content = self.file.read(size)
+            self.file.seek(0)
+        return content
+
+    def encoding(self, candidates: Sequence[str] = WESTERN, sample: bytes | None = None) -> str:
+        """Which of `candidates` it is in, judging by `sample`, or else by how it begins."""
+        evidence = self.start(SAMPLE_BYTES) if sample is None else sample
+        encoding = chardet.detect(_END_PADDING.sub(b"", evidence), include_encodings=candidates)["encoding"]
+        if encoding is None:
+            raise DataError("this is not text, nor any other format that is read")
+        return encoding
+
+    def opening(self, encoding: str) -> str:
+        """Its first few thousand characters, by which a reader can tell the format."""
+        return self.start(_OPENING_BYTES).decode(encoding, "replace").removeprefix("\ufeff")
+
+    def lines(self, encoding: str, longest: int = MAX_LINE_LENGTH) -> Iterator[str]:
+        """Each with its line feed, decoded as they are asked for."""
+        self.file.seek(0)
+        text = io.TextIOWrapper(self.file, encoding, errors="replace")
+        with readable("compressed file"):
+            for number, line in enumerate(iter(partial(text.readline, longest + 2), ""), start=1):
+                if len(line) > longest + 1:
+                    raise too_long(f"line {number}", longest)
+                yield line.removeprefix("\ufeff")  # joined files have byte-order marks inside
+
+    def measure(self) -> None:
+        """One fast pass, so that an oversized file is refused before any work is done on it."""
+        with readable("compressed file"):
+            self.file.seek(0)
+            while block := self.file.read(_BLOCK):
+                self.tally.add(len(block), max(block.count(b"\n"), block.count(b"\r")))
+
+
+def parts_of(source: str | Path, suffixes: Sequence[str]) -> Iterator[Part]:
+    """A file, or those of a folder or a zip that have one of `suffixes`. `-` is standard input."""
+    tally = Tally()
+    if source == "-" or not Path(source).is_dir():
+        yield from _parts_of_file(source, "", suffixes, tally)
+        return
+    names = [path.relative_to(source).as_posix() for path in Path(source).rglob("*") if path.is_file()]
+    for name in _wanted(names, suffixes):
+        yield from _parts_of_file(Path(source, name), name, suffixes, tally)
+
+
+@contextmanager
+def readable(kind: str) -> Iterator[None]:
+    """On damaged input, decompressors and file readers raise nearly every type there is."""
+    try:
+        yield
+    except (DataError, ImportError, MemoryError):
+        raise
+    except Exception as error:
+        raise DataError(f"not a readable {kind}: it is damaged or cut short ({error})") from error
+
+
+@contextmanager
+def naming(source: str | Path) -> Iterator[None]:
+    """Puts the file's name before each `DataError`."""
+    try:
+        yield
+    except DataError as error:
+        if not source:
+            raise
+        raise DataError(f"{'standard input' if source == '-' else source}: {error}") from error
+
+
+def check_size(size: int, limit: int) -> None:
+    """Raises `DataError` past the limit."""
+    if size > limit:
+        raise DataError(f"larger than the limit of {limit // 2**20:,} MB unpacked; split the file")
+
+
+def too_long(where: str, limit: int = MAX_LINE_LENGTH) -> DataError:
+    """The error for a line or a cell."""
+    return DataError(f"{where} is longer than the limit of {limit:,} characters")
+
+
+def _parts_of_file(source: str | Path, name: str, suffixes: Sequence[str], tally: Tally) -> Iterator[Part]:
+    with ExitStack() as stack:
+        try:
+            file = sys.stdin.buffer if source == "-" else stack.enter_context(Path(source).open("rb"))
+        except OSError as error:
+            raise DataError(f"{name and name + ' '}can't be opened: {error.strerror}") from error
+        if source == "-" or not file.seekable():
+            file = stack.enter_context(_spooled(file))
+        part = Part(name, stack.enter_context(_unpacked(file)), tally)
+        if part.start(4) != ZIP_MAGIC:
+            yield part
+            return
+        with readable("Excel workbook or zip file"):
+            archive = stack.enter_context(zipfile.ZipFile(part.file))
+        if "[Content_Types].xml" in archive.namelist():  # a workbook
+            yield part
+            return
+        check_size(sum(entry.file_size for entry in archive.infolist()), MAX_UNPACKED_BYTES)
+        for inner in _wanted([entry.filename for entry in archive.infolist() if not entry.is_dir()], suffixes):
+            with ExitStack() as entry:
+                with readable("zip file"):
+                    copy = entry.enter_context(_spooled(entry.enter_context(archive.open(inner))))
+                yield Part(f"{name}/{inner}".lstrip("/"), entry.enter_context(_unpacked(copy)), tally)
+
+
+@contextmanager
+def _spooled(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as spool:
+        while block := stream.read(_BLOCK):
+            spool.write(block)
+            check_size(spool.tell(), MAX_UNPACKED_BYTES)
+        spool.seek(0)
+        yield spool
+
+
+@contextmanager
+def _unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    # Given a file with a name, xopen would go by its suffix.
+    with open(file.fileno(), "rb", closefd=False) as nameless, xopen(nameless, "rb", threads=0) as unpacked:
+        yield unpacked
+
+
+def _wanted(names: list[str], suffixes: Sequence[str]) -> list[str]:
+    """Leaves out what operating systems and Spark add, such as .DS_Store, __MACOSX and _SUCCESS."""
+    visible = sorted(name for name in names if not _HIDDEN.search(name))
+    wanted = [name for name in visible if _PACKED.sub("", name.lower()).endswith(tuple(suffixes))]
+    wanted = wanted or [name for name in visible if len(visible) == 1 or not PurePath(name).suffix]
+    plain = {name for name in wanted if not _PACKED.search(name)}
+    wanted = [name for name in wanted if name in plain or _PACKED.sub("", name) not in plain]
+    if not wanted:
+        raise DataError(f"it has no {' or '.join(suffixes)} files")
+    if others := sorted({*visible} - {*wanted}):
+        say(f"Left out {len(others):,} copies and files of other kinds, such as {others[0]}")
+    return wanted

@@ -1,0 +1,121 @@
+"""JSON and JSON Lines as the rows of a table, in the layouts that databases, key-value stores and pandas write."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from ...errors import DataError
+
+MAX_DOCUMENT_CHARACTERS = 512 * 2**20  # a document is held in memory whole; JSON Lines are streamed
+
+_OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{"]|\]\s*$))')
+_ROWS_FOR_THE_HEADER = 100
+
+
+def is_json(text: str) -> bool:
+    """By how it begins."""
+    return bool(_OPENING.match(text))
+
+
+def json_values(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
+    """Each line's value with its number, or else the one document's value with 0."""
+    numbered = ((number, line) for number, line in enumerate(lines, start=1) if line.strip())
+    head = list(islice(numbered, 2))
+    if len(head) == 2 and _is_whole(head[0][1]):
+        yield from ((number, _parsed(line, number)) for number, line in chain(head, numbered))
+        return
+    pieces = []
+    size = 0
+    for _, line in chain(head, numbered):
+        pieces.append(line)
+        if (size := size + len(line)) > MAX_DOCUMENT_CHARACTERS:
+            raise DataError(f"a JSON document may have {MAX_DOCUMENT_CHARACTERS // 2**20} MB; use JSON Lines")
+    yield 0, _parsed("".join(pieces), 1)
+
+
+def json_records(lines: Iterable[str], is_header: Callable[[Sequence[str]], bool]) -> Iterator[tuple[int, list[Any]]]:
+    """Numbered rows of values. Rows with keys get a header, which is repeated whenever a new key appears."""
+    rows = (
+        (line or position, row)
+        for line, value in json_values(lines)
+        for position, row in enumerate(_rows([value] if line and _is_flat(value) else value, is_header), start=1)
+    )
+    head = list(islice(rows, _ROWS_FOR_THE_HEADER))
+    header = {key: None for _, row in head if isinstance(row, dict) for key in row}
+    if header:
+        yield 0, list(header)
+    for number, row in chain(head, rows):
+        if isinstance(row, dict) and not row.keys() <= header.keys():
+            header |= dict.fromkeys(row)
+            yield number, list(header)
+        yield number, [row.get(key) for key in header] if isinstance(row, dict) else row
+
+
+def _rows(value: Any, is_header: Callable[[Sequence[str]], bool]) -> Iterator[dict[str, Any] | list[Any]]:
+    if isinstance(value, list):
+        yield from (item if isinstance(item, dict | list) else [item] for item in value)
+    elif not isinstance(value, dict):
+        yield [value]
+    elif any(key.count("/") == 7 for key in value):  # a store, keyed by level
+        for level, item in value.items():
+            yield {"compoundFen": level} | (item if isinstance(item, dict) else {"solvability": item})
+    elif {"columns", "data"} <= value.keys():
+        yield from (dict(zip(value["columns"], cells, strict=False)) for cells in value["data"])
+    elif is_header([key for key, item in value.items() if isinstance(item, dict | list)]):
+        yield from _transposed(value)
+    elif not is_header(list(value)) and (inner := _containers(value)):  # records by id, or a wrapper around a table
+        for item in list(filter(_holds_a_level, inner.values())) or inner.values():
+            yield from _rows(item, is_header)
+    else:
+        yield value
+
+
+def _is_flat(value: Any) -> bool:
+    return isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
+
+
+def _holds_a_level(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_holds_a_level, chain(value, value.values())))
+    if isinstance(value, list):
+        return any(map(_holds_a_level, value))
+    return isinstance(value, str) and "://" not in value and (value.count("/") >= 5 or value == "undefined")
+
+
+def _containers(value: dict[str, Any]) -> dict[str, Any]:
+    return {key: item for key, item in value.items() if isinstance(item, dict | list)}
+
+
+def _transposed(columns: dict[str, Any]) -> Iterable[dict[str, Any]]:
+    rows: dict[Any, dict[str, Any]] = {}
+    for name, cells in _containers(columns).items():
+        for index, cell in cells.items() if isinstance(cells, dict) else enumerate(cells):
+            rows.setdefault(index, {})[name] = cell
+    return rows.values()
+
+
+def _is_whole(line: str) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _parsed(text: str, first_line: int) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        line = first_line + min(error.lineno - 1, text.rstrip().count("\n"))
+        raise DataError(f"line {line} is not valid JSON ({error.msg})") from error
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Python would keep the last of two values for a key, and so lose a row unseen."""
+    merged: dict[str, Any] = {}
+    for key, value in pairs:
+        if merged.setdefault(key, value) is not value and merged[key] != value:
+            raise DataError(f"the JSON key {key[:80]!r} has two different values")
+    return merged

@@ -1,0 +1,123 @@
+"""Writes tables as CSV, Parquet or a workbook, chunk by chunk."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+from xopen import xopen
+
+from ...errors import DataError
+from ...runtime.files import remove_partials, replacing
+
+Chunk: TypeAlias = Sequence[Sequence[Any]]  # a list of values for each column
+
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_NOT_WRITTEN = (".zip", ".xls", ".xlsm", ".ods", ".json", ".jsonl", ".ndjson", ".feather", ".arrow", ".tar", ".7z")
+_WORKBOOK_ROWS = 1_048_576
+# These may be blank all through a chunk, which would leave Parquet no type to infer.
+_OPTIONAL_COLUMNS = {
+    "solutions": "int64",
+    **dict.fromkeys(("agrees", "exact"), "bool"),
+    **dict.fromkeys(("difficulty", "carefulBits", "score", "probability"), "float64"),
+}
+
+
+def as_text(cell: str) -> str:
+    """A user's text, marked so that a spreadsheet won't run it as a formula."""
+    cell = cell.replace("\r", "\n")  # which, unlike a carriage return, the csv module always quotes
+    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk], delimiter: str = ",") -> None:
+    """Nothing is written until the first chunk is ready, so an input that is refused leaves no header."""
+    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+    pending = [header]
+    for columns in chunks:
+        writer.writerows(pending)
+        pending = []
+        if len(columns) == 1:  # where a blank cell needs quotes, or it would be a blank line
+            writer.writerows(zip(_cells(columns[0])))
+            continue
+        # The csv module takes four times as long, which would add half to the time of `solve`.
+        cells = [_quoted(_cells(column), delimiter) for column in columns]
+        file.write("\n".join([*map(delimiter.join, zip(*cells, strict=True)), ""]))
+    writer.writerows(pending)
+
+
+def _cells(column: Sequence[Any]) -> Sequence[str]:
+    if not (column and isinstance(column[0], str)):
+        return ["" if value is None else str(value) for value in column]
+    openings = "".join(set(map(itemgetter(slice(1)), column)))
+    is_harmless = (openings.isalnum() or not openings) and "\r" not in "".join(column)
+    return column if is_harmless else list(map(as_text, column))
+
+
+def _quoted(cells: Sequence[str], delimiter: str) -> Sequence[str]:
+    def needs_quotes(text: str) -> bool:
+        return delimiter in text or '"' in text or "\n" in text
+
+    if not needs_quotes("".join(cells)):
+        return cells
+    return ['"' + cell.replace('"', '""') + '"' if cell and needs_quotes(cell) else cell for cell in cells]
+
+
+def write_table(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> None:
+    """In the format that the name ends in; an unknown ending means CSV. The file appears only when it is whole."""
+    compression = path.suffix.lower()[1:] if path.suffix.lower() in _COMPRESSED else None
+    kind = (path.with_suffix("") if compression else path).suffix.lower()
+    if kind in _NOT_WRITTEN or (compression and kind in (".parquet", ".xlsx")):
+        raise DataError(f"{path} can't be written in that format; use .csv, .tsv, .parquet, .xlsx or .csv.gz")
+    remove_partials(path)
+    with replacing(path) as partial:
+        if kind == ".parquet":
+            _write_parquet(partial, header, chunks)
+        elif kind == ".xlsx":
+            _write_workbook(partial, header, chunks)
+        else:
+            with xopen(partial, "wt", threads=0, format=compression, encoding="utf-8", newline="") as file:
+                write_csv(file, header, chunks, "\t" if kind == ".tsv" else ",")
+
+
+def _write_workbook(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+
+    def text_cell(text: str) -> Any:
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", text))
+        cell.data_type = "s"  # or a leading = would make it a formula
+        return cell
+
+    sheet.append(list(header))
+    rows = 1
+    try:
+        for columns in chunks:
+            rows += len(columns[0])
+            if rows > _WORKBOOK_ROWS:
+                raise DataError(f"a workbook holds only {_WORKBOOK_ROWS:,} rows; use .csv or .parquet")
+            for row in zip(*columns, strict=True):
+                sheet.append([text_cell(value) if isinstance(value, str) else value for value in row])
+    except BaseException:
+        sheet.close()  # or it would complain at exit
+        raise
+    workbook.save(path)
+
+
+def _write_parquet(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def table_of(columns: Chunk) -> Any:
+        types = (_OPTIONAL_COLUMNS.get(name) for name in header)
+        return pa.table([pa.array(values, kind) for values, kind in zip(columns, types, strict=True)], list(header))
+
+    tables = map(table_of, chunks)
+    first = next(tables, pa.table([pa.array([], pa.string())] * len(header), names=list(header)))
+    with pq.ParquetWriter(path, first.schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)

@@ -1,0 +1,5 @@
+"""How hard a level is, in bits: exactly where a budget allows, and else from a sample."""
+
+from .sampled import difficulty
+
+__all__ = ["difficulty"]

@@ -1,0 +1,208 @@
+"""Exact measures of a level with one white piece: bits, careful bits and the number of solutions.
+
+What can happen after a capture depends only on the pieces left and on which of them are in reach. So one memoised
+pass over those states gives all three measures. A state that is provably lost is worth nothing, and is not opened.
+`plain_measures` says the same in plain Python.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import ConfigError
+from ...runtime.parallel import map_chunks
+from ..board import Boards, Flags, Square, checked
+from ..kernels.bits import NOTHING, Bitboard, Words, bit, count, each, first, scramble
+from ..kernels.graph import Edges, descendants, match
+from ..kernels.jit import helper, kernel
+from ..kernels.narrowing import Scratch, link_relaxed, narrow, new_scratch
+from ..kernels.position import Position, in_reach, position_of, vacant
+from ..kernels.scratch import lazy_zeros
+
+EXACT_STATES = 100_000
+MOST_STATES = 20_000_000  # the memo then takes 3 GB
+
+CHANCE, CAREFUL_CHANCE, SOLUTIONS = range(3)
+_LEFT, _IN_REACH, _LEVEL = range(3)
+
+
+class Measures(NamedTuple):
+    """A level with no solution has infinite bits. One that is not `exact` has NaN in all three."""
+
+    bits: NDArray[np.float64]
+    careful_bits: NDArray[np.float64]
+    solutions: NDArray[np.float64]  # floats, as there can be 63! of them; whole up to 2**53
+    exact: Flags  # False for a squad, and where the budget ran out
+
+
+class Tally(NamedTuple):
+    """The working memory of `measure_level`, reused from level to level."""
+
+    keys: Words  # [slot, 3]: pieces left, pieces in reach, and the level's number
+    values: NDArray[np.float64]  # [slot, 3]
+    levels: Words  # [1]: how many it has served, so that the memo never needs clearing
+    # The path from the start, by depth.
+    slots: NDArray[np.int64]
+    untried: Words
+    sums: NDArray[np.float64]  # [depth, 3]; `sums[0]` ends up with the level's own values
+    edges: Edges
+    scratch: Scratch
+
+
+def new_tally(states: int) -> Tally:
+    """One with room for that many states."""
+    if not 0 <= states <= MOST_STATES:
+        raise ConfigError(f"exact measures take a budget of 0 to {MOST_STATES:,} states, not {states:,}")
+    slots = 1 << (3 * states // 2 + 1).bit_length()
+    return Tally(
+        keys=lazy_zeros((slots, 3), np.uint64),
+        values=lazy_zeros((slots, 3), np.float64),
+        levels=np.zeros(1, np.uint64),
+        slots=np.zeros(65, np.int64),
+        untried=np.zeros(65, np.uint64),
+        sums=np.zeros((65, 3)),
+        edges=np.zeros(64, np.uint64),
+        scratch=new_scratch(),
+    )
+
+
+def measure(boards: Boards, states: int = EXACT_STATES, threads: int | None = None) -> Measures:
+    """Measure each board, within a budget of `states` for each."""
+    boards = checked(boards)
+    values = np.full((len(boards), 3), np.nan)
+    map_chunks(
+        lambda rows: _measure_levels(boards[rows], states, new_tally(states), values[rows]), len(boards), 64, threads
+    )
+    with np.errstate(divide="ignore"):
+        bits, careful_bits = np.abs(np.log2(values[:, :SOLUTIONS].T))
+    return Measures(bits, careful_bits, values[:, SOLUTIONS], ~np.isnan(bits))
+
+
+@kernel
+def _measure_levels(boards: Boards, states: int, tally: Tally, values: NDArray[np.float64]) -> None:
+    for row in range(len(boards)):
+        level = position_of(boards[row])
+        if count(level.white) == 1 and measure_level(level, states, tally) <= states:
+            for column in range(3):
+                values[row, column] = tally.sums[0, column]
+
+
+@helper
+def bits_of(chance: float) -> float:
+    """For a chance above 0."""
+    return abs(math.log2(chance))
+
+
+@helper
+def measure_level(level: Position, max_states: int, tally: Tally) -> int:
+    """Leave the level's values in `tally.sums[0]`, and return the states spent: over `max_states` if it gave up."""
+    tally.levels[0] += np.uint64(1)
+    start = first(level.white)
+    _set(tally.sums[0], 0.0)
+    link_relaxed(level, tally.edges)
+    if not level.black or _is_lost(level, level.black, tally.edges[start], tally):
+        return 0
+    if narrow(level, level.white, tally.edges, tally.scratch):
+        return 0
+
+    spent = 0
+    depth = 0
+    left = level.black
+    reach = in_reach(level, start, vacant(level)) & left
+    viable = tally.edges[start]
+    while True:
+        # Enter the state (left, reach), unless its values are known.
+        slot = _find(left, reach, tally)
+        is_known = tally.keys[slot, _LEVEL] == tally.levels[0]
+        if not is_known:
+            spent += 1
+            if spent > max_states:
+                return spent
+            depth += 1
+            _open(slot, left, reach, depth, tally)
+            tally.untried[depth] = NOTHING if _is_lost(level, left, viable, tally) else viable
+        else:
+            _add(tally.sums[depth], tally.values[slot])
+
+        # Find the next capture to follow, closing the states that have none.
+        reach = NOTHING
+        while not reach:
+            while not tally.untried[depth]:
+                _close(level, depth, tally)
+                depth -= 1
+                if depth == 0:
+                    return spent
+            victim = first(tally.untried[depth])
+            tally.untried[depth] ^= bit(victim)
+            left = tally.keys[tally.slots[depth], _LEFT] ^ bit(victim)
+            reach = _next_captures(level, victim, left)
+            viable = reach & tally.edges[victim]
+            if not left:
+                _set(tally.sums[depth], 1.0)
+
+
+@helper
+def _next_captures(level: Position, victim: Square, left: Bitboard) -> Bitboard:
+    return in_reach(level, victim, level.floor & ~left) & left
+
+
+@helper
+def _is_lost(level: Position, left: Bitboard, viable: Bitboard, tally: Tally) -> bool:
+    """Whether some piece has no path from here, or no captor of its own. White's row of the graph stands for here."""
+    tally.edges[first(level.white)] = viable
+    if descendants(tally.edges, level.white, left) != left:
+        return True
+    return bool(match(tally.edges, left | level.white, left | level.white, tally.scratch.matching))
+
+
+@helper
+def _find(left: Bitboard, reach: Bitboard, tally: Tally) -> int:
+    """The state's slot, or else the free one where it belongs."""
+    last = len(tally.keys) - 1
+    slot = int(np.int64(scramble(scramble(left) ^ reach) >> 1)) & last
+    while tally.keys[slot, _LEVEL] == tally.levels[0]:
+        if tally.keys[slot, _LEFT] == left and tally.keys[slot, _IN_REACH] == reach:
+            break
+        slot = (slot + 1) & last
+    return slot
+
+
+@helper
+def _open(slot: int, left: Bitboard, reach: Bitboard, depth: int, tally: Tally) -> None:
+    tally.keys[slot, _LEFT] = left
+    tally.keys[slot, _IN_REACH] = reach
+    tally.keys[slot, _LEVEL] = tally.levels[0]
+    tally.slots[depth] = slot
+    _set(tally.sums[depth], 0.0)
+
+
+@helper
+def _close(level: Position, depth: int, tally: Tally) -> None:
+    """Turn the sums over a state's captures into its own values, and pass them up."""
+    slot = tally.slots[depth]
+    sums = tally.sums[depth]
+    if sums[SOLUTIONS]:
+        left = tally.keys[slot, _LEFT]
+        reach = tally.keys[slot, _IN_REACH]
+        sensible = 0
+        for victim in each(reach):
+            sensible += bool(_next_captures(level, victim, left ^ bit(victim)))
+        sums[CHANCE] /= count(reach)
+        sums[CAREFUL_CHANCE] /= max(sensible, 1)  # the last capture leaves no next one
+    _set(tally.values[slot], 0.0)
+    _add(tally.values[slot], sums)
+    _add(tally.sums[depth - 1], sums)
+
+
+@helper
+def _set(values: NDArray[np.float64], value: float) -> None:
+    for column in range(3):
+        values[column] = value
+
+
+@helper
+def _add(sums: NDArray[np.float64], values: NDArray[np.float64]) -> None:
+    for column in range(3):
+        sums[column] += values[column]

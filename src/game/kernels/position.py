@@ -1,0 +1,227 @@
+"""A board as bitboards, and how pieces move over it. `rules` says the same in plain Python."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..board import BISHOP, BLACK, KING, KNIGHT, OBSTACLE, PAWN, QUEEN, ROOK, WHITE, Board, Kind, Square
+from .bits import NOTHING, Bitboard, Words, bit, each, scramble
+from .jit import helper
+
+NOT_A = np.uint64(0xFEFEFEFEFEFEFEFE)
+NOT_H = np.uint64(0x7F7F7F7F7F7F7F7F)
+NOT_AB = np.uint64(0xFCFCFCFCFCFCFCFC)
+NOT_GH = np.uint64(0x3F3F3F3F3F3F3F3F)
+
+
+class Position(NamedTuple):
+    """The first six fields hold both colours, in the order of the kinds: `position[ROOK]` works."""
+
+    pawns: Bitboard
+    knights: Bitboard
+    bishops: Bitboard
+    rooks: Bitboard
+    queens: Bitboard
+    kings: Bitboard
+    white: Bitboard
+    black: Bitboard
+    floor: Bitboard  # every square that is neither an obstacle nor boundary
+
+
+@helper
+def holding(board: Board, lowest: int, past: int) -> Bitboard:
+    """The squares whose cell code is in range(lowest, past)."""
+    squares = NOTHING
+    for square in range(64):
+        squares |= np.uint64(lowest <= board[square] < past) << np.uint64(square)
+    return squares
+
+
+@helper
+def _plane(board: Board, place: int) -> Bitboard:
+    """The squares whose cell code has this bit set."""
+    squares = NOTHING
+    for square in range(64):
+        squares |= np.uint64(board[square] >> place & 1) << np.uint64(square)
+    return squares
+
+
+@helper
+def _coded(planes: tuple[Bitboard, ...], lowest: int, past: int) -> Bitboard:
+    """As `holding`, from a board's four planes."""
+    squares = NOTHING
+    for code in range(lowest, past):
+        matching = ~NOTHING
+        for place in range(4):
+            matching &= planes[place] if code >> place & 1 else ~planes[place]
+        squares |= matching
+    return squares
+
+
+@helper
+def _pieces(planes: tuple[Bitboard, ...], kind: Kind) -> Bitboard:
+    return _coded(planes, WHITE + kind, WHITE + kind + 1) | _coded(planes, BLACK + kind, BLACK + kind + 1)
+
+
+@helper
+def position_of(board: Board) -> Position:
+    """The bitboards of a board of 64 cell codes."""
+    planes = (_plane(board, 0), _plane(board, 1), _plane(board, 2), _plane(board, 3))
+    return Position(
+        _pieces(planes, PAWN),
+        _pieces(planes, KNIGHT),
+        _pieces(planes, BISHOP),
+        _pieces(planes, ROOK),
+        _pieces(planes, QUEEN),
+        _pieces(planes, KING),
+        _coded(planes, WHITE, BLACK),
+        _coded(planes, BLACK, OBSTACLE),
+        _coded(planes, 0, OBSTACLE),
+    )
+
+
+@helper
+def pack(position: Position, words: Words) -> None:
+    """Store a position in eight words. The floor is left out, as it is the same all through a level."""
+    for word in range(8):
+        words[word] = position[word]
+
+
+@helper
+def unpack(words: Words, floor: Bitboard) -> Position:
+    """The position that `pack` stored, with its level's floor."""
+    return Position(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7], floor)
+
+
+@helper
+def vacant(position: Position) -> Bitboard:
+    """The floor squares with no piece on them."""
+    return position.floor & ~(position.white | position.black)
+
+
+@helper
+def kind_at(position: Position, square: Square) -> Kind:
+    """The square must hold a piece: an empty one reads as a pawn."""
+    here = bit(square)
+    return (
+        KNIGHT * bool(position.knights & here)
+        + BISHOP * bool(position.bishops & here)
+        + ROOK * bool(position.rooks & here)
+        + QUEEN * bool(position.queens & here)
+        + KING * bool(position.kings & here)
+    )
+
+
+@helper
+def _carried(pieces: Bitboard, origin: Bitboard, landing: Bitboard) -> Bitboard:
+    return pieces & ~origin | landing if pieces & origin else pieces
+
+
+@helper
+def play(position: Position, origin: Square, target: Square) -> Position:
+    """The position after the white piece on `origin` goes to `target`."""
+    start = bit(origin)
+    end = bit(target)
+    landing = end & vacant(position)  # after a capture, the square keeps the kind that it had
+    return Position(
+        _carried(position.pawns, start, landing),
+        _carried(position.knights, start, landing),
+        _carried(position.bishops, start, landing),
+        _carried(position.rooks, start, landing),
+        _carried(position.queens, start, landing),
+        _carried(position.kings, start, landing),
+        position.white & ~start | end,
+        position.black & ~end,
+        position.floor,
+    )
+
+
+@helper
+def fingerprint(position: Position) -> np.uint64:
+    """A hash that tells apart the positions of one level."""
+    word = scramble(scramble(position.black) ^ position.white)
+    word = scramble(word ^ (position.knights | position.rooks | position.kings))
+    word = scramble(word ^ (position.bishops | position.rooks))
+    return scramble(word ^ (position.queens | position.kings))
+
+
+@helper
+def strikes(kind: Kind, squares: Bitboard) -> Bitboard:
+    """Where a piece on any of `squares` could capture with a single step or jump."""
+    beside = (squares << 1) & NOT_A | (squares >> 1) & NOT_H
+    if kind == PAWN:
+        return beside << 8
+    if kind == KNIGHT:
+        two_beside = (squares << 2) & NOT_AB | (squares >> 2) & NOT_GH
+        return beside << 16 | beside >> 16 | two_beside << 8 | two_beside >> 8
+    diagonal = beside << 8 | beside >> 8
+    if kind == BISHOP:
+        return diagonal
+    straight = beside | squares << 8 | squares >> 8
+    return straight if kind == ROOK else straight | diagonal
+
+
+@helper
+def steps(kind: Kind, squares: Bitboard) -> Bitboard:
+    """Where a piece on any of `squares` could go with a single step or jump that captures nothing."""
+    return squares << 8 if kind == PAWN else strikes(kind, squares)
+
+
+@helper
+def boxed_in(position: Position, pieces: Bitboard) -> Bitboard:
+    """Those of `pieces` whose every step or jump hits a wall or the edge. Other pieces don't count."""
+    boxed = NOTHING
+    for square in each(pieces):
+        kind = kind_at(position, square)
+        if not (steps(kind, bit(square)) | strikes(kind, bit(square))) & position.floor:
+            boxed |= bit(square)
+    return boxed
+
+
+@helper
+def roam(kind: Kind, origins: Bitboard, passable: Bitboard) -> Bitboard:
+    """Where any number of quiet moves lead. A slide is a run of steps, so steps are enough."""
+    while True:
+        grown = origins | steps(kind, origins) & passable
+        if grown == origins:
+            return origins
+        origins = grown
+
+
+@helper
+def in_reach(position: Position, square: Square, passable: Bitboard) -> Bitboard:
+    """Where the piece on `square` could capture after any number of quiet moves."""
+    kind = kind_at(position, square)
+    return strikes(kind, roam(kind, bit(square), passable))
+
+
+@helper
+def _slide(origins: Bitboard, empty: Bitboard, shift: int, rising: Bitboard, falling: Bitboard) -> Bitboard:
+    """Both rays of one line, each up to its first blocker. The masks keep a ray from wrapping."""
+    up = origins << shift & rising
+    down = origins >> shift & falling
+    reached = up | down
+    while (up | down) & empty:
+        up = (up & empty) << shift & rising
+        down = (down & empty) >> shift & falling
+        reached |= up | down
+    return reached
+
+
+@helper
+def attacks(kind: Kind, origins: Bitboard, empty: Bitboard) -> Bitboard:
+    """Where a piece on any of `origins` could capture in one chess move."""
+    if not BISHOP <= kind <= QUEEN:
+        return strikes(kind, origins)
+    reached = NOTHING
+    if kind != BISHOP:
+        reached |= _slide(origins, empty, 1, NOT_A, NOT_H) | _slide(origins, empty, 8, ~NOTHING, ~NOTHING)
+    if kind != ROOK:
+        reached |= _slide(origins, empty, 9, NOT_A, NOT_H) | _slide(origins, empty, 7, NOT_H, NOT_A)
+    return reached
+
+
+@helper
+def quiet_moves(kind: Kind, origins: Bitboard, empty: Bitboard) -> Bitboard:
+    """Where a piece on any of `origins` could go in one chess move that captures nothing."""
+    return (steps(kind, origins) if kind == PAWN else attacks(kind, origins, empty)) & empty

@@ -1,0 +1,109 @@
+"""Draws a level as text or as a picture. A square is 100 wide. Pieces are polygons, so they need no font."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from ..board import Board, Square
+from ..rules import BLACK_PIECES, WHITE_PIECES, grid_of, replay, squares_of
+from .picture import Label, Picture, Points, Polygon, svg_points
+
+_INK = "#1f2933"
+_PAPER = "#ffffff"
+_LIGHT = "#f1e6d0"
+_DARK = "#d3b98f"
+_STONE = "#6b7683"
+_VOID = "#e9edf1"
+_ROUTE = "#c2410c"
+_CAPTION_LINE = 56
+
+
+def _arc(x: float, y: float, radius: float, start: int, stop: int) -> Points:
+    angles = (math.radians(degrees) for degrees in range(start, stop + 1, 15))
+    return [(round(x + radius * math.sin(angle), 1), round(y - radius * math.cos(angle), 1)) for angle in angles]
+
+
+def _mirrored(right_half: Points) -> Points:
+    return [*right_half, *((100 - x, y) for x, y in reversed(right_half))]
+
+
+_FOOT = [(72, 75), (76, 79), (76, 86)]
+SILHOUETTES: dict[str, Points] = {
+    "P": _mirrored([*_arc(50, 34, 13, 0, 135), (64, 47), (64, 51), (57, 52), (59, 65), (66, 75), (71, 79), (71, 86)]),
+    "N": [(43, 12), (50, 21), (62, 24), (71, 35), (75, 52), (73, 75), (76, 79), (76, 86), (26, 86), (26, 79),
+          (32, 75), (36, 65), (48, 53), (47, 46), (38, 50), (29, 57), (21, 53), (19, 46), (34, 27), (39, 23)],
+    "B": _mirrored([*_arc(50, 15, 5, 0, 150), (61, 29), (67, 41), (66, 51), (59, 59), (65, 61), (65, 65),
+                    (58, 66), (62, 73), *_FOOT]),
+    "R": _mirrored([(56, 17), (56, 26), (63, 26), (63, 17), (73, 17), (73, 35), (65, 42), (66, 69), *_FOOT]),
+    "Q": _mirrored([(50, 11), (57, 43), (69, 17), (69, 46), (86, 28), (72, 65), (68, 69), *_FOOT]),
+    "K": _mirrored([(54, 8), (54, 16), (62, 16), (62, 24), (54, 24), (54, 37),
+                    *_arc(65, 47, 15, -30, 120), (67, 69), *_FOOT]),
+}  # fmt: skip
+
+
+def board_text(board: Board) -> str:
+    """Capitals are White, `#` is an obstacle, and boundary squares are blank."""
+    cells = grid_of(board).replace("x", "#").replace("X", " ")
+    ranks = [f"{rank + 1}  {' '.join(cells[8 * rank : 8 * rank + 8])}".rstrip() for rank in reversed(range(8))]
+    return "\n".join([*ranks, "   a b c d e f g h"])
+
+
+def _at(square: Square, points: Points) -> Points:
+    return [(100 * (square % 8) + x, 100 * (7 - square // 8) + y) for x, y in points]
+
+
+def _scene(board: Board, moves: Sequence[str]) -> Iterator[Polygon | Label]:
+    grid = grid_of(board)
+    for square, cell in enumerate(grid):
+        if cell != "X":
+            floor_colour = _LIGHT if (square + square // 8) % 2 else _DARK
+            colour = _STONE if cell == "x" else floor_colour
+            yield Polygon(_at(square, [(0, 0), (100, 0), (100, 100), (0, 100)]), colour)
+        if cell == "x":
+            yield from (Polygon(_at(square, [(x, 30), (100 - x, 70)]), stroke=_VOID, width=6) for x in (30, 70))
+    for move in moves:
+        yield Polygon([_at(square, [(50, 55)])[0] for square in squares_of(move)], stroke=_ROUTE, width=5)
+    for square, cell in enumerate(grid):
+        if cell in WHITE_PIECES + BLACK_PIECES:
+            fill = _PAPER if cell.isupper() else _INK
+            yield Polygon(_at(square, SILHOUETTES[cell.upper()]), fill, stroke=_INK)
+    targets = [squares_of(move)[1] for move in moves]
+    captures = [
+        target for target, before in zip(targets, replay(grid, moves), strict=False) if before[target] in BLACK_PIECES
+    ]
+    for number, square in enumerate(captures, start=1):
+        yield Polygon(_at(square, _arc(80, 20, 18, 0, 360)), _ROUTE)
+        yield Label(*_at(square, [(80, 21)])[0], str(number), _PAPER)
+    left, top, size = _window(board)
+    for step in range(0, size - 40, 100):
+        yield Label(left + step + 90, top + size - 20, "abcdefgh"[(left + 40 + step) // 100], _STONE)
+        yield Label(left + 20, top + step + 50, str(8 - (top + step) // 100), _STONE)
+
+
+def _window(board: Board) -> tuple[int, int, int]:
+    """Left, top and size of the smallest square view of the level, with a margin for coordinates."""
+    inside = [square for square, cell in enumerate(grid_of(board)) if cell != "X"]
+    files = [square % 8 for square in inside]
+    rows = [7 - square // 8 for square in inside]
+    span = max(max(files) - min(files), max(rows) - min(rows)) + 1
+    return 100 * min(*files, 8 - span) - 40, 100 * min(*rows, 8 - span), 100 * span + 40
+
+
+def board_picture(board: Board, moves: Sequence[str] = (), caption: Sequence[str] = ()) -> Picture:
+    """With moves, lines show the route and numbers the order of captures. The caption's lines go underneath."""
+    left, top, size = _window(board)
+    width = max(size, 640) if caption else size  # room for the text under a quad
+    items = [item.moved((width - size) / 2 - left, -top) for item in _scene(board, moves)]
+    for line, text in enumerate(caption):
+        items.append(Label(width / 2 + 20, size + _CAPTION_LINE * (line + 0.5), text, _INK, size=44))
+    return Picture(items, width, size + _CAPTION_LINE * len(caption), _VOID)
+
+
+def board_svg(board: Board, moves: Sequence[str] = ()) -> str:
+    """`board_picture`, as SVG."""
+    return board_picture(board, moves).svg()
+
+
+def piece_sprites() -> str:
+    """The silhouettes as SVG shapes named P, N, B, R, Q and K, for a page to colour."""
+    shapes = (f'<polygon id="{letter}" points="{svg_points(points)}"/>' for letter, points in SILHOUETTES.items())
+    return f'<svg xmlns="http://www.w3.org/2000/svg"><defs>{"".join(shapes)}</defs></svg>'

@@ -1,0 +1,1 @@
+"""The search over whole positions, which decides squads and finds shortest solutions."""

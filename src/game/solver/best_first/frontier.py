@@ -1,0 +1,133 @@
+"""The memory of a best-first search: the positions seen, how each was reached, and which to look at next."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...kernels.bits import Bitboard, Words, count
+from ...kernels.jit import helper
+from ...kernels.position import Position, fingerprint, pack, unpack
+from ...kernels.scratch import lazy_zeros
+
+BYTES_A_STATE = 96  # 64 for the position, 16 for its links, 8 in the heap and 8 in the slots
+
+_PARENT, _MOVE, _COST, _SLOT = range(4)
+_SIZE, _WAITING = range(2)
+_NODE_BITS = 31
+_LAST_NODE = (1 << _NODE_BITS) - 1
+
+
+class Frontier(NamedTuple):
+    """A hash table of positions and a heap of those that wait. Nodes are numbered as they are added."""
+
+    positions: Words  # [node, 8]
+    links: NDArray[np.int32]  # [node, 4]: parent, move, cost so far, place in `slots`
+    # Open addressing. A slot counts only if its node points back at it, so nothing needs clearing.
+    slots: NDArray[np.uint32]
+    heap: NDArray[np.int64]
+    counters: NDArray[np.int64]
+
+
+def new_frontier(states: int) -> Frontier:
+    """An empty one, with room for `states` positions at `BYTES_A_STATE` each."""
+    states = min(states, _LAST_NODE // 3)
+    return Frontier(
+        lazy_zeros((states, 8), np.uint64),
+        lazy_zeros((states, 4), np.int32),
+        lazy_zeros((2 * states + 1,), np.uint32),
+        lazy_zeros((states,), np.int64),
+        np.zeros(2, np.int64),
+    )
+
+
+@helper
+def clear(frontier: Frontier) -> None:
+    """Forget every position, in constant time."""
+    frontier.counters[_SIZE] = frontier.counters[_WAITING] = 0
+
+
+@helper
+def size(frontier: Frontier) -> int:
+    """How many nodes are stored, whether or not they still wait."""
+    return int(frontier.counters[_SIZE])
+
+
+@helper
+def is_full(frontier: Frontier) -> bool:
+    """Once it is, `add` drops positions without a word."""
+    return size(frontier) == len(frontier.heap)
+
+
+@helper
+def position_at(frontier: Frontier, node: int, floor: Bitboard) -> Position:
+    """A node's position. `floor` is the level's, which is not stored."""
+    return unpack(frontier.positions[node], floor)
+
+
+@helper
+def arrival(frontier: Frontier, node: int) -> tuple[int, int, int]:
+    """A node's parent, the move from there, and the cost from the root."""
+    links = frontier.links[node]
+    return links[_PARENT], links[_MOVE], links[_COST]
+
+
+@helper
+def add(frontier: Frontier, position: Position, parent: int, move: int, cost: int, priority: int) -> None:
+    """Queue a position, unless it was already reached as cheaply or there is no room."""
+    if is_full(frontier):
+        return
+    node = size(frontier)
+    slot = np.int64(fingerprint(position) % np.uint64(len(frontier.slots)))
+    while frontier.slots[slot] < node and frontier.links[frontier.slots[slot], _SLOT] == slot:
+        if unpack(frontier.positions[frontier.slots[slot]], position.floor) == position:
+            if frontier.links[frontier.slots[slot], _COST] <= cost:
+                return
+            break
+        slot = (slot + 1) % len(frontier.slots)
+    frontier.slots[slot] = node
+    pack(position, frontier.positions[node])
+    links = frontier.links[node]
+    links[_PARENT] = parent
+    links[_MOVE] = move
+    links[_COST] = cost
+    links[_SLOT] = slot
+    frontier.counters[_SIZE] += 1
+    push(frontier, node, priority)
+
+
+@helper
+def push(frontier: Frontier, node: int, priority: int) -> None:
+    """Ties go to the position with fewer black pieces, then to the newer one."""
+    entry = (priority << 6 | count(frontier.positions[node, 7])) << _NODE_BITS | _LAST_NODE - node
+    heap = frontier.heap
+    at = frontier.counters[_WAITING]
+    frontier.counters[_WAITING] += 1
+    while at and heap[(at - 1) // 2] > entry:
+        heap[at] = heap[(at - 1) // 2]
+        at = (at - 1) // 2
+    heap[at] = entry
+
+
+@helper
+def pop(frontier: Frontier) -> tuple[int, int]:
+    """The next node and its priority, or -1 when none is left."""
+    heap = frontier.heap
+    while frontier.counters[_WAITING]:
+        frontier.counters[_WAITING] -= 1
+        waiting = frontier.counters[_WAITING]
+        top = heap[0]
+        entry = heap[waiting]
+        at = 0
+        while 2 * at + 1 < waiting:
+            child = 2 * at + 1
+            child += child + 1 < waiting and heap[child + 1] < heap[child]
+            if heap[child] >= entry:
+                break
+            heap[at] = heap[child]
+            at = child
+        heap[at] = entry
+        node = _LAST_NODE - (top & _LAST_NODE)
+        if frontier.slots[frontier.links[node, _SLOT]] == node:  # else a cheaper way there replaced it
+            return node, top >> (_NODE_BITS + 6)
+    return -1, 0

@@ -1,0 +1,1 @@
+"""The details of fitting and exporting with torch and XGBoost."""

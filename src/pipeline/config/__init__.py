@@ -1,0 +1,1 @@
+"""Composes a run's settings with Hydra, and checks them before any work is done."""

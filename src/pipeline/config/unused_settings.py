@@ -1,0 +1,66 @@
+"""Settings that a user has changed, and that can't change this run."""
+
+from .schema import Config, RunSettings
+
+
+def unused_settings(config: RunSettings) -> list[str]:
+    """Return one sentence for each override that can have no effect."""
+    if not isinstance(config, Config):
+        return []
+    typed = {override.partition("=")[0].lstrip("+") for override in config.overrides}
+    if config.resampler != "random":  # it may come from an experiment file, or through DVC
+        typed.add("resampler")
+    return [
+        f"{key} has no effect, because {cause}."
+        for unused, cause in _causes(config).items()
+        for key in sorted(typed)
+        if key == unused or key.startswith(f"{unused}.")
+    ]
+
+
+def _causes(config: Config) -> dict[str, str]:
+    """For each key or section that this run doesn't use, why not."""
+    unused: dict[str, str] = {}
+    members = config.members
+    if not any(member.oversample for member in members.values()):
+        unused["resampler"] = "no member oversamples; try +experiment=xgb_oversample, or +members.NAME.oversample=true"
+    if not any(member.search for member in members.values()):
+        unused["search.trials"] = "no member has a search range"
+    if not config.search.trials:
+        unused |= {f"members.{name}.search": "search.trials is 0" for name in members}
+    if not any(member.build().is_network for member in members.values()):
+        unused |= dict.fromkeys(["device", "budget.minutes", "budget.network_share"], "no member is a network")
+    if config.threshold.rule != "guaranteed":
+        keys = ("threshold.confidence", "threshold.calibration_share")
+        unused |= dict.fromkeys(keys, "only threshold=guaranteed uses it")
+    if config.split.folds:
+        unused["split.test"] = "split.folds sets the size of the test split"
+    if len(members) == 1:
+        unused["voting"] = "there is only one member"
+    if parts := config.generator.mix.values():
+        for key in set.intersection(*map(set, parts)):
+            unused[f"generator.{key}"] = "each part of generator.mix has its own"
+    if all(part.black_fill for _, part in config.generator.parts()):
+        unused["generator.black_share"] = "black_fill replaces it"
+    return unused | _data_causes(config)
+
+
+def _data_causes(config: Config) -> dict[str, str]:
+    data = config.data
+    if data.path is None:
+        keys = ("labels", "fen_column", "label_column", "max_reject_share", "max_disputed_share", "lookalikes")
+        return {f"data.{key}": "there is no data.path, so the levels are generated" for key in keys}
+    is_streamed = any(member.stream not in (False, "auto") for member in config.members.values())
+    is_generating = data.fresh_levels or config.augment.mined_levels or is_streamed
+    unused = {}
+    if data.has_lookalikes:
+        unused = dict.fromkeys(
+            ["generator", "preset"], "further levels are made from the file's rows; see data.lookalikes"
+        )
+    else:
+        unused["data.levels"] = "the levels come from data.path"
+        if not (is_generating or config.augment.designed_levels):
+            unused["data.seed"] = unused["data.levels"]
+    if data.labels not in (None, "correct"):
+        unused["data.max_disputed_share"] = "only data.labels=correct uses it"
+    return unused

@@ -1,0 +1,145 @@
+"""A stage is a function with a contract: the settings and files that it may use. Its cache key is made from those."""
+
+import uuid
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic_core import to_jsonable_python
+
+from ...errors import DataError
+from ...features.sets import find_features
+from ...game.generator import Generator
+from ...runtime.files import digest
+from ...runtime.progress import recorded, say
+from ..config.schema import RunSettings
+from ..config.targets import targets_in
+from . import layout
+from .artifact import Artifact, ContractError, Files
+from .cache import Cache, Work, file_digest
+from .fingerprint import Source, environment_digest
+
+_PROBE_LEVELS = 256
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One step of a run, with its contract. The `stage` decorator makes one."""
+
+    function: Callable[[Any, Files], None]
+    settings: Sequence[str] | Literal["all"]
+    resources: Sequence[str]
+    inputs: Sequence[Artifact]
+    outputs: Sequence[Artifact]
+    cached: bool
+
+    @property
+    def name(self) -> str:
+        """The name of its function."""
+        return self.function.__name__
+
+    def run(self, config: RunSettings, root: Path, heading: str | None = None) -> None:
+        """Do the stage's work in `root`, unless it has been done there or is in the cache."""
+        heading = heading or self.name
+        if "data.path" in self.settings:
+            self._protect(config.data.path, root)
+        source = Source.on_disk(feature_modules(config) if "features" in self.settings else ())
+        work = self._work(config, root, source) if self.cached else None
+        cache = Cache.of(config.cache)
+        recalled = cache.recall(work) if work else None
+        if recalled is not None:
+            say("\n".join([f"{heading}: reused", *recalled]))
+            return
+
+        say(heading)
+        allowed = config if self.settings == "all" else _Declared(self, config)
+        with recorded() as messages:
+            self.function(allowed, Files(self.name, root, self.inputs, self.outputs))
+        if work and source.is_running():
+            cache.keep(work, messages)
+
+    def setting_values(self, config: RunSettings) -> dict[str, Any]:
+        """The declared settings, as JSON. A level file stands for its name and content, wherever it is."""
+        keys = type(config).model_fields if self.settings == "all" else self.settings
+        values = {key: to_jsonable_python(attrgetter(key)(config)) for key in keys}
+        if values.get("data.path"):
+            values["data.path"] = file_identity(Path(values["data.path"]).expanduser())
+        if "features" in values:
+            values["features"] = feature_identity(values["features"])
+        return values
+
+    def _work(self, config: RunSettings, root: Path, source: Source) -> Work:
+        inputs = content_digest(root, self.inputs)
+        key = digest(self.name, self.setting_values(config), inputs, source.digest, environment_digest())
+        return Work(key, root, self.outputs, root / layout.RECEIPTS / f"{self.name}.json")
+
+    def _protect(self, source: str | None, root: Path) -> None:
+        written = {path.resolve() for artifact in self.outputs for path in artifact.contents(root)}
+        if source and Path(source).expanduser().resolve() in written:
+            raise DataError(f"this run would overwrite {source}; choose another output_dir")
+
+
+def stage(
+    *,
+    settings: Sequence[str] | Literal["all"] = (),
+    resources: Sequence[str] = (),
+    inputs: Sequence[Artifact] = (),
+    outputs: Sequence[Artifact],
+    cached: bool = True,
+) -> Callable[[Callable[[Any, Files], None]], Stage]:
+    """Declare a stage. `settings` are config keys that shape its outputs; `resources` only say where or how fast."""
+    return lambda function: Stage(function, settings, resources, inputs, outputs, cached)
+
+
+def content_digest(root: Path, artifacts: Iterable[Artifact]) -> str:
+    """Return a digest of the names and the content of these artifacts' files."""
+    paths = [path for artifact in artifacts for path in artifact.contents(root)]
+    return digest([(path.relative_to(root).as_posix(), file_digest(path)) for path in paths])
+
+
+def feature_modules(config: Any) -> list[str]:
+    """Return the module of the config's feature set, if that is a user's own."""
+    source = find_features(config.features).source if hasattr(config, "features") else None
+    return [source.rpartition(".")[0]] if source else []
+
+
+def named_modules(config: RunSettings) -> list[str]:
+    """Return the modules of the config's `_target_`s and of its feature set."""
+    return [*(module for module, _ in targets_in(config.model_dump())), *feature_modules(config)]
+
+
+def feature_identity(name: str) -> str:
+    """A user's set may be made anew under one name, as in a loop, so it is also known by what it computes."""
+    features = find_features(name)
+    if not features.source:
+        return name
+    probe = features.table(Generator().generate(_PROBE_LEVELS, seed=0))
+    return digest(name, features.name, features.version, features.columns, probe)
+
+
+def file_identity(path: Path) -> list[str]:
+    """The name and the content of a file or a folder."""
+    if path.is_dir():
+        return [path.name, content_digest(path, [Artifact(".", ("**/*",))])]
+    # A pipe can be read only once, and a missing file is for the stage to report.
+    return [path.name, file_digest(path) if path.is_file() else uuid.uuid4().hex]
+
+
+class _Declared:
+    """The config, or a section of it, with only the keys that a stage has declared."""
+
+    def __init__(self, stage: Stage, section: Any, prefix: str = "") -> None:
+        self._stage = stage
+        self._section = section
+        self._prefix = prefix
+
+    def __getattr__(self, name: str) -> Any:
+        key = self._prefix + name
+        declared = [*self._stage.settings, *self._stage.resources]
+        if key in declared:
+            return getattr(self._section, name)
+        if any(other.startswith(f"{key}.") for other in declared):
+            return _Declared(self._stage, getattr(self._section, name), f"{key}.")
+        raise ContractError(f"the {self._stage.name} stage uses the setting {key}, which it does not declare")

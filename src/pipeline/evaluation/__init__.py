@@ -1,0 +1,1 @@
+"""Measures members, runs and bundles on held-out levels, and compares them."""

@@ -1,0 +1,103 @@
+"""Whether the levels that are made for a file resemble it, and so which way of making them suits it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...data.levels import Levels
+from ...data.lookalikes import MOST_EDITS, Lookalikes, Method
+from ...ensemble.prefilter import prefilter
+from ...features.sets import feature_set
+from ...game.board import Boards
+from ...game.difficulty.sampled import difficulty
+from ...game.generator import LevelSource
+from ...game.solver.api import Budget, solve_boards
+
+_SAMPLE_LEVELS = 2000
+_BUDGET = Budget(states=2000, second_look=False)  # a slow level is left out, on both sides
+_SAMPLE_SEED = 7 * 2**32  # above every stream that a run draws from
+_EDIT_SHARES = {"shuffles": 0.0, "edits": 1.0}
+_HAND_MADE_EDIT_SHARE = 0.8  # the shuffles keep some variety
+_FEWEST_LEVELS = 10
+_LARGE_GAP = 0.3  # in standard deviations
+_CLEAR_GAP = 4  # in standard errors, since several measures are tried
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The mean of one measure in the file and among the made levels."""
+
+    measure: str
+    file: float
+    made: float
+    differs: bool
+
+    def __str__(self) -> str:
+        return f"{self.measure} ({self.file:.3g} in the file, {self.made:.3g} in the made levels)"
+
+
+def choose_lookalikes(rows: Boards, method: Method = "auto") -> tuple[Lookalikes, list[Comparison]]:
+    """Return the source of levels like these rows, and how its levels compare with them.
+
+    `auto` shuffles. If that loses something, as it does for levels that a person arranged, it mostly edits.
+    """
+    source = Lookalikes(rows, _EDIT_SHARES.get(method, 0.0))
+    comparisons = compare_levels(rows, source)
+    if method == "auto" and any(comparison.differs for comparison in comparisons):
+        source = Lookalikes(rows, _HAND_MADE_EDIT_SHARE)
+        comparisons = compare_levels(rows, source)
+    return source, comparisons
+
+
+def compare_levels(rows: Boards, source: LevelSource) -> list[Comparison]:
+    """Compare a sample of the rows with one of the source's levels, on each measure that enough of both have."""
+    ours = _measures(rows[np.random.default_rng(0).permutation(len(rows))[:_SAMPLE_LEVELS]])
+    theirs = _measures(source.generate(_SAMPLE_LEVELS, _SAMPLE_SEED))
+    comparable = [name for name in ours if min(len(ours[name]), len(theirs[name])) >= _FEWEST_LEVELS]
+    return [_compared(name, ours[name], theirs[name]) for name in comparable]
+
+
+def describe_method(edit_share: float) -> str:
+    """Say how lookalikes are made, in words that can follow "made by"."""
+    shuffling = "shuffling a row's own squares"
+    editing = f"changing a row in 1 to {MOST_EDITS} steps"
+    if 0 < edit_share < 1:
+        return f"{editing} ({edit_share:.0%} of them) or by {shuffling}"
+    return editing if edit_share else shuffling
+
+
+def resemblance_warning(comparisons: list[Comparison]) -> str:
+    """Return a sentence that names each difference, or "" if there is none."""
+    differences = "; ".join(str(comparison) for comparison in comparisons if comparison.differs)
+    return differences and f"The made levels differ from the file's in {differences}."
+
+
+def _measures(boards: Boards) -> dict[str, NDArray[Any]]:
+    """What depends on the verdict is measured within a class, since a file may hold the classes in any proportion."""
+    solutions = solve_boards(boards, budget=_BUDGET)
+    levels = Levels(boards, solutions.solvable)
+    features = feature_set("graph", 1)
+    column = dict(zip(features.columns, features.table(boards).T.astype(float), strict=True))
+    return {
+        "squares": column["size"],
+        "white pieces": column["white_pieces"],
+        "black pieces": column["black_pieces"],
+        "black pawns": column["black_pawns"],
+        "obstacles": column["obstacles"],
+        "squares in the longest wall": column["longest_wall"],
+        "bits of a solvable level": difficulty(boards, solutions).bits[levels.labels],
+        "first captures in a solvable level": column["tight_first_captures"][levels.labels],
+        "share of unsolvable levels with no quick proof": ~prefilter(boards, "graph").rejected[
+            solutions.decided & ~levels.labels
+        ],
+    }
+
+
+def _compared(measure: str, ours: NDArray[Any], theirs: NDArray[Any]) -> Comparison:
+    gap = abs(ours.mean() - theirs.mean())
+    spread = np.sqrt((ours.var() + theirs.var()) / 2)
+    error = np.sqrt(max(ours.var(), theirs.var()) / len(ours) + theirs.var() / len(theirs))
+    differs = gap > _LARGE_GAP * spread and gap > _CLEAR_GAP * error
+    return Comparison(measure, float(ours.mean()), float(theirs.mean()), bool(differs))

@@ -1,0 +1,97 @@
+"""What every run writes to MLflow, whatever it trains."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import mlflow
+from mlflow.entities import RunInfo
+
+from ...runtime.files import digest
+from ..config.schema import REPEAT_KEYS, RunSettings, flat
+from ..engine.provenance import code_version
+from .store import connected, experiment_id, without_password
+
+MODEL_NAME = "ensemble"
+FAMILIES = "level_families.npz"
+PARENT_TAG = "mlflow.parentRunId"
+
+PYFUNC_NEEDS = ("loky", "mlflow", "numba", "numpy", "onnx", "onnxruntime", "pandas", "pydantic", "tqdm")
+
+
+@contextmanager
+def tracked_run(config: RunSettings, role: str) -> Iterator[None]:
+    """Open an MLflow run. It ends as FINISHED only if the block does; as KILLED after a signal, and else as FAILED."""
+    settings = config.model_dump(mode="json", exclude={"overrides"})
+    settings["tracking"]["uri"] = config.tracking.uri and without_password(config.tracking.uri)
+    recipe = {key: value for key, value in config.deciding_settings().items() if key not in REPEAT_KEYS}
+    tags = {
+        "role": role,
+        "code_version": code_version(),
+        "overrides": " ".join(text for text in config.overrides if "tracking.uri" not in text),
+        "recipe": digest(recipe)[:12],
+    } | ({"group": config.tracking.group} if config.tracking.group else {})
+    with connected(config.tracking.uri, "create") as client:
+        experiment = experiment_id(client, config.tracking.experiment)
+        name = labelled(config.name, config)
+        info = mlflow.start_run(experiment_id=experiment, run_name=name, nested=True, tags=tags).info
+        try:
+            if PARENT_TAG in client.get_run(info.run_id).data.tags:  # the caller has a run of its own open
+                client.delete_tag(info.run_id, PARENT_TAG)
+            mlflow.log_params({key: value for key, value in flat(settings).items() if ".search." not in key})
+            mlflow.log_dict(settings, "config.yaml")
+            yield
+        except BaseException as error:
+            with suppress(Exception):  # the store may be what failed, and the first error says why
+                _end_run(client, info, "FAILED" if isinstance(error, Exception) else "KILLED")
+            raise
+        _end_run(client, info, "FINISHED")
+
+
+def labelled(name: str, config: RunSettings) -> str:
+    """A run's name, with what tells it from the other jobs of its sweep."""
+    return f"{name} {config.tracking.label}" if config.tracking.label else name
+
+
+def _end_run(client: mlflow.MlflowClient, info: RunInfo, status: str) -> None:
+    mlflow.end_run(status)
+    for child in client.search_runs([info.experiment_id], f"tags.`{PARENT_TAG}` = '{info.run_id}'"):
+        client.set_terminated(child.info.run_id, status)
+
+
+def active_run_id() -> str:
+    """Of the run that `tracked_run` has open."""
+    run = mlflow.active_run()
+    assert run is not None, "publish runs inside tracked_run"
+    return str(run.info.run_id)
+
+
+def log_results(report: dict[str, Any], parts: Iterable[str], artifacts: Iterable[Path]) -> None:
+    """`parts` names the sections of the report that hold metrics."""
+    mlflow.log_params({"data_hash": report["data_hash"], **flat({"rows": report["rows"], "splits": report["splits"]})})
+    mlflow.log_metrics(named_metrics(report, parts))
+    mlflow.log_dict(report, "report.json")
+    for path in artifacts:
+        mlflow.log_artifact(str(path))
+
+
+def log_losses(epochs: list[dict[str, float]]) -> None:
+    """One step for each epoch."""
+    for epoch, losses in enumerate(epochs, start=1):
+        mlflow.log_metrics({f"{split}_loss": loss for split, loss in losses.items()}, step=epoch)
+
+
+def named_metrics(report: dict[str, Any], parts: Iterable[str]) -> dict[str, float]:
+    """Names such as test_fpr, test_fpr_low and test_fpr_high, alike for members and ensembles."""
+    metrics = {}
+    for part in parts:
+        for name, value in report[part].items():
+            if value is None:  # the levels lack a class
+                continue
+            if name.endswith("_interval"):
+                stem = f"{part}_{name.removesuffix('_interval')}"
+                metrics[f"{stem}_low"], metrics[f"{stem}_high"] = value
+            else:
+                metrics[f"{part}_{name}"] = value
+    return metrics

@@ -1,0 +1,1 @@
+"""Fits members, each in a process of its own."""

@@ -1,0 +1,126 @@
+"""Fits one member. This runs in the member's own process, which writes nothing but its checkpoint."""
+
+import sys
+import time
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from ...data.levels import Levels
+from ...data.mapped import read_mapped
+from ...data.resampling import ExtraRows
+from ...data.stream import HardStream, Stream
+from ...ensemble.prefilter import Prefilter, prefilter
+from ...features.board import Table
+from ...features.sets import FeatureSet
+from ...game.board import Boards, Flags
+from ...models.base import Examples, Task
+from ..config.schema import Member
+from ..config.targets import targets_in
+from ..engine.fingerprint import Source
+from .search import search_parameters
+from .trained import TrainedMember
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """What all of a run's members learn from. A table is a path, unless it has to travel to another machine."""
+
+    train: Levels
+    train_table: Path | Table
+    validation: Levels
+    validation_table: Path | Table
+    features: FeatureSet
+    extra_rows: ExtraRows  # for the members that oversample
+    stream: Stream  # for those that stream
+    prefilter: Prefilter
+
+
+@dataclass(frozen=True)
+class Job:
+    """One member to fit, and how."""
+
+    member: Member
+    source: Source  # the code that its cache key stands for
+    seed: int
+    device: str
+    threads: int
+    minutes: float  # for each fit of a network
+    trials: int
+    is_streamed: bool
+    checkpoint: Path | None = None
+
+
+def portable_classes(member: Member) -> dict[tuple[str, str], Any]:
+    """Return the member's classes that a new process could not import, such as a notebook's. They travel by value."""
+    classes = {}
+    for module, name in targets_in(member.spec):
+        top = module.partition(".")[0]
+        if top == "__main__" or not any(finder.find_spec(top, None) for finder in sys.meta_path):
+            cloudpickle.register_pickle_by_value(sys.modules[module])
+            classes[module, name] = getattr(sys.modules[module], name)
+    return classes
+
+
+def fit_member(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData) -> tuple[TrainedMember, bool]:
+    """Search if asked to, then fit, score and export. Also return whether the code that did so is `job.source`."""
+    for (module, name), definition in classes.items():
+        setattr(sys.modules.setdefault(module, ModuleType(module)), name, definition)
+    task = _task(job, data)
+    chosen, trials = search_parameters(job.member, task, job.trials)
+    model = job.member.build(**chosen)
+    checkpoint = job.checkpoint if job.source.is_running() else None
+    started = time.perf_counter()
+    insights = model.fit(replace(task, checkpoint=checkpoint))
+    fit_seconds = time.perf_counter() - started
+    feeding = {"oversample": job.member.oversample, "stream": job.is_streamed}
+    trained = TrainedMember(
+        validation_scores=np.asarray(model.score(task.validation.boards, task.validation.table), np.float64),
+        graph=model.to_onnx(),
+        view=model.view,
+        parameters={"model": type(model).__name__, **feeding, **model.hyperparameters()},
+        rows=len(task.train.labels) if task.train.copies is None else int(task.train.copies.sum()),
+        trials=trials,
+        importance=insights.importance,
+        losses=insights.losses,
+        fit_seconds=fit_seconds,
+    )
+    return trained, job.source.is_running()
+
+
+def with_extra_rows(real: Examples, extra: ExtraRows, as_counts: bool = False) -> Examples:
+    """Return the training rows, followed by those that the resampler adds. Plain copies take no memory `as_counts`."""
+    if not len(extra.sources):
+        return real
+    rows = np.concatenate([np.arange(len(real.labels)), extra.sources])
+    if as_counts and not len(extra.table):
+        return replace(real, copies=np.bincount(rows))
+    table = np.concatenate([real.table, extra.table]) if len(extra.table) else real.table[rows]
+    return Examples(real.boards[rows], table, real.labels[rows])
+
+
+def _task(job: Job, data: TrainingData) -> Task:
+    train = _examples(data.train, data.train_table)
+    if job.member.oversample:
+        train = with_extra_rows(train, data.extra_rows, job.member.build().counts_copies)
+    validation = _examples(data.validation, data.validation_table)
+    task = Task(train, validation, data.features.columns, job.seed, job.threads, job.device, minutes=job.minutes)
+    if not job.is_streamed:
+        return task
+    stream = data.stream
+    if job.member.stream == "hard":
+        stream = HardStream(stream.generator, stream.seed, stream.held_out, partial(_passes, data.prefilter))
+    return replace(task, stream=stream, table_of=partial(data.features.table, threads=1))
+
+
+def _examples(levels: Levels, table: Path | Table) -> Examples:
+    return Examples(levels.boards, read_mapped(table) if isinstance(table, Path) else table.copy(), levels.labels)
+
+
+def _passes(rules: Prefilter, boards: Boards) -> Flags:
+    return ~prefilter(boards, rules, threads=1).rejected

@@ -1,0 +1,52 @@
+"""Hyperparameter search with Optuna. A `Task` holds no test rows, so the choice can only rest on validation."""
+
+from typing import Any
+
+from ...ensemble.roc import roc_auc, roc_curve
+from ...models.base import Task
+from ...runtime.progress import progress_bar, say
+from ..config.schema import Choices, Member, SearchRange
+
+
+def search_parameters(member: Member, task: Task, trials: int) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The parameters with the best validation ROC AUC, and every trial.
+
+    The first trial takes the config's own values, where they lie in the search space.
+    """
+    if not trials or not member.search:
+        return {}, []
+
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    space = {name: _distribution(values) for name, values in member.search.items()}
+    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=task.seed))
+    configured = {name: member.build().hyperparameters().get(name) for name in space}
+    study.enqueue_trial({name: value for name, value in configured.items() if _holds(member.search[name], value)})
+    with progress_bar("searching", trials, " trials") as bar:
+        for _ in range(trials):
+            trial = study.ask(space)
+            model = member.build(**trial.params)
+            model.fit(task)
+            scores = model.score(task.validation.boards, task.validation.table)
+            study.tell(trial, roc_auc(roc_curve(scores, task.validation.labels)))
+            bar.update()
+    say(f"Best of {trials} trials: {study.best_params}, with a validation ROC AUC of {study.best_value:.4f}.")
+    return study.best_params, [trial.params | {"validation_roc_auc": trial.value} for trial in study.trials]
+
+
+def _distribution(values: SearchRange) -> Any:
+    from optuna import distributions
+
+    if isinstance(values, Choices):
+        return distributions.CategoricalDistribution(values.choices)
+    low, high = values
+    if isinstance(low, int):
+        return distributions.IntDistribution(low, int(high))
+    return distributions.FloatDistribution(low, high, log=low > 0)
+
+
+def _holds(values: SearchRange, value: Any) -> bool:
+    if isinstance(values, Choices):
+        return value in values.choices
+    return value is not None and bool(values[0] <= value <= values[1])

@@ -1,0 +1,63 @@
+"""Spreads batch work over cores. Kernels release the GIL, so threads are enough."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from loky import cpu_count
+
+from ..errors import ConfigError
+
+T = TypeVar("T")
+
+_pause: ContextVar[Callable[[], None]] = ContextVar("pause", default=lambda: None)
+
+
+def checkpoint() -> None:
+    """Marks a place where long work may be held up, or stopped by an exception. By default it does nothing."""
+    _pause.get()()
+
+
+@contextmanager
+def pausing_with(pause: Callable[[], None]) -> Iterator[None]:
+    """Inside the block, each checkpoint on this thread calls `pause`."""
+    token = _pause.set(pause)
+    try:
+        yield
+    finally:
+        _pause.reset(token)
+
+
+def thread_count(threads: int | None = None) -> int:
+    """`threads` if given, else every core that this process may use."""
+    if threads is None:
+        limit = os.environ.get("OMP_NUM_THREADS", "")  # parallel launchers set it for their workers
+        if limit.isdecimal() and int(limit):
+            return int(limit)
+        return int(cpu_count())  # which heeds a container's quota
+    if threads < 1:
+        raise ConfigError(f"threads must be at least 1, not {threads}")
+    return threads
+
+
+def one_ahead(items: Iterator[T]) -> Iterator[T]:
+    """The same items, none of which may be None. Each is made on another thread while the caller uses the last."""
+    item = next(items, None)  # here, where Ctrl-C can end a wait for standard input
+    with ThreadPoolExecutor(1) as pool:
+        while item is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+            item = coming.result()
+
+
+def map_chunks(work: Callable[[slice], T], rows: int, chunk_rows: int = 1024, threads: int | None = None) -> list[T]:
+    """Call `work` on consecutive slices of `rows` rows, and return the results in order."""
+    chunks = [slice(start, min(start + chunk_rows, rows)) for start in range(0, max(rows, 1), chunk_rows)]
+    workers = 1 if threads is None and len(chunks) == 1 else min(thread_count(threads), len(chunks))
+    if workers == 1:
+        return [work(chunk) for chunk in chunks]
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(work, chunks))

@@ -1,0 +1,58 @@
+"""Messages and progress bars. Both go to standard error, which leaves standard output to data."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from multiprocessing import parent_process
+from typing import Any
+
+from tqdm import tqdm
+
+_transcript: ContextVar[list[str] | None] = ContextVar("transcript", default=None)
+
+
+def say(message: str, *, in_passing: bool = False) -> None:
+    """A message `in_passing` is about how the work is going, not what it found, and is not recorded."""
+    tqdm.write(f"{message}\n", file=sys.stderr, end="")  # in one piece, as threads may speak at once
+    transcript = _transcript.get()
+    if transcript is not None and not in_passing:
+        transcript.append(message)
+
+
+@contextmanager
+def recorded() -> Iterator[list[str]]:
+    """Collects what is said inside the block, so that it can be said again when the work is reused."""
+    transcript: list[str] = []
+    token = _transcript.set(transcript)
+    try:
+        yield transcript
+    finally:
+        _transcript.reset(token)
+
+
+def progress_bar(description: str, total: int | None, unit: str) -> "tqdm[Any]":
+    """A bar that shows up only for a long step. A log file gets a whole line now and then instead."""
+    if sys.stderr.isatty() and parent_process() is None:  # several processes would draw over each other
+        return _Bar(desc=description, total=total, unit=unit, delay=2, mininterval=0.2, leave=False)
+    return _Lines(desc=description, total=total, unit=unit, delay=10, mininterval=10, leave=False, ncols=0, miniters=1)
+
+
+class _Bar(tqdm):  # type: ignore[type-arg]
+    def display(self, msg: str | None = None, pos: int | None = None) -> Any:
+        """tqdm would draw it again after each message, even before it is due."""
+        return self.format_dict["elapsed"] >= self.delay and super().display(msg, pos)
+
+
+class _Lines(tqdm):  # type: ignore[type-arg]
+    def update(self, n: float | None = 1) -> bool | None:
+        is_due = super().update(n)
+        if is_due:
+            self.fp.write(f"{self}\n")
+        return is_due
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        """Nothing is drawn, and so nothing is wiped."""
+
+    def clear(self, nolock: bool = False) -> None:
+        """Likewise."""

@@ -1,0 +1,1 @@
+"""Chess positions as arrays, and the encodings that the networks read."""

@@ -1,0 +1,1 @@
+"""Makes and stores the positions that Stockfish has labelled."""

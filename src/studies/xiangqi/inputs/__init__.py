@@ -1,0 +1,1 @@
+"""The facts about a position that the networks read."""

@@ -1,0 +1,1 @@
+"""The rules of Xiangqi, and its notations."""
