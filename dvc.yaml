@@ -13,29 +13,34 @@ stages:
   ingest:
     cmd: python -m echochess.pipeline.dvc_stages ingest
     deps:
-    - src/cluster.py
-    - src/data/cleaning.py
-    - src/data/json_rows.py
+    - src/data/io/cleaning.py
+    - src/data/io/decoding.py
+    - src/data/io/formats.py
+    - src/data/io/json_rows.py
+    - src/data/io/reader.py
+    - src/data/io/writer.py
     - src/data/labelling.py
     - src/data/levels.py
-    - src/data/opening.py
-    - src/data/reader.py
+    - src/data/lookalikes.py
     - src/data/shards.py
-    - src/data/sources.py
-    - src/data/writer.py
+    - src/ensemble/metrics.py
+    - src/ensemble/prefilter.py
+    - src/ensemble/roc.py
+    - src/ensemble/voting.py
     - src/errors.py
-    - src/files.py
+    - src/features/board.py
+    - src/features/graph.py
+    - src/features/narrowed.py
+    - src/features/sets.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/capacity.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/stage.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/memory_check.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/evaluation/report.py
+    - src/pipeline/evaluation/resemblance.py
     - src/pipeline/stages/ingest.py
-    - src/progress.py
+    - src/runtime
     - outputs/dvc/settings/ingest.json
     outs:
     - outputs/dvc/data
@@ -44,35 +49,17 @@ stages:
   split:
     cmd: python -m echochess.pipeline.dvc_stages split
     deps:
-    - src/cluster.py
-    - src/data/designed.py
-    - src/data/designing.py
     - src/data/levels.py
-    - src/data/mapped.py
-    - src/data/probes.py
-    - src/data/resampling.py
-    - src/data/shards.py
     - src/data/splitting.py
-    - src/data/synthesis.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
-    - src/features/board.py
-    - src/features/graph.py
-    - src/features/narrowed.py
-    - src/features/sets.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/capacity.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/stage.py
-    - src/pipeline/stages/prepare.py
-    - src/progress.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/stages/split.py
+    - src/runtime
     - outputs/dvc/settings/split.json
     - outputs/dvc/stages/levels.npz
     outs:
@@ -89,8 +76,6 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
     - src/data/labelling.py
     - src/data/levels.py
@@ -98,9 +83,11 @@ stages:
     - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
+    - src/data/test_sets
+    - src/ensemble/estimates.py
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
-    - src/ensemble/skill.py
+    - src/ensemble/roc.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -109,19 +96,14 @@ stages:
     - src/features/narrowed.py
     - src/features/sets.py
     - src/features/views.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/resemblance.py
-    - src/pipeline/scored.py
-    - src/pipeline/stage.py
-    - src/pipeline/stages/widen.py
-    - src/progress.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/evaluation/resemblance.py
+    - src/pipeline/evaluation/scored.py
+    - src/pipeline/stages/extra_levels.py
+    - src/runtime
     - outputs/dvc/settings/describe.json
     - outputs/dvc/stages/train.npz
     outs:
@@ -131,8 +113,6 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
     - src/data/labelling.py
     - src/data/levels.py
@@ -140,9 +120,11 @@ stages:
     - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
+    - src/data/test_sets
+    - src/ensemble/estimates.py
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
-    - src/ensemble/skill.py
+    - src/ensemble/roc.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -151,19 +133,14 @@ stages:
     - src/features/narrowed.py
     - src/features/sets.py
     - src/features/views.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/resemblance.py
-    - src/pipeline/scored.py
-    - src/pipeline/stage.py
-    - src/pipeline/stages/widen.py
-    - src/progress.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/evaluation/resemblance.py
+    - src/pipeline/evaluation/scored.py
+    - src/pipeline/stages/extra_levels.py
+    - src/runtime
     - outputs/dvc/settings/draw_fresh.json
     - outputs/dvc/stages/levels.npz
     - outputs/dvc/stages/distribution.json
@@ -180,8 +157,6 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
     - src/data/labelling.py
     - src/data/levels.py
@@ -189,9 +164,11 @@ stages:
     - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
+    - src/data/test_sets
+    - src/ensemble/estimates.py
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
-    - src/ensemble/skill.py
+    - src/ensemble/roc.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -200,19 +177,14 @@ stages:
     - src/features/narrowed.py
     - src/features/sets.py
     - src/features/views.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/resemblance.py
-    - src/pipeline/scored.py
-    - src/pipeline/stage.py
-    - src/pipeline/stages/widen.py
-    - src/progress.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/evaluation/resemblance.py
+    - src/pipeline/evaluation/scored.py
+    - src/pipeline/stages/extra_levels.py
+    - src/runtime
     - outputs/dvc/settings/top_up.json
     - outputs/dvc/stages/distribution.json
     - outputs/dvc/stages/train_templates.npz
@@ -223,8 +195,6 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
     - src/data/labelling.py
     - src/data/levels.py
@@ -232,9 +202,11 @@ stages:
     - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
+    - src/data/test_sets
+    - src/ensemble/estimates.py
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
-    - src/ensemble/skill.py
+    - src/ensemble/roc.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -243,19 +215,14 @@ stages:
     - src/features/narrowed.py
     - src/features/sets.py
     - src/features/views.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/resemblance.py
-    - src/pipeline/scored.py
-    - src/pipeline/stage.py
-    - src/pipeline/stages/widen.py
-    - src/progress.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/evaluation/resemblance.py
+    - src/pipeline/evaluation/scored.py
+    - src/pipeline/stages/extra_levels.py
+    - src/runtime
     - outputs/dvc/settings/mine.json
     - outputs/dvc/stages/distribution.json
     - outputs/dvc/stages/train_templates.npz
@@ -266,8 +233,6 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
     - src/data/labelling.py
     - src/data/levels.py
@@ -275,9 +240,11 @@ stages:
     - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
+    - src/data/test_sets
+    - src/ensemble/estimates.py
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
-    - src/ensemble/skill.py
+    - src/ensemble/roc.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -286,54 +253,40 @@ stages:
     - src/features/narrowed.py
     - src/features/sets.py
     - src/features/views.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/resemblance.py
-    - src/pipeline/scored.py
-    - src/pipeline/stage.py
-    - src/pipeline/stages/widen.py
-    - src/progress.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/evaluation/resemblance.py
+    - src/pipeline/evaluation/scored.py
+    - src/pipeline/stages/extra_levels.py
+    - src/runtime
     - outputs/dvc/settings/design.json
     outs:
     - outputs/dvc/stages/designed.npz
   augment:
     cmd: python -m echochess.pipeline.dvc_stages augment
     deps:
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
     - src/data/mapped.py
-    - src/data/probes.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
-    - src/ensemble/thresholds.py
-    - src/ensemble/voting.py
+    - src/data/test_sets
     - src/errors.py
     - src/features/board.py
     - src/features/graph.py
     - src/features/narrowed.py
     - src/features/sets.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/capacity.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/stage.py
-    - src/pipeline/stages/prepare.py
-    - src/progress.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/memory_check.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/stages/training_rows.py
+    - src/runtime
     - outputs/dvc/settings/augment.json
     - outputs/dvc/stages/train.npz
     - outputs/dvc/stages/topped_up.npz
@@ -346,35 +299,26 @@ stages:
   features:
     cmd: python -m echochess.pipeline.dvc_stages features
     deps:
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
     - src/data/mapped.py
-    - src/data/probes.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
-    - src/ensemble/thresholds.py
-    - src/ensemble/voting.py
+    - src/data/test_sets
     - src/errors.py
     - src/features/board.py
     - src/features/graph.py
     - src/features/narrowed.py
     - src/features/sets.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/capacity.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/stage.py
-    - src/pipeline/stages/prepare.py
-    - src/progress.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/memory_check.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/stages/training_rows.py
+    - src/runtime
     - outputs/dvc/settings/features.json
     - outputs/dvc/stages/augmented.npz
     - outputs/dvc/stages/validation.npz
@@ -386,35 +330,26 @@ stages:
   resample:
     cmd: python -m echochess.pipeline.dvc_stages resample
     deps:
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
     - src/data/mapped.py
-    - src/data/probes.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
-    - src/ensemble/thresholds.py
-    - src/ensemble/voting.py
+    - src/data/test_sets
     - src/errors.py
     - src/features/board.py
     - src/features/graph.py
     - src/features/narrowed.py
     - src/features/sets.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/capacity.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/stage.py
-    - src/pipeline/stages/prepare.py
-    - src/progress.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/memory_check.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/stages/training_rows.py
+    - src/runtime
     - outputs/dvc/settings/resample.json
     - outputs/dvc/stages/augmented.npz
     - outputs/dvc/stages/train_features.npy
@@ -425,19 +360,17 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
     - src/data/lookalikes.py
     - src/data/mapped.py
-    - src/data/probes.py
     - src/data/resampling.py
     - src/data/shards.py
     - src/data/stream.py
     - src/data/synthesis.py
-    - src/ensemble/metrics.py
+    - src/data/test_sets
     - src/ensemble/prefilter.py
+    - src/ensemble/roc.py
     - src/ensemble/voting.py
     - src/errors.py
     - src/features/board.py
@@ -445,23 +378,17 @@ stages:
     - src/features/narrowed.py
     - src/features/sets.py
     - src/features/views.py
-    - src/files.py
     - src/game
-    - src/lineage.py
     - src/models
-    - src/parallel.py
-    - src/pipeline/cache.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/fitting.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/search.py
-    - src/pipeline/stage.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/config/targets.py
+    - src/pipeline/engine
     - src/pipeline/stages/train.py
-    - src/pipeline/targets.py
-    - src/pipeline/trained.py
-    - src/progress.py
+    - src/pipeline/training/fitting.py
+    - src/pipeline/training/search.py
+    - src/pipeline/training/trained.py
+    - src/runtime
     - outputs/dvc/settings/train.json
     - outputs/dvc/stages/augmented.npz
     - outputs/dvc/stages/fit_validation.npz
@@ -479,17 +406,17 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
     - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
+    - src/data/test_sets
     - src/ensemble/calibration.py
+    - src/ensemble/estimates.py
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
-    - src/ensemble/skill.py
+    - src/ensemble/roc.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -498,19 +425,14 @@ stages:
     - src/features/narrowed.py
     - src/features/sets.py
     - src/features/views.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/scored.py
-    - src/pipeline/stage.py
-    - src/pipeline/stages/decide.py
-    - src/pipeline/trained.py
-    - src/progress.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/evaluation/scored.py
+    - src/pipeline/stages/thresholds.py
+    - src/pipeline/training/trained.py
+    - src/runtime
     - outputs/dvc/settings/score.json
     - outputs/dvc/stages/validation.npz
     - outputs/dvc/stages/fresh_validation.npz
@@ -523,17 +445,17 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
     - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
+    - src/data/test_sets
     - src/ensemble/calibration.py
+    - src/ensemble/estimates.py
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
-    - src/ensemble/skill.py
+    - src/ensemble/roc.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -542,19 +464,14 @@ stages:
     - src/features/narrowed.py
     - src/features/sets.py
     - src/features/views.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/scored.py
-    - src/pipeline/stage.py
-    - src/pipeline/stages/decide.py
-    - src/pipeline/trained.py
-    - src/progress.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/evaluation/scored.py
+    - src/pipeline/stages/thresholds.py
+    - src/pipeline/training/trained.py
+    - src/runtime
     - outputs/dvc/settings/tune_thresholds.json
     - outputs/dvc/stages/scored_validation.npz
     outs:
@@ -564,17 +481,17 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
     - src/data/shards.py
     - src/data/splitting.py
     - src/data/synthesis.py
+    - src/data/test_sets
     - src/ensemble/calibration.py
+    - src/ensemble/estimates.py
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
-    - src/ensemble/skill.py
+    - src/ensemble/roc.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -583,26 +500,21 @@ stages:
     - src/features/narrowed.py
     - src/features/sets.py
     - src/features/views.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/scored.py
-    - src/pipeline/stage.py
-    - src/pipeline/stages/decide.py
-    - src/pipeline/trained.py
-    - src/progress.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/evaluation/scored.py
+    - src/pipeline/stages/thresholds.py
+    - src/pipeline/training/trained.py
+    - src/runtime
     - outputs/dvc/settings/ensemble.json
     - outputs/dvc/stages/scored_validation.npz
     - outputs/dvc/stages/tuned_thresholds.json
     - outputs/dvc/stages/calibration.npz
     - outputs/dvc/stages/members
     outs:
-    - outputs/dvc/stages/decider.json
+    - outputs/dvc/stages/rules.json
   evaluate:
     cmd: python -m echochess.pipeline.dvc_stages evaluate
     deps:
@@ -610,23 +522,22 @@ stages:
     - src/bundle/forest.py
     - src/bundle/manifest.py
     - src/bundle/scoring.py
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
-    - src/data/json_rows.py
+    - src/data/io/decoding.py
+    - src/data/io/formats.py
+    - src/data/io/json_rows.py
+    - src/data/io/reader.py
+    - src/data/io/writer.py
     - src/data/labelling.py
     - src/data/levels.py
     - src/data/lookalikes.py
-    - src/data/opening.py
-    - src/data/probes.py
-    - src/data/reader.py
     - src/data/shards.py
-    - src/data/sources.py
     - src/data/synthesis.py
-    - src/data/writer.py
+    - src/data/test_sets
+    - src/ensemble/estimates.py
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
-    - src/ensemble/skill.py
+    - src/ensemble/roc.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -635,24 +546,20 @@ stages:
     - src/features/narrowed.py
     - src/features/sets.py
     - src/features/views.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/answers.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/race.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/evaluation/leaderboard.py
+    - src/pipeline/evaluation/predictions.py
+    - src/pipeline/evaluation/report.py
+    - src/pipeline/evaluation/resemblance.py
+    - src/pipeline/evaluation/scored.py
+    - src/pipeline/evaluation/solver_race.py
     - src/pipeline/reporting
-    - src/pipeline/resemblance.py
-    - src/pipeline/scored.py
-    - src/pipeline/stage.py
     - src/pipeline/stages/evaluate.py
-    - src/pipeline/standings.py
-    - src/pipeline/trained.py
-    - src/progress.py
+    - src/pipeline/training/trained.py
+    - src/runtime
     - outputs/dvc/settings/evaluate.json
     - outputs/dvc/stages/ingested.json
     - outputs/dvc/stages/distribution.json
@@ -665,7 +572,7 @@ stages:
     - outputs/dvc/stages/fresh_test_origins.npz
     - outputs/dvc/stages/scored_validation.npz
     - outputs/dvc/stages/members
-    - outputs/dvc/stages/decider.json
+    - outputs/dvc/stages/rules.json
     outs:
     - outputs/dvc/stages/scored_test.npz
     - outputs/dvc/stages/answers.npz
@@ -679,17 +586,17 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
     - src/data/levels.py
     - src/data/lookalikes.py
     - src/data/shards.py
     - src/data/stream.py
     - src/data/synthesis.py
+    - src/data/test_sets
+    - src/ensemble/estimates.py
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
-    - src/ensemble/skill.py
+    - src/ensemble/roc.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -698,20 +605,15 @@ stages:
     - src/features/narrowed.py
     - src/features/sets.py
     - src/features/views.py
-    - src/files.py
     - src/game
-    - src/lineage.py
     - src/models
-    - src/parallel.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
+    - src/pipeline/evaluation/scored.py
     - src/pipeline/reporting
-    - src/pipeline/scored.py
-    - src/pipeline/stage.py
     - src/pipeline/stages/plot.py
-    - src/progress.py
+    - src/runtime
     - outputs/dvc/settings/plot.json
     - outputs/dvc/stages/train.npz
     - outputs/dvc/stages/scored_test.npz
@@ -736,19 +638,13 @@ stages:
     - src/features/narrowed.py
     - src/features/sets.py
     - src/features/views.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/provenance.py
-    - src/pipeline/stage.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/engine
     - src/pipeline/stages/package.py
-    - src/pipeline/trained.py
-    - src/progress.py
+    - src/pipeline/training/trained.py
+    - src/runtime
     - outputs/dvc/settings/package.json
     - outputs/dvc/stages/augmented.npz
     - outputs/dvc/stages/distribution.json
@@ -762,20 +658,20 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
-    - src/cluster.py
-    - src/data/designed.py
     - src/data/designing.py
-    - src/data/json_rows.py
+    - src/data/io/decoding.py
+    - src/data/io/formats.py
+    - src/data/io/json_rows.py
+    - src/data/io/reader.py
     - src/data/levels.py
-    - src/data/opening.py
-    - src/data/probes.py
-    - src/data/reader.py
+    - src/data/lookalikes.py
     - src/data/shards.py
-    - src/data/sources.py
     - src/data/synthesis.py
+    - src/data/test_sets
+    - src/ensemble/estimates.py
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
-    - src/ensemble/skill.py
+    - src/ensemble/roc.py
     - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -784,24 +680,21 @@ stages:
     - src/features/narrowed.py
     - src/features/sets.py
     - src/features/views.py
-    - src/files.py
     - src/game
-    - src/lineage.py
-    - src/parallel.py
-    - src/pipeline/config.py
-    - src/pipeline/files.py
-    - src/pipeline/handoffs.py
-    - src/pipeline/layout.py
-    - src/pipeline/provenance.py
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/config/unused_settings.py
+    - src/pipeline/engine
+    - src/pipeline/evaluation/report.py
+    - src/pipeline/evaluation/resemblance.py
+    - src/pipeline/evaluation/scored.py
     - src/pipeline/reporting
-    - src/pipeline/scored.py
-    - src/pipeline/stage.py
     - src/pipeline/stages/publish.py
-    - src/pipeline/tracking/ensemble_log.py
-    - src/pipeline/tracking/logbook.py
+    - src/pipeline/tracking/ensemble_logging.py
+    - src/pipeline/tracking/run_logging.py
     - src/pipeline/tracking/store.py
-    - src/pipeline/trained.py
-    - src/progress.py
+    - src/pipeline/training/trained.py
+    - src/runtime
     - outputs/dvc/settings/publish.json
     - outputs/dvc/stages/levels.npz
     - outputs/dvc/stages/augmented.npz

@@ -1,9 +1,10 @@
-# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 6bd73fd78324
+# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 372a797ddab1
 name: ensemble
 seed: 42
 output_dir: null
 threads: null
 workers: null
+memory_gb: null
 device: auto
 data:
   path: null

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .game.solver.api import Budget as Budget
     from .game.solver.api import solve as solve
     from .game.solver.api import solve_many as solve_many
-    from .pipeline.api import train as train
+    from .pipeline.runner import train as train
     from .serving.picker import LevelPicker as LevelPicker
     from .serving.picker import next_level as next_level
 
@@ -39,7 +39,7 @@ _HOMES = {
     "next_level": ".serving.picker",
     "solve": ".game.solver.api",
     "solve_many": ".game.solver.api",
-    "train": ".pipeline.api",
+    "train": ".pipeline.runner",
 }
 __all__ = list(_HOMES)
 

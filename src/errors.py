@@ -33,7 +33,7 @@ class TrackingError(EchoChessError):
 
 
 def hint(word: str, choices: Iterable[str]) -> str:
-    """What to try in place of an unknown word: the nearest choice, or else all of them."""
+    """Return what to try in place of an unknown word: the nearest choice, or else all of them."""
     choices = sorted(choices)
     nearest = get_close_matches(word, choices, n=1)
     if nearest:

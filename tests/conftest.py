@@ -15,7 +15,7 @@ from echochess.data.levels import Levels
 from echochess.game.generator import Generator
 from tests.support import FORMAT_1, rows_of
 
-os.environ["OMP_NUM_THREADS"] = "1"  # test processes run side by side
+os.environ.pop("OMP_NUM_THREADS", None)  # users don't set it, and one thread would hide races
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of dozens of them would compile the package anew
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")

@@ -1,5 +1,6 @@
 """The manual's examples, run as they stand."""
 
+import doctest
 import re
 import shutil
 from pathlib import Path
@@ -10,6 +11,15 @@ import echochess
 from echochess.errors import BundleError
 from echochess.features.sets import feature_set
 from tests.support import CLASSIC_7, ROOT, python, rows_of, shell
+
+
+@pytest.mark.parametrize("name", echochess.__all__)
+def test_the_examples_in_the_public_docstrings_hold(name):
+    runner = doctest.DocTestRunner()
+    for example in doctest.DocTestFinder().find(getattr(echochess, name), name):
+        runner.run(example)
+    assert getattr(echochess, name).__doc__
+    assert not runner.failures
 
 
 def blocks(page, pattern):

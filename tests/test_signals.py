@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import pytest
 
-from echochess.runtime.signals import stoppable
+from echochess.runtime.exits import stoppable
 
 
 def test_a_signal_that_a_library_swallows_still_stops_the_run():

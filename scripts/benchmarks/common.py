@@ -5,7 +5,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
+
+import psutil
 
 from echochess.data.labelling import Labeller, budget_for
 from echochess.data.levels import Levels
@@ -30,19 +33,23 @@ def seconds(work: Callable[[], object]) -> float:
 
 class Cost(NamedTuple):
     seconds: float
-    megabytes: float  # peak resident memory
+    megabytes: float  # peak resident memory, which counts a shared page once for each process
 
 
 def cost_of(*arguments: object, cwd: str | None = None, **environment: str) -> Cost:
-    """Run `python -m ARGUMENTS` in a process of its own (Linux)."""
+    """Run `python -m ARGUMENTS`, and sample the memory of all its processes together (Linux)."""
     command = [sys.executable, "-m", *map(str, arguments)]
     started = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, cwd=cwd, env=os.environ | environment, **quiet) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    peak = 0
+    with psutil.Popen(command, cwd=cwd, env=os.environ | environment, **quiet) as process:
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+            time.sleep(0.05)
+    if process.returncode:
         sys.exit(f"failed: {' '.join(command)}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    return Cost(time.perf_counter() - started, peak / 2**20)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

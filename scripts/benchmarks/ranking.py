@@ -1,5 +1,6 @@
 """Kernels and ONNX against the post's way: features row by row in Python, then seven native predict calls."""
 
+import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,6 @@ import numpy as np
 from common import FRESH_SEED, print_table, seconds
 
 from echochess import load_bundle
-from echochess.data.levels import Levels
 from echochess.features.sets import feature_set
 from echochess.game.board import Boards
 from echochess.game.generator import Generator
@@ -19,17 +19,19 @@ from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.engine import layout
 from echochess.pipeline.stages.order import ENSEMBLE
 from echochess.pipeline.training.fitting import with_extra_rows
+
+sys.path.append(str(Path(__file__).parents[2]))
 from tests.plain import features as plain
 
 
-def all_features() -> list[str]:
+def post_features() -> list[str]:
     boards = Generator().generate(2000, FRESH_SEED)
-    features = feature_set("graph")
+    features = feature_set("post")
     features.table(boards[:1])
-    slow = seconds(lambda: [plain.board_features(grid) | plain.graph_features(grid) for grid in map(grid_of, boards)])
+    slow = seconds(lambda: [plain.board_features(grid) for grid in map(grid_of, boards)])
     fast = min(seconds(lambda: features.table(boards, threads=1)) for _ in range(3))
     return [
-        "All features of a level",
+        "The post's features of a level",
         f"{slow / len(boards) * 1e6:,.0f} µs",
         f"{fast / len(boards) * 1e6:.1f} µs",
         f"{slow / fast:,.0f}×",
@@ -44,7 +46,7 @@ def ranking(folder: Path) -> list[str]:
     bundle = load_bundle(folder / layout.BUNDLE)
 
     # A run keeps only ONNX, so fit native models again on its rows.
-    train, validation = (Levels.load(folder / each.name) for each in (artifacts.AUGMENTED, artifacts.VALIDATION))
+    train, validation = (each.load(folder / each.name) for each in (artifacts.AUGMENTED, artifacts.VALIDATION))
     task = Task(
         *(Examples(part.boards, features.table(part.boards), part.labels) for part in (train, validation)),
         features.columns,
@@ -81,5 +83,5 @@ def ranking(folder: Path) -> list[str]:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         print_table(
-            ["Work, on one core", "The post's way", "Ours", "Ratio"], [all_features(), ranking(Path(temporary))]
+            ["Work, on one core", "The post's way", "Ours", "Ratio"], [post_features(), ranking(Path(temporary))]
         )

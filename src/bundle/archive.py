@@ -32,7 +32,7 @@ class Kind(NamedTuple):
 
 
 def checksum(content: bytes) -> str:
-    """SHA-256."""
+    """Return the SHA-256 of some bytes."""
     return hashlib.sha256(content).hexdigest()
 
 
@@ -59,7 +59,7 @@ class Archive:
             raise BundleError("the manifest has no valid format_version")
 
     def read(self, name: str, sha256: str | None = None) -> bytes:
-        """One file, checked against the manifest's checksums and against `sha256`, as far as there are any."""
+        """Return one file, checked against the manifest's checksums and against `sha256`, as far as there are any."""
         content = self._entry(name, self._room)
         self._room -= len(content)
         listed = self.manifest.get("checksums", {}).get(name)

@@ -36,7 +36,7 @@ class Forest:
 
     @classmethod
     def from_onnx(cls, content: bytes, width: int) -> Self | None:
-        """None unless the graph is a well-formed two-class forest over a table of this width."""
+        """Return None unless the graph is a well-formed two-class forest over a table of this width."""
         graph = onnx.load_model_from_string(content).graph
         *before, last = graph.node
         steps = [node.op_type for node in before]

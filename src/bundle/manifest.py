@@ -76,7 +76,7 @@ class SupportedLevels(_Record):
         )
 
     def warnings(self, boards: Boards) -> list[str]:
-        """For each board, what the models have never seen, or ""."""
+        """Return, for each board, what the models have never seen, or ""."""
         kinds = self.kinds or (KIND_LETTERS if self.pawns else KIND_LETTERS[1:])
         novelties = {
             f"{KIND_NAMES[kind]}s": _has_kind(boards, kind)
@@ -142,5 +142,5 @@ class Manifest(_Record):
         return self
 
     def voter(self) -> Voting:
-        """The voting rule, joined with each member's threshold."""
+        """Return the voting rule, joined with each member's threshold."""
         return Voting(thresholds=tuple(member.threshold for member in self.members), **self.voting.model_dump())

@@ -12,7 +12,7 @@ from ..ensemble.voting import Decision, Scores
 from ..errors import BundleError, LevelError
 from ..features.sets import FeatureSet, feature_set, find_features
 from ..features.views import TABLE, VIEWS
-from ..game.board import Board, Boards
+from ..game.board import Boards
 from ..game.fen import parse_fens
 from ..game.generator import Generator
 from .archive import open_archive
@@ -60,29 +60,24 @@ class Bundle:
         return self.manifest.generator or Generator()
 
     def judge(self, boards: Boards, threads: int | None = None) -> Judgement:
-        """The decision on each board, with the scores and proofs behind it."""
+        """Return the decision on each board, with the scores and proofs behind it."""
         proofs = prefilter(boards, self.manifest.prefilter, threads)
         scores = self.scorer.scores(boards, threads)
         return Judgement(self._voting.decide(scores, proofs.rejected), scores, proofs)
 
-    def accepts_solvable(self, board: Board) -> bool:
-        """The decision on one board that is known to be solvable, and so to pass the pre-filter."""
-        scores = self.scorer.each_member(board[np.newaxis])
-        return self._voting.accepts(min(max(score.item(), 0.0), 1.0) for score in scores)
-
     def probability(self, judgement: Judgement) -> Scores:
-        """The chance that each level is solvable; NaN if the bundle has no calibration."""
+        """Return the chance that each level is solvable; NaN if the bundle has no calibration."""
         if self.manifest.calibration is None:
             return np.full(len(judgement.scores), np.nan)
         return self.manifest.calibration.probability(judgement.scores, judgement.proofs.rejected)
 
     def own_score(self, judgement: Judgement) -> Scores:
-        """How the members together rank the levels, without the pre-filter."""
+        """Return how the members together rank the levels, without the pre-filter."""
         calibration = self.manifest.calibration
         return calibration.log_odds(judgement.scores) if calibration else judgement.scores.mean(axis=1)
 
     def reasons(self, boards: Boards, judgement: Judgement) -> list[str]:
-        """Why each level was rejected, or "" if it wasn't."""
+        """Return why each level was rejected, or "" if it wasn't."""
         reasons = judgement.proofs.reasons(boards)
         decision = judgement.decision
         for row in np.flatnonzero(~decision.accepted & ~judgement.proofs.rejected):
@@ -103,7 +98,7 @@ class Bundle:
         return pd.DataFrame(self.columns([fens] if isinstance(fens, str) else list(fens), threads))
 
     def columns(self, texts: list[str], threads: int | None = None) -> dict[str, Any]:
-        """The columns of `predict`, as a list of the levels and an array of each other."""
+        """Return the columns of `predict`, as a list of the levels and an array of each other."""
         boards, valid, errors = parse_fens(texts)
         judgement = self.judge(boards, threads)
 

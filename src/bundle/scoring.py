@@ -1,6 +1,6 @@
 """Runs members' ONNX graphs on boards."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,34 +27,30 @@ class Scorer:
         self._members = [_runner(graph, view, len(features.columns)) for graph, view in zip(graphs, views, strict=True)]
 
     def scores(self, boards: Boards, threads: int | None = None) -> Scores:
-        """[level, member]"""
+        """Return each member's score for each level, as [level, member]."""
         scores = np.empty((len(boards), len(self._members)))
         order = scoring_order(boards, self._views)
 
         def fill(chunk: slice) -> None:
             rows = order[chunk]
-            for member, its_scores in enumerate(self.each_member(boards[rows])):
-                scores[rows, member] = its_scores
+            inputs = {view: self._inputs(view, boards[rows]) for view in set(self._views)}
+            for member, (run, view) in enumerate(zip(self._members, self._views, strict=True)):
+                scores[rows, member] = run(inputs[view])
 
         if len(boards):
             map_chunks(fill, len(boards), self._chunk_rows, threads)
         return scores.clip(0, 1)  # a float32 sum of leaves can overshoot
 
-    def each_member(self, boards: Boards) -> Iterator[NDArray[Any]]:
-        """Each member's raw scores, worked out only when they are asked for."""
-        inputs: dict[str, Tensors] = {}
-        for run, view in zip(self._members, self._views, strict=True):
-            if view not in inputs:
-                inputs[view] = {TABLE: self.features.table(boards, threads=1)} if view == TABLE else VIEWS[view](boards)
-            yield run(inputs[view])
+    def _inputs(self, view: str, boards: Boards) -> Tensors:
+        return {TABLE: self.features.table(boards, threads=1)} if view == TABLE else VIEWS[view](boards)
 
     def score_table(self, member: int, table: Table) -> Scores:
-        """One member's scores for rows of features, which need not be those of real boards."""
+        """Return one member's scores for rows of features, which need not be those of real boards."""
         return np.asarray(self._members[member]({TABLE: table}), np.float64).clip(0, 1)
 
 
 def onnx_session(graph: bytes) -> Any:
-    """A quiet onnxruntime session that runs on one CPU thread."""
+    """Return a quiet onnxruntime session that runs on one CPU thread."""
     options = onnxruntime.SessionOptions()
     # Cores go to chunks instead, so that a score never depends on how threads added it up.
     options.intra_op_num_threads = options.inter_op_num_threads = 1

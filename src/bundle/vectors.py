@@ -12,7 +12,7 @@ _OF_EACH_FATE = 4
 
 
 def vectors_of(bundle: Bundle) -> list[TestVector]:
-    """A few that are accepted, a few that are outvoted, and a few that the pre-filter rejects. None is a user's own."""
+    """Return a few generated levels that are accepted, a few that are outvoted, and a few that are pre-filtered."""
     boards = bundle.generator.generate(_CANDIDATES, _SEED)
     judgement = bundle.judge(boards)
     accepted = judgement.decision.accepted

@@ -80,7 +80,7 @@ class RowSolver:
 
 
 def predicted(bundle: "Bundle", rows: Rows, faults: Faults) -> Chunk:
-    """The columns of `Bundle.predict`, with blanks for NaN."""
+    """Return the columns of `Bundle.predict`, with blanks for NaN."""
     table = bundle.columns(rows.fens)
     for row in np.flatnonzero(np.isnan(table["score"])):
         faults.add(rows.lines[row], table["reason"][row].removeprefix("invalid: "))

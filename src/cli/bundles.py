@@ -1,5 +1,6 @@
-"""Commands that use a bundle: predict, explain and next."""
+"""Commands that use a bundle: predict, evaluate, explain and next."""
 
+import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from ..errors import TrackingError
+from ..runtime.progress import say
 from . import options as shared
 
 if TYPE_CHECKING:
@@ -23,7 +25,6 @@ def chosen_file(path: Path | None, tracking_uri: str | None) -> Iterator[Path]:
         return
 
     from ..pipeline.tracking.registry import export_bundle
-    from ..runtime.progress import say
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "bundle.zip"
@@ -35,7 +36,7 @@ def chosen_file(path: Path | None, tracking_uri: str | None) -> Iterator[Path]:
 
 
 def chosen_bundle(path: Path | None, features: str | None, tracking_uri: str | None = None) -> "Bundle":
-    """The bundle in `chosen_file`."""
+    """Return the bundle in `chosen_file`."""
     from ..bundle.predictor import load_bundle
 
     with chosen_file(path, tracking_uri) as file:
@@ -52,14 +53,35 @@ def predict(
 ) -> None:
     """Score levels with a bundle."""
     from ..bundle.predictor import COLUMNS
-    from ..runtime.parallel import one_ahead
     from .answering import predicted
     from .tables import Faults, read, write
 
     model = chosen_bundle(bundle, features)
     faults = Faults()
     chunks = (predicted(model, rows, faults) for rows in read(file, fen_column, label_column, faults))
-    write(out, COLUMNS, one_ahead(chunks))
+    write(out, COLUMNS, chunks)
+
+
+def evaluate(
+    file: shared.LevelFile,
+    bundles: Annotated[list[Path], Option("--bundle", metavar="FILE", help="A bundle.zip. Repeat it to compare.")],
+    plot: Annotated[Path, Option(metavar="FILE", help="The reliability plot; numbered, for several bundles.")] = Path(
+        "reliability.png"
+    ),
+    features: shared.Features = None,
+    fen_column: shared.FenColumn = None,
+    label_column: shared.LabelColumn = None,
+) -> None:
+    """Score bundles on a labelled file.
+
+    It prints a JSON object, or for several bundles a list of them, each set against the most skilful.
+    """
+    from ..pipeline.reporting.assessment import assess_bundles
+    from .tables import read_labelled
+
+    levels, counts = read_labelled(file, fen_column, label_column)
+    results = [{"rows": counts} | figures for figures in assess_bundles(bundles, levels, plot, features)]
+    print(json.dumps(results if len(bundles) > 1 else results[0], indent=2))
 
 
 def explain(fen: shared.Fen, bundle: shared.BundleFile, features: shared.Features = None) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from ..errors import ConfigError, NoLevelError
+from ..runtime.progress import progress_bar, say
 from . import options as shared
 
 if TYPE_CHECKING:
@@ -38,7 +39,6 @@ def design(
     from ..data.designing import Designer
     from ..data.shards import ShardStore
     from ..game.design.brief import Brief
-    from ..runtime.progress import progress_bar
     from .tables import write
 
     spans = _span("--pieces", pieces), _span("--obstacles", obstacles)
@@ -89,7 +89,6 @@ def show(
 ) -> None:
     """Draw a level, or a contact sheet of many."""
     from ..runtime.files import write_bytes
-    from ..runtime.progress import say
     from . import showing
 
     if out and out.suffix.lower() not in (".png", ".svg"):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from ..errors import ConfigError
+from ..runtime.progress import say
 from . import options as shared
 
 if TYPE_CHECKING:
@@ -45,7 +46,6 @@ def generate(
     from ..game.fen import to_fens
     from ..game.solver.api import Budget
     from ..runtime.files import check_room
-    from ..runtime.progress import say
     from .tables import write
 
     if out:
@@ -78,7 +78,6 @@ def _generator(
 
 def _like(file: str, method: "Method", fen_column: str | None) -> "LevelSource":
     from ..pipeline.evaluation.resemblance import choose_lookalikes, describe_method, resemblance_warning
-    from ..runtime.progress import say
     from .tables import read_labelled
 
     levels, _ = read_labelled(file, fen_column, None, with_labels=False)
@@ -107,7 +106,6 @@ def solve(
     from ..data.io.reader import FEN_COLUMN
     from ..game.solver.api import Budget
     from ..game.solver.verdict import Status
-    from ..runtime.progress import say
     from .answering import RATING_COLUMNS, RowSolver
     from .tables import read, write
 
@@ -132,7 +130,6 @@ def audit(
     """Check a file's labels with the solver."""
     from ..data.io.reader import FEN_COLUMN
     from ..game.solver.api import Budget
-    from ..runtime.progress import say
     from .answering import RowSolver
     from .tables import read, write
 

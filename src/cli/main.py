@@ -14,7 +14,7 @@ from .. import __version__
 from ..errors import EchoChessError
 from ..runtime.exits import short_errors
 from ..runtime.plugins import plugins
-from . import bundles, designs, evaluation, levels, runs, service
+from . import bundles, designs, levels, runs, service
 
 _COMMANDS = (
     levels.generate,
@@ -23,7 +23,7 @@ _COMMANDS = (
     designs.design,
     designs.show,
     bundles.predict,
-    evaluation.evaluate,
+    bundles.evaluate,
     bundles.explain,
     bundles.next_levels,
     runs.compare,

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from ..errors import ConfigError, EchoChessError
+from ..runtime.progress import say
 from . import options as shared
 
 RunName = Annotated[str, Argument(metavar="RUN_OR_ALIAS", help="A run id, an alias such as champion, or latest.")]
@@ -30,7 +31,6 @@ def compare(
 ) -> None:
     """Rank runs or members, with paired differences."""
     from ..pipeline.tracking import comparison
-    from ..runtime.progress import say
     from .tables import write
 
     table, same_data = comparison.compare(runs or (), metric, group, summary, tracking_uri, members)
@@ -76,7 +76,6 @@ def export(
 ) -> None:
     """Copy a run's bundle out of MLflow, or write it as one ONNX file."""
     from ..pipeline.tracking import registry
-    from ..runtime.progress import say
 
     if file_format == "bundle":
         say(f"Wrote the bundle of run {registry.export_bundle(run, out, tracking_uri)} to {out}")
@@ -115,7 +114,6 @@ def promote(
     from ..game import presets
     from ..pipeline.reporting.summary import in_points, with_interval
     from ..pipeline.tracking import registry
-    from ..runtime.progress import say
     from .tables import read_labelled
 
     if data and preset:

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from ..errors import ConfigError, DataError
+from ..runtime.progress import say
 from . import options as shared
 from .bundles import chosen_file
 
@@ -28,7 +29,6 @@ def serve(
     """Run the level service and the game."""
     import uvicorn
 
-    from ..runtime.progress import say
     from ..serving.workers import Service
 
     with chosen_file(bundle, tracking_uri) as file:
@@ -57,7 +57,6 @@ def _listening(host: str, port: int) -> socket.socket:
 def export_labels(database: DatabaseFile = _DATABASE, out: shared.Out = None) -> None:
     """Write the labels from play as training data."""
     from ..data.io.reader import FEN_COLUMN, LABEL_COLUMN
-    from ..runtime.progress import say
     from ..serving.play.database import Database
     from .tables import write
 

@@ -15,12 +15,12 @@ from .tables import Faults, read
 
 
 def names_a_file(words: list[str]) -> bool:
-    """A level has slashes as a path does, but no dot, and at least one slash."""
+    """Tell a file from a level, which has slashes as a path does, but no dot."""
     return len(words) == 1 and (os.path.isfile(words[0]) or "." in words[0] or "/" not in words[0])  # noqa: PTH113
 
 
 def typed_levels(words: list[str]) -> Boards:
-    """The shell splits a level from its tail, so only a word with a slash begins a new one."""
+    """Parse levels from the command line. Only a word with a slash begins a new one, as the shell splits each."""
     fens: list[str] = []
     for word in words:
         if "/" in word or not fens:
@@ -31,7 +31,7 @@ def typed_levels(words: list[str]) -> Boards:
 
 
 def first_of_file(file: str, fen_column: str | None, limit: int) -> Boards:
-    """The first `limit` levels that can be read."""
+    """Return the first `limit` levels that can be read."""
     faults = Faults()
     kept: list[Board] = []
     total = 0
@@ -57,7 +57,7 @@ def show_one(board: Board, with_solution: bool) -> Picture:
 
 
 def show_many(boards: Boards, with_solutions: bool, as_text: bool) -> Picture:
-    """A contact sheet with each level's measures. `as_text` prints the levels too."""
+    """Return a contact sheet with each level's measures. `as_text` prints the levels too."""
     ratings = rate(boards, solve_boards(boards))
     pictures = []
     for number, (board, rating) in enumerate(zip(boards, ratings, strict=True), start=1):

@@ -11,7 +11,6 @@ from ..data.io.reader import Columns, Rows, read_rows
 from ..data.io.writer import Chunk, write_csv, write_table
 from ..data.levels import Levels
 from ..errors import DataError
-from ..runtime.parallel import one_ahead
 from ..runtime.progress import progress_bar, say
 
 _FAULTS_SHOWN = 10
@@ -24,10 +23,10 @@ def read(
     faults: "Faults",
     labels: Literal["required", "ignored"] = "ignored",
 ) -> Iterator[Rows]:
-    """The file's rows, in chunks. The caller adds the bad ones to `faults`, and it is an error if all of them are."""
+    """Yield the file's rows in chunks. The caller adds the bad ones to `faults`, and it is an error if all are."""
     count = 0
     with progress_bar("reading", None, " rows") as bar:
-        for rows in one_ahead(read_rows(file, Columns(fen_column, label_column), labels)):
+        for rows in read_rows(file, Columns(fen_column, label_column), labels):
             yield rows
             count += len(rows.lines)
             bar.total = max(rows.total, count)
@@ -41,7 +40,7 @@ def read(
 def read_labelled(
     file: str, fen_column: str | None, label_column: str | None, with_labels: bool = True
 ) -> tuple[Levels, dict[str, int]]:
-    """The file's distinct usable levels, and the counts of what was left out."""
+    """Return the file's distinct usable levels, and the counts of what was left out."""
     cleaned = clean(file, Columns(fen_column, label_column), with_labels)
     faults = Faults()
     for reject in cleaned.rejects:
@@ -54,7 +53,7 @@ def read_labelled(
 
 
 def write(out: Path | None, header: Sequence[str], chunks: Iterable[Chunk]) -> None:
-    """To the file, or else to standard output."""
+    """Write a table to the file, or else to standard output."""
     if out:
         write_table(out, header, chunks)
     else:

@@ -12,8 +12,8 @@ from ..game.board import Board
 from ..game.design.attempts import Attempts, Design, attempt, described, finished
 from ..game.design.brief import Brief
 from ..game.symmetry import family_keys
-from ..runtime.cluster import connected_cluster
 from ..runtime.files import digest
+from ..runtime.processes import connected_cluster
 from .shards import NO_STORE, ShardStore
 
 MAX_DESIGNED = 10**7
@@ -46,7 +46,7 @@ class Designer:
     shards: ShardStore = NO_STORE  # keeps finished work, so that a killed job resumes
 
     def levels(self, brief: Brief, count: int, seed: int) -> Iterator[Design]:
-        """The first `count` levels of the seed's sequence. None is a shift, flip or turn of another."""
+        """Yield the first `count` levels of the seed's sequence. None is a shift, flip or turn of another."""
         if seed < 0 or not 0 <= count <= MAX_DESIGNED:
             raise ConfigError(f"the seed can't be negative, and the count must be from 0 to {MAX_DESIGNED:,}")
         progress = _Progress(brief)

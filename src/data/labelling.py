@@ -12,9 +12,9 @@ from ..game.board import Boards, Flags, checked, is_squad
 from ..game.generator import LevelSource
 from ..game.solver.api import DEFAULT_BUDGET, Budget
 from ..game.solver.labels import solvable_and_decided
-from ..runtime.cluster import connected_cluster
 from ..runtime.files import digest
 from ..runtime.parallel import map_chunks
+from ..runtime.processes import connected_cluster
 from ..runtime.progress import progress_bar
 from .levels import Levels
 from .shards import NO_STORE, ShardStore
@@ -45,7 +45,7 @@ class Shard(NamedTuple):
     decided: Flags
 
     def labelled(self) -> Levels:
-        """Without the levels that ran out of budget: those never get a label."""
+        """Return the levels that the solver decided. One that ran out of budget never gets a label."""
         return Levels(self.boards, self.solvable)[self.decided]
 
 
@@ -64,7 +64,7 @@ class Labeller:
     unknown: int = 0  # how many levels have run out of budget so far
 
     def generate(self, generator: LevelSource, count: int, seed: int) -> Iterator[Levels]:
-        """The first `count` levels of the seed's sequence that the solver decides."""
+        """Yield the first `count` levels of the seed's sequence that the solver decides."""
         if count > MAX_GENERATED:
             raise DataError(
                 f"{count:,} levels would fill about {count * 70 / 2**30:,.0f} GB; the limit is {MAX_GENERATED:,}"
@@ -93,7 +93,7 @@ class Labeller:
                 drawn = stop
 
     def label(self, boards: Boards) -> Shard:
-        """The verdict on each board, in order."""
+        """Return the verdict on each board, in order."""
         pieces = [boards[at : at + SHARD_LEVELS] for at in range(0, max(len(boards), 1), SHARD_LEVELS)]
         shards = []
         with connected_cluster(self.cluster) as client, progress_bar("solving", len(boards), " levels") as bar:

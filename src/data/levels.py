@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from ..game.board import Boards, Flags
 from ..game.kernels.bits import Words
 from ..game.symmetry import family_keys, is_among
-from ..runtime.files import digest, read_arrays, write_arrays
+from ..runtime.files import digest
 
 
 @dataclass(frozen=True)
@@ -33,24 +32,15 @@ class Levels:
         return int(np.count_nonzero(~self.labels))
 
     def without(self, families: Words) -> Self:
-        """Less every shift, flip and turn of the levels with these family keys."""
+        """Return these levels, less every shift, flip and turn of those with these family keys."""
         return self[~is_among(family_keys(self.boards), families)]
 
     def digest(self) -> str:
-        """A hash of the boards and labels, which depends on their order."""
+        """Return a hash of the boards and labels, which depends on their order."""
         return digest(self.boards, self.labels)
-
-    def save(self, path: Path) -> None:
-        """As one .npz file."""
-        write_arrays(path, boards=self.boards, labels=self.labels)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        """What `save` wrote."""
-        return cls(**read_arrays(path))
 
     @classmethod
     def concatenate(cls, parts: Iterable["Levels"]) -> Self:
-        """One part after another. There may be none."""
+        """Join some parts, of which there may be none."""
         parts = [cls(np.empty((0, 64), np.uint8), np.empty(0, np.bool_)), *parts]
         return cls(np.concatenate([part.boards for part in parts]), np.concatenate([part.labels for part in parts]))

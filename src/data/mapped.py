@@ -1,6 +1,6 @@
 """Feature tables that stay on disk, so that the processes of a run share one copy."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +12,13 @@ from ..runtime.progress import progress_bar
 BLOCK_ROWS = 32_768
 
 
-def blocks(rows: int) -> Iterator[slice]:
-    """Consecutive slices that cover this many rows."""
-    return (slice(start, start + BLOCK_ROWS) for start in range(0, rows, BLOCK_ROWS))
-
-
 def write_mapped(path: Path, shape: tuple[int, int], compute: Callable[[slice], NDArray[np.float32]]) -> None:
-    """As a .npy file, computed a block at a time."""
+    """Write a table as a .npy file, and compute it a block at a time."""
     header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": shape}
     with replacing(path) as partial, partial.open("wb") as file, progress_bar(path.stem, shape[0], " rows") as bar:
         np.lib.format.write_array_header_1_0(file, header)
-        for rows in blocks(shape[0]):
-            block = compute(rows)
+        for start in range(0, shape[0], BLOCK_ROWS):
+            block = compute(slice(start, start + BLOCK_ROWS))
             file.write(block.data)
             bar.update(len(block))
 

@@ -21,14 +21,14 @@ class ExtraRows(NamedTuple):
 
 
 def rows_needed(method: Resampler) -> int:
-    """Of each class."""
+    """Return how many rows of each class a method needs."""
     return 1 if method in ("none", "random") else 2 * NEIGHBOURS + 1
 
 
 def oversample(
     method: Resampler, table: NDArray[np.float32], labels: Flags, categorical: Flags, seed: int
 ) -> ExtraRows:
-    """Only the added rows. Raises `DataError` if a synthetic method can't work with these levels."""
+    """Return the rows to add. Raises `DataError` if a synthetic method can't work with these levels."""
     if method == "none" or 2 * labels.sum() == len(labels):
         return ExtraRows(np.empty(0, np.intp), table[:0])
 

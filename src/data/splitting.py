@@ -24,13 +24,13 @@ def check_both_classes(split: str, levels: Levels) -> None:
 
 
 def one_of_each_family(levels: Levels) -> Levels:
-    """Copies of a level are no independent evidence, so statistics that assume independence take just one."""
+    """Keep one of each level's copies, since the others are no independent evidence."""
     _, firsts = np.unique(family_keys(levels.boards), return_index=True)
     return levels[np.sort(firsts)]
 
 
 def split(levels: Levels, shares: Mapping[str, float], seed: int, rotation: float = 0.0) -> dict[str, NDArray[np.intp]]:
-    """The rows of each named share, and under "train" all the others.
+    """Return the rows of each named share, and under "train" all the others.
 
     Families are laid on a ring with both classes spread evenly around it, and each share is an arc. Turning
     the ring by `rotation` of a circle gives the folds of a cross-validation.

@@ -32,7 +32,7 @@ class Stream:
     held_out: Words  # family keys
 
     def batches(self, epoch: int, size: int, own: Levels, threads: int = 1) -> Iterator[Levels]:
-        """As many solvable levels as unsolvable ones, and a tenth as many from `own`, each flipped or turned at random.
+        """Yield batches of both classes alike, and a tenth as many from `own`, each flipped or turned at random.
 
         `own` is the run's training split, with its mined and derived levels. The same epoch gives the same batches.
         """

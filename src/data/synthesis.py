@@ -17,7 +17,7 @@ def _pick_square(allowed: Flags, random: np.random.Generator) -> np.ndarray:
 
 
 def solution_positions(levels: Levels, budget: Budget, random: np.random.Generator) -> Levels:
-    """For each solvable level, one position part of the way through its solution."""
+    """Return, for each solvable level, one position part of the way through its solution."""
     boards = levels.boards[levels.labels]
     _, starts, lengths, moves = solve_boards(boards, budget=budget).outcomes
     stops = random.integers(1, np.maximum(lengths, 2)) * (lengths > 1)
@@ -43,12 +43,12 @@ def walled_in(levels: Levels, budget: Budget, random: np.random.Generator) -> Le
 
 
 def redrawable_cells(boards: Boards) -> Boards:
-    """The cell codes that the boards hold, less White and the boundary: a change brings no new kind of piece."""
+    """Return the cell codes that the boards hold, less White and the boundary: a change brings no new kind of piece."""
     return np.setdiff1d(np.unique(boards), np.array([BOUNDARY, *range(WHITE, BLACK)], np.uint8))
 
 
 def one_square_changed(boards: Boards, cells: Boards, random: np.random.Generator) -> Boards:
-    """Copies with one square redrawn from `cells`. It may come out as it was."""
+    """Return copies with one square redrawn from `cells`. It may come out as it was."""
     changed = boards.copy()
     squares = _pick_square(~is_white(changed) & (changed != BOUNDARY), random)
     changed[np.arange(len(changed)), squares] = random.choice(cells, len(changed))
@@ -56,7 +56,7 @@ def one_square_changed(boards: Boards, cells: Boards, random: np.random.Generato
 
 
 def near_misses(levels: Levels, budget: Budget, random: np.random.Generator) -> tuple[Levels, Levels]:
-    """Pairs that differ in one square and have opposite verdicts: the originals that have a twin, and the twins."""
+    """Return the levels that have a twin with one square changed and the other verdict, and then those twins."""
     solutions = solve_boards(levels.boards, budget=budget)
     originals = Levels(levels.boards, solutions.solvable)[solutions.decided]
     cells = redrawable_cells(levels.boards)

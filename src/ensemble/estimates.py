@@ -35,12 +35,12 @@ class Estimate:
 
     @classmethod
     def of(cls, values: Sequence[float]) -> Self:
-        """From the figure on all levels, followed by its replicates."""
+        """Make one from the figure on all levels, followed by its replicates."""
         return cls(values[0], np.array(values[1:]))
 
     @classmethod
     def mean(cls, runs: Sequence[Self]) -> Self:
-        """Over seeds or folds. Its margin covers both the choice of levels and the luck of a run."""
+        """Average over seeds or folds. Its margin covers both the choice of levels and the luck of a run."""
         values = np.array([run.value for run in runs])
         replicates = np.mean([run.replicates for run in runs], axis=0)
         if len(runs) == 1:
@@ -50,7 +50,7 @@ class Estimate:
 
     @property
     def interval(self) -> list[float]:
-        """[low, high], at 95%. It is not clipped, since a difference can be negative."""
+        """The 95% interval, as [low, high]. It is not clipped, since a difference can be negative."""
         error = np.sqrt((_BLOCKS - 1) * self.replicates.var())
         margin = float(np.hypot(stdtrit(_BLOCKS - 1, 0.975) * error, self.run_margin))
         return [self.value - margin, self.value + margin]
@@ -62,7 +62,7 @@ class Estimate:
         return low <= 0 <= high
 
     def as_rate(self, name: str) -> dict[str, Any]:
-        """In the form of the other rates in a report."""
+        """Return it in the form of the other rates in a report."""
         return {name: self.value, f"{name}_interval": np.clip(self.interval, 0, 1).tolist()}
 
 
@@ -102,7 +102,7 @@ class Predictions:
         return {name: value for name, value in figures.items() if name.startswith(("recall", "fpr", "true", "false"))}
 
     def score_figures(self) -> dict[str, Any]:
-        """Each of `SCORE_MEASURES`, with its interval."""
+        """Return each of `SCORE_MEASURES`, with its interval."""
         figures: dict[str, Any] = {}
         for measure in SCORE_MEASURES:
             figures |= self.estimate(measure).as_rate(measure)
@@ -136,5 +136,5 @@ def paired_difference(ours: Predictions, theirs: Predictions, measure: str | Cal
 
 
 def is_near_chance(figures: dict[str, Any]) -> bool:
-    """Whether a score's `score_figures` could be those of a model that has learned nothing."""
+    """Return whether a score's `score_figures` could be those of a model that has learned nothing."""
     return bool(figures["roc_auc"] < _LUCKY_AUC or figures["roc_auc_interval"][0] <= 0.5)

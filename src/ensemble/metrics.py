@@ -15,19 +15,19 @@ RATES = ("precision", "recall", "f1", "fpr", "error")
 
 
 def interval(hits: int, trials: int) -> list[float]:
-    """The exact (Clopper-Pearson) 95% interval of a proportion."""
+    """Return the exact (Clopper-Pearson) 95% interval of a proportion."""
     low = betaincinv(hits, trials - hits + 1, 0.025) if hits else 0.0
     high = betaincinv(hits + 1, trials - hits, 0.975) if hits < trials else 1.0
     return [float(low), float(high)]
 
 
 def proportion(name: str, hits: int, trials: int) -> dict[str, Any]:
-    """The share under `name`, and its 95% interval under `name_interval`. With no trials, the share is 0."""
+    """Return the share under `name`, and its 95% interval under `name_interval`. With no trials, the share is 0."""
     return {name: hits / max(trials, 1), f"{name}_interval": interval(hits, trials)}
 
 
 def rates(accepted: Flags, labels: Flags) -> dict[str, Any]:
-    """Each of `RATES` with its `_interval`, and the four counts. A rate of nothing is 0, in [0, 1]."""
+    """Return each of `RATES` with its `_interval`, and the four counts. A rate of nothing is 0, in [0, 1]."""
     tn, fp, fn, tp = np.bincount(2 * labels + accepted, minlength=4).tolist()
     return {
         **proportion("precision", tp, tp + fp),
@@ -45,7 +45,7 @@ def rates(accepted: Flags, labels: Flags) -> dict[str, Any]:
 
 
 def assess(accepted: Flags, scores: Scores, prefiltered: Flags, labels: Flags) -> dict[str, Any]:
-    """The same figures for a member and for an ensemble: the decision's rates, and how good the score is."""
+    """Return the same figures for a member and for an ensemble: the decision's rates, and how good the score is."""
     roc = roc_curve(ruled_out(scores, prefiltered), labels)
     chances = np.where(prefiltered, 0.0, scores)
     positives = int(labels.sum())
@@ -71,10 +71,10 @@ def measurable(figures: dict[str, Any]) -> dict[str, Any]:
 
 
 def is_far_worse(decision: dict[str, Any], baseline: dict[str, Any]) -> bool:
-    """Whether a decision gives up over ten points more of recall than it takes off the baseline's FPR."""
+    """Return whether a decision gives up over ten points more of recall than it takes off the baseline's FPR."""
     return bool((baseline["recall"] - decision["recall"]) - (baseline["fpr"] - decision["fpr"]) > 0.1)
 
 
 def is_clearly_over(figures: dict[str, Any], max_fpr: float) -> bool:
-    """Whether the FPR's whole 95% interval lies above the cap."""
+    """Return whether the FPR's whole 95% interval lies above the cap."""
     return bool(figures["fpr_interval"][0] > max_fpr)

@@ -48,7 +48,7 @@ class Proofs(NamedTuple):
         return np.asarray(self.codes != _PASSES)
 
     def reasons(self, boards: Boards) -> list[str]:
-        """A sentence for each rejected level, and "" for the others."""
+        """Return a sentence for each rejected level, and "" for the others."""
         reasons = [""] * len(boards)
         rows = np.flatnonzero(self.codes)
         proved = zip(rows.tolist(), self.codes[rows].tolist(), self.pieces[rows].tolist(), strict=True)
@@ -74,7 +74,7 @@ def _piece_name(cell: int, square: int) -> str:
 
 
 def prefilter(boards: Boards, rules: Prefilter, threads: int | None = None) -> Proofs:
-    """`post` is the four published rules. `graph` proves all that they do, and much more."""
+    """Look for proofs: `post` is the four published rules. `graph` proves all that they do, and much more."""
     proofs = Proofs(np.zeros(len(boards), np.uint8), np.zeros(len(boards), np.uint64))
 
     def prove(rows: slice) -> None:

@@ -47,7 +47,9 @@ class Points(NamedTuple):
 def roc_curves(scores: Scores, labels: Flags, blocks: NDArray[np.uint8], left_out: Iterable[int]) -> list[Roc]:
     """Return the curve of the levels without each of these blocks. The scores are sorted only once."""
     order = np.argsort(-scores, kind="stable")
-    scores, labels, blocks = (values[order] for values in (scores, labels, blocks))
+    scores = scores[order]
+    labels = labels[order]
+    blocks = blocks[order]
     last_of_score = np.flatnonzero(np.r_[scores[1:] != scores[:-1], True])
     thresholds = np.r_[np.inf, scores[last_of_score]]
 

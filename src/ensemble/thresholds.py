@@ -26,11 +26,11 @@ class Validation(NamedTuple):
     solvable_weight: float = 1.0  # how many solvable levels each one stands for, where only a sample was kept
 
     def without_prefilter(self) -> "Validation":
-        """The same levels, as if the pre-filter had passed them all."""
+        """Return the same levels, as if the pre-filter had passed them all."""
         return self._replace(prefiltered=np.zeros_like(self.prefiltered))
 
     def drift_by_member(self) -> Scores:
-        """`drift` as [level, member], even if it is one number."""
+        """Return `drift` as [level, member], even if it is one number."""
         return np.broadcast_to(self.drift, self.scores.shape)
 
 
@@ -54,14 +54,14 @@ def choose_cap(validation: Validation, asked: float | None) -> Cap:
 
 
 def percent(share: float) -> str:
-    """Such as "0.1%", with no trailing zeros."""
+    """Write a share such as "0.1%", with no trailing zeros."""
     return f"{share * 100:g}%"
 
 
 def best_f1_threshold(
     scores: Scores, labels: Flags, max_fpr: float, drift: Scores | float = 0.0, solvable_weight: float = 1.0
 ) -> float:
-    """The post's rule: of the thresholds with an FPR within `max_fpr` of the lowest, 0, the best by F1."""
+    """Apply the post's rule: of the thresholds whose FPR is at most `max_fpr`, return the best by F1."""
     candidates = _gaps(scores, drift)
     hits = _count_above(scores[labels], candidates)
     false_alarms = _count_above(scores[~labels], candidates)
@@ -117,12 +117,12 @@ def tuned_voting(voting: Voting, validation: Validation, max_fpr: float) -> Voti
 
 
 def negatives_needed(max_fpr: float, confidence: float) -> int:
-    """The fewest unsolvable levels with which `guaranteed_threshold` can give this guarantee."""
+    """Return the fewest unsolvable levels with which `guaranteed_threshold` can give this guarantee."""
     return math.ceil(math.log(1 - confidence) / math.log(1 - max_fpr))
 
 
 def guaranteed_threshold(negatives: Scores, max_fpr: float, confidence: float) -> float:
-    """The Neyman-Pearson umbrella rule (Tong, Feng and Li, 2018).
+    """Return the threshold of the Neyman-Pearson umbrella rule (Tong, Feng and Li, 2018).
 
     If the scores are of independent unsolvable levels that nothing was fitted or tuned on, then with
     probability `confidence` at most `max_fpr` of all unsolvable levels score above the result.

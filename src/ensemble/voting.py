@@ -1,6 +1,5 @@
 """The one function that turns members' scores into a decision, in training and in every bundle."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
@@ -68,7 +67,7 @@ class Voting:
         return np.clip((1 + 2 * LOGIT_FLOOR) * _sigmoid(log_odds) - LOGIT_FLOOR, 0, 1)  # undoes `logits`
 
     def decide(self, scores: Scores, prefiltered: Flags) -> Decision:
-        """`scores` is [level, member]. A prefiltered level is rejected whatever its votes."""
+        """Decide levels from their [level, member] scores. A prefiltered level is rejected whatever its votes."""
         votes = scores > np.array(self.thresholds)
         score = self.combined(scores)
         accepted = (votes.sum(axis=1) >= self.votes_needed) & (score > self.score_needed) & ~prefiltered
@@ -87,21 +86,8 @@ class Voting:
             margins.append(by_member[:, -min(self.votes_needed, len(self.thresholds))])
         return np.asarray(np.min(margins, axis=0))
 
-    def accepts(self, scores: Iterable[float]) -> bool:
-        """As `decide`, for one level that passed the pre-filter. It takes no more scores than settle the matter."""
-        if self.score_needed >= 0:
-            return bool(self.decide(np.array([list(scores)]), np.zeros(1, np.bool_)).accepted[0])
-        lacking = self.votes_needed
-        to_come = len(self.thresholds)
-        for score, threshold in zip(scores, self.thresholds, strict=True):
-            lacking -= score > threshold
-            to_come -= 1
-            if lacking <= 0 or lacking > to_come:
-                break
-        return lacking <= 0
-
     def objection(self, votes: Flags, mean_score: float) -> str:
-        """Why a level that passed the pre-filter was rejected."""
+        """Return why a level that passed the pre-filter was rejected."""
         if votes.sum() < self.votes_needed:
             return f"outvoted: {votes.sum()} of {len(votes)} members in favour, and it takes {self.votes_needed}"
         return f"outvoted: the mean score of {mean_score:.4f} is not above {self.score_needed:.4f}"
@@ -115,11 +101,11 @@ class Calibration:
     intercept: float
 
     def log_odds(self, scores: Scores) -> Scores:
-        """One for each level, from [level, member] scores. The pre-filter plays no part."""
+        """Return each level's log-odds, from [level, member] scores. The pre-filter plays no part."""
         return np.asarray((logits(scores) * self.weights).sum(axis=1) + self.intercept)
 
     def probability(self, scores: Scores, prefiltered: Flags) -> Scores:
-        """The chance that each level is solvable; 0 where the pre-filter has a proof."""
+        """Return the chance that each level is solvable; 0 where the pre-filter has a proof."""
         return np.where(prefiltered, 0.0, _sigmoid(self.log_odds(scores)))
 
 
@@ -133,5 +119,5 @@ def logits(scores: Scores) -> Scores:
 
 
 def ruled_out(scores: Scores, rejected: Flags) -> Scores:
-    """One score a level, with the rejected ones below every threshold."""
+    """Return one score a level, with the rejected ones below every threshold."""
     return np.where(rejected, -np.inf, scores)

@@ -34,7 +34,7 @@ CATEGORICAL = frozenset(("start_piece", "start_blocked", "shape", "orientation",
 
 
 def board_features(boards: Boards) -> Table:
-    """[level, feature], in the order of `NAMES`."""
+    """Return the features as [level, feature], in the order of `NAMES`."""
     summary = np.empty((len(boards), len(_SUMMARY)), np.float32)
     _summarise_boards(boards, summary)
     return np.column_stack([summary, shape_codes(boards), region_codes(boards), boards]).astype(np.float32)

@@ -43,14 +43,14 @@ _WIDTH = len(_MEASURES)
 
 
 def graph_features(boards: Boards) -> Table:
-    """[level, feature], in the order of `NAMES`."""
+    """Return the features as [level, feature], in the order of `NAMES`."""
     table = np.empty((len(boards), len(NAMES)), np.float32)
     _describe_capture_graphs(boards, capture_graphs(boards), new_matching(), table)
     return table
 
 
 def capture_graphs(boards: Boards) -> Words:
-    """[level, tight or relaxed, square]: the black pieces that the piece on that square can take."""
+    """Return the black pieces that each piece can take, as [level, tight or relaxed, square]."""
     graphs = np.zeros((len(boards), 2, 64), np.uint64)
     _link_capture_graphs(boards, graphs)
     return graphs

@@ -42,14 +42,14 @@ class NarrowedGraphs(NamedTuple):
 
 
 def narrowed_graphs(boards: Boards) -> NarrowedGraphs:
-    """Each level's capture graph before and after narrowing, and the order that narrowing found."""
+    """Return each level's capture graph before and after narrowing, and the order that narrowing found."""
     graphs = NarrowedGraphs(*np.zeros((4, len(boards), 64), np.uint64))
     _narrow_graphs(boards, new_scratch(), graphs)
     return graphs
 
 
 def narrowed_features(boards: Boards) -> Table:
-    """[level, feature], in the order of `NAMES`."""
+    """Return the features as [level, feature], in the order of `NAMES`."""
     table = np.empty((len(boards), len(NAMES)), np.float32)
     _describe_narrowed_graphs(boards, narrowed_graphs(boards), np.empty(64, np.uint64), table)
     return table

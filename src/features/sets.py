@@ -82,7 +82,7 @@ def feature_set(name: str, version: int | None = None) -> FeatureSet:
 
 
 def find_features(wanted: str | FeatureSet) -> FeatureSet:
-    """One of ours by its name, or a user's own by its import path, such as `my_features.CORNERS`."""
+    """Return one of ours by its name, or a user's own by its import path, such as `my_features.CORNERS`."""
     if isinstance(wanted, FeatureSet):
         return wanted
     names = {features.name for features in FEATURE_SETS}

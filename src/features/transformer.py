@@ -43,7 +43,7 @@ class LevelFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return pd.DataFrame(features.table(boards), table.index, list(features.columns))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
-        """The names of the columns."""
+        """Return the names of the columns."""
         return np.array(find_features(self.features).columns, object)
 
     def __sklearn_tags__(self) -> Any:

@@ -29,57 +29,57 @@ SQUARE_NAMES = tuple(file + rank for rank in "12345678" for file in "abcdefgh")
 
 
 def parse_square(name: str) -> Square:
-    """From a name such as "c3", in either case. Anything else raises `LevelError`."""
+    """Read a square's name, such as "c3", in either case. Anything else raises `LevelError`."""
     if name.lower() not in SQUARE_NAMES:
         raise LevelError(f"{name!r} is not a square; squares run from a1 to h8")
     return SQUARE_NAMES.index(name.lower())
 
 
 def parse_kind(letter: str) -> Kind:
-    """From one of `KIND_LETTERS`, in either case. Anything else raises `LevelError`."""
+    """Read one of `KIND_LETTERS`, in either case. Anything else raises `LevelError`."""
     if len(letter) != 1 or letter.upper() not in KIND_LETTERS:
         raise LevelError(f"{letter!r} is not a piece; use one of {', '.join(KIND_LETTERS)}")
     return KIND_LETTERS.index(letter.upper())
 
 
 def start_in_words(piece: str | None, square: str | None) -> str:
-    """Such as " for a knight on c3", to follow the word "level". Either part may be missing."""
+    """Describe a start, such as " for a knight on c3", to follow the word "level". Either part may be missing."""
     words = f" for a {KIND_NAMES[parse_kind(piece)]}" if piece else ""
     return f"{words} on {square}" if square else words
 
 
 def kind_of(cell: int) -> Kind:
-    """For a piece of either colour. It means nothing for other cells."""
+    """Return the kind of a piece of either colour. It means nothing for other cells."""
     return (int(cell) - WHITE) % 6
 
 
 def is_white(cells: Boards) -> Flags:
-    """Which cells hold a white piece, in the shape of `cells`."""
+    """Return which cells hold a white piece, in the shape of `cells`."""
     return (cells >= WHITE) & (cells < BLACK)
 
 
 def is_black(cells: Boards) -> Flags:
-    """Which cells hold a black piece, in the shape of `cells`."""
+    """Return which cells hold a black piece, in the shape of `cells`."""
     return (cells >= BLACK) & (cells < OBSTACLE)
 
 
 def piece_counts(boards: Boards) -> NDArray[np.intp]:
-    """For each board, how many pieces of either colour it has."""
+    """Return, for each board, how many pieces of either colour it has."""
     return np.asarray(np.count_nonzero((boards >= WHITE) & (boards < OBSTACLE), axis=1))
 
 
 def has_pawn(boards: Boards) -> Flags:
-    """For each board, whether either colour has one."""
+    """Return, for each board, whether it has a pawn of either colour."""
     return np.asarray(((boards == WHITE + PAWN) | (boards == BLACK + PAWN)).any(axis=1))
 
 
 def is_squad(boards: Boards) -> Flags:
-    """For each board, whether White has more than one piece."""
+    """Return, for each board, whether White has more than one piece."""
     return np.asarray(is_white(boards).sum(axis=1) > 1)
 
 
 def checked(boards: NDArray[Any]) -> Boards:
-    """The gate in front of the kernels, which check no bounds."""
+    """Check boards before they reach a kernel, which checks no bounds."""
     if boards.dtype != np.uint8 or boards.ndim != 2 or boards.shape[1] != 64:
         raise LevelError(f"boards must be uint8 of shape [n, 64], not {boards.dtype} {list(boards.shape)}")
     if boards.max(initial=0) > BOUNDARY:

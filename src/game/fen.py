@@ -29,7 +29,7 @@ class ParsedLevels(NamedTuple):
 
 
 def parse_fen(fen: str) -> Board:
-    """One level. Anything malformed raises a `LevelError` that names the cause."""
+    """Read one level. Anything malformed raises a `LevelError` that names the cause."""
     if not isinstance(fen, str) or not fen.strip():
         raise LevelError("the level is blank" if isinstance(fen, str) else "the level is not text")
     if fen.strip().lower() == "undefined":
@@ -65,7 +65,7 @@ def _parse_rank(text: str, rank: int) -> list[int]:
 
 
 def parse_fens(fens: Sequence[str]) -> ParsedLevels:
-    """Many levels. A kernel takes the tidy ones; `parse_fen` accepts or explains the rest."""
+    """Read many levels. A kernel takes the tidy ones; `parse_fen` accepts or explains the rest."""
     texts = [fen if isinstance(fen, str) else "" for fen in fens]
     text = np.frombuffer("".join(texts).encode("ascii", "replace"), np.uint8)  # one byte a character
     boards = np.zeros((len(texts), 64), np.uint8)

@@ -14,13 +14,13 @@ OWN_CONF = Path("conf")  # in the working folder
 
 
 def config_files(group: str) -> dict[str, Path]:
-    """By name. The user's own file takes the place of ours."""
+    """Return a config group's files by name. The user's own file takes the place of ours."""
     ours = Path(str(resources.files("echochess.conf")))
     return {path.stem: path for folder in (ours, OWN_CONF) for path in sorted((folder / group).glob("*.yaml"))}
 
 
 def preset(name: str) -> Generator:
-    """The Endless generator with a preset's changes, merged as Hydra merges them for training."""
+    """Return the Endless generator with a preset's changes, merged as Hydra merges them for training."""
     files = config_files("preset")
     if name not in files:
         raise ConfigError(f"unknown preset {name!r}. {hint(name, files)}")

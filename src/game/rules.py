@@ -28,12 +28,12 @@ _DIRECTIONS = {
 
 
 def grid_of(board: Board) -> Grid:
-    """A board's cell codes as letters."""
+    """Return a board's cell codes as letters."""
     return "".join(CELL_LETTERS[cell] for cell in board)
 
 
 def destinations(grid: Grid, piece: str, origin: Square) -> Iterator[Square]:
-    """Where `piece` could go from `origin` in one move. It may capture either colour."""
+    """Yield where `piece` could go from `origin` in one move. It may capture either colour."""
     for file_step, rank_step in _DIRECTIONS[piece]:
         file = origin % 8 + file_step
         rank = origin // 8 + rank_step
@@ -48,7 +48,7 @@ def destinations(grid: Grid, piece: str, origin: Square) -> Iterator[Square]:
 
 
 def legal_moves(grid: Grid) -> list[str]:
-    """Every move that White has, written like `c5e6`."""
+    """Return every move that White has, written like `c5e6`."""
     return [
         SQUARE_NAMES[origin] + SQUARE_NAMES[target]
         for origin, piece in enumerate(grid)
@@ -58,12 +58,12 @@ def legal_moves(grid: Grid) -> list[str]:
 
 
 def squares_of(move: str) -> tuple[Square, Square]:
-    """The origin and the target of a move written like `c5e6`."""
+    """Return the origin and the target of a move written like `c5e6`."""
     return SQUARE_NAMES.index(move[:2]), SQUARE_NAMES.index(move[2:])
 
 
 def play(grid: Grid, move: str) -> Grid:
-    """The grid after a move that is known to be legal."""
+    """Return the grid after a move that is known to be legal."""
     origin, target = squares_of(move)
     cells = list(grid)
     cells[target] = grid[origin] if grid[target] == "." else grid[target].upper()
@@ -72,12 +72,12 @@ def play(grid: Grid, move: str) -> Grid:
 
 
 def is_cleared(grid: Grid) -> bool:
-    """Whether no black piece is left."""
+    """Return whether no black piece is left."""
     return not any(cell in BLACK_PIECES for cell in grid)
 
 
 def replay(grid: Grid, moves: Iterable[str]) -> list[Grid]:
-    """The first grid and the one after each move. An illegal move raises `LevelError`."""
+    """Return the first grid and the one after each move. An illegal move raises `LevelError`."""
     history = [grid]
     for number, move in enumerate(moves, start=1):
         if is_cleared(history[-1]) or move not in legal_moves(history[-1]):
@@ -87,7 +87,7 @@ def replay(grid: Grid, moves: Iterable[str]) -> list[Grid]:
 
 
 def wins(grid: Grid, moves: Iterable[str]) -> bool:
-    """Whether the moves are legal and clear a level that had something to capture."""
+    """Return whether the moves are legal and clear a level that had something to capture."""
     try:
         return not is_cleared(grid) and is_cleared(replay(grid, moves)[-1])
     except LevelError:

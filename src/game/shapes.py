@@ -109,16 +109,16 @@ def _masks(boards: Boards) -> NDArray[np.uint64]:
 
 
 def region_codes(boards: Boards) -> NDArray[np.intp]:
-    """Each board's index in `REGIONS`, or `len(REGIONS)` if it fills none of them."""
+    """Return each board's index in `REGIONS`, or `len(REGIONS)` if it fills none of them."""
     matches = _masks(boards) == _REGION_SQUARES
     return np.where(matches.any(axis=1), matches.argmax(axis=1), len(REGIONS))
 
 
 def shape_codes(boards: Boards) -> NDArray[np.intp]:
-    """Each board's index in `SHAPES`. Whatever Endless mode doesn't make is `other`."""
+    """Return each board's index in `SHAPES`. Whatever Endless mode doesn't make is `other`."""
     return _SHAPE_OF_REGION[region_codes(boards)]
 
 
 def shape_names(boards: Boards) -> NDArray[np.str_]:
-    """Each board's entry in `SHAPES`."""
+    """Return each board's entry in `SHAPES`."""
     return np.array(SHAPES)[shape_codes(boards)]

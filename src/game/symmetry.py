@@ -20,7 +20,7 @@ _CHUNK_ROWS = 32_768
 
 
 def shifted(boards: Boards) -> tuple[Boards, Rows]:
-    """The post's "mirroring": each quad and rectangle moved three squares, to every other place it can lie.
+    """Return the post's "mirroring": each quad and rectangle moved three squares, to every other place it can lie.
 
     Returns the boards followed by their copies, and the row that each came from.
     """
@@ -38,7 +38,7 @@ def shifted(boards: Boards) -> tuple[Boards, Rows]:
 
 
 def symmetric(boards: Boards) -> tuple[Boards, Rows]:
-    """Every distinct shift, flip and turn that keeps the verdict, and the row that each came from."""
+    """Return every distinct shift, flip and turn that keeps the verdict, and the row that each came from."""
     boards, origins = shifted(boards)
     everything: Flags = np.ones(len(boards), np.bool_)
     allowed = [everything] * _PAWN_SAFE + [~has_pawn(boards)] * (len(_SYMMETRIES) - _PAWN_SAFE)
@@ -49,37 +49,37 @@ def symmetric(boards: Boards) -> tuple[Boards, Rows]:
 
 
 def randomly_turned(boards: Boards, random: np.random.Generator) -> Boards:
-    """Each board under one of the flips and turns that keep its verdict."""
+    """Return each board under one of the flips and turns that keep its verdict."""
     choices = random.integers(np.where(has_pawn(boards), _PAWN_SAFE, len(_SYMMETRIES)))
     return np.take_along_axis(boards, np.array(_SYMMETRIES)[choices], axis=1)
 
 
 def board_ids(boards: Boards) -> NDArray[np.void]:
-    """Each board as one value, for sorting and comparing."""
+    """Return each board as one value, for sorting and comparing."""
     return np.ascontiguousarray(boards).view("V64").ravel()
 
 
 def first_occurrences(boards: Boards) -> Rows:
-    """The row at which each distinct board first appears, in rising order."""
+    """Return the row at which each distinct board first appears, in rising order."""
     _, firsts = np.unique(board_ids(boards), return_index=True)
     return np.sort(firsts)
 
 
 def family_keys(boards: Boards) -> Words:
-    """A hash that is equal for all shifts, flips and turns of a level, whether or not they keep its verdict."""
+    """Return a hash that is equal for all shifts, flips and turns of a level, whether or not they keep its verdict."""
     keys = np.empty(len(boards), np.uint64)
     map_chunks(lambda rows: _hash_families(checked(boards[rows]), keys[rows]), len(boards), _CHUNK_ROWS)
     return keys
 
 
 def distinct_keys(*keys: Words) -> Words:
-    """Of all these arrays, in rising order."""
+    """Return the distinct keys of all these arrays, in rising order."""
     distinct, _ = np.unique(np.concatenate(keys), return_counts=True)  # without counts it hashes, which is far slower
     return distinct
 
 
 def is_among(keys: Words, others: Words) -> Flags:
-    """For each key, whether `others` has it. `np.isin` would hash them all, which takes ten times as long."""
+    """Return, for each key, whether `others` has it. `np.isin` would hash them all, which takes ten times as long."""
     ranked = np.sort(others)
     return np.asarray(ranked.searchsorted(keys, side="left") != ranked.searchsorted(keys, side="right"))
 

@@ -44,12 +44,10 @@ class BoostedTrees(Model):
         return Insights(dict(zip(names, self._booster.feature_importances_.tolist(), strict=True)))
 
     def _boost(self, task: Task) -> None:
-        from .backends.xgboost_fitting import fit_in_blocks
+        from xgboost import XGBClassifier
 
         negatives, positives = np.bincount(task.train.labels, task.train.copies, minlength=2)
-        self._booster = fit_in_blocks(
-            task.train,
-            self._columns,
+        self._booster = XGBClassifier(
             n_estimators=self.trees,
             max_depth=self.depth,
             learning_rate=self.learning_rate,
@@ -59,6 +57,9 @@ class BoostedTrees(Model):
             random_state=task.seed,
             n_jobs=task.threads,
         )
+        is_whole = len(self._columns) == self._width  # then the mapped table needs no copy
+        table = task.train.table if is_whole else task.train.table[:, self._columns]
+        self._booster.fit(table, task.train.labels, sample_weight=task.train.copies)
 
     def score(self, boards: Boards, table: Table) -> NDArray[Any]:
         return np.asarray(self._booster.predict_proba(table[:, self._columns])[:, 1])

@@ -34,12 +34,12 @@ class Schedule:
     minutes: float = math.inf  # progress is by epochs or by the clock, whichever is further on
 
     def rate(self, progress: float) -> float:
-        """The learning rate, at a progress from 0 to 1."""
+        """Return the learning rate, at a progress from 0 to 1."""
         rising = min(1.0, (progress + 1e-4) / self.warm_up) if self.warm_up else 1.0
         return self.learning_rate * rising * ((1 + math.cos(math.pi * progress)) / 2 if self.decay else 1.0)
 
     def is_over(self, losses: list[dict[str, float]], seconds: float) -> bool:
-        """By epochs, by patience or by the clock."""
+        """Return whether the epochs, the patience or the time has run out."""
         out_of_patience = self.patience is not None and _stale(losses) >= self.patience
         return len(losses) >= self.epochs or out_of_patience or (bool(losses) and seconds >= 60 * self.minutes)
 
@@ -52,7 +52,7 @@ class Checkpoint(NamedTuple):
 
 
 def pick_device(name: str) -> torch.device:
-    """`auto` is the accelerator, if there is one."""
+    """Return the named device. `auto` is the accelerator, if there is one."""
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     if name == "auto":
         return accelerator or torch.device("cpu")
@@ -108,8 +108,7 @@ def train_network(
                 progress = min(1.0, max((epoch + start / rows) / schedule.epochs, by_clock))
                 batch = order[start : start + schedule.batch_size]
                 loss = batch_loss(batch, progress)
-                for weight in weights:  # as `zero_grad`, which would walk the whole network each time
-                    weight.grad = None
+                network.zero_grad()
                 torch.autograd.backward(loss)
                 if schedule.clip:
                     nn.utils.clip_grad_norm_(weights, schedule.clip, foreach=foreach)

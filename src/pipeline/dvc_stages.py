@@ -16,7 +16,7 @@ from ..runtime.progress import say
 from ..runtime.source_code import reachable_files
 from .config.schema import Config
 from .engine import layout
-from .engine.provenance import PACKAGE_FOLDER
+from .engine.fingerprint import PACKAGE_FOLDER
 from .engine.stage import Stage, named_modules
 from .stages.order import ENSEMBLE
 
@@ -63,7 +63,7 @@ def configure() -> None:
 
 
 def composed_parameters() -> Any:
-    """What conf/ gives with no overrides."""
+    """Return what conf/ gives with no overrides."""
     from omegaconf import OmegaConf
 
     from .config.composing import compose, explained_config_errors
@@ -73,7 +73,7 @@ def composed_parameters() -> Any:
 
 
 def parameters_file(values: Any) -> str:
-    """The text of a params.yaml that only mirrors conf/."""
+    """Return the text of a params.yaml that only mirrors conf/."""
     body = yaml.safe_dump(values, sort_keys=False)
     return f"{_MIRROR_NOTICE} {digest(body)[:12]}\n{body}"
 
@@ -96,7 +96,7 @@ def run_stage(stage: Stage) -> None:
 
 
 def pipeline_file() -> str:
-    """The text of dvc.yaml."""
+    """Return the text of dvc.yaml."""
     stages: dict[str, Any] = {
         "configure": {
             "cmd": f"{_COMMAND} configure",

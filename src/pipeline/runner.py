@@ -1,5 +1,6 @@
 """Runs every stage of a config's plan in one process, in a folder that belongs to this run alone."""
 
+import os
 import re
 import shutil
 import time
@@ -11,21 +12,22 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import pandas as pd
 from filelock import FileLock, Timeout
 
 from ..bundle.predictor import Bundle, load_bundle
 from ..errors import ConfigError, TrackingError
-from ..runtime.files import read_json, write_json
+from ..runtime.exits import stoppable
+from ..runtime.files import digest, read_json, write_bytes, write_json
 from ..runtime.plugins import plugins
 from ..runtime.progress import say
-from ..runtime.signals import stoppable
 from . import artifacts
+from .config.composing import load_config, quoted
 from .config.schema import RunSettings
 from .config.unused_settings import unused_settings
 from .engine import layout
 from .engine.fingerprint import Source
-from .engine.plan import Plan
-from .engine.stage import file_identity, named_modules
+from .engine.stage import Plan, file_identity, named_modules
 from .stages.order import ENSEMBLE
 from .tracking.run_logging import tracked_run
 from .tracking.store import how_to_open
@@ -53,6 +55,30 @@ class Result:
 
     def __repr__(self) -> str:
         return f"Result(run_id={self.run_id!r}, folder={str(self.folder)!r})"
+
+
+def train(*overrides: str, data: str | os.PathLike[str] | pd.DataFrame | None = None) -> Result:
+    """Train as `python -m train OVERRIDES` does, and return the run's `report`, `bundle` and `run_id`.
+
+    Args:
+        overrides: Settings, as on the command line.
+        data: A level file, or a DataFrame with the same columns, of which a copy is kept in outputs/dataframes.
+
+    Example: `train("+experiment=xgb", "seed=1", data="levels.csv").bundle.predict(fens)`.
+    """
+    if not all(isinstance(override, str) for override in overrides):
+        raise ConfigError('overrides are text, such as "+experiment=xgb"; pass levels as data=...')
+    if data is not None:
+        path = _saved_table(data) if isinstance(data, pd.DataFrame) else Path(data)
+        overrides = (*overrides, f"data.path={quoted(str(path))}")
+    return run(load_config(*overrides))
+
+
+def _saved_table(table: pd.DataFrame) -> Path:
+    content = table.to_csv(index=any(table.index.names), lineterminator="\n").encode()
+    path = Path("outputs", "dataframes", f"{digest(content)[:16]}.csv")
+    write_bytes(path, content)
+    return path
 
 
 def run(config: RunSettings) -> Result:
@@ -102,7 +128,7 @@ def announced(config: RunSettings, root: Path) -> Result:
 
 
 def is_finished(config: RunSettings) -> bool:
-    """Whether its output_dir already holds a finished run of these very settings, data and code."""
+    """Return whether its output_dir already holds a finished run of these very settings, data and code."""
     root = Path(config.output_dir or "").expanduser()
     if not ((root / layout.REPORT).exists() and (root / layout.SETTINGS).exists()):
         return False

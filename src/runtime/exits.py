@@ -1,14 +1,42 @@
-"""How the commands end: a user's mistake or a failing disk gives one message, not a traceback."""
+"""How a command ends: a mistake, a failing disk or a signal gives one message, not a traceback."""
 
 import os
 import re
+import signal
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import metadata
+from types import FrameType
 
 from ..errors import EchoChessError
-from .signals import stoppable
+
+
+@contextmanager
+def stoppable() -> Iterator[Callable[[], None]]:
+    """Make SIGTERM unwind as Ctrl-C does. Yield a check that raises again if a library swallowed the exception."""
+    received: list[int] = []
+
+    def check() -> None:
+        if received:
+            raise KeyboardInterrupt if received[0] == signal.SIGINT else SystemExit(128 + received[0])
+
+    def stop(number: int, _frame: FrameType | None) -> None:
+        received.append(number)
+        check()
+
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM) if on_main_thread}
+    try:
+        yield check
+        check()
+    except Exception:
+        check()  # a library may also have wrapped it in an error of its own
+        raise
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 def describe(error: BaseException) -> str:
@@ -20,7 +48,7 @@ def describe(error: BaseException) -> str:
 
 @contextmanager
 def short_errors() -> Iterator[None]:
-    """Turns the errors that a user can put right into a message and a non-zero exit."""
+    """Turn the errors that a user can put right into a message and a non-zero exit."""
     try:
         with stoppable():
             yield

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 from numpy.typing import NDArray
 
 from ..errors import DataError
@@ -38,57 +39,47 @@ def remove_partials(path: Path) -> None:
     path = path.resolve()
     for partial in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
         writer = partial.suffixes[-2][1:]
-        if writer.isdecimal() and not _is_running(int(writer)):
+        if writer.isdecimal() and not psutil.pid_exists(int(writer)):
             partial.unlink(missing_ok=True)
 
 
-def _is_running(process: int) -> bool:
-    if os.name != "posix":  # where signal 0 would end it
-        return True
-    try:
-        os.kill(process, 0)
-    except OSError as error:
-        return isinstance(error, PermissionError)
-    return True
-
-
 def check_room(path: Path, size: int) -> None:
-    """Raises `DataError` if the disk can't take about `size` more bytes at `path`."""
+    """Raise `DataError` if the disk can't take about `size` more bytes at `path`."""
     free = shutil.disk_usage(next(filter(Path.exists, path.resolve().parents))).free
     if size > free:
         raise DataError(f"{path} would take about {size / 2**30:,.1f} GB, and the disk has {free / 2**30:,.1f} GB free")
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """Whole, or not at all."""
+    """Write a file whole, or not at all."""
     with replacing(path) as partial:
         partial.write_bytes(content)
 
 
 def write_json(path: Path, value: Any) -> None:
-    """Indented. NaN is refused, since it is not JSON."""
+    """Write indented JSON. NaN is refused, since it is not JSON."""
     write_bytes(path, (json.dumps(value, indent=2, allow_nan=False) + "\n").encode())
 
 
 def read_json(path: Path) -> Any:
-    """What `write_json` wrote."""
+    """Read what `write_json` wrote."""
     return json.loads(path.read_bytes())
 
 
 def write_arrays(path: Path, **arrays: Any) -> None:
-    """As an .npz file, with no pickle in it."""
+    """Write an .npz file, with no pickle in it."""
     with replacing(path) as partial, partial.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
-    """What `write_arrays` wrote."""
+    """Read what `write_arrays` wrote."""
     with np.load(path) as arrays:
         return dict(arrays)
 
 
 def digest(*parts: Any) -> str:
-    """SHA-256 over arrays' bytes and other values' `repr`."""
+    """Return a SHA-256 over arrays' bytes and other values' `repr`."""
     state = hashlib.sha256()
     for part in parts:
         state.update(np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else repr(part).encode())

@@ -17,7 +17,7 @@ _pause: ContextVar[Callable[[], None]] = ContextVar("pause", default=lambda: Non
 
 
 def checkpoint() -> None:
-    """Marks a place where long work may be held up, or stopped by an exception. By default it does nothing."""
+    """Mark a place where long work may be held up, or stopped by an exception. By default it does nothing."""
     _pause.get()()
 
 
@@ -32,7 +32,7 @@ def pausing_with(pause: Callable[[], None]) -> Iterator[None]:
 
 
 def thread_count(threads: int | None = None) -> int:
-    """`threads` if given, else every core that this process may use."""
+    """Return `threads` if given, else every core that this process may use."""
     if threads is None:
         limit = os.environ.get("OMP_NUM_THREADS", "")  # parallel launchers set it for their workers
         if limit.isdecimal() and int(limit):
@@ -41,16 +41,6 @@ def thread_count(threads: int | None = None) -> int:
     if threads < 1:
         raise ConfigError(f"threads must be at least 1, not {threads}")
     return threads
-
-
-def one_ahead(items: Iterator[T]) -> Iterator[T]:
-    """The same items, none of which may be None. Each is made on another thread while the caller uses the last."""
-    item = next(items, None)  # here, where Ctrl-C can end a wait for standard input
-    with ThreadPoolExecutor(1) as pool:
-        while item is not None:
-            coming = pool.submit(next, items, None)
-            yield item
-            item = coming.result()
 
 
 def map_chunks(work: Callable[[slice], T], rows: int, chunk_rows: int = 1024, threads: int | None = None) -> list[T]:

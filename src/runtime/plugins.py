@@ -6,7 +6,7 @@ from typing import Literal
 
 
 def plugins(kind: Literal["commands", "schemas", "plans", "text_keys"]) -> dict[str, str]:
-    """One table of every plugin.toml, merged."""
+    """Return one table of every plugin.toml, merged."""
     found: dict[str, str] = {}
     for path in sorted(Path(__file__).parents[1].glob("*/plugin.toml")):
         found |= tomllib.loads(path.read_text("utf-8")).get(kind, {})

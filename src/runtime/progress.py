@@ -22,7 +22,7 @@ def say(message: str, *, in_passing: bool = False) -> None:
 
 @contextmanager
 def recorded() -> Iterator[list[str]]:
-    """Collects what is said inside the block, so that it can be said again when the work is reused."""
+    """Collect what is said inside the block, so that it can be said again when the work is reused."""
     transcript: list[str] = []
     token = _transcript.set(transcript)
     try:
@@ -32,7 +32,7 @@ def recorded() -> Iterator[list[str]]:
 
 
 def progress_bar(description: str, total: int | None, unit: str) -> "tqdm[Any]":
-    """A bar that shows up only for a long step. A log file gets a whole line now and then instead."""
+    """Return a bar that shows up only for a long step. A log file gets a whole line now and then instead."""
     if sys.stderr.isatty() and parent_process() is None:  # several processes would draw over each other
         return _Bar(desc=description, total=total, unit=unit, delay=2, mininterval=0.2, leave=False)
     return _Lines(desc=description, total=total, unit=unit, delay=10, mininterval=10, leave=False, ncols=0, miniters=1)
@@ -55,4 +55,4 @@ class _Lines(tqdm):  # type: ignore[type-arg]
         """Nothing is drawn, and so nothing is wiped."""
 
     def clear(self, nolock: bool = False) -> None:
-        """Likewise."""
+        """Do nothing, since nothing was drawn."""

@@ -39,7 +39,7 @@ from .schemas import (
 
 
 def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
-    """`picker` serves the /next requests that bring no seed of their own."""
+    """Make the level service's routes. `picker` serves the /next requests that bring no seed."""
     router = APIRouter(tags=["levels"])
     judging = WorkQueue()
     making = WorkQueue()
@@ -129,7 +129,7 @@ def _design(request: DesignRequest) -> list[Designed]:
 
 
 def inspect_level(bundle: Bundle, fen: str) -> Inspection:
-    """The solution is a shortest one if the budget allows. A malformed level raises `LevelError`."""
+    """Return the votes, the verdict and a solution, the shortest if the budget allows. It may raise `LevelError`."""
     boards = parse_fen(fen)[np.newaxis]
     budget = Budget(limits.MAX_LEVEL_STATES)
     solutions = solve_boards(boards, budget=budget)

@@ -29,7 +29,7 @@ _OWN_FILES_ONLY = {"Content-Security-Policy": "default-src 'self'"}
 
 
 def create_app(bundle: Bundle, database: Path, seed: int | None = None, generator: Generator | None = None) -> FastAPI:
-    """`database` is the game's SQLite file. `seed` fixes the stream of levels that are served.
+    """Make the service. `database` is the game's SQLite file, and `seed` fixes the stream of levels that are served.
 
     They come from `generator`, or else they are like the ones that the bundle was trained on.
     """

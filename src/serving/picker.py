@@ -96,7 +96,7 @@ class LevelPicker:
         return round(_BITS_A_SQUARE * (brief.regions[0].squares.bit_count() - _SQUARES_FOR_NO_BITS))
 
     def band_of(self, bits: float) -> Band:
-        """The third of the generator's solvable levels that this difficulty falls in."""
+        """Return the third of the generator's solvable levels that this difficulty falls in."""
         return BANDS[int(self.band_edges.searchsorted(bits))]
 
     def pick(self, piece: str | None = None, square: str | None = None, band: str | float | None = None) -> Pick:
@@ -151,7 +151,7 @@ class LevelPicker:
         return None
 
     def _is_accepted(self, board: Board) -> bool:
-        return self._bundle is None or self._bundle.accepts_solvable(board)
+        return self._bundle is None or bool(self._bundle.judge(board[np.newaxis], threads=1).decision.accepted[0])
 
     def _first_certified(self, candidates: Boards, band: Band | None) -> Pick | None:
         """Candidates are independent draws, so their own order is a random one. The models cost most, so come last."""

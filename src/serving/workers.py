@@ -29,13 +29,13 @@ class Service(BaseModel):
     preset: str | None = None
 
     def application(self) -> FastAPI:
-        """A bundle or a database that can't be used raises an `EchoChessError`."""
+        """Build the application. A bundle or a database that can't be used raises an `EchoChessError`."""
         sys.setswitchinterval(_SWITCH_SECONDS)
         generator = presets.preset(self.preset) if self.preset else None
         return create_app(load_bundle(self.bundle, self.features), self.database, self.seed, generator)
 
     def run_in_workers(self, listener: socket.socket, workers: int) -> None:
-        """Until the server is told to stop."""
+        """Serve from several processes, until the server is told to stop."""
         os.environ[_SETTINGS_VARIABLE] = self.model_dump_json()
         uvicorn.run(
             f"{__name__}:worker_application",
@@ -48,5 +48,5 @@ class Service(BaseModel):
 
 
 def worker_application() -> FastAPI:
-    """Called by uvicorn in each worker."""
+    """Build the application in one of uvicorn's workers."""
     return Service.model_validate_json(os.environ[_SETTINGS_VARIABLE]).application()

@@ -9,10 +9,8 @@ from ..models.torch_loop import Checkpoint
 from ..pipeline import artifacts
 from ..pipeline.engine import layout
 from ..pipeline.engine.artifact import Files, json_artifact
-from ..pipeline.engine.fingerprint import Source, environment_digest
-from ..pipeline.engine.plan import Plan
-from ..pipeline.engine.provenance import code_version
-from ..pipeline.engine.stage import stage
+from ..pipeline.engine.fingerprint import Source, code_version, environment_digest
+from ..pipeline.engine.stage import Plan, stage
 from ..pipeline.reporting import model_plots
 from ..pipeline.reporting.canvas import save
 from ..pipeline.reporting.page import render

@@ -6,6 +6,7 @@ from echochess import Budget
 from echochess.data import labelling
 from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
+from echochess.data.shards import ShardStore
 from echochess.errors import DataError
 from echochess.game import presets
 from echochess.game.generator import Generator
@@ -26,14 +27,14 @@ def test_the_rows_do_not_depend_on_shards_or_workers(levels, settings):
 
 
 def test_an_interrupted_job_resumes_from_its_shards(levels, monkeypatch):
-    interrupted = Labeller(folder=Path("shards")).generate(Generator(), 3000, seed=1)
+    interrupted = Labeller(shards=ShardStore(Path("shards"))).generate(Generator(), 3000, seed=1)
     next(interrupted), next(interrupted)
     solved, real = [], labelling.solvable_and_decided
     monkeypatch.setattr(
         labelling, "solvable_and_decided", lambda boards, *a, **k: solved.append(len(boards)) or real(boards, *a, **k)
     )
     assert (
-        Levels.concatenate(Labeller(folder=Path("shards")).generate(Generator(), 3000, seed=1)).digest()
+        Levels.concatenate(Labeller(shards=ShardStore(Path("shards"))).generate(Generator(), 3000, seed=1)).digest()
         == levels.digest()
     )
     assert sum(solved) == 3000 - 2 * 700

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from echochess.ensemble.estimates import Estimate, Predictions, is_near_chance
+from echochess.ensemble.estimates import Estimate, Predictions, is_near_chance, paired_difference
 
 
 def answers(random, *separations, size=4000):
@@ -27,15 +27,17 @@ def test_skill_runs_from_chance_to_perfect_and_auc_matches_scikit_learn():
 def test_equal_models_tie_about_nineteen_times_in_twenty(measure):
     random = np.random.default_rng(1)
     pairs = (answers(random, 2, 2) for _ in range(200))
-    ties = [(one.estimate(measure) - other.estimate(measure)).may_be_zero for one, other in pairs]
+    ties = [paired_difference(one, other, measure).may_be_zero for one, other in pairs]
     assert 0.9 <= np.mean(ties) < 0.995
 
 
 def test_pairing_finds_a_difference_that_separate_intervals_hide():
-    better, worse = (each.estimate("roc_auc") for each in answers(np.random.default_rng(2), 1.08, 1))
+    pair = answers(np.random.default_rng(2), 1.08, 1)
+    better, worse = (each.estimate("roc_auc") for each in pair)
+    difference = paired_difference(*pair, "roc_auc")
     assert better.interval[0] < worse.interval[1]
-    assert (better - worse).interval[0] > 0
-    assert np.ptp((better - worse).interval) < 0.7 * np.ptp(better.interval)
+    assert difference.interval[0] > 0
+    assert np.ptp(difference.interval) < 0.7 * np.ptp(better.interval)
 
 
 def test_runs_that_disagree_make_a_tie_however_many_levels_each_has():

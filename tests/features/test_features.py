@@ -1,10 +1,12 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
 from echochess.features.narrowed import narrowed_graphs
 from echochess.features.sets import FEATURE_SETS, feature_set
 from echochess.features.views import VIEWS
-from echochess.game import presets
+from echochess.game import presets, rules
 from echochess.game.fen import parse_fen
 from echochess.game.kernels.bits import each
 from echochess.game.rules import grid_of
@@ -18,18 +20,47 @@ from tests.support import CLASSIC_7, FORMAT_1, rows_of, small_boards
     [
         *(preset.generate(25, seed=0) for preset in map(presets.preset, presets.config_files("preset"))),
         small_boards(100, 0, whites=2, blacks=(0, 7)),
+        small_boards(300, 0, files=4, ranks=4, blacks=(5, 10)),
     ],
 )
 def test_kernels_match_the_plain_definitions(boards):
     features = feature_set("narrowed")
     for board, row in zip(boards, features.table(boards), strict=True):
         grid = grid_of(board)
-        relaxed, narrowed, _, later = (
-            dict(enumerate(map(set, map(each, graph[0])))) for graph in narrowed_graphs(board[None])
-        )
-        expected = plain.board_features(grid) | plain.graph_features(grid)
-        expected |= plain.narrowed_features(grid, relaxed, narrowed, later)
+        expected = plain.board_features(grid) | plain.graph_features(grid) | plain.narrowed_features(grid)
         assert dict(zip(features.columns, row, strict=True)) == pytest.approx(expected)
+
+
+def captures_of_every_solution(grid, captor):
+    """Yields each winning order of captures under the plain rules, as squares, for a lone white piece."""
+    if rules.is_cleared(grid):
+        yield [captor]
+    waiting, seen, captured = [grid], {grid}, set()
+    while waiting:
+        here = waiting.pop()
+        for move in rules.legal_moves(here):
+            there, target = rules.play(here, move), rules.squares_of(move)[1]
+            if here[target] != ".":
+                captured.add((there, target))
+            elif there not in seen:
+                seen.add(there), waiting.append(there)
+    for there, target in captured:
+        yield from ([captor, *rest] for rest in captures_of_every_solution(there, target))
+
+
+def test_narrowing_keeps_every_capture_and_order_that_a_solution_uses():
+    boards = small_boards(400, 1, blacks=(3, 7))
+    solutions = dropped = 0
+    for board, relaxed, narrowed, _, later in zip(boards, *narrowed_graphs(boards), strict=True):
+        grid = grid_of(board)
+        start = next(square for square, cell in enumerate(grid) if cell in rules.WHITE_PIECES)
+        for order in captures_of_every_solution(grid, start):
+            solutions += 1
+            dropped += (relaxed != narrowed).any()
+            for step, (captor, victim) in enumerate(pairwise([*order, start])):
+                assert victim in each(narrowed[captor])
+                assert set(each(later[captor])) <= set(order[step + 1 :])
+    assert 100 < dropped < solutions
 
 
 def test_the_published_level_has_the_features_that_one_can_count():

@@ -90,7 +90,14 @@ def test_a_hopeless_brief_says_how_near_it_got(monkeypatch):
         echochess.design(1, shape="quad", piece="N", square="c3")
 
 
-def test_levels_found_before_the_supply_runs_out_are_kept(cli):
+def test_levels_found_before_the_supply_runs_out_are_kept(cli, monkeypatch):
+    real = designing.attempt
+
+    def attempt(brief, seed, start, count, threads):
+        assert start < 1000, "copies were taken for new levels, so the search would never end"
+        return real(brief, seed, start, count, threads)
+
+    monkeypatch.setattr(designing, "attempt", attempt)
     result = cli("design", *TWELVE_LEVELS, "--count", 50, "--out", "levels.csv")
     rows = rows_of(Path("levels.csv").read_text())
     assert "wrote 12 of 50 levels" in result.error

@@ -1,10 +1,7 @@
 """Every file in conf/model is held to the same contract, so a new model arrives tested."""
 
-import signal
-from _thread import interrupt_main
 from dataclasses import replace
 from functools import partial
-from itertools import count
 
 import numpy as np
 import pytest
@@ -24,7 +21,6 @@ from echochess.game import presets
 from echochess.game.generator import Generator
 from echochess.game.symmetry import family_keys
 from echochess.models import torch_loop
-from echochess.models.backends import xgboost_fitting
 from echochess.models.base import Examples, Task
 from echochess.models.boosting import BoostedTrees
 from echochess.models.cnn import ConvNet
@@ -192,48 +188,23 @@ BALANCED = {"sampling_strategy": "auto", "replacement": False, "bootstrap": True
     ("ours", "theirs"),
     [(RandomForest, RandomForestClassifier), (BalancedForest, partial(BalancedRandomForestClassifier, **BALANCED))],
 )
-def test_a_forest_grown_in_parts_on_more_and_more_cores_is_the_forest_of_a_single_fit(task, ours, theirs):
+def test_a_forest_on_several_cores_is_the_librarys_own_on_one(task, ours, theirs):
     model = ours(trees=35)
-    insights = model.fit(replace(task, free_cores=iter([1, 2, 3]).__next__))
+    insights = model.fit(replace(task, threads=3))
     whole = theirs(35, min_samples_leaf=5, random_state=0).fit(task.train.table, task.train.labels)
     expected = whole.predict_proba(task.validation.table)[:, 1]
     assert (model.score(task.validation.boards, task.validation.table) == expected).all()
     assert list(insights.importance.values()) == whole.feature_importances_.tolist()
 
 
-def test_boosting_from_a_mapped_table_in_blocks_is_boosting_on_the_whole(task, tmp_path, monkeypatch):
+def test_boosting_from_a_mapped_table_is_boosting_on_the_whole(task, tmp_path, monkeypatch):
     monkeypatch.setattr(mapped, "BLOCK_ROWS", 100)
     table = task.train.table
     mapped.write_mapped(tmp_path / "table.npy", table.shape, table.__getitem__)
-    on_disk = replace(task.train, table=mapped.read_mapped(tmp_path / "table.npy", editable=False))
+    on_disk = replace(task.train, table=mapped.read_mapped(tmp_path / "table.npy"))
     model = BoostedTrees(trees=15, balance=False)
     model.fit(replace(task, train=on_disk))
     whole = XGBClassifier(n_estimators=15, max_depth=6, learning_rate=0.3, min_child_weight=5)
     expected = whole.fit(table, task.train.labels).predict_proba(task.validation.table)[:, 1]
     assert (model.score(task.validation.boards, task.validation.table) == expected).all()
     assert (on_disk.table == table).all()
-
-
-def test_boosting_keeps_the_edits_made_to_a_mapped_table(task, tmp_path):
-    mapped.write_mapped(tmp_path / "table.npy", task.train.table.shape, task.train.table.__getitem__)
-    table = mapped.read_mapped(tmp_path / "table.npy")
-    table[:, 1:] = 0
-    BoostedTrees(trees=1).fit(replace(task, train=replace(task.train, table=table)))
-    assert not table[:, 1:].any()
-
-
-@pytest.fixture
-def ctrl_c_heeded():
-    """A shell starts its background jobs with Ctrl-C ignored."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, previous)
-
-
-@pytest.mark.usefixtures("ctrl_c_heeded")
-@pytest.mark.parametrize("block", [1, 2, 3, 4])
-def test_ctrl_c_while_xgboost_reads_a_block_stops_the_fit(task, monkeypatch, block):
-    reads = count(1)
-    monkeypatch.setattr(xgboost_fitting, "release", lambda _: next(reads) == block and interrupt_main())
-    with pytest.raises(KeyboardInterrupt):
-        BoostedTrees(trees=1).fit(task)

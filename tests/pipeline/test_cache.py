@@ -1,6 +1,5 @@
 import os
 import shutil
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -10,7 +9,6 @@ import pytest
 from echochess.features.sets import feature_set
 from echochess.pipeline import artifacts
 from echochess.pipeline.config.composing import load_config
-from echochess.pipeline.engine import cache as caching
 from echochess.pipeline.engine.artifact import Artifact, ContractError
 from echochess.pipeline.engine.cache import Cache, Work
 from echochess.pipeline.engine.stage import stage
@@ -19,15 +17,6 @@ from echochess.runtime.files import read_json
 from tests.support import QUICKLY, ROOT
 
 SMALL = ("model=[xgb,tree_4]", "data.path=levels.csv", "data.lookalikes=none", "cache.dir=cache")
-OWN_MODEL = """
-from dataclasses import dataclass
-from echochess.models.baselines import SmallTree
-from own_helper import LEAVES
-
-@dataclass
-class Own(SmallTree):
-    leaves: int = LEAVES
-"""
 
 
 @pytest.fixture
@@ -39,7 +28,7 @@ def fitted(run_until, capsys):
         capsys.readouterr()
         run.root = run_until("ensemble", *SMALL, *overrides, root=root or f"run{len(list(Path().glob('run*')))}")
         run.said = capsys.readouterr().err
-        return [line.split()[1] for line in run.said.splitlines() if line.startswith("Trained")]
+        return sorted((line.split()[1] for line in run.said.splitlines() if line.startswith("Trained")), reverse=True)
 
     return run
 
@@ -69,22 +58,6 @@ def test_a_change_of_data_seed_or_setting_is_never_served_from_the_cache(fitted)
     os.utime("levels.csv", ns=(before.st_atime_ns, before.st_mtime_ns))
     fitted("data.labels=given")
     assert "ingest: reused" not in fitted.said
-
-
-def test_a_change_of_code_is_never_served_from_the_cache(fitted, monkeypatch, tmp_path):
-    def with_helper(text, modified):
-        for name, source in {"own_model": OWN_MODEL, "own_helper": text}.items():
-            Path(f"{name}.py").write_text(source)
-            os.utime(f"{name}.py", (modified, modified))
-            monkeypatch.delitem(sys.modules, name, raising=False)
-        return fitted("+members.own._target_=own_model.Own")
-
-    monkeypatch.syspath_prepend(tmp_path)
-    assert "own" in with_helper("LEAVES = 3", 1000)
-    assert with_helper("LEAVES = 3", 2000) == []
-    assert with_helper("LEAVES = 5", 3000) == ["own"]
-    # Edited while this process runs, so what is in memory may not be what is on disk.
-    assert with_helper("LEAVES = 5", caching.IMPORTED_AT + 0.01) == ["own"]
 
 
 def test_a_feature_set_made_anew_under_one_name_is_not_served_from_the_cache(fitted, monkeypatch):

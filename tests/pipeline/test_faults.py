@@ -23,7 +23,7 @@ from echochess.game.generator import Generator
 from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.runner import run
 from echochess.pipeline.tracking.store import connected
-from echochess.runtime import cluster
+from echochess.runtime import processes
 from tests.support import QUICKLY, python
 
 pytestmark = pytest.mark.slow
@@ -155,8 +155,8 @@ def test_a_private_server_as_the_store_and_its_death_mid_run(cli, private_server
 
 
 def test_a_cluster_without_workers_or_with_a_lost_scheduler_says_so(monkeypatch, capsys):
-    monkeypatch.setattr(cluster, "WORKER_WAIT_SECONDS", 1)
-    monkeypatch.setattr(cluster, "_CHECK_EVERY_SECONDS", 0.5)
+    monkeypatch.setattr(processes, "WORKER_WAIT_SECONDS", 1)
+    monkeypatch.setattr(processes, "CHECK_EVERY_SECONDS", 0.5)
     with LocalCluster(n_workers=0, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None) as dask:
         labeller = Labeller(cluster=dask.scheduler_address)
         with pytest.raises(ConfigError, match="start one with: dask worker tcp://"):

@@ -21,7 +21,7 @@ from echochess.game.symmetry import family_keys
 from echochess.pipeline import artifacts
 from echochess.runtime.files import read_json
 from echochess.serving.app import create_app
-from tests.support import saved
+from tests.support import read, saved
 
 FIVE_BY_FIVE = Generator({"5x5": 1}, obstacle_share=(0.2, 0.4), kinds="PNBRK")
 
@@ -51,7 +51,7 @@ def test_each_splits_lookalikes_come_from_its_own_rows_alone(run_until):
 
     def cells(artifact):
         """A shuffle keeps these, and no two of the rows have the same."""
-        return set(map(bytes, np.sort(artifact.load(root / artifact.name).boards)))
+        return set(map(bytes, np.sort(read(root, artifact).boards)))
 
     assert len(set(map(bytes, np.sort(rows.boards)))) == len(rows)
     assert cells(artifacts.AUGMENTED) == cells(artifacts.TRAIN) >= cells(artifacts.MINED) != set()
@@ -70,7 +70,7 @@ def test_no_lookalike_is_a_copy_of_a_level_in_another_split(run_until, method):
         artifacts.FRESH_VALIDATION,
         artifacts.FRESH_TEST,
     )
-    families = [set(family_keys(Levels.load(root / place.name).boards)) for place in places]
+    families = [set(family_keys(read(root, place).boards)) for place in places]
     assert all(families)
     assert not any(one & other for one, other in combinations(families, 2))
 
@@ -160,11 +160,11 @@ def test_a_file_that_is_too_small_or_too_easy_is_told_so(run_until, levels):
 def test_with_no_lookalikes_only_the_generator_adds_levels_and_a_mismatch_is_warned_of(run_until):
     without = (saved(labelled(preset("pawns"), 600)), "data.lookalikes=none", "augment.symmetry=none")
     root = run_until("augment", *without)
-    assert Levels.load(root / artifacts.AUGMENTED.name).digest() == Levels.load(root / artifacts.TRAIN.name).digest()
-    assert len(Levels.load(root / artifacts.FRESH_TEST.name)) == 0
+    assert read(root, artifacts.AUGMENTED).digest() == read(root, artifacts.TRAIN).digest()
+    assert len(read(root, artifacts.FRESH_TEST)) == 0
 
     root = run_until("evaluate", *without, "data.fresh_levels=2000", root="endless")
-    assert not has_pawn(Levels.load(root / artifacts.FRESH_TEST.name).boards).any()
+    assert not has_pawn(read(root, artifacts.FRESH_TEST).boards).any()
     assert any("black pawns" in warning for warning in read_json(root / artifacts.EVALUATION.name)["warnings"])
 
 

@@ -1,7 +1,4 @@
-import pickle
-import shutil
 from itertools import combinations
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +13,16 @@ from echochess.game.fen import to_fens
 from echochess.game.generator import Generator
 from echochess.game.solver.api import solve_boards
 from echochess.game.symmetry import family_keys, symmetric
-from echochess.models.forest import RandomForest
-from echochess.models.network import Network
+from echochess.models.resnet import ResNet
 from echochess.pipeline import artifacts
+from echochess.pipeline.config import memory_check
 from echochess.pipeline.config.composing import load_config
+from echochess.pipeline.evaluation.report import Report
 from echochess.pipeline.reporting.warnings import find_warnings
 from echochess.pipeline.stages import extra_levels
 from echochess.pipeline.stages.order import ENSEMBLE
-from echochess.pipeline.training import fitting
 from echochess.runtime.files import read_json
-from tests.support import QUICKLY, ROOT, rows_of, saved
+from tests.support import QUICKLY, ROOT, read, rows_of, saved
 
 STAGES = ENSEMBLE.stages()
 SAMPLE = f"data.path={ROOT}/data/sample.csv"
@@ -54,18 +51,18 @@ def test_no_held_out_level_reaches_training_in_any_form(run_until):
         "threshold=guaranteed",
     )
     parts = [
-        Levels.load(root / name.name)
+        read(root, name)
         for name in (artifacts.AUGMENTED, artifacts.VALIDATION, artifacts.CALIBRATION, artifacts.TEST, *FRESH)
     ]
     assert all(map(len, parts))
-    assert len(parts[0]) > 10 * len(Levels.load(root / artifacts.TRAIN.name))
+    assert len(parts[0]) > 10 * len(read(root, artifacts.TRAIN))
     for one, other in combinations(parts, 2):
         assert not set(family_keys(one.boards)) & set(family_keys(other.boards))
 
 
 def test_designed_levels_join_training_but_never_those_of_the_designed_test(run_until, monkeypatch):
     def designed_rows(root):
-        boards = (Levels.load(root / name.name).boards for name in (artifacts.DESIGNED, artifacts.AUGMENTED))
+        boards = (read(root, name).boards for name in (artifacts.DESIGNED, artifacts.AUGMENTED))
         return np.isin(*map(family_keys, boards))
 
     assert designed_rows(run_until("augment", "augment.designed_levels=3")).sum() > 25
@@ -74,38 +71,37 @@ def test_designed_levels_join_training_but_never_those_of_the_designed_test(run_
     assert designed_rows(leaky).mean() == 0
 
 
-@pytest.mark.parametrize(("source", "streams"), [((), True), ((SAMPLE,), True), ((SAMPLE, NO_LOOKALIKES), False)])
-def test_a_stream_is_for_data_that_can_be_widened_and_knows_every_held_out_level(
-    run_until, monkeypatch, source, streams
-):
-    def caught(_model, task):
-        raise EchoChessError(task)
+class Spy(ResNet):
+    def fit(self, task):
+        raise EchoChessError(task)  # which carries it back from the member's process
 
-    monkeypatch.setattr(Network, "fit", caught)
+
+@pytest.mark.parametrize(("source", "streams"), [((), True), ((SAMPLE,), True), ((SAMPLE, NO_LOOKALIKES), False)])
+def test_a_stream_is_for_data_that_can_be_widened_and_knows_every_held_out_level(run_until, source, streams):
+    spy = "members.resnet._target_=tests.pipeline.test_stages.Spy"
     with pytest.raises(EchoChessError) as stop:
-        run_until("train", "model=[resnet,cnn,rf,xgb_oversample]", "workers=1", "budget.minutes=3", *source)
+        run_until("train", "model=[resnet,cnn]", spy, "workers=1", "budget.minutes=3", *source)
     (task,) = stop.value.args
     assert (task.minutes, task.stream is not None) == (1.5, streams)
     if streams:
-        held_out = [
-            Levels.load(Path("run", name.name)).boards for name in (artifacts.VALIDATION, artifacts.TEST, *FRESH)
-        ]
+        held_out = [read("run", name).boards for name in (artifacts.VALIDATION, artifacts.TEST, *FRESH)]
         keys = family_keys(np.concatenate([*held_out, designed_test().levels.boards]))
         assert np.isin(keys, task.stream.held_out).all()
 
 
 def test_a_seed_repeats_its_run_and_another_seed_does_not(run_until, smoke):
     again = read_json(run_until("evaluate", "seed=0", "threads=2", "cache.enabled=false") / artifacts.EVALUATION.name)
-    del again["leaderboard"]  # which has timings
+    for key in ("leaderboard", "run_id", "name", "code_version"):  # timings, and what only publishing knows
+        del again[key]
     assert again == {key: smoke.report[key] for key in again}
-    assert Levels.load(run_until("split", "seed=1", root="other") / artifacts.TEST.name).digest() != again["test_hash"]
+    assert read(run_until("split", "seed=1", root="other"), artifacts.TEST).digest() != again["test_hash"]
 
 
 @pytest.mark.parametrize(("mode", "wrong_labels"), [("null", 0), ("audit", 5), ("given", 5), ("solver", 0)])
 def test_label_modes(run_until, levels, mode, wrong_labels):
     flipped = Levels(levels.boards[:500], levels.labels[:500] ^ ([True] * 5 + [False] * 495))
     root = run_until("ingest", saved(flipped), f"data.labels={mode}")
-    assert (Levels.load(root / artifacts.LEVELS.name).labels != levels.labels[:500]).sum() == wrong_labels
+    assert (read(root, artifacts.LEVELS).labels != levels.labels[:500]).sum() == wrong_labels
     listed = root / "data/disagreements.csv"
     assert listed.exists() == (mode in ("null", "audit"))
     if listed.exists():
@@ -118,7 +114,7 @@ def test_correcting_changes_only_what_the_solver_proves_and_lists_it(run_until, 
     root = run_until("ingest", saved(Levels(truth.boards, truth.labels ^ wrong)), "solver.states=9")
     proved = solve_boards(truth.boards, budget=Budget(9)).decided
     assert 0 < (wrong & proved).sum() < wrong.sum()
-    assert (Levels.load(root / artifacts.LEVELS.name).labels == truth.labels ^ (wrong & ~proved)).all()
+    assert (read(root, artifacts.LEVELS).labels == truth.labels ^ (wrong & ~proved)).all()
 
     report = read_json(root / artifacts.INGESTED.name)
     assert [change["line"] - 2 for change in report["corrections"]] == np.flatnonzero(wrong & proved).tolist()
@@ -208,7 +204,8 @@ def test_a_run_warns_only_when_the_fpr_is_clearly_over_its_cap(smoke):
     steps = smoke.report["steps"]
     for low, warnings in ((0.049, 0), (0.051, 1)):
         report = smoke.report | {"steps": steps | {"both": steps["both"] | {"fpr": 0.09, "fpr_interval": [low, 0.2]}}}
-        assert sum("clearly above" in warning for warning in find_warnings(report, 0.05)) == warnings
+        report["threshold"] = report["threshold"] | {"max_fpr": 0.05}
+        assert sum("clearly above" in warning for warning in find_warnings(Report(**report))) == warnings
 
 
 def test_mirrored_copies_do_not_count_towards_a_guarantee(run_until, levels):
@@ -227,25 +224,6 @@ def test_a_rerun_leaves_the_users_own_files_alone(run_until):
         run_until("ingest", "data.path=run/data/rejects.csv")
 
 
-@pytest.mark.slow
-def test_members_are_the_same_in_turn_side_by_side_and_on_a_cluster(run_until, monkeypatch):
-    monkeypatch.delenv("OMP_NUM_THREADS")
-    run = ("model=[rf,cnn,xgb_oversample]", "members.cnn.epochs=1", *QUICKLY, "cache.enabled=false")
-    root = run_until("resample", *run)
-    graphs = []
-    for place in ("workers=1", "workers=3", "solver.cluster=local:2"):
-        ENSEMBLE.stage("train").run(load_config("+experiment=smoke", *run, place), root)
-        graphs.append(
-            {
-                name: member.graph
-                for name, member in artifacts.MEMBERS.load(root / artifacts.MEMBERS.name).members.items()
-            }
-        )
-        shutil.rmtree(root / artifacts.MEMBERS.name)
-        shutil.rmtree(root / "stages/scratch", ignore_errors=True)
-    assert graphs[0] == graphs[1] == graphs[2]
-
-
 def test_a_scikit_learn_estimator_needs_only_its_config(run_until):
     boosted = "+members.mine={_target_:sklearn.ensemble.GradientBoostingClassifier,n_estimators:5,subsample:0.5}"
     root = run_until(
@@ -259,22 +237,14 @@ def test_a_scikit_learn_estimator_needs_only_its_config(run_until):
 def test_a_run_that_cannot_fit_is_refused_up_front(run_until):
     with pytest.raises(ConfigError, match="less than 20000000"):
         run_until("ingest", "data.levels=25000000")
-    with pytest.raises(DataError, match=r"takes about [\d,]+ GB of memory, and this machine has"):
+    with pytest.raises(DataError, match=r"takes about [\d,.]+ GB of memory, and there are .* set memory_gb="):
         run_until("ingest", "data.levels=19000000", "augment.symmetry=full")
 
 
-def test_the_last_member_to_finish_gets_every_core(run_until, monkeypatch):
-    seen = []
-    fit = RandomForest.fit
-    monkeypatch.setattr(RandomForest, "fit", lambda model, task: seen.append(task.free_cores()) or fit(model, task))
-    monkeypatch.setattr(fitting, "ThreadPool", lambda _workers: ThreadPool(1))  # so that the order is fixed
-    run_until("train", "model=[rf,brf,rf_oversample]", *QUICKLY, "threads=6", "workers=3", "cache.enabled=false")
-    assert seen == [2, 3, 6]
-
-
-def test_a_model_can_send_its_task_to_another_process(run_until, monkeypatch):
-    sent = []
-    fit = RandomForest.fit
-    monkeypatch.setattr(RandomForest, "fit", lambda model, task: sent.append(pickle.dumps(task)) or fit(model, task))
-    run_until("train", "model=[rf]", *QUICKLY, "threads=2", "cache.enabled=false")
-    assert pickle.loads(sent[0]).free_cores() == 2
+def test_the_memory_check_goes_by_the_container_the_members_and_the_users_word(monkeypatch):
+    Path("memory.max").write_text(f"{2 * 2**30}\n")
+    monkeypatch.setattr(memory_check, "_CONTAINER_LIMITS", [Path("memory.max")])
+    with pytest.raises(DataError, match=r"there are 2\.0 GB"):
+        memory_check.check_memory(1_000_000, load_config("model=rf"))
+    memory_check.check_memory(1_000_000, load_config("model=xgb"))
+    memory_check.check_memory(1_000_000, load_config("model=rf", "memory_gb=8"))

@@ -24,9 +24,19 @@ def client(smoke):
 def test_a_sqlite_uri_may_have_options_and_others_are_for_mlflow_to_judge(client):
     with connected("sqlite:///mlflow.db?timeout=30") as opened:
         assert opened.get_experiment_by_name("echochess")
-    assert sorted(path.name for path in Path().iterdir()) == ["mlflow.db", "mlflow.db.lock"]
+    assert sorted(path.name for path in Path().iterdir()) == ["mlflow.db"]
     with pytest.raises(TrackingError, match="can't use the MLflow store nonsense://x"), connected("nonsense://x"):
         pass
+
+
+def test_reading_commands_change_nothing_even_in_a_store_that_has_moved(smoke, cli):
+    shutil.copytree(smoke.home, "moved", ignore=shutil.ignore_patterns("*.lock"))
+    before = {path: path.read_bytes() for path in Path("moved").rglob("*") if path.is_file()}
+    for uri in ("sqlite:///moved/mlflow.db", f"sqlite:///{Path.cwd()}/moved/mlflow.db"):
+        assert cli("compare", "--tracking-uri", uri).rows[0]["run_id"] == smoke.report["run_id"]
+        assert cli("export", "latest", "--out", "b.zip", "--tracking-uri", uri).error is None
+        assert cli("next", "--tracking-uri", uri).rows
+    assert {path: path.read_bytes() for path in Path("moved").rglob("*") if path.is_file()} == before
 
 
 def test_a_plug_in_uri_reaches_its_plug_in(client, monkeypatch):
@@ -40,7 +50,7 @@ def test_a_plug_in_uri_reaches_its_plug_in(client, monkeypatch):
 def test_mlflows_environment_names_the_experiment_and_never_reopens_a_run(client, smoke, monkeypatch):
     monkeypatch.setenv("MLFLOW_RUN_ID", smoke.report["run_id"])
     monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "theirs, too")
-    with tracked_run(load_config("model=rule")):
+    with tracked_run(load_config("model=rule"), "ensemble"):
         run_id = active_run_id()
     assert run_id != smoke.report["run_id"]
     assert client.get_experiment(client.get_run(run_id).info.experiment_id).name == "theirs, too"
@@ -61,7 +71,10 @@ def test_what_has_been_deleted_is_refused_with_its_remedy(client, smoke, cli):
     for command in (("export", run_id, "--out", "b.zip"), ("promote", run_id)):
         assert f"mlflow runs restore --run-id {run_id}" in cli(*command).error
     client.delete_experiment("1")
-    with pytest.raises(TrackingError, match="mlflow experiments restore"), tracked_run(load_config("model=rule")):
+    with (
+        pytest.raises(TrackingError, match="mlflow experiments restore"),
+        tracked_run(load_config("model=rule"), "ensemble"),
+    ):
         pass
 
 

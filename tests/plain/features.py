@@ -77,8 +77,54 @@ def graph_features(grid: Grid) -> dict[str, float]:
     }
 
 
-def narrowed_features(grid: Grid, relaxed: Graph, narrowed: Graph, later: Graph) -> dict[str, float]:
-    """Given the graph before and after narrowing, and the pieces that must come later than each."""
+def narrowed_graphs(grid: Grid) -> tuple[Graph, Graph, Graph]:
+    """The capture graph before and after narrowing, and the pieces that must come later than each.
+
+    An edge to a white piece's square means "captures no more". At a contradiction, the graph stays as it stands.
+    """
+    white = _squares(grid, WHITE_PIECES)
+    black = _squares(grid, BLACK_PIECES)
+    is_lone = len(white) == 1
+
+    def victims(origin: Square, standing: set[Square]) -> set[Square]:
+        terrain = "".join("x" if cell in WALLS or at in standing else "." for at, cell in enumerate(grid))
+        return _victims(grid, terrain, origin)
+
+    relaxed = {
+        at: victims(at, black) if is_lone and at in white else victims(at, set()) | white for at in white | black
+    }
+    graph = dict(relaxed)
+    later: Graph = {at: set() for at in black}
+    while _largest_matching(graph) == len(graph):
+        graph = {at: {victim for victim in graph[at] if _can_be_matched(graph, at, victim)} for at in graph}
+        known = dict(later)
+        for piece in sorted(black):
+            standing = later[piece] | {piece}
+            meanwhile = {at: graph[at] & victims(at, standing) for at in graph.keys() - standing}
+            earlier = _closure(white, lambda at, ways=meanwhile: ways[at] & ways.keys())
+            leading_here = {at for at in earlier if piece in _closure({at}, lambda at, w=meanwhile: w.get(at, ()))}
+            later[piece] = black - {piece} - (leading_here if is_lone else earlier)
+            if not leading_here & white:
+                return relaxed, graph, later
+        if later == known:
+            break
+        for piece in black if is_lone else ():
+            for follower in later[piece]:
+                graph[piece] = graph[piece] & victims(piece, later[piece]) - later[follower]
+                graph[follower] = graph[follower] - {piece}
+                graph[min(white)] = graph[min(white)] - {follower}
+    return relaxed, graph, later
+
+
+def _can_be_matched(graph: Graph, captor: Square, victim: Square) -> bool:
+    """Whether every other piece can still get a victim of its own."""
+    others = {at: victims - {victim} for at, victims in graph.items() if at != captor}
+    return _largest_matching(others) == len(others)
+
+
+def narrowed_features(grid: Grid) -> dict[str, float]:
+    """The columns of `features.narrowed`, by name."""
+    relaxed, narrowed, later = narrowed_graphs(grid)
     white = _squares(grid, WHITE_PIECES)
     black = _squares(grid, BLACK_PIECES)
     without_white = _replaced(grid, WHITE_PIECES, ".")

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 
 from echochess import LevelPicker, next_level
-from echochess.bundle.predictor import Bundle
-from echochess.ensemble.voting import RULES
 from echochess.errors import ConfigError, NoLevelError
 from echochess.game import rules
 from echochess.game.difficulty.exact import measure
@@ -64,13 +62,3 @@ def test_a_number_of_bits_is_met_exactly_and_only_high_ones_are_designed(bundle,
     assert all(rules.wins(grid(pick.fen), pick.moves) and pick.moves[0][:2] == "d4" for pick in picks)
     assert any(len(pick.candidates) > 1 for pick in picks) == is_generated
     assert next_level(bundle, "B", "d4", str(bits), seed=0).fen == picks[0].fen
-
-
-@pytest.mark.parametrize("rule", RULES)
-def test_one_solvable_level_is_judged_as_it_is_in_a_batch(bundle, levels, rule):
-    voting = bundle.manifest.voting.model_copy(update={"rule": rule, "guarantee_threshold": None})
-    changed = Bundle(bundle.manifest.model_copy(update={"voting": voting}), bundle.graphs)
-    boards = levels.boards[levels.labels][:200]
-    accepted = changed.judge(boards).decision.accepted
-    assert list(map(changed.accepts_solvable, boards)) == accepted.tolist()
-    assert 0 < accepted.mean() < 1

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import zipfile
 from pathlib import Path
@@ -139,12 +138,12 @@ def test_the_verdict_follows_the_interval(interval, finding):
     assert finding in verdict({"score_interval": interval, "wins": 0, "draws": 0, "losses": 0})
 
 
-def test_a_checkpoint_keeps_its_released_key_until_a_later_setting_changes():
-    released = "PositionNet(width=384, blocks=2, move_width=64, mirror=True, value_weight=0.2, epochs=12, "
-    released += "batch_size=512, learning_rate=0.003)"
-    key = hashlib.sha256(f"{released}0'data'".encode()).hexdigest()
+def test_a_checkpoint_is_for_one_setting_and_one_state_of_the_code(monkeypatch):
+    key = checkpoint_of(PositionNet(), 0, "data", Path()).key
     assert checkpoint_of(PositionNet(), 0, "data", Path()).key == key
     assert checkpoint_of(PositionNet(surveyed=True), 0, "data", Path()).key != key
+    monkeypatch.setattr("echochess.studies.stages.environment_digest", lambda: "after an upgrade")
+    assert checkpoint_of(PositionNet(), 0, "data", Path()).key != key
 
 
 def test_the_survey_sees_a_discovered_threat_and_stays_in_its_ranges(records):

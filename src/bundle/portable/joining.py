@@ -24,7 +24,7 @@ _SQUARES = "cells[8 * rank + file], counting both from 0: a1 is 0, h1 is 7 and h
 
 
 def single_file(bundle: Bundle) -> bytes:
-    """`cells` in; `solvable` and `probability` out. Raises `BundleError` for a bundle that needs our own code."""
+    """Join a bundle into one graph, or raise `BundleError` if it needs our own code."""
     manifest = bundle.manifest
     _refuse_unless_portable(manifest)
     assert manifest.calibration is not None

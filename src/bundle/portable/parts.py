@@ -15,7 +15,7 @@ from ...game.board import CELL_LETTERS
 
 
 def decision_graph(voting: Voting, calibration: Calibration) -> onnx.GraphProto:
-    """From the members' `scores` to `solvable` and `probability`."""
+    """Build the graph that turns the members' `scores` into `solvable` and `probability`."""
     is_weighted = voting.rule == "weighted"
     bar = np.clip(voting.score_needed, -LOGIT_FLOOR / 2, 1)
     return _parsed(

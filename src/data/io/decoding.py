@@ -41,7 +41,7 @@ class Tally:
     lines: int = 0
 
     def add(self, size: int = 0, lines: int = 0) -> None:
-        """Raises `DataError` past a limit."""
+        """Raise `DataError` past a limit."""
         self.size += size
         self.lines += lines
         check_size(self.size, MAX_UNPACKED_BYTES)
@@ -58,7 +58,7 @@ class Part:
     tally: Tally
 
     def start(self, size: int) -> bytes:
-        """Its first bytes. The next read begins at the start again."""
+        """Return its first bytes. The next read begins at the start again."""
         with readable("compressed file"):
             self.file.seek(0)
             content = self.file.read(size)
@@ -66,7 +66,7 @@ class Part:
         return content
 
     def encoding(self, candidates: Sequence[str] = WESTERN, sample: bytes | None = None) -> str:
-        """Which of `candidates` it is in, judging by `sample`, or else by how it begins."""
+        """Return which of `candidates` it is in, judging by `sample`, or else by how it begins."""
         evidence = self.start(SAMPLE_BYTES) if sample is None else sample
         encoding = chardet.detect(_END_PADDING.sub(b"", evidence), include_encodings=candidates)["encoding"]
         if encoding is None:
@@ -74,11 +74,11 @@ class Part:
         return encoding
 
     def opening(self, encoding: str) -> str:
-        """Its first few thousand characters, by which a reader can tell the format."""
+        """Return its first few thousand characters, by which a reader can tell the format."""
         return self.start(_OPENING_BYTES).decode(encoding, "replace").removeprefix("\ufeff")
 
     def lines(self, encoding: str, longest: int = MAX_LINE_LENGTH) -> Iterator[str]:
-        """Each with its line feed, decoded as they are asked for."""
+        """Yield its lines, each with its line feed, and decode them as they are asked for."""
         self.file.seek(0)
         text = io.TextIOWrapper(self.file, encoding, errors="replace")
         with readable("compressed file"):
@@ -88,7 +88,7 @@ class Part:
                 yield line.removeprefix("\ufeff")  # joined files have byte-order marks inside
 
     def measure(self) -> None:
-        """One fast pass, so that an oversized file is refused before any work is done on it."""
+        """Count its bytes and lines, so that an oversized file is refused before any work is done on it."""
         with readable("compressed file"):
             self.file.seek(0)
             while block := self.file.read(_BLOCK):
@@ -96,7 +96,7 @@ class Part:
 
 
 def parts_of(source: str | Path, suffixes: Sequence[str]) -> Iterator[Part]:
-    """A file, or those of a folder or a zip that have one of `suffixes`. `-` is standard input."""
+    """Yield a file, or those of a folder or a zip that have one of `suffixes`. `-` is standard input."""
     tally = Tally()
     if source == "-" or not Path(source).is_dir():
         yield from _parts_of_file(source, "", suffixes, tally)
@@ -108,7 +108,7 @@ def parts_of(source: str | Path, suffixes: Sequence[str]) -> Iterator[Part]:
 
 @contextmanager
 def readable(kind: str) -> Iterator[None]:
-    """On damaged input, decompressors and file readers raise nearly every type there is."""
+    """Turn any error into a `DataError`, since on damaged input libraries raise nearly every type there is."""
     try:
         yield
     except (DataError, ImportError, MemoryError):
@@ -119,7 +119,7 @@ def readable(kind: str) -> Iterator[None]:
 
 @contextmanager
 def naming(source: str | Path) -> Iterator[None]:
-    """Puts the file's name before each `DataError`."""
+    """Put the file's name before each `DataError`."""
     try:
         yield
     except DataError as error:
@@ -129,13 +129,13 @@ def naming(source: str | Path) -> Iterator[None]:
 
 
 def check_size(size: int, limit: int) -> None:
-    """Raises `DataError` past the limit."""
+    """Raise `DataError` past the limit."""
     if size > limit:
         raise DataError(f"larger than the limit of {limit // 2**20:,} MB unpacked; split the file")
 
 
 def too_long(where: str, limit: int = MAX_LINE_LENGTH) -> DataError:
-    """The error for a line or a cell."""
+    """Return the error for a line or a cell."""
     return DataError(f"{where} is longer than the limit of {limit:,} characters")
 
 

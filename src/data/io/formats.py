@@ -31,7 +31,7 @@ _OTHER_FORMATS = {
 def records(
     part: Part, is_header: IsHeader, is_wanted: Callable[[str], bool], streamed: bool = False
 ) -> Iterator[Record]:
-    """Content decides the format. Columns whose name isn't wanted may come back blank.
+    """Yield a file's rows, in whichever format its content shows. Columns whose name isn't wanted may come back blank.
 
     The size of a text file is checked before its first row, unless it is `streamed`.
     """
@@ -85,7 +85,7 @@ def _swallowed_a_level(cell: str) -> bool:
 
 
 def delimiter_of(head: list[str], is_header: IsHeader) -> str | None:
-    """The delimiter that reveals a header, else one that most lines use, else None for a plain list."""
+    """Return the delimiter that reveals a header, else one that most lines use, else None for a plain list."""
     splits = [
         (mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True))) for line in head for mark in _DELIMITERS
     ]

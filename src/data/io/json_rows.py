@@ -15,12 +15,12 @@ _ROWS_FOR_THE_HEADER = 100
 
 
 def is_json(text: str) -> bool:
-    """By how it begins."""
+    """Return whether a text begins as JSON does."""
     return bool(_OPENING.match(text))
 
 
 def json_values(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
-    """Each line's value with its number, or else the one document's value with 0."""
+    """Yield each line's value with its number, or else the one document's value with 0."""
     numbered = ((number, line) for number, line in enumerate(lines, start=1) if line.strip())
     head = list(islice(numbered, 2))
     if len(head) == 2 and _is_whole(head[0][1]):
@@ -36,7 +36,7 @@ def json_values(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
 
 
 def json_records(lines: Iterable[str], is_header: Callable[[Sequence[str]], bool]) -> Iterator[tuple[int, list[Any]]]:
-    """Numbered rows of values. Rows with keys get a header, which is repeated whenever a new key appears."""
+    """Yield numbered rows of values. Rows with keys get a header, which is repeated whenever a new key appears."""
     rows = (
         (line or position, row)
         for line, value in json_values(lines)

@@ -64,12 +64,12 @@ class _Layout(NamedTuple):
 
 
 def parse_label(text: str | None) -> bool | None:
-    """None for anything that isn't clearly a yes or a no."""
+    """Return a label's meaning, or None for anything that isn't clearly a yes or a no."""
     return _LABELS.get(re.sub(r"(?<=^[01])[.,]0+$", "", (text or "").lower()))
 
 
 def label_fault(text: str | None) -> str:
-    """Why `parse_label` gave None."""
+    """Return why `parse_label` gave None."""
     if text is None:
         return "the row has more cells than the header, so its label is uncertain; is a comma unquoted?"
     if not text:
@@ -81,7 +81,7 @@ def label_fault(text: str | None) -> str:
 def read_rows(
     source: str | Path, columns: Columns | None = None, labels: Literal["required", "ignored"] = "ignored"
 ) -> Iterator[Rows]:
-    """Every row that isn't blank, in order. A file needs no header if its columns can be told by what they hold."""
+    """Yield every row that isn't blank. A file needs no header if its columns can be told by what they hold."""
     with naming(source):
         lines_before = 0
         headers: list[list[str]] = []

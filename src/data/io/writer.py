@@ -25,7 +25,7 @@ _OPTIONAL_COLUMNS = {
 
 
 def as_text(cell: str) -> str:
-    """A user's text, marked so that a spreadsheet won't run it as a formula."""
+    """Return a user's text, marked so that a spreadsheet won't run it as a formula."""
     cell = cell.replace("\r", "\n")  # which, unlike a carriage return, the csv module always quotes
     return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
@@ -64,7 +64,7 @@ def _quoted(cells: Sequence[str], delimiter: str) -> Sequence[str]:
 
 
 def write_table(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> None:
-    """In the format that the name ends in; an unknown ending means CSV. The file appears only when it is whole."""
+    """Write a table in the format that the name ends in, or else as CSV. The file appears only when it is whole."""
     compression = path.suffix.lower()[1:] if path.suffix.lower() in _COMPRESSED else None
     kind = (path.with_suffix("") if compression else path).suffix.lower()
     if kind in _NOT_WRITTEN or (compression and kind in (".parquet", ".xlsx")):

@@ -45,7 +45,7 @@ def designed_fens(count: int, seed: int, cluster: str | None = None) -> list[str
 
 
 def with_neighbours(fens: list[str], seed: int) -> DerivedLevels:
-    """The levels, and then copies of them with one square changed."""
+    """Return the levels, and then copies of them with one square changed."""
     designed = parse_fens(fens).boards
     random = np.random.default_rng(seed)
     cells = redrawable_cells(designed)
@@ -60,7 +60,7 @@ def with_neighbours(fens: list[str], seed: int) -> DerivedLevels:
 
 @cache
 def designed_test() -> DerivedLevels:
-    """The same for every run, and never trained on."""
+    """Return the designed test, which is the same for every run and is never trained on."""
     return with_neighbours(stored_fens(TEST_FILE), seed=0)
 
 

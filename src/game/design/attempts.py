@@ -64,7 +64,7 @@ def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None
 
 
 def finished(boards: Boards, brief: Brief, threads: int | None = None) -> Iterator[Design | None]:
-    """Each solvable board as a design. None for any other, and where the search for the fewest moves gave up."""
+    """Yield each solvable board as a design. None for any other, and where the search for the fewest moves gave up."""
     measures = measure(boards, brief.looser_goal.states, threads)
     solutions = solve_boards(boards, threads, shortest=True)
     for fen, solution, bits, careful_bits, ways, _ in zip(to_fens(boards), solutions, *measures, strict=True):
@@ -72,7 +72,7 @@ def finished(boards: Boards, brief: Brief, threads: int | None = None) -> Iterat
 
 
 def described(board: Board, brief: Brief) -> str:
-    """A sentence on the level that came nearest to a brief."""
+    """Return a sentence on the level that came nearest to a brief."""
     (design,) = finished(board[np.newaxis], brief)
     pieces = is_black(board).sum()
     if not pieces:

@@ -91,7 +91,7 @@ class Brief:
 
     @property
     def goal(self) -> Goal:
-        """With every default filled in."""
+        """Return the search's goal, with every default filled in."""
         pieces = self.pieces or (min(math.ceil(self._size / 4), _MOST_PIECES // 2 + 1), _MOST_PIECES)
         obstacles = self.obstacles or [int(share * self._size) for share in _OBSTACLE_SHARES]
         kinds = self.kind_codes
@@ -111,7 +111,7 @@ class Brief:
 
     @property
     def looser_goal(self) -> Goal:
-        """For a brief that only wide-open levels can meet: it allows far more states, and solutions if it may."""
+        """Return a goal for wide-open levels: it allows far more states, and more solutions if it may."""
         goal = self.goal
         return goal._replace(most_solutions=1.0 if self.unique else math.inf, states=50 * goal.states)
 

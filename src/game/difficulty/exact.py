@@ -52,7 +52,7 @@ class Tally(NamedTuple):
 
 
 def new_tally(states: int) -> Tally:
-    """One with room for that many states."""
+    """Make a tally with room for that many states."""
     if not 0 <= states <= MOST_STATES:
         raise ConfigError(f"exact measures take a budget of 0 to {MOST_STATES:,} states, not {states:,}")
     slots = 1 << (3 * states // 2 + 1).bit_length()
@@ -91,7 +91,7 @@ def _measure_levels(boards: Boards, states: int, tally: Tally, values: NDArray[n
 
 @helper
 def bits_of(chance: float) -> float:
-    """For a chance above 0."""
+    """Convert a chance above 0 to bits."""
     return abs(math.log2(chance))
 
 

@@ -22,7 +22,7 @@ class Rating(NamedTuple):
 
 
 def rate(boards: Boards, solutions: Solutions, states: int = EXACT_STATES, threads: int | None = None) -> list[Rating]:
-    """`solutions` is what `solve_boards` returned for the boards. `states` is the exact measures' budget for each."""
+    """Rate each board, given what `solve_boards` returned for them. `states` is the exact measures' budget for each."""
     ratings = [Rating()] * len(boards)
     solvable = np.flatnonzero(solutions.solvable)
     measures = measure(boards[solvable], states, threads)

@@ -22,26 +22,26 @@ ONE = np.uint64(1)
 
 @helper
 def bit(square: Square) -> Bitboard:
-    """The set that holds only this square."""
+    """Return the set that holds only this square."""
     return ONE << np.uint64(square)
 
 
 @helper
 def first(squares: Bitboard) -> Square:
-    """The lowest square of a set that is not empty."""
+    """Return the lowest square of a set that is not empty."""
     return count(~squares & (squares - ONE))
 
 
 @helper
 def any_of(squares: Bitboard, random: np.uint64) -> Square:
-    """The first at or after a random square, of a set that is not empty. It is quick, but not an even choice."""
+    """Return the first square of a set at or after a random one. It is quick, and not uniform."""
     later = squares & (~NOTHING << (random & np.uint64(63)))
     return first(later if later else squares)
 
 
 @helper
 def scramble(word: np.uint64) -> np.uint64:
-    """SplitMix64. Serves as a hash and, applied to its own output, as a stream of random words."""
+    """Apply SplitMix64, which is a hash and, on its own output, a stream of random words."""
     word += np.uint64(0x9E3779B97F4A7C15)
     word = (word ^ (word >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> 27)) * np.uint64(0x94D049BB133111EB)
@@ -50,17 +50,17 @@ def scramble(word: np.uint64) -> np.uint64:
 
 @helper
 def fraction(word: np.uint64) -> float:
-    """A random word as a number in [0, 1)."""
+    """Return a random word as a number in [0, 1)."""
     return float(word >> 11) / 2.0**53
 
 
 def count(squares: Bitboard) -> int:
-    """How many squares a set holds."""
+    """Return how many squares a set holds."""
     return int(squares).bit_count()
 
 
 def each(squares: Bitboard) -> Iterator[Square]:
-    """The squares of a set, lowest first."""
+    """Yield the squares of a set, lowest first."""
     left = int(squares)
     while left:
         yield (left & -left).bit_length() - 1

@@ -27,7 +27,7 @@ class Matching(NamedTuple):
 
 
 def new_matching() -> Matching:
-    """A blank one, which may be reused from level to level."""
+    """Return blank working memory, which may be reused from level to level."""
     return Matching(*np.zeros((3, 64), np.uint8))
 
 
@@ -57,7 +57,7 @@ def _link_kind(kind: Kind, captors: Bitboard, black: Bitboard, passable: Bitboar
 
 @helper
 def descendants(edges: Edges, origins: Bitboard, within: Bitboard) -> Bitboard:
-    """The pieces of `within` that a path of one edge or more leads to."""
+    """Return the pieces of `within` that a path of one edge or more leads to."""
     reached = NOTHING
     while origins and reached != within:
         found = NOTHING
@@ -70,7 +70,7 @@ def descendants(edges: Edges, origins: Bitboard, within: Bitboard) -> Bitboard:
 
 @helper
 def ancestors(edges: Edges, targets: Bitboard, within: Bitboard) -> Bitboard:
-    """`targets`, and the pieces of `within` that have a path to one of them."""
+    """Return `targets`, and the pieces of `within` that have a path to one of them."""
     while True:
         known = targets
         for square in each(within & ~targets):

@@ -37,7 +37,7 @@ def kernel(function: F) -> F:
 
 
 def direct(compiled: F, *examples: Any) -> F:
-    """A kernel for arguments of exactly the examples' types. It skips numba's slow look at them."""
+    """Return a kernel for arguments of exactly the examples' types. It skips numba's slow look at them."""
     if numba.config.DISABLE_JIT:
         return compiled
     dispatcher: Any = compiled

@@ -29,7 +29,7 @@ class Scratch(NamedTuple):
 
 
 def new_scratch() -> Scratch:
-    """One serves any number of levels, on one thread."""
+    """Make working arrays, which serve any number of levels on one thread."""
     return Scratch(new_matching(), np.zeros(64, np.uint64), np.zeros(64, np.uint64))
 
 

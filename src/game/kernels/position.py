@@ -30,7 +30,7 @@ class Position(NamedTuple):
 
 @helper
 def holding(board: Board, lowest: int, past: int) -> Bitboard:
-    """The squares whose cell code is in range(lowest, past)."""
+    """Return the squares whose cell code is in range(lowest, past)."""
     squares = NOTHING
     for square in range(64):
         squares |= np.uint64(lowest <= board[square] < past) << np.uint64(square)
@@ -65,7 +65,7 @@ def _pieces(planes: tuple[Bitboard, ...], kind: Kind) -> Bitboard:
 
 @helper
 def position_of(board: Board) -> Position:
-    """The bitboards of a board of 64 cell codes."""
+    """Return the bitboards of a board of 64 cell codes."""
     planes = (_plane(board, 0), _plane(board, 1), _plane(board, 2), _plane(board, 3))
     return Position(
         _pieces(planes, PAWN),
@@ -89,19 +89,19 @@ def pack(position: Position, words: Words) -> None:
 
 @helper
 def unpack(words: Words, floor: Bitboard) -> Position:
-    """The position that `pack` stored, with its level's floor."""
+    """Return the position that `pack` stored, with its level's floor."""
     return Position(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7], floor)
 
 
 @helper
 def vacant(position: Position) -> Bitboard:
-    """The floor squares with no piece on them."""
+    """Return the floor squares with no piece on them."""
     return position.floor & ~(position.white | position.black)
 
 
 @helper
 def kind_at(position: Position, square: Square) -> Kind:
-    """The square must hold a piece: an empty one reads as a pawn."""
+    """Return the kind of piece on a square. An empty one reads as a pawn."""
     here = bit(square)
     return (
         KNIGHT * bool(position.knights & here)
@@ -119,7 +119,7 @@ def _carried(pieces: Bitboard, origin: Bitboard, landing: Bitboard) -> Bitboard:
 
 @helper
 def play(position: Position, origin: Square, target: Square) -> Position:
-    """The position after the white piece on `origin` goes to `target`."""
+    """Return the position after the white piece on `origin` goes to `target`."""
     start = bit(origin)
     end = bit(target)
     landing = end & vacant(position)  # after a capture, the square keeps the kind that it had
@@ -138,7 +138,7 @@ def play(position: Position, origin: Square, target: Square) -> Position:
 
 @helper
 def fingerprint(position: Position) -> np.uint64:
-    """A hash that tells apart the positions of one level."""
+    """Return a hash that tells apart the positions of one level."""
     word = scramble(scramble(position.black) ^ position.white)
     word = scramble(word ^ (position.knights | position.rooks | position.kings))
     word = scramble(word ^ (position.bishops | position.rooks))
@@ -147,7 +147,7 @@ def fingerprint(position: Position) -> np.uint64:
 
 @helper
 def strikes(kind: Kind, squares: Bitboard) -> Bitboard:
-    """Where a piece on any of `squares` could capture with a single step or jump."""
+    """Return where a piece on any of `squares` could capture with a single step or jump."""
     beside = (squares << 1) & NOT_A | (squares >> 1) & NOT_H
     if kind == PAWN:
         return beside << 8
@@ -163,13 +163,13 @@ def strikes(kind: Kind, squares: Bitboard) -> Bitboard:
 
 @helper
 def steps(kind: Kind, squares: Bitboard) -> Bitboard:
-    """Where a piece on any of `squares` could go with a single step or jump that captures nothing."""
+    """Return where a piece on any of `squares` could go with a single step or jump that captures nothing."""
     return squares << 8 if kind == PAWN else strikes(kind, squares)
 
 
 @helper
 def boxed_in(position: Position, pieces: Bitboard) -> Bitboard:
-    """Those of `pieces` whose every step or jump hits a wall or the edge. Other pieces don't count."""
+    """Return those of `pieces` whose every step or jump hits a wall or the edge. Other pieces don't count."""
     boxed = NOTHING
     for square in each(pieces):
         kind = kind_at(position, square)
@@ -180,7 +180,7 @@ def boxed_in(position: Position, pieces: Bitboard) -> Bitboard:
 
 @helper
 def roam(kind: Kind, origins: Bitboard, passable: Bitboard) -> Bitboard:
-    """Where any number of quiet moves lead. A slide is a run of steps, so steps are enough."""
+    """Return where any number of quiet moves lead. A slide is a run of steps, so steps are enough."""
     while True:
         grown = origins | steps(kind, origins) & passable
         if grown == origins:
@@ -190,7 +190,7 @@ def roam(kind: Kind, origins: Bitboard, passable: Bitboard) -> Bitboard:
 
 @helper
 def in_reach(position: Position, square: Square, passable: Bitboard) -> Bitboard:
-    """Where the piece on `square` could capture after any number of quiet moves."""
+    """Return where the piece on `square` could capture after any number of quiet moves."""
     kind = kind_at(position, square)
     return strikes(kind, roam(kind, bit(square), passable))
 
@@ -210,7 +210,7 @@ def _slide(origins: Bitboard, empty: Bitboard, shift: int, rising: Bitboard, fal
 
 @helper
 def attacks(kind: Kind, origins: Bitboard, empty: Bitboard) -> Bitboard:
-    """Where a piece on any of `origins` could capture in one chess move."""
+    """Return where a piece on any of `origins` could capture in one chess move."""
     if not BISHOP <= kind <= QUEEN:
         return strikes(kind, origins)
     reached = NOTHING
@@ -223,5 +223,5 @@ def attacks(kind: Kind, origins: Bitboard, empty: Bitboard) -> Bitboard:
 
 @helper
 def quiet_moves(kind: Kind, origins: Bitboard, empty: Bitboard) -> Bitboard:
-    """Where a piece on any of `origins` could go in one chess move that captures nothing."""
+    """Return where a piece on any of `origins` could go in one chess move that captures nothing."""
     return (steps(kind, origins) if kind == PAWN else attacks(kind, origins, empty)) & empty

@@ -89,7 +89,7 @@ def _window(board: Board) -> tuple[int, int, int]:
 
 
 def board_picture(board: Board, moves: Sequence[str] = (), caption: Sequence[str] = ()) -> Picture:
-    """With moves, lines show the route and numbers the order of captures. The caption's lines go underneath."""
+    """Draw a board above its caption. With moves, lines show the route and numbers the order of captures."""
     left, top, size = _window(board)
     width = max(size, 640) if caption else size  # room for the text under a quad
     items = [item.moved((width - size) / 2 - left, -top) for item in _scene(board, moves)]
@@ -99,11 +99,11 @@ def board_picture(board: Board, moves: Sequence[str] = (), caption: Sequence[str
 
 
 def board_svg(board: Board, moves: Sequence[str] = ()) -> str:
-    """`board_picture`, as SVG."""
+    """Draw a board as SVG."""
     return board_picture(board, moves).svg()
 
 
 def piece_sprites() -> str:
-    """The silhouettes as SVG shapes named P, N, B, R, Q and K, for a page to colour."""
+    """Return the silhouettes as SVG shapes named P, N, B, R, Q and K, for a page to colour."""
     shapes = (f'<polygon id="{letter}" points="{svg_points(points)}"/>' for letter, points in SILHOUETTES.items())
     return f'<svg xmlns="http://www.w3.org/2000/svg"><defs>{"".join(shapes)}</defs></svg>'

@@ -21,7 +21,7 @@ class Polygon(NamedTuple):
     width: float = 3
 
     def moved(self, right: float, down: float) -> "Polygon":
-        """A copy in another place."""
+        """Return a copy in another place."""
         return self._replace(points=[(x + right, y + down) for x, y in self.points])
 
 
@@ -35,7 +35,7 @@ class Label(NamedTuple):
     size: int = 24
 
     def moved(self, right: float, down: float) -> "Label":
-        """A copy in another place."""
+        """Return a copy in another place."""
         return self._replace(x=self.x + right, y=self.y + down)
 
 
@@ -48,7 +48,7 @@ class Picture(NamedTuple):
     background: str
 
     def svg(self) -> str:
-        """As text, which a page can hold inline."""
+        """Return it as SVG text, which a page can hold inline."""
         opening = (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width} {self.height}" '
             'stroke-linejoin="round" font-family="sans-serif" text-anchor="middle">'
@@ -57,7 +57,7 @@ class Picture(NamedTuple):
         return "\n".join([opening, background, *map(_svg_element, self.items), "</svg>\n"])
 
     def png(self) -> bytes:
-        """Drawn with matplotlib."""
+        """Return it as a PNG, drawn with matplotlib."""
         from matplotlib import patches
         from matplotlib.figure import Figure
 
@@ -77,7 +77,7 @@ class Picture(NamedTuple):
 
 
 def tiled(pictures: Sequence[Picture]) -> Picture:
-    """In rows, on a sheet that is about half as wide again as it is high."""
+    """Lay pictures out in rows, on a sheet that is about half as wide again as it is high."""
     columns = min(math.ceil(math.sqrt(1.5 * len(pictures))), len(pictures))
     rows = math.ceil(len(pictures) / columns)
     across = max(picture.width for picture in pictures) + _GAP
@@ -91,7 +91,7 @@ def tiled(pictures: Sequence[Picture]) -> Picture:
 
 
 def svg_points(points: Points) -> str:
-    """The value of a polygon's `points` attribute."""
+    """Return the value of a polygon's `points` attribute."""
     return " ".join(f"{x:g},{y:g}" for x, y in points)
 
 

@@ -78,7 +78,7 @@ class Solutions(Sequence[Solution]):
 
     @property
     def statuses(self) -> list[Status]:
-        """Each level's."""
+        """The status of each level."""
         statuses: list[Status] = _STATUSES[self.outcomes.verdicts].tolist()
         return statuses
 
@@ -92,7 +92,7 @@ class Solutions(Sequence[Solution]):
         return list(map(getitem, repeat(text), map(slice, begins.tolist(), ends.tolist())))
 
     def of(self, rows: NDArray[np.intp]) -> "Solutions":
-        """The results for some of the levels."""
+        """Return the results for some of the levels."""
         verdicts, starts, lengths, moves = self.outcomes
         return Solutions(Outcomes(verdicts[rows], starts[rows], lengths[rows], moves))
 
@@ -169,7 +169,7 @@ def solve_many(
 def solve_boards(
     boards: Boards, threads: int | None = None, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET
 ) -> Solutions:
-    """As `solve_many`, for [n, 64] boards. A malformed one raises `LevelError`."""
+    """Do what `solve_many` does, for [n, 64] boards. A malformed one raises `LevelError`."""
 
     def solve_chunk(rows: slice) -> Outcomes:
         return solve_batch(checked(boards[rows]), shortest, budget.states, budget.stored_states, budget.second_look)
@@ -179,7 +179,7 @@ def solve_boards(
 
 
 def solve_generated(board: Board, budget: Budget = DEFAULT_BUDGET) -> Solutions:
-    """As `solve_boards`, for one board that needs no checking."""
+    """Solve one board that needs no checking."""
     found = lone_solver().solve_board(board, budget.states)
     return (
         solve_boards(board[np.newaxis], threads=1, budget=budget) if found.verdicts[0] == INVALID else Solutions(found)
@@ -187,7 +187,7 @@ def solve_generated(board: Board, budget: Budget = DEFAULT_BUDGET) -> Solutions:
 
 
 def quickest_known(board: Board, budget: Budget = DEFAULT_BUDGET) -> Solution:
-    """A solution with the fewest moves, or any solution if the budget doesn't stretch to that."""
+    """Return a solution with the fewest moves, or any solution if the budget doesn't stretch to that."""
     shortest = solve_boards(board[np.newaxis], shortest=True, budget=budget)[0]
     return solve_boards(board[np.newaxis], budget=budget)[0] if shortest.status == Status.UNKNOWN else shortest
 

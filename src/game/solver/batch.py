@@ -29,7 +29,7 @@ class Outcomes(NamedTuple):
 
 
 def solve_batch(boards: Boards, shortest: bool, max_states: int, stored_states: int, second_look: bool) -> Outcomes:
-    """On the calling thread. `max_states` limits the lone-piece search, and `stored_states` the best-first one."""
+    """Solve on this thread. `max_states` limits the lone-piece search, and `stored_states` the best-first one."""
     rows = len(boards)
     # Room for the worst case. Only the pages that get written take memory.
     room = np.empty(rows * MAX_MOVES + 64, np.uint16)

@@ -12,7 +12,7 @@ _DIVES = 3
 
 
 def solvable_and_decided(boards: Boards, budget: Budget, threads: int | None = None) -> tuple[Flags, Flags]:
-    """What `solve_boards` says of generated boards, sooner."""
+    """Return what `solve_boards` says of generated boards, sooner."""
     solvable = np.zeros(len(boards), np.bool_)
     if budget.states >= DEFAULT_BUDGET.states:  # luck would decide levels that a smaller budget leaves unknown
         _dive_for_wins(boards, solvable)

@@ -35,13 +35,13 @@ class PairingSearch(NamedTuple):
 
 
 def new_pairing_search() -> PairingSearch:
-    """Its size is fixed, whatever the budget."""
+    """Make a search, whose size is fixed whatever the budget."""
     return PairingSearch(np.zeros(64, np.uint64), np.zeros((65, 64), np.uint64), np.zeros(64, np.int64), new_scratch())
 
 
 @helper
 def solve_by_pairing(real: Position, max_steps: int, search: PairingSearch, plan: Moves) -> tuple[int, int]:
-    """The verdict, and the length of the plan, last step first. It starts afresh with a growing allowance."""
+    """Return the verdict, and the length of the plan, last step first. It starts afresh with a growing allowance."""
     level = Position(*real[:8], real.floor & ~_never_vacated(real))
     link_relaxed(level, search.first_graph)
     _drop_losing_captures(level, max_steps, search)

@@ -18,7 +18,7 @@ MAX_MOVES = 2048  # a lone piece never needs more: at most 1 + 2 + ... + 63
 
 @helper
 def ends_of(move: np.uint16) -> tuple[Square, Square]:
-    """A move's origin and target."""
+    """Return a move's origin and target."""
     return divmod(int(np.int64(move)), 64)
 
 

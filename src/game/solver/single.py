@@ -28,7 +28,7 @@ class LoneSolver:
         self._solve = direct(solve_lone_pieces, self._boards, 0, 0, *self._scratch)
 
     def solve_text(self, fen: str, states: int) -> tuple[int, list[int]]:
-        """The verdict, and the moves' codes."""
+        """Return the verdict, and the moves' codes."""
         text = np.frombuffer(fen.encode("ascii", "replace"), np.uint8)
         self._length[0] = len(text)
         self._boards.fill(0)
@@ -39,7 +39,7 @@ class LoneSolver:
         return self._found.verdicts.item(), moves.tolist()
 
     def solve_board(self, board: Board, states: int) -> Outcomes:
-        """For a board that is known to be well-formed."""
+        """Solve a board that is known to be well-formed."""
         self._boards[0] = board
         moves = self._search(states)
         return Outcomes(self._found.verdicts.copy(), np.array([0]), np.array([len(moves)]), moves.copy())
@@ -54,7 +54,7 @@ _PER_THREAD = threading.local()
 
 
 def lone_solver() -> LoneSolver:
-    """This thread's."""
+    """Return this thread's solver of single levels."""
     if not hasattr(_PER_THREAD, "solver"):
         _PER_THREAD.solver = LoneSolver()
     solver: LoneSolver = _PER_THREAD.solver

@@ -36,7 +36,7 @@ class SoloSearch(NamedTuple):
 
 
 def new_solo_search() -> SoloSearch:
-    """Its size is fixed, whatever the budget."""
+    """Make a search, whose size is fixed whatever the budget."""
     return SoloSearch(
         np.zeros(64, np.int64),
         np.zeros(64, np.uint64),
@@ -50,7 +50,7 @@ def new_solo_search() -> SoloSearch:
 
 @helper
 def solve_solo(level: Position, number: int, max_states: int, search: SoloSearch) -> tuple[int, int]:
-    """The verdict and the states spent. `number` must differ between levels that share `search`."""
+    """Return the verdict and the states spent. `number` must differ between levels that share `search`."""
     root = search.edges[0]
     link_relaxed(level, root)
     search.order[0] = first(level.white)

@@ -18,7 +18,7 @@ class Workspace:
         self._numbered = 0
 
     def first_number(self, levels: int) -> int:
-        """Of a run of that many numbers that no level has had."""
+        """Reserve that many numbers that no level has had, and return the first."""
         self._numbered += levels
         return self._numbered - levels + 1
 
@@ -32,5 +32,5 @@ _PER_THREAD = _PerThread()
 
 
 def workspace() -> Workspace:
-    """This thread's."""
+    """Return this thread's working memory."""
     return _PER_THREAD.workspace

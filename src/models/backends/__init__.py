@@ -1,1 +1,1 @@
-"""The details of fitting and exporting with torch and XGBoost."""
+"""The details of fitting and exporting with torch."""

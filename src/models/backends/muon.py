@@ -21,7 +21,7 @@ class Muon(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        """Every matrix must have a gradient. `closure` is ignored."""
+        """Update the matrices, which must all have a gradient. `closure` is ignored."""
         (group,) = self.param_groups
         for weight in group["params"]:
             momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))

@@ -11,7 +11,7 @@ from torch import nn
 def network_to_onnx(
     network: nn.Module, example: tuple[torch.Tensor, ...], free_axes: Mapping[str, tuple[int, ...]]
 ) -> bytes:
-    """The graph outputs a chance. `free_axes` names the inputs, each with the axes whose size varies."""
+    """Export a network as a graph that outputs a chance. `free_axes` has each input's axes of varying size."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     shapes = tuple(dict.fromkeys(axes, torch.export.Dim.DYNAMIC) for axes in free_axes.values())
     with warnings.catch_warnings(action="ignore"):  # the exporter warns about torch's own internals

@@ -41,13 +41,13 @@ Plugins.instance().register(_OwnConf)
 
 
 def load_config(*overrides: str) -> Any:
-    """The checked config that `python -m train` would get from these arguments."""
+    """Return the checked config that `python -m train` would get from these arguments."""
     with explained_config_errors(overrides):
         return resolved(compose(overrides), overrides)
 
 
 def compose(overrides: Sequence[str] = ()) -> DictConfig:
-    """The config before it is checked. A Hydra program that calls this keeps its own Hydra."""
+    """Return the config before it is checked. A Hydra program that calls this keeps its own Hydra."""
     callers = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
@@ -91,17 +91,17 @@ def _checked_as(schema: type[RunSettings], values: dict[str, Any], typed: list[s
 
 
 def key_of(override: str) -> str:
-    """Such as "data.path", for "++data.path=x"."""
+    """Return an override's key, such as "data.path" for "++data.path=x"."""
     return override.partition("=")[0].lstrip("+~")
 
 
 def quoted(text: str) -> str:
-    """So that Hydra takes it as it stands."""
+    """Quote a text, so that Hydra takes it as it stands."""
     return QuotedString(text, Quote.single).with_quotes()
 
 
 def as_typed(argument: str, sweep: bool = False) -> str:
-    """Quotes a user's text. Hydra would refuse `levels (1).csv`, and read `2024_01` as a number."""
+    """Quote a user's text. Hydra would refuse `levels (1).csv`, and read `2024_01` as a number."""
     key, _, value = argument.partition("=")
     is_in_hydras_syntax = value == "null" or value.startswith(("'", '"', "choice(")) or "\\ " in value
     if is_in_hydras_syntax or not key_of(argument).startswith((*_TEXT_KEYS, *plugins("text_keys"))) or not value:

@@ -98,7 +98,7 @@ class Solver(Section):
 
     @property
     def budget(self) -> Budget:
-        """For each level's search."""
+        """The budget for each level's search."""
         return Budget(self.states, self.memory_mb)
 
 
@@ -112,7 +112,7 @@ class Split(Section):
 
     @property
     def test_share(self) -> float:
-        """One fold, if there are folds."""
+        """The share of the levels that are for testing, which is one fold if there are folds."""
         return 1 / self.folds if self.folds else self.test
 
     @model_validator(mode="after")
@@ -181,7 +181,7 @@ class Member(BaseModel):
         return {TARGET: self.target, **(self.model_extra or {})}
 
     def build(self, **overrides: Any) -> Any:
-        """A new, untrained model."""
+        """Return a new, untrained model."""
         return build(self.spec, **overrides)
 
     @model_validator(mode="after")
@@ -209,7 +209,7 @@ class TimeBudget(Section):
 
     @property
     def network_minutes(self) -> float:
-        """For all the networks together."""
+        """The minutes for all the networks together."""
         return self.minutes * self.network_share if self.minutes else math.inf
 
 
@@ -258,7 +258,7 @@ class RunSettings(Section):
 
     @classmethod
     def has_key(cls, key: str) -> bool:
-        """Whether a dotted key is one of this schema's."""
+        """Return whether a dotted key is one of this schema's."""
         section, _, rest = key.partition(".")
         if section in _NARROWED_SECTIONS and rest:
             return rest in get_type_hints(cls)[section].model_fields
@@ -266,7 +266,7 @@ class RunSettings(Section):
 
     @classmethod
     def own_keys(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """Less the keys that this schema doesn't have."""
+        """Return the values, less the keys that this schema doesn't have."""
         own = {key: value for key, value in values.items() if cls.has_key(key)}
         for section in own.keys() & _NARROWED_SECTIONS:
             own[section] = {key: value for key, value in own[section].items() if cls.has_key(f"{section}.{key}")}
@@ -347,7 +347,7 @@ def decides_the_result(key: str) -> bool:
 
 
 def flat(tree: Any, prefix: str = "") -> dict[str, Any]:
-    """Nested keys, joined by dots."""
+    """Flatten nested keys by joining them with dots."""
     leaves: dict[str, Any] = {}
     for key, value in tree.items():
         leaves |= flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
@@ -355,7 +355,7 @@ def flat(tree: Any, prefix: str = "") -> dict[str, Any]:
 
 
 def check_config(values: Any, schema: type[S]) -> S:
-    """Raises `ConfigError`, with a line for each fault."""
+    """Check values against a schema, or raise `ConfigError` with a line for each fault."""
     try:
         return schema.model_validate(values)
     except ValidationError as error:

@@ -14,7 +14,7 @@ TARGET = "_target_"
 
 
 def build(spec: dict[str, Any], **overrides: Any) -> Any:
-    """A dataclass has its keys checked against its fields. Anything else must be a scikit-learn classifier."""
+    """Build a dataclass, with its keys checked against its fields, or else a scikit-learn classifier."""
     target = _resolve(spec[TARGET])
     if not dataclasses.is_dataclass(target):
         return _classifier(spec, overrides)
@@ -34,7 +34,7 @@ def targets_in(spec: Any) -> Iterator[tuple[str, str]]:
 
 
 def refuse_unknown(keys: Iterable[str], known: Iterable[str]) -> None:
-    """Raises `ValueError`, with a hint."""
+    """Raise `ValueError`, with a hint, for a key that is not known."""
     known = list(known)
     for key in keys:
         if key not in known:

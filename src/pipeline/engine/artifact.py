@@ -25,7 +25,7 @@ class Artifact:
     patterns: tuple[str, ...] = ()
 
     def contents(self, root: Path) -> list[Path]:
-        """The files that are there now."""
+        """Return the files that are there now."""
         path = root / self.name
         matches = [match for pattern in self.patterns for match in path.glob(pattern)]
         return sorted(filter(Path.is_file, matches if self.patterns else [path]))
@@ -40,7 +40,7 @@ class TypedArtifact(Artifact, Generic[T]):
 
 
 def json_artifact(name: str, kind: type[T]) -> TypedArtifact[T]:
-    """Held as JSON, and checked against `kind` when it is read."""
+    """Declare an artifact that is held as JSON, and checked against `kind` when it is read."""
     adapter = TypeAdapter(kind)
     return TypedArtifact(
         name,
@@ -50,7 +50,7 @@ def json_artifact(name: str, kind: type[T]) -> TypedArtifact[T]:
 
 
 def arrays_artifact(name: str, kind: Callable[..., T]) -> TypedArtifact[T]:
-    """A dataclass or a named tuple whose fields are arrays."""
+    """Declare an artifact that holds a dataclass or a named tuple of arrays."""
 
     def save(value: Any, path: Path) -> None:
         write_arrays(path, **(value._asdict() if hasattr(value, "_asdict") else vars(value)))
@@ -69,7 +69,7 @@ class Files:
         self._declared = {*inputs, *self._outputs}
 
     def path(self, artifact: Artifact) -> Path:
-        """Where a declared input or output is."""
+        """Return where a declared input or output is."""
         if artifact not in self._declared:
             raise ContractError(
                 f"the {self._stage} stage uses {artifact.name}, which is not among its inputs or outputs"
@@ -77,7 +77,7 @@ class Files:
         return self.root / artifact.name
 
     def read(self, artifact: TypedArtifact[T]) -> T:
-        """The value of a declared input."""
+        """Return the value of a declared input."""
         return artifact.load(self.path(artifact))
 
     def write(self, artifact: TypedArtifact[T], value: T) -> None:

@@ -1,7 +1,8 @@
-"""The part of a cache key that stands for code: our package, the user's own files, and the installed libraries."""
+"""Which code a run came from: its version for reports, and its digest for cache keys."""
 
 import glob
 import os
+import subprocess
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,10 +10,24 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
-from ... import IMPORTED_AT
+from ... import IMPORTED_AT, __version__
 from ...runtime.files import digest
 from ...runtime.source_code import files_digest, is_installed, reachable_files, source_file
-from .provenance import PACKAGE_FOLDER
+
+PACKAGE_FOLDER = Path(__file__).parents[2]
+
+
+@cache
+def code_version() -> str:
+    """Return the package's version, and its commit when it runs from a checkout."""
+    if PACKAGE_FOLDER.name != "src":  # installed, so any repository around it is someone else's
+        return __version__
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=12"]
+    try:
+        commit = subprocess.run(command, cwd=PACKAGE_FOLDER, capture_output=True, text=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return __version__
+    return f"{__version__}+{commit.strip()}"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Literal
+from pkgutil import resolve_name
+from typing import Any, Literal, NamedTuple
 
 from pydantic_core import to_jsonable_python
 
@@ -61,7 +62,7 @@ class Stage:
             cache.keep(work, messages)
 
     def setting_values(self, config: RunSettings) -> dict[str, Any]:
-        """The declared settings, as JSON. A level file stands for its name and content, wherever it is."""
+        """Return the declared settings, as JSON. A level file stands for its name and content, wherever it is."""
         keys = type(config).model_fields if self.settings == "all" else self.settings
         values = {key: to_jsonable_python(attrgetter(key)(config)) for key in keys}
         if values.get("data.path"):
@@ -111,7 +112,7 @@ def named_modules(config: RunSettings) -> list[str]:
 
 
 def feature_identity(name: str) -> str:
-    """A user's set may be made anew under one name, as in a loop, so it is also known by what it computes."""
+    """Identify a feature set. A user's may be made anew under one name, so what it computes counts too."""
     features = find_features(name)
     if not features.source:
         return name
@@ -120,7 +121,7 @@ def feature_identity(name: str) -> str:
 
 
 def file_identity(path: Path) -> list[str]:
-    """The name and the content of a file or a folder."""
+    """Return the name and the content of a file or a folder."""
     if path.is_dir():
         return [path.name, content_digest(path, [Artifact(".", ("**/*",))])]
     # A pipe can be read only once, and a missing file is for the stage to report.
@@ -143,3 +144,25 @@ class _Declared:
         if any(other.startswith(f"{key}.") for other in declared):
             return _Declared(self._stage, getattr(self._section, name), f"{key}.")
         raise ContractError(f"the {self._stage.name} stage uses the setting {key}, which it does not declare")
+
+
+class Plan(NamedTuple):
+    """Everything is named as module:function, so that a process imports only what it runs."""
+
+    role: str  # the tag that marks its runs in MLflow
+    steps: tuple[str, ...]
+    summary: str  # turns the report into the lines that the run prints
+
+    @property
+    def names(self) -> list[str]:
+        """The names of its stages, in order."""
+        return [step.partition(":")[2] for step in self.steps]
+
+    def stage(self, name: str) -> Stage:
+        """Import the stage of this name."""
+        found: Stage = resolve_name(self.steps[self.names.index(name)])
+        return found
+
+    def stages(self) -> list[Stage]:
+        """Import all its stages."""
+        return [self.stage(name) for name in self.names]

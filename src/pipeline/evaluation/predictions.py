@@ -20,7 +20,7 @@ from .scored import Scored
 def save_predictions(
     path: Path, held_out: dict[str, Scored], members: Sequence[str], voting: Voting, calibration: Calibration
 ) -> None:
-    """One row for each level of the `held_out` splits, in the arrays that `select_predictions` takes."""
+    """Write a row for each level of the `held_out` splits, in the arrays that `select_predictions` takes."""
     parts = [
         {
             "is_test": np.full(len(scored.labels), name == "test"),
@@ -41,7 +41,7 @@ def save_predictions(
 
 
 def predictions_from_scores(path: Path, thresholds: dict[str, float]) -> dict[str, NDArray[Any]]:
-    """The same arrays, for a run that logged only its scores.csv. `thresholds` is by member."""
+    """Return the same arrays, for a run that logged only its scores.csv. `thresholds` is by member."""
     table = pd.read_csv(path)
     scores = table.iloc[:, -len(thresholds) :].to_numpy()
     return {

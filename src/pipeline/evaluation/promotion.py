@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Self
 
 from ...bundle.manifest import Manifest
-from ...bundle.predictor import Bundle
+from ...bundle.predictor import Bundle, Judgement
 from ...data.levels import Levels
 from ...ensemble.estimates import Estimate, Predictions, is_near_chance, paired_difference
 from ...ensemble.metrics import is_clearly_over, is_far_worse, rates
@@ -28,6 +28,7 @@ class ScoredBundle:
     whole: Predictions  # the same, with the pre-filter's rejections ranked last
     members: dict[str, Predictions]
     prefilter: dict[str, Any]  # its rates alone
+    judgement: Judgement
 
     @classmethod
     def of(cls, bundle: Bundle, levels: Levels) -> Self:
@@ -46,6 +47,7 @@ class ScoredBundle:
             whole=predictions(ruled_out(score, rejected), judgement.decision.accepted),
             members=members,
             prefilter=rates(~rejected, levels.labels),
+            judgement=judgement,
         )
 
     @property
@@ -56,7 +58,7 @@ class ScoredBundle:
 
 
 def paired_differences(candidate: ScoredBundle, holder: ScoredBundle | None = None) -> dict[str, Estimate]:
-    """The candidate less the holder. Neither measure depends on where a bundle has put its thresholds."""
+    """Return the candidate less the holder. Neither measure depends on where a bundle has put its thresholds."""
     if holder is None:
         return {}
     max_fpr = candidate.manifest.max_fpr
@@ -68,7 +70,7 @@ def paired_differences(candidate: ScoredBundle, holder: ScoredBundle | None = No
 
 
 def objections(candidate: ScoredBundle, holder: ScoredBundle | None = None) -> list[str]:
-    """Why the candidate should not take the alias; empty if it should."""
+    """Return why the candidate should not take the alias; empty if it should."""
     found = list(_faults(candidate))
     figures = candidate.figures
     # Only a stricter cap than the holder's is a reason to give up that much recall.

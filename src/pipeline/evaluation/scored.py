@@ -57,7 +57,7 @@ class Scored:
 
     @property
     def split(self) -> Self:
-        """Without the fresh levels."""
+        """The split's own levels, without the fresh ones."""
         return type(self)(*(getattr(self, field.name)[self.in_split] for field in fields(self)))
 
     @property
@@ -72,7 +72,7 @@ class Scored:
 
     @property
     def counts(self) -> dict[str, int]:
-        """For the report. Hard negatives are the unsolvable levels that the pre-filter passes."""
+        """The report's counts of these levels. Hard negatives are the unsolvable levels that the pre-filter passes."""
         return {
             "levels": len(self.labels),
             "fresh": int(np.count_nonzero(~self.in_split)),
@@ -81,7 +81,7 @@ class Scored:
         }
 
     def decision(self, voting: Voting) -> Decision:
-        """What this voting makes of the levels, behind the pre-filter."""
+        """Return what this voting makes of the levels, behind the pre-filter."""
         return voting.decide(self.scores, self.prefiltered)
 
     def predictions(self, scores: Scores, accepted: Flags) -> Predictions:
@@ -98,7 +98,7 @@ class Scored:
         return self.predictions(ruled_out(self.scores[:, member], self.prefiltered), approved)
 
     def for_tuning(self) -> Validation:
-        """All the levels, fresh ones too, with the weight that restores the split's balance of classes."""
+        """Return all the levels, fresh ones too, with the weight that restores the split's balance of classes."""
         return Validation(self.scores, self.prefiltered, self.labels, self.drift, self.solvable_weight)
 
 

@@ -8,8 +8,8 @@ from ...bundle.predictor import load_bundle
 from ...data.levels import Levels
 from ...ensemble.estimates import Predictions, paired_difference
 from ...ensemble.metrics import assess, is_clearly_over
-from ...game.symmetry import family_keys
 from ...runtime.progress import say
+from ..evaluation.promotion import ScoredBundle
 from .canvas import save
 from .score_plots import reliability
 
@@ -22,7 +22,7 @@ class _Result(NamedTuple):
 
 
 def assess_bundles(paths: Sequence[Path], levels: Levels, plot: Path, features: str | None) -> list[dict[str, Any]]:
-    """Each bundle's figures. Several also get their differences from the most skilful, and numbered plots."""
+    """Return each bundle's figures. Several also get their differences from the most skilful, and numbered plots."""
     if len(paths) == 1:
         return [_evaluate(paths[0], levels, plot, features).figures]
     results = [
@@ -36,10 +36,10 @@ def assess_bundles(paths: Sequence[Path], levels: Levels, plot: Path, features: 
 def _evaluate(path: Path, levels: Levels, plot: Path, features: str | None) -> _Result:
     bundle = load_bundle(path, features)
     manifest = bundle.manifest
-    judgement = bundle.judge(levels.boards)
+    scored = ScoredBundle.of(bundle, levels)
+    judgement = scored.judgement
     decision = judgement.decision
     figures = assess(decision.accepted, decision.score, judgement.proofs.rejected, levels.labels)
-    predictions = Predictions(family_keys(levels.boards), levels.labels, bundle.own_score(judgement), decision.accepted)
     unsupported = sum(map(bool, manifest.supported_levels.warnings(levels.boards)))
 
     if levels.digest() in (manifest.data_hash, manifest.training.get("labels", {}).get("given_hash")):
@@ -53,8 +53,8 @@ def _evaluate(path: Path, levels: Levels, plot: Path, features: str | None) -> _
     else:
         save(reliability(decision.score, levels.labels), plot)
     say(f"Wrote the reliability plot of {path} to {plot}")
-    added = {"own": predictions.score_figures(), "bundle": str(path)}
-    return _Result({"unsupported": unsupported} | figures | added, predictions)
+    added = {"own": scored.own.score_figures(), "bundle": str(path)}
+    return _Result({"unsupported": unsupported} | figures | added, scored.own)
 
 
 def _against(result: _Result, best: _Result) -> dict[str, Any]:

@@ -16,7 +16,7 @@ INK = "#1f2933"
 def canvas(
     title: str, panels: int = 1, columns: int = 1, size: tuple[float, float] = (6.4, 4.4)
 ) -> tuple[Figure, list[Any]]:
-    """`size` is that of one panel."""
+    """Make a figure and its panels, each of this `size`."""
     columns = min(columns, panels)
     rows = -(-panels // columns)
     figure = Figure(figsize=(size[0] * columns, size[1] * rows + 0.3), dpi=100, layout="constrained")
@@ -30,7 +30,7 @@ def canvas(
 
 
 def save(figure: Figure, path: Path) -> None:
-    """As a PNG, which appears whole or not at all."""
+    """Write a figure as a PNG, which appears whole or not at all."""
     with replacing(path) as partial:
         # `savefig` would draw it twice.
         FigureCanvasAgg(figure).print_png(partial)  # type: ignore[no-untyped-call]

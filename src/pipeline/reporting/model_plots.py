@@ -16,7 +16,7 @@ _MAIN_FEATURES = ("size", "obstacle_share", "start_piece", "black_queens", "end_
 
 
 def solvability_by_feature(levels: Levels) -> Figure:
-    """The solvable share at each value of the main features, on at most 200,000 levels."""
+    """Plot the solvable share at each value of the main features, on at most 200,000 levels."""
     title = "Solvable share of the training split, with 95% intervals"
     figure, panels = canvas(title, len(_MAIN_FEATURES), 3, (3.4, 2.4))
     features = feature_set("post")
@@ -39,7 +39,7 @@ def solvability_by_feature(levels: Levels) -> Figure:
 
 
 def importance(by_member: dict[str, dict[str, float]]) -> Figure:
-    """Each member's twelve most important features."""
+    """Plot each member's twelve most important features."""
     size = (6.4, 4.4) if len(by_member) == 1 else (4.4, 2.9)
     figure, panels = canvas("The most important features", len(by_member), 3, size)
     for axes, (member, weights) in zip(panels, by_member.items(), strict=True):
@@ -51,7 +51,7 @@ def importance(by_member: dict[str, dict[str, float]]) -> Figure:
 
 
 def losses(by_member: dict[str, list[dict[str, float]]]) -> Figure:
-    """Each member's training and validation loss, by epoch."""
+    """Plot each member's training and validation loss, by epoch."""
     figure, panels = canvas("Loss while training", len(by_member), 2)
     for axes, (member, epochs) in zip(panels, by_member.items(), strict=True):
         for split in ("train", "validation"):
@@ -63,7 +63,7 @@ def losses(by_member: dict[str, list[dict[str, float]]]) -> Figure:
 
 
 def tree(nodes: list[dict[str, Any]]) -> Figure:
-    """A diagram of the nodes in `Insights.tree`."""
+    """Plot a diagram of the nodes in `Insights.tree`."""
     figure, (axes,) = canvas("A small tree, fitted to the training rows", size=(9.6, 5))
     leaves = iter(range(len(nodes)))
 

@@ -20,7 +20,7 @@ _MISTAKES_SHOWN = 6
 
 
 def render(template: Path, report: object, plots: Path, **values: Any) -> str:
-    """A page from a Jinja template, which may include head.html, with the pictures in `plots` inside it."""
+    """Return a page from a Jinja template, which may include head.html, with the pictures in `plots` inside it."""
     loader = jinja2.FileSystemLoader([template.parent, Path(__file__).parent])
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     pictures = {path.stem: base64.b64encode(path.read_bytes()).decode() for path in plots.glob("*.png")}
@@ -30,7 +30,7 @@ def render(template: Path, report: object, plots: Path, **values: Any) -> str:
 
 
 def render_report(report: Report, plots: Path, test: Levels, scored: Scored) -> str:
-    """The page of an Echo Chess run."""
+    """Return the page of an Echo Chess run."""
     decision = scored.decision(report.voting)
     return render(
         Path(__file__).with_name("report.html"),

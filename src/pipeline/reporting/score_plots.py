@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from ...ensemble.metrics import interval
 from ...ensemble.roc import Points
@@ -32,7 +32,7 @@ def roc(curves: dict[str, Points], decision: dict[str, Any], max_fpr: float) -> 
 
 
 def precision_recall(curves: dict[str, Points], decision: dict[str, Any]) -> Figure:
-    """The decision's own point is marked, unless its recall is 0."""
+    """Plot precision against recall, and mark the decision's own point unless its recall is 0."""
     figure, (axes,) = canvas("Precision and recall on the test split")
     for name, points in curves.items():
         axes.plot(
@@ -48,7 +48,7 @@ def precision_recall(curves: dict[str, Points], decision: dict[str, Any]) -> Fig
 
 
 def rates_by_threshold(curves: dict[str, Points], voting: Voting) -> Figure:
-    """Precision, F1 and FPR. `curves` has the members in order, and then any mean score."""
+    """Plot precision, F1 and FPR. `curves` has the members in order, and then any mean score."""
     size = (6.4, 4.4) if len(curves) == 1 else (3.2, 2.4)
     figure, panels = canvas("Test rates by threshold", len(curves), 4 if len(curves) > 4 else 2, size)
     chosen = [*voting.thresholds, voting.mean_score_threshold]
@@ -68,7 +68,7 @@ def rates_by_threshold(curves: dict[str, Points], voting: Voting) -> Figure:
 
 
 def confusion_matrix(decision: dict[str, Any]) -> Figure:
-    """The four counts, each shaded by its share of the levels with that label."""
+    """Plot the four counts, each shaded by its share of the levels with that label."""
     figure, (axes,) = canvas("Decisions on the test split")
     names = [["true_negatives", "false_positives"], ["false_negatives", "true_positives"]]
     counts = np.array([[decision[name] for name in row] for row in names])
@@ -84,7 +84,7 @@ def confusion_matrix(decision: dict[str, Any]) -> Figure:
 
 
 def reliability(scores: Scores, labels: Flags, name: str = "score", solvable_weight: float = 1.0) -> Figure:
-    """Each solvable level counts `solvable_weight` times."""
+    """Plot the share that is solvable at each score. Each solvable level counts `solvable_weight` times."""
 
     def weighted(share: float) -> float:
         return solvable_weight * share / (solvable_weight * share + 1 - share)
@@ -102,4 +102,43 @@ def reliability(scores: Scores, labels: Flags, name: str = "score", solvable_wei
         axes.annotate(f"{rows.sum():,}", (mean, share), (4, -11), textcoords="offset points", fontsize=7)
     axes.set(xlabel=f"mean {name} in the bin (numbers count its levels)", ylabel="share that is solvable")
     axes.legend(fontsize=8, loc="lower right")
+    return figure
+
+
+_AS_PERCENT = FuncFormatter(lambda share, _: f"{share * 100:g}%")
+_SMALLEST_SHARE = 1e-4
+
+
+def leaderboard(entries: dict[str, dict[str, Any]]) -> Figure:
+    """Plot the solvable levels that each member, and the ensemble, loses at low FPRs."""
+    figure, (axes,) = canvas("Solvable levels lost behind the pre-filter, with 95% intervals")
+    places = np.arange(len(entries))
+    for split, colour, shift in (("validation", BLUE, -0.12), ("test", ORANGE, 0.12)):
+        key = f"{split}_low_fpr_recall"
+        recalls = np.array([[entry[key], *entry[f"{key}_interval"]] for entry in entries.values()])
+        missed, most, least = np.maximum(1 - recalls, _SMALLEST_SHARE).T
+        axes.hlines(places + shift, least, most, color=colour)
+        axes.plot(missed, places + shift, "o", color=colour, label=split)
+    axes.set_yticks(places, list(entries))
+    axes.set(xscale="log", xlabel="100% − low-FPR recall (further left is better)", ylim=(len(entries) - 0.5, -0.5))
+    axes.set_xlim(axes.get_xlim()[0] / 2, min(axes.get_xlim()[1] * 2, 1.1))  # so that some ticks fall inside
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    axes.xaxis.set_major_formatter(_AS_PERCENT)
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.legend(fontsize=8, loc="upper right")
+    return figure
+
+
+def misses(curves: dict[str, Points]) -> Figure:
+    """Plot the ROC curve, turned so that it shows the solvable levels that are lost."""
+    figure, (axes,) = canvas("Solvable test levels lost at each FPR, without the pre-filter")
+    fprs = np.geomspace(_SMALLEST_SHARE, 1, 200)
+    for name, points in curves.items():
+        recall = np.interp(fprs, np.r_[0, points.fpr], np.r_[0, points.recall])
+        axes.plot(fprs, np.maximum(1 - recall, _SMALLEST_SHARE / 2), label=name, linewidth=1.3)
+    axes.set(xscale="log", xlabel="false-positive rate", xlim=(_SMALLEST_SHARE, 1))
+    axes.set(yscale="log", ylabel="100% − recall (lower is better)", ylim=(_SMALLEST_SHARE, 1.1))
+    axes.xaxis.set_major_formatter(_AS_PERCENT)
+    axes.yaxis.set_major_formatter(_AS_PERCENT)
+    axes.legend(fontsize=8, loc="lower left")
     return figure

@@ -17,7 +17,7 @@ _MEASURE_NAMES = {"low_fpr_recall": "low-FPR recall", "skill": "skill"}
 
 
 def with_interval(figures: dict[str, Any], rate: str) -> str:
-    """Such as "99.21% (99.13-99.29)", or "n/a" where the levels lack the class that it needs."""
+    """Write a rate such as "99.21% (99.13-99.29)", or "n/a" where the levels lack the class that it needs."""
     if figures[rate] is None:
         return "n/a"
     low, high = figures[f"{rate}_interval"]
@@ -27,7 +27,7 @@ def with_interval(figures: dict[str, Any], rate: str) -> str:
 
 
 def in_points(difference: float, interval: Sequence[float]) -> str:
-    """Such as "-0.42 (-0.55 to -0.29)", in percentage points."""
+    """Write a difference in percentage points, such as "-0.42 (-0.55 to -0.29)"."""
     return f"{difference * 100:+.2f} ({interval[0] * 100:+.2f} to {interval[1] * 100:+.2f})"
 
 
@@ -100,7 +100,7 @@ def describe_lookalikes(report: Report) -> list[str]:
 
 
 def describe_labels(labels: dict[str, Any]) -> str:
-    """One sentence on where the labels came from, with the counts of any corrections."""
+    """Return one sentence on where the labels came from, with the counts of any corrections."""
     if "corrected" not in labels:
         return f"{labels['description']}."
     changes = f"{labels['corrected_to_solvable']:,} to solvable, {labels['corrected_to_unsolvable']:,} to unsolvable"
@@ -108,7 +108,7 @@ def describe_labels(labels: dict[str, Any]) -> str:
 
 
 def leaderboard_rows(report: Report) -> Rows:
-    """The members, best first, with their cost in time. Where there are several, the ensemble comes last."""
+    """Return the members, best first, with their cost in time. Where there are several, the ensemble comes last."""
     ranked_by = report.ranked_by
     (beside,) = _MEASURE_NAMES.keys() - {ranked_by}
     is_weighted = report.voting.rule == "weighted"
@@ -131,7 +131,7 @@ def leaderboard_rows(report: Report) -> Rows:
 
 
 def cap_rows(report: Report) -> Rows:
-    """The test rates at the run's own cap, and with its thresholds tuned again for looser ones."""
+    """Return the test rates at the run's own cap, and with its thresholds tuned again for looser ones."""
     chosen: dict[str, Any] = {"max_fpr": report.threshold.max_fpr, "test_wide": report.test_wide, "test": report.test}
     rows = [["cap", "recall", "fpr", f"recall on {describe_split(report)}"]]
     for entry in (chosen, *report.looser_caps):
@@ -142,7 +142,7 @@ def cap_rows(report: Report) -> Rows:
 
 
 def other_kind_rows(report: Report) -> Rows:
-    """The decision's rates on each fixed set, and the share of it whose board or pieces the training data lacked."""
+    """Return the decision's rates on each fixed set, and the share of it that is unsupported."""
     rows = [["", "levels", "unsupported", "recall", "fpr", "fpr of the pre-filter alone"]]
     for name, figures in report.other_kinds.items():
         counts = [f"{figures['levels']:,}", f"{figures['unsupported'] / max(figures['levels'], 1):.0%}"]
@@ -152,7 +152,7 @@ def other_kind_rows(report: Report) -> Rows:
 
 
 def step_rows(report: Report) -> Rows:
-    """The test rates of the pre-filter alone, the models alone, and both."""
+    """Return the test rates of the pre-filter alone, the models alone, and both."""
     names = {"prefilter_alone": "pre-filter alone", "models_alone": "models alone", "both": "both (the bundle)"}
     rows = [["", "recall", "fpr", "false positives"]]
     for step, figures in report.steps.items():
@@ -162,13 +162,13 @@ def step_rows(report: Report) -> Rows:
 
 
 def rate_table(results: dict[str, dict[str, Any]], rates: Sequence[str]) -> list[str]:
-    """A header, and a line for each result with these rates and their intervals."""
+    """Return a header, and a line for each result with these rates and their intervals."""
     rows = [[name, *(with_interval(figures, rate) for rate in rates)] for name, figures in results.items()]
     return aligned([["", *rates], *rows])
 
 
 def aligned(rows: Rows) -> list[str]:
-    """As lines of text, in columns."""
+    """Lay rows out as lines of text, in columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
 

@@ -14,7 +14,7 @@ _LEAST_SHARE_STOPPED = 0.1  # of the hard negatives, for the models to count as 
 
 
 def find_warnings(report: Report) -> list[str]:
-    """One sentence for each thing that is wrong, or that too few levels stand behind."""
+    """Return one sentence for each thing that is wrong, or that too few levels stand behind."""
     return [
         *_about_labels(report),
         *_about_lookalikes(report),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...data.io.cleaning import Cleaned, Reject, clean
+from ...data.io.cleaning import Cleaned, clean
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN, Columns
 from ...data.io.writer import write_table
 from ...data.labelling import Labeller
@@ -119,14 +119,10 @@ def _report_rejects(cleaned: Cleaned, source: Path, path: Path, max_share: float
         return
     write_table(path, ("line", FEN_COLUMN, LABEL_COLUMN, "cause"), [list(zip(*cleaned.rejects, strict=True))])
     message = f"{source}: {rejected:,} of {defined:,} rows were rejected; they are listed in {path}"
-    message += "".join(map(_listed, cleaned.rejects[:10]))
+    message += "".join(f"\n  line {reject.line}: {reject.cause}" for reject in cleaned.rejects[:10])
     if rejected > max_share * defined:
         raise DataError(f"{message}\nThat is more than {max_share:.0%}. Fix them, or raise data.max_reject_share.")
     say(message)
-
-
-def _listed(reject: Reject) -> str:
-    return f"\n  line {reject.line}: {reject.cause}"
 
 
 def _audit(cleaned: Cleaned, labeller: Labeller, path: Path) -> NDArray[np.intp]:

@@ -4,7 +4,7 @@ To add a stage, declare its files in `pipeline/artifacts.py`, write a function w
 folder, and list it here as module:function. Then run `python -m echochess.pipeline.dvc_stages write-dvc-yaml`.
 """
 
-from ..engine.plan import Plan
+from ..engine.stage import Plan
 
 _STAGES = (
     "ingest:ingest",

@@ -17,7 +17,7 @@ from ...game.board import Boards
 from .. import artifacts
 from ..config.schema import Config
 from ..engine.artifact import Files
-from ..engine.provenance import code_version
+from ..engine.fingerprint import code_version
 from ..engine.stage import stage
 from ..training.trained import TrainedMembers
 
@@ -92,7 +92,7 @@ def package(config: Config, files: Files) -> None:
 
 
 def check_export(bundle: Bundle, boards: Boards, trained_scores: Scores) -> None:
-    """Raises `BundleError` if the bundle scores or decides these boards unlike the trained models."""
+    """Raise `BundleError` if the bundle scores or decides these boards unlike the trained models."""
     shipped = bundle.judge(boards)
     voting = bundle.manifest.voter()
     drift = np.abs(shipped.scores - trained_scores)

@@ -13,7 +13,7 @@ from ..config.schema import Config
 from ..engine.artifact import Files
 from ..engine.stage import stage
 from ..evaluation.scored import Scored
-from ..reporting import model_plots, score_plots, skill_plots
+from ..reporting import model_plots, score_plots
 from ..reporting.canvas import save
 
 _EXPLAINING_ROWS = 20_000
@@ -46,8 +46,8 @@ def plot(config: Config, files: Files) -> None:
     probability = report.calibration.probability(test.scores, test.prefiltered)
     max_fpr = report.threshold.max_fpr
     figures = {
-        "leaderboard": skill_plots.leaderboard(entries),
-        "own_roc": skill_plots.misses(own_curves),
+        "leaderboard": score_plots.leaderboard(entries),
+        "own_roc": score_plots.misses(own_curves),
         "roc": score_plots.roc(_behind_the_prefilter(test, list(members), voting), report.steps["both"], max_fpr),
         "confusion_matrix": score_plots.confusion_matrix(report.test),
         "reliability": score_plots.reliability(probability, test.labels, "probability", test.solvable_weight),

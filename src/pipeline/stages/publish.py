@@ -10,7 +10,7 @@ from .. import artifacts
 from ..config.schema import Config
 from ..config.unused_settings import unused_settings
 from ..engine.artifact import Files
-from ..engine.provenance import code_version
+from ..engine.fingerprint import code_version
 from ..engine.stage import stage
 from ..reporting.page import render_report
 from ..tracking import ensemble_logging, run_logging

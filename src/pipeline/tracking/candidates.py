@@ -58,7 +58,7 @@ class Candidate:
 
 
 def find_candidates(client: mlflow.MlflowClient, names: Sequence[str], as_members: bool) -> Iterator[Candidate]:
-    """Each name is a run, RUN:MEMBER, or the id of a member's own run. No names means every finished run."""
+    """Yield what each name stands for: a run, RUN:MEMBER, or a member's own run. No names means every run."""
     named = [_run_and_member(client, name) for name in names] or [(run, "") for run in finished_runs(client)]
     for run, member in named:
         if not member and not as_members:

@@ -54,7 +54,7 @@ def compare(
     uri: str | None = None,
     members: bool = False,
 ) -> Comparison:
-    """With `summary`, runs whose configs differ only in seed or fold share a row."""
+    """Rank runs or members. With `summary`, runs that differ only in seed or fold share a row."""
     with connected(uri) as client:
         candidates = [each for each in find_candidates(client, names, members) if group in (None, each.group)]
         if not candidates:

@@ -19,7 +19,7 @@ from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN
 from ...ensemble.roc import LOW_FPR_RECALL
 from ...runtime.source_code import reachable_files, source_file
 from ..config.schema import Config, flat
-from ..engine.provenance import PACKAGE_FOLDER
+from ..engine.fingerprint import PACKAGE_FOLDER
 from ..evaluation.report import MemberResults, Report, Results
 from ..reporting.summary import MEASURES, aligned, leaderboard_rows, step_rows
 from ..training.trained import TrainedMember

@@ -16,7 +16,7 @@ class SolvabilityModel(mlflow.pyfunc.PythonModel):  # type: ignore[name-defined,
         self._bundle = import_module("echochess").load_bundle(context.artifacts["bundle"], features)
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        """Takes a table with a compoundFen column, or a plain list of levels."""
+        """Take a table with a compoundFen column, or a plain list of levels."""
         table = pd.DataFrame(model_input)
         if table.shape[1] != 1 and "compoundFen" not in table:
             raise ValueError(f"expected a compoundFen column, and found {list(table.columns)}")

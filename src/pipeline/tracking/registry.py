@@ -49,7 +49,7 @@ class Promotion(NamedTuple):
 
 
 def finished_runs(client: mlflow.MlflowClient) -> Iterator[Run]:
-    """Ensemble runs, newest first."""
+    """Yield the finished ensemble runs, newest first."""
     experiments = [experiment.experiment_id for experiment in _all_pages(client.search_experiments)]
     wanted = "tags.role = 'ensemble' AND attributes.status = 'FINISHED'"
     if experiments:
@@ -65,7 +65,7 @@ def _all_pages(search: Callable[..., Any]) -> Iterator[Any]:
 
 
 def find_run(client: mlflow.MlflowClient, name: str, any_kind: bool = False) -> Run:
-    """The finished run with this id or alias. Unless `any_kind`, it must have trained an Echo Chess ensemble."""
+    """Return the finished run with this id or alias. Unless `any_kind`, it must have trained an Echo Chess ensemble."""
     aliases = _aliases(client)
     if name == NEWEST:
         for run in finished_runs(client):

@@ -10,14 +10,14 @@ from mlflow.entities import RunInfo
 
 from ...runtime.files import digest
 from ..config.schema import REPEAT_KEYS, RunSettings, flat
-from ..engine.provenance import code_version
+from ..engine.fingerprint import code_version
 from .store import connected, experiment_id, without_password
 
 MODEL_NAME = "ensemble"
 FAMILIES = "level_families.npz"
 PARENT_TAG = "mlflow.parentRunId"
 
-PYFUNC_NEEDS = ("loky", "mlflow", "numba", "numpy", "onnx", "onnxruntime", "pandas", "pydantic", "tqdm")
+PYFUNC_NEEDS = ("loky", "mlflow", "numba", "numpy", "onnx", "onnxruntime", "pandas", "psutil", "pydantic", "tqdm")
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def tracked_run(config: RunSettings, role: str) -> Iterator[None]:
 
 
 def labelled(name: str, config: RunSettings) -> str:
-    """A run's name, with what tells it from the other jobs of its sweep."""
+    """Return a run's name, with what tells it from the other jobs of its sweep."""
     return f"{name} {config.tracking.label}" if config.tracking.label else name
 
 
@@ -61,14 +61,14 @@ def _end_run(client: mlflow.MlflowClient, info: RunInfo, status: str) -> None:
 
 
 def active_run_id() -> str:
-    """Of the run that `tracked_run` has open."""
+    """Return the id of the run that `tracked_run` has open."""
     run = mlflow.active_run()
     assert run is not None, "publish runs inside tracked_run"
     return str(run.info.run_id)
 
 
 def log_results(report: dict[str, Any], parts: Iterable[str], artifacts: Iterable[Path]) -> None:
-    """`parts` names the sections of the report that hold metrics."""
+    """Log a report and some files. `parts` names the sections of the report that hold metrics."""
     mlflow.log_params({"data_hash": report["data_hash"], **flat({"rows": report["rows"], "splits": report["splits"]})})
     mlflow.log_metrics(named_metrics(report, parts))
     mlflow.log_dict(report, "report.json")
@@ -77,13 +77,13 @@ def log_results(report: dict[str, Any], parts: Iterable[str], artifacts: Iterabl
 
 
 def log_losses(epochs: list[dict[str, float]]) -> None:
-    """One step for each epoch."""
+    """Log the losses, with one step for each epoch."""
     for epoch, losses in enumerate(epochs, start=1):
         mlflow.log_metrics({f"{split}_loss": loss for split, loss in losses.items()}, step=epoch)
 
 
 def named_metrics(report: dict[str, Any], parts: Iterable[str]) -> dict[str, float]:
-    """Names such as test_fpr, test_fpr_low and test_fpr_high, alike for members and ensembles."""
+    """Name the report's figures for MLflow, such as test_fpr, test_fpr_low and test_fpr_high."""
     metrics = {}
     for part in parts:
         for name, value in report[part].items():

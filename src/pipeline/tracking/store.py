@@ -37,17 +37,17 @@ _ARTIFACT_COLUMNS = {
 
 
 def resolve_uri(uri: str | None) -> str:
-    """The one given, else $MLFLOW_TRACKING_URI, else the default."""
+    """Return the one given, else $MLFLOW_TRACKING_URI, else the default."""
     return uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI
 
 
 def without_password(uri: str) -> str:
-    """Also for a message that holds a URI."""
+    """Remove the credentials from a URI, or from a message that holds one."""
     return re.sub(r"(?<=://)[^/@]*@", "", uri)
 
 
 def sqlite_path(uri: str) -> Path | None:
-    """The database's file, or None for any other kind of store."""
+    """Return the database's file, or None for any other kind of store."""
     return Path(uri.removeprefix(_SQLITE).partition("?")[0]).expanduser().resolve() if uri.startswith(_SQLITE) else None
 
 

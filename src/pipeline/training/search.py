@@ -9,7 +9,7 @@ from ..config.schema import Choices, Member, SearchRange
 
 
 def search_parameters(member: Member, task: Task, trials: int) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The parameters with the best validation ROC AUC, and every trial.
+    """Return the parameters with the best validation ROC AUC, and every trial.
 
     The first trial takes the config's own values, where they lie in the search space.
     """

@@ -17,6 +17,6 @@ class ClassicLevel(NamedTuple):
 
 @cache
 def classic_levels() -> tuple[ClassicLevel, ...]:
-    """In the order of play. The file is read once."""
+    """Return the Classic levels, in the order of play. The file is read once."""
     with CLASSIC_FILE.open(newline="") as file:
         return tuple(ClassicLevel(row["compoundFen"], int(row["fewestMoves"])) for row in csv.DictReader(file))

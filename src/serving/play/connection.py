@@ -40,7 +40,7 @@ class SqliteFile:
 
     @contextmanager
     def transaction(self, *, write: bool = False, create: bool = False) -> Iterator[sqlite3.Connection]:
-        """What the block writes is on disk when it ends, or else none of it is."""
+        """Open a transaction. What the block writes is on disk when it ends, or else none of it is."""
         if not self._lock.acquire(timeout=LOCK_WAIT_SECONDS):
             raise self.fault(_LOCKED)
         try:
@@ -70,5 +70,5 @@ class SqliteFile:
             self._is_suspect = False
 
     def fault(self, cause: str) -> DatabaseError:
-        """An error whose message names the file. Players see it too, so it leaves out the folder."""
+        """Return an error whose message names the file. Players see it too, so it leaves out the folder."""
         return DatabaseError(f"the game's database {self._path.name} {cause}")

@@ -101,7 +101,7 @@ class Database:
                 connection.execute(f"PRAGMA user_version = {number}")
 
     def check(self) -> None:
-        """Raises `DatabaseError` unless every table can be read, and a game could be saved."""
+        """Raise `DatabaseError` unless every table can be read, and a game could be saved."""
         self._file.verify()
         with self._file.transaction(write=True) as connection:
             for table in ("outcomes", "labels", "scores"):
@@ -110,7 +110,7 @@ class Database:
             connection.execute("DELETE FROM games WHERE id = ''")
 
     def load(self, game_id: str, now: float) -> Game:
-        """Raises `UnknownGameError` if there is no such game to play on."""
+        """Read a game, or raise `UnknownGameError` if there is no such game to play on."""
         query = "SELECT state FROM games WHERE id = ? AND changed > ?"
         with self._file.transaction() as connection:
             row = connection.execute(query, (game_id, now - _KEPT_SECONDS)).fetchone()
@@ -150,7 +150,7 @@ class Database:
         game.revision += 1
 
     def labels(self) -> list[Label]:
-        """Oldest first."""
+        """Return every label, oldest first."""
         with self._file.transaction() as connection:
             rows = connection.execute("SELECT fen, solvable, source FROM labels ORDER BY rowid").fetchall()
         return [Label(fen, bool(solvable), source) for fen, solvable, source in rows]
@@ -162,7 +162,7 @@ class Database:
             return [Score(*row) for row in connection.execute(query, (league, places))]
 
     def rank(self, game: Game) -> int:
-        """Its place on the leaderboard, counting from 1, or the place that it would take."""
+        """Return its place on the leaderboard, counting from 1, or the place that it would take."""
         query = """
             SELECT count(*) FROM scores WHERE mode = :league AND score >= :score
             AND (score > :score OR rowid < coalesce((SELECT rowid FROM scores WHERE game = :id), rowid + 1))

@@ -26,13 +26,13 @@ MONDAYS_BITS = 6  # and one more on each day of the week
 
 
 def classic_level(number: int) -> Level:
-    """Counting from 1."""
+    """Return the Classic level of this number, counting from 1."""
     fen, fewest_moves = classic_levels()[number - 1]
     return Level(fen, fewest_moves=fewest_moves)
 
 
 def endless_level(picker: LevelPicker, number: int, carried: Carried) -> tuple[Level, list[Label]]:
-    """The level, and the solver's labels for some of the candidates that it was picked from."""
+    """Return the level, and the solver's labels for some of the candidates that it was picked from."""
     wins = number - 1
     past_the_bands = wins - WINS_A_BAND * len(BANDS)
     most_bits = min(picker.most_bits(carried[1]) or 0, MOST_BITS) if past_the_bands >= 0 else 0
@@ -60,7 +60,7 @@ def _playable(picker: LevelPicker, carried: Carried, band: Band) -> Pick:
 
 
 def daily_level(day: date) -> Level:
-    """The date is the seed, so every worker and every server designs the same one."""
+    """Design the day's level. The date is the seed, so every worker and every server designs the same one."""
     level = _daily_design(day)
     return Level(level.fen, bits=level.difficulty, fewest_moves=len(level.moves))
 
@@ -71,7 +71,7 @@ def _daily_design(day: date) -> Design:
 
 
 def shared_level(fen: str) -> Level:
-    """A level from a link. Raises `LevelError` unless it can be won, and its fewest moves are known."""
+    """Return a level from a link. Raises `LevelError` unless it can be won, and its fewest moves are known."""
     board = parse_fen(fen)
     solution = solve_boards(board[None], shortest=True, budget=BUDGET)[0]
     if solution.status == Status.UNSOLVABLE:

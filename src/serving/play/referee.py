@@ -49,7 +49,7 @@ class Referee:
         self._clock = clock
 
     def today(self) -> date:
-        """In UTC, so that everybody has the same Daily."""
+        """Return the date in UTC, so that everybody has the same Daily."""
         return datetime.fromtimestamp(self._clock(), UTC).date()
 
     def start(self, mode: Mode, number: int = 1, fen: str | None = None) -> Game:
@@ -90,7 +90,7 @@ class Referee:
         raise RefusedError("other requests keep changing this game")
 
     def seconds_left(self, game: Game) -> float | None:
-        """Never below 0. None for a game with no clock."""
+        """Return the seconds on the clock, which are never below 0. None for a game with no clock."""
         return None if game.deadline is None else max(0.0, game.deadline - self._clock())
 
     def position(self, game: Game, level_id: str, moves: list[str]) -> rules.Grid:
@@ -100,7 +100,7 @@ class Referee:
         return grid
 
     def hint(self, game: Game, level_id: str, moves: list[str]) -> Solution:
-        """A way on from the position after `moves`. If there is one, the level's bonus is forfeit."""
+        """Return a way on from the position after `moves`. If there is one, the level's bonus is forfeit."""
         grid = _follow(game, level_id, moves)
         solution = quickest_known(np.array([CELL_LETTERS.index(cell) for cell in grid], np.uint8), dealing.BUDGET)
         game.level.hinted |= bool(solution.moves)

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 def game_routes(referee: Referee, database: Database) -> APIRouter:
-    """The referee decides everything; `database` is only read, for the leaderboard."""
+    """Return the game's routes. The referee decides everything; `database` is only read, for the leaderboard."""
     router = APIRouter(tags=["game"])
     view = partial(_view, referee, database)
     # Neither waits behind the level service, and a slow search never holds up a player's next level.

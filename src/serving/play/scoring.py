@@ -7,7 +7,7 @@ FULL_CLOCK = 100.0  # seconds
 
 
 def capture_points(level: int, before: str, after: str) -> int:
-    """For the black pieces that are on the first grid and not on the second."""
+    """Return the points for the black pieces that are on the first grid and not on the second."""
     return level * sum(points * (before.count(piece) - after.count(piece)) for piece, points in CAPTURE_POINTS.items())
 
 
@@ -17,15 +17,15 @@ def solve_bonus(level: int, moves: int) -> int:
 
 
 def puzzle_points(moves: int, fewest_moves: int) -> int:
-    """For the Daily and for a shared level: 1,000 for the fewest moves, and half of that for twice as many."""
+    """Score a Daily or a shared level: 1,000 for the fewest moves, and half of that for twice as many."""
     return 1000 * fewest_moves // moves
 
 
 def finish_bonus(score: int, seconds: float) -> int:
-    """For the last Classic level: up to 30% of the score, and half of that after 200 seconds."""
+    """Return the bonus for finishing Classic: up to 30% of the score, and half of that after 200 seconds."""
     return math.floor(score * 0.3 / (1 + 0.005 * seconds))
 
 
 def seconds_back(grid: str) -> float:
-    """For a win in Endless: 10 on a quad, 15 on a rectangle and 25 on the full board."""
+    """Return what a win in Endless gives back: 10 on a quad, 15 on a rectangle and 25 on the full board."""
     return 5 + (64 - grid.count("X")) * 5 / 9

@@ -60,7 +60,7 @@ class Game:
 
     @property
     def is_one_puzzle(self) -> bool:
-        """Such a game is scored by its moves alone."""
+        """Whether the game is scored by its moves alone."""
         return self.mode in ("daily", "shared")
 
     @property
@@ -69,10 +69,10 @@ class Game:
         return league_of(self.mode, self.day)
 
     def capture_points(self, position: rules.Grid) -> int:
-        """For the captures that lead to a position of its level."""
+        """Return the points for the captures that lead to a position of its level."""
         return 0 if self.is_one_puzzle else scoring.capture_points(self.number, self.level.grid, position)
 
 
 def league_of(mode: Mode, day: str | None) -> str:
-    """Each mode has a leaderboard, and the Daily has one for each day."""
+    """Name a game's leaderboard. Each mode has one, and the Daily has one for each day."""
     return f"{mode}/{day}" if mode == "daily" else mode

@@ -25,7 +25,7 @@ class Assignment(NamedTuple):
 
 
 def new_assignment() -> Assignment:
-    """A blank one. Call `prepare_bound` on it for each level."""
+    """Make a blank assignment. Call `prepare_bound` on it for each level."""
     return Assignment(np.zeros((128, 64), np.int32), *np.zeros((5, 65), np.int32))
 
 
@@ -38,7 +38,7 @@ def prepare_bound(level: Position, work: Assignment) -> None:
 
 @helper
 def moves_at_least(position: Position, work: Assignment) -> int:
-    """The Hungarian method. `FAR` or more means that the position is lost."""
+    """Find the cheapest assignment by the Hungarian method. `FAR` or more means that the position is lost."""
     captors = position.white | position.black
     for piece in each(position.white):
         measure(position, piece, position.floor, work.distances[64 + piece])

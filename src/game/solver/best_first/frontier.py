@@ -30,7 +30,7 @@ class Frontier(NamedTuple):
 
 
 def new_frontier(states: int) -> Frontier:
-    """An empty one, with room for `states` positions at `BYTES_A_STATE` each."""
+    """Return an empty frontier, with room for `states` positions at `BYTES_A_STATE` each."""
     states = min(states, _LAST_NODE // 3)
     return Frontier(
         lazy_zeros((states, 8), np.uint64),
@@ -49,7 +49,7 @@ def clear(frontier: Frontier) -> None:
 
 @helper
 def size(frontier: Frontier) -> int:
-    """How many nodes are stored, whether or not they still wait."""
+    """Return how many nodes are stored, whether or not they still wait."""
     return int(frontier.counters[_SIZE])
 
 
@@ -61,13 +61,13 @@ def is_full(frontier: Frontier) -> bool:
 
 @helper
 def position_at(frontier: Frontier, node: int, floor: Bitboard) -> Position:
-    """A node's position. `floor` is the level's, which is not stored."""
+    """Return a node's position. `floor` is the level's, which is not stored."""
     return unpack(frontier.positions[node], floor)
 
 
 @helper
 def arrival(frontier: Frontier, node: int) -> tuple[int, int, int]:
-    """A node's parent, the move from there, and the cost from the root."""
+    """Return a node's parent, the move from there, and the cost from the root."""
     links = frontier.links[node]
     return links[_PARENT], links[_MOVE], links[_COST]
 
@@ -111,7 +111,7 @@ def push(frontier: Frontier, node: int, priority: int) -> None:
 
 @helper
 def pop(frontier: Frontier) -> tuple[int, int]:
-    """The next node and its priority, or -1 when none is left."""
+    """Return the next node and its priority, or -1 when none is left."""
     heap = frontier.heap
     while frontier.counters[_WAITING]:
         frontier.counters[_WAITING] -= 1

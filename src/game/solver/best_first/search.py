@@ -34,7 +34,7 @@ class BestFirstSearch(NamedTuple):
 
 
 def new_best_first_search(states: int) -> BestFirstSearch:
-    """With room for `states` positions."""
+    """Make a search with room for `states` positions."""
     return BestFirstSearch(
         new_frontier(states), new_assignment(), np.zeros(64, np.int32), np.zeros(64, np.uint64), new_scratch()
     )
@@ -42,7 +42,7 @@ def new_best_first_search(states: int) -> BestFirstSearch:
 
 @helper
 def solve_best_first(level: Position, shortest: bool, search: BestFirstSearch, plan: Moves) -> tuple[int, int]:
-    """The verdict, and the length of the plan: the successors that win, last first."""
+    """Return the verdict, and the length of the plan: the successors that win, last first."""
     frontier = search.frontier
     clear(frontier)
     prepare_bound(level, search.assignment)

@@ -1,0 +1,161 @@
+"""Members train in processes of their own, which end with the run and share nothing."""
+
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import loky.backend.context
+import psutil
+import pytest
+
+from echochess.errors import EchoChessError
+from echochess.models.baselines import SmallTree
+from echochess.models.forest import RandomForest
+from echochess.pipeline import artifacts
+from echochess.pipeline.config.composing import load_config
+from echochess.pipeline.stages.order import ENSEMBLE
+from echochess.runtime.parallel import thread_count
+from tests.support import QUICKLY, ROOT, python, read
+
+pytestmark = pytest.mark.slow
+UNCACHED = (*QUICKLY, "cache.enabled=false")
+
+
+def member(name, kind):
+    return f"+members.{name}._target_=tests.pipeline.test_members.{kind}"
+
+
+@dataclass
+class Endless(SmallTree):
+    is_network = True
+
+    def fit(self, task):
+        Path("pid").write_text(str(os.getpid()))
+        time.sleep(600)
+
+
+@dataclass
+class Failing(SmallTree):
+    def fit(self, task):
+        endless_process()
+        raise EchoChessError("this tree can't grow")
+
+
+@dataclass
+class Crashing(SmallTree):
+    def fit(self, task):
+        os._exit(1)
+
+
+@dataclass
+class SlowForest(RandomForest):
+    def _fitted(self, table, task):
+        time.sleep(1)
+        return super()._fitted(table, task)
+
+
+@dataclass
+class Inquisitive(SmallTree):
+    def fit(self, task):
+        self.leaves = 2 + pickle.loads(pickle.dumps(task)).free_cores()
+        return super().fit(task)
+
+
+def endless_process():
+    for _ in range(2000):
+        if Path("pid").exists() and Path("pid").read_text():
+            return psutil.Process(int(Path("pid").read_text()))
+        time.sleep(0.1)
+    pytest.fail("the member never started")
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_no_member_outlives_an_interrupted_call(number, shared_cache):
+    code = (
+        "import sys, echochess\n"
+        "try: echochess.train(*sys.argv[1:])\n"
+        "except KeyboardInterrupt: print('the notebook goes on', flush=True); input()"
+    )
+    overrides = ("+experiment=smoke", "model=rule", member("endless", "Endless"), *QUICKLY, shared_cache)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(
+        [sys.executable, "-c", code, *overrides], env=os.environ | {"PYTHONPATH": ROOT}, **pipes
+    ) as caller:
+        worker = endless_process()
+        caller.send_signal(number)
+        if number == signal.SIGINT:
+            assert caller.stdout.readline() == "the notebook goes on\n"
+        else:
+            any(has_ended(worker) or time.sleep(0.1) for _ in range(600))
+        assert has_ended(worker)
+        caller.kill()
+
+
+def test_a_failing_tree_is_reported_while_the_networks_still_train(run_until):
+    members = (member("first", "Endless"), member("second", "Endless"), member("tree", "Failing"))
+    with pytest.raises(EchoChessError, match="this tree can't grow"):
+        run_until("train", "model=rule", *members, "workers=2", *QUICKLY)
+    assert not [child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline())]
+
+
+def test_a_member_that_dies_is_named(run_until):
+    with pytest.raises(EchoChessError, match="the process for doomed died"):
+        run_until("train", "model=rule", member("doomed", "Crashing"), *QUICKLY)
+
+
+def test_members_are_the_same_in_turn_side_by_side_and_on_a_cluster(run_until):
+    # liblinear has one random generator for a whole process.
+    linear = "{_target_:sklearn.linear_model.LogisticRegression,solver:liblinear,l1_ratio:1,max_iter:20}"
+    members = ("model=[rf,cnn,xgb_oversample]", "members.cnn.epochs=1", f"+members.a={linear}", f"+members.b={linear}")
+    root = run_until("resample", *members, *UNCACHED)
+    graphs = []
+    for place in ("workers=1", "workers=5", "solver.cluster=local:2"):
+        ENSEMBLE.stage("train").run(load_config("+experiment=smoke", *members, *UNCACHED, place), root)
+        graphs.append({name: each.graph for name, each in read(root, artifacts.MEMBERS).members.items()})
+        shutil.rmtree(root / artifacts.MEMBERS.name)
+        shutil.rmtree(root / "stages/scratch", ignore_errors=True)
+    assert graphs[0] == graphs[1] == graphs[2]
+    assert graphs[1]["a"] == graphs[1]["b"]
+
+
+def test_the_fit_time_of_a_refitted_forest_counts_both_forests_whatever_ran_before(run_until):
+    slow = "members.rf_top_features._target_=tests.pipeline.test_members.SlowForest"
+    root = run_until("train", "model=[rf,rf_top_features]", slow, "workers=1", *UNCACHED)
+    assert read(root, artifacts.MEMBERS).members["rf_top_features"].fit_seconds >= 2
+
+
+def test_members_share_the_cores_and_can_pickle_their_task(run_until):
+    root = run_until("train", "model=rule", member("asks", "Inquisitive"), "threads=6", "workers=2", *UNCACHED)
+    assert read(root, artifacts.MEMBERS).members["asks"].parameters["leaves"] == 2 + 3
+
+
+def test_the_count_of_cores_is_the_containers(monkeypatch):
+    monkeypatch.setattr(loky.backend.context, "_cpu_count_cgroup", lambda _hosts: 1)
+    assert thread_count() == 1
+
+
+def test_a_model_that_a_script_defines_trains_and_is_never_cached():
+    Path("script.py").write_text(
+        "import dataclasses, sys, echochess\n"
+        "from echochess.models.baselines import SmallTree\n"
+        "@dataclasses.dataclass\n"
+        "class Mine(SmallTree): leaves: int = 3\n"
+        "echochess.train(*sys.argv[1:], '+members.mine._target_=__main__.Mine')\n"
+    )
+    result = python("script.py", "+experiment=smoke", "model=rule", *QUICKLY)
+    assert result.returncode == 0, result.stderr
+    assert "mine is not cached" in result.stderr
+    assert result.stderr.count("] ingest") == 1
