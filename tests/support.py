@@ -59,10 +59,13 @@ def python(*arguments, cwd=None, **options):
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=280, **options)
 
 
+def with_our_programs():
+    """The environment, with this Python's programs on the path."""
+    return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
 def shell(commands):
-    """With this environment's programs on the path."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    return subprocess.run(["bash", "-ec", commands], env=os.environ | {"PATH": path}, capture_output=True, text=True)
+    return subprocess.run(["bash", "-ec", commands], env=with_our_programs(), capture_output=True, text=True)
 
 
 def small_boards(count, seed, whites=1, files=4, ranks=3, blacks=(1, 6)):

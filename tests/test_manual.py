@@ -22,6 +22,17 @@ def test_the_examples_in_the_public_docstrings_hold(name):
     assert not runner.failures
 
 
+def test_every_link_in_the_manual_leads_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+        for link in re.findall(r'(?:\]\(|src=")(?!http)([^)"]+)', page.read_text()):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {link}"
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
+            anchors = {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+            assert anchor in anchors, f"{page.name}: {link}"
+
+
 def blocks(page, pattern):
     return re.findall(rf"```{pattern}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 

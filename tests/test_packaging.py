@@ -1,27 +1,51 @@
 import doctest
+import os
 import re
 import shutil
+import signal
+import socket
+import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import grimp
+import httpx
 import pytest
 from setuptools import build_meta
 
 from echochess.pipeline.tracking.run_logging import PYFUNC_NEEDS
-from tests.support import ROOT, shell
+from tests.support import ROOT, shell, with_our_programs
 
 README = (ROOT / "README.md").read_text()
 
 
+def runs_in_the_ui(command):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    settings = {"MLFLOW_PORT": str(port), "MLFLOW_WORKERS": "1", "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    server = subprocess.Popen(command.split(), env=with_our_programs() | settings, start_new_session=True)
+    try:
+        with httpx.Client(transport=httpx.HTTPTransport(retries=9), timeout=120) as client:
+            query = {"experiment_ids": ["1"], "filter": "tags.role = 'ensemble'"}
+            found = client.post(f"http://127.0.0.1:{port}/api/2.0/mlflow/runs/search", json=query).json()
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
+    return {run["info"]["run_name"] for run in found["runs"]}
+
+
 @pytest.mark.slow
 def test_the_readmes_examples_run():
-    (commands,) = re.findall(r"## Use it\n.*?```sh\n(.*?)```", README, re.DOTALL)
+    _set_up, *steps = re.findall(r"```sh\n(.*?)```", README, re.DOTALL)
     shutil.copytree(ROOT / "data", "data")
-    result = shell(commands)
-    assert result.returncode == 0, result.stderr
-
+    for command in "".join(steps).splitlines():
+        if command.startswith("mlflow ui"):
+            assert runs_in_the_ui(command) == {"xgb", "xgb_oversample"}
+            continue
+        result = shell(command)
+        assert result.returncode == 0, result.stderr
+    assert len(Path("predictions.csv").read_text().splitlines()) == 1001
     (session,) = re.findall(r"```pycon\n(.*?)```", README, re.DOTALL)
     failed, attempted = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(session, {}, "README", None, 0))
     assert attempted

@@ -59,9 +59,8 @@ class RowSolver:
         boards, valid, _ = parse_fens(rows.fens)
         solutions = solve_boards(boards, self.threads, budget=self.budget)
         ratings = [Rating()] * len(valid)
-        for row, rating in zip(
-            np.flatnonzero(valid), rate(boards, solutions, self.exact_states, self.threads), strict=True
-        ):
+        rated = rate(boards, solutions, self.exact_states, self.threads)
+        for row, rating in zip(np.flatnonzero(valid), rated, strict=True):
             ratings[row] = rating
         bits, exact, careful_bits, ways = zip(*ratings, strict=True)
         self.estimates += exact.count(False)

@@ -95,11 +95,10 @@ class Labeller:
     def label(self, boards: Boards) -> Shard:
         """Return the verdict on each board, in order."""
         pieces = [boards[at : at + SHARD_LEVELS] for at in range(0, max(len(boards), 1), SHARD_LEVELS)]
+        jobs: list[_Job] = [(digest(piece), partial(_rows_of, piece), len(piece)) for piece in pieces]
         shards = []
         with connected_cluster(self.cluster) as client, progress_bar("solving", len(boards), " levels") as bar:
-            for shard in self._run(
-                [(digest(piece), partial(_rows_of, piece), len(piece)) for piece in pieces], self.budget, client
-            ):
+            for shard in self._run(jobs, self.budget, client):
                 bar.update(len(shard.boards))
                 shards.append(shard)
         return Shard(*map(np.concatenate, zip(*shards, strict=True)))

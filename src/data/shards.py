@@ -25,6 +25,19 @@ class ShardStore:
         """Return the store of a job that writes the file `out`."""
         return cls(out and out.parent / f".{out.name}.shards")
 
+    def __contains__(self, key: str) -> bool:
+        return self.folder is not None and self._path(key).exists()
+
+    def load(self, key: str, kind: Callable[..., S]) -> S:
+        """Read a finished shard."""
+        return kind(**read_arrays(self._path(key)))
+
+    def save(self, key: str, shard: S) -> S:
+        """Keep a finished shard, and return it."""
+        if self.folder:
+            write_arrays(self._path(key), **shard._asdict())
+        return shard
+
     def clear(self) -> None:
         """Delete the shards, once their rows are safely stored elsewhere."""
         if self.folder:
@@ -34,18 +47,17 @@ class ShardStore:
         self, jobs: Sequence[tuple[str, Callable[..., S]]], kind: Callable[..., S], client: Any, threads: int | None
     ) -> Iterator[S]:
         """Yield each job's shard in order, and run only the jobs that aren't done. A job takes `threads`."""
-        paths = [Path(self.folder or "", f"{key[:24]}.npz") for key, _ in jobs]
-        done = [self.folder is not None and path.exists() for path in paths]
+        done = [key in self for key, _ in jobs]
         if any(done):
             say(f"Resuming: {sum(done)} of {len(jobs)} shards are already done.", in_passing=True)
         waiting = [job for (_, job), is_done in zip(jobs, done, strict=True) if not is_done]
         tasks = [partial(job, threads=1 if client else threads) for job in waiting]
         results = on_cluster(client, tasks) if client else (task() for task in tasks)
-        for path, is_done in zip(paths, done, strict=True):
-            shard = kind(**read_arrays(path)) if is_done else next(results)
-            if self.folder and not is_done:
-                write_arrays(path, **shard._asdict())
-            yield shard
+        for (key, _), is_done in zip(jobs, done, strict=True):
+            yield self.load(key, kind) if is_done else self.save(key, next(results))
+
+    def _path(self, key: str) -> Path:
+        return Path(self.folder or "", f"{key[:24]}.npz")
 
 
 NO_STORE = ShardStore()

@@ -19,6 +19,7 @@ from .metrics import rates
 from .roc import LOW_FPR_RECALL, NO_BLOCK, SCORE_MEASURES, Roc, low_fpr_recall, roc_curves
 from .voting import Scores
 
+_CURVE_MEASURES = {**SCORE_MEASURES, LOW_FPR_RECALL: low_fpr_recall}
 _BLOCKS = 20
 _LEFT_OUT = (NO_BLOCK, *range(_BLOCKS))
 # Models fitted to shuffled labels stray from an AUC of 0.5 by up to about this much, however many levels test them.
@@ -82,9 +83,7 @@ class Predictions:
 
     def estimate(self, measure: str | Callable[[Roc], float]) -> Estimate:
         """Estimate one of the decision's `RATES`, or a measure of the ROC curve by its name or its function."""
-        of_curve = (
-            {**SCORE_MEASURES, LOW_FPR_RECALL: low_fpr_recall}.get(measure) if isinstance(measure, str) else measure
-        )
+        of_curve = _CURVE_MEASURES.get(measure) if isinstance(measure, str) else measure
         if of_curve:
             return Estimate.of([of_curve(roc) for roc in self._curves])
         samples = (self._blocks != block for block in _LEFT_OUT)

@@ -1,6 +1,5 @@
 """Quick proofs that a level is unsolvable. None of them searches, and none ever rejects a solvable level."""
 
-from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -58,19 +57,8 @@ class Proofs(NamedTuple):
 
 
 def _named(board: bytes, pieces: int) -> str:
-    names: list[str] = []
-    while pieces and len(names) < 3:  # `each` is for kernels, and slow in plain Python
-        square = (pieces & -pieces).bit_length() - 1
-        names.append(_piece_name(board[square], square))
-        pieces &= pieces - 1
-    if not pieces:
-        return " and ".join(names)
-    return f"{names[0]}, {names[1]} and {1 + pieces.bit_count()} more"
-
-
-@cache
-def _piece_name(cell: int, square: int) -> str:
-    return f"the {KIND_NAMES[kind_of(cell)]} on {SQUARE_NAMES[square]}"
+    names = [f"the {KIND_NAMES[kind_of(board[at])]} on {SQUARE_NAMES[at]}" for at in each(np.uint64(pieces))]
+    return " and ".join(names) if len(names) <= 3 else f"{names[0]}, {names[1]} and {len(names) - 2} more"
 
 
 def prefilter(boards: Boards, rules: Prefilter, threads: int | None = None) -> Proofs:

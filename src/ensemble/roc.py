@@ -18,30 +18,23 @@ _SKILL_FPRS = np.geomspace(0.001, 1, 601)[1::2]  # the midpoints of 300 equal st
 _LOW_FPRS = np.geomspace(0.0003, 0.003, 201)[1::2]  # likewise, around the default cap
 
 
-class Roc:
+class Roc(NamedTuple):
     """The rates when accepting from each distinct score up, highest score first. The first point accepts nothing."""
-
-    def __init__(self, thresholds: Scores, hits: NDArray[np.int32], false_alarms: NDArray[np.int32]) -> None:
-        self.thresholds = thresholds
-        self.recall = hits / max(hits[-1], 1)
-        self.fpr = false_alarms / max(false_alarms[-1], 1)
-        self._odds = max(hits[-1], 1) / max(false_alarms[-1], 1)
-
-    def for_plotting(self) -> "Points":
-        """Return the points that accept something, but no level that is ruled out by a score of minus infinity."""
-        thresholds, fpr, recall = (
-            rates[np.isfinite(self.thresholds)] for rates in (self.thresholds, self.fpr, self.recall)
-        )
-        return Points(thresholds, fpr, recall, recall * self._odds / (recall * self._odds + fpr))
-
-
-class Points(NamedTuple):
-    """Some points of a ROC curve, with their precision."""
 
     thresholds: Scores
     fpr: Scores
     recall: Scores
-    precision: Scores
+    odds: float  # solvable levels for each unsolvable one
+
+    @property
+    def precision(self) -> Scores:
+        """The precision at each point that accepts something."""
+        return self.recall * self.odds / (self.recall * self.odds + self.fpr)
+
+    def for_plotting(self) -> "Roc":
+        """Return the points that accept something, but no level that is ruled out by a score of minus infinity."""
+        is_shown = np.isfinite(self.thresholds)
+        return Roc(self.thresholds[is_shown], self.fpr[is_shown], self.recall[is_shown], self.odds)
 
 
 def roc_curves(scores: Scores, labels: Flags, blocks: NDArray[np.uint8], left_out: Iterable[int]) -> list[Roc]:
@@ -53,11 +46,13 @@ def roc_curves(scores: Scores, labels: Flags, blocks: NDArray[np.uint8], left_ou
     last_of_score = np.flatnonzero(np.r_[scores[1:] != scores[:-1], True])
     thresholds = np.r_[np.inf, scores[last_of_score]]
 
-    def running_count(counted: Flags) -> NDArray[np.int32]:
-        return np.asarray(np.r_[0, counted.cumsum(dtype=np.int32)[last_of_score]])
+    def curve(rows: Flags) -> Roc:
+        hits = np.r_[0, (rows & labels).cumsum(dtype=np.int32)[last_of_score]]
+        false_alarms = np.r_[0, (rows & ~labels).cumsum(dtype=np.int32)[last_of_score]]
+        positives, negatives = max(hits[-1], 1), max(false_alarms[-1], 1)
+        return Roc(thresholds, false_alarms / negatives, hits / positives, positives / negatives)
 
-    samples = (blocks != block for block in left_out)
-    return [Roc(thresholds, running_count(rows & labels), running_count(rows & ~labels)) for rows in samples]
+    return [curve(blocks != block) for block in left_out]
 
 
 def roc_curve(scores: Scores, labels: Flags) -> Roc:

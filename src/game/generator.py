@@ -44,9 +44,7 @@ class Generator:
     square: str | None = None  # and where it stands
     black_fill: tuple[float, float] | None = None  # replaces `black_share`: of the squares that the others leave
     kind_spread: float = 0.0  # above 0, each level draws its own weights around those of `kinds`
-    mix: dict[str, dict[str, Any]] = field(
-        default_factory=dict
-    )  # named parts, each a `weight` and changes to the above
+    mix: dict[str, dict[str, Any]] = field(default_factory=dict)  # named parts, each with a `weight` and its own keys
 
     def __post_init__(self) -> None:
         check_weights("shape", self.shapes.values())
@@ -123,10 +121,8 @@ class Generator:
 
     def _part(self, name: str) -> tuple[float, "Generator"]:
         changes = self.mix[name]
-        shared: dict[str, Any] = asdict(self) | {
-            "mix": {},
-            "square": None,
-        }  # one part need not cover the square, if another does
+        # One part need not cover the square, if another does.
+        shared: dict[str, Any] = asdict(self) | {"mix": {}, "square": None}
         if "black_share" in changes:
             shared["black_fill"] = None
         try:

@@ -18,7 +18,7 @@ from ..game.difficulty.sampled import difficulty
 from ..game.fen import parse_fen, to_fen
 from ..game.generator import Generator
 from ..game.shapes import regions_of
-from ..game.solver.api import Budget, Solutions, solve_boards, solve_generated
+from ..game.solver.api import Budget, Solutions, solve_boards
 from ..runtime.parallel import checkpoint
 
 Band: TypeAlias = Literal["easy", "medium", "hard"]
@@ -147,7 +147,7 @@ class LevelPicker:
             bits = float(measure(board[np.newaxis], _QUICK_STATES, threads=1).bits[0])
             fits = lowest <= bits and round(bits, 4) < lowest + 1
             if fits and self._is_accepted(board) and self._is_new(board):
-                return Pick(to_fen(board), bits, solve_generated(board)[0].moves, candidates)
+                return Pick(to_fen(board), bits, solve_boards(board[np.newaxis])[0].moves, candidates)
         return None
 
     def _is_accepted(self, board: Board) -> bool:
@@ -209,7 +209,7 @@ def _band_or_bits(text: str) -> Band | float:
 
 
 def _rated(board: Board) -> tuple[float | None, Solutions]:
-    solutions = solve_generated(board, _BUDGET)
+    solutions = solve_boards(board[np.newaxis], threads=1, budget=_BUDGET)
     if not solutions.solvable[0]:
         return None, solutions
     return difficulty(board[np.newaxis], solutions, threads=1).bits.item(), solutions

@@ -2,7 +2,6 @@
 
 import os
 import socket
-import sys
 from pathlib import Path
 
 import uvicorn
@@ -14,8 +13,6 @@ from ..game import presets
 from .app import create_app
 
 _SETTINGS_VARIABLE = "ECHOCHESS_SERVICE"
-# A request hands over the interpreter's lock dozens of times. By default, heavy work keeps it for 5 ms each time.
-_SWITCH_SECONDS = 0.0005
 _WARM_UP_SECONDS = 300  # a worker that compiles its kernels is slow to answer its supervisor
 
 
@@ -30,7 +27,6 @@ class Service(BaseModel):
 
     def application(self) -> FastAPI:
         """Build the application. A bundle or a database that can't be used raises an `EchoChessError`."""
-        sys.setswitchinterval(_SWITCH_SECONDS)
         generator = presets.preset(self.preset) if self.preset else None
         return create_app(load_bundle(self.bundle, self.features), self.database, self.seed, generator)
 

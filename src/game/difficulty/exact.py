@@ -2,7 +2,7 @@
 
 What can happen after a capture depends only on the pieces left and on which of them are in reach. So one memoised
 pass over those states gives all three measures. A state that is provably lost is worth nothing, and is not opened.
-`plain_measures` says the same in plain Python.
+tests/plain/difficulty.py says the same in plain Python.
 """
 
 import math

@@ -178,14 +178,6 @@ def solve_boards(
     return Solutions(_in_chunks(solve_chunk, len(boards), bool(slow), threads))
 
 
-def solve_generated(board: Board, budget: Budget = DEFAULT_BUDGET) -> Solutions:
-    """Solve one board that needs no checking."""
-    found = lone_solver().solve_board(board, budget.states)
-    return (
-        solve_boards(board[np.newaxis], threads=1, budget=budget) if found.verdicts[0] == INVALID else Solutions(found)
-    )
-
-
 def quickest_known(board: Board, budget: Budget = DEFAULT_BUDGET) -> Solution:
     """Return a solution with the fewest moves, or any solution if the budget doesn't stretch to that."""
     shortest = solve_boards(board[np.newaxis], shortest=True, budget=budget)[0]

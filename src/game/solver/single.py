@@ -4,11 +4,10 @@ import threading
 
 import numpy as np
 
-from ..board import Board
 from ..fen import parse_levels
 from ..kernels.jit import direct
 from .batch import Outcomes, solve_lone_pieces
-from .routes import MAX_MOVES, Moves
+from .routes import MAX_MOVES
 from .verdict import INVALID
 from .workspace import workspace
 
@@ -35,19 +34,9 @@ class LoneSolver:
         self._parse(text, self._length, self._boards, self._valid)
         if not self._valid[0]:
             return INVALID, []
-        moves = self._search(states)
-        return self._found.verdicts.item(), moves.tolist()
-
-    def solve_board(self, board: Board, states: int) -> Outcomes:
-        """Solve a board that is known to be well-formed."""
-        self._boards[0] = board
-        moves = self._search(states)
-        return Outcomes(self._found.verdicts.copy(), np.array([0]), np.array([len(moves)]), moves.copy())
-
-    def _search(self, states: int) -> Moves:
         self._found.verdicts[0] = INVALID  # as it stays for a squad
         used = self._solve(self._boards, self._work.first_number(1), states, *self._scratch)
-        return self._found.moves[:used]
+        return self._found.verdicts.item(), self._found.moves[:used].tolist()
 
 
 _PER_THREAD = threading.local()

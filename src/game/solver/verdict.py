@@ -10,8 +10,8 @@ class Status(StrEnum):
 
     SOLVABLE = "solvable"
     UNSOLVABLE = "unsolvable"
-    UNKNOWN = "unknown"  # the budget ran out
-    INVALID = "invalid"  # the text is not a level
+    UNKNOWN = "unknown"
+    INVALID = "invalid"
 
 
 STATUSES = tuple(Status)  # by code

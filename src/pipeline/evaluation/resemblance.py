@@ -78,6 +78,7 @@ def _measures(boards: Boards) -> dict[str, NDArray[Any]]:
     """What depends on the verdict is measured within a class, since a file may hold the classes in any proportion."""
     solutions = solve_boards(boards, budget=_BUDGET)
     levels = Levels(boards, solutions.solvable)
+    unsolvable = boards[solutions.decided & ~levels.labels]
     features = feature_set("graph", 1)
     column = dict(zip(features.columns, features.table(boards).T.astype(float), strict=True))
     return {
@@ -89,9 +90,7 @@ def _measures(boards: Boards) -> dict[str, NDArray[Any]]:
         "squares in the longest wall": column["longest_wall"],
         "bits of a solvable level": difficulty(boards, solutions).bits[levels.labels],
         "first captures in a solvable level": column["tight_first_captures"][levels.labels],
-        "share of unsolvable levels with no quick proof": ~prefilter(boards, "graph").rejected[
-            solutions.decided & ~levels.labels
-        ],
+        "share of unsolvable levels with no quick proof": ~prefilter(unsolvable, "graph").rejected,
     }
 
 

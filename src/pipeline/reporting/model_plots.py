@@ -1,5 +1,6 @@
 """Plots of the training data, and of what the models made of it."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,7 @@ def tree(nodes: list[dict[str, Any]]) -> Figure:
     """Plot a diagram of the nodes in `Insights.tree`."""
     figure, (axes,) = canvas("A small tree, fitted to the training rows", size=(9.6, 5))
     leaves = iter(range(len(nodes)))
+    write = partial(axes.text, fontsize=8, ha="center", va="center")
 
     def draw(index: int, depth: int) -> float:
         node = nodes[index]
@@ -73,21 +75,11 @@ def tree(nodes: list[dict[str, Any]]) -> Figure:
         x = float(np.mean(below)) if below else next(leaves)
         for child_x, answer in zip(below, ("yes", "no"), strict=False):
             axes.plot([x, child_x], [-depth, -depth - 1], color=INK, linewidth=0.8)
-            axes.text(
-                (x + child_x) / 2, -depth - 0.5, answer, fontsize=8, ha="center", va="center", backgroundcolor="white"
-            )
+            write((x + child_x) / 2, -depth - 0.5, answer, backgroundcolor="white")
         text = node["test"] or f"{node['solvable']:.0%} solvable\n{node['levels']:,} rows"
         leaf_colour = "#cfe5f2" if node["solvable"] > 0.5 else "#f8dcc0"
         colour = "white" if below else leaf_colour
-        axes.text(
-            x,
-            -depth,
-            text,
-            fontsize=8,
-            ha="center",
-            va="center",
-            bbox={"boxstyle": "round,pad=0.4", "facecolor": colour},
-        )
+        write(x, -depth, text, bbox={"boxstyle": "round,pad=0.4", "facecolor": colour})
         return x
 
     draw(0, 0)

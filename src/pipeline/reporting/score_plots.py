@@ -7,20 +7,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from ...ensemble.metrics import interval
-from ...ensemble.roc import Points
+from ...ensemble.roc import Roc
 from ...ensemble.voting import Scores, Voting
 from ...game.board import Flags
 from .canvas import BLUE, INK, ORANGE, canvas
 
 
-def roc(curves: dict[str, Points], decision: dict[str, Any], max_fpr: float) -> Figure:
+def roc(curves: dict[str, Roc], decision: dict[str, Any], max_fpr: float) -> Figure:
     """Recall against FPR, with the cap and the decision's own point marked."""
     figure, (axes,) = canvas("ROC on the test levels, pre-filter included")
     for name, points in curves.items():
         # Past its last point, a curve could only go on by accepting what the pre-filter has rejected.
-        axes.plot(
-            np.r_[0, points.fpr, 1], np.r_[0, points.recall, points.recall.max(initial=0)], label=name, linewidth=1.3
-        )
+        recall = np.r_[0, points.recall, points.recall.max(initial=0)]
+        axes.plot(np.r_[0, points.fpr, 1], recall, label=name, linewidth=1.3)
     axes.axvline(max_fpr, color=INK, linestyle=":", label="FPR cap")
     axes.plot(decision["fpr"], decision["recall"], "*", color=INK, markersize=12, label="decision", clip_on=False)
     axes.set_xscale("symlog", linthresh=0.001, linscale=0.4)
@@ -31,13 +30,12 @@ def roc(curves: dict[str, Points], decision: dict[str, Any], max_fpr: float) -> 
     return figure
 
 
-def precision_recall(curves: dict[str, Points], decision: dict[str, Any]) -> Figure:
+def precision_recall(curves: dict[str, Roc], decision: dict[str, Any]) -> Figure:
     """Plot precision against recall, and mark the decision's own point unless its recall is 0."""
     figure, (axes,) = canvas("Precision and recall on the test split")
     for name, points in curves.items():
-        axes.plot(
-            points.recall, points.precision, label=name, linewidth=1.3, marker="." if len(points.fpr) < 20 else ""
-        )
+        marker = "." if len(points.fpr) < 20 else ""
+        axes.plot(points.recall, points.precision, label=name, linewidth=1.3, marker=marker)
     if decision["recall"]:
         axes.plot(decision["recall"], decision["precision"], "*", color=INK, markersize=12, label="decision")
     axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1.02))
@@ -47,7 +45,7 @@ def precision_recall(curves: dict[str, Points], decision: dict[str, Any]) -> Fig
     return figure
 
 
-def rates_by_threshold(curves: dict[str, Points], voting: Voting) -> Figure:
+def rates_by_threshold(curves: dict[str, Roc], voting: Voting) -> Figure:
     """Plot precision, F1 and FPR. `curves` has the members in order, and then any mean score."""
     size = (6.4, 4.4) if len(curves) == 1 else (3.2, 2.4)
     figure, panels = canvas("Test rates by threshold", len(curves), 4 if len(curves) > 4 else 2, size)
@@ -55,12 +53,8 @@ def rates_by_threshold(curves: dict[str, Points], voting: Voting) -> Figure:
     for axes, (name, points), threshold in zip(panels, curves.items(), chosen, strict=False):
         f1 = 2 * points.precision * points.recall / np.maximum(points.precision + points.recall, 1e-12)
         for label, values in {"precision": points.precision, "F1": f1, "FPR": points.fpr}.items():
-            axes.plot(
-                np.r_[points.thresholds, 0],
-                np.r_[values, values[-1:] if len(values) else 0],
-                label=label,
-                drawstyle="steps-post",
-            )
+            at_zero = values[-1] if len(values) else 0
+            axes.plot(np.r_[points.thresholds, 0], np.r_[values, at_zero], label=label, drawstyle="steps-post")
         axes.axvline(max(threshold, 0), color=INK, linestyle=":", label="chosen")
         axes.set(title=name, xlabel="threshold", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     panels[0].legend(fontsize=8, loc="center left")
@@ -129,7 +123,7 @@ def leaderboard(entries: dict[str, dict[str, Any]]) -> Figure:
     return figure
 
 
-def misses(curves: dict[str, Points]) -> Figure:
+def misses(curves: dict[str, Roc]) -> Figure:
     """Plot the ROC curve, turned so that it shows the solvable levels that are lost."""
     figure, (axes,) = canvas("Solvable test levels lost at each FPR, without the pre-filter")
     fprs = np.geomspace(_SMALLEST_SHARE, 1, 200)

@@ -71,13 +71,9 @@ def describe_widened(report: Report, split: str) -> str:
     """Name the levels of a held-out split together with its fresh ones."""
     counts = report.held_out[split]
     own = f"{counts['levels'] - counts['fresh']:,} {split}"
-    if report.lookalikes.made_by:
-        levels = f"{own} rows and {counts['fresh']:,} lookalikes of them"
-    else:
-        levels = f"{own} levels" + (
-            f" and {counts['fresh']:,} fresh ones from the generator" if counts["fresh"] else ""
-        )
-    return f"{levels} ({counts['unsolvable']:,} unsolvable)"
+    origin = "lookalikes of them" if report.lookalikes.made_by else "fresh ones from the generator"
+    fresh = f" and {counts['fresh']:,} {origin}" if counts["fresh"] else ""
+    return f"{own} {'rows' if report.lookalikes.made_by else 'levels'}{fresh} ({counts['unsolvable']:,} unsolvable)"
 
 
 def describe_lookalikes(report: Report) -> list[str]:

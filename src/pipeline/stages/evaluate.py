@@ -104,9 +104,8 @@ def evaluate(config: Config, files: Files) -> None:
     write_table(files.path(artifacts.SCORES), header, rows)
     write_json(files.path(artifacts.METRICS), {name: _headline(report, name) for name in held_out})
     # DVC takes any key named "error" for a failure of its own.
-    write_json(
-        files.path(artifacts.DVC_METRICS), {name: _headline(report, name, error="error_rate") for name in held_out}
-    )
+    for_dvc = {name: _headline(report, name, error="error_rate") for name in held_out}
+    write_json(files.path(artifacts.DVC_METRICS), for_dvc)
     files.write(artifacts.EVALUATION, report.model_copy(update={"warnings": find_warnings(report)}))
 
 

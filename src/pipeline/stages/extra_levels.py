@@ -154,10 +154,8 @@ def top_up(config: Config, files: Files) -> None:
     source = files.read(artifacts.DISTRIBUTION).source(templates)
     wanted = round(config.data.levels * (1 - config.split.validation - config.split.test_share))
     count = max(wanted - len(templates), 0) if isinstance(source, Lookalikes) else 0
-    shards = _labeller(config, source, SQUAD_STATES_TO_TRAIN).generate(
-        source, count, config.data.seed + _TOPPING_STREAM
-    )
-    made = Levels.concatenate(shards)
+    labeller = _labeller(config, source, SQUAD_STATES_TO_TRAIN)
+    made = Levels.concatenate(labeller.generate(source, count, config.data.seed + _TOPPING_STREAM))
     files.write(artifacts.TOPPED_UP, made)
     if count:
         say(f"Made {len(made):,} levels like the {len(templates):,} training rows, {made.negatives:,} unsolvable.")

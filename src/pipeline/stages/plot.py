@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...data.levels import Levels
-from ...ensemble.roc import Points, roc_curve
+from ...ensemble.roc import Roc, roc_curve
 from ...ensemble.voting import Voting, ruled_out
 from ...features.sets import find_features
 from ...models.base import Examples, Task
@@ -74,7 +74,7 @@ def _small_tree(levels: Levels, features: str) -> list[dict[str, Any]]:
     return SmallTree(leaves=6).fit(Task(examples, examples, chosen.columns, seed=0)).tree
 
 
-def _behind_the_prefilter(test: Scored, members: list[str], voting: Voting) -> dict[str, Points]:
+def _behind_the_prefilter(test: Scored, members: list[str], voting: Voting) -> dict[str, Roc]:
     scores = dict(zip(members, test.scores.T, strict=True))
     if len(members) > 1:
         scores["weighted score" if voting.rule == "weighted" else "mean score"] = voting.combined(test.scores)

@@ -31,9 +31,8 @@ _LOOSEST_CAP = 0.5
 def score(config: Config, files: Files) -> None:
     """Score the validation split and its fresh levels."""
     trained: TrainedMembers = files.read(artifacts.MEMBERS)
-    fresh = DerivedLevels(
-        files.read(artifacts.FRESH_VALIDATION), files.read(artifacts.FRESH_ORIGINS["validation"]).families
-    )
+    origins = files.read(artifacts.FRESH_ORIGINS["validation"]).families
+    fresh = DerivedLevels(files.read(artifacts.FRESH_VALIDATION), origins)
     validation = Scored.of(files.read(artifacts.VALIDATION), fresh, trained.scorer(config.features), config.prefilter)
     # Thresholds must suit the trained models and their export alike. The models scored only the first levels.
     first = slice(len(trained.validation_scores))

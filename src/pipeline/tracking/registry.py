@@ -161,9 +161,8 @@ def _configured_generator(client: mlflow.MlflowClient, run: Run) -> Generator:
 def _new_levels(generator: Generator, max_fpr: float) -> Levels:
     """Further unsolvable levels are added until the cap allows a few dozen false positives."""
     parts: list[Levels] = []
-    for shard in Labeller(budget_for(generator.squad_share)).generate(
-        generator, _MOST_PROMOTION_LEVELS, _PROMOTION_SEED
-    ):
+    labeller = Labeller(budget_for(generator.squad_share))
+    for shard in labeller.generate(generator, _MOST_PROMOTION_LEVELS, _PROMOTION_SEED):
         parts.append(shard if sum(map(len, parts)) < _PROMOTION_LEVELS else shard[~shard.labels])
         allowed = max_fpr * sum(part.negatives for part in parts)
         if sum(map(len, parts)) >= _PROMOTION_LEVELS and allowed >= _FALSE_POSITIVES_ALLOWED:
