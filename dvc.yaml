@@ -10,9 +10,48 @@ stages:
     - params.yaml: null
     outs:
     - outputs/dvc/settings
+  check_members:
+    cmd: python -m echochess.pipeline.dvc_stages check_members
+    deps:
+    - src/bundle/forest.py
+    - src/bundle/scoring.py
+    - src/data/designing.py
+    - src/data/labelling.py
+    - src/data/levels.py
+    - src/data/lookalikes.py
+    - src/data/mapped.py
+    - src/data/resampling.py
+    - src/data/shards.py
+    - src/data/stream.py
+    - src/data/synthesis.py
+    - src/data/test_sets
+    - src/ensemble/prefilter.py
+    - src/ensemble/roc.py
+    - src/ensemble/voting.py
+    - src/errors.py
+    - src/features/board.py
+    - src/features/graph.py
+    - src/features/narrowed.py
+    - src/features/sets.py
+    - src/features/views.py
+    - src/game
+    - src/models
+    - src/pipeline/artifacts.py
+    - src/pipeline/config/schema.py
+    - src/pipeline/config/targets.py
+    - src/pipeline/engine
+    - src/pipeline/stages/train.py
+    - src/pipeline/training/export_check.py
+    - src/pipeline/training/fitting.py
+    - src/pipeline/training/search.py
+    - src/pipeline/training/trained.py
+    - src/runtime
+    - outputs/dvc/settings/check_members.json
+    outs: []
   ingest:
     cmd: python -m echochess.pipeline.dvc_stages ingest
     deps:
+    - src/data/corrections.py
     - src/data/io/cleaning.py
     - src/data/io/decoding.py
     - src/data/io/formats.py
@@ -26,6 +65,7 @@ stages:
     - src/ensemble/metrics.py
     - src/ensemble/prefilter.py
     - src/ensemble/roc.py
+    - src/ensemble/thresholds.py
     - src/ensemble/voting.py
     - src/errors.py
     - src/features/board.py
@@ -361,6 +401,7 @@ stages:
     - src/bundle/forest.py
     - src/bundle/scoring.py
     - src/data/designing.py
+    - src/data/labelling.py
     - src/data/levels.py
     - src/data/lookalikes.py
     - src/data/mapped.py
@@ -385,6 +426,7 @@ stages:
     - src/pipeline/config/targets.py
     - src/pipeline/engine
     - src/pipeline/stages/train.py
+    - src/pipeline/training/export_check.py
     - src/pipeline/training/fitting.py
     - src/pipeline/training/search.py
     - src/pipeline/training/trained.py
@@ -630,6 +672,8 @@ stages:
     - src/bundle/predictor.py
     - src/bundle/scoring.py
     - src/bundle/vectors.py
+    - src/data/levels.py
+    - src/data/lookalikes.py
     - src/ensemble/prefilter.py
     - src/ensemble/voting.py
     - src/errors.py
@@ -642,10 +686,12 @@ stages:
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
+    - src/pipeline/evaluation/resemblance.py
     - src/pipeline/stages/package.py
     - src/pipeline/training/trained.py
     - src/runtime
     - outputs/dvc/settings/package.json
+    - outputs/dvc/stages/train.npz
     - outputs/dvc/stages/augmented.npz
     - outputs/dvc/stages/distribution.json
     - outputs/dvc/stages/fit_validation.npz
@@ -658,11 +704,13 @@ stages:
     deps:
     - src/bundle/forest.py
     - src/bundle/scoring.py
+    - src/data/corrections.py
     - src/data/designing.py
     - src/data/io/decoding.py
     - src/data/io/formats.py
     - src/data/io/json_rows.py
     - src/data/io/reader.py
+    - src/data/labelling.py
     - src/data/levels.py
     - src/data/lookalikes.py
     - src/data/shards.py

@@ -20,7 +20,7 @@ def test_every_benchmark_finds_what_it_imports():
     [
         ("quality", [BUNDLE, "--count", 2000], "FPR of the pre-filter alone"),
         ("solver", ["endless", "--count", 50], "50 of 50"),
-        ("guarantee", [BUNDLE, "--levels", 600], "guaranteed"),
+        ("guarantee", [BUNDLE, "--levels", 1200], "guaranteed"),
     ],
 )
 def test_a_small_run_prints_its_table(name, arguments, expected):

@@ -132,6 +132,8 @@ class Manifest(_Record):
     calibration: Calibration | None = None  # since format 2
     test_vectors: list[TestVector] = []  # likewise
     generator: Generator | None = None  # makes levels like the training data, and holds none of them; since format 3
+    profile: dict[str, dict[str, float]] | None = None  # means of the training levels' measures; since format 3
+    config: dict[str, Any] | None = None  # every setting that shaped it; since format 3
 
     @model_validator(mode="after")
     def _has_a_weight_for_each_member(self) -> Self:

@@ -1,46 +1,14 @@
 """Commands that use a bundle: predict, evaluate, explain and next."""
 
 import json
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
-from typer import Option
+from typer import Context, Option
 
-from ..errors import TrackingError
-from ..runtime.progress import say
+from ..errors import EchoChessError
 from . import options as shared
-
-if TYPE_CHECKING:
-    from ..bundle.predictor import Bundle
-
-
-@contextmanager
-def chosen_file(path: Path | None, tracking_uri: str | None) -> Iterator[Path]:
-    """`path`, else a temporary copy of the champion's bundle, else of the newest run's."""
-    if path:
-        yield path
-        return
-
-    from ..pipeline.tracking.registry import export_bundle
-
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "bundle.zip"
-        try:
-            say(f"Using the bundle of run {export_bundle(None, path, tracking_uri)}")
-        except TrackingError as error:
-            raise TrackingError(f"{error}, or pass --bundle FILE") from error
-        yield path
-
-
-def chosen_bundle(path: Path | None, features: str | None, tracking_uri: str | None = None) -> "Bundle":
-    """Return the bundle in `chosen_file`."""
-    from ..bundle.predictor import load_bundle
-
-    with chosen_file(path, tracking_uri) as file:
-        return load_bundle(file, features)
+from .locating import as_typed, fetched_bundle
 
 
 def predict(
@@ -50,45 +18,65 @@ def predict(
     fen_column: shared.FenColumn = None,
     label_column: shared.LabelColumn = None,
     out: shared.Out = None,
+    tracking_uri: shared.TrackingUri = None,
 ) -> None:
     """Score levels with a bundle."""
-    from ..bundle.predictor import COLUMNS
+    from ..bundle.predictor import COLUMNS, load_bundle
     from .answering import predicted
     from .tables import Faults, read, write
 
-    model = chosen_bundle(bundle, features)
+    model = load_bundle(bundle, features)
     faults = Faults()
     chunks = (predicted(model, rows, faults) for rows in read(file, fen_column, label_column, faults))
     write(out, COLUMNS, chunks)
 
 
 def evaluate(
+    context: Context,
     file: shared.LevelFile,
-    bundles: Annotated[list[Path], Option("--bundle", metavar="FILE", help="A bundle.zip. Repeat it to compare.")],
+    bundles: shared.BundleFiles,
     plot: Annotated[Path, Option(metavar="FILE", help="The reliability plot; numbered, for several bundles.")] = Path(
         "reliability.png"
     ),
     features: shared.Features = None,
     fen_column: shared.FenColumn = None,
     label_column: shared.LabelColumn = None,
+    labels: shared.Labels = "correct",
+    check: Annotated[bool, Option("--check", help="Exit with 1 if a bundle is not fit for these levels.")] = False,
+    by: Annotated[str | None, Option(metavar="COLUMN", help="Slice by a column, such as a date or a player.")] = None,
+    tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Score bundles on a labelled file.
+    """Score bundles on a labelled file, and say how it differs from their training levels.
 
     It prints a JSON object, or for several bundles a list of them, each set against the most skilful.
     """
+    from ..bundle.predictor import load_bundle
+    from ..data.io.reader import Columns
+    from ..pipeline.evaluation.slices import slice_rows
     from ..pipeline.reporting.assessment import assess_bundles
     from .tables import read_labelled
 
-    levels, counts = read_labelled(file, fen_column, label_column)
-    results = [{"rows": counts} | figures for figures in assess_bundles(bundles, levels, plot, features)]
+    named = [(as_typed(context, path), load_bundle(path, features)) for path in bundles]
+    cleaned, settled = read_labelled(file, Columns(fen_column, label_column, by), labels)
+    slices = slice_rows(cleaned.groups, settled.rows)
+    about = {"labels": settled.summary}
+    results = [{"rows": cleaned.counts} | each | about for each in assess_bundles(named, settled.levels, slices, plot)]
     print(json.dumps(results if len(bundles) > 1 else results[0], indent=2))
+    if check and (unfit := [str(result["bundle"]) for result in results if result["problems"]]):
+        raise EchoChessError(f"{' and '.join(unfit)} failed the check; train again on levels like these")
 
 
-def explain(fen: shared.Fen, bundle: shared.BundleFile, features: shared.Features = None) -> None:
+def explain(
+    fen: shared.Fen,
+    bundle: shared.BundleFile,
+    features: shared.Features = None,
+    tracking_uri: shared.TrackingUri = None,
+) -> None:
     """Say why a bundle decides on a level as it does."""
     from ..bundle.explanation import explain_level
+    from ..bundle.predictor import load_bundle
 
-    found = explain_level(chosen_bundle(bundle, features), " ".join(fen))
+    found = explain_level(load_bundle(bundle, features), " ".join(fen))
     print(f"Rejected: {found.reason}." if found.reason else "Accepted.")
     if found.warning:
         print(f"Warning: {found.warning}.")
@@ -103,6 +91,7 @@ def explain(fen: shared.Fen, bundle: shared.BundleFile, features: shared.Feature
 
 
 def next_levels(
+    context: Context,
     bundle: shared.BundleOrChampion = None,
     piece: shared.Piece = None,
     square: shared.Square = None,
@@ -120,13 +109,15 @@ def next_levels(
     preset: shared.Preset = None,
 ) -> None:
     """Pick certified levels for a player."""
+    from ..bundle.predictor import load_bundle
     from ..data.io.reader import FEN_COLUMN
     from ..game import presets
     from ..serving.picker import LevelPicker
     from .tables import write
 
     generator = presets.preset(preset) if preset else None
-    model = None if strategy == "solver" and not bundle else chosen_bundle(bundle, features, tracking_uri)
+    needs_a_model = bundle or strategy != "solver"
+    model = load_bundle(bundle or fetched_bundle(context, None), features) if needs_a_model else None
     picker = LevelPicker(model, strategy, seed, generator)
     picks = (picker.pick(piece, square, difficulty) for _ in range(count))
     rows = ((pick.fen, pick.difficulty and round(pick.difficulty, 4), " ".join(pick.moves)) for pick in picks)

@@ -77,10 +77,11 @@ def _generator(
 
 
 def _like(file: str, method: "Method", fen_column: str | None) -> "LevelSource":
+    from ..data.io.reader import Columns
     from ..pipeline.evaluation.resemblance import choose_lookalikes, describe_method, resemblance_warning
-    from .tables import read_labelled
+    from .tables import read_distinct
 
-    levels, _ = read_labelled(file, fen_column, None, with_labels=False)
+    levels = read_distinct(file, Columns(fen_column), with_labels=False).levels
     source, comparisons = choose_lookalikes(levels.boards, method)
     say(f"Each level is made from one of the file's {len(levels):,}, by {describe_method(source.edit_share)}.")
     if warning := resemblance_warning(comparisons):

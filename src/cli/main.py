@@ -29,6 +29,7 @@ _COMMANDS = (
     runs.compare,
     runs.export,
     runs.promote,
+    runs.reproduce,
     service.serve,
     service.export_labels,
 )
@@ -46,7 +47,7 @@ class _Command(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
         given = ctx.params
         sources = [
-            *(given.get(name) for name in ("file", "like", "data", "bundle", "database")),
+            *(given.get(name) for name in ("file", "like", "data", "bundle", "run", "database")),
             *given.get("bundles", ()),
         ]
         inputs = {Path(source).resolve() for source in sources if source}

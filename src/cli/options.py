@@ -1,9 +1,11 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
+
+from .locating import bundle_file, bundle_files
 
 LevelFile = Annotated[
     str, Argument(metavar="FILE", help="A table of levels, one compoundFEN a line, or - for standard input.")
@@ -31,15 +33,28 @@ Preset = Annotated[
 Piece = Annotated[str | None, Option(help="The carry-over piece, such as N.")]
 Square = Annotated[str | None, Option(help="The square that it stands on, such as c3.")]
 
-BundleFile = Annotated[Path, Option(metavar="FILE", help="A bundle.zip.")]
+_NAMING_A_BUNDLE = "A bundle.zip, a run's folder, a run's id or its start, or an alias such as champion."
+BundleFile = Annotated[Path, Option(metavar="BUNDLE", callback=bundle_file, help=_NAMING_A_BUNDLE)]
+BundleFiles = Annotated[
+    list[Path],
+    Option("--bundle", metavar="BUNDLE", callback=bundle_files, help=f"{_NAMING_A_BUNDLE} Repeat it to compare."),
+]
+OptionalBundle = Annotated[Path | None, Option(metavar="BUNDLE", callback=bundle_file, help=_NAMING_A_BUNDLE)]
 BundleOrChampion = Annotated[
-    Path | None, Option(metavar="FILE", help="A bundle.zip. By default, the champion's, or else the newest run's.")
+    Path | None,
+    Option(metavar="BUNDLE", callback=bundle_file, help=f"{_NAMING_A_BUNDLE} By default champion, or else latest."),
+]
+Labels = Annotated[
+    Literal["correct", "given", "audit", "solver"],
+    Option(help="As data.labels in training. correct overrules each label that the solver disproves."),
 ]
 Features = Annotated[
     str | None, Option(metavar="MODULE.NAME", help="Your own feature set, for a bundle that was trained on one.")
 ]
 TrackingUri = Annotated[
-    str | None, Option(metavar="URI", help="By default, $MLFLOW_TRACKING_URI, or else sqlite:///mlflow.db.")
+    # It is read first, since --bundle may name a run in it.
+    str | None,
+    Option(metavar="URI", is_eager=True, help="By default, $MLFLOW_TRACKING_URI, or else sqlite:///mlflow.db."),
 ]
 
 DEFAULT_STATES = 1_000_000

@@ -1,4 +1,4 @@
-"""Commands over the MLflow store: compare, export and promote."""
+"""Commands over the MLflow store: compare, export, promote and reproduce."""
 
 import math
 import sys
@@ -7,18 +7,22 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from ..errors import ConfigError, EchoChessError
+from ..pipeline.engine import layout
 from ..runtime.progress import say
 from . import options as shared
+from .locating import fetched_bundle
 
-RunName = Annotated[str, Argument(metavar="RUN_OR_ALIAS", help="A run id, an alias such as champion, or latest.")]
+RunName = Annotated[
+    str, Argument(metavar="RUN", help="A run's id or its start, an alias, latest, a run's folder or a bundle.zip.")
+]
 
 
 def compare(
     runs: Annotated[
-        list[str] | None, Argument(metavar="[RUN]...", help="Run ids, aliases or RUN:MEMBER. By default, every run.")
+        list[str] | None, Argument(metavar="[RUN]...", help="Ids, aliases, paths or RUN:MEMBER. By default, all runs.")
     ] = None,
     metric: Annotated[
         str, Option(help="What to rank by: any of a run's MLflow metrics.")
@@ -66,6 +70,7 @@ def _verdicts(ranked: list[dict[Any, Any]], metric: str) -> list[str]:
 
 
 def export(
+    context: Context,
     run: RunName,
     out: Annotated[Path, Option(metavar="FILE", help="Where to write it.")],
     file_format: Annotated[
@@ -75,23 +80,25 @@ def export(
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
     """Copy a run's bundle out of MLflow, or write it as one ONNX file."""
-    from ..pipeline.tracking import registry
+    from ..bundle.archive import open_archive
+    from ..runtime.files import write_bytes
 
+    source = layout.bundle_at(run) or fetched_bundle(context, run)
     if file_format == "bundle":
-        say(f"Wrote the bundle of run {registry.export_bundle(run, out, tracking_uri)} to {out}")
+        with open_archive(source) as archive:
+            archive.verify()  # never hand on a damaged one
+        write_bytes(out, source.read_bytes())
+        say(f"Wrote the bundle of {run} to {out}")
         if out.suffix.lower() == ".onnx":
             say("Warning: that is a zip. For an ONNX file, add --format onnx.")
         return
 
     from ..bundle.portable.joining import single_file
     from ..bundle.predictor import load_bundle
-    from ..runtime.files import write_bytes
 
-    with tempfile.TemporaryDirectory() as folder:
-        run_id = registry.export_bundle(run, Path(folder, "bundle.zip"), tracking_uri)
-        content = single_file(load_bundle(Path(folder, "bundle.zip"), features))
+    content = single_file(load_bundle(source, features))
     write_bytes(out, content)
-    say(f"Wrote the decision of run {run_id} to {out} ({len(content) / 2**20:.1f} MB)")
+    say(f"Wrote the decision of {run} to {out} ({len(content) / 2**20:.1f} MB)")
 
 
 def promote(
@@ -106,22 +113,29 @@ def promote(
     label_column: shared.LabelColumn = None,
     tracking_uri: shared.TrackingUri = None,
     preset: shared.Preset = None,
+    labels: shared.Labels = "correct",
+    allow_looser_cap: Annotated[
+        bool, Option("--allow-looser-cap", help="Accept a higher threshold.max_fpr than the holder's.")
+    ] = False,
 ) -> None:
     """Register a run under an alias.
 
-    It refuses one that is broken, or clearly worse than the alias's holder.
+    A broken run is refused. So is one with a looser cap than the alias's holder, unless you allow that. So is one that
+    ships a clearly worse decision on the same levels: less recall, or more false positives for no more recall.
     """
+    from ..data.io.reader import Columns
     from ..game import presets
     from ..pipeline.reporting.summary import in_points, with_interval
     from ..pipeline.tracking import registry
+    from ..pipeline.tracking.finding import REGISTERED_MODEL
     from .tables import read_labelled
 
     if data and preset:
         raise ConfigError("give --data or --preset, not both")
     generator = presets.preset(preset) if preset else None
-    levels = read_labelled(data, fen_column, label_column)[0] if data else None
+    levels = read_labelled(data, Columns(fen_column, label_column), labels)[1].levels if data else None
     with redirect_stdout(sys.stderr):  # MLflow announces new versions
-        result = registry.promote(run, alias, levels, force, tracking_uri, features, generator)
+        result = registry.promote(run, alias, levels, force, tracking_uri, features, generator, allow_looser_cap)
     origin = f"of {data}" if data else f"of the preset {preset}" if preset else "like the candidate's own"
     say(f"On {result.levels:,} levels {origin}, which neither run has seen:")
     for role, (run_id, figures) in zip(("candidate", "holder"), result.figures.items(), strict=False):
@@ -133,4 +147,39 @@ def promote(
         raise EchoChessError(f"not promoted, because {' and '.join(result.objections)}; --force overrides this")
     for objection in result.objections:
         say(f"Warning: {objection}.")
-    print(f"models:/{registry.REGISTERED_MODEL}@{alias} is now version {result.version}")
+    print(f"models:/{REGISTERED_MODEL}@{alias} is now version {result.version}")
+
+
+def reproduce(
+    context: Context,
+    run: RunName,
+    data: Annotated[
+        Path | None, Option(metavar="FILE", help="The level file that it was trained on, if that is not found.")
+    ] = None,
+    trust: Annotated[bool, Option("--trust", help="Let a bundle's config call code that is no model.")] = False,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Keep the new bundle here.")] = None,
+    features: shared.Features = None,
+    tracking_uri: shared.TrackingUri = None,
+) -> None:
+    """Train a run or a bundle again, and exit with 0 only if the new model gives the old one's answers."""
+    from ..bundle.predictor import load_bundle
+    from ..pipeline import reproduction
+    from ..runtime.files import write_bytes
+
+    sys.path.append(str(Path.cwd()))  # for a user's own model, as `python -m train` finds it
+    path = layout.bundle_at(run)
+    old = load_bundle(path or fetched_bundle(context, run), features)
+    settings = old.manifest.config if path else None
+    if path and not settings:
+        say("A bundle from before format 3 has no config, so that is taken from its run.")
+    with tempfile.TemporaryDirectory() as folder:
+        is_trusted = trust or not settings  # what is in the user's own store has been run before
+        settings = settings or reproduction.logged_settings(run, tracking_uri)
+        result = reproduction.reproduce(old, settings, Path(folder), data, is_trusted)
+        if out:
+            write_bytes(out, Path(folder, layout.BUNDLE).read_bytes())
+    scores = f"their scores differ by up to {result.drift:.2g}" if result.drift else "their scores are identical"
+    if not result.matches:
+        summary = f"not reproduced: the two models decide {result.flipped:,} of {result.levels:,} levels differently"
+        raise EchoChessError("\n".join([f"{summary}, and {scores}.", *result.causes]))
+    print(f"Reproduced: the two models decide all {result.levels:,} levels alike, and {scores}.")

@@ -4,18 +4,19 @@ import socket
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from ..errors import ConfigError, DataError
 from ..runtime.progress import say
 from . import options as shared
-from .bundles import chosen_file
+from .locating import fetched_bundle
 
 DatabaseFile = Annotated[Path, Option(metavar="FILE", help="The games, scores and labels.")]
 _DATABASE = Path("echochess.db")
 
 
 def serve(
+    context: Context,
     bundle: shared.BundleOrChampion = None,
     host: Annotated[str, Option(help="The address to listen on. The service has no authentication.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, help="0 takes any free one.")] = 8000,
@@ -31,17 +32,17 @@ def serve(
 
     from ..serving.workers import Service
 
-    with chosen_file(bundle, tracking_uri) as file:
-        service = Service(bundle=file, features=features, database=database, seed=seed, preset=preset)
-        listener = _listening(host, port)
-        app = service.application()  # with several workers too, so that a fault is reported once, and in a line
-        address = f"http://{host}:{listener.getsockname()[1]}"
-        say(f"Warming up. Play at {address}, and try the API at {address}/docs")
-        if workers == 1:
-            uvicorn.Server(uvicorn.Config(app, access_log=False)).run([listener])
-        else:
-            del app
-            service.run_in_workers(listener, workers)
+    file = bundle or fetched_bundle(context, None)
+    service = Service(bundle=file, features=features, database=database, seed=seed, preset=preset)
+    listener = _listening(host, port)
+    app = service.application()  # with several workers too, so that a fault is reported once, and in a line
+    address = f"http://{host}:{listener.getsockname()[1]}"
+    say(f"Warming up. Play at {address}, and try the API at {address}/docs")
+    if workers == 1:
+        uvicorn.Server(uvicorn.Config(app, access_log=False)).run([listener])
+    else:
+        del app
+        service.run_in_workers(listener, workers)
 
 
 def _listening(host: str, port: int) -> socket.socket:

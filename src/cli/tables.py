@@ -3,15 +3,17 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from ..data.io.cleaning import clean
+from ..data.io.cleaning import Cleaned, clean
 from ..data.io.decoding import naming
 from ..data.io.reader import Columns, Rows, read_rows
 from ..data.io.writer import Chunk, write_csv, write_table
-from ..data.levels import Levels
 from ..errors import DataError
 from ..runtime.progress import progress_bar, say
+
+if TYPE_CHECKING:
+    from ..data.corrections import LabelMode, Settled
 
 _FAULTS_SHOWN = 10
 
@@ -37,11 +39,9 @@ def read(
             raise DataError(f"no row can be used; {faults.first}" if count else "there is no level under its header")
 
 
-def read_labelled(
-    file: str, fen_column: str | None, label_column: str | None, with_labels: bool = True
-) -> tuple[Levels, dict[str, int]]:
-    """Return the file's distinct usable levels, and the counts of what was left out."""
-    cleaned = clean(file, Columns(fen_column, label_column), with_labels)
+def read_distinct(file: str, columns: Columns, with_labels: bool) -> Cleaned:
+    """Return the file's distinct usable levels, and name the rows that can't be used."""
+    cleaned = clean(file, columns, with_labels)
     faults = Faults()
     for reject in cleaned.rejects:
         faults.add(reject.line, reject.cause)
@@ -49,7 +49,25 @@ def read_labelled(
     if not len(cleaned.levels):
         wanted = "level and label" if with_labels else "level"
         raise DataError(f"{file}: no row has a usable {wanted}. {faults.first}".strip())
-    return cleaned.levels, cleaned.counts
+    return cleaned
+
+
+def read_labelled(file: str, columns: Columns, mode: "LabelMode") -> tuple[Cleaned, "Settled"]:
+    """Read a file and settle its labels as training does. Say what was changed."""
+    from ..data import corrections
+    from ..data.labelling import Labeller
+
+    cleaned = read_distinct(file, columns, with_labels=mode != "solver")
+    settled = corrections.settle_labels(cleaned.levels, mode, Labeller())
+    remedy = "To go on anyway, add --labels solver or --labels given."
+    corrections.check_disputed_share(settled, corrections.MAX_DISPUTED_SHARE, file, remedy)
+    say(f"Labels: {corrections.describe_labels(settled.summary)}")
+    if len(settled.disproved):
+        line = cleaned.lines[settled.disproved[0]]
+        say(f"The first wrong label is on line {line}. `echochess audit` lists them all.")
+    if unknown := settled.summary["unknown"]:
+        say(f"{unknown:,} levels ran out of search budget; the solver gave them no label.")
+    return cleaned, settled
 
 
 def write(out: Path | None, header: Sequence[str], chunks: Iterable[Chunk]) -> None:

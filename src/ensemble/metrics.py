@@ -60,13 +60,15 @@ def assess(accepted: Flags, scores: Scores, prefiltered: Flags, labels: Flags) -
 
 
 def measurable(figures: dict[str, Any]) -> dict[str, Any]:
-    """Replace with None each figure that needs a class which these levels lack."""
+    """Replace with None each figure that needs a class which these levels lack, and the precision of nothing."""
     needing_both = ("precision", "f1", "roc_auc", "recall_at_fpr")
     lacking: tuple[str, ...] = ()
     if not figures["false_positives"] + figures["true_negatives"]:
         lacking += ("fpr", *needing_both)
     if not figures["true_positives"] + figures["false_negatives"]:
         lacking += ("recall", *needing_both)
+    if not figures["true_positives"] + figures["false_positives"]:
+        lacking += ("precision",)
     return {name: None if name.startswith(lacking) else value for name, value in figures.items()}
 
 

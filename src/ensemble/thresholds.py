@@ -55,7 +55,7 @@ def choose_cap(validation: Validation, asked: float | None) -> Cap:
 
 def percent(share: float) -> str:
     """Write a share such as "0.1%", with no trailing zeros."""
-    return f"{share * 100:g}%"
+    return f"{share * 100:.10g}%"
 
 
 def best_f1_threshold(
@@ -133,7 +133,7 @@ def guaranteed_threshold(negatives: Scores, max_fpr: float, confidence: float) -
     needed = negatives_needed(max_fpr, confidence)
     if count < needed:
         raise DataError(
-            f"an FPR of at most {max_fpr:.2%} at {confidence:.0%} confidence needs {needed:,} unsolvable "
+            f"an FPR of at most {percent(max_fpr)} at {percent(confidence)} confidence needs {needed:,} unsolvable "
             f"calibration levels, and there are {count:,}"
         )
     ranks = np.arange(1, count + 1)

@@ -15,10 +15,13 @@ TAIL = " w - - 0 1"
 
 # Castling and en passant mean nothing here. Editors turn hyphens into dashes.
 _ANY_TAIL = re.compile(r"(w( ([-–—]|[KQkq]{1,4}) ([-–—]|[a-h][36])( \d+( \d+)?)?)?)?")
+# Title case turns one level into another. These two signs tell it from a level that only happens to look like that.
+_TITLE_CASED_BOUNDARY = "Xxxxxxxx"
+_TOO_MANY_CAPITALS = 5
 _TAIL_BYTES = np.frombuffer(TAIL.encode(), np.uint8)
 _LETTER_BYTES = np.frombuffer(CELL_LETTERS.encode(), np.uint8)
 _CELL_OF_BYTE = np.array([max(CELL_LETTERS.find(chr(byte)), EMPTY) for byte in range(256)], np.uint8)
-_SLASH, _ZERO, _NEWLINE = b"/0\n"
+_SLASH, _ZERO, _NEWLINE, _CAPITAL_A, _SMALL_A = b"/0\nAa"
 _LONGEST_LINE = 64 + 7 + len(TAIL) + 1
 
 
@@ -41,8 +44,13 @@ def parse_fen(fen: str) -> Board:
     cells = [cell for rank, text in enumerate(reversed(ranks), start=1) for cell in _parse_rank(text, rank)]
     board = np.array(cells, np.uint8)
     white_pieces = is_white(board).sum()
+    if fen.istitle() and (tail or _TITLE_CASED_BOUNDARY in ranks or white_pieces >= _TOO_MANY_CAPITALS):
+        raise LevelError(
+            "each run of letters has one capital, at its start; was the text title-cased? "
+            f"If the level is as it should be, end it with {TAIL.strip()!r}"
+        )
     if not white_pieces:
-        raise LevelError("no white piece" + ("; was the text lower-cased?" if fen.islower() else ""))
+        raise LevelError("no white piece" + ("; was the text lower-cased?" if fen[1:].islower() else ""))
     if fen.isupper() and (white_pieces > 1 or tail):
         raise LevelError("no black piece, and every letter is a capital; was the text upper-cased?")
     if not _ANY_TAIL.fullmatch(" ".join(tail)):
@@ -95,6 +103,7 @@ def _parse_tidy(text: NDArray[np.uint8], board: Board) -> bool:
     at = 0
     white = False
     black = False
+    is_title_cased = True
     for rank in range(7, -1, -1):
         file = 0
         while file < 8 and at < len(text):
@@ -103,6 +112,7 @@ def _parse_tidy(text: NDArray[np.uint8], board: Board) -> bool:
                 board[8 * rank + file] = cell
                 white |= WHITE <= cell < BLACK
                 black |= BLACK <= cell < OBSTACLE
+                is_title_cased &= (text[at] < _SMALL_A) == (at == 0 or text[at - 1] < _CAPITAL_A)
                 file += 1
             elif _ZERO < text[at] <= _ZERO + 8:
                 file += int(text[at]) - _ZERO
@@ -117,7 +127,7 @@ def _parse_tidy(text: NDArray[np.uint8], board: Board) -> bool:
     for offset in range(len(text) - at):
         if text[at + offset] != _TAIL_BYTES[offset]:
             return False
-    return white and black
+    return white and black and not (is_title_cased and at == len(text))
 
 
 def to_fens(boards: Boards) -> list[str]:

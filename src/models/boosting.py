@@ -1,18 +1,16 @@
 """Gradient-boosted trees, optionally refitted on their top features."""
 
-import json
-import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx.helper import make_attribute
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from ..features.board import Table
 from ..features.views import TABLE
 from ..game.board import Boards
+from .backends.xgboost_export import restore_base_score
 from .base import Insights, Model, Task
 from .export import serialised
 
@@ -70,12 +68,5 @@ class BoostedTrees(Model):
 
         inputs = [(TABLE, FloatTensorType([None, len(self._columns)]))]
         model = convert_xgboost(self._booster, name="BoostedTrees", initial_types=inputs)
-        # Unless the trees can split, onnxmltools leaves out the logit of the base score and the final sigmoid.
-        config = json.loads(self._booster.get_booster().save_config())
-        base = float(config["learner"]["learner_model_param"]["base_score"].strip("[]"))
-        right = {"base_values": [math.log(base / (1 - base))], "post_transform": "LOGISTIC"}
-        (node,) = model.graph.node
-        attributes = [attribute for attribute in node.attribute if attribute.name not in right]
-        del node.attribute[:]
-        node.attribute.extend([*attributes, *(make_attribute(name, value) for name, value in right.items())])
+        restore_base_score(model.graph.node[0], self._booster)
         return serialised(model, None if self.top_features is None else self._columns.tolist(), self._width)

@@ -12,6 +12,8 @@ from ..game.board import Boards
 from .base import Insights, Model, Task
 from .export import serialised, sklearn_to_onnx
 
+EXPORT_REMEDY = "Replace the part that fails, or subclass Model and write its to_onnx; see docs/extending.md."
+
 
 @dataclass
 class Estimator(Model):
@@ -36,7 +38,9 @@ class Estimator(Model):
         self.estimator.set_params(**dict.fromkeys(unseeded, task.seed))
         try:
             self.estimator.fit(task.train.table, task.train.labels.astype(int))
-        except ValueError as error:  # scikit-learn checks its parameters only now
+        except MemoryError:
+            raise
+        except Exception as error:  # libraries check their parameters only now, and each has its own errors
             raise ConfigError(f"{type(self.estimator).__name__} can't be fitted: {error}") from error
         importance = getattr(self.estimator, "feature_importances_", np.zeros(0))
         return Insights(dict(zip(task.columns, importance.tolist(), strict=False)))
@@ -49,7 +53,5 @@ class Estimator(Model):
             return serialised(sklearn_to_onnx(self.estimator))
         except Exception as error:  # skl2onnx's errors share no other base class
             cause = str(error).partition("\n")[0][:200]
-            raise ConfigError(
-                f"skl2onnx can't export {type(self.estimator).__name__} ({cause}). "
-                "Choose another, or subclass Model and write its to_onnx."
-            ) from error
+            name = type(self.estimator).__name__
+            raise ConfigError(f"skl2onnx can't export {name} ({cause}). {EXPORT_REMEDY}") from error

@@ -14,18 +14,24 @@ ML_OPSET = 3
 
 
 def sklearn_to_onnx(estimator: Any) -> onnx.ModelProto:
-    """Convert a fitted classifier or pipeline that skl2onnx knows to a graph whose input is the feature table.
+    """Convert a fitted classifier or pipeline to a graph whose input is the feature table.
 
     Example, as the body of `Model.to_onnx`: `return serialised(sklearn_to_onnx(self._forest))`.
     """
     from skl2onnx import convert_sklearn
     from skl2onnx.common.data_types import FloatTensorType
+    from sklearn.preprocessing import StandardScaler
 
+    from .backends.sklearn_export import for_prediction, register_boosters
+
+    register_boosters()
+    plain = for_prediction(estimator)
     model: onnx.ModelProto = convert_sklearn(
-        estimator,
+        plain,
         name=type(estimator).__name__,  # the default is random, and would change the checksum
         initial_types=[(TABLE, FloatTensorType([None, estimator.n_features_in_]))],
-        options={"zipmap": False},
+        # By default a scaler multiplies, which rounds differently and can send a tree the other way.
+        options={id(plain): {"zipmap": False}, StandardScaler: {"div": "div"}},
         target_opset={"": OPSET, "ai.onnx.ml": ML_OPSET},
     )
     return model

@@ -1,5 +1,6 @@
 """Writing files so that a crash leaves the old version or the new one, never half of either."""
 
+import errno
 import glob
 import hashlib
 import json
@@ -16,6 +17,12 @@ from numpy.typing import NDArray
 
 from ..errors import DataError
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class _NoRoomError(OSError):
+    """A full disk, with the file that was being written to it."""
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -30,6 +37,11 @@ def replacing(path: Path) -> Iterator[Path]:
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
         partial.replace(path)
+    except OSError as error:
+        # A failed write names no file, or the temporary one, or the source of a copy.
+        if error.errno in _NO_ROOM and not isinstance(error, _NoRoomError):
+            raise _NoRoomError(error.errno, error.strerror, str(path)) from error
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI
 from pydantic import BaseModel
+from uvicorn.supervisors import Multiprocess
 
 from ..bundle.predictor import load_bundle
 from ..game import presets
@@ -33,14 +34,15 @@ class Service(BaseModel):
     def run_in_workers(self, listener: socket.socket, workers: int) -> None:
         """Serve from several processes, until the server is told to stop."""
         os.environ[_SETTINGS_VARIABLE] = self.model_dump_json()
-        uvicorn.run(
+        config = uvicorn.Config(
             f"{__name__}:worker_application",
             factory=True,
-            fd=listener.fileno(),
             workers=workers,
             timeout_worker_healthcheck=_WARM_UP_SECONDS,
             access_log=False,
         )
+        # `uvicorn.run(fd=...)` would take the socket for a Unix one, which Windows lacks.
+        Multiprocess(config, sockets=[listener]).run()
 
 
 def worker_application() -> FastAPI:

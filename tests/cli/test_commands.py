@@ -140,3 +140,7 @@ def test_a_closed_pipe_gives_no_traceback():
         process.stdout.close()
         assert "Error" not in process.stderr.read()
     assert process.returncode == 141
+
+
+def test_a_budget_that_is_too_large_is_called_that(cli):
+    assert "at most" in cli("solve", "-", "--states", 10**30, stdin=CLASSIC_7).error

@@ -11,6 +11,7 @@ import pytest
 from backports import zstd
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import Workbook
 
 from echochess.data.io import decoding as opening
 from echochess.data.io.cleaning import clean
@@ -142,10 +143,37 @@ def test_a_character_across_the_end_of_the_sample_does_not_change_the_encoding(p
     assert clean(write(f"{' ' * padding}fen,label,note\n{rows}")).counts["repeats"] == 199
 
 
-@pytest.mark.parametrize(("encoding", "last_row"), [("utf-8", f"{B},ЛОЖЬ"), ("cp1252", f"“{B}”\xa0,0")])
+@pytest.mark.parametrize(
+    ("encoding", "last_row"),
+    [("utf-8", f"{B},ЛОЖЬ"), *((name, B.replace(" ", "\xa0") + ",0") for name in ("utf-8", "cp1252"))],
+)
 def test_the_first_character_beyond_ascii_may_come_after_the_sample(encoding, last_row):
     cleaned = clean(write("".join(["fen,label\n", f"{A},1\n" * 3000, last_row]).encode(encoding)))
     assert cleaned.levels.labels.tolist() == [True, False]
+
+
+def workbook(**sheets):
+    book = Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return write(saved_by(book.save))
+
+
+def test_rows_continue_from_sheet_to_sheet_and_a_legend_is_no_table(capsys):
+    legend = [["column", "example"], ["compoundFen", A], ["solvability", "True"]]
+    book = workbook(Legend=legend, Levels=[["compoundFen", "solvability"], [A, True]], More=[[B, False]])
+    assert clean(book).levels.labels.tolist() == [True, False]
+    said = capsys.readouterr().err
+    assert "(Levels, More)" in said
+    assert "Left out the sheet Legend" in said
+
+
+@pytest.mark.parametrize("more", [[["fen", "label"], [B, False]], [[False, B]]])
+def test_a_sheet_that_may_be_another_table_is_named(more):
+    with pytest.raises(DataError, match=r"several sheets hold levels \(Levels, More\)"):
+        clean(workbook(Levels=[["fen", "label"], [A, True]], More=more))
 
 
 def test_the_shared_level_files_all_hold_the_same_levels():

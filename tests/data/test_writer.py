@@ -1,3 +1,4 @@
+import errno
 import os
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from openpyxl import load_workbook
 
 from echochess.data.io.writer import write_table
 from echochess.errors import DataError
+from echochess.runtime.exits import describe
+from echochess.runtime.files import replacing
 from tests.support import python
 
 
@@ -65,3 +68,9 @@ def test_what_a_killed_writer_left_is_removed_and_a_live_ones_is_not():
         Path(f".out.csv.{process}.partial").touch()
     write_table(Path("out.csv"), ["text"], [])
     assert [path.name for path in Path().glob(".*")] == [f".out.csv.{os.getppid()}.partial"]
+
+
+def test_a_full_disk_is_reported_with_the_file_that_was_being_written():
+    with pytest.raises(OSError, match="No space") as caught, replacing(Path("run/model.onnx")) as partial:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), ".cache/entry", None, str(partial))  # as a copy fails
+    assert describe(caught.value) == f"{Path('run/model.onnx').resolve()}: No space left on device"

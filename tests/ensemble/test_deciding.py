@@ -165,3 +165,8 @@ def test_selection_keeps_the_members_that_add_something_and_weighs_them():
     scores = 1 / (1 + np.exp(-np.column_stack([noise, strong, strong + noise, weak])))
     selection = select_members(Validation(scores, np.zeros(20_000, bool), labels))
     assert selection.weights == pytest.approx([0, 3, 0, 1], rel=0.1)
+
+
+def test_a_confidence_is_not_rounded_up_to_certainty():
+    with pytest.raises(DataError, match=r"at most 0.001% at 99.9% confidence"):
+        guaranteed_threshold(np.zeros(10), 0.00001, 0.999)

@@ -37,6 +37,9 @@ def test_generated_levels_survive_a_round_trip(preset):
         ("XXXXXXXX/8/8/8/8/8/8/kq6", "no white piece"),
         (CLASSIC_7.lower(), "lower-cased"),
         (CLASSIC_7.upper(), "upper-cased"),
+        (CLASSIC_7.title(), "title-cased"),
+        (CLASSIC_7.removesuffix(TAIL).title(), "title-cased"),
+        ("r1bq1n2/2k1pp1n/8/1b2Qx1r/8/8/8/8".title(), "title-cased"),
         (CLASSIC_7.removesuffix(TAIL).upper(), "upper-cased"),
     ],
 )
@@ -44,6 +47,10 @@ def test_a_malformed_level_is_explained_and_keeps_its_place(fen, cause):
     parsed = parse_fens([CLASSIC_7, fen, CLASSIC_7])
     assert parsed.valid.tolist() == [True, False, True]
     assert cause in parsed.errors[1]
+
+
+def test_a_level_that_only_looks_title_cased_is_read():
+    assert parse_fens(["8/8/8/8/8/8/8/Kq6", f"Xxxxxxxx/8/8/8/8/8/8/Kq6{TAIL}"]).valid.all()
 
 
 @given(st.integers(0, len(CLASSIC_7)), st.integers(0, 3), st.text("KqxX/0189 w-\n") | st.text(max_size=3))

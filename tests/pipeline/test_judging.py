@@ -69,7 +69,7 @@ def test_a_stricter_model_replaces_a_laxer_one_and_the_rule_does_not(runs, cli):
     assert runs.reports["xgb"]["steps"]["both"]["recall"] < runs.reports["lax"]["steps"]["both"]["recall"]
     assert cli("promote", runs.lax).error is None
     assert cli("promote", runs.xgb).error is None
-    assert "its own skill is" in cli("promote", runs.rule).error
+    assert "below the holder's" in cli("promote", runs.rule).error
 
 
 def test_compare_pairs_runs_and_members_and_marks_ties(runs, cli):

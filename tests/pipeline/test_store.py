@@ -47,6 +47,20 @@ def test_a_plug_in_uri_reaches_its_plug_in(client, monkeypatch):
         assert opened.get_experiment_by_name("echochess")
 
 
+def test_a_notebooks_experiment_is_used_unless_another_is_asked_for(client):
+    script = """
+import mlflow
+from echochess.pipeline.config.composing import load_config
+from echochess.pipeline.tracking.run_logging import tracked_run
+mlflow.set_tracking_uri("sqlite:///mlflow.db")
+mlflow.set_experiment("notebook")
+for overrides in ([], ["tracking.experiment=echochess"]):
+    with tracked_run(load_config("model=xgb", *overrides), "ensemble"):
+        print(mlflow.get_experiment(mlflow.active_run().info.experiment_id).name)
+"""
+    assert python("-c", script).stdout.split() == ["notebook", "echochess"]
+
+
 def test_mlflows_environment_names_the_experiment_and_never_reopens_a_run(client, smoke, monkeypatch):
     monkeypatch.setenv("MLFLOW_RUN_ID", smoke.report["run_id"])
     monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "theirs, too")

@@ -1,12 +1,14 @@
 """From a user's rows to distinct labelled levels. What can't be used is counted or rejected, never guessed."""
 
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...game.board import Flags
 from ...game.fen import parse_fens, to_fens
 from ...game.symmetry import board_ids
 from ..levels import Levels
@@ -32,6 +34,7 @@ class Cleaned:
     lines: NDArray[np.int64]  # where each level stands in the file
     rejects: list[Reject]  # at most MAX_LISTED_REJECTS
     counts: dict[str, int]  # read = undefined + rejected + repeats + kept
+    groups: dict[str, list[int]]  # for each value in `Columns.group`, the levels that stand beside it
 
 
 def clean(source: str | Path, columns: Columns | None = None, labelled: bool = True) -> Cleaned:
@@ -39,11 +42,13 @@ def clean(source: str | Path, columns: Columns | None = None, labelled: bool = T
     parts = []
     line_parts = [np.empty(0, np.int64)]
     rejects: list[Reject] = []
+    groups: list[str] = []
     read = undefined = 0
     for rows in read_rows(source, columns, "required" if labelled else "ignored"):
-        levels, lines, faults = _usable(rows, labelled)
+        levels, usable, faults = _usable(rows, labelled)
         parts.append(levels)
-        line_parts.append(lines)
+        line_parts.append(np.array(rows.lines, np.int64)[usable])
+        groups += compress(rows.groups, usable) if columns and columns.group else []
         rejects += faults[: MAX_LISTED_REJECTS - len(rejects)]
         read += len(rows.lines)
         undefined += len(rows.lines) - len(levels) - len(faults)
@@ -67,10 +72,14 @@ def clean(source: str | Path, columns: Columns | None = None, labelled: bool = T
         "repeats": undisputed - len(kept),
         "kept": len(kept),
     }
-    return Cleaned(levels[kept], lines[kept], sorted(rejects), counts)
+    places = np.searchsorted(kept, firsts[level_of_row])
+    by_group: dict[str, list[int]] = {}
+    for row in np.flatnonzero(~disputed[: len(groups)]):
+        by_group.setdefault(groups[row], []).append(places[row])
+    return Cleaned(levels[kept], lines[kept], sorted(rejects), counts, by_group)
 
 
-def _usable(rows: Rows, labelled: bool) -> tuple[Levels, NDArray[np.int64], list[Reject]]:
+def _usable(rows: Rows, labelled: bool) -> tuple[Levels, Flags, list[Reject]]:
     boards, valid, causes = parse_fens(rows.fens)
     meanings = {text: parse_label(text) if labelled else False for text in set(rows.labels)}
     labels = [meanings[text] for text in rows.labels]
@@ -85,4 +94,4 @@ def _usable(rows: Rows, labelled: bool) -> tuple[Levels, NDArray[np.int64], list
         if rows.fens[row].lower() != "undefined"
     ]
     levels = Levels(boards[usable[valid]], np.array(labels, np.bool_)[usable])
-    return levels, np.array(rows.lines, np.int64)[usable], rejects
+    return levels, usable, rejects

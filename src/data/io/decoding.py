@@ -22,11 +22,11 @@ MAX_LINE_LENGTH = 65_536
 MAX_LINES = 20_000_000
 MAX_UNPACKED_BYTES = 2 * 2**30
 
-WESTERN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+WESTERN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 ZIP_MAGIC = b"PK\x03\x04"
 
 _BLOCK = 2**20
-SAMPLE_BYTES = 200_000
+_EVIDENCE_BYTES = 256 * 2**20  # the first letter that is not ASCII may come very late
 _END_PADDING = re.compile(rb"(?<!\0{4})(\0{4}|\x1a)+\Z")  # left by crashes, and by DOS
 _PACKED = re.compile(r"\.(gz|bz2|xz|zst)$")
 _OPENING_BYTES = 16_384
@@ -66,9 +66,11 @@ class Part:
         return content
 
     def encoding(self, candidates: Sequence[str] = WESTERN, sample: bytes | None = None) -> str:
-        """Return which of `candidates` it is in, judging by `sample`, or else by how it begins."""
-        evidence = self.start(SAMPLE_BYTES) if sample is None else sample
-        encoding = chardet.detect(_END_PADDING.sub(b"", evidence), include_encodings=candidates)["encoding"]
+        """Return which of `candidates` it is in, judging by `sample`, or else by all of it."""
+        evidence = self.start(_EVIDENCE_BYTES) if sample is None else sample
+        padding = _END_PADDING.search(evidence, len(evidence.rstrip(b"\0\x1a")))
+        length = padding.start() if padding else len(evidence)
+        encoding = chardet.detect(evidence, max_bytes=max(length, 1), include_encodings=candidates)["encoding"]
         if encoding is None:
             raise DataError("this is not text, nor any other format that is read")
         return encoding

@@ -2,11 +2,13 @@
 
 import csv
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from ...errors import DataError
+from ...runtime.progress import say
 from .decoding import MAX_LINE_LENGTH, MAX_UNPACKED_BYTES, ZIP_MAGIC, Part, check_size, readable, too_long
 from .json_rows import MAX_DOCUMENT_CHARACTERS, is_json, json_records
 
@@ -17,6 +19,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".json", ".jsonl", ".ndjs
 MAX_WORKBOOK_BYTES = 512 * 2**20  # lower, because a workbook's strings are all held in memory
 HEADER_SEARCH_LINES = 100
 
+PADDING = " \t\r\n\"'\u00a0\u2018\u2019\u201c\u201d\u200b\u202f\ufeff\ufffd\0\x1a"  # around a cell's text
 _DELIMITERS = ",;\t|"
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel file (.xls); save it as .xlsx or CSV",
@@ -115,12 +118,41 @@ def _workbook_records(part: Part, is_header: IsHeader) -> Iterator[Record]:
         sheet.reset_dimensions()  # some writers record a wrong size, which would cut the table short
         return ([_cell_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
 
-    tables = [sheet for sheet in sheets if any(map(is_header, islice(rows(sheet), HEADER_SEARCH_LINES)))]
-    if len(tables) > 1:
-        raise DataError(f"several sheets hold levels ({', '.join(sheet.title for sheet in tables)}); keep one")
-    for number, cells in enumerate(rows((tables or sheets)[0]), start=1):
+    heads = {sheet: list(islice(filter(any, rows(sheet)), HEADER_SEARCH_LINES)) for sheet in sheets}
+    table = chain.from_iterable(map(rows, _level_sheets(heads, is_header)))
+    for number, cells in enumerate(table, start=1):
         part.tally.add(lines=1)
         yield number, cells
+
+
+def _level_sheets(heads: dict[Any, list[list[str]]], is_header: IsHeader) -> list[Any]:
+    """Return the sheet with the table of levels, and those that it continues on. `heads` has each one's first rows."""
+    with_header = [sheet for sheet, head in heads.items() if any(map(is_header, head))]
+    places = {sheet: _level_places(head, is_header) for sheet, head in heads.items()}
+    first, *more = [sheet for sheet in heads if places[sheet]] or with_header[:1] or list(heads)[:1]
+    names = ", ".join(sheet.title for sheet in (first, *more))
+    # A sheet with a header of its own may be a copy, or another set of levels.
+    if any(sheet in with_header or places[sheet] != places[first] for sheet in more):
+        raise DataError(f"several sheets hold levels ({names}); keep one, or join them")
+    if more:
+        say(f"The rows continue from sheet to sheet ({names}), and are numbered as if they stood on one.")
+    for sheet, head in heads.items():
+        if sheet not in (first, *more) and any(map(is_level, chain.from_iterable(head))):
+            say(f"Left out the sheet {sheet.title}, where only a few rows hold a level.")
+    return [first, *more]
+
+
+def _level_places(head: list[list[str]], is_header: IsHeader) -> set[int]:
+    """Return the columns in which most rows hold a level, below any header. A legend with an example has none."""
+    start = next((at + 1 for at, cells in enumerate(head) if is_header(cells)), 0)
+    body = head[start:]
+    counts = Counter(at for cells in body for at, cell in enumerate(cells) if is_level(cell))
+    return {at for at, count in counts.items() if 2 * count > len(body)}
+
+
+def is_level(cell: str) -> bool:
+    """Return whether a cell is meant as a level, be it well formed or not."""
+    return cell.count("/") == 7 or cell.strip(PADDING) == "undefined"
 
 
 def _parquet_records(part: Part, is_wanted: Callable[[str], bool]) -> Iterator[Record]:

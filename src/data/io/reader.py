@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from ...errors import DataError
 from ...runtime.progress import say
 from .decoding import Part, naming, parts_of
-from .formats import HEADER_SEARCH_LINES, TABLE_SUFFIXES, IsHeader, Record, records
+from .formats import HEADER_SEARCH_LINES, PADDING, TABLE_SUFFIXES, IsHeader, Record, is_level, records
 
 FEN_COLUMN = "compoundFen"
 LABEL_COLUMN = "solvability"
@@ -34,7 +34,7 @@ _LABELS = {word: meaning for pair in _YES_AND_NO for word, meaning in zip(pair, 
     for word, meaning in zip(pair.split("/"), (True, False), strict=True)
     for spelling in (word, word.encode(code_page).decode("cp1252"))  # as it reads here
 }
-_PADDING = " \t\r\n\"'\u00a0\u2018\u2019\u201c\u201d\u200b\u202f\ufeff\ufffd\0\x1a"
+_IF_UNLABELLED = " To use unlabelled levels, set data.labels=solver in training, or --labels solver in evaluate."
 _BLOCK_ROWS = 512  # held whole, with the columns that are not wanted
 _CHUNK_ROWS = 32_768
 _LONGEST_CELL = 1000  # far beyond any level or label; the rest is dropped, which bounds a chunk's memory
@@ -46,6 +46,7 @@ class Columns:
 
     fen: str | None = None
     label: str | None = None
+    group: str | None = None  # a further column to read, by which levels are sliced
 
 
 class Rows(NamedTuple):
@@ -54,6 +55,7 @@ class Rows(NamedTuple):
     lines: list[int]
     fens: list[str]
     labels: list[str | None]  # as written; blank if they weren't asked for; None if the row overflows the header
+    groups: list[str]  # blank if no such column was asked for
     total: int = 0  # about how many rows the source has, as far as is known by now
 
 
@@ -61,6 +63,7 @@ class _Layout(NamedTuple):
     fen_at: int
     label_at: int | None
     width: int  # 0 for a file with no header
+    group_at: int | None = None
 
 
 def parse_label(text: str | None) -> bool | None:
@@ -99,17 +102,18 @@ def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[st
     fen_names = (columns.fen,) if columns.fen else (FEN_COLUMN, *_FEN_ALIASES)
     label_names = (columns.label,) if columns.label else (LABEL_COLUMN, *_LABEL_ALIASES)
     fen_keys = set(map(_key, fen_names))
-    label_keys = set(map(_key, label_names))
+    wanted_keys = set(map(_key, [*fen_names, *label_names, columns.group or FEN_COLUMN]))
 
     def is_header(cells: Sequence[str]) -> bool:
         return any(_key(cell) in fen_keys for cell in cells)
 
     def layout_of(header: list[str]) -> _Layout:
         label_at = _find(header, label_names, "label") if labelled else None
-        return _Layout(_find(header, fen_names, "fen"), label_at, len(header))
+        group_at = _find(header, [columns.group], "group") if columns.group else None
+        return _Layout(_find(header, fen_names, "fen"), label_at, len(header), group_at)
 
     def picked(body: Iterator[Record], layout: _Layout) -> Iterator[Rows]:
-        chunk = Rows([], [], [])
+        chunk = Rows([], [], [], [])
         while block := list(islice(body, _BLOCK_ROWS)):
             rows = _tidy_rows(block, layout)
             if rows is None:
@@ -117,14 +121,15 @@ def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[st
             chunk.lines.extend(rows.lines)
             chunk.fens.extend(rows.fens)
             chunk.labels.extend(rows.labels)
+            chunk.groups.extend(rows.groups)
             if len(chunk.lines) >= _CHUNK_ROWS:
                 yield chunk
-                chunk = Rows([], [], [])
+                chunk = Rows([], [], [], [])
         if chunk.lines:
             yield chunk
 
     def untidy_rows(block: list[Record], layout: _Layout) -> tuple[Rows, _Layout]:
-        rows = Rows([], [], [])
+        rows = Rows([], [], [], [])
         for number, cells in block:
             fen = _cell(cells, layout.fen_at)
             if "/" not in fen and layout.width and is_header(cells):  # files that were joined, each with its header
@@ -134,9 +139,10 @@ def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[st
                 rows.lines.append(number)
                 rows.fens.append(fen)
                 rows.labels.append(None if overflows else _cell(cells, layout.label_at))
+                rows.groups.append(_cell(cells, layout.group_at))
         return rows, layout
 
-    everything = records(part, is_header, lambda name: _key(name) in fen_keys | label_keys)
+    everything = records(part, is_header, lambda name: _key(name) in wanted_keys)
     filled = (record for record in everything if _filled(record[1]))
     head = list(islice(filled, HEADER_SEARCH_LINES))
     if not head and part.name:  # Spark writes such parts
@@ -150,11 +156,13 @@ def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[st
     rows = [cells for _, cells in head]
     if headers and len(rows[0]) == len(headers[-1]):
         return picked(chain(head, everything), layout_of(headers[-1]))
+    if columns.group:
+        raise _missing(columns.group, "group", rows[0])
     if not (labelled or columns.fen or any(len(cells) > 1 for cells in rows)):  # one level a line
         return picked(chain(head, everything), _Layout(0, None, 0))
-    if columns.fen or columns.label or not any(map(_is_level, rows[0])):
+    if columns.fen or columns.label or not any(map(is_level, rows[0])):
         raise _missing(fen_names[0], "fen", rows[0])
-    fen_at = _column_of("levels", rows, _is_level)
+    fen_at = _column_of("levels", rows, is_level)
     label_at = _column_of("labels", rows, lambda cell: parse_label(cell) is not None) if labelled else None
     if label_at is not None and not part.name:
         say(f"There is no header, so the levels are taken from column {fen_at + 1} and the labels from {label_at + 1}.")
@@ -171,17 +179,14 @@ def _tidy_rows(block: list[Record], layout: _Layout) -> Rows | None:
     def column(at: int | None) -> list[str]:
         if at is None:
             return [""] * len(block)
-        return list(map(str.strip, map(itemgetter(at), table), repeat(_PADDING)))
+        return list(map(str.strip, map(itemgetter(at), table), repeat(PADDING)))
 
     fens = column(layout.fen_at)
     labels = column(layout.label_at)
-    if not all(map(contains, fens, repeat("/"))) or max(map(len, chain(fens, labels))) > _LONGEST_CELL:
+    groups = column(layout.group_at)
+    if not all(map(contains, fens, repeat("/"))) or max(map(len, chain(fens, labels, groups))) > _LONGEST_CELL:
         return None
-    return Rows(list(lines), fens, [*labels])
-
-
-def _is_level(cell: str) -> bool:
-    return cell.count("/") == 7 or cell.strip(_PADDING) == "undefined"
+    return Rows(list(lines), fens, [*labels], groups)
 
 
 def _column_of(what: str, rows: list[list[str]], fits: Callable[[str], bool]) -> int:
@@ -194,7 +199,7 @@ def _column_of(what: str, rows: list[list[str]], fits: Callable[[str], bool]) ->
         rivals = " and ".join(str(at + 1) for at in found)
         raise DataError(f"there is no header, and columns {rivals} could each hold the {what}; add one that names them")
     if not found:
-        advice = " To train on unlabelled levels, set data.labels=solver." if what == "labels" else ""
+        advice = _IF_UNLABELLED if what == "labels" else ""
         raise DataError(f"there is no header, and no column holds {what}.{advice}")
     return found[0]
 
@@ -209,11 +214,11 @@ def _header_row(head: list[Record], is_header: IsHeader) -> int:
 
 
 def _filled(cells: list[str]) -> bool:
-    return bool("".join(cells).strip(_PADDING))
+    return bool("".join(cells).strip(PADDING))
 
 
 def _cell(cells: list[str], at: int | None) -> str:
-    return cells[at].strip(_PADDING)[:_LONGEST_CELL] if at is not None and at < len(cells) else ""
+    return cells[at].strip(PADDING)[:_LONGEST_CELL] if at is not None and at < len(cells) else ""
 
 
 def _key(name: str) -> str:
@@ -234,9 +239,11 @@ def _find(header: list[str], names: Sequence[str], role: str) -> int:
 
 def _missing(name: str, role: str, header: list[str]) -> DataError:
     seen = ", ".join(repr(cell.strip()[:30]) for cell in header[:8])
-    advice = " To train on unlabelled levels, set data.labels=solver." if role == "label" else ""
+    advice = _IF_UNLABELLED if role == "label" else ""
     return DataError(f"no {name!r} column; the first row has {seen}. {_how_to_name(role)}{advice}")
 
 
 def _how_to_name(role: str) -> str:
+    if role == "group":
+        return "--by takes the name of one column."
     return f"Name the column with --{role}-column, or data.{role}_column in training."

@@ -24,6 +24,7 @@ _MOVE_NAMES = np.array(_MOVE_LIST, object)
 _MOVE_WORDS = np.array([f"{name} " for name in _MOVE_LIST], "S5")
 _STATUSES = np.array(STATUSES, object)
 _FEWEST_ROWS, _MOST_ROWS = 64, 4096  # in a chunk
+_MOST_STATES = 2**60 - 1
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,10 @@ class Budget:
     second_look: bool = field(default=True, repr=False)  # a squad that uses it up gets another kind of search
 
     def __post_init__(self) -> None:
-        if not (1 <= self.states < 2**60 and self.memory_mb >= 1):
+        if self.states < 1 or self.memory_mb < 1:
             raise ConfigError("a search budget needs at least 1 state and 1 MB")
+        if self.states > _MOST_STATES:
+            raise ConfigError(f"a search budget can have at most {_MOST_STATES:,} states, and this has {self.states:,}")
 
     @property
     def stored_states(self) -> int:

@@ -1,1 +1,1 @@
-"""The details of fitting and exporting with torch."""
+"""The details of fitting and exporting with each library."""

@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from ...data.corrections import MAX_DISPUTED_SHARE, LabelMode
 from ...data.io.decoding import MAX_LINES
 from ...data.lookalikes import Method
 from ...data.resampling import Resampler
@@ -65,11 +66,11 @@ class Data(DataSource):
     """The keys under `data`."""
 
     levels: Annotated[int, Field(ge=1, lt=MAX_LINES)]  # they are read back like any other file
-    labels: Literal["correct", "given", "audit", "solver"] | None
+    labels: LabelMode | None
     fen_column: str | None
     label_column: str | None
     max_reject_share: Share
-    max_disputed_share: Share = 0.2
+    max_disputed_share: Share = MAX_DISPUTED_SHARE
     fresh_levels: Annotated[int, Field(ge=0)] | None = None
     lookalikes: Method | Literal["none"] = "auto"
 

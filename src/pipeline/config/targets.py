@@ -1,6 +1,7 @@
 """The one way in which a `_target_` and the keys beside it become an object."""
 
 import dataclasses
+import inspect
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 from typing import Any
@@ -15,7 +16,7 @@ TARGET = "_target_"
 
 def build(spec: dict[str, Any], **overrides: Any) -> Any:
     """Build a dataclass, with its keys checked against its fields, or else a scikit-learn classifier."""
-    target = _resolve(spec[TARGET])
+    target = resolve(spec[TARGET])
     if not dataclasses.is_dataclass(target):
         return _classifier(spec, overrides)
     fields = {key: value for key, value in spec.items() if key != TARGET} | overrides
@@ -46,7 +47,8 @@ def _split(target: str) -> tuple[str, str]:
     return module, name
 
 
-def _resolve(target: str) -> Any:
+def resolve(target: str) -> Any:
+    """Import what a `_target_` names."""
     module, name = _split(target)
     try:
         return getattr(import_module(module), name)
@@ -66,7 +68,22 @@ def _classifier(spec: dict[str, Any], overrides: dict[str, Any]) -> Any:
         estimator = instantiate(spec, _convert_="all")
     except InstantiationException as error:
         raise ValueError(f"{spec[TARGET]} can't be built: {error.__cause__ or error}") from error
-    if not hasattr(estimator, "predict_proba"):
+    is_default_stack = getattr(estimator, "final_estimator", False) is None  # it gains the method when it is fitted
+    if not (hasattr(estimator, "predict_proba") or is_default_stack):
         raise ValueError(f"{spec[TARGET]} is neither a Model nor a scikit-learn classifier with predict_proba")
     refuse_unknown(overrides, estimator.get_params())
-    return Estimator(estimator.set_params(**overrides))
+    estimator.set_params(**overrides)
+    for part in (estimator, *estimator.get_params().values()):
+        if hasattr(part, "get_params") and not inspect.isclass(part):
+            _restore_types(part)
+    return Estimator(estimator)
+
+
+def _restore_types(estimator: Any) -> None:
+    """YAML has no tuples, and JSON has no numbers as keys, but scikit-learn insists on both."""
+    for name, parameter in inspect.signature(type(estimator)).parameters.items():
+        value = getattr(estimator, name, None)
+        if isinstance(value, list) and isinstance(parameter.default, tuple):
+            estimator.set_params(**{name: tuple(value)})
+        elif isinstance(value, dict) and name == "class_weight":
+            estimator.set_params(class_weight={int(label): weight for label, weight in value.items()})

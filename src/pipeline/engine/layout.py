@@ -1,5 +1,7 @@
 """Where a run leaves its results, relative to its output folder. `artifacts` has what passes between stages."""
 
+from pathlib import Path
+
 BUNDLE = "bundle.zip"
 REPORT_HTML = "report.html"
 REPORT = "report.json"  # written last: a folder that has it holds a finished run
@@ -14,3 +16,12 @@ DVC_METRICS = "stages/metrics.json"
 SETTINGS = "stages/settings.json"
 RECEIPTS = "stages/receipts"  # of finished stages
 SCRATCH = "stages/scratch"  # shards and checkpoints, which let an interrupted stage resume
+
+
+def bundle_at(name: str | Path) -> Path | None:
+    """Return the bundle that a path leads to, be it there or not. Return None if the name may be an alias or an id."""
+    path = Path(name).expanduser()
+    if (path / BUNDLE).is_file():
+        return path / BUNDLE
+    is_path = path.is_file() or path.suffix or len(path.parts) > 1
+    return path if is_path and not path.as_posix().startswith("models:") else None

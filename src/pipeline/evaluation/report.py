@@ -22,6 +22,7 @@ class Ingested(_Record):
     unsolvable: int
     data_hash: str
     corrections: list[dict[str, Any]]
+    file_sha256: str | None = None  # of the level file as it was saved
 
 
 class Results(_Record):

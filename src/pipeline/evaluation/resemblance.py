@@ -1,7 +1,7 @@
-"""Whether the levels that are made for a file resemble it, and so which way of making them suits it."""
+"""Whether two sets of levels resemble each other, and so which way of making more levels suits a file."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,12 @@ from ...data.levels import Levels
 from ...data.lookalikes import MOST_EDITS, Lookalikes, Method
 from ...ensemble.prefilter import prefilter
 from ...features.sets import feature_set
-from ...game.board import Boards
+from ...game.board import KIND_NAMES, Boards
 from ...game.difficulty.sampled import difficulty
 from ...game.generator import LevelSource
 from ...game.solver.api import Budget, solve_boards
+
+Profile: TypeAlias = dict[str, dict[str, float]]  # for each measure, its mean, variance and number of levels
 
 _SAMPLE_LEVELS = 2000
 _BUDGET = Budget(states=2000, second_look=False)  # a slow level is left out, on both sides
@@ -52,11 +54,28 @@ def choose_lookalikes(rows: Boards, method: Method = "auto") -> tuple[Lookalikes
 
 
 def compare_levels(rows: Boards, source: LevelSource) -> list[Comparison]:
-    """Compare a sample of the rows with one of the source's levels, on each measure that enough of both have."""
-    ours = _measures(rows[np.random.default_rng(0).permutation(len(rows))[:_SAMPLE_LEVELS]])
-    theirs = _measures(source.generate(_SAMPLE_LEVELS, _SAMPLE_SEED))
-    comparable = [name for name in ours if min(len(ours[name]), len(theirs[name])) >= _FEWEST_LEVELS]
-    return [_compared(name, ours[name], theirs[name]) for name in comparable]
+    """Compare a sample of the rows with one of the source's levels."""
+    return compare_profiles(profile_of(rows), profile_of_source(source))
+
+
+def profile_of(boards: Boards) -> Profile:
+    """Sum up a sample of the levels, on each measure that enough of them have. It holds none of the levels."""
+    measures = _measures(boards[np.random.default_rng(0).permutation(len(boards))[:_SAMPLE_LEVELS]])
+    return {
+        name: {"mean": float(values.mean()), "variance": float(values.var()), "levels": len(values)}
+        for name, values in measures.items()
+        if len(values) >= _FEWEST_LEVELS
+    }
+
+
+def profile_of_source(source: LevelSource) -> Profile:
+    """Sum up a sample of the levels that a source makes."""
+    return profile_of(source.generate(_SAMPLE_LEVELS, _SAMPLE_SEED))
+
+
+def compare_profiles(file: Profile, other: Profile) -> list[Comparison]:
+    """Compare them on each measure that both have."""
+    return [_compared(name, file[name], other[name]) for name in file if name in other]
 
 
 def describe_method(edit_share: float) -> str:
@@ -85,7 +104,7 @@ def _measures(boards: Boards) -> dict[str, NDArray[Any]]:
         "squares": column["size"],
         "white pieces": column["white_pieces"],
         "black pieces": column["black_pieces"],
-        "black pawns": column["black_pawns"],
+        **{f"black {kind}s": column[f"black_{kind}s"] for kind in KIND_NAMES},
         "obstacles": column["obstacles"],
         "squares in the longest wall": column["longest_wall"],
         "bits of a solvable level": difficulty(boards, solutions).bits[levels.labels],
@@ -94,9 +113,9 @@ def _measures(boards: Boards) -> dict[str, NDArray[Any]]:
     }
 
 
-def _compared(measure: str, ours: NDArray[Any], theirs: NDArray[Any]) -> Comparison:
-    gap = abs(ours.mean() - theirs.mean())
-    spread = np.sqrt((ours.var() + theirs.var()) / 2)
-    error = np.sqrt(max(ours.var(), theirs.var()) / len(ours) + theirs.var() / len(theirs))
+def _compared(measure: str, ours: dict[str, float], theirs: dict[str, float]) -> Comparison:
+    gap = abs(ours["mean"] - theirs["mean"])
+    spread = np.sqrt((ours["variance"] + theirs["variance"]) / 2)
+    error = np.sqrt(max(ours["variance"], theirs["variance"]) / ours["levels"] + theirs["variance"] / theirs["levels"])
     differs = gap > _LARGE_GAP * spread and gap > _CLEAR_GAP * error
-    return Comparison(measure, float(ours.mean()), float(theirs.mean()), bool(differs))
+    return Comparison(measure, ours["mean"], theirs["mean"], bool(differs))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+from ...data.corrections import describe_labels
 from ...data.test_sets.other_kinds import DESCRIPTIONS
 from ...ensemble.thresholds import percent
 from ..evaluation.report import EnsembleRow, MemberRow, Report
@@ -93,14 +94,6 @@ def describe_lookalikes(report: Report) -> list[str]:
         f"Lookalikes: each split got more levels from its own rows, made by {lookalikes.made_by}.",
         f"{resemblance} The solver labelled them. data.lookalikes=none turns this off.",
     ]
-
-
-def describe_labels(labels: dict[str, Any]) -> str:
-    """Return one sentence on where the labels came from, with the counts of any corrections."""
-    if "corrected" not in labels:
-        return f"{labels['description']}."
-    changes = f"{labels['corrected_to_solvable']:,} to solvable, {labels['corrected_to_unsolvable']:,} to unsolvable"
-    return f"{labels['description']} ({changes})."
 
 
 def leaderboard_rows(report: Report) -> Rows:

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...data.corrections import check_disputed_share, settle_labels
 from ...data.io.cleaning import Cleaned, clean
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN, Columns
 from ...data.io.writer import write_table
 from ...data.labelling import Labeller
 from ...data.levels import Levels
 from ...data.shards import ShardStore
+from ...ensemble.thresholds import percent
 from ...errors import DataError
 from ...game.fen import to_fens
 from ...game.solver.api import solve_boards
@@ -20,17 +22,12 @@ from .. import artifacts
 from ..config.memory_check import check_memory
 from ..config.schema import Config
 from ..engine.artifact import Files
+from ..engine.cache import file_digest
 from ..engine.stage import stage
 from ..evaluation.report import Ingested
 
 _CORRECTIONS_LISTED = 1000  # in report.json; disagreements.csv has them all
-_DESCRIPTIONS = {
-    "generated": "solver-labelled generated levels",
-    "solver": "the file's levels, solver-labelled",
-    "correct": "the file's own labels, corrected where the solver has a proof",
-    "audit": "the file's own labels, audited by the solver and left as they are",
-    "given": "the file's own labels, unchecked",
-}
+_IF_DISPUTED = "To train anyway, raise data.max_disputed_share, or set data.labels=solver or data.labels=given."
 
 
 @stage(
@@ -62,32 +59,22 @@ def ingest(config: Config, files: Files) -> None:
 
     if data.path is None:
         check_memory(data.levels, config)
-        mode = "generated"
         source = folder / "generated.csv"
         shards = labeller.generate(config.generator, data.levels, data.seed)
         write_table(source, (FEN_COLUMN, LABEL_COLUMN), ((to_fens(s.boards), s.labels.tolist()) for s in shards))
         cleaned = clean(source)
     else:
-        mode = data.labels or "correct"
         source = Path(data.path).expanduser()
-        cleaned = clean(source, Columns(data.fen_column, data.label_column), labelled=mode != "solver")
+        cleaned = clean(source, Columns(data.fen_column, data.label_column), labelled=data.labels != "solver")
     _report_rejects(cleaned, source, folder / "rejects.csv", data.max_reject_share)
 
-    levels = cleaned.levels
-    labels: dict[str, str | int] = {"source": mode, "description": _DESCRIPTIONS[mode]}
-    corrections = []
-    if mode == "solver":
-        levels = labeller.label(levels.boards).labelled()
-    elif mode in ("audit", "correct"):
-        disproved = _audit(cleaned, labeller, folder / "disagreements.csv")
-        labels["disagreements"] = len(disproved)
-        if mode == "correct":
-            _check_disputed_share(len(disproved), len(levels), data.max_disputed_share, source)
-            labels |= _correction_counts(levels, disproved)
-            is_disproved = np.isin(np.arange(len(levels)), disproved)
-            levels = Levels(levels.boards, levels.labels ^ is_disproved)
-            corrections = _corrections(levels, cleaned.lines, disproved[:_CORRECTIONS_LISTED])
-    labels["unknown"] = labeller.unknown
+    settled = settle_labels(cleaned.levels, (data.labels or "correct") if data.path else "generated", labeller)
+    _report_disagreements(cleaned, settled.disproved, labeller, folder / "disagreements.csv")
+    check_disputed_share(settled, data.max_disputed_share, source, _IF_DISPUTED)
+    levels = settled.levels
+    labels = settled.summary
+    corrected = settled.disproved[: _CORRECTIONS_LISTED if "corrected" in labels else 0]
+
     rows = cleaned.counts | {"unknown": len(cleaned.levels) - len(levels), "kept": len(levels)}
 
     say(
@@ -104,7 +91,8 @@ def ingest(config: Config, files: Files) -> None:
         labels=labels,
         unsolvable=levels.negatives,
         data_hash=levels.digest(),
-        corrections=corrections,
+        corrections=_corrections(levels, cleaned.lines, corrected),
+        file_sha256=file_digest(source) if data.path and source.is_file() else None,
     )
     files.write(artifacts.INGESTED, ingested)
     labeller.shards.clear()
@@ -121,41 +109,19 @@ def _report_rejects(cleaned: Cleaned, source: Path, path: Path, max_share: float
     message = f"{source}: {rejected:,} of {defined:,} rows were rejected; they are listed in {path}"
     message += "".join(f"\n  line {reject.line}: {reject.cause}" for reject in cleaned.rejects[:10])
     if rejected > max_share * defined:
-        raise DataError(f"{message}\nThat is more than {max_share:.0%}. Fix them, or raise data.max_reject_share.")
+        raise DataError(f"{message}\nThat is more than {percent(max_share)}. Fix them, or raise data.max_reject_share.")
     say(message)
 
 
-def _audit(cleaned: Cleaned, labeller: Labeller, path: Path) -> NDArray[np.intp]:
-    """The rows whose label the solver disproves, which it also lists in `path`."""
-    verdicts = labeller.label(cleaned.levels.boards)
-    rows = np.flatnonzero(verdicts.decided & (verdicts.solvable != cleaned.levels.labels))
-    if len(rows):
-        wrong: Levels = cleaned.levels[rows]
-        solutions = solve_boards(wrong.boards, budget=labeller.budget)
-        statuses = [s.status for s in solutions]
-        moves = [" ".join(s.moves) for s in solutions]
-        columns = (cleaned.lines[rows].tolist(), to_fens(wrong.boards), wrong.labels.tolist(), statuses, moves)
-        write_table(path, ("line", FEN_COLUMN, "label", "status", "moves"), [columns])
-        say(f"The solver disagrees with {len(rows):,} labels; see {path}")
-    return rows
-
-
-def _check_disputed_share(disputed: int, levels: int, max_share: float, source: Path) -> None:
-    if disputed > max_share * levels:
-        raise DataError(
-            f"{source}: the solver disproves {disputed:,} of {levels:,} labels ({disputed / levels:.0%}), which is "
-            f"more than {max_share:.0%}. The labels may be inverted (True must mean solvable), or follow other rules. "
-            "To train anyway, raise data.max_disputed_share, or set data.labels=solver or data.labels=given."
-        )
-
-
-def _correction_counts(given: Levels, disproved: NDArray[np.intp]) -> dict[str, str | int]:
-    return {
-        "corrected": len(disproved),
-        "corrected_to_solvable": given[disproved].negatives,
-        "corrected_to_unsolvable": len(disproved) - given[disproved].negatives,
-        "given_hash": given.digest(),
-    }
+def _report_disagreements(cleaned: Cleaned, rows: NDArray[np.intp], labeller: Labeller, path: Path) -> None:
+    if not len(rows):
+        return
+    wrong = cleaned.levels[rows]
+    solutions = solve_boards(wrong.boards, budget=labeller.budget)
+    lines = cleaned.lines[rows].tolist()
+    columns = (lines, to_fens(wrong.boards), wrong.labels.tolist(), solutions.statuses, solutions.move_texts)
+    write_table(path, ("line", FEN_COLUMN, "label", "status", "moves"), [columns])
+    say(f"The solver disagrees with {len(rows):,} labels; see {path}")
 
 
 def _corrections(corrected: Levels, lines: NDArray[np.int64], rows: NDArray[np.intp]) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ folder, and list it here as module:function. Then run `python -m echochess.pipel
 from ..engine.stage import Plan
 
 _STAGES = (
+    "train:check_members",
     "ingest:ingest",
     "split:split",
     "extra_levels:describe",

@@ -3,8 +3,11 @@
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from itertools import compress
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from pydantic_core import to_jsonable_python
 
 from ...bundle.archive import checksum, write_archive
 from ...bundle.manifest import ECHO_CHESS, FORMAT_VERSION, FeatureSetId, Manifest, Member, SupportedLevels
@@ -15,14 +18,16 @@ from ...errors import BundleError
 from ...features.sets import find_features
 from ...game.board import Boards
 from .. import artifacts
-from ..config.schema import Config
+from ..config.schema import Config, decides_the_result
 from ..engine.artifact import Files
 from ..engine.fingerprint import code_version
 from ..engine.stage import stage
+from ..evaluation.resemblance import profile_of
 from ..training.trained import TrainedMembers
 
 _TOLERANCE = 1e-4
-_ABOUT_TRAINING = {"labels", "rows", "splits", "threshold", "lookalikes"}
+_ABOUT_TRAINING = {"labels", "rows", "splits", "threshold", "lookalikes", "source", "file_sha256"}
+_RECORDED_SETTINGS = [*filter(decides_the_result, Config.model_fields), "threads"]  # which sways a network's rounding
 _INTENDED_USE = "Screening and ranking Echo Chess levels by how likely they are to be solvable."
 _LIMITATIONS = [
     "An accepted level may be unsolvable. Only the solver can certify one.",
@@ -32,8 +37,9 @@ _LIMITATIONS = [
 
 
 @stage(
-    settings=["name", "seed", "features", "prefilter"],
+    settings=_RECORDED_SETTINGS,
     inputs=[
+        artifacts.TRAIN,
         artifacts.AUGMENTED,
         artifacts.DISTRIBUTION,
         artifacts.FIT_VALIDATION,
@@ -83,12 +89,22 @@ def package(config: Config, files: Files) -> None:
             "metrics": report.test,
             "calibration": calibration,
             "generator": files.read(artifacts.DISTRIBUTION).for_the_bundle,
+            "profile": profile_of(files.read(artifacts.TRAIN).boards),
+            "config": _recorded(config),
         }
     )
     bundle = Bundle(manifest, list(graphs.values()), features)
     check_export(bundle, files.read(artifacts.FIT_VALIDATION).boards, trained.validation_scores)
     manifest = manifest.model_copy(update={"test_vectors": vectors_of(bundle)})
     write_archive(files.path(artifacts.BUNDLE), ECHO_CHESS, manifest.model_dump(mode="json"), graphs)
+
+
+def _recorded(config: Config) -> dict[str, Any]:
+    """A bundle is handed around, so it gets the level file's name, but not its folder, and no address."""
+    settings = {key: to_jsonable_python(getattr(config, key)) for key in _RECORDED_SETTINGS}
+    settings["data"]["path"] = config.data.path and Path(config.data.path).name
+    settings["solver"]["cluster"] = None
+    return settings
 
 
 def check_export(bundle: Bundle, boards: Boards, trained_scores: Scores) -> None:

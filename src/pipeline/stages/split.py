@@ -6,7 +6,7 @@ import numpy as np
 
 from ...data import splitting
 from ...data.levels import Levels
-from ...ensemble.thresholds import negatives_needed
+from ...ensemble.thresholds import negatives_needed, percent
 from ...errors import DataError
 from ...game.symmetry import distinct_keys, family_keys
 from .. import artifacts
@@ -42,7 +42,7 @@ def split(config: Config, files: Files) -> None:
             _require(f"the {name} split", splitting.FEWEST_OF_A_CLASS, solvable, parts[name], levels, shares[name])
     if guaranteed and threshold.max_fpr:
         needed = negatives_needed(threshold.max_fpr, threshold.confidence)
-        promise = f"to guarantee an FPR of {threshold.max_fpr:.2%} at {threshold.confidence:.0%} confidence"
+        promise = f"to guarantee an FPR of {percent(threshold.max_fpr)} at {percent(threshold.confidence)} confidence"
         calibration = splitting.one_of_each_family(parts["calibration"])
         everything = splitting.one_of_each_family(levels)
         _require(f"{promise}, the calibration split", needed, False, calibration, everything, shares["calibration"])

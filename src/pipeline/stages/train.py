@@ -12,8 +12,10 @@ import numpy as np
 from ...bundle.scoring import Scorer
 from ...data.stream import Stream
 from ...data.test_sets.other_kinds import other_kind_families
+from ...errors import ConfigError
 from ...features.sets import find_features
 from ...game.symmetry import distinct_keys
+from ...models.estimator import Estimator
 from ...runtime.files import digest
 from ...runtime.parallel import thread_count
 from ...runtime.processes import run_in_processes
@@ -25,6 +27,7 @@ from ..engine.artifact import Artifact, Files
 from ..engine.cache import Cache, Work
 from ..engine.fingerprint import Source, environment_digest
 from ..engine.stage import content_digest, feature_identity, feature_modules, stage
+from ..training.export_check import try_export
 from ..training.fitting import Job, TrainingData, fit_member, portable_classes
 from ..training.trained import TrainedMember, TrainedMembers
 
@@ -33,6 +36,18 @@ _ROWS = (artifacts.AUGMENTED, artifacts.FIT_VALIDATION, *artifacts.TABLES)
 _STREAM_INPUTS = (artifacts.DISTRIBUTION, artifacts.TEMPLATES["train"], artifacts.HELD_OUT, artifacts.FRESH_FAMILIES)
 _MEMBER_FILES = (Artifact("model.onnx"), Artifact("fitted.json"), Artifact("fitted.npz"))
 _TIMED_LEVELS = 1024
+
+
+@stage(settings=["features", "members"], outputs=[], cached=False)
+def check_members(config: Config, files: Files) -> None:
+    """Refuse an estimator that can't be exported, before any time is spent on it."""
+    for name, member in config.members.items():
+        if isinstance(model := member.build(), Estimator):
+            say(f"Trying the export of {name} on a few levels...", in_passing=True)
+            try:
+                try_export(model, find_features(config.features))
+            except ConfigError as error:
+                raise ConfigError(f"members.{name}: {error}") from error
 
 
 @stage(

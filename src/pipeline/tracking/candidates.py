@@ -1,5 +1,6 @@
 """The things that can be compared: a run's ensemble, or one of its members."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from ...errors import TrackingError, hint
 from ...runtime.files import read_arrays, read_json
 from ..engine import layout
 from ..evaluation.predictions import predictions_from_scores, select_predictions
-from .registry import downloaded, find_run, finished_runs
+from .finding import downloaded, find_run, finished_runs
 from .run_logging import PARENT_TAG
 from .store import artifact_uri
 
@@ -72,7 +73,9 @@ def find_candidates(client: mlflow.MlflowClient, names: Sequence[str], as_member
 
 
 def _run_and_member(client: mlflow.MlflowClient, name: str) -> tuple[Run, str]:
-    name, _, member = name.partition(":")
+    member = ""
+    if with_member := re.fullmatch(r"(.+):([\w-]+)", name):  # a path may have a colon too
+        name, member = with_member.groups()
     with suppress(MlflowException):  # it may be an alias
         child = client.get_run(name)
         if child.data.tags.get("role") == "member":

@@ -23,7 +23,16 @@ from ..engine.fingerprint import PACKAGE_FOLDER
 from ..evaluation.report import MemberResults, Report, Results
 from ..reporting.summary import MEASURES, aligned, leaderboard_rows, step_rows
 from ..training.trained import TrainedMember
-from .run_logging import MODEL_NAME, PARENT_TAG, PYFUNC_NEEDS, active_run_id, labelled, log_results, named_metrics
+from .run_logging import (
+    MODEL_NAME,
+    PARENT_TAG,
+    PYFUNC_NEEDS,
+    active_run_id,
+    labelled,
+    log_results,
+    loggable,
+    named_metrics,
+)
 
 _MEMBER_PARTS = ("validation", "test", "validation_own", "test_own")
 _ENSEMBLE_PARTS = (*_MEMBER_PARTS, "prefilter_alone", "models_alone", "near_misses", "designed")
@@ -45,7 +54,7 @@ def log_ensemble(config: Config, report: Report, fitted: dict[str, TrainedMember
     mlflow.log_metrics(named_metrics(kinds, kinds))
     if len(fitted) == 1:
         (only,) = fitted.values()
-        mlflow.log_params(only.parameters)
+        mlflow.log_params(loggable(only.parameters, taken=client.get_run(parent.run_id).data.params))
 
     settings = flat(config.model_dump(mode="json", include=_SHARED_SETTINGS))
     for name, member in fitted.items():
@@ -53,7 +62,7 @@ def log_ensemble(config: Config, report: Report, fitted: dict[str, TrainedMember
         child = client.create_run(parent.experiment_id, tags=child_tags, run_name=labelled(name, config)).info
         client.log_inputs(child.run_id, [dataset])
         metrics = _member_metrics(report.members[name], member)
-        client.log_batch(child.run_id, metrics, _parameters(settings | member.parameters))
+        client.log_batch(child.run_id, metrics, _parameters(settings | loggable(member.parameters, taken=settings)))
         for number, trial in enumerate(member.trials):
             _log_trial(client, child, f"{name} trial {number}", trial)
 
@@ -85,7 +94,7 @@ def _member_metrics(results: MemberResults, fitted: TrainedMember) -> list[Metri
         metrics += _at_step({f"{split}_loss": loss for split, loss in losses.items()}, epoch)
     for number, trial in enumerate(fitted.trials):
         numbers = {f"search_{key}": value for key, value in trial.items() if isinstance(value, int | float)}
-        metrics += _at_step(numbers, number)
+        metrics += _at_step(loggable(numbers), number)
     return metrics
 
 
@@ -94,7 +103,7 @@ def _log_trial(client: mlflow.MlflowClient, member: Any, name: str, trial: dict[
     run_id = client.create_run(member.experiment_id, tags=tags, run_name=name).info.run_id
     parameters = dict(trial)
     result = {"validation_own_roc_auc": parameters.pop("validation_roc_auc")}
-    client.log_batch(run_id, _at_step(result, 0), _parameters(parameters))
+    client.log_batch(run_id, _at_step(result, 0), _parameters(loggable(parameters)))
     client.set_terminated(run_id)
 
 

@@ -1,36 +1,29 @@
-"""Finds runs by id or alias, exports their bundles, and guards promotion to an alias."""
+"""Exports runs' bundles, and guards promotion to an alias."""
 
 import re
 import shutil
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import mlflow
 import yaml
 from mlflow.entities import Run
-from mlflow.exceptions import MlflowException
 
 from ...bundle.archive import open_archive
 from ...bundle.predictor import Bundle, load_bundle
 from ...data.labelling import Labeller, budget_for
 from ...data.levels import Levels
 from ...ensemble.estimates import Estimate
-from ...errors import DataError, TrackingError, hint
+from ...errors import DataError, TrackingError
 from ...game.generator import Generator
 from ...runtime.files import read_arrays, replacing
 from ..engine import layout
 from ..evaluation.promotion import ScoredBundle, objections, paired_differences
+from .finding import NEWEST, REGISTERED_MODEL, aliases, downloaded, find_run
 from .run_logging import FAMILIES, MODEL_NAME
-from .store import artifact_uri, connected
+from .store import connected
 
-REGISTERED_MODEL = "echochess"
 CHAMPION = "champion"
-NEWEST = "latest"  # MLflow reserves this alias, so it is free to mean the newest finished run
-
 _PROMOTION_SEED = 2**32 + 1  # beyond the seeds of data sets
 _PROMOTION_LEVELS = 50_000
 _MOST_PROMOTION_LEVELS = 500_000
@@ -48,64 +41,10 @@ class Promotion(NamedTuple):
     differences: dict[str, Estimate]  # the candidate less the holder
 
 
-def finished_runs(client: mlflow.MlflowClient) -> Iterator[Run]:
-    """Yield the finished ensemble runs, newest first."""
-    experiments = [experiment.experiment_id for experiment in _all_pages(client.search_experiments)]
-    wanted = "tags.role = 'ensemble' AND attributes.status = 'FINISHED'"
-    if experiments:
-        yield from _all_pages(partial(client.search_runs, experiments, wanted, order_by=["attributes.start_time DESC"]))
-
-
-def _all_pages(search: Callable[..., Any]) -> Iterator[Any]:
-    page = search()
-    yield from page
-    while page.token:
-        page = search(page_token=page.token)
-        yield from page
-
-
-def find_run(client: mlflow.MlflowClient, name: str, any_kind: bool = False) -> Run:
-    """Return the finished run with this id or alias. Unless `any_kind`, it must have trained an Echo Chess ensemble."""
-    aliases = _aliases(client)
-    if name == NEWEST:
-        for run in finished_runs(client):
-            return run
-        raise TrackingError("no run has finished yet; train one with `python -m train`")
-    if (alias := name.removeprefix("@")) in aliases:
-        name = str(client.get_model_version(REGISTERED_MODEL, aliases[alias]).run_id)
-    elif not re.fullmatch(r"[0-9a-f]{32}", name):
-        raise TrackingError(f"{name!r} is neither a run id nor an alias. {hint(name, [*aliases, NEWEST])}")
-    run = client.get_run(name)
-    if run.info.lifecycle_stage != "active":
-        raise TrackingError(f"run {name} has been deleted; to bring it back: mlflow runs restore --run-id {name}")
-    if parent := run.data.tags.get("mlflow.parentRunId"):
-        raise TrackingError(f"run {name} is a part of another; use its parent, {parent}")
-    role = run.data.tags.get("role")
-    if run.info.status != "FINISHED" or not (role == "ensemble" or (role and any_kind)):
-        raise TrackingError(f"run {name} is not a finished Echo Chess training run (its status is {run.info.status})")
-    return run
-
-
-def _aliases(client: mlflow.MlflowClient) -> dict[str, str]:
-    try:
-        return {alias: str(version) for alias, version in client.get_registered_model(REGISTERED_MODEL).aliases.items()}
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-            raise
-        return {}
-
-
-@contextmanager
-def downloaded(client: mlflow.MlflowClient, run: Run, name: str) -> Iterator[Path]:
-    """A copy of one of a run's artifacts, for the length of the block."""
-    with tempfile.TemporaryDirectory() as folder:
-        yield Path(mlflow.artifacts.download_artifacts(f"{artifact_uri(client, run)}/{name}", dst_path=folder))
-
-
 def export_bundle(name: str | None, out: Path, uri: str | None = None) -> str:
     """Copy a run's bundle to `out`, and return the run's id. With no name: the champion, else the newest run."""
     with connected(uri) as client:
-        run = find_run(client, name or (CHAMPION if CHAMPION in _aliases(client) else NEWEST), any_kind=True)
+        run = find_run(client, name or (CHAMPION if CHAMPION in aliases(client) else NEWEST), any_kind=True)
         with downloaded(client, run, layout.BUNDLE) as bundle, replacing(out) as partial:
             with open_archive(bundle) as archive:
                 archive.verify()  # never hand on a damaged one
@@ -121,6 +60,7 @@ def promote(
     uri: str | None = None,
     features: str | None = None,
     generator: Generator | None = None,
+    allow_looser_cap: bool = False,
 ) -> Promotion:
     """Register a run and give it the alias, unless `promotion.objections` finds any.
 
@@ -138,7 +78,7 @@ def promote(
             levels = _new_levels(generator, min(bundle.manifest.max_fpr for bundle in bundles))
         unseen = _unseen(client, runs, levels)
         scored = [ScoredBundle.of(bundle, unseen) for bundle in bundles]
-        found = objections(*scored)
+        found = objections(scored[0], scored[1] if scored[1:] else None, allow_looser_cap)
         version = _register(client, candidate, alias) if force or not found else None
         figures = {run.info.run_id: bundle.figures for run, bundle in zip(runs, scored, strict=True)}
         return Promotion(version, len(unseen), figures, found, paired_differences(*scored))
@@ -146,10 +86,9 @@ def promote(
 
 def _holder(client: mlflow.MlflowClient, alias: str) -> list[Run]:
     """The run that has the alias, unless there is none or it has been deleted."""
-    if not (version := _aliases(client).get(alias)):
-        return []
-    run = client.get_run(str(client.get_model_version(REGISTERED_MODEL, version).run_id))
-    return [find_run(client, alias)] if run.info.lifecycle_stage == "active" else []
+    run_id = aliases(client).get(alias)
+    is_held = run_id and client.get_run(run_id).info.lifecycle_stage == "active"
+    return [find_run(client, alias)] if is_held else []
 
 
 def _configured_generator(client: mlflow.MlflowClient, run: Run) -> Generator:

@@ -1,6 +1,8 @@
 """What every run writes to MLflow, whatever it trains."""
 
-from collections.abc import Iterable, Iterator
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 import mlflow
 from mlflow.entities import RunInfo
 
+from ...errors import TrackingError
 from ...runtime.files import digest
 from ..config.schema import REPEAT_KEYS, RunSettings, flat
 from ..engine.fingerprint import code_version
@@ -17,6 +20,7 @@ MODEL_NAME = "ensemble"
 FAMILIES = "level_families.npz"
 PARENT_TAG = "mlflow.parentRunId"
 
+_LONGEST_NAME = 200
 PYFUNC_NEEDS = ("loky", "mlflow", "numba", "numpy", "onnx", "onnxruntime", "pandas", "psutil", "pydantic", "tqdm")
 
 
@@ -32,14 +36,15 @@ def tracked_run(config: RunSettings, role: str) -> Iterator[None]:
         "overrides": " ".join(text for text in config.overrides if "tracking.uri" not in text),
         "recipe": digest(recipe)[:12],
     } | ({"group": config.tracking.group} if config.tracking.group else {})
+    experiment_name = _experiment_name(config)
     with connected(config.tracking.uri, "create") as client:
-        experiment = experiment_id(client, config.tracking.experiment)
+        experiment = experiment_id(client, experiment_name)
         name = labelled(config.name, config)
         info = mlflow.start_run(experiment_id=experiment, run_name=name, nested=True, tags=tags).info
         try:
             if PARENT_TAG in client.get_run(info.run_id).data.tags:  # the caller has a run of its own open
                 client.delete_tag(info.run_id, PARENT_TAG)
-            mlflow.log_params({key: value for key, value in flat(settings).items() if ".search." not in key})
+            mlflow.log_params(loggable({key: value for key, value in flat(settings).items() if ".search." not in key}))
             mlflow.log_dict(settings, "config.yaml")
             yield
         except BaseException as error:
@@ -47,6 +52,29 @@ def tracked_run(config: RunSettings, role: str) -> Iterator[None]:
                 _end_run(client, info, "FAILED" if isinstance(error, Exception) else "KILLED")
             raise
         _end_run(client, info, "FINISHED")
+
+
+def _experiment_name(config: RunSettings) -> str:
+    """Unless the config names one, take the experiment that `mlflow.set_experiment` has put in the environment."""
+    callers = os.environ.get("MLFLOW_EXPERIMENT_ID")
+    is_typed = any(override.lstrip("+").startswith("tracking.experiment=") for override in config.overrides)
+    default = os.environ.get("MLFLOW_EXPERIMENT_NAME", "echochess")
+    if not callers or is_typed or config.tracking.experiment != default:
+        return config.tracking.experiment
+    with suppress(TrackingError), connected(None) as client:  # the id may be left over from a store that has gone
+        return str(client.get_experiment(callers).name)
+    return config.tracking.experiment
+
+
+def loggable(values: dict[str, Any], taken: Collection[str] = ()) -> dict[str, Any]:
+    """Rename the values whose names MLflow would refuse, or that are `taken`, such as a step called "scale (z)"."""
+    renamed: dict[str, Any] = {}
+    for key, value in values.items():
+        name = re.sub(r"[^\w. -]|^\.", "_", key)[:_LONGEST_NAME]
+        while name in taken or name in renamed:
+            name = f"model.{name}"
+        renamed[name] = value
+    return renamed
 
 
 def labelled(name: str, config: RunSettings) -> str:

@@ -16,6 +16,7 @@ from filelock import FileLock
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 from requests import RequestException
+from sqlalchemy import URL, make_url
 from sqlalchemy.exc import SQLAlchemyError
 
 from ...errors import TrackingError
@@ -48,7 +49,19 @@ def without_password(uri: str) -> str:
 
 def sqlite_path(uri: str) -> Path | None:
     """Return the database's file, or None for any other kind of store."""
-    return Path(uri.removeprefix(_SQLITE).partition("?")[0]).expanduser().resolve() if uri.startswith(_SQLITE) else None
+    if not uri.startswith(_SQLITE):
+        return None
+    literal = Path(uri.removeprefix(_SQLITE).partition("?")[0]).expanduser()
+    # A path is often pasted into a URI as it stands, even if a folder's name has an escape such as %20.
+    path = literal if literal.parent.is_dir() else Path(make_url(uri).database or "").expanduser()
+    return path.resolve()
+
+
+def _sqlite_uri(path: Path) -> str:
+    """SQLAlchemy decodes escapes in a path from version 2.1 on, and would then open another file."""
+    plain = f"{_SQLITE}{path}"
+    is_safe = make_url(plain).database == str(path)
+    return plain if is_safe else URL.create("sqlite", database=str(path)).render_as_string()
 
 
 @contextmanager
@@ -63,7 +76,7 @@ def connected(uri: str | None, mode: Mode = "read") -> Iterator[mlflow.MlflowCli
         with _callers_mlflow_kept():
             if path := sqlite_path(uri):
                 _prepare_sqlite(path, mode)
-                uri = "".join([f"{_SQLITE}{path}", *uri.partition("?")[1:]])
+                uri = "".join([_sqlite_uri(path), *uri.partition("?")[1:]])
             mlflow.set_tracking_uri(uri)
             yield _answering_client(shown)
     except (MlflowException, RequestException, SQLAlchemyError, sqlite3.Error) as error:
@@ -144,7 +157,7 @@ def how_to_open(uri: str | None) -> str:
     if uri.startswith("http"):
         return f"To see it in MLflow, open {without_password(uri)}"
     path = sqlite_path(uri)
-    store = f"{_SQLITE}{path}" if path else without_password(uri)
+    store = _sqlite_uri(path) if path else without_password(uri)
     return f"To see it at http://127.0.0.1:5000, run: mlflow ui --backend-store-uri {shlex.quote(store)}"
 
 
@@ -164,7 +177,7 @@ def _create_sqlite(path: Path) -> None:
     """MLflow builds its schema step by step, and can't reopen a half-built one. So build it elsewhere."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, replacing(path) as partial:
         draft = Path(folder) / "mlflow.db"
-        mlflow.MlflowClient(f"{_SQLITE}{draft}").search_experiments()
+        mlflow.MlflowClient(_sqlite_uri(draft)).search_experiments()
         with closing(sqlite3.connect(draft)) as source, closing(sqlite3.connect(partial)) as target:
             source.backup(target)
 

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from dataclasses import dataclass, replace
+from dataclasses import MISSING, dataclass, fields, is_dataclass, replace
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -20,9 +20,11 @@ from ...features.board import Table
 from ...features.sets import FeatureSet
 from ...game.board import Boards, Flags
 from ...models.base import Examples, Task
+from ...models.estimator import Estimator
 from ..config.schema import Member
 from ..config.targets import targets_in
 from ..engine.fingerprint import Source
+from .export_check import exported_scores
 from .search import search_parameters
 from .trained import TrainedMember
 
@@ -70,7 +72,7 @@ def portable_classes(member: Member) -> dict[tuple[str, str], Any]:
 def fit_member(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData) -> tuple[TrainedMember, bool]:
     """Search if asked to, then fit, score and export. Also return whether the code that did so is `job.source`."""
     for (module, name), definition in classes.items():
-        setattr(sys.modules.setdefault(module, ModuleType(module)), name, definition)
+        _install(module, name, definition)
     task = _task(job, data)
     chosen, trials = search_parameters(job.member, task, job.trials)
     model = job.member.build(**chosen)
@@ -79,9 +81,13 @@ def fit_member(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData
     insights = model.fit(replace(task, checkpoint=checkpoint))
     fit_seconds = time.perf_counter() - started
     feeding = {"oversample": job.member.oversample, "stream": job.is_streamed}
+    scores = np.asarray(model.score(task.validation.boards, task.validation.table), np.float64)
+    graph = model.to_onnx()
+    if isinstance(model, Estimator):
+        scores = exported_scores(model, graph, task.validation, data.features)
     trained = TrainedMember(
-        validation_scores=np.asarray(model.score(task.validation.boards, task.validation.table), np.float64),
-        graph=model.to_onnx(),
+        validation_scores=scores,
+        graph=graph,
         view=model.view,
         parameters={"model": type(model).__name__, **feeding, **model.hyperparameters()},
         rows=len(task.train.labels) if task.train.copies is None else int(task.train.copies.sum()),
@@ -102,6 +108,15 @@ def with_extra_rows(real: Examples, extra: ExtraRows, as_counts: bool = False) -
         return replace(real, copies=np.bincount(rows))
     table = np.concatenate([real.table, extra.table]) if len(extra.table) else real.table[rows]
     return Examples(real.boards[rows], table, real.labels[rows])
+
+
+def _install(module: str, name: str, definition: Any) -> None:
+    """Make a class that came by value importable. Pickling has copied `MISSING`, which is known by its identity."""
+    setattr(sys.modules.setdefault(module, ModuleType(module)), name, definition)
+    for field in fields(definition) if is_dataclass(definition) else ():
+        for attribute in ("default", "default_factory"):
+            if isinstance(getattr(field, attribute), type(MISSING)):
+                setattr(field, attribute, MISSING)
 
 
 def _task(job: Job, data: TrainingData) -> Task:

@@ -2,14 +2,17 @@
 
 from typing import Any
 
+import numpy as np
+
 from ...ensemble.roc import roc_auc, roc_curve
-from ...models.base import Task
+from ...errors import ConfigError
+from ...models.base import Model, Task
 from ...runtime.progress import progress_bar, say
 from ..config.schema import Choices, Member, SearchRange
 
 
 def search_parameters(member: Member, task: Task, trials: int) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """Return the parameters with the best validation ROC AUC, and every trial.
+    """Return the parameters with the best validation ROC AUC, and every trial that did not fail.
 
     The first trial takes the config's own values, where they lie in the search space.
     """
@@ -26,13 +29,26 @@ def search_parameters(member: Member, task: Task, trials: int) -> tuple[dict[str
     with progress_bar("searching", trials, " trials") as bar:
         for _ in range(trials):
             trial = study.ask(space)
-            model = member.build(**trial.params)
-            model.fit(task)
-            scores = model.score(task.validation.boards, task.validation.table)
-            study.tell(trial, roc_auc(roc_curve(scores, task.validation.labels)))
+            try:
+                study.tell(trial, _validation_auc(member.build(**trial.params), task))
+            except (ValueError, ArithmeticError) as error:  # values that are each valid may not go together
+                failure = f"{trial.params}: {str(error).splitlines()[0]}"
+                say(f"Skipped trial {trial.number}, {failure}")
+                study.tell(trial, state=optuna.trial.TrialState.FAIL)
             bar.update()
-    say(f"Best of {trials} trials: {study.best_params}, with a validation ROC AUC of {study.best_value:.4f}.")
-    return study.best_params, [trial.params | {"validation_roc_auc": trial.value} for trial in study.trials]
+    finished = [trial.params | {"validation_roc_auc": trial.value} for trial in study.trials if trial.value is not None]
+    if not finished:
+        raise ConfigError(f"all {trials} trials of the search failed; the last was {failure}")
+    say(f"Best of {len(finished)} trials: {study.best_params}, with a validation ROC AUC of {study.best_value:.4f}.")
+    return study.best_params, finished
+
+
+def _validation_auc(model: Model, task: Task) -> float:
+    model.fit(task)
+    scores = model.score(task.validation.boards, task.validation.table)
+    if not np.isfinite(scores).all():
+        raise ArithmeticError("its scores are not finite")
+    return roc_auc(roc_curve(scores, task.validation.labels))
 
 
 def _distribution(values: SearchRange) -> Any:

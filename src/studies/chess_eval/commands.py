@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from ...cli.options import BundleFile
+from ...cli.options import BundleFile, OptionalBundle
 from ...errors import ConfigError
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def match(
 @app.command()
 def puzzles(
     file: Annotated[Path, Argument(metavar="FILE", help="A table with Lichess's columns FEN and Moves.")],
-    bundle: Annotated[Path | None, Option(metavar="FILE", help="The model that solves them.")] = None,
+    bundle: OptionalBundle = None,
     baseline: Annotated[Baseline | None, Option(help="Who solves them, in place of a model.")] = None,
     limit: Annotated[int | None, Option(min=1, help="Stop after this many puzzles.")] = None,
     search: Search = 0,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option, Typer
 
-from ...cli.options import BundleFile
+from ...cli.options import BundleFile, OptionalBundle
 from ...errors import ConfigError
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def play(
 
 @app.command()
 def match(
-    bundle: Annotated[Path | None, Option(metavar="FILE", help="The model that plays.")] = None,
+    bundle: OptionalBundle = None,
     opponent: Annotated[Baseline, Option(help="Whom to play.")] = "random",
     games: Annotated[int, Option(min=1, help="Each opening is played with both colours.")] = 100,
     depth: Annotated[int, Option(min=1, help="The engine's.")] = 1,

@@ -1,0 +1,143 @@
+"""Trains a bundle again from its own settings, with no cache, and compares the two models' answers."""
+
+import inspect
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import yaml
+from sklearn.base import BaseEstimator
+
+from ..bundle.manifest import Manifest
+from ..bundle.predictor import Bundle, load_bundle
+from ..data.corrections import settle_labels
+from ..data.io.cleaning import clean
+from ..data.io.formats import TABLE_SUFFIXES
+from ..data.io.reader import Columns
+from ..data.labelling import Labeller
+from ..errors import BundleError, ConfigError, DataError
+from ..models.base import Model
+from ..runtime.progress import say
+from . import artifacts
+from .config.schema import Config, check_config
+from .config.targets import resolve, targets_in
+from .engine import layout
+from .engine.cache import file_digest
+from .engine.fingerprint import code_version
+from .stages.order import ENSEMBLE
+from .tracking.finding import downloaded, find_run
+from .tracking.store import connected
+
+_NEW_LEVELS = 20_000
+_MOST_OWN_LEVELS = 100_000
+_SEED = 11 * 2**32  # above every stream that a run draws from
+_TOLERANCE = 1e-4
+_SEARCHED = ("*", "data/**/*", "outputs/dataframes/*")
+_HELPERS = ("make_pipeline", "make_union", "make_column_transformer")
+_OUTSIDE_MLFLOW = {"output_dir": None, "tracking": {"uri": None, "experiment": "none", "group": None}}
+
+
+class Reproduction(NamedTuple):
+    """How the new model's answers compare with the old one's."""
+
+    levels: int
+    flipped: int  # levels that they decide differently
+    drift: float  # the largest difference in score
+    causes: list[str]  # what may explain a difference
+
+    @property
+    def matches(self) -> bool:
+        """Whether they decide alike, and score alike to within rounding."""
+        return not self.flipped and self.drift <= _TOLERANCE
+
+
+def logged_settings(name: str, uri: str | None) -> dict[str, Any]:
+    """Return the settings that a run logged to MLflow. Unlike a bundle's, they say where its level file was."""
+    with connected(uri) as client, downloaded(client, find_run(client, name), "config.yaml") as path:
+        settings: dict[str, Any] = yaml.safe_load(path.read_bytes())
+    settings["data"].setdefault("lookalikes", "none")  # a run that lacks the key had none
+    settings["solver"]["cluster"] = None
+    return settings
+
+
+def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | None, trust: bool) -> Reproduction:
+    """Train in the folder `root`, and log nothing. `data` is the level file, if it can't be found by its hash."""
+    if not trust:
+        _refuse_other_code(settings, old.manifest)
+    config = check_config(settings | _OUTSIDE_MLFLOW | {"cache": {"enabled": False}}, Config)
+    if config.data.path:
+        path = _level_file(config, old.manifest, data)
+        say(f"Training again on {path}")
+        config = config.model_copy(update={"data": config.data.model_copy(update={"path": str(path)})})
+    elif data:
+        raise ConfigError("this model was trained on generated levels, so it takes no --data")
+    stages = [stage for stage in ENSEMBLE.stages() if stage.name not in ("plot", "publish")]
+    for number, stage in enumerate(stages, start=1):
+        stage.run(config, root, f"[{number}/{len(stages)}] {stage.name.replace('_', ' ')}")
+
+    new = load_bundle(root / layout.BUNDLE, old.scorer.features)
+    own = artifacts.LEVELS.load(root / artifacts.LEVELS.name).boards[:_MOST_OWN_LEVELS]
+    boards = np.concatenate([own, new.generator.generate(_NEW_LEVELS, _SEED)])
+    before = old.judge(boards).decision
+    after = new.judge(boards).decision
+    flipped = int(np.count_nonzero(before.accepted != after.accepted))
+    drift = float(np.abs(before.score - after.score).max())
+    return Reproduction(len(boards), flipped, drift, list(_causes(config, old.manifest, new.manifest)))
+
+
+def _refuse_other_code(settings: dict[str, Any], manifest: Manifest) -> None:
+    """A `_target_` may name any function, with any arguments, and a bundle may come from anyone."""
+    if settings["features"] != (manifest.feature_set.source or manifest.feature_set.name):
+        raise BundleError("the bundle's config names other features than its manifest does")
+    for module, name in targets_in(settings):
+        try:
+            target = resolve(f"{module}.{name}")
+        except ValueError as error:
+            raise ConfigError(str(error)) from error
+        is_model = inspect.isclass(target) and issubclass(target, (Model, BaseEstimator))
+        is_helper = module.partition(".")[0] in ("sklearn", "imblearn") and name in _HELPERS
+        if not (is_model or is_helper):
+            raise ConfigError(f"training it would call {module}.{name}, which is no model. To allow that, add --trust")
+
+
+def _level_file(config: Config, manifest: Manifest, given: Path | None) -> Path:
+    recorded = Path(config.data.path or "").expanduser()
+    if given:
+        if not _holds_the_levels(given, config, manifest):
+            raise DataError(f"{given} doesn't hold the rows of {recorded.name}, with their labels and in their order")
+        return given
+    nearby = [path for pattern in _SEARCHED for path in sorted(Path().glob(pattern))]
+    tables = [path for path in nearby if path.is_file() and {*path.suffixes} & {*TABLE_SUFFIXES, recorded.suffix}]
+    for path in [recorded, *(path for path in nearby if path.name == recorded.name)]:
+        with suppress(DataError):
+            if _holds_the_levels(path, config, manifest):
+                return path
+    for path in tables:
+        if file_digest(path) == manifest.training.get("file_sha256"):
+            return path
+    raise DataError(
+        f"it was trained on {recorded.name}, and no file in this folder or under data/ has those rows. "
+        "Pass the file with --data"
+    )
+
+
+def _holds_the_levels(path: Path, config: Config, manifest: Manifest) -> bool:
+    """It goes by the rows, so the file may have been saved again in another format."""
+    mode = manifest.training["labels"]["source"]
+    cleaned = clean(path, Columns(config.data.fen_column, config.data.label_column), labelled=mode != "solver")
+    return settle_labels(cleaned.levels, mode, Labeller(config.solver.budget)).levels.digest() == manifest.data_hash
+
+
+def _causes(config: Config, old: Manifest, new: Manifest) -> Iterator[str]:
+    if old.data_hash != new.data_hash:
+        yield "The levels or their labels came out differently."
+    checksums = {member.name: member.sha256 for member in new.members}
+    if changed := [member.name for member in old.members if checksums.get(member.name) != member.sha256]:
+        yield f"These members came out differently: {', '.join(changed)}."
+    if config.budget.minutes and any(member.build().is_network for member in config.members.values()):
+        yield "Under budget.minutes a network trains by the clock, so it is never quite the same twice."
+    if old.code_version != code_version():
+        yield f"It was trained by version {old.code_version}, and this is {code_version()}."
+    yield "Other versions of the libraries, another device or a change in your own code can also do this."
