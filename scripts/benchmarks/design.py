@@ -4,9 +4,11 @@ import argparse
 import contextlib
 import io
 import itertools
+import sys
 import tempfile
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from common import FRESH_SEED, print_table, seconds
@@ -20,6 +22,8 @@ from echochess.game.fen import parse_fen, parse_fens
 from echochess.game.generator import Generator
 from echochess.game.symmetry import family_keys
 from echochess.serving import picker
+
+sys.path.append(str(Path(__file__).parents[2]))
 from tests.plain.difficulty import odds
 
 REQUESTS = [(3, False), (8, False), (8, True), (12, True), (16, True), (20, True)]

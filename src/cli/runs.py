@@ -74,7 +74,7 @@ def export(
     run: RunName,
     out: Annotated[Path, Option(metavar="FILE", help="Where to write it.")],
     file_format: Annotated[
-        Literal["bundle", "onnx"], Option("--format", help="onnx is the whole decision as one file, for any language.")
+        Literal["bundle", "onnx"], Option("--format", help="onnx is the whole decision as one file, for onnxruntime.")
     ] = "bundle",
     features: shared.Features = None,
     tracking_uri: shared.TrackingUri = None,

@@ -64,7 +64,7 @@ def test_the_story(team, cli):
     figures = json.loads(changed.out)
     assert changed.error == "error: champion failed the check; train again on levels like these"
     assert any("not trained on" in problem for problem in figures["problems"])
-    assert {"black pawns", "squares"} <= {each["measure"] for each in figures["differences"]}
+    assert {"black pawns", "obstacles"} <= {each["measure"] for each in figures["differences"]}
 
     assert cli("promote", team.home / "second").error is None
     assert cli("evaluate", team.home / "march.csv", "--bundle", "champion", "--check").error is None

@@ -161,7 +161,7 @@ def log_pyfunc(bundle: Path, own_features: str | None) -> None:
         mlflow.pyfunc.log_model(
             name=MODEL_NAME,
             python_model=str(code / "pipeline/tracking/pyfunc.py"),
-            artifacts={"bundle": str(bundle)},
+            artifacts={"bundle": shutil.copy(bundle, folder)},  # MLflow would read our own path as a URI
             code_paths=[str(code), *_own_code(own_features)],
             model_config={"features": own_features},
             signature=signature,
