@@ -12,6 +12,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from .. import __version__
 from ..errors import EchoChessError
+from ..pipeline.engine.layout import bundle_at
 from ..runtime.exits import short_errors
 from ..runtime.plugins import plugins
 from . import bundles, designs, levels, runs, service
@@ -47,7 +48,8 @@ class _Command(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
         given = ctx.params
         sources = [
-            *(given.get(name) for name in ("file", "like", "data", "bundle", "run", "database")),
+            *(given.get(name) for name in ("file", "like", "data", "bundle", "database")),
+            given.get("run") and bundle_at(given["run"]),
             *given.get("bundles", ()),
         ]
         inputs = {Path(source).resolve() for source in sources if source}

@@ -167,15 +167,10 @@ def reproduce(
     from ..runtime.files import write_bytes
 
     sys.path.append(str(Path.cwd()))  # for a user's own model, as `python -m train` finds it
-    path = layout.bundle_at(run)
-    old = load_bundle(path or fetched_bundle(context, run), features)
-    settings = old.manifest.config if path else None
-    if path and not settings:
-        say("A bundle from before format 3 has no config, so that is taken from its run.")
+    old = load_bundle(layout.bundle_at(run) or fetched_bundle(context, run), features)
+    settings = reproduction.recorded_settings(old.manifest, run, tracking_uri)
     with tempfile.TemporaryDirectory() as folder:
-        is_trusted = trust or not settings  # what is in the user's own store has been run before
-        settings = settings or reproduction.logged_settings(run, tracking_uri)
-        result = reproduction.reproduce(old, settings, Path(folder), data, is_trusted)
+        result = reproduction.reproduce(old, settings, Path(folder), data, trust)
         if out:
             write_bytes(out, Path(folder, layout.BUNDLE).read_bytes())
     scores = f"their scores differ by up to {result.drift:.2g}" if result.drift else "their scores are identical"

@@ -17,7 +17,7 @@ from ..data.io.cleaning import clean
 from ..data.io.formats import TABLE_SUFFIXES
 from ..data.io.reader import Columns
 from ..data.labelling import Labeller
-from ..errors import BundleError, ConfigError, DataError
+from ..errors import BundleError, ConfigError, DataError, TrackingError
 from ..models.base import Model
 from ..runtime.progress import say
 from . import artifacts
@@ -53,13 +53,23 @@ class Reproduction(NamedTuple):
         return not self.flipped and self.drift <= _TOLERANCE
 
 
-def logged_settings(name: str, uri: str | None) -> dict[str, Any]:
-    """Return the settings that a run logged to MLflow. Unlike a bundle's, they say where its level file was."""
-    with connected(uri) as client, downloaded(client, find_run(client, name), "config.yaml") as path:
-        settings: dict[str, Any] = yaml.safe_load(path.read_bytes())
-    settings["data"].setdefault("lookalikes", "none")  # a run that lacks the key had none
-    settings["solver"]["cluster"] = None
-    return settings
+def recorded_settings(manifest: Manifest, name: str, uri: str | None) -> dict[str, Any]:
+    """Return the settings of the bundle with this name. Its run, if there is one, adds where the level file was."""
+    own = manifest.config
+    if own and not own["data"]["path"]:
+        return own
+    try:
+        with connected(uri) as client, downloaded(client, find_run(client, name), "config.yaml") as path:
+            logged: dict[str, Any] = yaml.safe_load(path.read_bytes())
+    except TrackingError as error:
+        if own:
+            return own
+        raise TrackingError(f"a bundle from before format 3 has no config, so it needs its run; {error}") from error
+    if own:
+        return own | {"data": own["data"] | {"path": logged["data"]["path"]}}
+    logged["data"].setdefault("lookalikes", "none")  # such a run had none
+    logged["solver"]["cluster"] = None
+    return logged
 
 
 def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | None, trust: bool) -> Reproduction:

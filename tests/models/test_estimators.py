@@ -87,6 +87,11 @@ def test_an_invalid_trial_is_skipped_unless_all_are(task, capsys):
         search_parameters(hopeless, task, 2)
 
 
+def test_a_range_of_shares_may_replace_a_default_that_is_a_word(task):
+    member = Member.model_validate(FOREST | {"search": {"max_features": [0.0, 1.0]}})
+    assert 0 < search_parameters(member, task, 1)[0]["max_features"] < 1
+
+
 @pytest.mark.slow
 def test_what_cannot_be_exported_is_refused_before_any_data_is_made():
     with pytest.raises(ConfigError, match=r"members.mine: skl2onnx can't export DummyClassifier.*subclass Model"):

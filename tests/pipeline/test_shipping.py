@@ -148,6 +148,7 @@ def test_slices_count_a_shared_level_for_each_player_and_merge_times_into_days(t
     rows = [(*row, name) for name, part in parts.items() for row in zip(to_fens(part.boards), part.labels, strict=True)]
     table = pd.DataFrame(rows, columns=["compoundFen", "solvability", "Player"])
     table["when"] = pd.date_range("2026-01-01", periods=800, freq="9min")
+    table["id"] = 1900 + table.index % 200
     table.to_parquet("played.parquet")
     evaluate = ("evaluate", "played.parquet", "--bundle", team.first, "--by")
     by_player = json.loads(cli(*evaluate, "player").out)["by"]
@@ -157,6 +158,7 @@ def test_slices_count_a_shared_level_for_each_player_and_merge_times_into_days(t
         "bo": (300, True),
     }
     assert list(json.loads(cli(*evaluate, "when").out)["by"]) == [f"2026-01-0{day}" for day in range(1, 6)]
+    assert "1900" in json.loads(cli(*evaluate, "id").out)["by"]
     assert "no 'team' column" in cli(*evaluate, "team").error
 
 
@@ -168,6 +170,9 @@ def test_every_name_of_a_run_leads_to_it(team, cli):
         assert cli("export", name, "--out", "out.zip").error is None
         assert Path("out.zip").read_bytes() == Path("copy.zip").read_bytes()
         assert cli("predict", "-", "--bundle", name, stdin="8/8/8/8/8/8/8/Kq6").rows
+    shutil.copytree(team.home / "first", "named")
+    assert cli("compare", "named").rows[0]["run_id"] == team.first
+    assert cli("export", "named", "--out", "named/copy.zip").error is None
     assert "Did you mean 'named'" in cli("predict", "-", "--bundle", "namd").error
     assert "can't be opened" in cli("predict", "-", "--bundle", "lost.zip").error
     assert "no finished run in this store" in cli("promote", FORMAT_1 / "bundle.zip").error
@@ -185,7 +190,8 @@ def with_config(source, change):
     return "changed.zip"
 
 
-def test_a_bundle_is_reproduced_from_its_own_config_and_a_file_that_is_found_by_its_hash(team, cli):
+def test_a_bundle_is_reproduced_from_its_own_config_and_a_file_that_is_found_by_its_hash(team, cli, monkeypatch):
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
     bundle = team.home / "first/bundle.zip"
     assert str(team.home) not in json.dumps(load_bundle(bundle).manifest.config)
     assert "trained on january.csv" in cli("reproduce", bundle).error

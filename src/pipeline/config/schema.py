@@ -9,6 +9,7 @@ from pydantic import (
     ConfigDict,
     Field,
     PositiveFloat,
+    StrictInt,
     TypeAdapter,
     ValidationError,
     field_validator,
@@ -163,7 +164,7 @@ def _as_choices(values: Any) -> Any:
     return {"choices": values} if isinstance(values, list) and not is_range else values
 
 
-SearchRange = Annotated[tuple[int, int] | tuple[float, float] | Choices, BeforeValidator(_as_choices)]
+SearchRange = Annotated[tuple[StrictInt, StrictInt] | tuple[float, float] | Choices, BeforeValidator(_as_choices)]
 
 
 class Member(BaseModel):

@@ -61,6 +61,8 @@ def downloaded(client: mlflow.MlflowClient, run: Run, name: str) -> Iterator[Pat
 
 
 def _run_id(client: mlflow.MlflowClient, name: str) -> str:
+    if bundle := layout.bundle_at(name):
+        return _run_id_of_bundle(client, bundle)
     holders = aliases(client)
     alias = name.removeprefix(f"models:/{REGISTERED_MODEL}").removeprefix("@")
     if alias in holders:
@@ -69,8 +71,6 @@ def _run_id(client: mlflow.MlflowClient, name: str) -> str:
         for run in finished_runs(client):
             return str(run.info.run_id)
         raise TrackingError("no run has finished yet; train one with `python -m train`")
-    if bundle := layout.bundle_at(name):
-        return _run_id_of_bundle(client, bundle)
     if re.fullmatch(r"[0-9a-f]{32}", name):
         return name
     is_short_id = re.fullmatch(r"[0-9a-f]{4,31}", name)

@@ -19,7 +19,7 @@ from ...game.generator import Generator
 from ...runtime.files import read_arrays, replacing
 from ..engine import layout
 from ..evaluation.promotion import ScoredBundle, objections, paired_differences
-from .finding import NEWEST, REGISTERED_MODEL, aliases, downloaded, find_run
+from .finding import NEWEST, REGISTERED_MODEL, aliases, downloaded, find_run, finished_runs
 from .run_logging import FAMILIES, MODEL_NAME
 from .store import connected
 
@@ -44,7 +44,7 @@ class Promotion(NamedTuple):
 def export_bundle(name: str | None, out: Path, uri: str | None = None) -> str:
     """Copy a run's bundle to `out`, and return the run's id. With no name: the champion, else the newest run."""
     with connected(uri) as client:
-        run = find_run(client, name or (CHAMPION if CHAMPION in aliases(client) else NEWEST), any_kind=True)
+        run = find_run(client, name or aliases(client).get(CHAMPION, NEWEST), any_kind=True)
         with downloaded(client, run, layout.BUNDLE) as bundle, replacing(out) as partial:
             with open_archive(bundle) as archive:
                 archive.verify()  # never hand on a damaged one
@@ -71,7 +71,7 @@ def promote(
         raise TrackingError(f"{alias!r} can't be an alias: use letters, digits, - and _, and not 'latest' or 'v1'")
     with connected(uri, "write") as client:
         candidate = find_run(client, name)
-        runs = [candidate, *_holder(client, alias)]
+        runs = [candidate, *(run for run in _holder(client, alias) if run.info.run_id != candidate.info.run_id)]
         bundles = [_bundle(client, run, features) for run in runs]
         if levels is None:
             generator = generator or bundles[0].manifest.generator or _configured_generator(client, candidate)
@@ -87,8 +87,7 @@ def promote(
 def _holder(client: mlflow.MlflowClient, alias: str) -> list[Run]:
     """The run that has the alias, unless there is none or it has been deleted."""
     run_id = aliases(client).get(alias)
-    is_held = run_id and client.get_run(run_id).info.lifecycle_stage == "active"
-    return [find_run(client, alias)] if is_held else []
+    return [run for run in finished_runs(client) if run.info.run_id == run_id] if run_id else []
 
 
 def _configured_generator(client: mlflow.MlflowClient, run: Run) -> Generator:

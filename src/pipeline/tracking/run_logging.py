@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import mlflow
+import yaml
 from mlflow.entities import RunInfo
 
 from ...errors import TrackingError
@@ -45,7 +46,8 @@ def tracked_run(config: RunSettings, role: str) -> Iterator[None]:
             if PARENT_TAG in client.get_run(info.run_id).data.tags:  # the caller has a run of its own open
                 client.delete_tag(info.run_id, PARENT_TAG)
             mlflow.log_params(loggable({key: value for key, value in flat(settings).items() if ".search." not in key}))
-            mlflow.log_dict(settings, "config.yaml")
+            # `log_dict` would sort the keys, and a seed's levels depend on the order of a mix.
+            mlflow.log_text(yaml.safe_dump(settings, sort_keys=False), "config.yaml")
             yield
         except BaseException as error:
             with suppress(Exception):  # the store may be what failed, and the first error says why

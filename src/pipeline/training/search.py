@@ -65,4 +65,4 @@ def _distribution(values: SearchRange) -> Any:
 def _holds(values: SearchRange, value: Any) -> bool:
     if isinstance(values, Choices):
         return value in values.choices
-    return value is not None and bool(values[0] <= value <= values[1])
+    return isinstance(value, int | float) and bool(values[0] <= value <= values[1])
