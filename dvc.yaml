@@ -137,6 +137,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
+    - src/models
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -174,6 +175,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
+    - src/models
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -218,6 +220,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
+    - src/models
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -256,6 +259,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
+    - src/models
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -294,6 +298,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
+    - src/models
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -468,6 +473,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
+    - src/models
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -507,6 +513,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
+    - src/models
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -516,6 +523,7 @@ stages:
     - src/runtime
     - outputs/dvc/settings/tune_thresholds.json
     - outputs/dvc/stages/scored_validation.npz
+    - outputs/dvc/stages/members
     outs:
     - outputs/dvc/stages/tuned_thresholds.json
   ensemble:
@@ -543,6 +551,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
+    - src/models
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -589,6 +598,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
+    - src/models
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -667,6 +677,7 @@ stages:
     cmd: python -m echochess.pipeline.dvc_stages package
     deps:
     - src/bundle/archive.py
+    - src/bundle/attempting.py
     - src/bundle/forest.py
     - src/bundle/manifest.py
     - src/bundle/predictor.py
@@ -683,6 +694,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
+    - src/models
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -729,6 +741,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
+    - src/models
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/config/unused_settings.py

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .data.designing import design as design
     from .errors import EchoChessError as EchoChessError
     from .features.transformer import LevelFeatures as LevelFeatures
+    from .game.environment import Environment as Environment
     from .game.solver.api import Budget as Budget
     from .game.solver.api import solve as solve
     from .game.solver.api import solve_many as solve_many
@@ -33,6 +34,7 @@ _HOMES = {
     "Budget": ".game.solver.api",
     "design": ".data.designing",
     "EchoChessError": ".errors",
+    "Environment": ".game.environment",
     "LevelFeatures": ".features.transformer",
     "LevelPicker": ".serving.picker",
     "load_bundle": ".bundle.predictor",

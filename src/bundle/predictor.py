@@ -16,6 +16,7 @@ from ..game.board import Boards
 from ..game.fen import parse_fens
 from ..game.generator import Generator
 from .archive import open_archive
+from .attempting import attempt_levels
 from .manifest import ECHO_CHESS, FeatureSetId, Manifest
 from .scoring import Scorer
 
@@ -96,6 +97,25 @@ class Bundle:
         if isinstance(fens, pd.DataFrame):  # iterating it would give its column names
             raise LevelError('predict takes the levels themselves, such as table["compoundFen"], not a whole table')
         return pd.DataFrame(self.columns([fens] if isinstance(fens, str) else list(fens), threads))
+
+    def attempt(
+        self, fens: Iterable[str] | str, tries: int | None = None, seed: int = 0, chance: bool = True
+    ) -> "pd.DataFrame":
+        """Let the bundle's player try each level, and return `won`, `moves`, the `tries` it took and `winChance`.
+
+        Args:
+            fens: The levels. A malformed one is not won, and has no `winChance`.
+            tries: How often it may try a level. By default, as often as it does to decide one.
+            seed: The same seed gives the same play.
+            chance: Whether to estimate the chance that one sampled try wins, which takes several times as long.
+
+        Example: `load_bundle("player.zip").attempt(["8/8/8/8/8/8/8/Kq6"], tries=1).moves`.
+        """
+        import pandas as pd
+
+        texts = [fens] if isinstance(fens, str) else list(fens)
+        columns, _ = attempt_levels(self.scorer, texts, tries, seed, chance, threads=None)
+        return pd.DataFrame(columns).astype({"won": bool, "tries": "Int64", "winChance": float})
 
     def columns(self, texts: list[str], threads: int | None = None) -> dict[str, Any]:
         """Return the columns of `predict`, as a list of the levels and an array of each other."""

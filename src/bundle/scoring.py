@@ -1,6 +1,7 @@
 """Runs members' ONNX graphs on boards."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from numpy.typing import NDArray
 from ..ensemble.voting import Scores
 from ..features.board import Table
 from ..features.sets import FeatureSet
-from ..features.views import TABLE, VIEWS, Tensors, scoring_order
+from ..features.views import PLAY, TABLE, VIEWS, Tensors, scoring_order
 from ..game.board import Boards
+from ..models.player.playing import Policy
 from ..runtime.parallel import map_chunks
 from .forest import Forest
 
@@ -24,7 +26,12 @@ class Scorer:
         self._views = list(views)
         # A network needs small chunks for its memory. Trees gain from large ones, which spend less time in Python.
         self._chunk_rows = 2048 if set(views) == {TABLE} else 512
-        self._members = [_runner(graph, view, len(features.columns)) for graph, view in zip(graphs, views, strict=True)]
+        width = len(features.columns)
+        self.players = {index: OnnxPlayer(graphs[index]) for index, view in enumerate(views) if view == PLAY}
+        self._members: list[Callable[[Any], NDArray[Any]]] = [
+            self.players[index].scores if view == PLAY else _runner(graphs[index], view, width)
+            for index, view in enumerate(views)
+        ]
 
     def scores(self, boards: Boards, threads: int | None = None) -> Scores:
         """Return each member's score for each level, as [level, member]."""
@@ -41,12 +48,27 @@ class Scorer:
             map_chunks(fill, len(boards), self._chunk_rows, threads)
         return scores.clip(0, 1)  # a float32 sum of leaves can overshoot
 
-    def _inputs(self, view: str, boards: Boards) -> Tensors:
+    def _inputs(self, view: str, boards: Boards) -> Tensors | Boards:
+        if view == PLAY:
+            return boards
         return {TABLE: self.features.table(boards, threads=1)} if view == TABLE else VIEWS[view](boards)
 
     def score_table(self, member: int, table: Table) -> Scores:
         """Return one member's scores for rows of features, which need not be those of real boards."""
         return np.asarray(self._members[member]({TABLE: table}), np.float64).clip(0, 1)
+
+
+class OnnxPlayer:
+    """A member that plays."""
+
+    def __init__(self, graph: bytes) -> None:
+        session = onnx_session(graph)
+        self.policy = Policy(partial(session.run, ["policy", "value"]))
+        self.tries = int(session.get_modelmeta().custom_metadata_map["tries"])
+
+    def scores(self, boards: Boards) -> Scores:
+        """Return its score for each level, with the tries that it was trained for."""
+        return self.policy.scores(boards, self.tries)
 
 
 def onnx_session(graph: bytes) -> Any:

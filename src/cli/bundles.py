@@ -1,12 +1,15 @@
-"""Commands that use a bundle: predict, evaluate, explain and next."""
+"""Commands that use a bundle: predict, attempt, evaluate, explain and next."""
 
 import json
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Context, Option
 
 from ..errors import EchoChessError
+from ..runtime.progress import say
 from . import options as shared
 from .locating import as_typed, fetched_bundle
 
@@ -29,6 +32,39 @@ def predict(
     faults = Faults()
     chunks = (predicted(model, rows, faults) for rows in read(file, fen_column, label_column, faults))
     write(out, COLUMNS, chunks)
+
+
+def attempt(
+    file: shared.LevelFile,
+    bundle: shared.BundleFile,
+    tries: Annotated[int | None, Option(min=1, help="By default, as many as the bundle takes to decide.")] = None,
+    seed: Annotated[int, Option(min=0, help="The same seed gives the same play.")] = 0,
+    chance: Annotated[bool, Option(help="Estimate the chance that one sampled try wins, which is slower.")] = True,
+    features: shared.Features = None,
+    threads: shared.Threads = None,
+    fen_column: shared.FenColumn = None,
+    out: shared.Out = None,
+    tracking_uri: shared.TrackingUri = None,
+) -> None:
+    """Let a bundle's player try levels. A win proves that a level is solvable."""
+    from ..bundle.attempting import COLUMNS, attempt_levels
+    from ..bundle.predictor import load_bundle
+    from .tables import Faults, read, write
+
+    scorer = load_bundle(bundle, features).scorer
+    faults = Faults()
+    results: Counter[bool] = Counter()
+
+    def chunks() -> Iterator[list[list[object]]]:
+        for rows in read(file, fen_column, None, faults):
+            columns, errors = attempt_levels(scorer, rows.fens, tries, seed, chance, threads)
+            for row, cause in errors.items():
+                faults.add(rows.lines[row], cause)
+            results.update(columns["won"])
+            yield list(columns.values())
+
+    write(out, COLUMNS, chunks())
+    say(f"Won {results[True]:,} of {results.total() - faults.count:,} levels. One that was lost may still be solvable.")
 
 
 def evaluate(

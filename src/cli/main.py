@@ -24,6 +24,7 @@ _COMMANDS = (
     designs.design,
     designs.show,
     bundles.predict,
+    bundles.attempt,
     bundles.evaluate,
     bundles.explain,
     bundles.next_levels,

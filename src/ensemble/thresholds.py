@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ class Validation(NamedTuple):
     labels: Flags
     drift: Scores | float = 0.0  # how far apart the trained models' and the ONNX graphs' scores are
     solvable_weight: float = 1.0  # how many solvable levels each one stands for, where only a sample was kept
+    fixed: tuple[float | None, ...] = ()  # a threshold for each member that is not to be tuned, and None for the others
 
     def without_prefilter(self) -> "Validation":
         """Return the same levels, as if the pre-filter had passed them all."""
@@ -98,9 +100,10 @@ def _tuned(validation: Validation, scores: Scores, drift: Scores | float, max_fp
 
 
 def member_thresholds(validation: Validation, max_fpr: float) -> tuple[float, ...]:
-    """Apply the post's rule to each member."""
+    """Apply the post's rule to each member whose threshold is not fixed."""
     members = zip(validation.scores.T, validation.drift_by_member().T, strict=True)
-    return tuple(_tuned(validation, scores, drift, max_fpr) for scores, drift in members)
+    tuned = [_tuned(validation, scores, drift, max_fpr) for scores, drift in members]
+    return tuple(fixed or threshold for threshold, fixed in zip_longest(tuned, validation.fixed))
 
 
 def tuned_voting(voting: Voting, validation: Validation, max_fpr: float) -> Voting:

@@ -18,7 +18,8 @@ from .narrowed import narrowed_graphs
 Tensors: TypeAlias = dict[str, NDArray[np.float32]]  # by ONNX input name
 
 TABLE = "table"  # the view of models that take the feature table
-GRAPH_VIEWS = frozenset({"capture_graph", "narrowed_graph"})  # these pad a batch to its fullest board
+PLAY = "play"  # the view of a player, which gets the capture graph of each position that it reaches
+GRAPH_VIEWS = frozenset({"capture_graph", "narrowed_graph", PLAY})  # these pad a batch to its fullest board
 NODE_FEATURES = 8  # is a piece, is white, and the kind one-hot
 
 TEXT_LENGTH = 71  # of the longest placement field
@@ -82,4 +83,5 @@ VIEWS: dict[str, Callable[[Boards], Tensors]] = {
     "capture_graph": _capture_graph,
     "fen_text": _fen_text,
     "narrowed_graph": _narrowed_graph,
+    PLAY: _capture_graph,
 }

@@ -29,7 +29,7 @@ class GraphNet(Network):
     def build(self, task: Task) -> tuple[nn.Module, Schedule]:
         self.view = "capture_graph"
         schedule = Schedule(self.epochs, self.batch_size, self.learning_rate, decay=True, patience=self.patience)
-        return _MessagePassing(self.width, self.layers), schedule
+        return MessagePassing(self.width, self.layers), schedule
 
     def muon_layers(self, module: nn.Module) -> nn.Module | None:
         return module.get_submodule("updates") if self.muon else None
@@ -48,13 +48,15 @@ class NarrowedNet(Network):
     def build(self, task: Task) -> tuple[nn.Module, Schedule]:
         self.view = "narrowed_graph"
         schedule = Schedule(self.epochs, self.batch_size, self.learning_rate, decay=True, warm_up=0.02)
-        return _MessagePassing(self.width, self.layers, with_summary=True), schedule
+        return MessagePassing(self.width, self.layers, with_summary=True), schedule
 
     def muon_layers(self, module: nn.Module) -> nn.Module | None:
         return nn.ModuleList([module.get_submodule("updates"), module.get_submodule("summaries")])
 
 
-class _MessagePassing(nn.Module):
+class MessagePassing(nn.Module):
+    """From a graph's nodes and edges to one logit."""
+
     def __init__(self, width: int, layers: int, with_summary: bool = False) -> None:
         super().__init__()
         self.embed = nn.Linear(NODE_FEATURES + 2 * _RELATIONS, width)
@@ -68,6 +70,10 @@ class _MessagePassing(nn.Module):
         self.summaries = nn.ModuleList(nn.Linear(width, width) for _ in range(layers if with_summary else 0))
 
     def forward(self, nodes: torch.Tensor, edges: torch.Tensor) -> torch.Tensor:
+        return self.pooled(self.encode(nodes, edges))
+
+    def encode(self, nodes: torch.Tensor, edges: torch.Tensor) -> torch.Tensor:
+        """Return the state of each node, [B, N, W], which is 0 for padding."""
         real = nodes[..., :1]  # [B, N, 1]; zero for padding
         relations = torch.cat([edges, edges.transpose(2, 3)], dim=1).transpose(1, 2)  # [B, N, R, N]
         degrees = relations.sum(dim=3)  # [B, N, R]
@@ -79,11 +85,14 @@ class _MessagePassing(nn.Module):
             mix, *rest = update.children()
             change = mix(torch.cat([state, messages], dim=2))
             if len(self.summaries):
-                change = change + self.summaries[layer](real.transpose(1, 2) @ state / 8)  # [B, 1, W], for every node
+                change = change + self.summaries[layer]((real * state).sum(dim=1, keepdim=True) / 8)  # for every node
             for step in rest:
                 change = step(change)
             state = state + change
-        # One stuck piece is enough to lose, which the maximum can see.
-        state = state.relu() * real
+        encoded: torch.Tensor = state.relu() * real
+        return encoded
+
+    def pooled(self, state: torch.Tensor) -> torch.Tensor:
+        """Return each graph's logit. One stuck piece is enough to lose, which the maximum can see."""
         logits: torch.Tensor = self.head(torch.cat([state.amax(dim=1), state.sum(dim=1) / 8], dim=1))
         return logits.squeeze(1)

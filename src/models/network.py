@@ -23,6 +23,7 @@ from .base import Examples, Insights, Model, Task
 from .torch_loop import Checkpoint, Schedule, pick_device, train_network
 
 _SCORING_BATCH = 512
+_BATCHES_AHEAD = 64
 _PLOTTED_LEVELS = 10_000  # enough for a validation loss that nothing is decided by
 
 
@@ -56,10 +57,14 @@ class Network(Model):
         validation = task.validation
         batches = _Batches(task, schedule.batch_size, with_table=self.view == TABLE)
 
-        def batch_loss(rows: NDArray[np.int64], _progress: float) -> torch.Tensor:
+        def make_batch(rows: NDArray[np.int64]) -> list[torch.Tensor]:
             batch = batches.take(rows)
             targets = torch.tensor(batch.labels, dtype=torch.float32, device=self._device)
-            return binary_cross_entropy_with_logits(self._forward(batch.boards, batch.table, slice(None)), targets)
+            return [targets, *self._inputs(batch.boards, batch.table, slice(None)).values()]
+
+        def batch_loss(batch: list[torch.Tensor], _progress: float) -> torch.Tensor:
+            targets, *inputs = batch
+            return binary_cross_entropy_with_logits(self._module(*inputs).reshape(-1), targets)
 
         def validation_loss() -> float:
             rows = slice(None if schedule.patience else _PLOTTED_LEVELS)
@@ -77,6 +82,9 @@ class Network(Model):
             Checkpoint(task.checkpoint, self._checkpoint_key(task)) if task.checkpoint else None,
             muon_weights=_matrices(self.muon_layers(self._module)),
             before_epoch=batches.begin,
+            make_batch=make_batch,
+            # On a CPU, stored rows take less time to gather than to hand from one thread to another.
+            batches_ahead=_BATCHES_AHEAD if task.stream or self._device.type != "cpu" else 0,
         )
         self._device = torch.device("cpu")  # a GPU rounds differently from the ONNX graph that ships
         self._module.cpu()

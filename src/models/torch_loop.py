@@ -5,7 +5,9 @@ import io
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +18,7 @@ from torch import nn
 
 from ..errors import ConfigError
 from ..runtime.files import write_bytes
+from ..runtime.parallel import prefetched
 from ..runtime.progress import progress_bar, say
 from .backends.muon import Muon
 
@@ -64,16 +67,19 @@ def pick_device(name: str) -> torch.device:
 def train_network(
     network: nn.Module,
     rows: int,
-    batch_loss: Callable[[NDArray[np.int64], float], torch.Tensor],
+    batch_loss: Callable[[Any, float], torch.Tensor],
     validation_loss: Callable[[], float],
     schedule: Schedule,
     seed: int,
     checkpoint: Checkpoint | None = None,
     muon_weights: Sequence[nn.Parameter] = (),
     before_epoch: Callable[[int], None] = lambda _epoch: None,
+    make_batch: Callable[[NDArray[np.int64]], Any] = lambda rows: rows,
+    batches_ahead: int = 0,
 ) -> list[dict[str, float]]:
-    """Train in place, and return each epoch's losses. `batch_loss` gets row numbers, and the progress from 0 to 1.
+    """Train in place, and return each epoch's losses. `batch_loss` gets a batch, and the progress from 0 to 1.
 
+    A batch is what `make_batch` makes of some row numbers. Another thread keeps `batches_ahead` of them ready.
     Adam trains all but the matrices in `muon_weights`.
     Without dropout or a time limit, a resumed run ends exactly where an unbroken one would.
     """
@@ -96,17 +102,20 @@ def train_network(
     while not schedule.is_over(losses, time.monotonic() - started):
         epoch = len(losses)
         before_epoch(epoch)
-        total = 0.0
+        total = torch.zeros((), device=weights[0].device)  # reading it at each batch would wait for the device
         seen = 0
         order = np.random.default_rng([seed, epoch]).permutation(rows)
         network.train()
-        with progress_bar(f"epoch {epoch + 1}", rows, " rows") as bar:
-            for start in range(0, rows, schedule.batch_size):
+        starts = range(0, rows, schedule.batch_size)
+        tasks = (partial(make_batch, order[start : start + schedule.batch_size]) for start in starts)
+        batches = prefetched(tasks, batches_ahead) if batches_ahead else (task() for task in tasks)
+        with closing(batches), progress_bar(f"epoch {epoch + 1}", rows, " rows") as bar:
+            for start, batch in zip(starts, batches, strict=True):
                 by_clock = (time.monotonic() - started) / (60 * schedule.minutes)
                 if by_clock >= 1 and seen:
                     break
                 progress = min(1.0, max((epoch + start / rows) / schedule.epochs, by_clock))
-                batch = order[start : start + schedule.batch_size]
+                size = min(schedule.batch_size, rows - start)
                 loss = batch_loss(batch, progress)
                 network.zero_grad()
                 torch.autograd.backward(loss)
@@ -115,11 +124,11 @@ def train_network(
                 for optimiser in optimisers:
                     optimiser.param_groups[0]["lr"] = schedule.rate(progress)
                     optimiser.step()
-                total = total + loss.item() * len(batch)
-                seen += len(batch)
-                bar.update(len(batch))
+                total += loss.detach() * size
+                seen += size
+                bar.update(size)
         network.eval()
-        losses.append({"train": total / seen, "validation": validation_loss()})
+        losses.append({"train": total.item() / seen, "validation": validation_loss()})
         if _stale(losses) == 0:
             best = copy.deepcopy(network.state_dict())
         if checkpoint:

@@ -1,8 +1,9 @@
 """Spreads batch work over cores. Kernels release the GIL, so threads are enough."""
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -51,3 +52,17 @@ def map_chunks(work: Callable[[slice], T], rows: int, chunk_rows: int = 1024, th
         return [work(chunk) for chunk in chunks]
     with ThreadPoolExecutor(workers) as pool:
         return list(pool.map(work, chunks))
+
+
+def prefetched(tasks: Iterable[Callable[[], T]], ahead: int, threads: int = 1) -> Generator[T, None, None]:
+    """Yield the tasks' results in order, while other threads work on the next `ahead`. Close it to stop them."""
+    pending: deque[Future[T]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for task in tasks:
+            pending.append(pool.submit(task))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -34,6 +34,7 @@ from tests.support import ROOT
 
 FEATURES = feature_set("graph")
 QUICK = {"trees": 15, "epochs": 3, "batch_size": 32, "width": 16, "blocks": 2, "layers": 2}
+QUICK |= {"epoch_positions": 2000, "tight_levels": 64, "tries": 2}
 
 
 @pytest.fixture(scope="module")

@@ -18,9 +18,9 @@ _NOT_WRITTEN = (".zip", ".xls", ".xlsm", ".ods", ".json", ".jsonl", ".ndjson", "
 _WORKBOOK_ROWS = 1_048_576
 # These may be blank all through a chunk, which would leave Parquet no type to infer.
 _OPTIONAL_COLUMNS = {
-    "solutions": "int64",
+    **dict.fromkeys(("solutions", "tries"), "int64"),
     **dict.fromkeys(("agrees", "exact"), "bool"),
-    **dict.fromkeys(("difficulty", "carefulBits", "score", "probability"), "float64"),
+    **dict.fromkeys(("difficulty", "carefulBits", "score", "probability", "winChance"), "float64"),
 }
 
 

@@ -1,9 +1,10 @@
-"""ONNX export for any torch network that gives one logit a row."""
+"""ONNX export for any torch network."""
 
 import logging
 import warnings
 from collections.abc import Mapping
 
+import onnx
 import torch
 from torch import nn
 
@@ -12,22 +13,29 @@ def network_to_onnx(
     network: nn.Module, example: tuple[torch.Tensor, ...], free_axes: Mapping[str, tuple[int, ...]]
 ) -> bytes:
     """Export a network as a graph that outputs a chance. `free_axes` has each input's axes of varying size."""
+    return bytes(module_to_onnx(_WithSigmoid(network), example, free_axes, ["score"]).SerializeToString())
+
+
+def module_to_onnx(
+    module: nn.Module, example: tuple[torch.Tensor, ...], free_axes: Mapping[str, tuple[int, ...]], outputs: list[str]
+) -> onnx.ModelProto:
+    """Export a module whose `forward` takes `*inputs`."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     shapes = tuple(dict.fromkeys(axes, torch.export.Dim.DYNAMIC) for axes in free_axes.values())
     with warnings.catch_warnings(action="ignore"):  # the exporter warns about torch's own internals
         program = torch.onnx.export(
-            _WithSigmoid(network).eval(),
+            module.eval(),
             example,
             input_names=list(free_axes),
-            output_names=["score"],
+            output_names=outputs,
             dynamic_shapes=(shapes,),
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
+    model: onnx.ModelProto = program.model_proto
     for node in model.graph.node:
         del node.metadata_props[:]  # stack traces, with local paths in them
-    return bytes(model.SerializeToString())
+    return model
 
 
 class _WithSigmoid(nn.Module):

@@ -20,7 +20,9 @@ def slice_rows(groups: dict[str, list[int]], kept: NDArray[np.intp]) -> dict[str
 def _coarsened(values: list[str]) -> list[str]:
     """Times such as 2026-03-01T10:15 would give each level a slice of its own."""
     texts = pd.Series(values, dtype=str)
-    times = pd.to_datetime(texts.where(texts.str.match(r"\d{4}-\d\d-\d\d")), format="ISO8601", errors="coerce", utc=True)
+    times = pd.to_datetime(
+        texts.where(texts.str.match(r"\d{4}-\d\d-\d\d")), format="ISO8601", errors="coerce", utc=True
+    )
     if len(values) <= _MOST_DATES or times.count() < len(values) - values.count(""):
         return values
     days = times.dt.strftime("%Y-%m-%d")

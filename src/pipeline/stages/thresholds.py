@@ -11,6 +11,8 @@ from ...ensemble.calibration import fit_calibration, select_members
 from ...ensemble.prefilter import prefilter
 from ...ensemble.thresholds import Validation, choose_cap, member_thresholds, tuned_voting, with_guarantee
 from ...ensemble.voting import RULES, Voting
+from ...features.views import PLAY
+from ...models.player.playing import WIN_THRESHOLD
 from .. import artifacts
 from ..config.schema import Config
 from ..engine.artifact import Files
@@ -40,10 +42,14 @@ def score(config: Config, files: Files) -> None:
     files.write(artifacts.SCORED_VALIDATION, validation)
 
 
-@stage(settings=["threshold.max_fpr"], inputs=[artifacts.SCORED_VALIDATION], outputs=[artifacts.THRESHOLDS])
+@stage(
+    settings=["threshold.max_fpr"],
+    inputs=[artifacts.SCORED_VALIDATION, artifacts.MEMBERS],
+    outputs=[artifacts.THRESHOLDS],
+)
 def tune_thresholds(config: Config, files: Files) -> None:
     """Choose the FPR cap, and each member's threshold for it."""
-    validation = files.read(artifacts.SCORED_VALIDATION).for_tuning()
+    validation = _for_tuning(files.read(artifacts.SCORED_VALIDATION), files)
     cap = choose_cap(validation, config.threshold.max_fpr)
     files.write(artifacts.THRESHOLDS, artifacts.Thresholds(cap, member_thresholds(validation, cap.max_fpr)))
 
@@ -56,7 +62,7 @@ def tune_thresholds(config: Config, files: Files) -> None:
 def ensemble(config: Config, files: Files) -> None:
     """Weigh the members, and tune every voting rule. Tune the chosen one without the pre-filter too."""
     scored = files.read(artifacts.SCORED_VALIDATION)
-    validation = scored.for_tuning()
+    validation = _for_tuning(scored, files)
     thresholds = files.read(artifacts.THRESHOLDS)
     cap = thresholds.cap
     guaranteed = _guarantor(config, files)
@@ -77,6 +83,12 @@ def ensemble(config: Config, files: Files) -> None:
     alone = _retuned(untuned, validation.without_prefilter(), cap.max_fpr)
     calibration = selection if config.voting == "weighted" else fit_calibration(validation)
     files.write(artifacts.DECISION_RULES, artifacts.DecisionRules(chosen, by_rule, alone, calibration, cap, looser))
+
+
+def _for_tuning(scored: Scored, files: Files) -> Validation:
+    """A player votes for just the levels that it wins, whatever the cap would allow."""
+    members = files.read(artifacts.MEMBERS).members.values()
+    return scored.for_tuning()._replace(fixed=tuple(WIN_THRESHOLD if each.view == PLAY else None for each in members))
 
 
 def _retuned(voting: Voting, validation: Validation, max_fpr: float) -> Voting:

@@ -14,6 +14,7 @@ from ...data.stream import Stream
 from ...data.test_sets.other_kinds import other_kind_families
 from ...errors import ConfigError
 from ...features.sets import find_features
+from ...features.views import PLAY
 from ...game.symmetry import distinct_keys
 from ...models.estimator import Estimator
 from ...runtime.files import digest
@@ -105,12 +106,16 @@ def _job(name: str, config: Config) -> Job:
     modules = [type(member.build()).__module__, *(module for module, _ in targets_in(member.spec))]
     networks = [each for each in config.members.values() if each.build().is_network]
     fits = sum(1 + config.search.trials * bool(each.search) for each in networks)
+    # A network's rounding depends on its threads, so it takes one wherever it runs. But a player that trains alone
+    # takes half the cores to learn on, and as many again to make its lessons.
+    is_lone_player = member.build().view == PLAY and len(config.members) == 1
+    threads = config.threads or (max(thread_count() // 2, 1) if is_lone_player else 1)
     return Job(
         member,
         Source.on_disk([*modules, *feature_modules(config)]),
         config.seed,
         config.device,
-        threads=config.threads or 1,  # a network's rounding depends on this, so it must not depend on where it runs
+        threads=threads,
         minutes=config.budget.network_minutes / max(fits, 1),
         trials=config.search.trials if member.search else 0,
         is_streamed=config.data.can_stream if member.stream == "auto" else bool(member.stream),

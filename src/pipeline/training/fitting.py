@@ -11,15 +11,18 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from ...bundle.scoring import Scorer
 from ...data.levels import Levels
 from ...data.mapped import read_mapped
 from ...data.resampling import ExtraRows
 from ...data.stream import HardStream, Stream
 from ...ensemble.prefilter import Prefilter, prefilter
+from ...ensemble.voting import Scores
 from ...features.board import Table
 from ...features.sets import FeatureSet
+from ...features.views import PLAY
 from ...game.board import Boards, Flags
-from ...models.base import Examples, Task
+from ...models.base import Examples, Model, Task
 from ...models.estimator import Estimator
 from ..config.schema import Member
 from ..config.targets import targets_in
@@ -81,12 +84,9 @@ def fit_member(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData
     insights = model.fit(replace(task, checkpoint=checkpoint))
     fit_seconds = time.perf_counter() - started
     feeding = {"oversample": job.member.oversample, "stream": job.is_streamed}
-    scores = np.asarray(model.score(task.validation.boards, task.validation.table), np.float64)
     graph = model.to_onnx()
-    if isinstance(model, Estimator):
-        scores = exported_scores(model, graph, task.validation, data.features)
     trained = TrainedMember(
-        validation_scores=scores,
+        validation_scores=_validation_scores(model, graph, task, data.features),
         graph=graph,
         view=model.view,
         parameters={"model": type(model).__name__, **feeding, **model.hyperparameters()},
@@ -108,6 +108,15 @@ def with_extra_rows(real: Examples, extra: ExtraRows, as_counts: bool = False) -
         return replace(real, copies=np.bincount(rows))
     table = np.concatenate([real.table, extra.table]) if len(extra.table) else real.table[rows]
     return Examples(real.boards[rows], table, real.labels[rows])
+
+
+def _validation_scores(model: Model, graph: bytes, task: Task, features: FeatureSet) -> Scores:
+    """They are the model's own, for its graph to be checked against, unless rounding alone can change them much."""
+    if isinstance(model, Estimator):
+        return exported_scores(model, graph, task.validation, features)
+    if model.view == PLAY:  # it has checked its own graph
+        return Scorer(features, [PLAY], [graph]).scores(task.validation.boards, threads=task.threads)[:, 0]
+    return np.asarray(model.score(task.validation.boards, task.validation.table), np.float64)
 
 
 def _install(module: str, name: str, definition: Any) -> None:

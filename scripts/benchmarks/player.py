@@ -1,0 +1,99 @@
+"""Sets players against random play, a careful player and the solver: the share of solvable levels that each wins."""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from common import FRESH_SEED, fresh_levels, print_table
+
+import echochess
+from echochess.data.test_sets.other_kinds import other_kinds
+from echochess.game.board import Boards, Flags
+from echochess.game.captures import Captures, after_captures, open_captures
+from echochess.game.fen import parse_fens
+from echochess.game.solver.api import solve_boards
+from echochess.models.player.playing import Policy, is_cleared
+
+TRIES = (1, 16)
+
+
+def level_sets(count: int) -> dict[str, Boards]:
+    def solvable(preset: str, levels: int) -> Boards:
+        drawn = fresh_levels(levels, preset)
+        return drawn.boards[drawn.labels]
+
+    def unique(bits: int) -> Boards:
+        return parse_fens(
+            [level.fen for level in echochess.design(bits, unique=True, count=count, seed=FRESH_SEED)]
+        ).boards
+
+    return {
+        "Endless": solvable("endless", 10 * count),
+        "Daily-like": other_kinds()["daily_like"].levels.boards,
+        "Unique, 8 bits": unique(8),
+        "Unique, 12 bits": unique(12),
+        "`squads`": solvable("squads", count),
+    }
+
+
+def by_chance(boards: Boards, tries: int, is_careful: bool) -> Flags:
+    """The careful player makes no capture that leaves no next one, unless it wins or all do."""
+    random = np.random.default_rng(0)
+    won = np.zeros(len(boards), np.bool_)
+    for _ in range(tries):
+        levels = np.flatnonzero(~won)
+        positions = boards[levels]
+        while len(levels):
+            captures = open_captures(positions)
+            order = random.random(len(captures.rows))
+            if is_careful:
+                order += ~np.isin(np.arange(len(order)), open_captures(after_captures(positions, captures)).rows)
+            ranked: Captures = captures.of(np.argsort(order))
+            chosen = ranked.of(np.unique(ranked.rows, return_index=True)[1])
+            levels = levels[chosen.rows]
+            positions = after_captures(positions, chosen)
+            won[levels[is_cleared(positions)]] = True
+    return won
+
+
+def by_network(boards: Boards, tries: int, policy: Policy) -> Flags:
+    return policy.attempts(boards, tries).won
+
+
+def rows(players: dict[str, Callable[..., Flags]], sets: dict[str, Boards]) -> Iterator[list[str]]:
+    for name, play in players.items():
+        play(sets["`squads`"][:5], 1)  # loads the kernels
+        for tries in [0] if name == "The solver" else TRIES:
+            cells = []
+            for boards in sets.values():
+                started = time.perf_counter()
+                won = play(boards, tries)
+                milliseconds = (time.perf_counter() - started) / len(boards) * 1e3
+                cells.append(f"{won.mean() * 100:.4g}%, {milliseconds:.2g} ms")
+            yield [name, str(tries or ""), *cells]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bundles", nargs="+")
+    parser.add_argument("--count", type=int, default=1000, help="designed levels of each kind")
+    options = parser.parse_args()
+    players: dict[str, Callable[..., Flags]] = {
+        "Random captures": partial(by_chance, is_careful=False),
+        "Careful captures": partial(by_chance, is_careful=True),
+    }
+    for path in options.bundles:
+        bundle = echochess.load_bundle(path)
+        (player,) = bundle.scorer.players.values()
+        players[f"`{bundle.manifest.name}`"] = partial(by_network, policy=player.policy)
+    players["The solver"] = lambda boards, _tries: solve_boards(boards, threads=1).solvable
+    sets = level_sets(options.count)
+    print_table(
+        ["Player", "Tries", *(f"{name} ({len(boards):,})" for name, boards in sets.items())], rows(players, sets)
+    )
+
+
+if __name__ == "__main__":
+    main()

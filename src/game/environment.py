@@ -1,0 +1,62 @@
+"""The game move by move, in Gymnasium's form, for users who bring their own agent."""
+
+from typing import Any
+
+import numpy as np
+
+from ..errors import LevelError
+from . import presets, rules
+from .board import CELL_LETTERS, Board
+from .fen import parse_fen, to_fen
+
+
+class Environment:
+    """One level at a time, under the plain rules. An observation is 64 cell codes, and an action is a move.
+
+    Args:
+        preset: Where `reset` draws its levels from. Some of them can't be won.
+        max_moves: A game is truncated after this many moves, since a piece may walk about for ever.
+
+    >>> game = Environment()
+    >>> observation, info = game.reset(options={"fen": "8/8/8/8/8/8/xx6/Kq6"})
+    >>> game.legal_moves()
+    ['a1b1']
+    >>> game.step("a1b1")[1:4]
+    (1.0, True, False)
+    """
+
+    def __init__(self, preset: str = "endless", max_moves: int = 200) -> None:
+        self._generator = presets.preset(preset)
+        self._max_moves = max_moves
+        self._random = np.random.default_rng()
+        self._grid = ""
+        self._moves = 0
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Board, dict[str, str]]:
+        """Start the level in `options["fen"]`, or else a random one. Return the observation, and its `fen`."""
+        if seed is not None:
+            self._random = np.random.default_rng(seed)
+        if options and "fen" in options:
+            board = parse_fen(options["fen"])
+        else:
+            (board,) = self._generator.generate(1, int(self._random.integers(2**63)))
+        self._grid = rules.grid_of(board)
+        self._moves = 0
+        return board, {"fen": to_fen(board)}
+
+    def legal_moves(self) -> list[str]:
+        """Return the moves that `step` takes now, such as "c5e6". There are none once the game is over."""
+        is_over = rules.is_cleared(self._grid) or self._moves >= self._max_moves
+        return [] if is_over else rules.legal_moves(self._grid)
+
+    def step(self, move: str) -> tuple[Board, float, bool, bool, dict[str, str]]:
+        """Play a move. Return the observation, a reward of 1 for a win, terminated, truncated, and the `fen`."""
+        if move not in self.legal_moves():
+            raise LevelError(f"{move!r} is not one of legal_moves(); a new game begins with reset()")
+        self._grid = rules.play(self._grid, move)
+        self._moves += 1
+        board = np.array([CELL_LETTERS.index(cell) for cell in self._grid], np.uint8)
+        has_won = rules.is_cleared(self._grid)
+        terminated = has_won or not rules.legal_moves(self._grid)
+        truncated = not terminated and self._moves >= self._max_moves
+        return board, float(has_won), terminated, truncated, {"fen": to_fen(board)}

@@ -1,0 +1,61 @@
+"""What the player learns from: positions, with whether each can be won, and whether each capture keeps it so."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...features.views import PLAY, VIEWS, Tensors
+from ...game.board import Boards, Flags, piece_counts
+from ...game.captures import Captures
+from .playing import policy_places
+
+
+class Batch(NamedTuple):
+    """Some of a lesson, as the network takes it."""
+
+    inputs: Tensors
+    winnable: Flags
+    places: tuple[NDArray[np.int64], ...]  # of the captures in the policy's output
+    winning: Flags
+
+
+class Lesson(NamedTuple):
+    """It holds only the captures whose outcome is known."""
+
+    boards: Boards
+    winnable: Flags  # for each board
+    captures: Captures
+    winning: Flags  # for each capture
+
+    @classmethod
+    def concatenate(cls, parts: Iterable["Lesson"]) -> "Lesson":
+        """Join some lessons."""
+        boards, winnable, captures, winning = zip(*parts, strict=True)
+        starts = np.cumsum([0, *map(len, boards)])
+        rows = np.concatenate([each.rows + start for each, start in zip(captures, starts, strict=False)])
+        moves = np.concatenate([each.moves for each in captures])
+        return cls(np.concatenate(boards), np.concatenate(winnable), Captures(rows, moves), np.concatenate(winning))
+
+    @property
+    def has_a_trap(self) -> Flags:
+        """Which positions can be won, and have a capture that loses. These teach the most."""
+        return self.winnable & (np.bincount(self.captures.rows[~self.winning], minlength=len(self.boards)) > 0)
+
+    def of(self, rows: NDArray[np.intp]) -> "Lesson":
+        """Return the positions in these distinct rows, in that order."""
+        places = np.full(len(self.boards), -1)
+        places[rows] = np.arange(len(rows))
+        captures = Captures(places[self.captures.rows], self.captures.moves)
+        is_kept = captures.rows >= 0
+        return Lesson(self.boards[rows], self.winnable[rows], captures.of(is_kept), self.winning[is_kept])
+
+    def batches(self, size: int, random: np.random.Generator) -> Iterator[Batch]:
+        """Each holds positions of about one size, since the network pads them all to the largest."""
+        by_size = np.argsort(piece_counts(self.boards) + 2 * random.random(len(self.boards)))
+        for start in random.permutation(range(0, len(by_size), size)):
+            part = self.of(by_size[start : start + size])
+            yield Batch(
+                VIEWS[PLAY](part.boards), part.winnable, policy_places(part.boards, part.captures), part.winning
+            )
