@@ -81,7 +81,7 @@ def test_a_resumed_run_skips_its_finished_stages_even_without_the_cache(fitted):
     fitted("cache.enabled=false", root="run")
     Path("run", artifacts.AUGMENTED.name).write_bytes(b"cut short")
     assert fitted("cache.enabled=false", root="run") == []
-    assert [line for line in fitted.said.splitlines() if " " not in line] == ["augment", "train"]
+    assert [line for line in fitted.said.splitlines() if " " not in line] == ["check_members", "augment", "train"]
     assert not Path("cache").exists()
 
 

@@ -20,7 +20,7 @@ def test_dvc_yaml_and_params_yaml_are_up_to_date():
 def test_a_stage_depends_on_the_code_that_it_imports_and_on_no_more():
     stages = yaml.safe_load(pipeline_file())["stages"]
     assert {"src/runtime", "src/data/io/reader.py"} <= set(stages["ingest"]["deps"])
-    assert next(name for name in ENSEMBLE.names if "src/models" in stages[name]["deps"]) == "train"
+    assert [name for name in ENSEMBLE.names if "src/models" in stages[name]["deps"]][:2] == ["check_members", "train"]
 
 
 def edit(name, old, new):

@@ -123,7 +123,7 @@ def test_correcting_changes_only_what_the_solver_proves_and_lists_it(run_until, 
 
 
 def test_inverted_labels_stop_the_run(run_until, levels):
-    with pytest.raises(DataError, match=r"\(100%\), which is more than 20%. The labels may be inverted"):
+    with pytest.raises(DataError, match=r"\(100.0%\), which is more than 20%. The labels may be inverted"):
         run_until("ingest", saved(Levels(levels.boards, ~levels.labels)))
 
 

@@ -20,6 +20,7 @@ MAX_WORKBOOK_BYTES = 512 * 2**20  # lower, because a workbook's strings are all 
 HEADER_SEARCH_LINES = 100
 
 PADDING = " \t\r\n\"'\u00a0\u2018\u2019\u201c\u201d\u200b\u202f\ufeff\ufffd\0\x1a"  # around a cell's text
+_STREAMED_SAMPLE_BYTES = 200_000
 _DELIMITERS = ",;\t|"
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel file (.xls); save it as .xlsx or CSV",
@@ -51,11 +52,11 @@ def records(
     else:
         if not streamed:
             part.measure()
-        yield from _text_records(part, is_header)
+        encoding = part.encoding(sample=part.start(_STREAMED_SAMPLE_BYTES) if streamed else None)
+        yield from _text_records(part, encoding, is_header)
 
 
-def _text_records(part: Part, is_header: IsHeader) -> Iterator[Record]:
-    encoding = part.encoding()
+def _text_records(part: Part, encoding: str, is_header: IsHeader) -> Iterator[Record]:
     if not is_json(part.opening(encoding)):
         yield from _delimited_records(part.lines(encoding), is_header)
         return
