@@ -36,6 +36,7 @@ stages:
     - src/features/views.py
     - src/game
     - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/config/targets.py
@@ -137,7 +138,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
-    - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -175,7 +176,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
-    - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -220,7 +221,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
-    - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -259,7 +260,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
-    - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -298,7 +299,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
-    - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -426,6 +427,7 @@ stages:
     - src/features/views.py
     - src/game
     - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/config/targets.py
@@ -473,7 +475,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
-    - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -513,7 +515,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
-    - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -551,7 +553,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
-    - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -598,7 +600,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
-    - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -659,6 +661,7 @@ stages:
     - src/features/views.py
     - src/game
     - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -694,7 +697,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
-    - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/engine
@@ -741,7 +744,7 @@ stages:
     - src/features/sets.py
     - src/features/views.py
     - src/game
-    - src/models
+    - src/models/player/playing.py
     - src/pipeline/artifacts.py
     - src/pipeline/config/schema.py
     - src/pipeline/config/unused_settings.py

@@ -31,6 +31,7 @@ _MIRROR_NOTICE = "# A copy of conf/, for `dvc params diff`. Once it is edited, i
 _PLUMBING = [f"{__package__}.{name}" for name in ("artifacts", "config.schema", "engine.cache", "engine.stage")]
 # Listed whole: the first three are under every stage, models are loaded by name, and the others hold data files.
 _FOLDERS = ("game", "runtime", "pipeline/engine", "models", "pipeline/reporting", "data/test_sets")
+_PLAYING = "src/models/player/playing.py"  # scoring imports it, and needs no other file of that folder
 
 
 def configure() -> None:
@@ -130,7 +131,7 @@ def _code_of(stage: Stage) -> list[str]:
 
 def _listed_as(path: str) -> str:
     for folder in _FOLDERS:
-        if path.startswith(f"src/{folder}/"):
+        if path.startswith(f"src/{folder}/") and path != _PLAYING:
             return f"src/{folder}"
     return path
 
