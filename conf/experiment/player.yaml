@@ -9,7 +9,7 @@ features: post # it reads none, and these are the quickest
 prefilter: none
 budget:
   minutes: 20
-  network_share: 0.85
+  network_share: 0.82
 data:
   levels: 20000
   fresh_levels: 0 # it has no false positives to count

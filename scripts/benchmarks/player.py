@@ -4,6 +4,7 @@ import argparse
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from common import FRESH_SEED, fresh_levels, print_table
@@ -12,11 +13,12 @@ import echochess
 from echochess.data.test_sets.other_kinds import other_kinds
 from echochess.game.board import Boards, Flags
 from echochess.game.captures import Captures, after_captures, open_captures
-from echochess.game.fen import parse_fens
+from echochess.game.fen import parse_fens, to_fens
 from echochess.game.solver.api import solve_boards
 from echochess.models.player.playing import Policy, is_cleared
 
 TRIES = (1, 16)
+WORST_LEVELS = 8
 
 
 def level_sets(count: int) -> dict[str, Boards]:
@@ -75,10 +77,17 @@ def rows(players: dict[str, Callable[..., Flags]], sets: dict[str, Boards]) -> I
             yield [name, str(tries or ""), *cells]
 
 
+def write_worst(path: Path, boards: Boards, policy: Policy) -> None:
+    lost = boards[~policy.attempts(boards, tries=1).won]
+    worst = lost[np.argsort(policy.win_chances(lost), kind="stable")[:WORST_LEVELS]]
+    path.write_text("\n".join(to_fens(worst)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundles", nargs="+")
     parser.add_argument("--count", type=int, default=1000, help="designed levels of each kind")
+    parser.add_argument("--fooled", metavar="CSV", help="write the first player's worst levels, for `echochess show`")
     options = parser.parse_args()
     players: dict[str, Callable[..., Flags]] = {
         "Random captures": partial(by_chance, is_careful=False),
@@ -93,6 +102,9 @@ def main() -> None:
     print_table(
         ["Player", "Tries", *(f"{name} ({len(boards):,})" for name, boards in sets.items())], rows(players, sets)
     )
+    if options.fooled:
+        (player,) = echochess.load_bundle(options.bundles[0]).scorer.players.values()
+        write_worst(Path(options.fooled), np.concatenate([sets["Endless"], sets["Daily-like"]]), player.policy)
 
 
 if __name__ == "__main__":
