@@ -7,6 +7,8 @@ defaults:
 name: player
 features: post # it reads none, and these are the quickest
 prefilter: none
+threshold:
+  max_fpr: 0.001 # nothing is tuned for it, but promote refuses a cap that is looser than the default one
 budget:
   minutes: 20
   network_share: 0.82
