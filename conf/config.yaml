@@ -65,7 +65,7 @@ voting: majority # majority, mean_score, mean_vote, agreement or weighted
 
 budget:
   minutes: null
-  network_share: 1.0 # of those minutes, for training the networks, shared evenly among them
+  network_share: 1.0 # of those minutes, for training the networks; those that must take turns share it evenly
 
 search:
   trials: 0 # for each member with a `search` space

@@ -2,13 +2,13 @@
 # The best decision that fits in budget.minutes, for every kind of level or for those of data.path.
 defaults:
   - override /preset: broad
-  - override /model: [narrowed_net, xgb, rf]
+  - override /model: [player, narrowed_net, xgb]
 
 name: best
 voting: weighted
 budget:
   minutes: 20
-  network_share: 0.55
+  network_share: 0.6
 data:
   levels: null
 solver:
@@ -16,8 +16,11 @@ solver:
 augment:
   symmetry: none
 members:
-  narrowed_net:
+  player:
+    tries: 8
     epochs: 1000 # the budget ends it first
+  narrowed_net:
+    epochs: 1000
   xgb:
     trees: 500
     depth: 7

@@ -11,9 +11,9 @@ threshold:
   max_fpr: 0.001 # nothing is tuned for it, but promote refuses a cap that is looser than the default one
 budget:
   minutes: 20
-  network_share: 0.82
+  network_share: 0.84
 data:
-  levels: 20000
+  levels: 12000
   fresh_levels: 0 # it has no false positives to count
 solver:
   states: 100000 # the few squads that need more would take minutes

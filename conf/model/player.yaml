@@ -11,4 +11,4 @@ batch_size: 256
 learning_rate: 0.005
 own_levels: 700
 squad_levels: 60
-tight_levels: 1000
+tight_levels: 1200

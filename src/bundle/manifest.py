@@ -53,6 +53,7 @@ class VotingRule(_Record):
     mean_vote_threshold: float
     guarantee_threshold: float | None
     weights: tuple[float, ...] | None = None  # since format 3
+    proves: tuple[bool, ...] | None = None  # likewise
 
 
 class SupportedLevels(_Record):

@@ -63,7 +63,7 @@ class Bundle:
     def judge(self, boards: Boards, threads: int | None = None) -> Judgement:
         """Return the decision on each board, with the scores and proofs behind it."""
         proofs = prefilter(boards, self.manifest.prefilter, threads)
-        scores = self.scorer.scores(boards, threads)
+        scores = self.scorer.scores(boards, threads, proofs.rejected)
         return Judgement(self._voting.decide(scores, proofs.rejected), scores, proofs)
 
     def probability(self, judgement: Judgement) -> Scores:

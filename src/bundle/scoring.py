@@ -12,7 +12,7 @@ from ..ensemble.voting import Scores
 from ..features.board import Table
 from ..features.sets import FeatureSet
 from ..features.views import PLAY, TABLE, VIEWS, Tensors, scoring_order
-from ..game.board import Boards
+from ..game.board import Boards, Flags
 from ..models.player.playing import Policy
 from ..runtime.parallel import map_chunks
 from .forest import Forest
@@ -28,34 +28,35 @@ class Scorer:
         self._chunk_rows = 2048 if set(views) == {TABLE} else 512
         width = len(features.columns)
         self.players = {index: OnnxPlayer(graphs[index]) for index, view in enumerate(views) if view == PLAY}
-        self._members: list[Callable[[Any], NDArray[Any]]] = [
-            self.players[index].scores if view == PLAY else _runner(graphs[index], view, width)
-            for index, view in enumerate(views)
-        ]
+        self._runners = {index: _runner(graphs[index], view, width) for index, view in enumerate(views) if view != PLAY}
 
-    def scores(self, boards: Boards, threads: int | None = None) -> Scores:
-        """Return each member's score for each level, as [level, member]."""
-        scores = np.empty((len(boards), len(self._members)))
+    def scores(self, boards: Boards, threads: int | None = None, unsolvable: Flags | None = None) -> Scores:
+        """Return each member's score for each level, as [level, member].
+
+        `unsolvable` marks levels that have a proof. It changes no score, but saves a player the time to lose them.
+        """
+        scores = np.empty((len(boards), len(self._views)))
         order = scoring_order(boards, self._views)
 
         def fill(chunk: slice) -> None:
             rows = order[chunk]
-            inputs = {view: self._inputs(view, boards[rows]) for view in set(self._views)}
-            for member, (run, view) in enumerate(zip(self._members, self._views, strict=True)):
-                scores[rows, member] = run(inputs[view])
+            inputs = {view: self._inputs(view, boards[rows]) for view in set(self._views) - {PLAY}}
+            for member, run in self._runners.items():
+                scores[rows, member] = run(inputs[self._views[member]])
+            for member, player in self.players.items():
+                known = None if unsolvable is None else unsolvable[rows]
+                scores[rows, member] = player.policy.scores(boards[rows], player.tries, known)
 
         if len(boards):
             map_chunks(fill, len(boards), self._chunk_rows, threads)
         return scores.clip(0, 1)  # a float32 sum of leaves can overshoot
 
-    def _inputs(self, view: str, boards: Boards) -> Tensors | Boards:
-        if view == PLAY:
-            return boards
+    def _inputs(self, view: str, boards: Boards) -> Tensors:
         return {TABLE: self.features.table(boards, threads=1)} if view == TABLE else VIEWS[view](boards)
 
     def score_table(self, member: int, table: Table) -> Scores:
         """Return one member's scores for rows of features, which need not be those of real boards."""
-        return np.asarray(self._members[member]({TABLE: table}), np.float64).clip(0, 1)
+        return np.asarray(self._runners[member]({TABLE: table}), np.float64).clip(0, 1)
 
 
 class OnnxPlayer:
@@ -65,10 +66,6 @@ class OnnxPlayer:
         session = onnx_session(graph)
         self.policy = Policy(partial(session.run, ["policy", "value"]))
         self.tries = int(session.get_modelmeta().custom_metadata_map["tries"])
-
-    def scores(self, boards: Boards) -> Scores:
-        """Return its score for each level, with the tries that it was trained for."""
-        return self.policy.scores(boards, self.tries)
 
 
 def onnx_session(graph: bytes) -> Any:

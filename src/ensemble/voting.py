@@ -33,6 +33,7 @@ class Voting:
     mean_vote_threshold: float = 0.5
     guarantee_threshold: float | None = None  # on the combined score, after the rule
     weights: tuple[float, ...] | None = None  # for the weighted rule; they add up to 1, and are equal by default
+    proves: tuple[bool, ...] | None = None  # for that rule too: the members whose yes is a proof, which settles it
 
     @property
     def votes_needed(self) -> int:
@@ -57,14 +58,20 @@ class Voting:
         """Return the voting that decides the same from only the members with a weight above 0."""
         kept = np.flatnonzero(self.member_weights)
         weights = self.weights and tuple(self.weights[member] for member in kept)
-        return replace(self, thresholds=tuple(self.thresholds[member] for member in kept), weights=weights)
+        proves = self.proves and tuple(self.proves[member] for member in kept)
+        thresholds = tuple(self.thresholds[member] for member in kept)
+        return replace(self, thresholds=thresholds, weights=weights, proves=proves)
 
     def combined(self, scores: Scores) -> Scores:
         """Return one score for each level: the members' mean, which the weighted rule takes in log-odds."""
         if self.rule != "weighted":
             return np.asarray(scores.mean(axis=1))
         log_odds = (logits(scores) * self.member_weights).sum(axis=1)
-        return np.clip((1 + 2 * LOGIT_FLOOR) * _sigmoid(log_odds) - LOGIT_FLOOR, 0, 1)  # undoes `logits`
+        score = np.clip((1 + 2 * LOGIT_FLOOR) * _sigmoid(log_odds) - LOGIT_FLOOR, 0, 1)  # undoes `logits`
+        if self.proves:
+            provers = np.flatnonzero(np.multiply(self.proves, self.member_weights))
+            score[(scores > self.thresholds)[:, provers].any(axis=1)] = 1
+        return np.asarray(score)
 
     def decide(self, scores: Scores, prefiltered: Flags) -> Decision:
         """Decide levels from their [level, member] scores. A prefiltered level is rejected whatever its votes."""

@@ -26,6 +26,7 @@ BOUNDARY = 14
 CELL_LETTERS = ".PNBRQKpnbrqkxX"
 
 SQUARE_NAMES = tuple(file + rank for rank in "12345678" for file in "abcdefgh")
+MOVE_NAMES = tuple(origin + target for origin in SQUARE_NAMES for target in SQUARE_NAMES)  # by 64 * origin + target
 
 
 def parse_square(name: str) -> Square:

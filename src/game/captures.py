@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .board import BLACK, EMPTY, PAWN, SQUARE_NAMES, WHITE, Board, Boards, Square, checked, is_black, is_white
+from .board import BLACK, EMPTY, MOVE_NAMES, PAWN, WHITE, Board, Boards, Square, checked, is_black, is_white
 from .kernels.bits import Words, bit, each
 from .kernels.jit import helper, kernel
 from .kernels.position import Position, in_reach, kind_at, play, position_of, steps, vacant
 from .solver.routes import Moves, ends_of, write_route
 
 _MOST_MOVES = 2 * 64 * 64  # two routes for each capture
-_MOVE_NAMES = [origin + target for origin in SQUARE_NAMES for target in SQUARE_NAMES]
 
 
 class Captures(NamedTuple):
@@ -47,7 +46,7 @@ def chess_moves(board: Board, plan: Moves) -> list[str]:
     """Spell captures out as chess moves, such as "c5e6". Each must be open in its turn, which is not checked."""
     moves = np.empty(_MOST_MOVES, np.uint16)
     length = _spell_out_captures(board, plan, np.empty(64, np.uint64), moves)
-    return [_MOVE_NAMES[move] for move in moves[:length].tolist()]
+    return [MOVE_NAMES[move] for move in moves[:length].tolist()]
 
 
 @helper

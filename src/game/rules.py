@@ -57,6 +57,14 @@ def legal_moves(grid: Grid) -> list[str]:
     ]
 
 
+def is_legal(grid: Grid, move: str) -> bool:
+    """Return whether `legal_moves` has this move. Only one piece's moves are worked out."""
+    if move[:2] not in SQUARE_NAMES or move[2:] not in SQUARE_NAMES:
+        return False
+    origin, target = squares_of(move)
+    return grid[origin] in WHITE_PIECES and target in destinations(grid, grid[origin], origin)
+
+
 def squares_of(move: str) -> tuple[Square, Square]:
     """Return the origin and the target of a move written like `c5e6`."""
     return SQUARE_NAMES.index(move[:2]), SQUARE_NAMES.index(move[2:])
@@ -73,14 +81,14 @@ def play(grid: Grid, move: str) -> Grid:
 
 def is_cleared(grid: Grid) -> bool:
     """Return whether no black piece is left."""
-    return not any(cell in BLACK_PIECES for cell in grid)
+    return not any(piece in grid for piece in BLACK_PIECES)
 
 
 def replay(grid: Grid, moves: Iterable[str]) -> list[Grid]:
     """Return the first grid and the one after each move. An illegal move raises `LevelError`."""
     history = [grid]
     for number, move in enumerate(moves, start=1):
-        if is_cleared(history[-1]) or move not in legal_moves(history[-1]):
+        if is_cleared(history[-1]) or not is_legal(history[-1], move):
             raise LevelError(f"move {number}, {move!r}, is not legal")
         history.append(play(history[-1], move))
     return history

@@ -129,6 +129,8 @@ def train_network(
                 bar.update(size)
         network.eval()
         losses.append({"train": total.item() / seen, "validation": validation_loss()})
+        if math.isfinite(schedule.minutes):  # such a fit is judged by its time, and is not repeatable anyway
+            losses[-1]["minutes"] = (time.monotonic() - started) / 60
         if _stale(losses) == 0:
             best = copy.deepcopy(network.state_dict())
         if checkpoint:

@@ -139,7 +139,8 @@ def test_runs_are_ranked_by_what_they_ship_and_not_by_their_members_skill(runs, 
 
 
 def test_the_best_experiment_keeps_to_a_small_budget_on_a_file(levels, shared_cache):
-    result = train("+experiment=best", "budget.minutes=0.1", saved(levels), "report.plots=false", shared_cache)
+    small = ("members.player.tries=1", "members.player.layers=1", "members.player.width=8", "data.fresh_levels=4000")
+    result = train("+experiment=best", "budget.minutes=0.1", saved(levels), *small, "report.plots=false", shared_cache)
     assert result.report["voting"]["rule"] == "weighted"
-    assert result.report["members"].keys() == {"narrowed_net", "xgb", "rf"}
+    assert result.report["members"].keys() == {"player", "narrowed_net", "xgb"}
     assert result.report["steps"]["both"]["recall"] > 0.9

@@ -12,16 +12,15 @@ from numpy.typing import NDArray
 
 from ...errors import ConfigError, LevelError
 from ...runtime.parallel import map_chunks, thread_count
-from ..board import SQUARE_NAMES, Board, Boards, Flags, checked, is_squad
+from ..board import MOVE_NAMES, Board, Boards, Flags, checked, is_squad
 from ..fen import parse_fen, parse_fens
 from .batch import Outcomes, solve_batch
 from .best_first.frontier import BYTES_A_STATE
 from .single import lone_solver
 from .verdict import INVALID, SOLVABLE, STATUSES, UNKNOWN, Status
 
-_MOVE_LIST = [origin + target for origin in SQUARE_NAMES for target in SQUARE_NAMES]
-_MOVE_NAMES = np.array(_MOVE_LIST, object)
-_MOVE_WORDS = np.array([f"{name} " for name in _MOVE_LIST], "S5")
+_MOVE_NAMES = np.array(MOVE_NAMES, object)
+_MOVE_WORDS = np.array([f"{name} " for name in MOVE_NAMES], "S5")
 _STATUSES = np.array(STATUSES, object)
 _FEWEST_ROWS, _MOST_ROWS = 64, 4096  # in a chunk
 _MOST_STATES = 2**60 - 1
@@ -138,7 +137,7 @@ def solve(fen: str, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET) 
     if not shortest and isinstance(fen, str):
         verdict, moves = lone_solver().solve_text(fen, budget.states)
         if verdict != INVALID:
-            return Solution(STATUSES[verdict], [_MOVE_LIST[move] for move in moves])
+            return Solution(STATUSES[verdict], [MOVE_NAMES[move] for move in moves])
     return solve_boards(parse_fen(fen)[np.newaxis], shortest=shortest, budget=budget)[0]
 
 

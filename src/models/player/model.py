@@ -21,7 +21,7 @@ from ...errors import BundleError
 from ...features.board import Table
 from ...features.views import PLAY, VIEWS, Tensors
 from ...game import generator
-from ...game.board import Boards
+from ...game.board import Boards, piece_counts
 from ...game.symmetry import family_keys, is_among
 from ...runtime.files import digest
 from ...runtime.parallel import prefetched
@@ -37,6 +37,7 @@ from .playing import Policy
 _SQUADS = generator.Generator(kinds="PNBRQK", white_pieces=(2, 3))
 _CHECKED_LEVELS = 1000  # of the validation levels, after each epoch
 _HARD_LEVELS_KEPT = 2000
+_PIECES_ALWAYS_KEPT = 12  # a position with twice as many takes twice as long to learn from, so half are kept
 _TOLERANCE = 1e-3
 
 
@@ -60,7 +61,7 @@ class Player(Model):
     # The levels of each lesson: like the run's own, squads, and tight ones.
     own_levels: PositiveInt = 700
     squad_levels: NonNegativeInt = 60
-    tight_levels: NonNegativeInt = 1000
+    tight_levels: NonNegativeInt = 1200
 
     def fit(self, task: Task) -> Insights:
         torch.manual_seed(task.seed)
@@ -139,7 +140,9 @@ class Player(Model):
             levels = np.concatenate([levels, teachers.tight_levels(self.tight_levels, seed)])
             lesson = teachers.solver_lesson(levels, random)
         held_out = stream.held_out if stream else family_keys(task.validation.boards)
-        lesson = lesson.of(np.flatnonzero(~is_among(family_keys(lesson.boards), held_out)))
+        is_new = ~is_among(family_keys(lesson.boards), held_out)
+        is_worth_its_time = random.random(len(is_new)) * piece_counts(lesson.boards) < _PIECES_ALWAYS_KEPT
+        lesson = lesson.of(np.flatnonzero(is_new & is_worth_its_time))
         return list(lesson.batches(self.batch_size, random)), hard
 
 

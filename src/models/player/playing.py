@@ -16,6 +16,7 @@ from ...game.solver.routes import Moves
 from ...game.symmetry import board_ids
 
 Chances: TypeAlias = NDArray[np.float64]
+Logits: TypeAlias = NDArray[np.float64]
 # From a batch's tensors to the logits of the policy, [level, captor, victim], and of the value, [level].
 Forward: TypeAlias = Callable[[Tensors], tuple[NDArray[np.float32], NDArray[np.float32]]]
 
@@ -23,6 +24,8 @@ WIN_THRESHOLD = 0.5  # only a level that was won scores above this
 _BATCH = 256
 _SIZES_AN_OCTAVE = 2
 _HOPELESS = 0.002  # it resigns where every capture has a lower chance than this, and tries such a level only once
+_SURE = 4.0  # the logit of a capture that is good enough not to look ahead, or minus that of one that is bad enough
+_CAPTURES_LOOKED_AT = 3
 _TRIES_AT_A_TIME = 4
 _LINES_FOLLOWED = 12  # for each level, to estimate its chance
 
@@ -54,28 +57,32 @@ class Policy:
 
     forward: Forward
 
-    def scores(self, boards: Boards, tries: int) -> Chances:
-        """Return a member's score: 1 for a level that is won, and for any other the value, scaled to under a half."""
+    def scores(self, boards: Boards, tries: int, unsolvable: Flags | None = None) -> Chances:
+        """Return a member's score: 1 for a level that is won, and for any other the value, scaled to under a half.
+
+        Levels that are known to be `unsolvable` are not played. That saves time, and can change no score.
+        """
         values = self.values(boards)
-        return np.where(self._attempts(boards, values, tries, seed=0).won, 1.0, 0.99 * WIN_THRESHOLD * values)
+        played = np.arange(len(boards)) if unsolvable is None else np.flatnonzero(~unsolvable)
+        scores = 0.99 * WIN_THRESHOLD * values
+        scores[played[self._attempts(boards[played], values[played], tries, seed=0).won]] = 1
+        return scores
 
     def attempts(self, boards: Boards, tries: int, seed: int = 0) -> Attempts:
-        """Try each level up to `tries` times. The first try takes the likeliest captures, and the others sample."""
+        """Try each level up to `tries` times. The first looks ahead and takes the best captures. The rest sample."""
         return self._attempts(boards, self.values(boards) if tries > 1 else np.ones(len(boards)), tries, seed)
 
     def values(self, boards: Boards) -> Chances:
         """Return the value head's chance that each level can be won."""
-        logits = np.empty(len(boards))
-        for rows in _batches(boards, np.arange(len(boards))):
-            logits[rows] = self.forward(VIEWS[PLAY](boards[rows]))[1]
-        return _sigmoid(logits)
+        return _sigmoid(self._value_logits(boards))
 
-    def turns(self, boards: Boards, luck: Words, is_greedy: Flags) -> Iterator[Turn]:
+    def turns(self, boards: Boards, luck: Words, is_greedy: Flags, looks_ahead: bool = False) -> Iterator[Turn]:
         """Play a game from each board, until all are over. `luck` seeds each game's sampling."""
         games = np.arange(len(boards))
         while len(games):
             _, distinct, places = np.unique(board_ids(boards), return_index=True, return_inverse=True)
-            captures, shares = self._choices(boards[distinct])  # games that have met share the network's work
+            # Games that have met share the network's work.
+            captures, shares = self._choices(boards[distinct], looks_ahead)
             luck = _next_luck(luck)
             chosen = _choose(captures, shares, places, _fractions(luck[games]), is_greedy[games])
             goes_on = chosen >= 0
@@ -125,12 +132,33 @@ class Policy:
     def _wins(self, boards: Boards, luck: Words, is_greedy: Flags) -> Iterator[tuple[int, Moves]]:
         plans = np.zeros((len(boards), 64), np.uint16)
         lengths = np.zeros(len(boards), np.intp)
-        for step, turn in enumerate(self.turns(boards, luck, is_greedy)):
+        for step, turn in enumerate(self.turns(boards, luck, is_greedy, looks_ahead=bool(is_greedy.all()))):
             plans[turn.games, step] = turn.moves
             lengths[turn.games[is_cleared(turn.after)]] = step + 1
         return ((game, plans[game, : lengths[game]]) for game in np.flatnonzero(lengths).tolist())
 
-    def _choices(self, boards: Boards) -> tuple[Captures, Chances]:
+    def _value_logits(self, boards: Boards) -> Logits:
+        logits = np.empty(len(boards))
+        for rows in _batches(boards, np.arange(len(boards))):
+            logits[rows] = self.forward(VIEWS[PLAY](boards[rows]))[1]
+        return logits
+
+    def _looked_ahead(self, boards: Boards, captures: Captures, logits: Logits) -> Logits:
+        """Where no capture is sure, average the logit of each of the best few with that of the value after it."""
+        ranks = np.empty(len(logits), np.intp)
+        ranks[np.lexsort((-logits.round(3), captures.rows))] = np.arange(len(logits))
+        ranks -= np.searchsorted(captures.rows, captures.rows)
+        has_a_sure_one = np.bincount(captures.rows, logits > _SURE)[captures.rows] > 0
+        is_fair = (logits > -_SURE) & (ranks < _CAPTURES_LOOKED_AT)
+        has_a_choice = np.bincount(captures.rows, is_fair)[captures.rows] > 1
+        unsure = np.flatnonzero(is_fair & has_a_choice & ~has_a_sure_one)
+        after = after_captures(boards, captures.of(unsure))
+        values = np.where(is_cleared(after), np.inf, self._value_logits(after))
+        logits = logits.copy()
+        logits[unsure] = (logits[unsure] + values) / 2
+        return logits
+
+    def _choices(self, boards: Boards, looks_ahead: bool = False) -> tuple[Captures, Chances]:
         """Return the open captures, and the share of each among those of its board. A forced one needs no network."""
         captures = open_captures(boards)
         logits = np.zeros(len(captures.rows))
@@ -138,6 +166,8 @@ class Policy:
             in_batch = np.isin(captures.rows, rows)
             batch = Captures(np.searchsorted(rows, captures.rows[in_batch]), captures.moves[in_batch])
             logits[in_batch] = self.forward(VIEWS[PLAY](boards[rows]))[0][policy_places(boards[rows], batch)]
+        if looks_ahead:
+            logits = self._looked_ahead(boards, captures, logits)
         weights = _sigmoid(logits.round(3))  # so that the last bits of a float don't break a tie
         has_hope = np.bincount(captures.rows, weights > _HOPELESS)[captures.rows] > 0
         shares = weights / np.bincount(captures.rows, weights)[captures.rows]
@@ -203,5 +233,5 @@ def _fractions(luck: Words) -> Chances:
     return np.asarray(luck / 2.0**64)
 
 
-def _sigmoid(logits: NDArray[Any]) -> Chances:
-    return np.asarray(1 / (1 + np.exp(-logits.astype(float).clip(-30, 30))))
+def _sigmoid(logits: Logits) -> Chances:
+    return np.asarray(1 / (1 + np.exp(-logits.clip(-30, 30))))  # never quite 0, as shares are divided by their sum

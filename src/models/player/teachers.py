@@ -28,7 +28,8 @@ _BRIEFS = (
 )
 _SEARCH_TRIES = 6
 _MOST_SEARCHED_PIECES = 18  # a fuller board would take most of the time
-_SEARCHED_SHARE = 0.4  # a position costs more to search than to learn from, so more of the plain ones are kept
+_MOST_HARD_PIECES = 14  # or the hard levels would drift towards full boards, and away from tight ones
+_SEARCHED_SHARE = 0.25  # a position costs more to search than to learn from, so more of the plain ones are kept
 
 
 def tight_levels(count: int, seed: int) -> Boards:
@@ -83,7 +84,8 @@ def search_lesson(levels: Boards, policy: Policy, random: np.random.Generator) -
         parts.append(_instructive(step, _SEARCHED_SHARE, random))
     parts.append(_lost(np.delete(levels, turns[0].games // _SEARCH_TRIES, axis=0)))  # these ended at once
     wins = has_won.reshape(len(levels), -1).sum(axis=1)
-    return Lesson.concatenate(parts), levels[(wins > 0) & (2 * wins <= _SEARCH_TRIES)]
+    is_hard = (wins > 0) & (2 * wins <= _SEARCH_TRIES) & (piece_counts(levels) <= _MOST_HARD_PIECES)
+    return Lesson.concatenate(parts), levels[is_hard]
 
 
 def _verdicts(boards: Boards) -> tuple[Flags, Flags]:

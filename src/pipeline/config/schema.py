@@ -39,7 +39,7 @@ REPEAT_KEYS = ("seed", "split.fold")  # runs that differ only in these are repea
 
 _OPERATIONAL_KEYS = ("output_dir", "tracking", "overrides", "cache", "threads", "workers", "memory_gb")
 _NARROWED_SECTIONS = {"data", "budget"}  # of which a study's schema has only some keys
-_LEVELS_A_MINUTE = 10_000
+_LEVELS_A_MINUTE = 3000
 _FEWEST_BUDGETED_LEVELS = 2000
 _MOST_BUDGETED_LEVELS = 400_000
 
@@ -211,7 +211,7 @@ class TimeBudget(Section):
 
     @property
     def network_minutes(self) -> float:
-        """The minutes for all the networks together."""
+        """The minutes in which all the networks train."""
         return self.minutes * self.network_share if self.minutes else math.inf
 
 

@@ -39,10 +39,12 @@ class Scored:
     def of(cls, split: Levels, fresh: DerivedLevels, scorer: Scorer, rules: Prefilter) -> Self:
         """Score and pre-filter both sets of levels. `drift` starts at 0."""
         levels = Levels.concatenate([split, fresh.levels])
+        prefiltered = prefilter(levels.boards, rules).rejected
         parts = []
         with progress_bar("scoring", len(levels), " levels") as bar:
             for start in range(0, len(levels), _STEP_LEVELS):
-                parts.append(scorer.scores(levels.boards[start : start + _STEP_LEVELS]))
+                rows = slice(start, start + _STEP_LEVELS)
+                parts.append(scorer.scores(levels.boards[rows], unsolvable=prefiltered[rows]))
                 bar.update(len(parts[-1]))
         scores = np.concatenate(parts)
         return cls(
@@ -50,7 +52,7 @@ class Scored:
             origins=np.concatenate([family_keys(split.boards), fresh.origins]),
             labels=levels.labels,
             in_split=np.arange(len(levels)) < len(split),
-            prefiltered=prefilter(levels.boards, rules).rejected,
+            prefiltered=prefiltered,
             scores=scores,
             drift=np.zeros_like(scores),
         )

@@ -20,8 +20,8 @@ def race_the_solver(levels: Levels, scorer: Scorer, voting: Voting, rules: Prefi
     """Both run on one core. The solver accepts only what it solves within its budget, so its FPR is 0."""
 
     def model(boards: Boards) -> Flags:
-        scores = scorer.scores(boards, threads=1)
         proofs = prefilter(boards, rules, threads=1)
+        scores = scorer.scores(boards, threads=1, unsolvable=proofs.rejected)
         return voting.decide(scores, proofs.rejected).accepted
 
     def solver(states: int, boards: Boards) -> Flags:

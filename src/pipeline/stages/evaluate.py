@@ -201,7 +201,7 @@ def _other_kind_figures(
     for name, kind in other_kinds().items():
         levels, origins = kind.of(~is_among(family_keys(kind.levels.boards), trained_on))
         prefiltered = prefilter(levels.boards, config.prefilter).rejected
-        decision = voting.decide(scorer.scores(levels.boards), prefiltered)
+        decision = voting.decide(scorer.scores(levels.boards, unsolvable=prefiltered), prefiltered)
         predictions = Predictions(origins, levels.labels, decision.score, decision.accepted, origins)
         figures[name] = measurable(rates(decision.accepted, levels.labels) | predictions.class_rates()) | {
             "levels": len(levels),
@@ -220,7 +220,7 @@ def _near_miss_figures(test: Levels, scorer: Scorer, voting: Voting, config: Con
     budget = budget_for(is_squad(sample.boards).mean(), config.solver.budget)
     pairs = Levels.concatenate(near_misses(sample, budget, random))
     prefiltered = prefilter(pairs.boards, config.prefilter).rejected
-    accepted = voting.decide(scorer.scores(pairs.boards), prefiltered).accepted
+    accepted = voting.decide(scorer.scores(pairs.boards, unsolvable=prefiltered), prefiltered).accepted
     both_right = (accepted == pairs.labels).reshape(2, -1).all(axis=0)
     return (
         rates(accepted, pairs.labels)

@@ -51,6 +51,8 @@ def tune_thresholds(config: Config, files: Files) -> None:
     """Choose the FPR cap, and each member's threshold for it."""
     validation = _for_tuning(files.read(artifacts.SCORED_VALIDATION), files)
     cap = choose_cap(validation, config.threshold.max_fpr)
+    if all(validation.fixed):
+        cap = cap._replace(reason="A player accepts just the levels that it wins, so its threshold is not tuned.")
     files.write(artifacts.THRESHOLDS, artifacts.Thresholds(cap, member_thresholds(validation, cap.max_fpr)))
 
 
@@ -71,7 +73,9 @@ def ensemble(config: Config, files: Files) -> None:
     weights = tuple(weight / sum(selection.weights) for weight in selection.weights)
     unweighted = tuned_voting(Voting("majority", thresholds.members), validation, cap.max_fpr)
     by_rule = {rule: replace(unweighted, rule=rule) for rule in RULES}
-    by_rule["weighted"] = tuned_voting(Voting("weighted", thresholds.members, weights=weights), validation, cap.max_fpr)
+    proves = tuple(fixed is not None for fixed in validation.fixed)
+    weighted = Voting("weighted", thresholds.members, weights=weights, proves=proves if any(proves) else None)
+    by_rule["weighted"] = tuned_voting(weighted, validation, cap.max_fpr)
     untuned = by_rule[config.voting]
     by_rule = {rule: guaranteed(voting, cap.max_fpr) for rule, voting in by_rule.items()}
     chosen = by_rule[config.voting]
@@ -101,8 +105,8 @@ def _guarantor(config: Config, files: Files) -> Callable[[Voting, float], Voting
         return lambda voting, _max_fpr: voting
     held_out = one_of_each_family(files.read(artifacts.CALIBRATION))
     negatives = held_out.boards[~held_out.labels]
-    scores = files.read(artifacts.MEMBERS).scorer(config.features).scores(negatives)
     prefiltered = prefilter(negatives, config.prefilter).rejected
+    scores = files.read(artifacts.MEMBERS).scorer(config.features).scores(negatives, unsolvable=prefiltered)
     return lambda voting, max_fpr: with_guarantee(voting, scores, prefiltered, max_fpr, config.threshold.confidence)
 
 

@@ -1,5 +1,6 @@
 """Fits the members that the cache doesn't hold, each in a process of its own."""
 
+import math
 import time
 import timeit
 from contextlib import closing
@@ -105,7 +106,8 @@ def _job(name: str, config: Config) -> Job:
     member = config.members[name]
     modules = [type(member.build()).__module__, *(module for module, _ in targets_in(member.spec))]
     networks = [each for each in config.members.values() if each.build().is_network]
-    fits = sum(1 + config.search.trials * bool(each.search) for each in networks)
+    fits = [1 + config.search.trials * bool(each.search) for each in networks]
+    turns = max(math.ceil(sum(fits) / (config.workers or thread_count(config.threads))), *fits, 1)  # one after another
     # A network's rounding depends on its threads, so it takes one wherever it runs. But a player that trains alone
     # takes half the cores to learn on, and as many again to make its lessons.
     is_lone_player = member.build().view == PLAY and len(config.members) == 1
@@ -116,7 +118,7 @@ def _job(name: str, config: Config) -> Job:
         config.seed,
         config.device,
         threads=threads,
-        minutes=config.budget.network_minutes / max(fits, 1),
+        minutes=config.budget.network_minutes / turns,
         trials=config.search.trials if member.search else 0,
         is_streamed=config.data.can_stream if member.stream == "auto" else bool(member.stream),
     )

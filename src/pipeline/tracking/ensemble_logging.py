@@ -28,6 +28,7 @@ from .run_logging import (
     PARENT_TAG,
     PYFUNC_NEEDS,
     active_run_id,
+    epoch_metrics,
     labelled,
     log_results,
     loggable,
@@ -91,7 +92,7 @@ def _member_metrics(results: MemberResults, fitted: TrainedMember) -> list[Metri
     values = named_metrics(dict(results), _MEMBER_PARTS) | _headline(results) | _costs([fitted])
     metrics = _at_step(values | {"threshold": results.threshold}, 0)
     for epoch, losses in enumerate(fitted.losses, start=1):
-        metrics += _at_step({f"{split}_loss": loss for split, loss in losses.items()}, epoch)
+        metrics += _at_step(epoch_metrics(losses), epoch)
     for number, trial in enumerate(fitted.trials):
         numbers = {f"search_{key}": value for key, value in trial.items() if isinstance(value, int | float)}
         metrics += _at_step(loggable(numbers), number)

@@ -109,7 +109,12 @@ def log_results(report: dict[str, Any], parts: Iterable[str], artifacts: Iterabl
 def log_losses(epochs: list[dict[str, float]]) -> None:
     """Log the losses, with one step for each epoch."""
     for epoch, losses in enumerate(epochs, start=1):
-        mlflow.log_metrics({f"{split}_loss": loss for split, loss in losses.items()}, step=epoch)
+        mlflow.log_metrics(epoch_metrics(losses), step=epoch)
+
+
+def epoch_metrics(losses: dict[str, float]) -> dict[str, float]:
+    """Name an epoch's figures for MLflow: `train_loss`, `validation_loss`, and `minutes` if it has a time limit."""
+    return {name if name == "minutes" else f"{name}_loss": value for name, value in losses.items()}
 
 
 def named_metrics(report: dict[str, Any], parts: Iterable[str]) -> dict[str, float]:

@@ -86,7 +86,7 @@ def fit_member(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData
     feeding = {"oversample": job.member.oversample, "stream": job.is_streamed}
     graph = model.to_onnx()
     trained = TrainedMember(
-        validation_scores=_validation_scores(model, graph, task, data.features),
+        validation_scores=_validation_scores(model, graph, task, data),
         graph=graph,
         view=model.view,
         parameters={"model": type(model).__name__, **feeding, **model.hyperparameters()},
@@ -110,12 +110,15 @@ def with_extra_rows(real: Examples, extra: ExtraRows, as_counts: bool = False) -
     return Examples(real.boards[rows], table, real.labels[rows])
 
 
-def _validation_scores(model: Model, graph: bytes, task: Task, features: FeatureSet) -> Scores:
+def _validation_scores(model: Model, graph: bytes, task: Task, data: TrainingData) -> Scores:
     """They are the model's own, for its graph to be checked against, unless rounding alone can change them much."""
     if isinstance(model, Estimator):
-        return exported_scores(model, graph, task.validation, features)
+        return exported_scores(model, graph, task.validation, data.features)
     if model.view == PLAY:  # it has checked its own graph
-        return Scorer(features, [PLAY], [graph]).scores(task.validation.boards, threads=task.threads)[:, 0]
+        boards = task.validation.boards
+        return Scorer(data.features, [PLAY], [graph]).scores(boards, task.threads, ~_passes(data.prefilter, boards))[
+            :, 0
+        ]
     return np.asarray(model.score(task.validation.boards, task.validation.table), np.float64)
 
 
