@@ -7,15 +7,19 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from common import FRESH_SEED, fresh_levels, print_table
 
 import echochess
 from echochess.data.test_sets.other_kinds import other_kinds
 from echochess.game.board import Boards, Flags
 from echochess.game.captures import Captures, after_captures, open_captures
+from echochess.game.difficulty.exact import measure
 from echochess.game.fen import parse_fens, to_fens
 from echochess.game.solver.api import solve_boards
 from echochess.models.player.playing import Policy, is_cleared
+from echochess.pipeline.reporting.canvas import canvas, save
+from echochess.runtime.files import read_json
 
 TRIES = (1, 16)
 WORST_LEVELS = 8
@@ -83,11 +87,34 @@ def write_worst(path: Path, boards: Boards, policy: Policy) -> None:
     path.write_text("\n".join(to_fens(worst)))
 
 
+def against_bits(sets: dict[str, Boards], policy: Policy) -> Iterator[list[str]]:
+    """Set each level's bits for random play beside its bits for the player."""
+    for name, boards in sets.items():
+        random_bits = pd.Series(measure(boards).bits)
+        chances = pd.Series(policy.win_chances(boards))
+        medians = (f"{random_bits.median():.1f}", f"{chances.median():.1%}")
+        yield [name, *medians, f"{(chances < 0.5).mean():.1%}", f"{random_bits.corr(-chances, method='spearman'):.2f}"]
+
+
+def plot_curves(path: Path, bundles: list[str]) -> None:
+    figure, (panel,) = canvas("Learning to play")
+    for bundle in bundles:
+        epochs = pd.DataFrame(read_json(Path(bundle).parent / "stages/members/player/fitted.json")["losses"])
+        name = echochess.load_bundle(bundle).manifest.name
+        panel.semilogy(epochs["minutes"], 100 * epochs["validation"], marker="o", label=name)
+    panel.set(xlabel="Minutes of training on two cores", ylabel="Solvable validation levels lost at one try (%)")
+    panel.yaxis.set_major_formatter("{x:g}")
+    panel.yaxis.set_minor_formatter("{x:g}")
+    panel.legend(frameon=False)
+    save(figure, path)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundles", nargs="+")
     parser.add_argument("--count", type=int, default=1000, help="designed levels of each kind")
     parser.add_argument("--fooled", metavar="CSV", help="write the first player's worst levels, for `echochess show`")
+    parser.add_argument("--curves", type=Path, metavar="PNG", help="draw them from the run folders of the bundles")
     options = parser.parse_args()
     players: dict[str, Callable[..., Flags]] = {
         "Random captures": partial(by_chance, is_careful=False),
@@ -102,8 +129,12 @@ def main() -> None:
     print_table(
         ["Player", "Tries", *(f"{name} ({len(boards):,})" for name, boards in sets.items())], rows(players, sets)
     )
+    (player,) = echochess.load_bundle(options.bundles[0]).scorer.players.values()
+    header = ["Levels", "Median bits", "Median `winChance`", "Under a half", "Rank correlation"]
+    print_table(header, against_bits({name: boards[: options.count] for name, boards in sets.items()}, player.policy))
+    if options.curves:
+        plot_curves(options.curves, options.bundles)
     if options.fooled:
-        (player,) = echochess.load_bundle(options.bundles[0]).scorer.players.values()
         write_worst(Path(options.fooled), np.concatenate([sets["Endless"], sets["Daily-like"]]), player.policy)
 
 

@@ -12,6 +12,7 @@ from ..errors import DataError
 from ..game.board import Flags
 from .voting import Scores, Voting, ruled_out
 
+NOT_TUNED = "A player accepts just the levels that it wins, so its threshold is not tuned."
 _ROUNDING = 1e-7  # about one float32 step at a score of 1
 _CAPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
 _FALSE_POSITIVES_TO_BACK_A_CAP = 10  # which fixes the rate to within about a factor of two

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import binomtest
@@ -170,3 +172,11 @@ def test_selection_keeps_the_members_that_add_something_and_weighs_them():
 def test_a_confidence_is_not_rounded_up_to_certainty():
     with pytest.raises(DataError, match=r"at most 0.001% at 99.9% confidence"):
         guaranteed_threshold(np.zeros(10), 0.00001, 0.999)
+
+
+def test_a_win_settles_the_weighted_rule_unless_its_player_has_been_dropped():
+    scores = np.array([[1.0, 0.0], [0.4, 0.0]])
+    voting = Voting("weighted", (0.5, 0.5), 0.9, weights=(0.2, 0.8), proves=(True, False))
+    assert voting.decide(scores, NOBODY[:2]).accepted.tolist() == [True, False]
+    for changes in ({"proves": None}, {"weights": (0.0, 1.0)}):
+        assert not replace(voting, **changes).decide(scores, NOBODY[:2]).accepted.any()

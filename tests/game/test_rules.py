@@ -2,7 +2,8 @@ import pytest
 
 from echochess.errors import LevelError
 from echochess.game import rules
-from tests.support import grid
+from echochess.game.board import MOVE_NAMES
+from tests.support import grid, small_boards
 
 
 @pytest.mark.parametrize(
@@ -37,3 +38,10 @@ def test_only_a_complete_legal_solution_wins():
     assert not rules.wins(grid("8/8/8/8/8/8/8/R7"), [])
     with pytest.raises(LevelError, match="move 1, 'a1h1'"):
         rules.replay(start, ["a1h1"])
+
+
+def test_one_move_is_legal_just_if_it_is_among_the_legal_moves():
+    for cells in map(rules.grid_of, small_boards(20, seed=0, whites=2)):
+        assert {move for move in (*MOVE_NAMES, "", "a1", "z9a1") if rules.is_legal(cells, move)} == set(
+            rules.legal_moves(cells)
+        )

@@ -72,6 +72,24 @@ def test_a_level_is_played_the_same_in_any_batch_and_otherwise_with_another_seed
     assert 1 < found.tries.max() <= 8
 
 
+def test_the_first_try_looks_one_capture_ahead(levels):
+    def knows_only_values(inputs):
+        """Its value counts the pieces that have a captor, and those that have a victim."""
+        policy, _ = no_opinion(inputs)
+        edges = inputs["edges"][:, 1]
+        return policy, (edges.any(axis=1).sum(axis=1) + edges.any(axis=2).sum(axis=1)).astype(np.float32)
+
+    solvable = levels.boards[levels.labels]
+    wins = [policy.attempts(solvable, tries=1).won.mean() for policy in (RANDOM, Policy(knows_only_values))]
+    assert wins[1] > wins[0] + 0.05
+
+
+def test_levels_that_are_known_to_be_lost_are_not_played_and_score_the_same(levels):
+    boards, solvable = levels.boards[:300], levels.labels[:300]
+    assert (RANDOM.scores(boards, 2, unsolvable=~solvable) == RANDOM.scores(boards, 2)).all()
+    assert RANDOM.scores(boards, 2, unsolvable=np.ones(300, bool)).max() < playing.WIN_THRESHOLD
+
+
 def test_a_win_that_the_plain_rules_refuse_is_no_win(levels, monkeypatch):
     monkeypatch.setattr(playing, "chess_moves", lambda board, plan: chess_moves(board, plan)[:-1])
     assert not RANDOM.attempts(levels.boards[:50], tries=2).won.any()
@@ -120,6 +138,7 @@ def test_a_players_bundle_accepts_just_what_it_wins(levels, shared_cache, cli):
     quick = ("members.player.layers=2", "members.player.tries=2", "data.levels=2000", "report.plots=false")
     result = echochess.train("+experiment=player", *small, *quick, shared_cache)
     assert result.report["test"]["false_positives"] == 0 < result.report["test"]["true_positives"]
+    assert "too few to tune" not in str(result.report["warnings"])
 
     saved(levels[:300], "junk,True")
     rows = cli("attempt", "mine.csv", "--bundle", "latest").rows

@@ -89,6 +89,13 @@ def test_a_stream_is_for_data_that_can_be_widened_and_knows_every_held_out_level
         assert np.isin(keys, task.stream.held_out).all()
 
 
+def test_networks_that_train_side_by_side_each_get_the_whole_budget(run_until):
+    spy = "members.resnet._target_=tests.pipeline.test_stages.Spy"
+    with pytest.raises(EchoChessError) as stop:
+        run_until("train", "model=[resnet,cnn]", spy, "workers=2", "budget.minutes=3")
+    assert stop.value.args[0].minutes == 3
+
+
 def test_a_seed_repeats_its_run_and_another_seed_does_not(run_until, smoke):
     again = read_json(run_until("evaluate", "seed=0", "threads=2", "cache.enabled=false") / artifacts.EVALUATION.name)
     for key in ("leaderboard", "run_id", "name", "code_version"):  # timings, and what only publishing knows

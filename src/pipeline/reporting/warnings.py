@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...ensemble.estimates import is_near_chance
 from ...ensemble.metrics import is_clearly_over, is_far_worse
-from ...ensemble.thresholds import percent
+from ...ensemble.thresholds import NOT_TUNED, percent
 from ..evaluation.report import Report
 from ..evaluation.resemblance import resemblance_warning
 
@@ -90,5 +90,5 @@ def _about_the_cap(report: Report) -> Iterator[str]:
         measured = f"{test['fpr']:.2%} ({low:.2%} to {high:.2%})"
         yield f"The test FPR of {measured} is clearly above its cap of {percent(max_fpr)}."
     negatives = report.held_out["validation"]["unsolvable"]
-    if negatives * max_fpr < 1:
+    if negatives * max_fpr < 1 and report.threshold.reason != NOT_TUNED:
         yield f"{negatives} unsolvable validation levels are too few to tune for an FPR of {percent(max_fpr)}."

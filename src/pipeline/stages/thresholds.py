@@ -9,7 +9,7 @@ from ...data.splitting import one_of_each_family
 from ...data.test_sets.designed import DerivedLevels
 from ...ensemble.calibration import fit_calibration, select_members
 from ...ensemble.prefilter import prefilter
-from ...ensemble.thresholds import Validation, choose_cap, member_thresholds, tuned_voting, with_guarantee
+from ...ensemble.thresholds import NOT_TUNED, Validation, choose_cap, member_thresholds, tuned_voting, with_guarantee
 from ...ensemble.voting import RULES, Voting
 from ...features.views import PLAY
 from ...models.player.playing import WIN_THRESHOLD
@@ -52,7 +52,7 @@ def tune_thresholds(config: Config, files: Files) -> None:
     validation = _for_tuning(files.read(artifacts.SCORED_VALIDATION), files)
     cap = choose_cap(validation, config.threshold.max_fpr)
     if all(validation.fixed):
-        cap = cap._replace(reason="A player accepts just the levels that it wins, so its threshold is not tuned.")
+        cap = cap._replace(reason=NOT_TUNED)
     files.write(artifacts.THRESHOLDS, artifacts.Thresholds(cap, member_thresholds(validation, cap.max_fpr)))
 
 
