@@ -15,7 +15,9 @@ FenColumn = Annotated[str | None, Option(metavar="NAME", help="The column of lev
 LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column of labels, if it has an unusual name.")]
 Out = Annotated[
     Path | None,
-    Option(metavar="FILE", help="A .csv, .tsv, .parquet or .xlsx file; the first two may add .gz, .bz2, .xz or .zst."),
+    Option(
+        metavar="FILE", help="A .csv, .tsv, .json, .jsonl, .parquet or .xlsx file. Text may add .gz, .bz2, .xz or .zst."
+    ),
 ]
 
 States = Annotated[int, Option(min=0, help="The search budget for each level.")]

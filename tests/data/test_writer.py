@@ -1,10 +1,12 @@
 import errno
+import json
 import os
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from openpyxl import load_workbook
+from xopen import xopen
 
 from echochess.data.io.writer import write_table
 from echochess.errors import DataError
@@ -57,9 +59,21 @@ def test_a_workbook_holds_text_as_text_and_other_formats_are_refused():
         ("=1+1", "s"),
         ("007", "s"),
     ]
-    for name in ("out.json", "out.zip", "out.parquet.gz"):
+    for name in ("out.zip", "out.parquet.gz"):
         with pytest.raises(DataError, match="can't be written in that format"):
             write_table(Path(name), ["text"], [])
+
+
+@pytest.mark.parametrize("name", ["out.json", "out.jsonl", "out.json.gz"])
+def test_json_keeps_types_and_text_and_is_read_back(name, cli):
+    write_table(Path(name), ["text", "score"], [[["=1+1", "é"], [0.5, None]], [["007"], [float("nan")]]])
+    with xopen(name, encoding="utf-8") as file:
+        rows = list(map(json.loads, file)) if name.endswith("l") else json.load(file)
+    assert rows == [{"text": "=1+1", "score": 0.5}, {"text": "é", "score": None}, {"text": "007", "score": None}]
+    cli("generate", "--count", 5, "--out", name)
+    cli("solve", name, "--difficulty", "--out", "solved.json")
+    solved = json.loads(Path("solved.json").read_text())
+    assert [row["compoundFen"] for row in solved] == [row["compoundFen"] for row in cli("generate", "--count", 5).rows]
 
 
 def test_what_a_killed_writer_left_is_removed_and_a_live_ones_is_not():

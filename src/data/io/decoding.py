@@ -108,6 +108,11 @@ def parts_of(source: str | Path, suffixes: Sequence[str]) -> Iterator[Part]:
         yield from _parts_of_file(Path(source, name), name, suffixes, tally)
 
 
+def read_text(source: str | Path, suffixes: Sequence[str]) -> str:
+    """Return the whole text of a small file, such as a plan."""
+    return "".join(line for part in parts_of(source, suffixes) for line in part.lines(part.encoding(), _BLOCK))
+
+
 @contextmanager
 def readable(kind: str) -> Iterator[None]:
     """Turn any error into a `DataError`, since on damaged input libraries raise nearly every type there is."""

@@ -1,11 +1,12 @@
-"""Writes tables as CSV, Parquet or a workbook, chunk by chunk."""
+"""Writes tables as CSV, JSON, Parquet or a workbook, chunk by chunk."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
+from pydantic_core import to_json
 from xopen import xopen
 
 from ...errors import DataError
@@ -14,7 +15,8 @@ from ...runtime.files import remove_partials, replacing
 Chunk: TypeAlias = Sequence[Sequence[Any]]  # a list of values for each column
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-_NOT_WRITTEN = (".zip", ".xls", ".xlsm", ".ods", ".json", ".jsonl", ".ndjson", ".feather", ".arrow", ".tar", ".7z")
+_NOT_WRITTEN = (".zip", ".xls", ".xlsm", ".ods", ".feather", ".arrow", ".tar", ".7z")
+_JSON_LINES = (".jsonl", ".ndjson")
 _WORKBOOK_ROWS = 1_048_576
 # These may be blank all through a chunk, which would leave Parquet no type to infer.
 _OPTIONAL_COLUMNS = {
@@ -68,7 +70,7 @@ def write_table(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> N
     compression = path.suffix.lower()[1:] if path.suffix.lower() in _COMPRESSED else None
     kind = (path.with_suffix("") if compression else path).suffix.lower()
     if kind in _NOT_WRITTEN or (compression and kind in (".parquet", ".xlsx")):
-        raise DataError(f"{path} can't be written in that format; use .csv, .tsv, .parquet, .xlsx or .csv.gz")
+        raise DataError(f"{path} can't be written in that format; use .csv, .tsv, .json, .parquet, .xlsx or .csv.gz")
     remove_partials(path)
     with replacing(path) as partial:
         if kind == ".parquet":
@@ -77,7 +79,24 @@ def write_table(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> N
             _write_workbook(partial, header, chunks)
         else:
             with xopen(partial, "wt", threads=0, format=compression, encoding="utf-8", newline="") as file:
-                write_csv(file, header, chunks, "\t" if kind == ".tsv" else ",")
+                if kind == ".json":
+                    _write_json(file, _json_rows(header, chunks))
+                elif kind in _JSON_LINES:
+                    file.writelines(f"{row}\n" for row in _json_rows(header, chunks))
+                else:
+                    write_csv(file, header, chunks, "\t" if kind == ".tsv" else ",")
+
+
+def _json_rows(header: Sequence[str], chunks: Iterable[Chunk]) -> Iterator[str]:
+    for columns in chunks:
+        for row in zip(*columns, strict=True):
+            yield to_json(dict(zip(header, row, strict=True)), inf_nan_mode="null").decode()
+
+
+def _write_json(file: IO[str], rows: Iterable[str]) -> None:
+    file.write("[")
+    file.writelines(f"{',' if number else ''}\n{row}" for number, row in enumerate(rows))
+    file.write("\n]\n")
 
 
 def _write_workbook(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> None:
