@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import os
 import subprocess
 import sys
@@ -96,3 +97,19 @@ def fewest_moves(start):
                 distance[there] = distance[here] + 1
                 queue.append(there)
     return None
+
+
+def squares_apart(one, other):
+    """The fewest squares in which two grids differ, under any shift, flip or turn. An obstacle counts as boundary."""
+
+    def cells_of(grid, transform):
+        return {transform(at % 8, at // 8): cell for at, cell in enumerate(grid) if cell not in rules.WALLS}
+
+    fixed = cells_of(other, lambda file, rank: (file, rank))
+    counts = []
+    for across, up, swaps in itertools.product((1, -1), (1, -1), (1, -1)):
+        turned = cells_of(one, lambda file, rank: (across * file, up * rank)[::swaps])  # noqa: B023
+        for right, rise in {(a - file, b - rank) for a, b in fixed for file, rank in turned}:
+            moved = {(file + right, rank + rise): cell for (file, rank), cell in turned.items()}
+            counts.append(sum(fixed.get(place) != moved.get(place) for place in fixed.keys() | moved.keys()))
+    return min(counts)

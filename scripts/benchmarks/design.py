@@ -24,7 +24,7 @@ from echochess.game.symmetry import family_keys
 from echochess.serving import picker
 
 sys.path.append(str(Path(__file__).parents[2]))
-from tests.plain.difficulty import odds
+from tests.plain.difficulty import odds, squad_odds
 
 REQUESTS = [(3, False), (8, False), (8, True), (12, True), (16, True), (20, True)]
 FILTER_STATES = 300  # about what a design's candidates get
@@ -106,6 +106,33 @@ def quality() -> None:
     print(f"\nCarry-over starts that get a unique 8-bit level: {working} of 180")
 
 
+def squads() -> None:
+    echochess.design(1, white_pieces=2, shape="4x4")
+    rows = []
+    for wanted, unique, shape in [(2, False, "4x4"), (4, False, "5x5"), (4, True, "full"), (7, False, "full")]:
+        times = []
+        agreed = needed = 0
+        for seed in range(50):
+            started = time.perf_counter()
+            (level,) = echochess.design(wanted, unique=unique, shape=shape, white_pieces=2, seed=seed, threads=1)
+            times.append(time.perf_counter() - started)
+            grid = rules.grid_of(parse_fen(level.fen))
+            agreed += np.allclose(squad_odds(grid), (2**-level.difficulty, 2**-level.careful_bits, level.solutions))
+            team = [square for square, cell in enumerate(grid) if cell in rules.WHITE_PIECES]
+            needed += not any(odds(f"{grid[:square]}.{grid[square + 1 :]}").solutions for square in team)
+        rows.append(
+            [
+                f"{wanted}{', unique' * unique}",
+                shape,
+                agreed,
+                needed,
+                f"{np.median(times):.2f} s",
+                f"{max(times):.2f} s",
+            ]
+        )
+    print_table(["Bits", "Shape", "Of 50, agree with the plain twin", "Need both pieces", "Median", "Worst"], rows)
+
+
 def training() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
@@ -123,7 +150,7 @@ def training() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, picking, quality, training)}
+    parts = {part.__name__: part for part in (speed, picking, quality, squads, training)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

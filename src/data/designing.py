@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..errors import ConfigError, NoLevelError
-from ..game.board import Board
-from ..game.design.attempts import Attempts, Design, attempt, described, finished
+from ..game.board import Board, Boards
+from ..game.design.advice import advice
+from ..game.design.attempts import Attempts, Design, attempt, finished
 from ..game.design.brief import Brief
-from ..game.symmetry import family_keys
+from ..game.symmetry import family_keys, has_near_copy
 from ..runtime.files import digest
 from ..runtime.processes import connected_cluster
 from .shards import NO_STORE, ShardStore
@@ -21,20 +22,23 @@ PATIENCE = 24  # attempts in a row that may bring nothing new
 _SHARD_ATTEMPTS = PATIENCE  # so that a hopeless brief stops after one shard
 
 
-def design(bits: float, *, count: int = 1, seed: int = 0, threads: int | None = None, **wishes: Any) -> list[Design]:
+def design(
+    bits: float, *, count: int = 1, seed: int = 0, threads: int | None = None, apart: int = 1, **wishes: Any
+) -> list[Design]:
     """Design levels of a chosen difficulty, or raise `NoLevelError` if the search finds too few.
 
     Args:
-        bits: Each level has from this many bits to one more.
+        bits: Each level has from this many bits to one more, or to `most_bits`.
         count: How many levels to make. None is a shift, flip or turn of another.
         seed: The same seed gives the same levels, on any number of `threads`.
-        wishes: The other fields of `Brief`, such as `unique=True`, `shape="4x4"` or `pieces=(8, 12)`.
+        apart: Any two differ in at least this many squares, under every shift, flip and turn.
+        wishes: The other fields of `Brief`, such as `unique=True`, `shape="4x4"`, `uses="N"` or `moves=(8, 12)`.
 
     >>> (level,) = design(8, unique=True)
     >>> int(level.difficulty), level.solutions
     (8, 1)
     """
-    return list(Designer(threads).levels(Brief(bits, **wishes), count, seed))
+    return list(Designer(threads).levels(Brief(bits, **wishes), count, seed, apart))
 
 
 @dataclass(frozen=True)
@@ -45,11 +49,15 @@ class Designer:
     cluster: str | None = None  # a Dask scheduler's address, or "local:N" for N worker processes
     shards: ShardStore = NO_STORE  # keeps finished work, so that a killed job resumes
 
-    def levels(self, brief: Brief, count: int, seed: int) -> Iterator[Design]:
-        """Yield the first `count` levels of the seed's sequence. None is a shift, flip or turn of another."""
+    def levels(
+        self, brief: Brief, count: int, seed: int, apart: int = 1, earlier: Boards | None = None
+    ) -> Iterator[Design]:
+        """Yield the seed's first `count` levels that are `apart` squares from each other, and from any `earlier`."""
         if seed < 0 or not 0 <= count <= MAX_DESIGNED:
             raise ConfigError(f"the seed can't be negative, and the count must be from 0 to {MAX_DESIGNED:,}")
-        progress = _Progress(brief)
+        if not 1 <= apart <= 64:
+            raise ConfigError(f"levels can be kept from 1 to 64 squares apart, not {apart}")
+        progress = _Progress(brief, apart, np.empty((0, 64), np.uint8) if earlier is None else earlier)
         with connected_cluster(self.cluster if count else None) as client:
             while progress.found < count:
                 # One level at a time would leave cores idle on a hard brief, so rounds grow with the misses.
@@ -68,10 +76,12 @@ class Designer:
 class _Progress:
     """Reads the attempts in order, so that the point of giving up is the same on any number of threads."""
 
-    def __init__(self, brief: Brief) -> None:
+    def __init__(self, brief: Brief, apart: int, earlier: Boards) -> None:
         self.attempts = 0
         self.misses: list[tuple[float, Board]] = []  # since the last new level
         self._brief = brief
+        self._apart = apart
+        self._to_avoid = earlier
         self._families: set[int] = set()
         self._repeats = 0
 
@@ -84,8 +94,10 @@ class _Progress:
         for board, distance, family in zip(*shard, family_keys(shard.boards).tolist(), strict=True):
             self.attempts += 1
             level = next(designs) if distance == 0 else None
-            if level and family not in self._families:
+            if level and family not in self._families and not self._is_near_copy(board):
                 self._families.add(family)
+                if self._apart > 1:  # otherwise the family's key is enough, and far quicker
+                    self._to_avoid = np.vstack([self._to_avoid, board])
                 self.misses = []
                 self._repeats = 0
                 yield level
@@ -95,11 +107,14 @@ class _Progress:
             if len(self.misses) == PATIENCE:
                 raise NoLevelError(self._shortfall())
 
+    def _is_near_copy(self, board: Board) -> bool:
+        return len(self._to_avoid) > 0 and has_near_copy(board, self._to_avoid, self._apart)
+
     def _shortfall(self) -> str:
         further = "further " if self.found else ""
         outcome = f"found no {further}{self._brief} in {PATIENCE} searches"
         if self._repeats:
-            return f"{outcome}: the ones that fit were copies of the {self.found:,} before. Allow a wider choice"
+            copies = f"within {self._apart - 1} squares" if self._apart > 1 else "copies"
+            return f"{outcome}: the ones that fit were {copies} of earlier ones. Try a larger board, or more pieces"
         distances, boards = zip(*self.misses, strict=True)
-        nearest = described(boards[np.argmin(distances)], self._brief)
-        return f"{outcome}; try fewer bits, wider ranges or another shape. {nearest}"
+        return f"{outcome}. {advice(boards[np.argmin(distances)], self._brief)}"

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..runtime.parallel import map_chunks
-from .board import BOUNDARY, Boards, Flags, checked, has_pawn
-from .kernels.bits import Words, each, scramble
+from .board import BOUNDARY, OBSTACLE, Board, Boards, Flags, checked, has_pawn
+from .kernels.bits import Words, count, each, scramble
 from .kernels.jit import kernel
 from .kernels.position import holding
 from .shapes import REGIONS, region_codes
@@ -72,6 +72,15 @@ def family_keys(boards: Boards) -> Words:
     return keys
 
 
+def has_near_copy(board: Board, others: Boards, apart: int) -> bool:
+    """Return whether a shift, flip or turn of the board differs from one of `others` in fewer than `apart` squares.
+
+    An obstacle and a boundary square count as the same, since they are the same to a player.
+    """
+    copies = np.array([board[order] for order in _SYMMETRIES])
+    return _is_near_one_of(checked(copies), checked(others), apart, np.empty(15 * 15, np.int64))
+
+
 def distinct_keys(*keys: Words) -> Words:
     """Return the distinct keys of all these arrays, in rising order."""
     distinct, _ = np.unique(np.concatenate(keys), return_counts=True)  # without counts it hashes, which is far slower
@@ -82,6 +91,26 @@ def is_among(keys: Words, others: Words) -> Flags:
     """Return, for each key, whether `others` has it. `np.isin` would hash them all, which takes ten times as long."""
     ranked = np.sort(others)
     return np.asarray(ranked.searchsorted(keys, side="left") != ranked.searchsorted(keys, side="right"))
+
+
+@kernel
+def _is_near_one_of(copies: Boards, others: Boards, apart: int, overlaps: NDArray[np.int64]) -> bool:
+    for other in others:
+        its_floor = holding(other, 0, OBSTACLE)
+        for copy in copies:
+            floor = holding(copy, 0, OBSTACLE)
+            if abs(count(floor) - count(its_floor)) >= apart:
+                break
+            for shift in range(len(overlaps)):
+                overlaps[shift] = 0
+            # Two squares that a shift lays on each other take one difference away, and both if they hold the same.
+            for square in each(floor):
+                for its_square in each(its_floor):
+                    shift = 15 * (7 + square // 8 - its_square // 8) + 7 + square % 8 - its_square % 8
+                    overlaps[shift] += 1 + (copy[square] == other[its_square])
+                    if count(floor) + count(its_floor) - overlaps[shift] < apart:
+                        return True
+    return False
 
 
 @kernel

@@ -1,9 +1,10 @@
 """Spreads batch work over cores. Kernels release the GIL, so threads are enough."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -50,8 +51,21 @@ def map_chunks(work: Callable[[slice], T], rows: int, chunk_rows: int = 1024, th
     workers = 1 if threads is None and len(chunks) == 1 else min(thread_count(threads), len(chunks))
     if workers == 1:
         return [work(chunk) for chunk in chunks]
+    is_abandoned = threading.Event()  # only this thread hears of Ctrl-C, and it waits for the others
+
+    def stop_if_abandoned() -> None:
+        if is_abandoned.is_set():
+            raise CancelledError
+
+    def until_abandoned(chunk: slice) -> T:
+        with pausing_with(stop_if_abandoned):
+            return work(chunk)
+
     with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(work, chunks))
+        try:
+            return list(pool.map(until_abandoned, chunks))
+        finally:
+            is_abandoned.set()
 
 
 def prefetched(tasks: Iterable[Callable[[], T]], ahead: int, threads: int = 1) -> Generator[T, None, None]:

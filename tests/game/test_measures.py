@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from echochess.game import presets, rules
+from echochess.game import rules
 from echochess.game.difficulty.exact import measure
 from echochess.game.difficulty.rating import Rating, rate
 from echochess.game.fen import parse_fens
 from echochess.game.generator import Generator
 from echochess.game.solver.api import solve_boards
-from tests.plain.difficulty import odds
+from tests.plain.difficulty import odds, squad_odds
 from tests.support import CLASSIC_7, WALLED_ROOK, rows_of, shared, small_boards
 
 
@@ -29,6 +29,18 @@ def test_the_kernel_agrees_with_the_plain_rules(boards):
     assert (careful_chances > chances).any()
 
 
+@pytest.mark.parametrize(("whites", "files", "count"), [(1, 4, 100), (2, 4, 120), (3, 3, 20)])
+def test_a_squads_measures_agree_with_the_plain_rules(whites, files, count):
+    boards = small_boards(count, seed=2, whites=whites, files=files)
+    found = measure(boards)
+    chances, careful_chances, solutions = np.transpose([squad_odds(rules.grid_of(board)) for board in boards])
+    assert 2**-found.bits == pytest.approx(chances)
+    assert 2**-found.careful_bits == pytest.approx(careful_chances)
+    assert (found.solutions == solutions).all()
+    assert ((solutions > 0) == solve_boards(boards).solvable).all()
+    assert (careful_chances > chances).any()
+
+
 def test_the_reference_figures_within_the_default_budget(cli):
     reference = shared("levels/difficulty.csv")
     answers = cli("solve", reference, "--difficulty").rows
@@ -38,13 +50,13 @@ def test_the_reference_figures_within_the_default_budget(cli):
         assert float(ours["carefulBits"]) == pytest.approx(float(theirs["carefulBits"]), abs=1e-4)
 
 
-def test_a_budget_never_changes_a_figure_and_a_squad_has_none():
+def test_a_budget_never_changes_a_figure_and_a_squad_of_four_has_none():
     boards = Generator({"full": 1}).generate(60, seed=0)
     small, large = measure(boards, 200), measure(boards, 5000)
     assert 0 < small.exact.sum() < large.exact.sum()
     assert (small.bits == large.bits)[small.exact].all()
     assert np.isnan(small.solutions[~small.exact]).all()
-    assert not measure(presets.preset("squads").generate(10, seed=0)).exact.any()
+    assert not measure(small_boards(10, seed=0, whites=4)).exact.any()
 
 
 def test_an_estimate_is_marked(cli):

@@ -7,14 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...runtime.parallel import checkpoint, map_chunks
-from ..board import Board, Boards, is_black
+from ..board import Board, Boards
 from ..difficulty.exact import measure, new_tally
+from ..difficulty.squads import new_squad_tally
 from ..fen import to_fens
+from ..kernels.bits import Bitboard, Words
 from ..solver.api import solve_boards
-from .annealing import anneal
-from .brief import Brief
+from .annealing import Kinds, anneal, new_search
+from .brief import Brief, Goal
+from .lengths import new_shortest_search, new_trail
 
 _WORK = 700_000  # states for one search, at an effort of 1: about 0.15 s
+_STRETCH = 100_000  # states between two chances to stop
 
 
 class Design(NamedTuple):
@@ -47,12 +51,8 @@ def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None
         entropy = np.random.SeedSequence([seed, round(100 * brief.bits), int(brief.unique), start + row])
         random = entropy.generate_state(1, np.uint64).astype(np.uint64)
         region = np.uint64(regions[int(random[0]) % len(regions)].squares)
-        current, nearest = np.empty((2, 64), np.uint8)
         for goal in goals:
-            checkpoint()
-            distance = anneal(
-                goal, region, kinds, random, _WORK * brief.effort, new_tally(goal.states), current, nearest
-            )
+            distance, nearest = _nearest(goal, region, kinds, random, _WORK * brief.effort)
             if distance < found.distances[row]:
                 found.distances[row] = distance
                 found.boards[row] = nearest
@@ -63,24 +63,26 @@ def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None
     return found
 
 
+def _nearest(goal: Goal, region: Bitboard, kinds: Kinds, random: Words, work: int) -> tuple[float, Board]:
+    search = new_search(goal, region, kinds, random)
+    is_squad = goal.white_pieces > 1
+    memory = (
+        new_tally(0 if is_squad else goal.states),
+        new_trail(),
+        new_squad_tally(goal.states) if is_squad else None,
+        new_shortest_search(goal.states) if is_squad and goal.fewest_moves else None,
+    )
+    distance = np.inf
+    while work > 0 and distance > 0:
+        checkpoint()
+        distance, spent = anneal(search, goal, region, kinds, min(work, _STRETCH), *memory)
+        work -= spent
+    return distance, search.nearest
+
+
 def finished(boards: Boards, brief: Brief, threads: int | None = None) -> Iterator[Design | None]:
     """Yield each solvable board as a design. None for any other, and where the search for the fewest moves gave up."""
     measures = measure(boards, brief.looser_goal.states, threads)
     solutions = solve_boards(boards, threads, shortest=True)
     for fen, solution, bits, careful_bits, ways, _ in zip(to_fens(boards), solutions, *measures, strict=True):
         yield Design(fen, float(bits), int(ways), solution.moves, float(careful_bits)) if solution.moves else None
-
-
-def described(board: Board, brief: Brief) -> str:
-    """Return a sentence on the level that came nearest to a brief."""
-    (design,) = finished(board[np.newaxis], brief)
-    pieces = is_black(board).sum()
-    if not pieces:
-        return "No solvable level turned up at all"
-    if design is None:
-        return "The nearest was too large to find its fewest moves"
-    return (
-        f"The nearest: bits {design.difficulty:.1f}, careful bits {design.careful_bits:.1f} "
-        f"({brief.goal.careful_bits:.1f} needed), solutions {design.solutions:,}, "
-        f"black pieces {pieces} ({brief.goal.fewest_pieces} needed): {design.fen}"
-    )

@@ -1,12 +1,15 @@
 """What a designed level must be."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from ...errors import ConfigError
-from ..board import parse_kind, parse_square, start_in_words
+from ..board import KIND_NAMES, parse_kind, parse_square, start_in_words
+from ..difficulty.squads import LARGEST_SQUAD
 from ..shapes import Region, regions_of
+from ..solver.routes import FAR, MAX_MOVES
 from ..weights import Kinds, is_weighted, kind_weights
 
 Span: TypeAlias = tuple[int, int]  # fewest and most
@@ -18,8 +21,29 @@ CAREFUL_SHARE = 0.7  # of the bits asked for, so that a level is more than one-m
 _MOST_PIECES = 14
 _KIND_DRAWS = 200  # so weights count to half a percent
 _STATES_A_PIECE = 20
+_STATES_A_TEAM_MATE = 6  # each multiplies the states that a candidate may take
 _SOLUTIONS_A_PIECE = 8  # with hundreds, a level tends to be one trap and then a free-for-all
 _OBSTACLE_SHARES = (0.1, 0.4)
+_PIECES_A_MOVE = 0.6  # the fewest by default, which leaves room for quiet moves
+_RANGE = re.compile(r"\s*(-?\d*\.?\d+)\s*(?:(?:[-–—:]|\.\.|to)\s*(\d*\.?\d+)\s*)?")
+
+
+def parse_range(name: str, text: str) -> tuple[float, float | None]:
+    """Read a number or a range as a user types it, such as "10", "8-12" or "3.5-4". One number has no upper end."""
+    numbers = _RANGE.fullmatch(text)
+    if "," in text:
+        raise ConfigError(f"{name} takes a decimal point and a dash, such as 1.5 or 1-5, not the comma in {text!r}")
+    if not numbers:
+        raise ConfigError(f"{name} takes a number or a range, such as 10 or 8-12, not {text!r}")
+    return float(numbers[1]), float(numbers[2]) if numbers[2] else None
+
+
+def parse_span(name: str, text: str) -> Span:
+    """Read a range of whole numbers. One number stands for both ends."""
+    if "." in text.replace("..", "-"):
+        raise ConfigError(f"{name} takes whole numbers, such as 10 or 8-12, not {text!r}")
+    fewest, most = parse_range(name, text.replace(",", "-"))
+    return int(fewest), int(fewest if most is None else most)
 
 
 class Goal(NamedTuple):
@@ -36,11 +60,16 @@ class Goal(NamedTuple):
     states: int  # to measure a candidate in; one that needs more is passed over, which keeps steps quick
     piece: int  # -1 leaves it to the search
     square: int  # likewise
+    most_bits: float
+    fewest_moves: int
+    most_moves: int  # `FAR` if any number will do
+    used_kind: int  # or -1
+    white_pieces: int
 
 
 @dataclass(frozen=True)
 class Brief:
-    """A request for levels of `bits` to `bits + 1`. The defaults look like the post's levels."""
+    """A request for levels of at least `bits`, and under `most_bits`. The defaults look like the post's levels."""
 
     bits: float
     unique: bool = False  # exactly one solution
@@ -51,33 +80,63 @@ class Brief:
     pieces: Span | None = None  # black ones; by default, at most 14
     obstacles: Span | None = None  # by default, on 10% to 40% of the squares
     effort: int = 1  # multiplies the length of each search
+    most_bits: float | None = None  # by default, one more than `bits`
+    moves: Span | None = None  # of the shortest solution
+    uses: str | None = None  # a kind of piece that every solution captures as
+    white_pieces: int = 1  # each of which is needed
 
     def __post_init__(self) -> None:
         if not 0 <= self.bits <= MOST_BITS:
             raise ConfigError(f"bits must be from 0 to {MOST_BITS}, not {self.bits:g}")
+        if not self.bits < self.bits_range[1]:
+            raise ConfigError(f"bits must run upwards, such as 3-3.5, not from {self.bits:g} to {self.most_bits:g}")
+        if not 1 <= self.white_pieces <= LARGEST_SQUAD:
+            raise ConfigError(f"a designed level has 1 to {LARGEST_SQUAD} white pieces, not {self.white_pieces}")
+        if self.white_pieces > 1 and (self.piece or self.square):
+            raise ConfigError("a carry-over start is for one white piece; leave out the piece and the square")
         if not 1 <= self.effort <= MOST_EFFORT:
             raise ConfigError(f"effort must be from 1 to {MOST_EFFORT:,}, not {self.effort}")
         if not self.regions:
             raise ConfigError(f"no {self.shape} level covers {self.square}; choose another square or shape")
-        for name, span, least in (("pieces", self.pieces, 1), ("obstacles", self.obstacles, 0)):
+        for name, span, least in (
+            ("pieces", self.pieces, 1),
+            ("obstacles", self.obstacles, 0),
+            ("moves", self.moves, 1),
+        ):
             if span and not least <= span[0] <= span[1]:
                 raise ConfigError(f"{name} must run upwards from at least {least}, not from {span[0]} to {span[1]}")
         goal = self.goal
-        if 1 + goal.fewest_pieces + goal.fewest_obstacles > self._size:
+        if goal.fewest_pieces > goal.most_moves:
+            raise ConfigError(f"it takes over {goal.most_moves} moves to capture {goal.fewest_pieces} black pieces")
+        if self.white_pieces + goal.fewest_pieces + goal.fewest_obstacles > self._size:
             raise ConfigError(
-                f"a {self.shape} level has {self._size} squares: too few for the white piece, "
-                f"{goal.fewest_pieces} black ones and {goal.fewest_obstacles} obstacles"
+                f"a {self.shape} level has {self._size} squares: too few for White, "
+                f"{goal.fewest_pieces} black pieces and {goal.fewest_obstacles} obstacles"
             )
 
     def __str__(self) -> str:
-        start = start_in_words(self.piece, self.square)
-        solutions = " with one solution" if self.unique else ""
-        return f"{self.shape} level of {self.bits:g} to {self.bits + 1:g} bits{solutions}{start}"
+        fewest_bits, most_bits = self.bits_range
+        parts = [
+            f"{self.shape} level of {fewest_bits:g} to {most_bits:g} bits",
+            f" and {self.moves[0]} to {self.moves[1]} moves" if self.moves else "",
+            " with one solution" if self.unique else "",
+            f" for {self.white_pieces} white pieces" if self.white_pieces > 1 else "",
+            start_in_words(self.piece, self.square),
+            f" that uses a {KIND_NAMES[parse_kind(self.uses)]}" if self.uses else "",
+        ]
+        return "".join(parts)
+
+    @property
+    def bits_range(self) -> tuple[float, float]:
+        """The fewest bits, and the number that they stay under."""
+        return float(self.bits), float(self.bits + 1 if self.most_bits is None else self.most_bits)
 
     @property
     def kind_codes(self) -> list[int]:
         """The list that the search draws kinds from: each kind once, or else as often as its weight asks."""
         weights = kind_weights(self.kinds)
+        if self.uses and parse_kind(self.uses) not in dict(weights):
+            weights.append((parse_kind(self.uses), max(weight for _, weight in weights)))
         if not is_weighted(self.kinds):
             return sorted({kind for kind, _ in weights})
         total = sum(weight for _, weight in weights)
@@ -92,7 +151,10 @@ class Brief:
     @property
     def goal(self) -> Goal:
         """Return the search's goal, with every default filled in."""
-        pieces = self.pieces or (min(math.ceil(self._size / 4), _MOST_PIECES // 2 + 1), _MOST_PIECES)
+        fewest_moves, most_moves = (min(moves, MAX_MOVES) for moves in self.moves) if self.moves else (0, FAR)
+        fewest_pieces = min(math.ceil(self._size / 4), _MOST_PIECES // 2 + 1, math.ceil(_PIECES_A_MOVE * most_moves))
+        pieces = self.pieces or (fewest_pieces, _MOST_PIECES)
+        most_pieces = min(pieces[1], self._size - self.white_pieces)
         obstacles = self.obstacles or [int(share * self._size) for share in _OBSTACLE_SHARES]
         kinds = self.kind_codes
         return Goal(
@@ -100,13 +162,18 @@ class Brief:
             careful_bits=CAREFUL_SHARE * self.bits,
             most_solutions=float(1 if self.unique else _SOLUTIONS_A_PIECE * pieces[0]),
             fewest_pieces=pieces[0],
-            most_pieces=min(pieces[1], self._size - 1),
+            most_pieces=most_pieces,
             fewest_obstacles=obstacles[0],
-            most_obstacles=min(obstacles[1], self._size - 1 - pieces[0]),
+            most_obstacles=min(obstacles[1], self._size - self.white_pieces - pieces[0]),
             kind_share=max(1 / 3, 1.5 * max(map(kinds.count, set(kinds))) / len(kinds)),
-            states=_STATES_A_PIECE * min(pieces[1], self._size - 1),
+            states=_STATES_A_PIECE * most_pieces * _STATES_A_TEAM_MATE ** (self.white_pieces - 1),
             piece=-1 if self.piece is None else parse_kind(self.piece),
             square=-1 if self.square is None else parse_square(self.square),
+            most_bits=self.bits_range[1],
+            fewest_moves=fewest_moves,
+            most_moves=most_moves,
+            used_kind=parse_kind(self.uses) if self.uses else -1,
+            white_pieces=self.white_pieces,
         )
 
     @property

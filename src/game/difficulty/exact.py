@@ -1,8 +1,8 @@
-"""Exact measures of a level with one white piece: bits, careful bits and the number of solutions.
+"""Exact measures of a level: bits, careful bits and the number of solutions.
 
-What can happen after a capture depends only on the pieces left and on which of them are in reach. So one memoised
-pass over those states gives all three measures. A state that is provably lost is worth nothing, and is not opened.
-tests/plain/difficulty.py says the same in plain Python.
+With one white piece, what can happen after a capture depends only on the pieces left and on which of them are in reach.
+So one memoised pass over those states gives all three measures. A state that is provably lost is worth nothing, and is
+not opened. tests/plain/difficulty.py says the same in plain Python, and `squads` measures squads.
 """
 
 import math
@@ -13,18 +13,18 @@ from numpy.typing import NDArray
 
 from ...errors import ConfigError
 from ...runtime.parallel import map_chunks
-from ..board import Boards, Flags, Square, checked
+from ..board import Boards, Flags, Square, checked, is_squad
 from ..kernels.bits import NOTHING, Bitboard, Words, bit, count, each, first, scramble
 from ..kernels.graph import Edges, descendants, match
 from ..kernels.jit import helper, kernel
 from ..kernels.narrowing import Scratch, link_relaxed, narrow, new_scratch
 from ..kernels.position import Position, in_reach, position_of, vacant
 from ..kernels.scratch import lazy_zeros
+from .squads import CAREFUL_CHANCE, CHANCE, LARGEST_SQUAD, SOLUTIONS, SquadTally, measure_squad, new_squad_tally
 
 EXACT_STATES = 100_000
 MOST_STATES = 20_000_000  # the memo then takes 3 GB
 
-CHANCE, CAREFUL_CHANCE, SOLUTIONS = range(3)
 _LEFT, _IN_REACH, _LEVEL = range(3)
 
 
@@ -34,7 +34,7 @@ class Measures(NamedTuple):
     bits: NDArray[np.float64]
     careful_bits: NDArray[np.float64]
     solutions: NDArray[np.float64]  # floats, as there can be 63! of them; whole up to 2**53
-    exact: Flags  # False for a squad, and where the budget ran out
+    exact: Flags  # False for a squad of over three pieces, and where the budget ran out
 
 
 class Tally(NamedTuple):
@@ -72,9 +72,13 @@ def measure(boards: Boards, states: int = EXACT_STATES, threads: int | None = No
     """Measure each board, within a budget of `states` for each."""
     boards = checked(boards)
     values = np.full((len(boards), 3), np.nan)
-    map_chunks(
-        lambda rows: _measure_levels(boards[rows], states, new_tally(states), values[rows]), len(boards), 64, threads
-    )
+
+    def fill(rows: slice) -> None:
+        _measure_levels(boards[rows], states, new_tally(states), values[rows])
+        if is_squad(boards[rows]).any():
+            _measure_squads(boards[rows], states, new_squad_tally(states), values[rows])
+
+    map_chunks(fill, len(boards), 64, threads)
     with np.errstate(divide="ignore"):
         bits, careful_bits = np.abs(np.log2(values[:, :SOLUTIONS].T))
     return Measures(bits, careful_bits, values[:, SOLUTIONS], ~np.isnan(bits))
@@ -85,6 +89,15 @@ def _measure_levels(boards: Boards, states: int, tally: Tally, values: NDArray[n
     for row in range(len(boards)):
         level = position_of(boards[row])
         if count(level.white) == 1 and measure_level(level, states, tally) <= states:
+            for column in range(3):
+                values[row, column] = tally.sums[0, column]
+
+
+@kernel
+def _measure_squads(boards: Boards, states: int, tally: SquadTally, values: NDArray[np.float64]) -> None:
+    for row in range(len(boards)):
+        level = position_of(boards[row])
+        if 1 < count(level.white) <= LARGEST_SQUAD and measure_squad(level, states, tally) <= states:
             for column in range(3):
                 values[row, column] = tally.sums[0, column]
 
@@ -141,6 +154,14 @@ def measure_level(level: Position, max_states: int, tally: Tally) -> int:
             viable = reach & tally.edges[victim]
             if not left:
                 _set(tally.sums[depth], 1.0)
+
+
+@helper
+def onward_captures(level: Position, victim: Square, left: Bitboard, tally: Tally) -> Bitboard:
+    """Return the pieces in reach after a capture, or nothing if it loses. The level must be the last one measured."""
+    reach = _next_captures(level, victim, left)
+    slot = _find(left, reach, tally)
+    return reach if tally.keys[slot, _LEVEL] == tally.levels[0] and tally.values[slot, SOLUTIONS] else NOTHING
 
 
 @helper

@@ -73,19 +73,24 @@ def _scene(board: Board, moves: Sequence[str]) -> Iterator[Polygon | Label]:
     for number, square in enumerate(captures, start=1):
         yield Polygon(_at(square, _arc(80, 20, 18, 0, 360)), _ROUTE)
         yield Label(*_at(square, [(80, 21)])[0], str(number), _PAPER)
-    left, top, size = _window(board)
-    for step in range(0, size - 40, 100):
-        yield Label(left + step + 90, top + size - 20, "abcdefgh"[(left + 40 + step) // 100], _STONE)
-        yield Label(left + 20, top + step + 50, str(8 - (top + step) // 100), _STONE)
+    files, rows = _extent(board)
+    yield from (Label(100 * file + 50, 100 * rows.stop + 20, "abcdefgh"[file], _STONE) for file in files)
+    yield from (Label(100 * files.start - 20, 100 * row + 50, str(8 - row), _STONE) for row in rows)
+
+
+def _extent(board: Board) -> tuple[range, range]:
+    """The files that the level covers, and its rows from the top."""
+    inside = [square for square, cell in enumerate(grid_of(board)) if cell != "X"]
+    files = [square % 8 for square in inside]
+    rows = [7 - square // 8 for square in inside]
+    return range(min(files), max(files) + 1), range(min(rows), max(rows) + 1)
 
 
 def _window(board: Board) -> tuple[int, int, int]:
     """Left, top and size of the smallest square view of the level, with a margin for coordinates."""
-    inside = [square for square, cell in enumerate(grid_of(board)) if cell != "X"]
-    files = [square % 8 for square in inside]
-    rows = [7 - square // 8 for square in inside]
-    span = max(max(files) - min(files), max(rows) - min(rows)) + 1
-    return 100 * min(*files, 8 - span) - 40, 100 * min(*rows, 8 - span), 100 * span + 40
+    files, rows = _extent(board)
+    span = max(len(files), len(rows))
+    return 50 * (files.start + files.stop - span) - 40, 50 * (rows.start + rows.stop - span), 100 * span + 40
 
 
 def board_picture(board: Board, moves: Sequence[str] = (), caption: Sequence[str] = ()) -> Picture:

@@ -66,7 +66,8 @@ class Picture(NamedTuple):
         axes.axis("off")
         for item in self.items:
             if isinstance(item, Label):
-                axes.text(item.x, item.y, item.text, color=item.colour, size=0.92 * item.size, ha="center", va="center")
+                style = {"color": item.colour, "size": 0.92 * item.size, "ha": "center", "va": "center"}
+                axes.text(item.x, item.y, item.text, style, parse_math=False)
             else:
                 patch = patches.Polygon(item.points, facecolor=item.fill, edgecolor=item.stroke, joinstyle="round")
                 patch.set_linewidth(item.width)

@@ -1,0 +1,92 @@
+"""The fewest moves of a candidate that has just been measured. Each count also returns the states that it cost."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..difficulty.exact import Tally, onward_captures
+from ..kernels.bits import Words, bit, count, first
+from ..kernels.jit import helper
+from ..kernels.position import Position, in_reach, play, vacant
+from ..solver.best_first.frontier import size
+from ..solver.best_first.search import BestFirstSearch, new_best_first_search, solve_best_first
+from ..solver.routes import FAR, MAX_MOVES, Moves, ends_of, measure, write_route
+from ..solver.verdict import SOLVABLE
+
+_STEPS_A_STATE = 4  # a step along a solution is this much cheaper than a state
+
+
+class Trail(NamedTuple):
+    """The working memory of `lone_length`, by depth."""
+
+    left: Words
+    untried: Words
+    moves: NDArray[np.int64]
+    distances: NDArray[np.int32]  # [depth, victim]
+
+
+class ShortestSearch(NamedTuple):
+    """The working memory of `squad_length`."""
+
+    search: BestFirstSearch
+    plan: Moves
+    route: Moves
+    layers: Words
+
+
+def new_trail() -> Trail:
+    """Make a blank trail."""
+    return Trail(np.zeros(64, np.uint64), np.zeros(64, np.uint64), np.zeros(64, np.int64), np.zeros((64, 64), np.int32))
+
+
+def new_shortest_search(states: int) -> ShortestSearch:
+    """Make a search with room for that many positions."""
+    plan, route = np.empty((2, MAX_MOVES), np.uint16)
+    return ShortestSearch(new_best_first_search(states), plan, route, np.empty(64, np.uint64))
+
+
+@helper
+def lone_length(level: Position, max_states: int, tally: Tally, trail: Trail) -> tuple[int, int]:
+    """Follow the solutions that the tally knows, which is far quicker than a search. `FAR` if they are too many."""
+    start = first(level.white)
+    trail.left[0] = level.black
+    trail.untried[0] = in_reach(level, start, vacant(level)) & level.black
+    trail.moves[0] = 0
+    measure(level, start, level.floor & ~level.black, trail.distances[0])
+    fewest = FAR
+    depth = 0
+    for step in range(_STEPS_A_STATE * max_states):
+        while not trail.untried[depth]:
+            if depth == 0:
+                return fewest, step // _STEPS_A_STATE
+            depth -= 1
+        victim = first(trail.untried[depth])
+        trail.untried[depth] ^= bit(victim)
+        left = trail.left[depth] ^ bit(victim)
+        moves = trail.moves[depth] + trail.distances[depth, victim]
+        if not left:
+            fewest = min(fewest, moves)
+        elif moves + count(left) < fewest:
+            reach = onward_captures(level, victim, left, tally)
+            if not reach:
+                continue
+            depth += 1
+            trail.left[depth] = left
+            trail.untried[depth] = reach
+            trail.moves[depth] = moves
+            position = Position(*level[:6], bit(victim), left, level.floor)
+            measure(position, victim, level.floor & ~left, trail.distances[depth])
+    return FAR, max_states
+
+
+@helper
+def squad_length(level: Position, shortest: ShortestSearch) -> tuple[int, int]:
+    """Ask the solver. `FAR` if it gives up."""
+    verdict, steps = solve_best_first(level, True, shortest.search, shortest.plan)
+    moves = 0
+    for step in range(steps - 1, -1, -1):
+        origin, target = ends_of(shortest.plan[step])
+        moves += write_route(level, origin, target, shortest.layers, shortest.route)
+        level = play(level, origin, target)
+    return moves if verdict == SOLVABLE else FAR, size(shortest.search.frontier)
