@@ -1,6 +1,5 @@
-"""Commands for level designers: design and show."""
+"""Commands for level designers: design, campaign and show."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,13 +12,16 @@ from . import options as shared
 
 if TYPE_CHECKING:
     from ..data.io.writer import Chunk
+    from ..game.render.picture import Picture
 
 _COLUMNS = ("compoundFen", "difficulty", "solutions", "moves")
 
 
 def design(
-    bits: Annotated[float, Option(help="Each level has from this many bits to one more.")],
-    unique: Annotated[bool, Option("--unique", help="Exactly one order of captures wins.")] = False,
+    bits: Annotated[
+        str, Option(metavar="LOW[-HIGH]", help="The difficulty, such as 3.5-4. One number means up to one more.")
+    ],
+    unique: Annotated[bool, Option("--unique", help="There is exactly one solution.")] = False,
     count: Annotated[int, Option(min=0, help="How many levels.")] = 1,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same levels.")] = 0,
     shape: shared.Shape = "full",
@@ -34,15 +36,37 @@ def design(
     cluster: shared.Cluster = None,
     threads: shared.Threads = None,
     out: shared.Out = None,
+    moves: Annotated[str | None, Option(metavar="LOW-HIGH", help="The length of the shortest solution.")] = None,
+    uses: Annotated[
+        str | None, Option(metavar="PIECE", help="Every solution captures as this piece, such as N.")
+    ] = None,
+    white_pieces: Annotated[int, Option(help="2 or 3 makes squads, in which every piece is needed.")] = 1,
+    apart: Annotated[
+        int, Option(help="Any two levels differ in at least this many squares, under every shift, flip and turn.")
+    ] = 1,
 ) -> None:
     """Make levels of a chosen difficulty."""
     from ..data.designing import Designer
     from ..data.shards import ShardStore
-    from ..game.design.brief import Brief
+    from ..game.design.brief import Brief, parse_range, parse_span
     from .tables import write
 
-    spans = _span("--pieces", pieces), _span("--obstacles", obstacles)
-    brief = Brief(bits, unique, shape or "", piece, square, kinds or "", *spans, effort)
+    fewest_bits, most_bits = parse_range("--bits", bits)
+    brief = Brief(
+        bits=fewest_bits,
+        most_bits=most_bits,
+        unique=unique,
+        shape=shape or "",
+        piece=piece,
+        square=square,
+        kinds=kinds or "",
+        pieces=None if pieces is None else parse_span("--pieces", pieces),
+        obstacles=None if obstacles is None else parse_span("--obstacles", obstacles),
+        moves=None if moves is None else parse_span("--moves", moves),
+        effort=effort,
+        uses=uses,
+        white_pieces=white_pieces,
+    )
     designer = Designer(threads, cluster, ShardStore.beside(out))
     shortfall = None
 
@@ -51,7 +75,7 @@ def design(
         written = 0
         with progress_bar("designing", count, " levels") as bar:
             try:
-                for level in designer.levels(brief, count, seed):
+                for level in designer.levels(brief, count, seed, apart):
                     yield [[level.fen], [round(level.difficulty, 4)], [level.solutions], [" ".join(level.moves)]]
                     written += 1
                     bar.update()
@@ -67,13 +91,31 @@ def design(
         raise NoLevelError(shortfall)
 
 
-def _span(flag: str, text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    numbers = re.fullmatch(r"\s*(\d+)\s*(?:(?:[-–,:]|\.\.)\s*(\d+)\s*)?", text)
-    if not numbers:
-        raise ConfigError(f"{flag} takes a number or a range, such as 10 or 8-12, not {text!r}")
-    return int(numbers[1]), int(numbers[2] or numbers[1])
+def campaign(
+    out: Annotated[Path, Option(metavar="FILE", help="The campaign, as JSON.")] = Path("campaign.json"),
+    plan: Annotated[
+        Path | None, Option(metavar="FILE", help="The chapters, in YAML. By default, our own plan.")
+    ] = None,
+    count: Annotated[int | None, Option(min=1, help="Scale the chapters to this many levels in all.")] = None,
+    seed: Annotated[int, Option(min=0, help="The same plan and seed give the same campaign.")] = 0,
+    sheet: Annotated[
+        Path | None, Option(metavar="FILE", help="The contact sheet: .png or .svg. By default, a PNG beside --out.")
+    ] = None,
+    threads: shared.Threads = None,
+) -> None:
+    """Design chapters of levels that teach the game."""
+    from ..data.campaign.building import build_campaign
+    from ..data.campaign.plan import read_plan
+    from ..data.campaign.sheet import campaign_sheet, chapter_lines
+
+    if out.suffix.lower() != ".json":
+        raise ConfigError(f"--out must end in .json, unlike {out}")
+    sheet = sheet or out.with_suffix(".png")
+    _check_picture_name("--sheet", sheet)
+    built = build_campaign(read_plan(plan).scaled(count), seed, threads)
+    built.save(out)
+    say("\n".join([*chapter_lines(built), f"Wrote {out}"]))
+    _write_picture(sheet, campaign_sheet(built))
 
 
 def show(
@@ -88,11 +130,10 @@ def show(
     fen_column: shared.FenColumn = None,
 ) -> None:
     """Draw a level, or a contact sheet of many."""
-    from ..runtime.files import write_bytes
     from . import showing
 
-    if out and out.suffix.lower() not in (".png", ".svg"):
-        raise ConfigError(f"--out must end in .png or .svg, unlike {out}")
+    if out:
+        _check_picture_name("--out", out)
     if showing.names_a_file(levels):
         boards = showing.first_of_file(levels[0], fen_column, limit)
         picture = showing.show_many(boards, solution, as_text=not out)
@@ -101,5 +142,16 @@ def show(
     else:
         picture = showing.show_one(boards[0], with_solution=solution or bool(out))
     if out:
-        write_bytes(out, picture.png() if out.suffix.lower() == ".png" else picture.svg().encode())
-        say(f"Wrote {out}")
+        _write_picture(out, picture)
+
+
+def _check_picture_name(flag: str, path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".svg"):
+        raise ConfigError(f"{flag} must end in .png or .svg, unlike {path}")
+
+
+def _write_picture(path: Path, picture: "Picture") -> None:
+    from ..runtime.files import write_bytes
+
+    write_bytes(path, picture.png() if path.suffix.lower() == ".png" else picture.svg().encode())
+    say(f"Wrote {path}")

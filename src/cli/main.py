@@ -22,6 +22,7 @@ _COMMANDS = (
     levels.solve,
     levels.audit,
     designs.design,
+    designs.campaign,
     designs.show,
     bundles.predict,
     bundles.attempt,
@@ -49,7 +50,7 @@ class _Command(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
         given = ctx.params
         sources = [
-            *(given.get(name) for name in ("file", "like", "data", "bundle", "database")),
+            *(given.get(name) for name in ("file", "like", "data", "bundle", "database", "plan")),
             given.get("run") and bundle_at(given["run"]),
             *given.get("bundles", ()),
         ]

@@ -1,4 +1,8 @@
 import itertools
+import re
+import signal
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -12,9 +16,9 @@ from echochess.errors import ConfigError, NoLevelError
 from echochess.game import rules
 from echochess.game.fen import parse_fens
 from echochess.game.shapes import shape_names
-from echochess.game.symmetry import family_keys
-from tests.plain.difficulty import odds
-from tests.support import CLASSIC_7, WALLED_ROOK, fewest_moves, grid, rows_of
+from echochess.game.symmetry import family_keys, has_near_copy
+from tests.plain.difficulty import odds, squad_odds
+from tests.support import CLASSIC_7, WALLED_ROOK, fewest_moves, grid, rows_of, small_boards, squares_apart
 
 TWELVE_LEVELS = ("--bits", 0, "--shape", "quad", "--kinds", "R", "--pieces", 1, "--obstacles", 0)
 
@@ -34,6 +38,94 @@ def test_a_level_is_what_was_asked_for_under_the_plain_rules(bits, unique):
         assert 8 <= kinds.total() <= 14
         assert max(kinds.values()) <= np.ceil(kinds.total() / 3)
         assert cells.count("x") <= 14
+
+
+def test_a_released_seed_gives_the_same_level():
+    assert echochess.design(8, unique=True)[0].fen.startswith(
+        "XXXXXXXX/Xx1bbr1X/Xxr1xxBX/Xxrx2xX/X2x1xqX/X1x2xqX/Xb1xx1xX/"
+    )
+
+
+def can_win_without_capturing_as(kind, start):
+    seen, waiting = {start}, [start]
+    while waiting:
+        here = waiting.pop()
+        for move in rules.legal_moves(here):
+            origin, target = rules.squares_of(move)
+            there = rules.play(here, move)
+            if there not in seen and not (here[origin] == kind and here[target] != "."):
+                seen.add(there)
+                waiting.append(there)
+    return any(map(rules.is_cleared, seen))
+
+
+@pytest.mark.parametrize("kind", "PNQ")
+def test_a_piece_to_use_half_a_bit_and_a_range_of_moves(kind, cli):
+    wishes = ("--bits", "2.5-3", "--moves", "7-9", "--uses", kind, "--shape", "4x4", "--kinds", "BR")
+    rows = cli("design", *wishes, "--count", 8).rows
+    assert len(rows) == 8
+    for cells in (grid(row["compoundFen"]) for row in rows):
+        assert 2**-3 < odds(cells).chance <= 2**-2.5
+        assert 7 <= fewest_moves(cells) <= 9
+        assert not can_win_without_capturing_as(kind, cells)
+
+
+@pytest.mark.parametrize(("whites", "wishes"), [(2, {"unique": True}), (2, {"moves": (6, 8)}), (3, {})])
+def test_a_designed_squad_needs_every_piece(whites, wishes):
+    for level in echochess.design(2, white_pieces=whites, shape="4x4", count=3, **wishes):
+        cells = grid(level.fen)
+        team = [square for square, cell in enumerate(cells) if cell in rules.WHITE_PIECES]
+        assert len(team) == whites
+        assert 2 <= level.difficulty < 3
+        assert squad_odds(cells) == pytest.approx((2**-level.difficulty, 2**-level.careful_bits, level.solutions))
+        assert len(level.moves) == fewest_moves(cells)
+        assert len(level.moves) in range(6, 9) or "moves" not in wishes
+        assert level.solutions == 1 or "unique" not in wishes
+        assert [fewest_moves(f"{cells[:square]}.{cells[square + 1 :]}") for square in team] == [None] * whites
+
+
+def test_near_copies_are_kept_out_of_a_batch():
+    def closest_pair(apart):
+        levels = echochess.design(1, shape="quad", pieces=(3, 3), count=40, apart=apart)
+        return min(squares_apart(grid(one.fen), grid(other.fen)) for one, other in itertools.combinations(levels, 2))
+
+    assert closest_pair(1) < 4 <= closest_pair(4)
+
+
+def test_a_near_copy_is_found_under_every_shift_flip_and_turn():
+    one, *others = small_boards(60, seed=0, files=3, ranks=2, blacks=(1, 3))
+    for other in others:
+        apart = squares_apart(rules.grid_of(one), rules.grid_of(other))
+        assert [has_near_copy(one, other[np.newaxis], limit) for limit in (apart, apart + 1)] == [False, True]
+
+
+def test_the_advice_can_be_followed(cli, monkeypatch):
+    monkeypatch.setattr(designing, "PATIENCE", 2)
+    wishes = ("design", "--bits", 0, "--kinds", "Q", "--obstacles", 0)
+    advice = cli(*wishes, "--pieces", 25).error
+    assert "fewer bits" not in advice
+    assert len(cli(*wishes, "--pieces", re.search(r"Try (\d+) black pieces", advice)[1]).rows) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("threads", [1, 3])
+def test_ctrl_c_stops_a_search_that_would_take_many_minutes(threads):
+    code = "from echochess import design; design(1); print(flush=True); design(60, effort=1000, count=9, threads={})"
+    with subprocess.Popen(
+        [sys.executable, "-c", code.format(threads)], stdout=subprocess.PIPE, preexec_fn=hear_ctrl_c
+    ) as search:
+        try:
+            search.stdout.readline()
+            with pytest.raises(subprocess.TimeoutExpired):
+                search.wait(1)
+            search.send_signal(signal.SIGINT)
+            assert search.wait(30) == -signal.SIGINT
+        finally:
+            search.kill()
+
+
+def hear_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job inherits a deaf ear
 
 
 def test_every_carry_over_start_works():
@@ -113,6 +205,9 @@ def test_levels_found_before_the_supply_runs_out_are_kept(cli, monkeypatch):
         ({"pieces": (9, 3)}, "upwards"),
         ({"shape": "quad", "pieces": (9, 9)}, "too few"),
         ({"seed": -1}, "negative"),
+        ({"most_bits": 2}, "upwards"),
+        ({"moves": (3, 4), "pieces": (8, 9)}, "over 4 moves"),
+        ({"white_pieces": 4}, "1 to 3"),
     ],
 )
 def test_a_bad_brief_is_refused_at_once(wishes, cause):

@@ -1,0 +1,1 @@
+"""Chapters of designed levels that teach the game, from a short plan."""

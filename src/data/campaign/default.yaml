@@ -1,0 +1,48 @@
+# Each chapter brings in one kind of piece, and keeps the kinds of the chapters before it.
+name: Echo Chess
+apart: 4
+chapters:
+  - name: Rooks and bishops # with one kind alone, no capture can be wrong
+    levels: 8
+    shape: 4x3
+    kinds: R
+    uses: B
+    bits: 0-2.5
+    pieces: 2-6
+    moves: 2-9
+  - name: Knights
+    levels: 10
+    shape: 4x4
+    uses: N
+    bits: 1-3.5
+    pieces: 4-8
+    moves: 5-11
+  - name: Kings
+    levels: 10
+    shape: 5x4
+    uses: K
+    bits: 2-4.5
+    pieces: 5-9
+    moves: 7-12
+  - name: Queens
+    levels: 10
+    shape: 5x5
+    uses: Q
+    bits: 2.5-5.5
+    pieces: 6-10
+    moves: 8-14
+  - name: Pawns
+    levels: 12
+    shape: 6x5
+    uses: P
+    bits: 3-7
+    pieces: 7-12
+    obstacles: 6-14
+    moves: 9-16
+  - name: Squads
+    levels: 10
+    shape: 6x6
+    white_pieces: 2
+    bits: 2-7.5
+    pieces: 5-10
+    obstacles: 12-18

@@ -1,0 +1,80 @@
+"""A campaign as one JSON file, which a game reads."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+
+from ...errors import DataError, LevelError
+from ...game import rules
+from ...game.fen import parse_fen
+from ...runtime.files import digest, write_json
+from ..io.decoding import naming, read_text
+
+FORMAT_VERSION = 1
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
+
+
+class Level(_Record):
+    """A level that an author adds by hand needs only the first two fields."""
+
+    compound_fen: str
+    moves: list[str]  # a shortest solution
+    chapter: str = ""
+    piece: str | None = None  # the chapter's piece, which every solution captures as
+    difficulty: float | None = None  # in bits
+    careful_bits: float | None = None
+    solutions: int | None = None
+    range: tuple[float, float] | None = None  # the bits that the plan asked for
+
+
+class Campaign(_Record):
+    """Levels in the order that they are played."""
+
+    format_version: int = FORMAT_VERSION
+    name: str = "Campaign"
+    seed: int | None = None
+    levels: list[Level] = Field(min_length=1)
+
+    @property
+    def id(self) -> str:
+        """A short hash of the boards in their order, which tells one campaign's scores from another's."""
+        return digest(*(parse_fen(level.compound_fen) for level in self.levels))[:12]
+
+    def save(self, path: Path) -> None:
+        """Write the file whole, or not at all."""
+        write_json(path, self.model_dump(by_alias=True))
+
+
+class _Version(_Record):
+    format_version: int = FORMAT_VERSION
+
+
+def load_campaign(path: str | Path) -> Campaign:
+    """Read a campaign, and replay each level's solution. Anything wrong raises `DataError`."""
+    with naming(path):
+        text = read_text(path, (".json",))
+        try:
+            version = _Version.model_validate_json(text).format_version
+            if version > FORMAT_VERSION:
+                raise DataError(f"this campaign has format {version}, which needs a newer echochess")
+            campaign = Campaign.model_validate_json(text)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = [f"level {part + 1}" if isinstance(part, int) else part for part in fault["loc"][:3]]
+            raise DataError(": ".join(["not a campaign", *(place[1:] or place), fault["msg"]])) from error
+        for number, level in enumerate(campaign.levels, start=1):
+            _check(number, level)
+    return campaign
+
+
+def _check(number: int, level: Level) -> None:
+    try:
+        grid = rules.grid_of(parse_fen(level.compound_fen))
+    except LevelError as error:
+        raise DataError(f"level {number}: {error}") from error
+    if not rules.wins(grid, level.moves):
+        raise DataError(f"level {number}: its moves don't win it; `echochess solve --shortest` gives moves that do")

@@ -1,0 +1,153 @@
+"""A campaign's plan: a few lines of YAML for each chapter, from which each level gets a brief."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from ...errors import ConfigError, DataError, LevelError, hint
+from ...game.board import KIND_LETTERS, parse_kind
+from ...game.design.brief import Brief, Span, parse_range, parse_span
+from ...game.weights import is_weighted
+from ..io.decoding import naming, read_text
+
+DEFAULT_PLAN = Path(__file__).with_name("default.yaml")
+MOST_LEVELS = 1000
+BAND = 0.5  # the width of each level's range of bits
+
+# "3-5" and [3, 5] mean the same.
+Range = Annotated[str, BeforeValidator(lambda value: "-".join(map(str, value)) if isinstance(value, list) else value)]
+Letters = Annotated[str, BeforeValidator(lambda value: "".join(map(str, value)) if isinstance(value, list) else value)]
+
+
+class Chapter(BaseModel):
+    """Levels on one size of board, from easy to hard. Most keys are those of `echochess design`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str = Field(min_length=1)
+    bits: Range  # from its first level to its last
+    levels: int = Field(10, ge=1, le=MOST_LEVELS)
+    shape: str = "4x4"
+    uses: str = ""  # the chapter's piece
+    kinds: Letters = ""  # by default, those of the chapter before
+    pieces: Range = ""
+    obstacles: Range = ""
+    moves: Range = ""
+    white_pieces: int = 1
+    unique: bool = False
+    effort: int = 1
+
+    def briefs(self, kinds_so_far: str) -> list[Brief]:
+        """Return a brief for each level. Their ranges of bits climb evenly through the chapter's."""
+        easiest, hardest = parse_range("bits", self.bits)
+        whole_chapter = Brief(
+            bits=easiest,
+            most_bits=hardest,
+            unique=self.unique,
+            shape=self.shape,
+            kinds=self.kinds or kinds_so_far,
+            pieces=_span("pieces", self.pieces),
+            obstacles=_span("obstacles", self.obstacles),
+            moves=_span("moves", self.moves),
+            effort=self.effort,
+            uses=KIND_LETTERS[parse_kind(self.uses)] if self.uses else None,
+            white_pieces=self.white_pieces,
+        )
+        easiest, hardest = whole_chapter.bits_range
+        starts = np.linspace(easiest, max(hardest - BAND, easiest), self.levels).round(2).tolist()
+        return [replace(whole_chapter, bits=start, most_bits=min(round(start + BAND, 2), hardest)) for start in starts]
+
+
+class Plan(BaseModel):
+    """A campaign's chapters, in order."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str = "Campaign"
+    apart: int = Field(4, ge=1, le=64)  # squares between any two levels
+    chapters: list[Chapter] = Field(min_length=1)
+
+    def briefs(self) -> Iterator[tuple[Chapter, list[Brief]]]:
+        """Yield each chapter with its levels' briefs. A chapter that can't be meant raises `ConfigError`."""
+        kinds = Brief.kinds
+        for number, chapter in enumerate(self.chapters, start=1):
+            try:
+                briefs = chapter.briefs(str(kinds))
+            except (ConfigError, LevelError) as error:
+                raise ConfigError(f"chapter {number} ({chapter.name}): {error}") from error
+            yield chapter, briefs
+            kinds = _kinds_of(briefs[0])
+
+    def scaled(self, count: int | None) -> Self:
+        """Return the plan with `count` levels in all. The chapters keep their shares, and at least one level each."""
+        if count is None:
+            return self
+        if not 1 <= count <= MOST_LEVELS:
+            raise ConfigError(f"a campaign has 1 to {MOST_LEVELS:,} levels, not {count:,}")
+        chapters = self.chapters[:count]
+        shares = np.array([chapter.levels for chapter in chapters])
+        sizes = np.ones(len(chapters), int)
+        for _ in range(count - len(chapters)):
+            sizes[np.argmax(shares / (sizes + 0.5))] += 1
+        resized = [
+            each.model_copy(update={"levels": size}) for each, size in zip(chapters, sizes.tolist(), strict=True)
+        ]
+        return self.model_copy(update={"chapters": resized})
+
+
+def read_plan(path: str | Path | None = None) -> Plan:
+    """Read and check a plan, or the default one. Any mistake raises an error that names the file and the cause."""
+    path = path or DEFAULT_PLAN
+    with naming(path):
+        try:
+            plan = Plan.model_validate(yaml.load(read_text(path, (".yaml", ".yml")), _TextLoader))
+            list(plan.briefs())
+        except yaml.MarkedYAMLError as error:
+            line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+            raise DataError(f"{line}this is not valid YAML: {error.problem}") from error
+        except ValidationError as error:
+            raise DataError("; ".join(map(_explained, error.errors()[:5]))) from error
+        except (yaml.YAMLError, ConfigError) as error:
+            raise DataError(str(error)) from error
+    return plan
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Every value stays text, so that a chapter may be called "No" or "1.10". A repeated key is refused."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        keys = [key.value for key, _ in node.value]
+        for position, (key, _) in enumerate(node.value):
+            if key.value in keys[:position]:
+                raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+def _span(name: str, text: str) -> Span | None:
+    return parse_span(name, text) if text else None
+
+
+def _kinds_of(brief: Brief) -> str:
+    if is_weighted(brief.kinds):
+        return ",".join(f"{KIND_LETTERS[kind]}={brief.kind_codes.count(kind)}" for kind in sorted({*brief.kind_codes}))
+    return "".join(KIND_LETTERS[kind] for kind in brief.kind_codes)
+
+
+def _explained(error: Any) -> str:
+    place = error["loc"]
+    is_in_a_chapter = len(place) > 1 and place[0] == "chapters"
+    chapter = f"chapter {place[1] + 1}: " if is_in_a_chapter else ""
+    if error["type"] == "model_type":
+        example = "name, levels and bits" if is_in_a_chapter else "name and chapters"
+        return f"{chapter}expected keys with values, such as {example}"
+    if error["type"] == "extra_forbidden":
+        keys = Chapter.model_fields if is_in_a_chapter else Plan.model_fields
+        return f"{chapter}unknown key {place[-1]!r}. {hint(str(place[-1]), keys)}"
+    if error["type"] == "missing":
+        return f"{chapter}{place[-1]} is missing"
+    return f"{chapter}{place[-1]}: {error['msg']}"

@@ -1,0 +1,108 @@
+import itertools
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from echochess.data.campaign.building import build_campaign
+from echochess.data.campaign.file import load_campaign
+from echochess.data.campaign.plan import read_plan
+from echochess.errors import DataError
+from echochess.game import rules
+from echochess.game.difficulty.exact import measure
+from echochess.game.fen import parse_fens
+from echochess.game.solver.api import solve_boards
+from tests.support import grid, squares_apart
+
+PLAN = """
+name: 1.10
+chapters:
+  - {name: No, levels: 2, bits: [0, 2], kinds: [R, B], uses: b}
+  - {name: "$x_^$ <é>", levels: 3, bits: 1 – 3, uses: N, moves: 5-9}
+"""
+
+
+def test_the_default_campaign_teaches_the_game(cli):
+    assert "Squads: 10 levels" in cli("campaign", "--out", "campaign.json").messages
+    levels = json.loads(Path("campaign.json").read_text())["levels"]
+    boards = parse_fens([level["compoundFen"] for level in levels]).boards
+    grids = list(map(rules.grid_of, boards))
+    assert len(levels) == 60
+    for level, cells, bits, best in zip(
+        levels, grids, measure(boards).bits, solve_boards(boards, shortest=True), strict=True
+    ):
+        assert rules.wins(cells, level["moves"])
+        assert len(level["moves"]) == len(best.moves)
+        assert level["range"][0] <= bits < level["range"][1]
+        movers = {
+            before[rules.squares_of(move)[0]]
+            for before, move in zip(rules.replay(cells, level["moves"]), level["moves"], strict=False)
+        }
+        assert level["piece"] in movers or level["chapter"] == "Squads"
+    assert min(itertools.starmap(squares_apart, itertools.combinations(grids[:18], 2))) > 3
+
+    chapters = [list(group) for _, group in itertools.groupby(levels, lambda level: level["chapter"])]
+    kinds = [set("".join(grid(level["compoundFen"]) for level in chapter).upper()) - set(".X") for chapter in chapters]
+    assert [sorted(new - old) for old, new in itertools.pairwise(kinds)] == [["N"], ["K"], ["Q"], ["P"], []]
+    falls = np.flatnonzero(np.diff([level["difficulty"] for level in levels]) < 0) + 1
+    assert falls.tolist() == np.cumsum(list(map(len, chapters)))[:-1].tolist()
+    assert Path("campaign.png").read_bytes().startswith(b"\x89PNG")
+    assert [row["status"] for row in cli("solve", "campaign.json").rows] == ["solvable"] * 60
+
+
+def test_a_plan_keeps_its_text_and_a_seed_its_levels(cli):
+    Path("plan.yaml").write_text(PLAN, encoding="utf-16")
+    assert cli("campaign", "--plan", "plan.yaml", "--seed", 1, "--threads", 1).error is None
+    campaign = load_campaign("campaign.json")
+    assert [campaign.name, *(level.chapter for level in campaign.levels)] == ["1.10", *["No"] * 2, *["$x_^$ <é>"] * 3]
+    assert build_campaign(read_plan("plan.yaml"), seed=1, threads=3) == campaign
+    assert build_campaign(read_plan("plan.yaml"), seed=2).id != campaign.id
+
+
+def test_no_two_levels_of_a_cramped_plan_are_near_copies():
+    Path("plan.yaml").write_text(
+        "chapters: [{name: a, bits: 0-0.5, shape: 3x3, pieces: 2, kinds: R, obstacles: 1-3, levels: 7}]"
+    )
+    grids = [grid(level.compound_fen) for level in build_campaign(read_plan("plan.yaml")).levels]
+    assert min(itertools.starmap(squares_apart, itertools.combinations(grids, 2))) > 3
+
+
+@pytest.mark.parametrize(("count", "sizes"), [(2, [1, 1]), (7, [1, 1, 1, 1, 2, 1]), (30, [4, 5, 5, 5, 6, 5])])
+def test_a_count_scales_the_chapters(count, sizes):
+    assert [chapter.levels for chapter in read_plan().scaled(count).chapters] == sizes
+
+
+@pytest.mark.parametrize(
+    ("plan", "cause"),
+    [
+        ("", "expected keys with values"),
+        ("chapters: [", "line 1: this is not valid YAML"),
+        ("chapters: [{name: a, bits: 1, level: 3}]", "chapter 1: unknown key 'level'. Did you mean 'levels'?"),
+        ("chapters: [{name: a}]", "chapter 1: bits is missing"),
+        ("chapters: [{name: a, bits: 1, bits: 2}]", "'bits' is given twice"),
+        ("chapters: [{name: a, bits: 3-1}]", "chapter 1 (a): bits must run upwards"),
+        ("chapters:\n- name: a\n  bits: 1,5", "decimal point"),
+        ("chapters: [{name: a, bits: 1, uses: knight}]", "'knight' is not a piece"),
+        ("chapters: [{name: a, bits: 9, shape: 2x2, levels: 1}]", "chapter 1 (a): found no 2x2 level"),
+    ],
+)
+def test_a_bad_plan_names_its_fault_and_writes_nothing(cli, plan, cause):
+    Path("plan.yaml").write_text(plan)
+    assert cause in cli("campaign", "--plan", "plan.yaml").error
+    assert [path.name for path in Path().iterdir()] == ["plan.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ({"formatVersion": 2}, "needs a newer echochess"),
+        ({"levels": [{"compoundFen": "8/8/8/8/8/8/8/Kq6"}]}, "level 1: moves: Field required"),
+        ({"levels": [{"compoundFen": "8/8/8/8/8/8/8/Kq6", "moves": ["a1a2"]}]}, "level 1: its moves don't win"),
+        ([], "not a campaign"),
+    ],
+)
+def test_a_bad_campaign_file_is_refused(content, cause):
+    Path("campaign.json").write_text(json.dumps(content))
+    with pytest.raises(DataError, match=cause):
+        load_campaign("campaign.json")
