@@ -1,5 +1,6 @@
 import io
 import os
+import shutil
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from types import SimpleNamespace
@@ -24,7 +25,7 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "smoke" in item.fixturenames:
+        if {"smoke", "chromium"} & set(item.fixturenames):
             item.add_marker("slow")
     # The longest files start first, so that no worker is left running one alone at the end.
     items.sort(key=lambda item: item.path.stem not in ("test_dvc", "test_faults", "test_manual", "test_packaging"))
@@ -80,3 +81,14 @@ def cli(monkeypatch):
         )
 
     return run
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
+        pytest.skip("no Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])

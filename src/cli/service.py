@@ -26,6 +26,14 @@ def serve(
     features: shared.Features = None,
     tracking_uri: shared.TrackingUri = None,
     preset: shared.Preset = None,
+    campaign: Annotated[Path | None, Option(metavar="FILE", help="A campaign to play in place of Classic.")] = None,
+    access_log: Annotated[
+        bool, Option("--access-log", help="Write a line for each request to standard output.")
+    ] = False,
+    cors_origin: Annotated[
+        list[str] | None,
+        Option(metavar="URL", help="A site whose pages may call the service. Repeat it for more, or give * for any."),
+    ] = None,
 ) -> None:
     """Run the level service and the game."""
     import uvicorn
@@ -33,13 +41,22 @@ def serve(
     from ..serving.workers import Service
 
     file = bundle or fetched_bundle(context, None)
-    service = Service(bundle=file, features=features, database=database, seed=seed, preset=preset)
+    service = Service(
+        bundle=file,
+        features=features,
+        database=database,
+        seed=seed,
+        preset=preset,
+        campaign=campaign,
+        cors_origins=cors_origin or [],
+        access_log=access_log,
+    )
     listener = _listening(host, port)
     app = service.application()  # with several workers too, so that a fault is reported once, and in a line
     address = f"http://{host}:{listener.getsockname()[1]}"
     say(f"Warming up. Play at {address}, and try the API at {address}/docs")
     if workers == 1:
-        uvicorn.Server(uvicorn.Config(app, access_log=False)).run([listener])
+        uvicorn.Server(uvicorn.Config(app, access_log=access_log)).run([listener])
     else:
         del app
         service.run_in_workers(listener, workers)

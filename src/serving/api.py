@@ -13,6 +13,7 @@ from ..bundle.predictor import Bundle
 from ..data.designing import Designer
 from ..ensemble.prefilter import prefilter
 from ..errors import ConfigError
+from ..features.glossary import in_plain_words
 from ..game.design.brief import Brief
 from ..game.difficulty.rating import rate
 from ..game.fen import parse_fen
@@ -24,6 +25,7 @@ from . import limits
 from .limits import check_limit
 from .picker import Band, LevelPicker
 from .queueing import WorkQueue
+from .refusals import WITH_A_BODY, described
 from .schemas import (
     Batch,
     Designed,
@@ -37,6 +39,8 @@ from .schemas import (
     Vote,
 )
 
+_POST_REFUSALS = described(*WITH_A_BODY, 503)
+
 
 def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
     """Make the level service's routes. `picker` serves the /next requests that bring no seed."""
@@ -44,13 +48,13 @@ def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
     judging = WorkQueue()
     making = WorkQueue()
 
-    @router.post("/predict")
+    @router.post("/predict", responses=_POST_REFUSALS)
     async def predict(request: Batch, client: Request) -> list[Prediction]:
         """The model's verdict on each level, in order."""
         check_limit("the batch size", len(request.fens), limits.MAX_BATCH_LEVELS)
         return await judging.run(client, partial(_predictions, bundle, request.fens))
 
-    @router.post("/solve")
+    @router.post("/solve", responses=_POST_REFUSALS)
     async def solve(request: SolveRequest, client: Request) -> list[Solved]:
         """The exact verdict on each level, in order; `unknown` where its budget runs out."""
         count = max(len(request.fens), 1)
@@ -60,7 +64,7 @@ def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
         check_limit("the budget of states for the whole batch", states * count, limits.MAX_REQUEST_STATES, 422)
         return await judging.run(client, partial(_solve, request.fens, request.shortest, Budget(states)))
 
-    @router.get("/next")
+    @router.get("/next", responses=described(422, 503))
     async def next_levels(
         client: Request,
         piece: str | None = None,
@@ -78,13 +82,13 @@ def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
         wanted = difficulty if bits is None else bits
         return await making.run(client, partial(_next_levels, source, piece, square, wanted, count))
 
-    @router.post("/design")
+    @router.post("/design", responses=_POST_REFUSALS)
     async def design(request: DesignRequest, client: Request) -> list[Designed]:
         """Levels made to order. If none is found, the refusal says how near the search got."""
         check_limit("the count of levels", request.count, limits.MAX_NEXT_LEVELS, 422)
         return await making.run(client, partial(_design, request))
 
-    @router.post("/inspect")
+    @router.post("/inspect", responses=_POST_REFUSALS)
     async def inspect(request: InspectRequest, client: Request) -> Inspection:
         """Everything that the model and the solver have to say about one level."""
         return await judging.run(client, partial(inspect_level, bundle, request.fen))
@@ -120,11 +124,13 @@ def _next_levels(
 
 
 def _design(request: DesignRequest) -> list[Designed]:
-    brief = Brief(**request.model_dump(exclude={"count", "seed"}))
+    brief = Brief(**request.model_dump(exclude={"count", "seed", "apart"}))
     seed = secrets.randbits(63) if request.seed is None else request.seed
     return [
         Designed(compound_fen=fen, difficulty=bits, solutions=ways, moves=moves, careful_bits=careful_bits)
-        for fen, bits, ways, moves, careful_bits in Designer(threads=1).levels(brief, request.count, seed)
+        for fen, bits, ways, moves, careful_bits in Designer(threads=1).levels(
+            brief, request.count, seed, request.apart
+        )
     ]
 
 
@@ -139,9 +145,12 @@ def inspect_level(bundle: Bundle, fen: str) -> Inspection:
     moves = (shortest if is_shortest else solutions[0]).moves
     checkpoint()
     (rating,) = rate(boards, solutions)
+    votes = [Vote.model_validate(asdict(vote)) for vote in explain_level(bundle, fen).votes]
+    for influence in (influence for vote in votes for influence in vote.influences):
+        influence.meaning = in_plain_words(influence.feature)
     return Inspection(
         prediction=_predictions(bundle, [fen])[0],
-        votes=[Vote.model_validate(asdict(vote)) for vote in explain_level(bundle, fen).votes],
+        votes=votes,
         status=solutions[0].status,
         shortest=is_shortest,
         difficulty=rating.bits,

@@ -1,48 +1,85 @@
 """The web application: the level service, the game's routes, and its static page."""
 
-from collections.abc import AsyncIterator
+import re
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from fastapi import FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse, Response
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import FileResponse, PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.types import Scope
 
 from .. import __version__
 from ..bundle.predictor import Bundle
-from ..errors import EchoChessError
+from ..data.campaign.file import Campaign
+from ..errors import ConfigError
 from ..game.generator import Generator
 from ..game.render.drawing import piece_sprites
+from ..runtime.files import digest
 from .api import inspect_level, service_routes
-from .limits import RETRY_AFTER, BodyLimit
+from .limits import BodyLimit
+from .metrics import Measuring, Metrics
 from .picker import LevelPicker
-from .play.connection import DatabaseError
-from .play.database import Database, UnknownGameError
-from .play.dealing import daily_level
-from .play.referee import Referee, RefusedError
+from .play.daily import designed_daily
+from .play.database import Database
+from .play.referee import Referee
 from .play.routes import game_routes
+from .refusals import described, refuse_in_words
+from .schemas import Health
 
 _STATIC = Path(__file__).parent / "static"
 _OWN_FILES_ONLY = {"Content-Security-Policy": "default-src 'self'"}
+_ALWAYS_CHECKED = {"Cache-Control": "no-cache"}  # or after an upgrade a browser would mix old scripts with new
+_ORIGIN = re.compile(r"\*|null|[a-z][a-z0-9+.-]*://[^/?#*,\s]+")
+_DEFAULT_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
 
 
-def create_app(bundle: Bundle, database: Path, seed: int | None = None, generator: Generator | None = None) -> FastAPI:
-    """Make the service. `database` is the game's SQLite file, and `seed` fixes the stream of levels that are served.
+class _PageFiles(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(_ALWAYS_CHECKED)
+        return response
 
-    They come from `generator`, or else they are like the ones that the bundle was trained on.
+
+def create_app(
+    bundle: Bundle,
+    database: Path,
+    seed: int | None = None,
+    generator: Generator | None = None,
+    campaign: Campaign | None = None,
+    cors_origins: Sequence[str] = (),
+    clock: Callable[[], float] = time.time,
+) -> FastAPI:
+    """Make the service.
+
+    Args:
+        bundle: The model that judges levels.
+        database: The game's SQLite file.
+        seed: Fixes the stream of levels that are served.
+        generator: Where those come from. By default they are like the ones that the bundle was trained on.
+        campaign: Is played in place of Classic.
+        cors_origins: The other sites whose pages may call the service, such as "https://example.com".
+        clock: Gives the seconds since 1970.
     """
+    origins = list(map(_checked_origin, cors_origins))
     picker = LevelPicker(bundle, seed=seed, generator=generator)
     store = Database(database)
-    referee = Referee(picker, store)
+    referee = Referee(picker, store, clock, campaign)
+    manifest = bundle.manifest
+    bundle_id = digest([member.sha256 for member in manifest.members], manifest.created)[:12]
+    metrics = Metrics(version=__version__, bundle=manifest.name, bundle_id=bundle_id)
 
     @asynccontextmanager
     async def warmed_up(_app: FastAPI) -> AsyncIterator[None]:
         # This loads every kernel before any request is taken, so a healthy server is also a quick one.
         inspect_level(bundle, LevelPicker(None, "solver", seed=0).pick(band=1).fen)
         picker.band_of(0)
-        daily_level(referee.today())
+        designed_daily(referee.today())
         yield
 
     # FastAPI's own documentation page loads its scripts from a CDN.
@@ -55,21 +92,30 @@ def create_app(bundle: Bundle, database: Path, seed: int | None = None, generato
         swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0},
     )
     app.add_middleware(BodyLimit)
-    app.add_exception_handler(EchoChessError, _refusal)
-    app.add_exception_handler(RequestValidationError, _malformed)
+    if origins:
+        app.add_middleware(
+            CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"], expose_headers=["Retry-After"]
+        )
+    app.add_middleware(Measuring, metrics)
+    refuse_in_words(app)
     app.include_router(service_routes(bundle, picker))
     app.include_router(game_routes(referee, store))
-    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.mount("/static", _PageFiles(directory=_STATIC))
 
-    @app.get("/healthz", tags=["service"])
-    def health() -> dict[str, str]:
+    @app.get("/healthz", tags=["service"], responses=described(503))
+    def health() -> Health:
         """Answers once the server has warmed up. A database that can't be used gives a 503 that says why."""
         store.check()
-        return {"status": "ok", "bundle": bundle.manifest.name, "created": bundle.manifest.created}
+        return Health(bundle=manifest.name, created=manifest.created, version=__version__, bundle_id=bundle_id)
+
+    @app.get("/metrics", tags=["service"], response_class=PlainTextResponse)
+    def prometheus_metrics() -> Response:
+        """Requests and their times by route, over all the workers, for Prometheus."""
+        return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/", include_in_schema=False)
     async def game_page() -> Response:
-        return FileResponse(_STATIC / "index.html", headers=_OWN_FILES_ONLY)
+        return FileResponse(_STATIC / "index.html", headers=_OWN_FILES_ONLY | _ALWAYS_CHECKED)
 
     @app.get("/pieces.svg", include_in_schema=False)
     async def pieces() -> Response:
@@ -78,20 +124,9 @@ def create_app(bundle: Bundle, database: Path, seed: int | None = None, generato
     return app
 
 
-def _refusal(_request: Request, error: Exception) -> Response:
-    if isinstance(error, DatabaseError):
-        return JSONResponse({"detail": str(error)}, 503, RETRY_AFTER)
-    if isinstance(error, UnknownGameError):
-        status = 404
-    elif isinstance(error, RefusedError):
-        status = 409
-    else:
-        status = 422
-    return JSONResponse({"detail": str(error)}, status)
-
-
-def _malformed(_request: Request, error: Exception) -> Response:
-    """One sentence, like every other refusal, and without echoing the input."""
-    assert isinstance(error, RequestValidationError)
-    faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:3])
-    return JSONResponse({"detail": "; ".join(faults).encode(errors="replace").decode()}, 422)
+def _checked_origin(text: str) -> str:
+    """As a browser sends it, since any other spelling would silently match nothing."""
+    origin = _DEFAULT_PORT.sub(r"\1\2", text.strip().lower().removesuffix("/"))
+    if not _ORIGIN.fullmatch(origin):
+        raise ConfigError(f"an origin is a scheme and a host with no path, such as https://example.com, not {text!r}")
+    return origin

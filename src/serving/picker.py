@@ -1,6 +1,7 @@
 """Picks the next level: accepted by the model, certified by the solver, and as hard as was asked."""
 
 import threading
+from dataclasses import replace
 from functools import cache
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
@@ -11,7 +12,7 @@ from ..bundle.predictor import Bundle
 from ..data.designing import Designer
 from ..data.labelling import SQUAD_STATES_TO_TRAIN, budget_for
 from ..errors import ConfigError, NoLevelError, hint
-from ..game.board import Board, Boards, start_in_words
+from ..game.board import Board, Boards, is_black, start_in_words
 from ..game.design.brief import Brief
 from ..game.difficulty.exact import measure
 from ..game.difficulty.sampled import difficulty
@@ -19,6 +20,7 @@ from ..game.fen import parse_fen, to_fen
 from ..game.generator import Generator
 from ..game.shapes import regions_of
 from ..game.solver.api import Budget, Solutions, solve_boards
+from ..game.solver.routes import MAX_MOVES
 from ..runtime.parallel import checkpoint
 
 Band: TypeAlias = Literal["easy", "medium", "hard"]
@@ -99,38 +101,45 @@ class LevelPicker:
         """Return the third of the generator's solvable levels that this difficulty falls in."""
         return BANDS[int(self.band_edges.searchsorted(bits))]
 
-    def pick(self, piece: str | None = None, square: str | None = None, band: str | float | None = None) -> Pick:
+    def pick(
+        self,
+        piece: str | None = None,
+        square: str | None = None,
+        band: str | float | None = None,
+        most_moves: int | None = None,
+    ) -> Pick:
         """Return a level that starts with `piece` on `square`, or raise `NoLevelError` if none can be found.
 
         `band` is "easy", "medium" or "hard". A number asks for that many bits, or up to one more, by the exact measure.
+        With `most_moves`, the solution that comes with the level is no longer than that.
         """
         wanted = _band_or_bits(band) if isinstance(band, str) else band
-        if wanted is not None and self._strategy == "post":
-            raise ConfigError("the post strategy has no solver, so it can't aim for a difficulty")
+        if (wanted is not None or most_moves) and self._strategy == "post":
+            raise ConfigError("the post strategy has no solver, so it can't aim for a difficulty or a length")
         generator = self.generator.starting_with(piece or self.generator.piece, square or self.generator.square)
         with self._lock:
             random = np.random.default_rng(self._seeds.spawn(1)[0])
         if self._strategy == "post":
             return self._top_scored(generator.generate(CANDIDATES, int(random.integers(2**63))))
         if wanted is None or isinstance(wanted, str):
-            return self._by_band(generator, wanted, random)
-        return self._by_bits(generator, wanted, random)
+            return self._by_band(generator, wanted, most_moves or MAX_MOVES, random)
+        return self._by_bits(generator, wanted, most_moves, random)
 
-    def _by_band(self, generator: Generator, band: Band | None, random: np.random.Generator) -> Pick:
+    def _by_band(self, generator: Generator, band: Band | None, most_moves: int, random: np.random.Generator) -> Pick:
         for draw in range(MAX_DRAWS):
             checkpoint()
             # The shape comes first and gets several draws, or shapes that pass more often would be served more often.
             if draw % _DRAWS_A_SHAPE == 0:
                 shaped = generator.with_one_shape(random)
             candidates = shaped.generate(CANDIDATES, int(random.integers(2**63)))
-            if pick := self._first_certified(candidates, band):
+            if pick := self._first_certified(candidates, band, most_moves):
                 return pick
         start = start_in_words(generator.piece, generator.square)
         raise NoLevelError(f"no new {band or 'solvable'} level{start} among {MAX_DRAWS * CANDIDATES:,} candidates")
 
-    def _by_bits(self, generator: Generator, bits: float, random: np.random.Generator) -> Pick:
-        brief = _brief(generator, bits)
-        if bits < DESIGNED_FROM_BITS:
+    def _by_bits(self, generator: Generator, bits: float, most_moves: int | None, random: np.random.Generator) -> Pick:
+        brief = replace(_brief(generator, bits), moves=(1, most_moves) if most_moves else None)
+        if bits < DESIGNED_FROM_BITS and not most_moves:
             checkpoint()
             candidates = generator.with_one_shape(random).generate(CANDIDATES, int(random.integers(2**63)))
             if pick := self._first_in_range(candidates, bits):
@@ -153,11 +162,11 @@ class LevelPicker:
     def _is_accepted(self, board: Board) -> bool:
         return self._bundle is None or bool(self._bundle.judge(board[np.newaxis], threads=1).decision.accepted[0])
 
-    def _first_certified(self, candidates: Boards, band: Band | None) -> Pick | None:
+    def _first_certified(self, candidates: Boards, band: Band | None, most_moves: int) -> Pick | None:
         """Candidates are independent draws, so their own order is a random one. The models cost most, so come last."""
-        for board in candidates:
+        for board in candidates[is_black(candidates).sum(axis=1) <= most_moves]:
             bits, solutions = _rated(board)
-            if bits is None or (band and self.band_of(bits) != band):
+            if bits is None or (band and self.band_of(bits) != band) or len(solutions[0].moves) > most_moves:
                 continue
             if self._is_accepted(board) and self._is_new(board):
                 return Pick(to_fen(board), bits, solutions[0].moves, candidates)

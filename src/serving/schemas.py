@@ -19,6 +19,16 @@ class Schema(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, extra="forbid")
 
 
+class Health(Schema):
+    """What is being served."""
+
+    status: str = "ok"
+    bundle: str = Field(description="The bundle's name")
+    created: str = Field(description="When the bundle was made")
+    version: str = Field(description="Of echochess")
+    bundle_id: str = Field(description="A hash that tells bundles of one name apart")
+
+
 class Batch(Schema):
     """Levels, each written as a compoundFEN."""
 
@@ -67,10 +77,10 @@ class NextLevel(Schema):
 
 
 class DesignRequest(Schema):
-    """Levels of `bits` to `bits + 1`. The ranges are [fewest, most]; by default a level looks like the post's."""
+    """Levels of `bits` to `mostBits`. The ranges are [fewest, most]; by default a level looks like the post's."""
 
     bits: float = Field(examples=[8])
-    unique: bool = Field(False, description="Exactly one order of captures wins")
+    unique: bool = Field(False, description="There is exactly one solution")
     count: int = Field(1, ge=1)
     seed: int | None = Field(None, ge=0, description="By default, a new one each time")
     shape: str = Field("full", max_length=12, description="quad, rectangle, full, frame, or files by ranks such as 4x4")
@@ -79,6 +89,11 @@ class DesignRequest(Schema):
     kinds: str = Field("NBRQK", max_length=100, description="Letters, or weights such as P=3,N=1")
     pieces: Span | None = Field(None, examples=[[8, 14]])
     obstacles: Span | None = Field(None, examples=[[3, 14]])
+    most_bits: float | None = Field(None, description="The bits stay under this; by default, one more", examples=[9])
+    moves: Span | None = Field(None, description="The length of the shortest solution", examples=[[10, 20]])
+    uses: str | None = Field(None, description="Every solution captures as this piece", examples=["N"])
+    white_pieces: int = Field(1, description="2 or 3 makes squads, in which every piece is needed")
+    apart: int = Field(1, description="Any two levels differ in at least this many squares")
 
 
 class Designed(Schema):
@@ -102,6 +117,7 @@ class Influence(Schema):
 
     feature: str
     change: float = Field(description="What it added to the member's score")
+    meaning: str = Field("", description="The same in plain words")
 
 
 class Vote(Schema):
@@ -126,5 +142,5 @@ class Inspection(Schema):
     grids: list[str] = Field(description="64 letters from a1 to h8, before the first move and after each")
     exact: bool | None = Field(description="False if `difficulty` is an estimate")
     careful_bits: float | None = Field(description="Exact, or else null")
-    solutions: int | None = Field(description="How many orders of captures win: exact, or else null")
+    solutions: int | None = Field(description="How many solutions there are: exact, or else null")
     prefiltered: bool = Field(description="Whether the pre-filter has a proof, which overrules the votes")

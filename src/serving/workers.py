@@ -2,6 +2,7 @@
 
 import os
 import socket
+import tempfile
 from pathlib import Path
 
 import uvicorn
@@ -10,8 +11,10 @@ from pydantic import BaseModel
 from uvicorn.supervisors import Multiprocess
 
 from ..bundle.predictor import load_bundle
+from ..data.campaign.file import load_campaign
 from ..game import presets
 from .app import create_app
+from .metrics import FOLDER_VARIABLE
 
 _SETTINGS_VARIABLE = "ECHOCHESS_SERVICE"
 _WARM_UP_SECONDS = 300  # a worker that compiles its kernels is slow to answer its supervisor
@@ -25,11 +28,16 @@ class Service(BaseModel):
     database: Path
     seed: int | None
     preset: str | None = None
+    campaign: Path | None = None
+    cors_origins: list[str] = []
+    access_log: bool = False
 
     def application(self) -> FastAPI:
-        """Build the application. A bundle or a database that can't be used raises an `EchoChessError`."""
+        """Build the application. A file that can't be used raises an `EchoChessError`."""
         generator = presets.preset(self.preset) if self.preset else None
-        return create_app(load_bundle(self.bundle, self.features), self.database, self.seed, generator)
+        campaign = load_campaign(self.campaign) if self.campaign else None
+        bundle = load_bundle(self.bundle, self.features)
+        return create_app(bundle, self.database, self.seed, generator, campaign, self.cors_origins)
 
     def run_in_workers(self, listener: socket.socket, workers: int) -> None:
         """Serve from several processes, until the server is told to stop."""
@@ -39,10 +47,12 @@ class Service(BaseModel):
             factory=True,
             workers=workers,
             timeout_worker_healthcheck=_WARM_UP_SECONDS,
-            access_log=False,
+            access_log=self.access_log,
         )
-        # `uvicorn.run(fd=...)` would take the socket for a Unix one, which Windows lacks.
-        Multiprocess(config, sockets=[listener]).run()
+        with tempfile.TemporaryDirectory(prefix="echochess-metrics-") as folder:
+            os.environ[FOLDER_VARIABLE] = folder
+            # `uvicorn.run(fd=...)` would take the socket for a Unix one, which Windows lacks.
+            Multiprocess(config, sockets=[listener]).run()
 
 
 def worker_application() -> FastAPI:

@@ -3,11 +3,17 @@
 import os
 import re
 import signal
+import socket
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+import threading
+from contextlib import closing, contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
+import uvicorn
 from playwright.sync_api import expect
 
 from echochess import solve
@@ -15,17 +21,51 @@ from tests.support import FORMAT_1
 
 
 @contextmanager
-def serving(folder, *options, port=0):
+def serving(folder, *options, port=0, stdout=None):
     """It is killed at the end, with no chance to tidy up."""
     command = [sys.executable, "-m", "echochess.cli", "serve", "--bundle", FORMAT_1 / "bundle.zip", "--port", port]
     arguments = list(map(str, [*command, *options]))
-    with subprocess.Popen(arguments, cwd=folder, stderr=subprocess.PIPE, text=True, start_new_session=True) as server:
+    with subprocess.Popen(
+        arguments, cwd=folder, stdout=stdout, stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as server:
         try:
             address = next(found[0] for line in server.stderr if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
             httpx.get(f"{address}/healthz", timeout=200).raise_for_status()
             yield address
         finally:
             os.killpg(server.pid, signal.SIGKILL)
+
+
+@contextmanager
+def in_a_thread(app):
+    """A real server in this process, so that a test can move its clock."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            httpx.get(f"{address}/healthz", timeout=200).raise_for_status()
+            yield address
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@contextmanager
+def static_site(folder):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def sql(site, statement, *values):
+    with closing(sqlite3.connect(site.database)) as connection, connection:
+        connection.execute(statement, values)
 
 
 def square(page, name, board="#board"):
@@ -46,7 +86,9 @@ def play(page, moves):
 
 def shows(page, **texts):
     for name, text in texts.items():
-        expect(page.locator(f"#{name}")).to_have_text(text if isinstance(text, re.Pattern) else str(text))
+        expect(page.locator(f"#{name.replace('_', '-')}")).to_have_text(
+            text if isinstance(text, re.Pattern) else str(text)
+        )
 
 
 def start_endless(page):

@@ -1,7 +1,12 @@
+from pathlib import Path
+
 import pytest
 from fastapi.testclient import TestClient
 
 import echochess
+from echochess.errors import ConfigError
+from echochess.features import glossary
+from echochess.features.sets import FEATURE_SETS
 from echochess.game import rules
 from echochess.serving.app import create_app
 from tests.support import CLASSIC_7, LOST_POCKET, WALLED_ROOK, grid
@@ -56,6 +61,8 @@ def test_design_and_next_by_bits(client):
         ("/solve", {"json": {"fens": [CLASSIC_7] * 11, "states": 200_000}}, 422, "limit of 2,000,000"),
         ("/solve", {"json": {"fen": CLASSIC_7}}, 422, "body.fens"),
         ("/solve", {"content": rb'{"fens": ["\ud800"]}'}, 422, "body.fens"),
+        ("/solve", {"content": b'{"fens": ["\xff"]}'}, 400, "parsing the body"),
+        ("/games", {"json": {"mode": "daily", "day": "2000-01-01"}}, 409, "no Daily for 2000-01-01"),
         ("/inspect", {"json": {"fen": "8/8"}}, 422, "8 ranks"),
         ("/next?count=101", None, 422, "limit of 100"),
         ("/next?difficulty=-2", None, 422, "from 0 to 64"),
@@ -68,3 +75,34 @@ def test_a_refusal_names_its_cause(client, path, request_parts, status, detail):
     response = client.post(path, headers=headers, **request_parts) if request_parts else client.get(path)
     assert response.status_code == status
     assert detail in response.json()["detail"]
+    operation = client.get("/openapi.json").json()["paths"][path.partition("?")[0]][response.request.method.lower()]
+    assert operation["responses"][str(status)]["content"]["application/json"]["schema"]["$ref"].endswith("/Refusal")
+
+
+def test_the_documentation_describes_no_other_kind_of_error(client):
+    assert "ValidationError" not in client.get("/openapi.json").text
+
+
+def test_health_and_metrics_name_the_version_and_the_bundle(bundle):
+    client = TestClient(create_app(bundle, Path("game.db")))
+    health = client.get("/healthz").json()
+    assert (health["version"], health["bundle"]) == (echochess.__version__, bundle.manifest.name)
+    for path in ("/games/one", "/games/two", "/no/such/page"):
+        client.get(path)
+    metrics = client.get("/metrics").text
+    assert 'echochess_requests_total{method="GET",route="/games/{game_id}",status="404"} 2.0' in metrics
+    assert 'echochess_request_seconds_count{route="other"} 1.0' in metrics
+    assert f'bundle_id="{health["bundleId"]}"' in metrics
+
+
+def test_an_origin_with_a_path_is_refused(bundle):
+    with pytest.raises(ConfigError, match="no path"):
+        create_app(bundle, Path("game.db"), cors_origins=["https://example.com/game"])
+
+
+def test_every_feature_has_plain_words():
+    assert {column for features in FEATURE_SETS for column in features.columns} == glossary.MEANINGS.keys()
+    assert list(map(glossary.in_plain_words, ["cell_c3 = q", "mine = 2"])) == [
+        "what is on c3: a black queen",
+        "mine = 2",
+    ]

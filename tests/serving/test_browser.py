@@ -1,55 +1,37 @@
-"""The game in real Chromium, against a real `echochess serve`."""
+"""The game in real Chromium, against a real server."""
 
 import re
-import shutil
-import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from itertools import pairwise
-from types import SimpleNamespace
+from pathlib import Path
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from echochess.data.campaign.file import load_campaign
 from echochess.game import rules
 from echochess.serving.play import scoring
 from echochess.serving.play.classic import classic_levels
-from tests.serving.browsing import give_up, jump_to, play, serving, shortest, shows, square, start_endless
+from tests.serving.browsing import (
+    give_up,
+    jump_to,
+    play,
+    serving,
+    shortest,
+    shows,
+    sql,
+    square,
+    start_endless,
+    static_site,
+)
 from tests.support import grid
 
 pytestmark = pytest.mark.slow
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 FIRST = classic_levels()[0].fen  # c2c3 takes a rook, and c3d3 d3d4 wins
 SQUAD = classic_levels()[11].fen
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    if not CHROMIUM:
-        pytest.skip("no Chromium on PATH")
-    folder = tmp_path_factory.mktemp("game")
-    with serving(folder) as address, sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
-        yield SimpleNamespace(chromium=chromium, address=address, database=folder / "echochess.db")
-
-
-@pytest.fixture
-def page(site):
-    page = site.chromium.new_page(base_url=site.address, viewport={"width": 375, "height": 720}, has_touch=True)
-    problems = []
-    page.on("pageerror", problems.append)
-    page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or problems.append(request.url))
-    yield page
-    page.close()
-    assert problems == []
-
-
-def sql(site, statement, *values):
-    with closing(sqlite3.connect(site.database)) as connection, connection:
-        connection.execute(statement, values)
 
 
 def win(page, fen, level):
@@ -180,14 +162,115 @@ def test_a_score_is_never_dropped_without_asking(page):
     shows(page, moves=0, score=0)
 
 
-def test_a_second_tab_asks_before_it_drops_the_first_ones_score(site):
-    with closing(site.chromium.new_context(base_url=site.address)) as context:
-        stale = context.new_page()
-        stale.goto("/")
-        shows(stale, fewest=3)
-        take_a_rook(context.new_page())
-        stale.click("#picker [value='5']")
-        shows(stale, question=re.compile("^Your 50 points"))
+def test_a_second_tab_asks_before_it_drops_the_first_ones_score(page):
+    page.goto("/")
+    shows(page, fewest=3)
+    take_a_rook(page.context.new_page())
+    page.click("#picker [value='5']")
+    shows(page, question=re.compile("^Your 50 points"))
+
+
+@pytest.mark.parametrize("stale_action", ["move", "undo", "hint", "give-up", "coming back"])
+def test_an_older_tab_never_overwrites_newer_progress(page, stale_action):
+    moves = shortest(SQUAD)
+    jump_to(page, 12)
+    play(page, moves[:1])
+    shows(page, moves=1)
+    newer = page.context.new_page()
+    newer.goto("/")
+    shows(newer, moves=1)
+    play(newer, moves[1:6])
+    shows(newer, moves=6)
+    score = newer.text_content("#score")
+
+    if stale_action == "move":
+        play(page, moves[1:2])
+    elif stale_action == "coming back":
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    else:
+        page.click(f"#{stale_action}")
+    shows(page, message=re.compile("another tab"), moves=6, score=score, hint_cost="costs the bonus")
+    newer.reload()
+    shows(newer, moves=6, score=score)
+
+
+@pytest.mark.parametrize(("level", "by"), [(6, "tap"), (6, "drag"), (12, "tap")])
+def test_no_move_is_lost_to_latency(page, level, by):
+    moves = shortest(classic_levels()[level - 1].fen)[:6]
+    jump_to(page, level)
+    held = []
+    page.route("**/board", lambda route: held.append(route), times=1)  # until every move has been made
+    for move in moves:
+        if by == "drag":
+            square(page, move[:2]).drag_to(square(page, move[2:]))
+        else:
+            for name in [move[2:]] if level == 6 else [move[:2], move[2:]]:
+                square(page, name).tap()
+    shows(page, moves=0)
+    expect(square(page, moves[-1][2:])).to_have_attribute("data-waiting", "")
+    with page.expect_request(lambda request: request.post_data_json["moves"] == moves):
+        held[0].continue_()
+    shows(page, moves=6)
+    expect(page.locator("[data-waiting]")).to_have_count(0)
+
+
+def test_a_squads_piece_stays_selected_and_a_wrong_click_is_explained(page):
+    page.goto("/#shared/XXXXXXXX/XXXXXXXX/XXXXXXXX/XXXXXXXX/XXXXXXXX/x1qXXXXX/3XXXXX/R1NXXXXX")
+    for name, message in [
+        ("a2", "Pick a white"),
+        ("a1", ""),
+        ("b2", "Not to b2: a rook slides"),
+        ("a3", "No piece can"),
+    ]:
+        square(page, name).click()
+        shows(page, message=re.compile(f"^{message}"), moves=0)
+    for name in ("a2", "b2"):
+        square(page, name).click()
+    shows(page, moves=2)
+    expect(square(page, "b2")).to_have_class(re.compile("selected"))
+
+
+def test_a_small_board_fills_the_stage_from_its_middle(page):
+    for level in (1, 4):  # 3×3 and 6×3
+        jump_to(page, level)
+        board, first, last = (
+            page.locator(part).bounding_box() for part in ("#board", "#board > :first-child", "#board > :last-child")
+        )
+        for start, size in (("x", "width"), ("y", "height")):
+            assert first[start] + last[start] + last[size] == pytest.approx(2 * board[start] + board[size], abs=2)
+        assert first["x"] - board["x"] < 10
+
+
+def test_classic_marks_solved_levels_and_its_last_level_alone_is_no_finish(page):
+    jump_to(page, 15)
+    play(page, shortest(classic_levels()[14].fen))
+    shows(page, ending_title="That was the last level", again="Play level 1")
+    expect(page.locator("#message")).not_to_contain_text("finishing")
+    page.fill("#name", "Zoë")
+    page.click("#save")
+    shows(page, rank=re.compile("^Saved"))
+    page.click("#picker [value='3']")
+    shows(page, level=3)
+    win(page, classic_levels()[2].fen, 3)
+    page.reload()
+    expect(page.locator("#picker .solved")).to_have_text([re.compile("^3"), re.compile("^15")])
+    give_up(page)
+    expect(page.locator("#name")).to_have_value("Zoë")
+    page.click("#again")
+    page.click("#agree")
+    shows(page, level=4, score=0)
+
+
+def test_a_campaign_is_played_in_place_of_classic(page, tmp_path, cli):
+    cli("campaign", "--count", 2)
+    levels = load_campaign("campaign.json").levels
+    with serving(tmp_path, "--campaign", "campaign.json") as address:
+        page.goto(address)
+        expect(page.locator("#picker h3")).to_have_text(["Rooks and bishops", "Knights"])
+        win(page, levels[0].compound_fen, 1)
+        expect(page.locator("#message")).to_contain_text("Next: Knights.")
+        play(page, levels[1].moves)
+        shows(page, ending_title="You finished Echo Chess!", message=re.compile("for finishing"))
 
 
 def test_a_low_score_gets_a_rank_on_a_fresh_list_and_is_saved_once(page, site):
@@ -203,7 +286,7 @@ def test_a_low_score_gets_a_rank_on_a_fresh_list_and_is_saved_once(page, site):
     page.route("**/score", lambda route: route.abort(), times=1)
     again = page.locator("#again").bounding_box()
     page.dblclick("#save")
-    shows(page, rank=re.compile(r"^Saved. You are 1[34]th"))
+    shows(page, rank=re.compile(r"^Saved. You are 1[3-9]th"))
     page.unroute("**/score")
     expect(page.locator("#message")).not_to_contain_text("already")
     assert page.locator("#again").bounding_box()["y"] == pytest.approx(again["y"], abs=15)
@@ -233,57 +316,6 @@ def test_time_runs_out_while_the_network_is_down(page, site):
     expect(page.locator("#save")).to_be_visible()
 
 
-def test_the_daily(page, site):
-    others = httpx.post(f"{site.address}/games", json={"mode": "daily"}).json()
-    page.goto("/#daily")
-    shows(page, fewest=others["fewestMoves"])
-    play(page, shortest(others["compoundFen"]))
-    expect(page.locator("#ending-score")).to_contain_text("1,000 points")
-    page.fill("#name", "early")
-    page.click("#save")
-    expect(page.locator("#leaderboard bdi")).to_have_text("early")
-
-
-def test_a_level_is_made_by_hand_and_played_from_its_link(page, site):
-    page.goto("/#inspector")
-    page.select_option("#shape", "quad")
-    page.click("#clear")
-    shows(page, **{"inspector-error": re.compile("No white piece")})
-    for tool, name in (("R", "b2"), ("q", "d2")):
-        page.click(f"#palette [value={tool}]")
-        square(page, name, "#inspected").click()
-    shows(page, verdict=re.compile(r"^Solvable in 1 move, and no fewer\. 1 solution\. Difficulty: 0\.0 bits"))
-    page.click("#palette [value=x]")
-    square(page, "c2", "#inspected").click()
-    shows(page, verdict=re.compile("^Solvable in 3 moves"))
-
-    with closing(site.chromium.new_page()) as friend:
-        friend.goto(page.input_value("#link"))
-        shows(friend, fewest=3)
-        play(friend, ["b2b3", "b3d3", "d3d2"])
-        expect(friend.locator("#ending-score")).to_contain_text("1,000 points")
-    page.click("#design .primary")
-    shows(page, verdict=re.compile(r"1 solution\. Difficulty: (8\.\d|9\.0) bits"))
-
-
-def test_the_inspector_explains_a_level_and_forgets_it_for_a_malformed_one(page, bundle):
-    page.goto("/#inspector")
-    expect(page.locator("#verdict")).to_contain_text("15 moves")
-    expect(page.locator("#votes .influences")).to_have_count(len(bundle.manifest.members))
-    expect(page.locator("#votes .influences").first).to_contain_text(" = ")
-    page.click("#forward")
-    shows(page, step="Move 1 of 15")
-    page.fill("#fen", "8/8/8/8/8/8/8/Bq6")
-    shows(page, reason=re.compile("other colour"), prediction=re.compile("^Rejected by the pre-filter"))
-    page.fill("#fen", "8/8/Kq")
-    for _ in range(2):
-        expect(page.locator("#inspector-error")).to_contain_text("8 ranks")
-        shows(page, verdict="", votes="")
-        expect(page.locator("#inspected .piece")).to_have_count(0)
-        expect(page.locator("#fen")).to_have_value("8/8/Kq")
-        page.reload()
-
-
 def test_a_request_can_be_tried_in_the_api_documentation(page):
     page.goto("/docs")
     page.click("[data-path='/solve']")
@@ -298,7 +330,7 @@ def test_a_phone_shows_the_whole_board_and_nothing_overlaps(page, site, width, h
     sql(site, "UPDATE games SET state = json_set(state, '$.score', 1234567, '$.number', 28) WHERE id = ?", game["id"])
     page.reload()
     shows(page, score=1234567)
-    for part in ("#board", ".figures", "#play .controls"):
+    for part in ("#board", "#play section .figures", "#in-play .controls"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
     for row in (".figures > :visible", "#play .controls > :visible"):
         boxes = [item.bounding_box() for item in page.locator(row).all()]
@@ -315,9 +347,8 @@ def test_a_game_outlives_a_killed_server_and_goes_on_with_two_workers(page, tmp_
     expect(page.locator("#message")).to_contain_text("Trying again")
 
     with serving(tmp_path, "--workers", 2, port=address.rpartition(":")[2]):
-        expect(page.locator("#message")).to_contain_text("Connected again", timeout=60_000)
-        shows(page, moves=1, score=50)
-        play(page, ["c3d3", "d3d4"])
+        expect(page.locator("#moves")).to_have_text("2", timeout=60_000)  # the move that was made meanwhile
+        play(page, ["d3d4"])
         shows(page, level=2)
 
         game = httpx.post(f"{address}/games", json={"mode": "endless"}).json()
@@ -329,4 +360,23 @@ def test_a_game_outlives_a_killed_server_and_goes_on_with_two_workers(page, tmp_
         assert [status_of(claim | change) for change in ({"moves": ["a1a2"]}, {"score": 10**6})] == [422, 422]
         with ThreadPoolExecutor(6) as pool:
             assert sorted(pool.map(status_of, [claim] * 6)) == [200, *[409] * 5]
+            list(pool.map(httpx.get, [f"{address}/daily"] * 60))
+            for scrape in pool.map(httpx.get, [f"{address}/metrics"] * 12):  # whichever worker answers
+                assert 'echochess_requests_total{method="GET",route="/daily",status="200"} 60.0' in scrape.text
     assert {"compoundFen": game["compoundFen"], "solvability": "True", "source": "win"} in cli("export-labels").rows
+
+
+def test_a_studios_page_can_call_the_service_and_the_call_is_logged(page, tmp_path):
+    call = """(url) => fetch(url, { method: "POST", headers: { "Content-Type": "application/json" }, body: "{}" })
+        .then((response) => response.json(), () => "blocked")"""
+    with (
+        static_site(tmp_path) as studio,
+        static_site(tmp_path) as stranger,
+        Path("log").open("w") as log,
+        serving(tmp_path, "--cors-origin", f"{studio}/", "--access-log", stdout=log) as address,
+    ):
+        page.goto(studio)
+        assert page.evaluate(call, f"{address}/solve") == {"detail": "body.fens: Field required"}
+        page.goto(stranger)
+        assert page.evaluate(call, f"{address}/solve") == "blocked"
+    assert '"POST /solve HTTP/1.1" 422' in Path("log").read_text()

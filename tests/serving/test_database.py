@@ -1,14 +1,16 @@
 import sqlite3
 from contextlib import closing, contextmanager
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
 
+import echochess
 from echochess.errors import DataError
 from echochess.serving.app import create_app
-from echochess.serving.play import connection
-from echochess.serving.play.database import Database, Label
+from echochess.serving.play import connection, retention
+from echochess.serving.play.database import Database, Label, Result
 from echochess.serving.play.state import Game, Level
 from tests.support import FORMAT_1, ROOT
 
@@ -39,6 +41,63 @@ def test_a_version_1_database_opens_whole_and_then_holds_games(cli):
         assert other.execute("SELECT * FROM outcomes").fetchall() == [
             ("8/8/8/8/8/8/8/Kq6 w - - 0 1", "classic", "won", "a1b1")
         ]
+
+
+def test_a_version_2_database_opens_whole_and_its_dailies_stay(bundle):
+    def everything():
+        with closing(sqlite3.connect(FILE)) as other:
+            return [
+                other.execute(f"SELECT * FROM {table}").fetchall()
+                for table in ("games", "labels", "outcomes", "scores")
+            ]
+
+    run_script((ROOT / "tests/serving/database_2.sql").read_text())
+    run_script("INSERT INTO games VALUES ('damaged', 1, 0, '{')")
+    before = everything()
+    client = TestClient(create_app(bundle, FILE, clock=lambda: datetime(2026, 12, 14, tzinfo=UTC).timestamp()))
+    assert everything() == before
+    daily, classic = (client.get(f"/games/{row[0]}").json() for row in before[0][:2])
+    assert (daily["moves"], classic["moves"]) == (["g2g4", "g4f4"], ["c2c3"])
+
+    def level_of(day):
+        return client.post("/games", json={"mode": "daily", "day": day}).json()["compoundFen"]
+
+    assert level_of(daily["day"]) == daily["compoundFen"]
+    assert level_of("2026-11-02") == before[1][0][0]  # its game had expired, but the win left a label
+    assert level_of("2026-11-03") == echochess.design(7, unique=True, seed=date(2026, 11, 3).toordinal())[0].fen
+    assert level_of("2026-12-14").count("X") == 48
+
+
+def test_every_table_stops_growing_and_one_that_was_too_large_is_not_cut(monkeypatch):
+    def sizes():
+        with closing(sqlite3.connect(FILE)) as other:
+            return [
+                other.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+                for table in ("games", "labels", "outcomes", "scores")
+            ]
+
+    def play(numbers):
+        for number in numbers:
+            database.save(
+                new_game(score=number), number, Result("fen", "won", []), [Label(str(number), True, "win")], "name"
+            )
+
+    database = Database(FILE)
+    play(range(8))
+    for name, bound in (("MOST_GAMES", 5), ("MOST_SCORES", 5), ("MOST_ROWS", {"labels": 5, "outcomes": 10})):
+        monkeypatch.setattr(retention, name, bound)
+    play(range(8, 30))
+    assert sizes() == [8, 8, 10, 8]
+    assert (database.labels()[-1].fen, database.leaderboard("classic")[0].score) == ("29", 29)
+
+    run_script("UPDATE games SET revision = 2")
+    with pytest.raises(DataError, match="bound of 5 games"):
+        play([30])
+
+
+def test_a_commit_is_synced_with_its_folder():
+    with connection.SqliteFile(FILE).transaction(create=True) as opened:
+        assert opened.execute("PRAGMA synchronous").fetchone() == (3,)  # EXTRA
 
 
 @pytest.mark.parametrize(

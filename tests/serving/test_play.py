@@ -1,23 +1,27 @@
 import sqlite3
 from contextlib import closing
+from datetime import date, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from echochess import LevelPicker, solve, solve_many
+from echochess.data.campaign.file import Campaign
 from echochess.errors import LevelError
 from echochess.game.board import SQUARE_NAMES, has_pawn, is_squad
 from echochess.game.difficulty.exact import measure
 from echochess.game.difficulty.sampled import difficulty
 from echochess.game.fen import parse_fens
+from echochess.game.shapes import board_sizes
 from echochess.game.solver.api import solve_boards
 from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.runner import run
-from echochess.serving.play import scoring
+from echochess.serving.play import daily, scoring
 from echochess.serving.play.classic import classic_levels
 from echochess.serving.play.database import Database, UnknownGameError
 from echochess.serving.play.referee import Referee, RefusedError
+from echochess.serving.play.state import Level
 from tests.support import WALLED_ROOK, grid
 
 DAY = 24 * 3600
@@ -48,14 +52,34 @@ def test_scoring_follows_the_published_formulas():
     assert scoring.finish_bonus(1000, 100) == 200
 
 
-def test_classic_can_be_finished_and_a_hint_costs_the_bonus(table):
+def test_only_a_game_that_wins_every_level_finishes_classic_and_a_hint_costs_the_bonus(table):
     game = table.referee.start("classic", 14)
     assert len(table.referee.hint(game, game.level.id, []).moves) == game.level.fewest_moves
-    hinted, table.now = table.win(game), 200
-    last = table.win(game)
-    assert (hinted.bonus, last.bonus) == (0, scoring.solve_bonus(15, game.level.fewest_moves))
-    assert last.finish_bonus == int((hinted.captures + last.captures + last.bonus) * 0.15)
+    hinted, last = table.win(game), table.win(game)
+    assert (hinted.bonus, last.bonus, last.finish_bonus) == (0, scoring.solve_bonus(15, game.level.fewest_moves), 0)
     assert (game.ending, game.score) == ("won", hinted.captures + sum(last))
+
+    game = table.referee.start("classic")
+    table.now = 200
+    *_, last = [table.win(game) for _ in range(15)]
+    assert last.finish_bonus == int((game.score - last.finish_bonus) * 0.15) > 0
+
+
+def test_a_campaign_has_its_own_games_and_leaderboard(table):
+    campaign = Campaign(levels=[{"compoundFen": "8/8/8/8/8/8/8/Kq6", "moves": ["a1b1"]}])
+    referee = Referee(None, table.database, lambda: table.now, campaign)
+    game = referee.start("classic")
+    referee.win(game, game.level.id, ["a1b1"])
+    referee.sign(game, "done")
+    assert (table.database.leaderboard("classic"), len(table.database.leaderboard(f"classic/{campaign.id}"))) == ([], 1)
+    with pytest.raises(UnknownGameError, match="not the ones"):
+        table.reloaded(game)
+
+
+def test_endless_opens_with_short_levels_and_an_abandoned_game_leaves_no_label(table):
+    games = [table.referee.start("endless") for _ in range(60)]
+    assert max(len(solve(game.level.fen, shortest=True).moves) for game in games) <= 6
+    assert table.database.labels() == []
 
 
 def test_endless_keeps_the_clock_and_climbs(table):
@@ -79,16 +103,43 @@ def test_a_level_that_was_cleared_in_time_can_be_claimed_late(table):
     assert table.reloaded(game).ending == "timed_out"
 
 
-def test_the_daily_is_one_unique_puzzle_a_day_with_its_own_leaderboard(table):
-    first, second = table.referee.start("daily"), table.referee.start("daily")
-    assert first.level.fen == second.level.fen
-    assert measure(parse_fens([first.level.fen]).boards).solutions == [1]
-    table.now += DAY
-    assert table.referee.start("daily").level.fen != first.level.fen
+def test_only_a_players_first_result_on_its_own_day_is_ranked(table):
+    referee = table.referee
+    idle, first, rival, late = (referee.start("daily", player=name) for name in ("a", "a", "b", "c"))
+    assert first.level.fen == rival.level.fen
+    with pytest.raises(RefusedError, match="has ended"):
+        referee.best_solution(first)
     assert table.win(first).bonus == 1000
-    table.referee.sign(first, "yesterday")
+    referee.give_up(rival)
+    assert len(referee.best_solution(rival)) == rival.level.fewest_moves
+    after_giving_up = referee.start("daily", player="b")
+    for replay in (idle, after_giving_up):
+        table.win(replay)
+    table.now += DAY
+    table.win(late)
+    for game, cause in ((idle, "first result"), (after_giving_up, "first result"), (late, "own day")):
+        with pytest.raises(RefusedError, match=cause):
+            referee.sign(table.reloaded(game), "no")
+    referee.sign(first, "yesterday")
     assert table.database.leaderboard("daily/1970-01-01") == [("yesterday", 1000, 1)]
-    assert table.database.leaderboard("daily/1970-01-02") == []
+    assert referee.start("daily").level.fen != first.level.fen
+
+
+def test_most_dailies_are_small_and_all_have_pawns():
+    levels = [daily.designed_daily(date(2027, 1, 4) + timedelta(days)) for days in range(70)]
+    boards = parse_fens([level.fen for level in levels]).boards
+    assert has_pawn(boards).all()
+    assert board_sizes(boards).tolist() == (["4x4"] * 5 + ["5x5", "6x6"]) * 10
+    assert measure(boards).bits.tolist() == [level.bits for level in levels]
+
+
+def test_a_served_daily_outlives_a_change_to_the_designer(table, monkeypatch):
+    served = table.referee.start("daily").level.fen
+    monkeypatch.setattr(daily, "designed_daily", lambda day, recipe: Level("8/8/8/8/8/8/8/Kq6", fewest_moves=1))
+    table.now += DAY
+    assert (
+        table.referee.start("daily", day=date(1970, 1, 1)).level.fen == served != table.referee.start("daily").level.fen
+    )
 
 
 def test_a_shared_level_is_scored_by_its_moves_and_leaves_no_label(table):

@@ -46,7 +46,7 @@ class SqliteFile:
         try:
             uri = f"{self._uri}?mode={'rwc' if create else 'rw'}"
             with closing(sqlite3.connect(uri, LOCK_WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
-                connection.execute("PRAGMA synchronous = FULL")
+                connection.execute("PRAGMA synchronous = EXTRA")  # with FULL, a power cut can undo a commit
                 connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield connection
                 connection.execute("COMMIT")

@@ -1,38 +1,20 @@
 """Games, scores and labels in SQLite. An outcome or a label holds nothing about a player."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
 from ...errors import EchoChessError
+from . import retention
 from .connection import SqliteFile
-from .state import Game, Outcome
-
-KEPT_DAYS = 30  # after a game's last change
-_KEPT_SECONDS = KEPT_DAYS * 24 * 3600
-
-_APPLICATION_ID = 0x4543484F  # "ECHO"
-# Entry i takes a database from schema version i to i + 1. Add entries; never edit one.
-_MIGRATIONS = [
-    f"""
-    PRAGMA application_id = {_APPLICATION_ID};
-    CREATE TABLE outcomes (fen TEXT NOT NULL, mode TEXT NOT NULL, outcome TEXT NOT NULL, moves TEXT NOT NULL);
-    CREATE TABLE labels (fen TEXT PRIMARY KEY, solvable INTEGER NOT NULL, source TEXT NOT NULL);
-    CREATE TABLE scores (
-        game TEXT PRIMARY KEY, mode TEXT NOT NULL, name TEXT NOT NULL, score INTEGER NOT NULL, levels INTEGER NOT NULL
-    );
-    CREATE INDEX scores_by_rank ON scores (mode, score DESC);
-    """,
-    """
-    CREATE TABLE games (id TEXT PRIMARY KEY, revision INTEGER NOT NULL, changed REAL NOT NULL, state TEXT NOT NULL);
-    CREATE INDEX games_by_age ON games (changed);
-    """,
-]
-SCHEMA_VERSION = len(_MIGRATIONS)
+from .migrations import APPLICATION_ID, MIGRATIONS, SCHEMA_VERSION
+from .retention import KEPT_DAYS, KEPT_SECONDS
+from .state import Game, Level, Outcome
 
 _GAME = TypeAdapter(Game)
 
@@ -86,7 +68,7 @@ class Database:
         (application,) = connection.execute("PRAGMA application_id").fetchone()
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         (tables,) = connection.execute("SELECT count(*) FROM sqlite_master").fetchone()
-        if tables and application != _APPLICATION_ID:
+        if tables and application != APPLICATION_ID:
             raise self._file.fault("is some other program's")
         if version > SCHEMA_VERSION:
             raise self._file.fault(f"has schema version {version}, newer than {SCHEMA_VERSION}; upgrade echochess")
@@ -95,7 +77,7 @@ class Database:
     def _migrate(self) -> None:
         with self._file.transaction(write=True) as connection:
             version = self._checked_version(connection)  # again, as another worker may have got here first
-            for number, script in enumerate(_MIGRATIONS[version:], start=version + 1):
+            for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
                 for statement in script.split(";"):  # `executescript` would commit first
                     connection.execute(statement)
                 connection.execute(f"PRAGMA user_version = {number}")
@@ -104,7 +86,7 @@ class Database:
         """Raise `DatabaseError` unless every table can be read, and a game could be saved."""
         self._file.verify()
         with self._file.transaction(write=True) as connection:
-            for table in ("outcomes", "labels", "scores"):
+            for table in ("outcomes", "labels", "scores", "dailies", "first_results"):
                 connection.execute(f"SELECT * FROM {table} LIMIT 1").fetchall()
             connection.execute("INSERT INTO games VALUES ('', 0, 0, zeroblob(8000))")
             connection.execute("DELETE FROM games WHERE id = ''")
@@ -113,7 +95,7 @@ class Database:
         """Read a game, or raise `UnknownGameError` if there is no such game to play on."""
         query = "SELECT state FROM games WHERE id = ? AND changed > ?"
         with self._file.transaction() as connection:
-            row = connection.execute(query, (game_id, now - _KEPT_SECONDS)).fetchone()
+            row = connection.execute(query, (game_id, now - KEPT_SECONDS)).fetchone()
         if row is None:
             raise UnknownGameError(f"this game is not on the server, which keeps one for {KEPT_DAYS} days")
         try:
@@ -126,14 +108,15 @@ class Database:
         game: Game,
         now: float,
         result: Result | None = None,
-        labels: Iterable[Label] = (),
+        labels: Sequence[Label] = (),
         name: str | None = None,
     ) -> None:
         """Store a game with what its last action produced: all of it, or none. `name` puts it on the leaderboard."""
         state = _GAME.dump_json(replace(game, revision=game.revision + 1)).decode()
         with self._file.transaction(write=True) as connection:
             if game.revision == 0:
-                connection.execute("DELETE FROM games WHERE changed <= ?", (now - _KEPT_SECONDS,))
+                if not retention.make_room_for_a_game(connection, now):
+                    raise self._file.fault(f"is at its bound of {retention.MOST_GAMES:,} games, until some expire")
                 connection.execute("INSERT INTO games VALUES (?, 0, 0, '')", (game.id,))
             update = "UPDATE games SET revision = revision + 1, changed = ?, state = ? WHERE id = ? AND revision = ?"
             if not connection.execute(update, (now, state, game.id, game.revision)).rowcount:
@@ -141,13 +124,43 @@ class Database:
             if result:
                 outcome = (result.fen, game.mode, result.outcome, " ".join(result.moves))
                 connection.execute("INSERT INTO outcomes VALUES (?, ?, ?, ?)", outcome)
-            # A win takes the credit for a label that the solver gave before. SQLite 3.34 needs the conflict named.
-            upsert = "ON CONFLICT (fen) DO UPDATE SET source = 'win' WHERE excluded.source = 'win'"
-            connection.executemany(f"INSERT INTO labels VALUES (?, ?, ?) {upsert}", labels)
+                retention.drop_oldest(connection, "outcomes", 1)
+            if labels:
+                _add_labels(connection, labels)
             if name:
                 score = (game.id, game.league, name, game.score, game.wins)
                 connection.execute("INSERT INTO scores VALUES (?, ?, ?, ?, ?)", score)
+                retention.drop_a_score(connection, game.league, now)
         game.revision += 1
+
+    def daily(self, day: date) -> Level | None:
+        """Return a day's level, if it has been stored."""
+        with self._file.transaction() as connection:
+            return _stored_daily(connection, day)
+
+    def daily_recipe(self, day: date) -> int | None:
+        """Return the oldest recipe that was served on this day or later, since that is the one this day had."""
+        with self._file.transaction() as connection:
+            (recipe,) = connection.execute("SELECT min(recipe) FROM dailies WHERE day >= ?", (str(day),)).fetchone()
+        return None if recipe is None else int(recipe)
+
+    def keep_daily(self, day: date, recipe: int, level: Level) -> Level:
+        """Store a day's level and return it, unless another worker has stored one first. Then return that."""
+        with self._file.transaction(write=True) as connection:
+            if stored := _stored_daily(connection, day):
+                return stored
+            row = (str(day), recipe, level.fen, level.bits, level.fewest_moves)
+            connection.execute("INSERT OR REPLACE INTO dailies VALUES (?, ?, ?, ?, ?)", row)
+        return level
+
+    def is_first_result(self, game: Game) -> bool:
+        """Return whether no other game of this player has ended on this day. If none has, this one is noted."""
+        with self._file.transaction(write=True) as connection:
+            connection.execute("DELETE FROM first_results WHERE day < ?", (game.day,))
+            connection.execute("INSERT OR IGNORE INTO first_results VALUES (?, ?, ?)", (game.day, game.player, game.id))
+            query = "SELECT game FROM first_results WHERE day = ? AND player = ?"
+            (first,) = connection.execute(query, (game.day, game.player)).fetchone()
+        return bool(first == game.id)
 
     def labels(self) -> list[Label]:
         """Return every label, oldest first."""
@@ -170,3 +183,17 @@ class Database:
         with self._file.transaction() as connection:
             (ahead,) = connection.execute(query, {"league": game.league, "score": game.score, "id": game.id}).fetchone()
         return int(ahead) + 1
+
+
+def _add_labels(connection: sqlite3.Connection, labels: Sequence[Label]) -> None:
+    added = connection.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", labels).rowcount
+    # A win takes the credit for a label that the solver gave before.
+    won = [(label.fen,) for label in labels if label.source == "win"]
+    connection.executemany("UPDATE labels SET source = 'win' WHERE fen = ?", won)
+    retention.drop_oldest(connection, "labels", added)
+
+
+def _stored_daily(connection: sqlite3.Connection, day: date) -> Level | None:
+    query = "SELECT fen, bits, fewest_moves FROM dailies WHERE day = ? AND fen IS NOT NULL"
+    row = connection.execute(query, (str(day),)).fetchone()
+    return row and Level(row[0], bits=row[1], fewest_moves=row[2])

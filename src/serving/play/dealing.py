@@ -1,18 +1,13 @@
-"""Where each mode's levels come from."""
+"""Where the levels of Endless and of a link come from."""
 
 from contextlib import suppress
-from datetime import date
-from functools import lru_cache
 
-from ...data.designing import design
 from ...errors import ConfigError, LevelError, NoLevelError
-from ...game.design.attempts import Design
 from ...game.fen import parse_fen, to_fen, to_fens
 from ...game.solver.api import Budget, solve_boards
 from ...game.solver.verdict import Status
 from ..limits import MAX_LEVEL_STATES
 from ..picker import BANDS, Band, LevelPicker, Pick
-from .classic import classic_levels
 from .database import Label
 from .state import Carried, Level
 
@@ -22,13 +17,8 @@ WINS_A_BAND = 3
 WINS_A_BIT = 2  # past the bands
 FIRST_BITS = 3
 MOST_BITS = 20
-MONDAYS_BITS = 6  # and one more on each day of the week
-
-
-def classic_level(number: int) -> Level:
-    """Return the Classic level of this number, counting from 1."""
-    fen, fewest_moves = classic_levels()[number - 1]
-    return Level(fen, fewest_moves=fewest_moves)
+FIRST_MOVES = 6  # the most that the first level takes
+MOVES_A_WIN = 2  # each win allows this many more, until the hardest band
 
 
 def endless_level(picker: LevelPicker, number: int, carried: Carried) -> tuple[Level, list[Label]]:
@@ -42,7 +32,8 @@ def endless_level(picker: LevelPicker, number: int, carried: Carried) -> tuple[L
             return Level(pick.fen, BANDS[-1], bits=pick.difficulty), []
 
     band = BANDS[min(wins // WINS_A_BAND, len(BANDS) - 1)]
-    pick = _playable(picker, carried, band)
+    most_moves = None if band == BANDS[-1] else FIRST_MOVES + MOVES_A_WIN * wins
+    pick = _playable(picker, carried, band, most_moves)
     # The picker reads a draw from its start, so its end is a sample that the model has had no say in.
     sample = pick.candidates[-SAMPLED_CANDIDATES:]
     solutions = solve_boards(sample, threads=1, budget=BUDGET)
@@ -51,23 +42,12 @@ def endless_level(picker: LevelPicker, number: int, carried: Carried) -> tuple[L
     return Level(pick.fen, band), [Label(fen, solvable, "solver") for fen, solvable, decided in verdicts if decided]
 
 
-def _playable(picker: LevelPicker, carried: Carried, band: Band) -> Pick:
-    """The band gives way first, and then the start: a pawn that wins on the top rank can begin no level."""
-    for wishes in ((*carried, band), carried):
+def _playable(picker: LevelPicker, carried: Carried, band: Band, most_moves: int | None) -> Pick:
+    """The length gives way first, then the band, and then the start: a pawn on the top rank can begin no level."""
+    for wishes in dict.fromkeys([(band, most_moves), (band, None), (None, None)]):
         with suppress(NoLevelError, ConfigError):
-            return picker.pick(*wishes)
+            return picker.pick(*carried, *wishes)
     return picker.pick()
-
-
-def daily_level(day: date) -> Level:
-    """Design the day's level. The date is the seed, so every worker and every server designs the same one."""
-    level = _daily_design(day)
-    return Level(level.fen, bits=level.difficulty, fewest_moves=len(level.moves))
-
-
-@lru_cache(2)
-def _daily_design(day: date) -> Design:
-    return design(MONDAYS_BITS + day.weekday(), unique=True, seed=day.toordinal(), threads=1)[0]
 
 
 def shared_level(fen: str) -> Level:

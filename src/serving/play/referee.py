@@ -3,19 +3,22 @@
 import time
 import unicodedata
 from collections.abc import Callable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ...data.campaign.file import Campaign
 from ...errors import EchoChessError
 from ...game import rules
 from ...game.board import CELL_LETTERS, SQUARE_NAMES
 from ...game.solver.api import Solution, quickest_known
 from ..picker import LevelPicker
 from . import dealing, scoring
-from .classic import classic_levels
-from .database import Database, Label, Result, StaleGameError
+from .classic import Classic
+from .daily import daily_level
+from .database import Database, Label, Result, StaleGameError, UnknownGameError
+from .retention import ARCHIVE_DAYS
 from .state import Carried, Game, Level, Mode, Outcome
 
 T = TypeVar("T")
@@ -23,6 +26,11 @@ T = TypeVar("T")
 MAX_NAME_LENGTH = 20
 
 _TRIES = 20
+_DAY_SECONDS = 24 * 3600
+_UNRANKED = {
+    "late": "a Daily is ranked only if it ends on its own day",
+    "replay": "only a player's first result on a Daily is ranked",
+}
 # Letters and symbols that draw nothing: the Hangul fillers, blank Braille, and two placeholders.
 _BLANKS = set("\u115f\u1160\u3164\uffa0\u2800\ufffc\U0001d159")
 
@@ -43,7 +51,14 @@ class Award(NamedTuple):
 class Referee:
     """Holds no game itself. Each action saves the game that it changes, so any worker can take the next one."""
 
-    def __init__(self, picker: LevelPicker, database: Database, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self,
+        picker: LevelPicker,
+        database: Database,
+        clock: Callable[[], float] = time.time,
+        campaign: Campaign | None = None,
+    ) -> None:
+        self.classic = Classic.of(campaign)
         self._picker = picker
         self._database = database
         self._clock = clock
@@ -52,34 +67,47 @@ class Referee:
         """Return the date in UTC, so that everybody has the same Daily."""
         return datetime.fromtimestamp(self._clock(), UTC).date()
 
-    def start(self, mode: Mode, number: int = 1, fen: str | None = None) -> Game:
-        """Jumping to a Classic level starts a new game, and so resets the score. `fen` is for a shared level."""
-        last = len(classic_levels()) if mode == "classic" else 1
+    def calendar(self) -> tuple[date, date, float]:
+        """Return the earliest day whose Daily can be played, today, and the seconds until the next Daily."""
+        now = self._clock()
+        today = datetime.fromtimestamp(now, UTC).date()
+        return today - timedelta(ARCHIVE_DAYS), today, _DAY_SECONDS - now % _DAY_SECONDS
+
+    def start(
+        self, mode: Mode, number: int = 1, fen: str | None = None, day: date | None = None, player: str | None = None
+    ) -> Game:
+        """Begin a game. Jumping to a Classic level does that too, and so resets the score.
+
+        `fen` is the level of a shared game. `day` is that of a Daily, and `player` tells a first result from a replay.
+        """
+        last = len(self.classic.levels) if mode == "classic" else 1
         if not 1 <= number <= last:
             raise RefusedError(f"{mode} has no level {number} to start from; the highest is {last}")
         if (mode == "shared") != (fen is not None):
             raise RefusedError("a shared game needs a `fen`, and no other mode takes one")
-        today = self.today()
-        labels: list[Label] = []
-        if fen is not None:
-            level = dealing.shared_level(fen)
-        elif mode == "daily":
-            level = dealing.daily_level(today)
-        else:
-            level, labels = self._deal(mode, number, (None, None))
+        if day and mode != "daily":
+            raise RefusedError("only a Daily takes a `day`")
 
-        game = Game(mode, number, level, self._clock())
+        if mode == "daily":
+            game = self._daily_game(day, player)
+        elif fen is not None:
+            game = Game(mode, number, dealing.shared_level(fen), self._clock())
+        else:
+            level, _ = self._deal(mode, number, (None, None))  # a game that is never played leaves no labels
+            game = Game(mode, number, level, self._clock())
+        if mode == "classic":
+            game.campaign_id = self.classic.campaign_id
         if mode == "endless":
             game.deadline = game.started + scoring.FULL_CLOCK
-        if mode == "daily":
-            game.day = today.isoformat()
-        self._database.save(game, game.started, labels=labels)
+        self._database.save(game, game.started)
         return game
 
     def act(self, game_id: str, action: Callable[[Game], T]) -> T:
         """Call `action` on the game as it now stands, and again if another request saves the game first."""
         for _ in range(_TRIES):
             game = self._database.load(game_id, self._clock())
+            if game.mode == "classic" and game.campaign_id != self.classic.campaign_id:
+                raise UnknownGameError("this game's levels are not the ones that the server plays now")
             try:
                 # A level that was cleared in time can still be claimed, however late that request is.
                 if not game.ending and self.seconds_left(game) == 0 and not rules.is_cleared(game.level.position):
@@ -101,11 +129,16 @@ class Referee:
 
     def hint(self, game: Game, level_id: str, moves: list[str]) -> Solution:
         """Return a way on from the position after `moves`. If there is one, the level's bonus is forfeit."""
-        grid = _follow(game, level_id, moves)
-        solution = quickest_known(np.array([CELL_LETTERS.index(cell) for cell in grid], np.uint8), dealing.BUDGET)
+        solution = _quickest(_follow(game, level_id, moves))
         game.level.hinted |= bool(solution.moves)
         self._database.save(game, self._clock())
         return solution
+
+    def best_solution(self, game: Game) -> list[str]:
+        """Return a shortest solution of a Daily or a shared level, once the game has ended."""
+        if not (game.is_one_puzzle and game.ending):
+            raise RefusedError("the solution is shown only for a Daily or a shared level that has ended")
+        return _quickest(game.level.grid).moves
 
     def win(self, game: Game, level_id: str, moves: list[str]) -> Award:
         """Score the level and deal the next, if there is one. Raises `RefusedError` unless the moves clear it."""
@@ -120,8 +153,8 @@ class Referee:
             game.deadline += award.seconds
 
         labels = [Label(won.fen, True, "win")]
-        if _is_on_its_last_level(game):
-            game.ending = "won"
+        if self._is_on_its_last_level(game):
+            self._close(game, "won")
         else:
             landing = rules.squares_of(moves[-1])[1]
             game.carried = final[landing], SQUARE_NAMES[landing]
@@ -154,6 +187,8 @@ class Referee:
             raise RefusedError("the game is still being played")
         if game.mode == "shared":
             raise RefusedError("shared levels have no leaderboard")
+        if game.unranked:
+            raise RefusedError(_UNRANKED[game.unranked])
         if game.signed:
             raise RefusedError("this game is already on the leaderboard")
         game.signed = True
@@ -171,7 +206,7 @@ class Referee:
             bonus = scoring.solve_bonus(game.number, len(level.moves))
 
         finish_bonus = 0
-        if game.mode == "classic" and _is_on_its_last_level(game):
+        if game.mode == "classic" and game.wins + 1 == len(self.classic.levels):
             finish_bonus = scoring.finish_bonus(game.score + captures + bonus, now - game.started)
         seconds = 0.0
         if game.deadline is not None:
@@ -180,12 +215,30 @@ class Referee:
 
     def _deal(self, mode: Mode, number: int, carried: Carried) -> tuple[Level, list[Label]]:
         if mode == "classic":
-            return dealing.classic_level(number), []
+            level = self.classic.levels[number - 1]
+            return Level(level.fen, fewest_moves=level.fewest_moves), []
         return dealing.endless_level(self._picker, number, carried)
+
+    def _daily_game(self, day: date | None, player: str | None) -> Game:
+        earliest, today, _ = self.calendar()
+        day = day or today
+        if not earliest <= day <= today:
+            raise RefusedError(f"there is no Daily for {day}; they run from {earliest} to {today}")
+        return Game("daily", 1, daily_level(day, self._database), self._clock(), day=str(day), player=player)
+
+    def _is_on_its_last_level(self, game: Game) -> bool:
+        return game.is_one_puzzle or (game.mode == "classic" and game.number == len(self.classic.levels))
+
+    def _close(self, game: Game, outcome: Outcome) -> None:
+        game.ending = outcome
+        if game.mode == "daily" and game.day != str(self.today()):
+            game.unranked = "late"
+        elif game.player and not self._database.is_first_result(game):
+            game.unranked = "replay"
 
     def _end(self, game: Game, outcome: Outcome) -> None:
         game.score += game.capture_points(game.level.position)
-        game.ending = outcome
+        self._close(game, outcome)
         self._record(game, Result(game.level.fen, outcome, []), [])  # leaving a level proves nothing about it
 
     def _record(self, game: Game, result: Result, labels: list[Label]) -> None:
@@ -193,6 +246,17 @@ class Referee:
             self._database.save(game, self._clock())
         else:
             self._database.save(game, self._clock(), result, labels)
+
+
+def check_up_to_date(game: Game, level_id: str, seen: list[str] | None, moves: list[str] | None = None) -> None:
+    """Refuse a client that has not `seen` the latest moves, unless it sends those very `moves` again."""
+    _check_in_play(game, level_id)
+    if seen is not None and game.level.moves not in (seen, moves):
+        raise RefusedError("this game has been played on in another tab")
+
+
+def _quickest(grid: rules.Grid) -> Solution:
+    return quickest_known(np.array([CELL_LETTERS.index(cell) for cell in grid], np.uint8), dealing.BUDGET)
 
 
 def _follow(game: Game, level_id: str, moves: list[str]) -> rules.Grid:
@@ -208,10 +272,6 @@ def _check_in_play(game: Game, level_id: str) -> None:
         raise RefusedError("time is up" if game.ending == "timed_out" else "this game is over")
     if level_id != game.level.id:
         raise RefusedError("that level has already been won or shuffled away")
-
-
-def _is_on_its_last_level(game: Game) -> bool:
-    return game.is_one_puzzle or (game.mode == "classic" and game.number == len(classic_levels()))
 
 
 def _is_a_name(name: str) -> bool:

@@ -9,13 +9,29 @@ from fastapi import APIRouter, Request
 
 from ...game import rules
 from ..queueing import WorkQueue
-from .classic import classic_levels
+from ..refusals import WITH_A_BODY, described
 from .database import Database
-from .referee import Referee
-from .schemas import Attempt, BoardView, GameView, Hint, NewGame, OnLevel, Place, Signature, Win
+from .referee import Referee, check_up_to_date
+from .schemas import (
+    Attempt,
+    BoardView,
+    Calendar,
+    CampaignView,
+    GameView,
+    Hint,
+    LevelSummary,
+    NewGame,
+    OnLevel,
+    Place,
+    Playback,
+    Signature,
+    Win,
+)
 from .state import Game, Mode, league_of
 
 T = TypeVar("T")
+
+_ACTION_REFUSALS = described(*WITH_A_BODY, 404, 409, 503)
 
 
 def game_routes(referee: Referee, database: Database) -> APIRouter:
@@ -32,33 +48,55 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
     @router.get("/classic")
     def classic() -> list[int]:
         """The fewest moves of each Classic level."""
-        return [level.fewest_moves for level in classic_levels()]
+        return [level.fewest_moves for level in referee.classic.levels]
 
-    @router.post("/games")
+    @router.get("/campaign")
+    def campaign() -> CampaignView:
+        """The name and the chapters of what is played as Classic."""
+        name, campaign_id, levels = referee.classic
+        summaries = [LevelSummary(chapter=level.chapter, fewest_moves=level.fewest_moves) for level in levels]
+        return CampaignView(name=name, id=campaign_id, levels=summaries)
+
+    @router.get("/daily")
+    def calendar() -> Calendar:
+        """Today's date on the server, and the time until the next Daily."""
+        earliest, today, seconds = referee.calendar()
+        return Calendar(earliest=earliest, today=today, seconds_to_next=seconds)
+
+    @router.post("/games", responses=described(*WITH_A_BODY, 409, 503))
     async def start(request: NewGame, client: Request) -> GameView:
         """Start a game."""
         queue = searches if request.fen else deals
-        return await queue.run(client, lambda: view(referee.start(request.mode, request.level, request.fen)))
+        begin = partial(referee.start, request.mode, request.level, request.fen, request.day, request.player)
+        return await queue.run(client, lambda: view(begin()))
 
-    @router.get("/games/{game_id}")
+    @router.get("/games/{game_id}", responses=described(404, 409, 503))
     def state(game_id: str) -> GameView:
         """The game as the server has it, with all that is needed to resume it."""
         return referee.act(game_id, view)
 
-    @router.post("/games/{game_id}/board")
+    @router.post("/games/{game_id}/board", responses=_ACTION_REFUSALS)
     def board(game_id: str, attempt: Attempt) -> BoardView:
         """The board after some moves, and what is legal there. The moves are kept, so this also takes moves back."""
-        return referee.act(game_id, lambda game: _board(game, referee.position(game, attempt.level_id, attempt.moves)))
 
-    @router.post("/games/{game_id}/hint")
+        def move(game: Game) -> BoardView:
+            check_up_to_date(game, attempt.level_id, attempt.seen, attempt.moves)
+            return _board(game, referee.position(game, attempt.level_id, attempt.moves))
+
+        return referee.act(game_id, move)
+
+    @router.post("/games/{game_id}/hint", responses=_ACTION_REFUSALS)
     async def hint(game_id: str, attempt: Attempt, client: Request) -> Hint:
         """A good next move. If there is one, the level then earns no bonus."""
-        solution = await queued(
-            searches, client, game_id, partial(referee.hint, level_id=attempt.level_id, moves=attempt.moves)
-        )
-        return Hint(status=solution.status, move=next(iter(solution.moves), None))
 
-    @router.post("/games/{game_id}/win")
+        def advise(game: Game) -> Hint:
+            check_up_to_date(game, attempt.level_id, attempt.seen, attempt.moves)
+            solution = referee.hint(game, attempt.level_id, attempt.moves)
+            return Hint(status=solution.status, move=next(iter(solution.moves), None))
+
+        return await queued(searches, client, game_id, advise)
+
+    @router.post("/games/{game_id}/win", responses=_ACTION_REFUSALS)
     async def win(game_id: str, attempt: Attempt, client: Request) -> Win:
         """Claim a level. The moves are replayed, and each level counts once."""
 
@@ -68,17 +106,18 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
         return await queued(deals, client, game_id, claim)
 
-    @router.post("/games/{game_id}/shuffle")
+    @router.post("/games/{game_id}/shuffle", responses=_ACTION_REFUSALS)
     async def shuffle(game_id: str, request: OnLevel, client: Request) -> GameView:
         """Swap an Endless level for another."""
 
         def swap(game: Game) -> GameView:
+            check_up_to_date(game, request.level_id, request.seen)
             referee.shuffle(game, request.level_id)
             return view(game)
 
         return await queued(deals, client, game_id, swap)
 
-    @router.post("/games/{game_id}/give-up")
+    @router.post("/games/{game_id}/give-up", responses=described(404, 409, 503))
     def give_up(game_id: str) -> GameView:
         """End the game. The captures in the moves that were last sent count."""
 
@@ -88,7 +127,17 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
         return referee.act(game_id, end)
 
-    @router.post("/games/{game_id}/score")
+    @router.get("/games/{game_id}/solution", responses=described(404, 409, 503))
+    async def solution(game_id: str, client: Request) -> Playback:
+        """The best solution of a Daily or a shared level, once the game has ended."""
+
+        def reveal(game: Game) -> Playback:
+            moves = referee.best_solution(game)
+            return Playback(moves=moves, grids=rules.replay(game.level.grid, moves))
+
+        return await queued(searches, client, game_id, reveal)
+
+    @router.post("/games/{game_id}/score", responses=_ACTION_REFUSALS)
     def sign(game_id: str, signature: Signature) -> list[Place]:
         """Put a name to the score of a game that has ended, and get the leaderboard."""
 
@@ -98,10 +147,10 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
         return referee.act(game_id, enter)
 
-    @router.get("/leaderboard/{mode}")
+    @router.get("/leaderboard/{mode}", responses=described(422, 503))
     def leaderboard(mode: Mode, day: date | None = None) -> list[Place]:
         """The ten best scores. `day` is for the Daily, and is today by default."""
-        return _places(database, league_of(mode, (day or referee.today()).isoformat()))
+        return _places(database, league_of(mode, str(day or referee.today()), referee.classic.campaign_id))
 
     return router
 
@@ -138,5 +187,6 @@ def _view(referee: Referee, database: Database, game: Game) -> GameView:
         day=game.day,
         outdated=game.day not in (None, referee.today().isoformat()),
         signed=game.signed,
-        rank=database.rank(game) if game.ending and game.mode != "shared" else None,
+        rank=database.rank(game) if game.ending and game.mode != "shared" and not game.unranked else None,
+        unranked=game.unranked,
     )

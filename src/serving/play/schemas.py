@@ -1,5 +1,6 @@
 """What the game's routes take and give."""
 
+from datetime import date
 from typing import Annotated
 
 from pydantic import Field, StringConstraints
@@ -7,9 +8,11 @@ from pydantic import Field, StringConstraints
 from ...game.solver.verdict import Status
 from ..picker import Band
 from ..schemas import Schema
-from .state import Mode, Outcome
+from .state import Mode, Outcome, Unranked
 
 MAX_MOVES = 1000
+
+Move = Annotated[str, StringConstraints(max_length=4)]
 
 
 class NewGame(Schema):
@@ -18,18 +21,31 @@ class NewGame(Schema):
     mode: Mode
     level: int = 1
     fen: str | None = Field(None, max_length=200, description="The level of a `shared` game", examples=[None])
+    day: date | None = Field(None, description="The date of a Daily; by default, today in UTC", examples=[None])
+    player: str | None = Field(
+        None,
+        max_length=64,
+        description="A random word for each player, so that only a first result on a Daily is ranked",
+        examples=[None],
+    )
 
 
 class OnLevel(Schema):
     """Names the level in play, by the game's current `levelId`."""
 
     level_id: str
+    seen: list[Move] | None = Field(
+        None,
+        max_length=MAX_MOVES,
+        description="The moves as the client last saw them. If the game has moved on since, the request is refused",
+        examples=[None],
+    )
 
 
 class Attempt(OnLevel):
     """Every move made on the level so far, from its start, each written like `c5e6`."""
 
-    moves: list[Annotated[str, StringConstraints(max_length=4)]] = Field(max_length=MAX_MOVES)
+    moves: list[Move] = Field(max_length=MAX_MOVES)
 
 
 class Signature(Schema):
@@ -70,6 +86,7 @@ class GameView(Schema):
     outdated: bool = Field(description="Whether there is a newer Daily")
     signed: bool = Field(description="Whether its score is on the leaderboard")
     rank: int | None = Field(description="Once it has ended: its place on the leaderboard, or the one it would take")
+    unranked: Unranked | None = Field(description="Why a Daily that has ended can't go on the leaderboard")
 
 
 class Win(Schema):
@@ -87,6 +104,36 @@ class Hint(Schema):
 
     status: Status
     move: str | None
+
+
+class Playback(Schema):
+    """A solution with the fewest moves."""
+
+    moves: list[str]
+    grids: list[str] = Field(description="The position before the first move, and after each")
+
+
+class Calendar(Schema):
+    """The days that have a Daily, in UTC."""
+
+    earliest: date
+    today: date
+    seconds_to_next: float
+
+
+class LevelSummary(Schema):
+    """One level of Classic."""
+
+    chapter: str
+    fewest_moves: int
+
+
+class CampaignView(Schema):
+    """What is played as Classic. `id` is null unless the server was given a campaign."""
+
+    name: str
+    id: str | None
+    levels: list[LevelSummary]
 
 
 class Place(Schema):

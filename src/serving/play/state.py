@@ -11,6 +11,7 @@ from . import scoring
 
 Mode: TypeAlias = Literal["endless", "classic", "daily", "shared"]
 Outcome: TypeAlias = Literal["won", "shuffled", "gave_up", "timed_out"]
+Unranked: TypeAlias = Literal["late", "replay"]
 Carried: TypeAlias = tuple[str | None, str | None]  # piece and square
 
 
@@ -57,6 +58,9 @@ class Game:
     signed: bool = False
     revision: int = 0  # counts its saves, so that two workers can't overwrite each other's
     id: str = field(default_factory=lambda: secrets.token_hex(16))
+    campaign_id: str | None = None  # if a campaign stands in for Classic
+    player: str | None = None  # of a Daily: a random word that the browser made up
+    unranked: Unranked | None = None  # why a Daily can't go on the leaderboard
 
     @property
     def is_one_puzzle(self) -> bool:
@@ -66,13 +70,15 @@ class Game:
     @property
     def league(self) -> str:
         """The leaderboard that it belongs on."""
-        return league_of(self.mode, self.day)
+        return league_of(self.mode, self.day, self.campaign_id)
 
     def capture_points(self, position: rules.Grid) -> int:
         """Return the points for the captures that lead to a position of its level."""
         return 0 if self.is_one_puzzle else scoring.capture_points(self.number, self.level.grid, position)
 
 
-def league_of(mode: Mode, day: str | None) -> str:
-    """Name a game's leaderboard. Each mode has one, and the Daily has one for each day."""
+def league_of(mode: Mode, day: str | None, campaign_id: str | None = None) -> str:
+    """Name a game's leaderboard. Each mode has one, and so has each campaign and each day's Daily."""
+    if mode == "classic" and campaign_id:
+        return f"{mode}/{campaign_id}"
     return f"{mode}/{day}" if mode == "daily" else mode

@@ -1,4 +1,4 @@
-// Draws a board and turns clicks, drags and keys into moves. It knows no rules: the server lists the legal moves.
+// Draws a board, and reports taps and drags. It knows no rules: the server lists the legal moves.
 
 import { element } from "./page.js";
 
@@ -7,6 +7,7 @@ const KINDS = { p: "pawn", n: "knight", b: "bishop", r: "rook", q: "queen", k: "
 const TERRAIN = { ".": "empty", x: "obstacle", X: "boundary" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const DRAG_PIXELS = 6;
+const FRAME = { left: 0, right: 7, bottom: 0, top: 7 };
 
 export const BLANK_GRID = `XXXXXXXX${"X......X".repeat(6)}XXXXXXXX`;
 
@@ -16,10 +17,11 @@ const rankOf = (name) => name[1] - 1;
 export const indexOf = (name) => 8 * rankOf(name) + fileOf(name);
 export const cellAt = (grid, name) => grid[indexOf(name)];
 export const kindOf = (cell) => KINDS[cell.toLowerCase()];
-const colourOf = (cell) => (cell === cell.toUpperCase() ? "white" : "black");
-export const describe = (cell) => TERRAIN[cell] ?? `${colourOf(cell)} ${kindOf(cell)}`;
+export const isWhite = (cell) => "PNBRQK".includes(cell);
+const classOf = (cell) => TERRAIN[cell] ?? (isWhite(cell) ? "white" : "black");
+export const describe = (cell) => TERRAIN[cell] ?? `${classOf(cell)} ${kindOf(cell)}`;
 
-export function pieceImage(cell) {
+function pieceImage(cell) {
   const image = document.createElementNS(SVG, "svg");
   image.setAttribute("viewBox", "0 0 100 100");
   image.classList.add("piece");
@@ -27,16 +29,52 @@ export function pieceImage(cell) {
   return image;
 }
 
+/** Makes an element look like a square that holds this cell. */
+export function paint(square, cell, isDark = false) {
+  square.className = `square ${classOf(cell)}${isDark ? " dark" : ""}`;
+  square.replaceChildren(...(TERRAIN[cell] ? [] : [pieceImage(cell)]));
+  return square;
+}
+
+/** The smallest box around a level's squares. */
+export function boxOf(grid) {
+  const inside = [...grid].flatMap((cell, index) => (cell === "X" ? [] : [index]));
+  const files = inside.map((index) => index % 8);
+  const ranks = inside.map((index) => index >> 3);
+  if (!inside.length) return FRAME;
+  return { left: Math.min(...files), right: Math.max(...files), bottom: Math.min(...ranks), top: Math.max(...ranks) };
+}
+
+/** Sizes a board's element for a box, and returns the names of the squares in reading order. */
+function layOut(root, { left, right, bottom, top }) {
+  root.style.setProperty("--files", right - left + 1);
+  root.style.setProperty("--span", Math.max(right - left, top - bottom) + 1);
+  const names = [];
+  for (let rank = top; rank >= bottom; rank--) {
+    for (let file = left; file <= right; file++) names.push(nameOf(file, rank));
+  }
+  return names;
+}
+
+const isDark = (name) => (fileOf(name) + rankOf(name)) % 2 === 0;
+
+/** A picture of a level, which takes no input. */
+export function thumbnail(grid) {
+  const root = Object.assign(element("span"), { className: "board thumbnail" });
+  root.append(...layOut(root, boxOf(grid)).map((name) => paint(element("span"), cellAt(grid, name), isDark(name))));
+  return root;
+}
+
 export class Board {
   #squares = new Map();
   #legalMoves = [];
-  #selected = null;
   #drag = null;
+  selected = null;
 
-  /** A board that is played takes `onMove` and `onTeamMate`. One that is edited takes `onSquare`. */
-  constructor(root, { onMove, onTeamMate, onSquare }) {
-    Object.assign(this, { root, onMove, onTeamMate, onSquare });
-    root.addEventListener("click", (event) => this.#choose(event.target.dataset.square));
+  /** A board that is played takes `onTap` and `onDrag`. One that is edited takes `onTap`, and `showsFrame` to keep still. */
+  constructor(root, { onTap, onDrag, showsFrame }) {
+    Object.assign(this, { root, onDrag, showsFrame });
+    root.addEventListener("click", ({ target }) => target.dataset.square && onTap(target.dataset.square));
     root.addEventListener("keydown", (event) => this.moveCursor(event));
     root.addEventListener("pointerdown", (event) => this.#lift(event));
     addEventListener("pointermove", (event) => this.#carry(event));
@@ -44,68 +82,58 @@ export class Board {
     addEventListener("pointercancel", (event) => this.#drop(event));
   }
 
-  /** `grid` is 64 letters from a1 to h8. `lastMove` is animated. */
+  /** `grid` is 64 letters from a1 to h8. `lastMove` is animated, and its piece stays selected. */
   show(grid, legalMoves = [], lastMove = null) {
     const hadFocus = this.root.contains(document.activeElement);
-    const edited = this.onSquare && document.activeElement.dataset.square;
+    const focused = hadFocus && (lastMove || this.showsFrame) ? document.activeElement.dataset.square : null;
     const landing = lastMove?.slice(2);
     const captured = landing && this.grid && cellAt(this.grid, landing) !== ".";
     this.grid = grid;
     this.#legalMoves = legalMoves;
-    this.#build();
-    const whites = this.root.querySelectorAll(".white");
-    this.#select(whites.length === 1 && legalMoves.length ? whites[0].dataset.square : null);
-    const cursor = this.#squares.get(landing ?? edited) ?? whites[0] ?? this.root.firstChild;
+    this.#paint();
+    const whites = [...this.#squares.keys()].filter((name) => isWhite(cellAt(grid, name)));
+    const mover = whites.length === 1 ? whites[0] : landing;
+    this.select(legalMoves.length && mover ? mover : null);
+    const cursor = this.#squares.get(focused ?? landing ?? whites[0]) ?? this.root.firstChild;
     cursor.tabIndex = 0;
     if (hadFocus) cursor.focus({ preventScroll: true });
     if (lastMove) this.#animate(lastMove.slice(0, 2), landing, captured);
   }
 
-  mark(move) {
-    this.#select(move.slice(0, 2));
-    for (const name of [move.slice(0, 2), move.slice(2)]) this.#squares.get(name).classList.add("marked");
-  }
-
-  #build() {
-    const onRim = (index) => [0, 7].includes(index % 8) || [0, 7].includes(index >> 3);
-    const margin = [...this.grid].every((cell, index) => cell === "X" || !onRim(index)) ? 1 : 0;
-    this.#squares.clear();
-    for (let rank = 7 - margin; rank >= margin; rank--) {
-      for (let file = margin; file < 8 - margin; file++) {
-        const name = nameOf(file, rank);
-        const cell = cellAt(this.grid, name);
-        const square = element("button", ...(TERRAIN[cell] ? [] : [pieceImage(cell)]));
-        square.classList.add("square", (file + rank) % 2 ? "light" : "dark", TERRAIN[cell] ?? colourOf(cell));
-        Object.assign(square.dataset, { square: name, cell });
-        if (file === margin || rank === margin) square.append(element("small", name));
-        square.tabIndex = -1;
-        this.#squares.set(name, square);
-      }
-    }
-    this.root.style.setProperty("--span", 8 - 2 * margin);
-    this.root.replaceChildren(...this.#squares.values());
-  }
-
-  #select(selected) {
-    this.#selected = selected;
+  select(selected) {
+    this.selected = selected;
     for (const [name, square] of this.#squares) {
-      const { cell } = square.dataset;
       const legal = this.#legalMoves.includes(selected + name);
       square.classList.toggle("selected", name === selected);
       square.classList.toggle("legal", legal);
-      square.ariaLabel = `${name}, ${describe(cell)}${legal ? ", legal move" : ""}`;
+      square.ariaLabel = `${name}, ${describe(square.dataset.cell)}${legal ? ", legal move" : ""}`;
     }
   }
 
-  #choose(name) {
-    if (name && this.onSquare) return this.onSquare(name);
-    if (!name || !this.#legalMoves.length || name === this.#selected) return;
-    const move = this.#legalMoves.find((legal) => legal === this.#selected + name);
-    if (this.#squares.get(name).matches(".white")) {
-      this.#select(name);
-      this.onTeamMate(move);
-    } else if (move) {
-      this.onMove(move);
+  mark(move) {
+    this.select(move.slice(0, 2));
+    for (const name of [move.slice(0, 2), move.slice(2)]) this.#squares.get(name).classList.add("marked");
+  }
+
+  /** Shows that a tap has been taken, until its turn comes. */
+  showWaiting(name, isWaiting) {
+    this.#squares.get(name)?.toggleAttribute("data-waiting", isWaiting);
+  }
+
+  /** The squares' elements are kept if they can be, or a tap that began before a redraw would be lost. */
+  #paint() {
+    const box = this.showsFrame ? FRAME : boxOf(this.grid);
+    const names = layOut(this.root, box);
+    if (`${names}` !== `${[...this.#squares.keys()]}`) {
+      this.#squares = new Map(names.map((name) => [name, element("button")]));
+      this.root.replaceChildren(...this.#squares.values());
+    }
+    for (const [name, square] of this.#squares) {
+      const cell = cellAt(this.grid, name);
+      paint(square, cell, isDark(name));
+      Object.assign(square.dataset, { square: name, cell });
+      if (fileOf(name) === box.left || rankOf(name) === box.bottom) square.append(element("small", name));
+      square.tabIndex = -1;
     }
   }
 
@@ -130,25 +158,29 @@ export class Board {
     to.focus();
   }
 
+  /** A square that is waiting for the server will hold the piece by the time this drag has its turn. */
   #lift({ target, clientX, clientY }) {
-    if (target.matches(".white") && this.#legalMoves.length) this.#drag = { square: target, clientX, clientY };
+    if (this.onDrag && this.#legalMoves.length && target.matches(".white, [data-waiting]")) this.#drag = { square: target, clientX, clientY };
   }
 
   #carry({ clientX, clientY }) {
     if (!this.#drag) return;
-    const [x, y] = [clientX - this.#drag.clientX, clientY - this.#drag.clientY];
+    const { square } = this.#drag;
+    const x = clientX - this.#drag.clientX;
+    const y = clientY - this.#drag.clientY;
     if (!this.#drag.moved && Math.hypot(x, y) < DRAG_PIXELS) return;
     this.#drag.moved = true;
-    this.#select(this.#drag.square.dataset.square);
-    this.#drag.square.firstChild.style.translate = `${x}px ${y}px`;
+    if (!square.matches(".white")) return;
+    this.select(square.dataset.square);
+    square.firstChild.style.translate = `${x}px ${y}px`;
   }
 
   #drop({ type, clientX, clientY }) {
-    const drag = this.#drag;
+    const { square, moved } = this.#drag ?? {};
     this.#drag = null;
-    if (!drag?.moved) return;
-    drag.square.firstChild.style.translate = "";
-    const move = this.#selected + document.elementFromPoint(clientX, clientY)?.dataset.square;
-    if (type === "pointerup" && this.#legalMoves.includes(move)) this.onMove(move);
+    if (!moved) return;
+    square.querySelector(".piece")?.style.removeProperty("translate");
+    const to = document.elementFromPoint(clientX, clientY)?.dataset.square;
+    if (type === "pointerup" && to && to !== square.dataset.square) this.onDrag(square.dataset.square, to);
   }
 }

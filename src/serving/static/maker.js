@@ -1,22 +1,37 @@
 // The level maker's tools. It knows compoundFEN's letters, and no rules.
 
-import { describe, pieceImage } from "./board.js";
-import { byId, element } from "./page.js";
+import { describe, paint } from "./board.js";
+import { button, byId } from "./page.js";
 
-const TOOLS = "NBRQKP.nbrqkpx";
-const SHAPES = { quad: [1, 4, 1, 4], rectangle: [1, 7, 1, 4], full: [1, 7, 1, 7], frame: [0, 8, 0, 8] }; // files, then ranks
+const TOOLS = "NBRQKP.nbrqkpxX";
+const TOOL_NAMES = { ".": "erase", X: "outside the board" };
+// The first file and the one past the last, and then the same for ranks.
+const SHAPES = { quad: [1, 4, 1, 4], "4x4": [2, 6, 2, 6], rectangle: [1, 7, 1, 4], "5x5": [1, 6, 1, 6], full: [1, 7, 1, 7], frame: [0, 8, 0, 8] };
 
 let tool = "x";
 
-/** 64 letters from a1 to h8, or null if the text is not a board. */
-export function gridOf(fen) {
-  const ranks = fen.trim().split(/\s/)[0].split("/").map((rank) => rank.replace(/[1-8]/g, (run) => ".".repeat(run)));
-  const isBoard = ranks.length === 8 && ranks.every((rank) => /^[.PNBRQKpnbrqkxX]{8}$/.test(rank));
-  return isBoard ? ranks.reverse().join("") : null;
+/** Reads a level as it is pasted: bare, in quotes, from a row of a file, or as a link. Gives its `grid`, or a `fault`. */
+export function read(text) {
+  const [placement] = text.replace(/^.*#(shared|inspector)\//, "").replace(/^[\s"']+/, "").split(/[\s"',;]|%20/);
+  const ranks = placement.split("/").map((rank) => rank.replace(/[1-8]/g, (run) => ".".repeat(run))).reverse();
+  const stranger = placement.match(/[^PNBRQKpnbrqkxX1-8/]/u);
+  const uneven = ranks.findIndex((rank) => rank.length !== 8);
+  if (stranger) return { fault: `“${stranger[0]}” is no piece or square.` };
+  if (ranks.length !== 8) return { fault: `A level has 8 ranks with slashes between them, and this has ${placement ? ranks.length : 0}.` };
+  if (uneven >= 0) return { fault: `Rank ${uneven + 1} needs 8 squares, and has ${ranks[uneven].length}.` };
+  return { grid: ranks.join("") };
 }
 
 export function fenOf(grid) {
   return grid.match(/.{8}/g).reverse().join("/").replace(/\.+/g, (run) => run.length);
+}
+
+export const fullFenOf = (grid) => `${fenOf(grid)} w - - 0 1`;
+
+/** What a board still needs before it is a level, or "". */
+export function lackOf(grid) {
+  if (!/[PNBRQK]/.test(grid)) return "Place a white piece to play with.";
+  return /[pnbrqk]/.test(grid) ? "" : "Place a black piece to capture.";
 }
 
 export function emptyGrid(shape) {
@@ -35,16 +50,14 @@ export function painted(grid, index) {
 
 function choose(chosen) {
   tool = chosen;
-  for (const button of byId("palette").children) button.ariaPressed = button.value === tool;
+  for (const each of byId("palette").children) each.ariaPressed = each.value === tool;
 }
 
 for (const cell of TOOLS) {
-  const isPiece = !".x".includes(cell);
-  const button = element("button", isPiece ? pieceImage(cell) : cell === "." ? "Erase" : "");
-  button.className = `square ${describe(cell).split(" ")[0]}`;
-  button.value = cell;
-  button.title = button.ariaLabel = cell === "." ? "erase" : describe(cell);
-  button.onclick = () => choose(cell);
-  byId("palette").append(button);
+  const each = paint(button("", () => choose(cell)), cell);
+  if (cell === ".") each.textContent = "Erase";
+  each.value = cell;
+  each.title = each.ariaLabel = TOOL_NAMES[cell] ?? describe(cell);
+  byId("palette").append(each);
 }
 choose(tool);

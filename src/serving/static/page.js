@@ -10,18 +10,26 @@ export function element(tag, ...children) {
   return made;
 }
 
+export function button(label, onclick) {
+  return Object.assign(element("button", label), { type: "button", onclick });
+}
+
 /** GET, or POST when there is a body. A failure throws an Error with the cause, and `passing` if a retry may cure it. */
-export async function ask(path, body, request = new AbortController()) {
-  setTimeout(() => request.abort(), TIMEOUT_MS);
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const unreachable = () => {
-    throw Object.assign(new Error("the server can't be reached"), { passing: true });
+export async function ask(path, body, request = new AbortController(), patience = TIMEOUT_MS) {
+  let cause = "the server can't be reached";
+  const timeOut = () => {
+    cause = "the server took too long to answer";
+    request.abort();
   };
-  const response = await fetch(path, { signal: request.signal, ...(body && post) }).catch(unreachable);
-  if (response.ok) return response.json().catch(unreachable);
-  const { detail } = await response.json().catch(() => ({}));
-  const cause = detail ?? `the server answered ${response.status}`;
-  throw Object.assign(new Error(cause), { status: response.status, passing: response.status >= 500 });
+  if (patience) setTimeout(timeOut, patience);
+  const unanswered = () => {
+    throw Object.assign(new Error(cause), { passing: true });
+  };
+  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(path, { signal: request.signal, ...(body && post) }).catch(unanswered);
+  if (response.ok) return response.json().catch(unanswered);
+  const { detail = `the server answered ${response.status}` } = await response.json().catch(() => ({}));
+  throw Object.assign(new Error(detail), { status: response.status, passing: response.status >= 500 });
 }
 
 const notes = new Map(); // all there is, in a browser that blocks storage
@@ -41,6 +49,31 @@ export function recall(key) {
   }
 }
 
+export const rememberJson = (key, value) => remember(key, JSON.stringify(value));
+
+/** Read a value anew before each change, since another tab may have changed it too. */
+export function recallJson(key, otherwise) {
+  try {
+    return JSON.parse(recall(key)) ?? otherwise;
+  } catch {
+    return otherwise;
+  }
+}
+
+export function onChangeInAnotherTab(prefix, listener) {
+  addEventListener("storage", ({ key }) => key?.startsWith(`echochess.${prefix}`) && listener());
+}
+
+/** Resolves to whether a field's text is on the clipboard. If not, it is selected, which is all that plain HTTP allows. */
+export async function copied(field) {
+  const isCopied = await navigator.clipboard?.writeText(field.value).then(() => true, () => false);
+  if (!isCopied) {
+    field.focus();
+    field.select();
+  }
+  return Boolean(isCopied);
+}
+
 /** Resolves to whether the player agreed. */
 export function confirmed(question, answer) {
   const dialog = byId("confirm");
@@ -51,6 +84,7 @@ export function confirmed(question, answer) {
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
 }
 
-export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
+export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}${/[.?!]$/.test(text) ? "" : "."}`;
+export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 export const grouped = (number) => number.toLocaleString("en");
 export const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;

@@ -1,8 +1,11 @@
 // Plays a game in any mode. The server holds the game; the browser keeps only its id, and so can always pick it up again.
 
-import { BLANK_GRID, Board, cellAt, kindOf } from "./board.js";
-import { hasUnsavedScore, isOnePuzzle, say, scoreOf, showClock, showGame, showMode, showPicker } from "./display.js";
-import { ask, byId, confirmed, counted, element, recall, remember, sentence } from "./page.js";
+import { BLANK_GRID, Board, cellAt, isWhite, kindOf } from "./board.js";
+import * as classic from "./classic.js";
+import * as daily from "./daily.js";
+import { hasUnsavedScore, isOnePuzzle, say, scoreOf, showClock, showGame, showMode } from "./display.js";
+import { ask, button, byId, confirmed, counted, pause, recall, remember, sentence } from "./page.js";
+import { playBack, stopPlayback } from "./playback.js";
 import { showLeaderboard } from "./scores.js";
 
 const KEYS = { u: "undo", r: "retry", h: "hint", s: "shuffle" };
@@ -11,19 +14,34 @@ const RETRY_MS = 1500;
 const PATIENCE_MS = 1000; // with a request from the mode that the player has left
 const RULES = "Capture every black piece. You become what you capture.";
 const SQUAD_RULES = "Pick a white piece to move. One can also capture a team-mate: drag it there.";
+const CAUGHT_UP = "This game has been played on in another tab. This is where it stands.";
+const HOW_IT_MOVES = {
+  pawn: "steps one square up, and captures diagonally up",
+  knight: "jumps two squares one way, and one to the side",
+  bishop: "slides diagonally, until something is in its way",
+  rook: "slides in straight lines, until something is in its way",
+  queen: "slides straight or diagonally, until something is in its way",
+  king: "steps one square in any direction",
+};
 
-const board = new Board(byId("board"), { onMove: (move) => actOnLevel(() => play(move)), onTeamMate: offerCapture });
+const board = new Board(byId("board"), {
+  onTap: (name) => actOnSquare(name, () => tap(name)),
+  onDrag: (from, to) => actOnSquare(to, () => tryMove(from, to)),
+});
 let mode = null;
 let sharedFen;
+let day; // of the Daily; it stays when midnight passes
 let game = null;
 let deadline = null;
 let queue = Promise.resolve();
+let epoch = 0; // counts the times that the game was replaced, and not just played on
+let isLeaving = false;
 let retryTimer = null;
 let request = null;
 
-const storageKey = () => (sharedFen ? `shared.${sharedFen}` : mode);
+const storageKey = () => ({ classic: classic.storageKey(), daily: daily.storageKey(day), shared: `shared.${sharedFen}` })[mode] ?? mode;
 const send = (action, body = {}) => ask(`games/${game.id}/${action}`, body, (request = new AbortController()));
-const attempt = (moves = game.moves) => ({ levelId: game.levelId, moves });
+const attempt = (moves = game.moves) => ({ levelId: game.levelId, seen: game.moves, moves });
 const isSquad = () => /[PNBRQK].*[PNBRQK]/.test(game.position.grid);
 const greet = () => game.ending || say(isSquad() ? SQUAD_RULES : RULES);
 
@@ -32,20 +50,28 @@ function act(action, retry = reconnect) {
   queue = queue.then(action).catch((error) => recover(error, retry));
 }
 
-/** Drops the action if the level that the player saw has gone by the time its turn comes. */
+/** Drops the action if the game that the player saw has been replaced by the time its turn comes. */
 function actOnLevel(action) {
-  const seen = game?.levelId;
-  act(() => game?.levelId === seen && action());
+  const seen = epoch;
+  act(() => epoch === seen && action());
+}
+
+/** A tap gets its meaning only when its turn comes, so a quick player needn't wait for the server. */
+function actOnSquare(name, action) {
+  board.showWaiting(name, true);
+  actOnLevel(() => game && !game.ending && action());
+  act(() => board.showWaiting(name, false));
 }
 
 /** A request that failed may or may not have reached the server, so the cure is always to ask where the game stands. */
 async function recover(error, retry) {
+  epoch++;
   if (error.passing) {
     clearTimeout(retryTimer);
     retryTimer = setTimeout(() => act(retry, retry), RETRY_MS);
     return say(`${sentence(error.message)} Trying again…`);
   }
-  if (error.status === 404 || error.status === 409) await resume().catch(() => {});
+  if (game && (error.status === 404 || error.status === 409)) await resume().catch(() => {});
   say(sentence(error.message));
 }
 
@@ -54,18 +80,42 @@ async function reconnect() {
   say("Connected again. This is where your game stands.");
 }
 
-/** The game that this browser has in this mode, which another tab may have played on or replaced. */
-async function storedGame() {
-  const id = recall(storageKey());
+async function gameOrNull(id) {
   return id ? ask(`games/${id}`).catch((error) => (error.status === 404 ? null : Promise.reject(error))) : null;
+}
+
+/** The game that this browser has in this mode, which another tab may have played on or replaced. */
+const storedGame = () => gameOrNull(recall(storageKey()));
+
+/** Resolves to whether another tab had moved on. If so, this one now shows what that one does. */
+async function catchUp() {
+  const stored = await storedGame();
+  const progress = (each) => `${[each?.id, each?.levelId, each?.moves, each?.ending, each?.signed, each?.hinted]}`;
+  if (!stored || progress(stored) === progress(game)) return false;
+  const hasTimedOut = stored.id === game?.id && stored.ending === "timed_out";
+  adopt(stored);
+  if (!hasTimedOut) say(CAUGHT_UP);
+  return true;
+}
+
+/** An earlier release kept one Daily, under a key with no date. */
+async function fileUndatedDaily() {
+  const undated = await gameOrNull(recall("daily"));
+  if (undated && !recall(daily.storageKey(undated.day))) remember(daily.storageKey(undated.day), undated.id);
+  remember("daily", "");
 }
 
 /** Picks up the game that this browser has in this mode, or else begins one. */
 async function resume() {
   clearTimeout(retryTimer);
-  if (mode === "classic" && !byId("picker").children.length) showPicker(await ask("classic"), (level) => act(() => jump(level)));
+  if (mode === "classic") await loadClassic();
+  if (mode === "daily" && !game) {
+    const today = await daily.load();
+    day ??= today;
+    await fileUndatedDaily();
+  }
   const stored = await storedGame();
-  if (stored && !isSpent(stored)) {
+  if (stored) {
     adopt(stored);
     greet();
     if (stored.position.cleared && !stored.ending) await claimWin();
@@ -78,14 +128,14 @@ async function resume() {
   }
 }
 
-/** An old Daily with nothing in it to lose. */
-const isSpent = (stored) => stored.outdated && !hasUnsavedScore(stored) && (stored.ending || !stored.moves.length);
-
 function adopt(next) {
   const isListStale = !next || next.ending || next.day !== game?.day;
+  epoch++;
   game = next;
   deadline = game && game.secondsLeft !== null && !game.ending ? performance.now() + 1000 * game.secondsLeft : null;
   byId("intro").hidden = true;
+  if (mode === "classic" && game) classic.show(game);
+  if (mode === "daily") daily.show(game);
   draw();
   showClock(game?.secondsLeft ?? undefined);
   if (game?.ending) say("");
@@ -93,6 +143,7 @@ function adopt(next) {
 }
 
 function draw(lastMove = null) {
+  stopPlayback();
   board.show(game?.position.grid ?? BLANK_GRID, game && !game.ending ? game.position.legalMoves : [], lastMove);
   showGame(game);
 }
@@ -108,62 +159,89 @@ function tick() {
 }
 
 async function start(level = 1) {
-  const started = await ask("games", { mode, level, fen: sharedFen });
+  const ofTheDay = mode === "daily" ? { day, player: daily.player() } : {};
+  const fen = sharedFen?.includes(" ") ? sharedFen : sharedFen && `${sharedFen} w - - 0 1`;
+  const started = await ask("games", { mode, level, fen, ...ofTheDay });
   remember(storageKey(), started.id);
   adopt(started);
   board.root.scrollIntoView({ block: "nearest" });
   greet();
 }
 
-async function startOver(level = 1) {
+async function startOver(level) {
   const stored = await storedGame();
   if (hasUnsavedScore(stored)) {
     adopt(stored);
-    const advice = game.ending ? "" : " To keep them, give up first.";
-    if (!(await confirmed(`Your ${counted(scoreOf(game), "point")} will be lost.${advice}`, "Start over"))) return;
+    const points = counted(scoreOf(game), "point");
+    const loss = mode === "daily" ? `Your ${points} won't be on the leaderboard, as a replay is not ranked.` : `Your ${points} will be lost.`;
+    if (!(await confirmed(`${loss}${game.ending ? "" : " To keep them, give up first."}`, "Start over"))) return;
   }
   await start(level);
+}
+
+async function playAgain() {
+  if (!(await catchUp())) await startOver(mode === "classic" ? classic.levelAfter(game) : 1);
 }
 
 async function jump(level) {
   if (level !== game?.level || game.ending) await startOver(level);
 }
 
+export const loadClassic = () => classic.load((level) => act(() => jump(level)));
+
+/** Moves may be sent twice without harm, so they wait for a lost connection to come back. */
 async function goTo(moves, lastMove = null) {
-  const position = await send("board", attempt(moves));
+  let position = null;
+  while (!position) {
+    position = await send("board", attempt(moves)).catch((error) => {
+      if (!error.passing || isLeaving) throw error;
+      say(`${sentence(error.message)} Trying again…`);
+      return pause(RETRY_MS);
+    });
+  }
   Object.assign(game, { moves, position });
   draw(lastMove);
 }
 
-async function play(move) {
-  if (game.ending || !game.position.legalMoves.includes(move)) return; // a double click
-  const taken = cellAt(game.position.grid, move.slice(2));
-  await goTo([...game.moves, move], move);
+/** A tap on a team-mate only selects it, and offers the capture that it might have meant. */
+async function tap(name) {
+  const { selected } = board;
+  if (name === selected) return;
+  if (!isWhite(cellAt(game.position.grid, name))) return tryMove(selected, name);
+  board.select(name);
+  if (!game.position.legalMoves.includes(selected + name)) return say("");
+  const offer = `Capture it with the ${kindOf(cellAt(game.position.grid, selected))} instead`;
+  say("Selected.", button(offer, () => actOnLevel(() => tryMove(selected, name))));
+}
+
+async function tryMove(from, to) {
+  const { grid, legalMoves } = game.position;
+  const taken = cellAt(grid, to);
+  if (!legalMoves.length) return say("No moves are left. Undo or retry.");
+  if (!from || !isWhite(cellAt(grid, from))) return say("Pick a white piece first.");
+  if ("xX".includes(taken)) return say("No piece can go there.");
+  const kind = kindOf(cellAt(grid, from));
+  if (!legalMoves.includes(from + to)) return say(`Not to ${to}: a ${kind} ${HOW_IT_MOVES[kind]}.`);
+  await goTo([...game.moves, from + to], from + to);
   if (game.position.cleared) await claimWin();
   else if (!game.position.legalMoves.length) say("No moves are left. Undo or retry.");
   else say(taken === "." ? "" : `You are now a ${kindOf(taken)}.`);
 }
 
-/** A click on a team-mate only selects it. `move` is the capture that the click might have meant, if there is one. */
-function offerCapture(move) {
-  if (!move) return say("");
-  const button = element("button", `Capture it with the ${kindOf(cellAt(game.position.grid, move.slice(0, 2)))} instead`);
-  button.onclick = () => actOnLevel(() => play(move));
-  say("Selected.", button);
-}
-
 async function claimWin() {
-  const pause = new Promise((done) => setTimeout(done, WIN_PAUSE_MS));
+  const shown = pause(WIN_PAUSE_MS);
   const win = await send("win", attempt());
   const answered = performance.now();
-  await pause;
+  await shown;
   adopt(win.game);
   if (deadline !== null) deadline -= performance.now() - answered;
   if (isOnePuzzle(mode)) return;
   const gains = [`${win.captures} for captures`, win.bonus ? `${win.bonus} bonus` : "no bonus"];
   if (win.finishBonus) gains.push(`${win.finishBonus} for finishing`);
   if (win.seconds >= 1) gains.push(`${Math.round(win.seconds)} s back`);
-  say(`Solved: ${gains.join(", ")}. ${isSquad() && !game.ending ? SQUAD_RULES : ""}`.trim());
+  const chapter = mode === "classic" && !game.ending && classic.chapterOpenedBy(game.level);
+  const news = [chapter && `Next: ${chapter}.`, isSquad() && !game.ending && SQUAD_RULES];
+  say([`Solved: ${gains.join(", ")}.`, ...news.filter(Boolean)].join(" "));
 }
 
 async function hint() {
@@ -176,35 +254,53 @@ async function hint() {
 }
 
 async function rewind(length) {
+  const undone = length < 0 && game.moves.at(-1);
   await goTo(game.moves.slice(0, length));
+  if (undone) board.select(undone.slice(0, 2));
   say("");
 }
 
 async function shuffle() {
-  adopt(await send("shuffle", { levelId: game.levelId }));
+  adopt(await send("shuffle", { levelId: game.levelId, seen: game.moves }));
   say("Here is another level.");
 }
 
 async function giveUp() {
-  if (!(await confirmed("End this game?", "Give up"))) return;
-  await goTo(game.moves); // so that the captures which count are the ones on the screen
-  adopt(await send("give-up"));
+  if (await catchUp()) return;
+  const question = mode === "daily" ? "Give up? Only your first result of the day counts." : "End this game?";
+  if (await confirmed(question, "Give up")) adopt(await send("give-up"));
+}
+
+async function watch() {
+  playBack(board, await ask(`games/${game.id}/solution`), () => {
+    draw();
+    say("");
+  });
 }
 
 async function saveScore() {
   if (!hasUnsavedScore(game)) return; // a double click
+  const { id } = game;
   await send("score", { name: byId("name").value }).catch(async (error) => {
-    if (!(await ask(`games/${game.id}`)).signed) throw error;
+    if (!(await ask(`games/${id}`)).signed) throw error;
   });
-  await resume();
+  remember("name", byId("name").value);
+  adopt(await ask(`games/${id}`));
 }
 
-export function enter(chosen, fen) {
-  const impatience = setTimeout(() => request?.abort(), PATIENCE_MS);
+/** `detail` is the level of a shared game, or the date of a Daily. */
+export function enter(chosen, detail) {
+  const impatience = setTimeout(() => {
+    isLeaving = true;
+    request?.abort();
+  }, PATIENCE_MS);
   act(() => {
     clearTimeout(impatience);
+    isLeaving = false;
     mode = chosen;
-    sharedFen = fen;
+    sharedFen = mode === "shared" ? detail : undefined;
+    day = mode === "daily" ? detail : undefined;
+    byId("edit").href = `#inspector/${sharedFen}`;
     showMode(mode);
     adopt(null);
     say("");
@@ -212,9 +308,11 @@ export function enter(chosen, fen) {
   });
 }
 
-const ACTIONS = { start: startOver, again: startOver, undo: () => rewind(-1), retry: () => rewind(0), hint, shuffle, "give-up": giveUp };
+const ACTIONS = { start: playAgain, again: playAgain, undo: () => rewind(-1), retry: () => rewind(0), hint, shuffle, "give-up": giveUp, watch };
 for (const [id, action] of Object.entries(ACTIONS)) byId(id).onclick = () => actOnLevel(action);
+byId("share").onclick = async () => say(await daily.share());
 
+byId("name").value = recall("name") ?? "";
 byId("signature").onsubmit = (event) => {
   event.preventDefault();
   act(saveScore, saveScore);
@@ -222,10 +320,16 @@ byId("signature").onsubmit = (event) => {
 
 addEventListener("keydown", (event) => {
   const { key, target, ctrlKey, metaKey, altKey } = event;
-  if (byId("play").hidden || ctrlKey || metaKey || altKey || target.closest("input, dialog")) return;
-  const button = byId(KEYS[key.toLowerCase()]);
-  if (button?.offsetParent) button.click();
+  if (byId("play").hidden || ctrlKey || metaKey || altKey || target.closest("input, textarea, dialog")) return;
+  const shortcut = byId(KEYS[key.toLowerCase()]);
+  if (shortcut?.offsetParent) shortcut.click();
   else if (game && !game.ending && !event.defaultPrevented) board.moveCursor(event);
+});
+
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden || !game) return;
+  act(catchUp);
+  if (mode === "daily") daily.load().catch(() => {});
 });
 
 setInterval(tick, 100);

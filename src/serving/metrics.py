@@ -1,0 +1,73 @@
+"""Prometheus metrics. With several workers, each writes its own to a shared folder, and a scrape adds them up."""
+
+import os
+import time
+from http import HTTPMethod
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"  # the library reads it when it is imported
+
+_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+
+
+class Metrics:
+    """One application's counts. `identity` says what is being served."""
+
+    def __init__(self, **identity: str) -> None:
+        own = self._registry = CollectorRegistry()
+        self._requests = Counter(
+            "echochess_requests", "Requests that were answered", ["method", "route", "status"], registry=own
+        )
+        self._seconds = Histogram(
+            "echochess_request_seconds",
+            "The time to an answer, with any wait in a queue",
+            ["route"],
+            registry=own,
+            buckets=_BUCKETS,
+        )
+        info = Gauge("echochess_info", "The version and the bundle", identity, registry=own, multiprocess_mode="max")
+        info.labels(**identity).set(1)
+
+    def exposition(self) -> bytes:
+        """Return every worker's metrics together, in Prometheus's text format."""
+        if FOLDER_VARIABLE not in os.environ:
+            return generate_latest(self._registry)
+        combined = CollectorRegistry()
+        MultiProcessCollector(combined)  # type: ignore[no-untyped-call]
+        return generate_latest(combined)
+
+    def record(self, scope: Scope, status: int, seconds: float) -> None:
+        """Count a request under its route's pattern. A path or a method of the client's choosing is `other`."""
+        route = getattr(scope.get("route"), "path", "") or "other"
+        method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
+        self._requests.labels(method, route, status).inc()
+        self._seconds.labels(route).observe(seconds)
+
+
+class Measuring:
+    """Middleware that records each request as its answer begins."""
+
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app = app
+        self._metrics = metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started = time.perf_counter()
+        is_answered = False
+
+        async def recording_send(message: Message) -> None:
+            nonlocal is_answered
+            if message["type"] == "http.response.start":
+                is_answered = True
+                self._metrics.record(scope, message["status"], time.perf_counter() - started)
+            await send(message)
+
+        try:
+            await self._app(scope, receive, recording_send)
+        except Exception:
+            if scope["type"] == "http" and not is_answered:
+                self._metrics.record(scope, 500, time.perf_counter() - started)
+            raise

@@ -1,0 +1,35 @@
+"""The Daily's levels. The date is the seed, and a level that has been served is stored, so that it never changes."""
+
+from datetime import date
+
+from ...data.designing import Designer
+from ...game.design.brief import Brief
+from .database import Database
+from .state import Level
+
+RECIPE = 2  # to change the levels, add a recipe; a database knows which one its earlier days had
+
+_KINDS = "P=5,N=4,B=4,R=4,Q=1.5,K=1.5"  # as in the live game
+_WEEK = (
+    *(
+        Brief(bits, shape="4x4", kinds=_KINDS, uses="P", pieces=(6, 11), obstacles=(2, 6), moves=(8, 14))
+        for bits in (1.5, 2, 3, 4, 5)
+    ),
+    Brief(5.5, shape="5x5", kinds=_KINDS, uses="P", pieces=(8, 12), obstacles=(5, 12), moves=(11, 16)),
+    Brief(7, shape="6x6", kinds=_KINDS, uses="P", pieces=(9, 14), obstacles=(10, 20), moves=(13, 20)),
+)
+_BRIEFS = {1: tuple(Brief(bits, unique=True) for bits in range(6, 13)), RECIPE: _WEEK}  # from Monday to Sunday
+
+
+def daily_level(day: date, database: Database) -> Level:
+    """Return the day's level as it was first served. If it hasn't been, design it."""
+    if stored := database.daily(day):
+        return stored
+    recipe = database.daily_recipe(day) or RECIPE
+    return database.keep_daily(day, recipe, designed_daily(day, recipe))
+
+
+def designed_daily(day: date, recipe: int = RECIPE) -> Level:
+    """Design a day's level. Every server gets the same one."""
+    (level,) = Designer(threads=1).levels(_BRIEFS[recipe][day.weekday()], 1, day.toordinal())
+    return Level(level.fen, bits=level.difficulty, fewest_moves=len(level.moves))

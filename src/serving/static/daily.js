@@ -1,0 +1,110 @@
+// The Daily's calendar, and this browser's results. Dates are the server's, in UTC, and are written like 2026-12-28.
+
+import { ask, byId, copied, counted, element, grouped, onChangeInAnotherTab, recall, recallJson, remember, rememberJson } from "./page.js";
+
+const DAY_MS = 86_400_000;
+const RECENT_DAYS = 7;
+const RETRY_MS = 3000;
+const MOST_STARS = 5;
+
+let calendar = null;
+let nextAt = Infinity;
+let shownDay = null;
+
+export const storageKey = (day) => `daily.${day}`;
+export const inWords = (day) => new Date(day).toLocaleDateString("en", { timeZone: "UTC", month: "short", day: "numeric" });
+const before = (day, days = 1) => new Date(Date.parse(day) - days * DAY_MS).toISOString().slice(0, 10);
+const results = () => recallJson("daily.results", {});
+
+/** Resolves to today's date. */
+export async function load() {
+  calendar = await ask("daily");
+  nextAt = Date.now() + 1000 * calendar.secondsToNext;
+  Object.assign(byId("other-day"), { min: calendar.earliest, max: calendar.today });
+  draw();
+  return calendar.today;
+}
+
+/** A random word by which the server tells this browser's first result from a replay. */
+export function player() {
+  if (!recall("player")) remember("player", crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  return recall("player");
+}
+
+/** Only a day's first result is kept. A later win just marks the day as solved. */
+export function show(game) {
+  shownDay = game?.day;
+  if (game?.ending) {
+    const all = results();
+    const { fewestMoves, score, hinted } = game;
+    const won = game.ending === "won";
+    all[game.day] ??= { won, moves: game.moves.length, fewestMoves, score, hinted, onTime: !game.unranked };
+    all[game.day].solved ||= won;
+    rememberJson("daily.results", all);
+  }
+  if (game?.outdated && game.day === calendar.today) nextAt = 0;
+  draw();
+}
+
+export async function share() {
+  return (await copied(byId("result"))) ? "Your result is copied, with no spoiler." : "Copy the selected text to share it.";
+}
+
+function streakUntil(day, all) {
+  let days = 0;
+  while (all[before(day, days)]?.won && all[before(day, days)].onTime) days++;
+  return days;
+}
+
+/** Today's puzzle doesn't break the streak until it has been given up. */
+const currentStreak = (all) => streakUntil(all[calendar.today] ? calendar.today : before(calendar.today), all);
+
+function summary({ won, solved, moves, fewestMoves, hinted, onTime }) {
+  if (!won) return solved ? "solved on a later try" : "gave up";
+  return `${counted(moves, "move")} (fewest ${fewestMoves})${hinted ? ", with a hint" : ""}${onTime ? "" : ", on a later day"}`;
+}
+
+function textToShare(day, all) {
+  const { score } = all[day];
+  const stars = Math.floor((MOST_STARS * score) / 1000);
+  const streak = streakUntil(day, all);
+  const bar = `${"★".repeat(stars)}${"☆".repeat(MOST_STARS - stars)} ${grouped(score)} points${streak > 1 ? `, ${streak} days in a row` : ""}`;
+  return [`Echo Chess ${day}: ${summary(all[day])}`, bar, new URL(`#daily/${day}`, location.href)].join("\n");
+}
+
+function row(day, all) {
+  const link = Object.assign(element("a", day === calendar.today ? "Today" : inWords(day)), { href: `#daily/${day}` });
+  link.ariaCurrent = day === shownDay;
+  const unended = recall(storageKey(day)) ? "unfinished" : "not played";
+  return element("li", link, element("span", all[day] ? summary(all[day]) : unended));
+}
+
+function draw() {
+  if (!calendar) return;
+  const all = results();
+  const recent = Array.from({ length: RECENT_DAYS }, (_, back) => before(calendar.today, back));
+  const days = [...new Set([...recent, ...Object.keys(all)])].sort().reverse();
+  byId("history").replaceChildren(...days.map((day) => row(day, all)));
+  byId("streak").textContent = currentStreak(all);
+  byId("best-streak").textContent = Math.max(...days.map((day) => streakUntil(day, all)));
+  byId("days-solved").textContent = Object.values(all).filter((result) => result.solved).length;
+  byId("result").hidden = !all[shownDay];
+  byId("result").value = all[shownDay] ? textToShare(shownDay, all) : "";
+  const isPast = Boolean(shownDay) && shownDay < calendar.today;
+  byId("day-label").textContent = isPast ? "Past Daily" : "Daily";
+  byId("past-daily").hidden = !isPast;
+  byId("next-daily").hidden = isPast;
+  countDown();
+}
+
+function countDown() {
+  if (!calendar) return;
+  byId("countdown").textContent = new Date(Math.max(nextAt - Date.now(), 0)).toISOString().slice(11, 19);
+  if (Date.now() < nextAt) return;
+  nextAt = Date.now() + RETRY_MS;
+  load().catch(() => {});
+}
+
+byId("other-day").onchange = ({ target }) => target.value && target.checkValidity() && (location.hash = `daily/${target.value}`);
+onChangeInAnotherTab("daily", draw);
+setInterval(countDown, 500);

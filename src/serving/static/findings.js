@@ -1,0 +1,60 @@
+// Puts into words what the solver and the model make of a level.
+
+import { fenOf } from "./maker.js";
+import { byId, counted, element, sentence } from "./page.js";
+
+export function verdict({ status, moves, shortest, difficulty, exact, carefulBits, solutions }) {
+  if (status !== "solvable") return status === "unsolvable" ? "Unsolvable." : "Unknown: this level is too large to check.";
+  const parts = [`Solvable in ${counted(moves.length, "move")}${shortest ? ", and no fewer" : ""}.`];
+  if (solutions !== null) parts.push(`${counted(solutions, "solution")}.`);
+  parts.push(exact ? `Difficulty: ${difficulty.toFixed(1)} bits.` : `Difficulty: about ${difficulty.toFixed(1)} bits.`);
+  if (carefulBits !== null) parts.push(`For a careful player: ${carefulBits.toFixed(1)}.`);
+  return parts.join(" ");
+}
+
+function oddsInWords({ difficulty }) {
+  if (difficulty === null) return "";
+  const tries = Number((2 ** difficulty).toPrecision(2));
+  return tries < 1.05 ? "Random captures all but always win it." : `Random captures win it about once in ${counted(tries, "game")}.`;
+}
+
+function modelVerdict({ prediction: { solvable, votes, probability }, votes: members, prefiltered, status }) {
+  if (prefiltered) return "Rejected: a quick proof shows that it can't be solved, so the members' votes don't count.";
+  const parts = [`${solvable ? "Accepted" : "Rejected"}, with ${votes} of ${counted(members.length, "member")} in favour.`];
+  if (probability !== null) parts.push(`It puts the chance of a solution at ${(100 * probability).toFixed(1)}%.`);
+  if (!solvable && probability > 0.5) parts.push("That is not enough: it accepts only the levels that it is nearly sure of.");
+  if (status === (solvable ? "unsolvable" : "solvable")) parts.push("Here it is wrong. The verdict under the board is exact.");
+  return parts.join(" ");
+}
+
+/** A proof, or a warning that the model has never seen such a level. The count of votes has been given already. */
+function reasonInWords({ prediction: { reason }, prefiltered }) {
+  if (prefiltered) return sentence(reason);
+  return reason.includes("unsupported level") ? "The model was not trained on levels like this one, so trust it less." : "";
+}
+
+/** A member's vote, and under it what moved its score most. */
+function voteRows({ member, score, threshold, solvable, influences }) {
+  const cells = [member, score.toFixed(3), threshold.toFixed(3), solvable ? "yes" : "no"];
+  const changes = influences.map(({ feature, meaning, change }) =>
+    Object.assign(element("div", `${change > 0 ? "+" : "−"}${Math.abs(change).toFixed(3)} for ${meaning}`), { title: feature }),
+  );
+  const why = Object.assign(element("td", ...changes), { colSpan: cells.length, className: "influences quiet" });
+  return [element("tr", ...cells.map((cell) => element("td", cell))), element("tr", why)];
+}
+
+/** `found` is null while nothing is known of the level on the board. */
+export function showFindings(found) {
+  const aside = byId("findings").closest("aside");
+  aside.style.minHeight = `${aside.offsetHeight}px`; // if the page grew shorter, it would scroll under the pointer
+  byId("findings").hidden = !found;
+  byId("sharing").hidden = !found?.shortest;
+  byId("copy").textContent = "Copy";
+  if (!found) return;
+  byId("solution").textContent = found.moves.join(" ") || "None.";
+  byId("odds").textContent = oddsInWords(found);
+  byId("prediction").textContent = modelVerdict(found);
+  byId("reason").textContent = reasonInWords(found);
+  byId("votes").replaceChildren(...found.votes.flatMap(voteRows));
+  byId("link").value = byId("play-link").href = new URL(`#shared/${fenOf(found.grids[0])}`, location.href);
+}

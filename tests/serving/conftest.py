@@ -1,0 +1,29 @@
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from echochess.serving.app import create_app
+from tests.serving.browsing import in_a_thread
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, bundle):
+    """A server whose clock runs `ahead` seconds ahead of the real one."""
+    site = SimpleNamespace(database=tmp_path_factory.mktemp("game") / "echochess.db", ahead=0.0)
+    with in_a_thread(create_app(bundle, site.database, clock=lambda: time.time() + site.ahead)) as site.address:
+        yield site
+
+
+@pytest.fixture
+def page(chromium, site):
+    """A phone's browser. `page.context.new_page()` opens a second tab in it."""
+    screen = {"viewport": {"width": 375, "height": 720}, "has_touch": True}
+    with chromium.new_context(
+        base_url=site.address, permissions=["clipboard-read", "clipboard-write"], **screen
+    ) as context:
+        problems = []
+        context.on("weberror", lambda fault: problems.append(fault.error))
+        context.on("request", lambda request: "http://127.0.0.1:" in request.url[:22] or problems.append(request.url))
+        yield context.new_page()
+    assert problems == []

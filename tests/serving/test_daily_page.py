@@ -1,0 +1,128 @@
+"""The Daily in real Chromium, with the server's clock moved."""
+
+import re
+import time
+from datetime import UTC, date, datetime
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from echochess.serving.play.daily import designed_daily
+from tests.serving.browsing import give_up, play, shortest, shows
+
+
+@pytest.fixture
+def set_clock(site):
+    def move(moment):
+        site.ahead = datetime.fromisoformat(moment).replace(tzinfo=UTC).timestamp() - time.time()
+
+    return move
+
+
+def solution_of(day):
+    return shortest(designed_daily(date.fromisoformat(day)).fen)
+
+
+def open_daily(page, day, address="/#daily"):
+    page.goto("about:blank")
+    page.goto(address)
+    shows(page, day=f"{date.fromisoformat(day):%b %-d}", fewest=len(solution_of(day)))
+
+
+def solve(page, day):
+    play(page, solution_of(day))
+    expect(page.locator("#ending-score")).to_contain_text("1,000 points")
+
+
+def names_on(site, day):
+    return [place["name"] for place in httpx.get(f"{site.address}/leaderboard/daily?day={day}").json()]
+
+
+def test_a_result_is_shared_without_a_spoiler_and_outlives_a_replay(page, site, set_clock):
+    day = "2031-01-06"
+    set_clock(f"{day} 21:00")
+    open_daily(page, day)
+    shows(page, countdown=re.compile("^02:59"))
+    solve(page, day)
+    page.fill("#name", "first")
+    page.click("#save")
+    expect(page.locator("#leaderboard .own bdi")).to_have_text("first")
+    page.click("#share")
+    shows(page, message=re.compile("copied"))
+    text = page.evaluate("navigator.clipboard.readText()")
+    assert day in text
+    assert "1,000 points" in text
+    assert not re.search("[a-h][1-8]", text)
+
+    page.click("#watch")
+    expect(page.locator("#ending")).to_be_hidden()
+    expect(page.locator("#message")).to_contain_text(f"move 2 of {len(solution_of(day))}")
+    page.click("#message button")
+    page.click("#again")
+    shows(page, moves=0)
+    solve(page, day)
+    shows(page, rank=re.compile("practice"))
+    expect(page.locator("#save")).to_be_hidden()
+    page.click("#again")
+    shows(page, moves=0)
+    give_up(page)
+    page.reload()
+    expect(page.locator("#result")).to_have_value(text)
+    assert names_on(site, day) == ["first"]
+
+
+def test_midnight_keeps_an_unfinished_puzzle_apart_from_todays(page, site, set_clock):
+    set_clock("2031-02-03 23:59:55")
+    open_daily(page, "2031-02-03")
+    moves = solution_of("2031-02-03")
+    play(page, moves[:2])
+    expect(page.locator("#today")).to_be_visible(timeout=15_000)
+    shows(page, day_label="Past Daily", day="Feb 3", moves=2)
+    page.click("#today")
+    shows(page, day_label="Daily", day="Feb 4", moves=0)
+    expect(page.locator("#history li").nth(1)).to_have_text("Feb 3unfinished")
+
+    page.click("#history a:text('Feb 3')")
+    shows(page, day="Feb 3", moves=2)
+    play(page, moves[2:])
+    shows(page, rank="A Daily is ranked only on its own day.", streak=0, days_solved=1)
+    expect(page.locator("#save")).to_be_hidden()
+
+
+def test_a_win_before_midnight_is_saved_after_it(page, site, set_clock):
+    set_clock("2031-03-03 23:50")
+    open_daily(page, "2031-03-03")
+    solve(page, "2031-03-03")
+    set_clock("2031-03-04 00:05")
+    page.fill("#name", "owl")
+    page.click("#save")
+    shows(page, rank="Saved. You are 1st on the leaderboard.", day="Mar 3", day_label="Past Daily")
+    expect(page.locator("#leaderboard .own bdi")).to_have_text("owl")
+    assert (names_on(site, "2031-03-03"), names_on(site, "2031-03-04")) == (["owl"], [])
+
+
+def test_a_streak_grows_by_the_day_and_a_missed_day_ends_it(page, set_clock):
+    for day, before, after in [("2031-04-07", 0, 1), ("2031-04-08", 1, 2), ("2031-04-10", 0, 1)]:
+        set_clock(f"{day} 12:00")
+        open_daily(page, day)
+        shows(page, streak=before)
+        solve(page, day)
+        shows(page, streak=after)
+    page.fill("#other-day", "2031-04-09")
+    shows(page, day="Apr 9")
+    solve(page, "2031-04-09")
+    shows(page, streak=1, best_streak=2, days_solved=4)
+    page.goto("/#daily/2031-04-11")
+    shows(page, message=re.compile("^There is no Daily for 2031-04-11"))
+
+
+def test_a_daily_that_an_earlier_release_began_is_picked_up(page, site, set_clock):
+    set_clock("2031-05-05 12:00")
+    game = httpx.post(f"{site.address}/games", json={"mode": "daily"}).json()
+    attempt = {"levelId": game["levelId"], "moves": solution_of("2031-05-05")[:3]}
+    httpx.post(f"{site.address}/games/{game['id']}/board", json=attempt)
+    page.goto("/")
+    page.evaluate("(id) => localStorage.setItem('echochess.daily', id)", game["id"])
+    open_daily(page, "2031-05-05")
+    shows(page, moves=3)

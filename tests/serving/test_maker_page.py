@@ -1,0 +1,144 @@
+"""The level maker in real Chromium."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.serving.browsing import play, shows, square
+from tests.support import CLASSIC_7
+
+EXAMPLE = CLASSIC_7.split()[0]
+TINY = "8/8/8/8/8/8/8/Kq6"
+
+
+@pytest.fixture
+def maker(page):
+    page.goto("/#inspector")
+    expect(page.locator("#verdict")).to_contain_text("15 moves")
+    return page
+
+
+def place(page, tool, name):
+    page.click(f"#palette [value='{tool}']")
+    square(page, name, "#inspected").click()
+
+
+def holds(page, fen):
+    expect(page.locator("#fen")).to_have_value(fen)
+
+
+def test_a_level_is_made_by_hand_played_from_its_link_and_edited_again(maker, chromium):
+    maker.select_option("#shape", "quad")
+    maker.click("#clear")
+    shows(maker, verdict="Place a white piece to play with.")
+    place(maker, "R", "b2")
+    shows(maker, verdict="Place a black piece to capture.")
+    place(maker, "q", "d2")
+    shows(maker, verdict=re.compile(r"^Solvable in 1 move, and no fewer\. 1 solution\. Difficulty: 0\.0 bits"))
+    place(maker, "x", "c2")
+    shows(maker, verdict=re.compile("^Solvable in 3 moves"))
+
+    with chromium.new_page() as friend:
+        friend.goto(maker.input_value("#link"))
+        shows(friend, fewest=3)
+        play(friend, ["b2b3", "b3d3", "d3d2"])
+        expect(friend.locator("#ending-score")).to_contain_text("1,000 points")
+        friend.click("#edit")
+        holds(friend, maker.input_value("#fen"))
+        friend.click("#undo-edit")
+        holds(friend, EXAMPLE)
+
+
+def test_undo_and_redo_cover_every_change_and_a_reload(maker):
+    fens = [EXAMPLE]
+    for change in (
+        lambda: place(maker, "x", "d3"),
+        lambda: maker.click("#design-start"),
+        lambda: maker.click("#clear"),
+        lambda: maker.fill("#fen", TINY),
+    ):
+        change()
+        expect(maker.locator("#fen")).not_to_have_value(fens[-1])
+        fens.append(maker.input_value("#fen"))
+    maker.reload()
+    for fen in reversed(fens[:-1]):
+        maker.click("#undo-edit")
+        holds(maker, fen)
+    expect(maker.locator("#undo-edit")).to_be_disabled()
+    for fen in fens[1:]:
+        maker.keyboard.press("Control+y")
+        holds(maker, fen)
+
+
+def test_a_typo_a_click_while_stepping_and_a_second_tab_lose_nothing(maker):
+    maker.click("#forward")
+    shows(maker, step="Move 1 of 15")
+    square(maker, "d3", "#inspected").click()
+    shows(maker, step="Move 0 of 15", verdict=re.compile("^Back at the start"))
+    holds(maker, EXAMPLE)
+
+    maker.fill("#fen", EXAMPLE[:-1])
+    shows(maker, inspector_error=re.compile("^Rank 1 needs 8 squares, and has 7"))
+    square(maker, "d3", "#inspected").click()
+    holds(maker, EXAMPLE.replace("Xxx3nX", "Xxxx2nX"))
+
+    other = maker.context.new_page()
+    other.goto(f"/#inspector/{TINY}")
+    holds(maker, TINY)
+    maker.click("#undo-edit")
+    holds(other, EXAMPLE.replace("Xxx3nX", "Xxxx2nX"))
+
+
+def test_a_boundary_square_can_be_put_back_and_the_board_keeps_still(maker):
+    maker.set_viewport_size({"width": 1100, "height": 500})
+    maker.mouse.wheel(0, 150)
+    maker.wait_for_function("() => scrollY === 150")
+    box = square(maker, "a4", "#inspected").bounding_box()
+    for tool, fen in ((".", EXAMPLE.replace("Xxk", "1xk")), ("X", EXAMPLE)):
+        maker.locator(f"#palette [value='{tool}']").dispatch_event("click")
+        maker.mouse.click(box["x"] + 5, box["y"] + 5)
+        holds(maker, fen)
+        assert square(maker, "a4", "#inspected").bounding_box() == box
+
+
+def test_kept_levels_outlive_a_reload_and_are_exported(maker, cli):
+    maker.click("#keep")
+    maker.fill("#fen", "8/8/8/8/8/8/8/Bq6")
+    shows(maker, verdict="Unsolvable.")
+    maker.click("#keep")
+    maker.reload()
+    with maker.expect_download() as download:
+        maker.click("#export")
+    download.value.save_as("levels.csv")
+    assert [row["status"] for row in cli("solve", "levels.csv").rows] == ["solvable", "unsolvable"]
+    maker.click("#kept .open >> nth=0")
+    holds(maker, EXAMPLE)
+    maker.click("#kept .plain >> nth=1")
+    maker.click("#agree")
+    expect(maker.locator("#kept li")).to_have_count(1)
+
+
+def test_a_long_design_can_be_cancelled_and_a_failed_one_uses_the_pages_words(maker):
+    maker.clock.install()
+    maker.route("**/design", lambda route: None, times=1)
+    maker.click("#design-start")
+    maker.clock.fast_forward("05:00")
+    shows(maker, design_status=re.compile("^Designing"))
+    maker.click("#design-cancel")
+    shows(maker, design_status="Cancelled.")
+
+    maker.select_option("#shape", "quad")
+    maker.fill("#bits", "30")
+    maker.click("#design-start")
+    advice = "No 3×3 level of 30 bits turned up. Try fewer bits, a larger board, or more than one solution."
+    expect(maker.locator("#design-status")).to_have_text(advice, timeout=120_000)
+    holds(maker, EXAMPLE)
+
+
+def test_the_findings_are_in_plain_words(maker, bundle):
+    expect(maker.locator("#votes .influences")).to_have_count(len(bundle.manifest.members))
+    expect(maker.locator("#votes .influences").first).to_have_text(re.compile(r"^[+−]0\.\d+ for [^_]+$"))
+    shows(maker, odds="Random captures win it about once in 12 games.")
+    maker.fill("#fen", '"8/8/8/8/8/8/8/Bq6 w - - 0 1",False')
+    shows(maker, reason=re.compile("other colour"), prediction=re.compile("^Rejected: a quick proof"))
