@@ -8,15 +8,15 @@ chapters:
     kinds: R
     uses: B
     bits: 0-2.5
-    pieces: 2-6
-    moves: 2-9
+    pieces: 3-6
+    moves: 3-8
   - name: Knights
     levels: 10
     shape: 4x4
     uses: N
     bits: 1-3.5
-    pieces: 4-8
-    moves: 5-11
+    pieces: 3-7
+    moves: 4-9
   - name: Kings
     levels: 10
     shape: 5x4
@@ -46,3 +46,4 @@ chapters:
     bits: 2-7.5
     pieces: 5-10
     obstacles: 12-18
+    moves: 8-18
