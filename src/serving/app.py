@@ -102,6 +102,7 @@ def create_app(
     app.include_router(game_routes(referee, store))
     app.mount("/static", _PageFiles(directory=_STATIC))
 
+    @app.head("/healthz", include_in_schema=False)  # as uptime monitors ask
     @app.get("/healthz", tags=["service"], responses=described(503))
     def health() -> Health:
         """Answers once the server has warmed up. A database that can't be used gives a 503 that says why."""

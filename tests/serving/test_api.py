@@ -87,7 +87,8 @@ def test_health_and_metrics_name_the_version_and_the_bundle(bundle):
     client = TestClient(create_app(bundle, Path("game.db")))
     health = client.get("/healthz").json()
     assert (health["version"], health["bundle"]) == (echochess.__version__, bundle.manifest.name)
-    for path in ("/games/one", "/games/two", "/no/such/page"):
+    assert client.head("/healthz").status_code == 200
+    for path in ("/static/main.js", "/games/one", "/games/two", "/no/such/page"):
         client.get(path)
     metrics = client.get("/metrics").text
     assert 'echochess_requests_total{method="GET",route="/games/{game_id}",status="404"} 2.0' in metrics

@@ -194,6 +194,29 @@ def test_an_older_tab_never_overwrites_newer_progress(page, stale_action):
     shows(newer, moves=6, score=score)
 
 
+def test_a_window_follows_a_game_that_another_one_begins(page):
+    jump_to(page, 2)
+    jump_to(page.context.new_page(), 5)
+    shows(page, level=5, message=re.compile("another tab"))
+
+
+def test_undo_and_waiting_moves_outlast_a_slow_connection_and_a_change_of_mode(page):
+    moves = shortest(classic_levels()[5].fen)[:6]
+    jump_to(page, 6)
+    slow = {"offline": False, "latency": 300, "downloadThroughput": -1, "uploadThroughput": -1}
+    network = page.context.new_cdp_session(page)
+    network.send("Network.enable")
+    network.send("Network.emulateNetworkConditions", slow)
+    square(page, moves[0][2:]).tap()
+    page.keyboard.press("u")
+    for move in moves:
+        square(page, move[2:]).tap()
+    page.click("nav [href='#endless']")
+    expect(page.locator("#intro")).to_be_visible(timeout=20_000)
+    page.click("nav [href='#classic']")
+    shows(page, moves=6)
+
+
 @pytest.mark.parametrize(("level", "by"), [(6, "tap"), (6, "drag"), (12, "tap")])
 def test_no_move_is_lost_to_latency(page, level, by):
     moves = shortest(classic_levels()[level - 1].fen)[:6]

@@ -102,6 +102,33 @@ def test_a_win_before_midnight_is_saved_after_it(page, site, set_clock):
     assert (names_on(site, "2031-03-03"), names_on(site, "2031-03-04")) == (["owl"], [])
 
 
+def test_a_win_counts_though_the_tab_closed_before_it_was_claimed(page, set_clock):
+    set_clock("2031-06-02 23:58")
+    open_daily(page, "2031-06-02")
+    page.route("**/win", lambda route: route.abort())
+    with page.expect_request("**/win"):
+        play(page, solution_of("2031-06-02"))
+    page.goto("about:blank")
+    page.unroute("**/win")
+    set_clock("2031-06-03 08:00")
+    open_daily(page, "2031-06-03")
+    shows(page, streak=1)
+
+
+def test_two_tabs_that_open_at_once_share_one_game(page, set_clock):
+    set_clock("2031-07-07 12:00")
+    held = []
+    page.route("**/games", lambda route: held.append(route))
+    with page.expect_request("**/games"):
+        page.goto("/#daily")
+    other = page.context.new_page()
+    open_daily(other, "2031-07-07")
+    play(other, solution_of("2031-07-07")[:2])
+    shows(other, moves=2)
+    held[0].continue_()
+    shows(page, moves=2)
+
+
 def test_a_streak_grows_by_the_day_and_a_missed_day_ends_it(page, set_clock):
     for day, before, after in [("2031-04-07", 0, 1), ("2031-04-08", 1, 2), ("2031-04-10", 0, 1)]:
         set_clock(f"{day} 12:00")

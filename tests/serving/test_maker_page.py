@@ -117,6 +117,16 @@ def test_kept_levels_outlive_a_reload_and_are_exported(maker, cli):
     maker.click("#kept .plain >> nth=1")
     maker.click("#agree")
     expect(maker.locator("#kept li")).to_have_count(1)
+    maker.click("#clear")
+    maker.click("#kept .plain")
+    maker.click("#cancel")
+    expect(maker.locator("#keep")).to_be_disabled()
+
+
+def test_a_white_piece_joins_a_squad_that_was_pasted(maker):
+    maker.fill("#fen", "8/8/8/8/8/8/8/KRq5")
+    place(maker, "N", "h1")
+    holds(maker, "8/8/8/8/8/8/8/KRq4N")
 
 
 def test_a_long_design_can_be_cancelled_and_a_failed_one_uses_the_pages_words(maker):

@@ -125,6 +125,19 @@ def test_only_a_players_first_result_on_its_own_day_is_ranked(table):
     assert referee.start("daily").level.fen != first.level.fen
 
 
+def test_a_daily_is_judged_by_when_it_was_cleared(table):
+    first, replay, changed = games = [table.referee.start("daily", player=name) for name in "aab"]
+    moves = solve(first.level.fen, shortest=True).moves
+    for game in games:
+        table.referee.position(game, game.level.id, moves)
+    table.now += DAY
+    table.win(table.referee.start("daily", player="c"))
+    table.referee.position(changed, changed.level.id, moves[:-1])
+    for game in (replay, first, changed):
+        table.referee.act(game.id, table.win)
+    assert [table.reloaded(game).unranked for game in games] == [None, "replay", "late"]
+
+
 def test_most_dailies_are_small_and_all_have_pawns():
     levels = [daily.designed_daily(date(2027, 1, 4) + timedelta(days)) for days in range(70)]
     boards = parse_fens([level.fen for level in levels]).boards

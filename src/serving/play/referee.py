@@ -124,6 +124,9 @@ class Referee:
     def position(self, game: Game, level_id: str, moves: list[str]) -> rules.Grid:
         """Keep `moves` as the player's moves so far, and return the grid after them."""
         grid = _follow(game, level_id, moves)
+        if game.mode == "daily" and rules.is_cleared(grid) and not game.level.is_judged:
+            game.level.is_judged = True
+            self._judge(game)
         self._database.save(game, self._clock())
         return grid
 
@@ -231,7 +234,11 @@ class Referee:
 
     def _close(self, game: Game, outcome: Outcome) -> None:
         game.ending = outcome
-        if game.mode == "daily" and game.day != str(self.today()):
+        if game.mode == "daily" and not game.level.is_judged:
+            self._judge(game)
+
+    def _judge(self, game: Game) -> None:
+        if game.day != str(self.today()):
             game.unranked = "late"
         elif game.player and not self._database.is_first_result(game):
             game.unranked = "replay"
@@ -263,7 +270,9 @@ def _follow(game: Game, level_id: str, moves: list[str]) -> rules.Grid:
     """An illegal move raises `LevelError`."""
     _check_in_play(game, level_id)
     grid = rules.replay(game.level.grid, moves)[-1]
-    game.level.moves = moves
+    if moves != game.level.moves:
+        game.level.moves = moves
+        game.level.is_judged = False
     return grid
 
 

@@ -120,6 +120,10 @@ export class Board {
     this.#squares.get(name)?.toggleAttribute("data-waiting", isWaiting);
   }
 
+  get isWaiting() {
+    return Boolean(this.root.querySelector("[data-waiting]"));
+  }
+
   /** The squares' elements are kept if they can be, or a tap that began before a redraw would be lost. */
   #paint() {
     const box = this.showsFrame ? FRAME : boxOf(this.grid);

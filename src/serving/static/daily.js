@@ -14,6 +14,7 @@ let shownDay = null;
 export const storageKey = (day) => `daily.${day}`;
 export const inWords = (day) => new Date(day).toLocaleDateString("en", { timeZone: "UTC", month: "short", day: "numeric" });
 const before = (day, days = 1) => new Date(Date.parse(day) - days * DAY_MS).toISOString().slice(0, 10);
+const recentDays = () => Array.from({ length: RECENT_DAYS }, (_, back) => before(calendar.today, back));
 const results = () => recallJson("daily.results", {});
 
 /** Resolves to today's date. */
@@ -32,18 +33,36 @@ export function player() {
 }
 
 /** Only a day's first result is kept. A later win just marks the day as solved. */
+function record(game) {
+  if (!game?.ending) return;
+  const all = results();
+  const { fewestMoves, score, hinted } = game;
+  const won = game.ending === "won";
+  all[game.day] ??= { won, moves: game.moves.length, fewestMoves, score, hinted, onTime: !game.unranked };
+  all[game.day].solved ||= won;
+  rememberJson("daily.results", all);
+}
+
 export function show(game) {
   shownDay = game?.day;
-  if (game?.ending) {
-    const all = results();
-    const { fewestMoves, score, hinted } = game;
-    const won = game.ending === "won";
-    all[game.day] ??= { won, moves: game.moves.length, fewestMoves, score, hinted, onTime: !game.unranked };
-    all[game.day].solved ||= won;
-    rememberJson("daily.results", all);
-  }
+  record(game);
   if (game?.outdated && game.day === calendar.today) nextAt = 0;
   draw();
+}
+
+/** A tab may have closed between a winning move and its result, which must not break the streak. */
+export async function collectResults(openDay) {
+  const all = results();
+  const ids = recentDays().flatMap((day) => (day !== openDay && !all[day] && recall(storageKey(day))) || []);
+  await Promise.allSettled(ids.map(collectResult));
+  draw();
+}
+
+async function collectResult(id) {
+  const game = await ask(`games/${id}`);
+  if (game.ending || !game.position.cleared) return record(game);
+  const win = await ask(`games/${id}/win`, { levelId: game.levelId, moves: game.moves });
+  record(win.game);
 }
 
 export async function share() {
@@ -82,8 +101,7 @@ function row(day, all) {
 function draw() {
   if (!calendar) return;
   const all = results();
-  const recent = Array.from({ length: RECENT_DAYS }, (_, back) => before(calendar.today, back));
-  const days = [...new Set([...recent, ...Object.keys(all)])].sort().reverse();
+  const days = [...new Set([...recentDays(), ...Object.keys(all)])].sort().reverse();
   byId("history").replaceChildren(...days.map((day) => row(day, all)));
   byId("streak").textContent = currentStreak(all);
   byId("best-streak").textContent = Math.max(...days.map((day) => streakUntil(day, all)));

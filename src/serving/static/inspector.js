@@ -4,7 +4,7 @@ import { Board, indexOf } from "./board.js";
 import { design } from "./designer.js";
 import * as draft from "./draft.js";
 import { showFindings, verdict } from "./findings.js";
-import { isKept, keep, noteVerdict, showKept } from "./kept.js";
+import { isKept, keep, showKept } from "./kept.js";
 import { emptyGrid, fenOf, fullFenOf, lackOf, painted, read } from "./maker.js";
 import { ask, byId, copied, onChangeInAnotherTab, sentence } from "./page.js";
 
@@ -30,6 +30,10 @@ function show(found) {
   showStep(0);
 }
 
+function offerToKeep() {
+  byId("keep").disabled = Boolean(lackOf(draft.current())) || isKept(draft.current());
+}
+
 /** Shows the draft. Only the newest request matters, and dropping the one before stops the server's work on it. */
 async function inspect({ keepsText } = {}) {
   const grid = draft.current();
@@ -39,7 +43,7 @@ async function inspect({ keepsText } = {}) {
   byId("inspector-error").textContent = "";
   byId("undo-edit").disabled = !draft.canGo(-1);
   byId("redo-edit").disabled = !draft.canGo(1);
-  byId("keep").disabled = Boolean(lackOf(grid)) || isKept(grid);
+  offerToKeep();
   byId("verdict").textContent = lackOf(grid) || "Checking…";
   show(null);
   if (lackOf(grid)) return;
@@ -49,7 +53,6 @@ async function inspect({ keepsText } = {}) {
     byId("verdict").textContent = `${sentence(found.message)} Your level is safe; press Inspect to try again.`;
     return;
   }
-  noteVerdict(grid, found.status);
   show(found);
 }
 
@@ -83,7 +86,7 @@ function open(grid) {
 
 /** `fen` comes from a link. It is one more step, so Undo brings back what was here. */
 export function enter(fen) {
-  showKept(open);
+  showKept(open, offerToKeep);
   inspect();
   if (!fen) return;
   history.replaceState(null, "", "#inspector");
@@ -107,11 +110,7 @@ byId("redo-edit").onclick = () => go(1);
 byId("back").onclick = () => showStep(step - 1);
 byId("forward").onclick = () => showStep(step + 1);
 byId("copy").onclick = async () => (await copied(byId("link"))) && (byId("copy").textContent = "Copied");
-byId("keep").onclick = () => {
-  keep(draft.current());
-  noteVerdict(draft.current(), inspection?.status);
-  byId("keep").disabled = true;
-};
+byId("keep").onclick = () => keep(draft.current());
 
 addEventListener("keydown", (event) => {
   const direction = { z: event.shiftKey ? 1 : -1, y: 1 }[event.key?.toLowerCase()];

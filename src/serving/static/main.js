@@ -4,6 +4,8 @@ import * as inspector from "./inspector.js";
 import { byId } from "./page.js";
 import * as play from "./play.js";
 
+const isDate = (text) => new Date(text).toJSON()?.slice(0, 10) === text;
+
 function route() {
   const [, section = "classic", rest] = location.hash.match(/^#(endless|daily|inspector|shared(?=\/.))(?:\/(.*))?$/) ?? [];
   const detail = rest ? rest.replaceAll("%20", " ").replaceAll(/%2F/gi, "/") : undefined;
@@ -13,7 +15,7 @@ function route() {
   byId("play").hidden = section === "inspector";
   byId("workbench").hidden = section !== "inspector";
   if (section === "inspector") inspector.enter(detail);
-  else if (section === "daily") play.enter(section, /^\d{4}-\d\d-\d\d$/.test(detail) ? detail : undefined);
+  else if (section === "daily") play.enter(section, isDate(detail) ? detail : undefined);
   else play.enter(section, detail);
   if (section !== "classic") play.loadClassic().catch(() => {}); // for its name in the menu
 }

@@ -42,7 +42,8 @@ export function emptyGrid(shape) {
 
 /** The grid after a click on one of its squares. A second click with the same tool empties the square. */
 export function painted(grid, index) {
-  const movesWhite = /[PNBRQK]/.test(tool) && !byId("squad").checked;
+  const isSquad = byId("squad").checked || /[PNBRQK].*[PNBRQK]/.test(grid);
+  const movesWhite = /[PNBRQK]/.test(tool) && !isSquad;
   const cells = [...(movesWhite ? grid.replace(/[PNBRQK]/g, ".") : grid)];
   cells[index] = grid[index] === tool ? "." : tool;
   return cells.join("");

@@ -61,7 +61,7 @@ export function recallJson(key, otherwise) {
 }
 
 export function onChangeInAnotherTab(prefix, listener) {
-  addEventListener("storage", ({ key }) => key?.startsWith(`echochess.${prefix}`) && listener());
+  addEventListener("storage", ({ key }) => key?.startsWith(`echochess.${prefix}`) && listener(key.replace("echochess.", "")));
 }
 
 /** Resolves to whether a field's text is on the clipboard. If not, it is selected, which is all that plain HTTP allows. */

@@ -4,7 +4,7 @@ import { BLANK_GRID, Board, cellAt, isWhite, kindOf } from "./board.js";
 import * as classic from "./classic.js";
 import * as daily from "./daily.js";
 import { hasUnsavedScore, isOnePuzzle, say, scoreOf, showClock, showGame, showMode } from "./display.js";
-import { ask, button, byId, confirmed, counted, pause, recall, remember, sentence } from "./page.js";
+import { ask, button, byId, confirmed, counted, onChangeInAnotherTab, pause, recall, remember, sentence } from "./page.js";
 import { playBack, stopPlayback } from "./playback.js";
 import { showLeaderboard } from "./scores.js";
 
@@ -38,6 +38,7 @@ let epoch = 0; // counts the times that the game was replaced, and not just play
 let isLeaving = false;
 let retryTimer = null;
 let request = null;
+let answeredAt = 0;
 
 const storageKey = () => ({ classic: classic.storageKey(), daily: daily.storageKey(day), shared: `shared.${sharedFen}` })[mode] ?? mode;
 const send = (action, body = {}) => ask(`games/${game.id}/${action}`, body, (request = new AbortController()));
@@ -58,9 +59,14 @@ function actOnLevel(action) {
 
 /** A tap gets its meaning only when its turn comes, so a quick player needn't wait for the server. */
 function actOnSquare(name, action) {
+  if (!game || game.ending) return;
   board.showWaiting(name, true);
-  actOnLevel(() => game && !game.ending && action());
-  act(() => board.showWaiting(name, false));
+  byId("undo").disabled = byId("retry").disabled = false;
+  actOnLevel(action);
+  act(() => {
+    board.showWaiting(name, false);
+    if (!board.isWaiting) showGame(game);
+  });
 }
 
 /** A request that failed may or may not have reached the server, so the cure is always to ask where the game stands. */
@@ -113,6 +119,7 @@ async function resume() {
     const today = await daily.load();
     day ??= today;
     await fileUndatedDaily();
+    daily.collectResults(day);
   }
   const stored = await storedGame();
   if (stored) {
@@ -161,7 +168,9 @@ function tick() {
 async function start(level = 1) {
   const ofTheDay = mode === "daily" ? { day, player: daily.player() } : {};
   const fen = sharedFen?.includes(" ") ? sharedFen : sharedFen && `${sharedFen} w - - 0 1`;
+  const replaced = recall(storageKey());
   const started = await ask("games", { mode, level, fen, ...ofTheDay });
+  if (recall(storageKey()) !== replaced) return resume(); // another tab began one meanwhile
   remember(storageKey(), started.id);
   adopt(started);
   board.root.scrollIntoView({ block: "nearest" });
@@ -199,6 +208,7 @@ async function goTo(moves, lastMove = null) {
       return pause(RETRY_MS);
     });
   }
+  answeredAt = performance.now();
   Object.assign(game, { moves, position });
   draw(lastMove);
 }
@@ -290,12 +300,13 @@ async function saveScore() {
 
 /** `detail` is the level of a shared game, or the date of a Daily. */
 export function enter(chosen, detail) {
-  const impatience = setTimeout(() => {
+  const impatience = setInterval(() => {
+    if (performance.now() - answeredAt < PATIENCE_MS) return; // the moves that are waiting are getting through
     isLeaving = true;
     request?.abort();
   }, PATIENCE_MS);
   act(() => {
-    clearTimeout(impatience);
+    clearInterval(impatience);
     isLeaving = false;
     mode = chosen;
     sharedFen = mode === "shared" ? detail : undefined;
@@ -331,5 +342,9 @@ document.addEventListener("visibilitychange", () => {
   act(catchUp);
   if (mode === "daily") daily.load().catch(() => {});
 });
+
+// A window that is in sight gets no such event, and would play on in a game that the browser has let go of.
+onChangeInAnotherTab("", (key) => key === storageKey() && act(catchUp));
+addEventListener("beforeunload", (event) => board.isWaiting && event.preventDefault());
 
 setInterval(tick, 100);
