@@ -33,13 +33,15 @@ def main() -> None:
         return [
             bundle.manifest.name,
             *(with_interval(figures, rate) for rate in ("recall", "fpr")),
+            f"{(levels.labels & ~accepted).sum():,}, {(accepted & ~levels.labels).sum():,}",
             *(f"{recall_at(fpr, roc):.2%}" for fpr in FPRS),
             f"{1 - judgement.proofs.rejected[~levels.labels].mean():.2%}",
             calibration(bundle.probability(judgement), levels.labels),
         ]
 
     print(f"{len(levels):,} levels, {levels.negatives:,} unsolvable")
-    header = ["Bundle", "Recall", "FPR", *(f"Recall at {percent(fpr)}" for fpr in FPRS), "FPR of the pre-filter alone"]
+    header = ["Bundle", "Recall", "FPR", "Missed, false positives"]
+    header += [*(f"Recall at {percent(fpr)}" for fpr in FPRS), "FPR of the pre-filter alone"]
     print_table([*header, "Probabilities in 0.02-0.95: mean, and share solvable"], map(row, options.bundles))
 
 

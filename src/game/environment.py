@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import LevelError
+from ..errors import ConfigError, LevelError
 from . import presets, rules
 from .board import CELL_LETTERS, Board
 from .fen import parse_fen, to_fen
@@ -36,13 +36,19 @@ class Environment:
         """Start the level in `options["fen"]`, or else a random one. Return the observation, and its `fen`."""
         if seed is not None:
             self._random = np.random.default_rng(seed)
-        if options and "fen" in options:
-            board = parse_fen(options["fen"])
-        else:
-            (board,) = self._generator.generate(1, int(self._random.integers(2**63)))
+        if options and set(options) != {"fen"}:
+            raise ConfigError(f"the only option is 'fen', not {', '.join(map(repr, options))}")
+        board = parse_fen(options["fen"]) if options else self._drawn()
         self._grid = rules.grid_of(board)
         self._moves = 0
         return board, {"fen": to_fen(board)}
+
+    def _drawn(self) -> Board:
+        """A level with no move at all is passed over, since only `step` can say that a game has ended."""
+        while True:
+            board: Board = self._generator.generate(1, int(self._random.integers(2**63)))[0]
+            if rules.legal_moves(rules.grid_of(board)):
+                return board
 
     def legal_moves(self) -> list[str]:
         """Return the moves that `step` takes now, such as "c5e6". There are none once the game is over."""

@@ -60,6 +60,21 @@ def test_a_plan_keeps_its_text_and_a_seed_its_levels(cli):
     assert build_campaign(read_plan("plan.yaml"), seed=2).id != campaign.id
 
 
+@pytest.mark.parametrize(
+    ("typed", "kinds"),
+    [
+        ("R B", "RB"),
+        ("[rook, Knights]", "RN"),
+        ("king", "K"),
+        ("[P=3, N=2]", "P=3,N=2"),
+        ("{pawn: 3, N: 2}", "P=3,N=2"),
+    ],
+)
+def test_kinds_are_read_as_people_type_them(typed, kinds):
+    Path("plan.yaml").write_text(f"chapters:\n- name: a\n  bits: 1\n  kinds: {typed}")
+    assert read_plan("plan.yaml").chapters[0].kinds == kinds
+
+
 def test_no_two_levels_of_a_cramped_plan_are_near_copies():
     Path("plan.yaml").write_text(
         "chapters: [{name: a, bits: 0-0.5, shape: 3x3, pieces: 2, kinds: R, obstacles: 1-3, levels: 7}]"
@@ -83,7 +98,8 @@ def test_a_count_scales_the_chapters(count, sizes):
         ("chapters: [{name: a, bits: 1, bits: 2}]", "'bits' is given twice"),
         ("chapters: [{name: a, bits: 3-1}]", "chapter 1 (a): bits must run upwards"),
         ("chapters:\n- name: a\n  bits: 1,5", "decimal point"),
-        ("chapters: [{name: a, bits: 1, uses: knight}]", "'knight' is not a piece"),
+        ("chapters: [{name: a, bits: 1, uses: horse}]", "'horse' is not a piece"),
+        ("chapters: [{name: a, bits: 1}, {name: a, bits: 2}]", "chapter 2 (a): an earlier chapter has the same name"),
         ("chapters: [{name: a, bits: 9, shape: 2x2, levels: 1}]", "chapter 1 (a): found no 2x2 level"),
     ],
 )
@@ -98,7 +114,7 @@ def test_a_bad_plan_names_its_fault_and_writes_nothing(cli, plan, cause):
     [
         ({"formatVersion": 2}, "needs a newer echochess"),
         ({"levels": [{"compoundFen": "8/8/8/8/8/8/8/Kq6"}]}, "level 1: moves: Field required"),
-        ({"levels": [{"compoundFen": "8/8/8/8/8/8/8/Kq6", "moves": ["a1a2"]}]}, "level 1: its moves don't win"),
+        ({"levels": [{"compoundFen": "8/8/8/8/8/8/8/Kq6", "moves": "a1a2 a2a1"}]}, "level 1: its moves don't win"),
         ([], "not a campaign"),
     ],
 )

@@ -107,6 +107,20 @@ def test_the_advice_can_be_followed(cli, monkeypatch):
     assert len(cli(*wishes, "--pieces", re.search(r"Try (\d+) black pieces", advice)[1]).rows) == 1
 
 
+@pytest.mark.parametrize(
+    ("wishes", "cause"),
+    [
+        ({"kinds": "Q", "white_pieces": 2, "obstacles": (0, 0)}, "one white piece was not needed"),
+        ({"piece": "Q", "uses": "N", "pieces": (1, 1)}, "the kind to use"),
+    ],
+)
+def test_the_advice_names_the_wish_that_was_not_met(wishes, cause, monkeypatch):
+    monkeypatch.setattr(designing, "PATIENCE", 1)
+    monkeypatch.setattr(designing, "_SHARD_ATTEMPTS", 1)
+    with pytest.raises(NoLevelError, match=cause):
+        echochess.design(0, shape="3x3", **wishes)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("threads", [1, 3])
 def test_ctrl_c_stops_a_search_that_would_take_many_minutes(threads):
@@ -208,6 +222,8 @@ def test_levels_found_before_the_supply_runs_out_are_kept(cli, monkeypatch):
         ({"most_bits": 2}, "upwards"),
         ({"moves": (3, 4), "pieces": (8, 9)}, "over 4 moves"),
         ({"white_pieces": 4}, "1 to 3"),
+        ({"white_pieces": 3, "pieces": (1, 2)}, "needs a black one"),
+        ({"moves": 8}, "the fewest and the most"),
     ],
 )
 def test_a_bad_brief_is_refused_at_once(wishes, cause):

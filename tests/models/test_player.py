@@ -148,7 +148,7 @@ def test_a_players_bundle_accepts_just_what_it_wins(levels, shared_cache, cli):
     ].tolist()
     assert all(rules.wins(grid(row["compoundFen"]), row["moves"].split()) for row in rows if row["won"] == "True")
     assert (rows[-1]["won"], rows[-1]["winChance"]) == ("False", "")
-    table = result.bundle.attempt(to_fens(levels.boards[:300]), tries=16)
+    table = result.bundle.attempt(to_fens(levels.boards[:300]), tries=16, seed=np.int64(0))
     assert table["won"].sum() > sum(row["won"] == "True" for row in rows)
     assert "has no player" in cli("attempt", "mine.csv", "--bundle", FORMAT_1 / "bundle.zip").error
 
@@ -165,3 +165,10 @@ def test_the_environment_plays_a_level_to_its_end():
     with pytest.raises(LevelError, match="reset"):
         game.step("a1a2")
     assert game.reset(seed=3)[1] == game.reset(seed=3)[1] != game.reset()[1]
+
+
+def test_the_environment_starts_no_game_that_is_over():
+    game = echochess.Environment("daily")
+    assert all(game.reset(seed=seed) and game.legal_moves() for seed in range(40))
+    with pytest.raises(echochess.errors.ConfigError, match="only option"):
+        game.reset(options={"compoundFen": CLASSIC_7})

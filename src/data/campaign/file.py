@@ -1,8 +1,9 @@
 """A campaign as one JSON file, which a game reads."""
 
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from ...errors import DataError, LevelError
@@ -13,6 +14,9 @@ from ..io.decoding import naming, read_text
 
 FORMAT_VERSION = 1
 
+# Our tables have a solution as one text, which an author may paste.
+Moves = Annotated[list[str], BeforeValidator(lambda moves: moves.split() if isinstance(moves, str) else moves)]
+
 
 class _Record(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
@@ -22,7 +26,7 @@ class Level(_Record):
     """A level that an author adds by hand needs only the first two fields."""
 
     compound_fen: str
-    moves: list[str]  # a shortest solution
+    moves: Moves  # a shortest solution
     chapter: str = ""
     piece: str | None = None  # the chapter's piece, which every solution captures as
     difficulty: float | None = None  # in bits

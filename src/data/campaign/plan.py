@@ -1,5 +1,6 @@
 """A campaign's plan: a few lines of YAML for each chapter, from which each level gets a brief."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,7 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ...errors import ConfigError, DataError, LevelError, hint
-from ...game.board import KIND_LETTERS, parse_kind
+from ...game.board import KIND_LETTERS, KIND_NAMES, parse_kind
 from ...game.design.brief import Brief, Span, parse_range, parse_span
 from ...game.weights import is_weighted
 from ..io.decoding import naming, read_text
@@ -19,9 +20,20 @@ DEFAULT_PLAN = Path(__file__).with_name("default.yaml")
 MOST_LEVELS = 1000
 BAND = 0.5  # the width of each level's range of bits
 
+
+def _as_letters(kinds: Any) -> str:
+    """Pieces may be named or lettered, in a list or in a line, and with weights or without."""
+    if isinstance(kinds, dict):
+        kinds = [f"{kind}={weight}" for kind, weight in kinds.items()]
+    text = ",".join(map(str, kinds)) if isinstance(kinds, list) else str(kinds)
+    for name, letter in zip(KIND_NAMES, KIND_LETTERS, strict=True):
+        text = re.sub(rf"\b{name}s?\b", letter, text, flags=re.IGNORECASE)
+    return text if re.search("[=:]", text) else re.sub(r"[,\s]", "", text)
+
+
 # "3-5" and [3, 5] mean the same.
 Range = Annotated[str, BeforeValidator(lambda value: "-".join(map(str, value)) if isinstance(value, list) else value)]
-Letters = Annotated[str, BeforeValidator(lambda value: "".join(map(str, value)) if isinstance(value, list) else value)]
+Letters = Annotated[str, BeforeValidator(_as_letters)]
 
 
 class Chapter(BaseModel):
@@ -33,7 +45,7 @@ class Chapter(BaseModel):
     bits: Range  # from its first level to its last
     levels: int = Field(10, ge=1, le=MOST_LEVELS)
     shape: str = "4x4"
-    uses: str = ""  # the chapter's piece
+    uses: Letters = ""  # the chapter's piece
     kinds: Letters = ""  # by default, those of the chapter before
     pieces: Range = ""
     obstacles: Range = ""
@@ -59,7 +71,7 @@ class Chapter(BaseModel):
             white_pieces=self.white_pieces,
         )
         easiest, hardest = whole_chapter.bits_range
-        starts = np.linspace(easiest, max(hardest - BAND, easiest), self.levels).round(2).tolist()
+        starts = np.linspace(easiest, max(hardest - BAND, easiest), self.levels).round(2).clip(easiest).tolist()
         return [replace(whole_chapter, bits=start, most_bits=min(round(start + BAND, 2), hardest)) for start in starts]
 
 
@@ -77,6 +89,8 @@ class Plan(BaseModel):
         kinds = Brief.kinds
         for number, chapter in enumerate(self.chapters, start=1):
             try:
+                if chapter.name in [earlier.name for earlier in self.chapters[: number - 1]]:
+                    raise ConfigError("an earlier chapter has the same name")
                 briefs = chapter.briefs(str(kinds))
             except (ConfigError, LevelError) as error:
                 raise ConfigError(f"chapter {number} ({chapter.name}): {error}") from error

@@ -5,9 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..board import Board, is_black
+from ..board import EMPTY, Board, is_black, is_white
+from ..kernels.position import position_of
+from ..solver.api import solve_boards
 from .attempts import Design, finished
 from .brief import CAREFUL_SHARE, Brief
+from .distance import must_use
 
 
 def advice(nearest: Board, brief: Brief) -> str:
@@ -18,7 +21,8 @@ def advice(nearest: Board, brief: Brief) -> str:
     (design,) = finished(nearest[np.newaxis], brief)
     if design is None:
         return "The nearest was too large to find its fewest moves. Try fewer pieces, or more obstacles"
-    changes = "; and ".join(_changes(design, pieces, brief)) or "more black pieces or more kinds of piece"
+    changes = "; and ".join([*_changes(design, pieces, brief), *_changes_of_pieces(nearest, brief)])
+    changes = changes or "more kinds of piece, as too many were of one kind"
     return (
         f"Try {changes}. The nearest: bits {design.difficulty:.1f}, careful bits {design.careful_bits:.1f} "
         f"({brief.goal.careful_bits:.1f} needed), solutions {design.solutions:,}, moves {len(design.moves)}, "
@@ -39,3 +43,17 @@ def _changes(design: Design, pieces: int, brief: Brief) -> Iterator[str]:
         yield f"a range of moves that includes {len(design.moves)}"
     if brief.unique and design.solutions > 1:
         yield "allowing more than one solution"
+
+
+def _changes_of_pieces(nearest: Board, brief: Brief) -> Iterator[str]:
+    if brief.uses and not must_use(position_of(nearest), brief.goal.used_kind):
+        yield "more black pieces, as there must be enough of the kind to use that none can be left to last"
+    if brief.white_pieces > 1 and _has_a_spare_piece(nearest):
+        yield "fewer white pieces, or more obstacles and kinds, as one white piece was not needed"
+
+
+def _has_a_spare_piece(squad: Board) -> bool:
+    team = np.flatnonzero(is_white(squad))
+    without_each = np.tile(squad, (len(team), 1))
+    without_each[np.arange(len(team)), team] = EMPTY
+    return bool(solve_boards(without_each).solvable.any())

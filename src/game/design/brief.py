@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from ...errors import ConfigError
 from ..board import KIND_NAMES, parse_kind, parse_square, start_in_words
 from ..difficulty.squads import LARGEST_SQUAD
@@ -103,9 +105,13 @@ class Brief:
             ("obstacles", self.obstacles, 0),
             ("moves", self.moves, 1),
         ):
+            if span and np.shape(span) != (2,):
+                raise ConfigError(f"{name} takes the fewest and the most, such as (8, 12), not {span!r}")
             if span and not least <= span[0] <= span[1]:
                 raise ConfigError(f"{name} must run upwards from at least {least}, not from {span[0]} to {span[1]}")
         goal = self.goal
+        if self.pieces and self.pieces[1] < self.white_pieces:
+            raise ConfigError(f"each of {self.white_pieces} white pieces needs a black one to capture; allow more")
         if goal.fewest_pieces > goal.most_moves:
             raise ConfigError(f"it takes over {goal.most_moves} moves to capture {goal.fewest_pieces} black pieces")
         if self.white_pieces + goal.fewest_pieces + goal.fewest_obstacles > self._size:
@@ -153,7 +159,7 @@ class Brief:
         """Return the search's goal, with every default filled in."""
         fewest_moves, most_moves = (min(moves, MAX_MOVES) for moves in self.moves) if self.moves else (0, FAR)
         fewest_pieces = min(math.ceil(self._size / 4), _MOST_PIECES // 2 + 1, math.ceil(_PIECES_A_MOVE * most_moves))
-        pieces = self.pieces or (fewest_pieces, _MOST_PIECES)
+        pieces = self.pieces or (max(fewest_pieces, self.white_pieces), _MOST_PIECES)
         most_pieces = min(pieces[1], self._size - self.white_pieces)
         obstacles = self.obstacles or [int(share * self._size) for share in _OBSTACLE_SHARES]
         kinds = self.kind_codes

@@ -219,7 +219,7 @@ def _replayed(board: Boards, plan: Moves) -> list[str]:
 
 def _luck(boards: Boards, seed: int) -> Words:
     """It depends on the level and the seed alone, so a level's play is the same in any batch."""
-    luck = np.full(len(boards), seed % 2**64, np.uint64)
+    luck = np.full(len(boards), int(seed) % 2**64, np.uint64)
     for rank in np.ascontiguousarray(boards).view(np.uint64).T:
         luck = _next_luck(luck ^ rank)
     return luck
