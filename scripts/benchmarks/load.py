@@ -96,7 +96,7 @@ def measure(port: int, server: psutil.Process, seconds: float) -> None:
         percentiles = [f"{ms:,.0f} ms" for ms in np.percentile(times, [50, 99])] if times else ["", ""]
         rows.append([name, ", ".join(f"{count:,} × {status}" for status, count in statuses.items()), *percentiles])
     print(f"MB in use after each sixth of the time: {memory}")
-    print_table(["Request", "Predictions", "Median", "99th percentile"], rows)
+    print_table(["Request", "Answers", "Median", "99th percentile"], rows)
 
 
 def main() -> None:
