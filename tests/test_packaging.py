@@ -79,6 +79,7 @@ def test_the_small_installs_list_what_they_import():
 
     assert libraries("echochess.bundle.predictor") <= set(PYFUNC_NEEDS)
     listed = set(re.findall(r"^\w+", (ROOT / "requirements/serving.txt").read_text().replace("-", "_"), re.MULTILINE))
+    listed.add("pydantic_core")  # pydantic brings it
     brought_by_fastapi, only_for_pictures = {"anyio", "starlette"}, {"matplotlib"}
     assert libraries("echochess.cli.tables") <= listed | {"openpyxl", "pyarrow"}
     assert libraries("echochess.serving.app") <= listed | brought_by_fastapi | only_for_pictures

@@ -31,8 +31,9 @@ def test_a_command_keeps_its_flags_and_explains_each(name, flags):
 @pytest.mark.parametrize(("name", "parameters"), RELEASED["signatures"].items())
 def test_a_call_keeps_its_arguments_and_new_ones_are_optional(name, parameters):
     now, released = inspect.signature(resolve_name(name)).parameters, parameters.split()
-    assert list(now)[: len(released)] == released
-    assert all(now[added].default is not inspect.Parameter.empty for added in list(now)[len(released) :])
+    in_order = [each for each in released if now[each].kind != inspect.Parameter.VAR_KEYWORD]  # **kwargs is always last
+    assert list(now)[: len(in_order)] == in_order
+    assert all(now[added].default is not inspect.Parameter.empty for added in now.keys() - released)
 
 
 @pytest.mark.parametrize(("module", "names"), RELEASED["names"].items())
