@@ -17,7 +17,13 @@ import uvicorn
 from playwright.sync_api import expect
 
 from echochess import solve
-from tests.support import FORMAT_1
+from echochess.game import rules
+from echochess.serving.play import scoring
+from echochess.serving.play.classic import classic_levels
+from tests.support import FORMAT_1, grid
+
+FIRST = classic_levels()[0].fen  # c2c3 takes a rook, and c3d3 d3d4 wins
+SQUAD = classic_levels()[11].fen
 
 
 @contextmanager
@@ -109,3 +115,20 @@ def give_up(page):
     page.click("#give-up")
     page.click("#agree")
     expect(page.locator("#ending")).to_be_visible()
+
+
+def win(page, fen, level):
+    """Returns the points due, the last grid, and the game as the server then has it."""
+    moves = shortest(fen)
+    with page.expect_response("**/win") as won:
+        play(page, moves)
+    shows(page, level=re.compile(rf"^{level + 1}\b"))
+    last = rules.replay(grid(fen), moves)[-1]
+    points = scoring.capture_points(level, grid(fen), last) + scoring.solve_bonus(level, len(moves))
+    return points, last, won.value.json()["game"]
+
+
+def take_a_rook(page):
+    page.goto("/")
+    play(page, ["c2c3"])
+    shows(page, moves=1, score=50)
