@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import ConfigError, LevelError
+from ..errors import ConfigError, LevelError, NoLevelError
 from . import presets, rules
 from .board import CELL_LETTERS, Board
 from .fen import parse_fen, to_fen
+
+_MOST_DRAWS = 1000
 
 
 class Environment:
@@ -45,10 +47,11 @@ class Environment:
 
     def _drawn(self) -> Board:
         """A level with no move at all is passed over, since only `step` can say that a game has ended."""
-        while True:
+        for _ in range(_MOST_DRAWS):
             board: Board = self._generator.generate(1, int(self._random.integers(2**63)))[0]
             if rules.legal_moves(rules.grid_of(board)):
                 return board
+        raise NoLevelError(f"none of {_MOST_DRAWS:,} levels from this preset has a legal move")
 
     def legal_moves(self) -> list[str]:
         """Return the moves that `step` takes now, such as "c5e6". There are none once the game is over."""

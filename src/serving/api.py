@@ -126,11 +126,10 @@ def _next_levels(
 def _design(request: DesignRequest) -> list[Designed]:
     brief = Brief(**request.model_dump(exclude={"count", "seed", "apart"}))
     seed = secrets.randbits(63) if request.seed is None else request.seed
+    levels = Designer(threads=1).levels(brief, request.count, seed, request.apart)
     return [
         Designed(compound_fen=fen, difficulty=bits, solutions=ways, moves=moves, careful_bits=careful_bits)
-        for fen, bits, ways, moves, careful_bits in Designer(threads=1).levels(
-            brief, request.count, seed, request.apart
-        )
+        for fen, bits, ways, moves, careful_bits in levels
     ]
 
 

@@ -18,6 +18,7 @@ export const indexOf = (name) => 8 * rankOf(name) + fileOf(name);
 export const cellAt = (grid, name) => grid[indexOf(name)];
 export const kindOf = (cell) => KINDS[cell.toLowerCase()];
 export const isWhite = (cell) => "PNBRQK".includes(cell);
+export const isSquad = (grid) => [...grid].filter(isWhite).length > 1;
 const classOf = (cell) => TERRAIN[cell] ?? (isWhite(cell) ? "white" : "black");
 export const describe = (cell) => TERRAIN[cell] ?? `${classOf(cell)} ${kindOf(cell)}`;
 

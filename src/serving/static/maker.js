@@ -1,6 +1,6 @@
 // The level maker's tools. It knows compoundFEN's letters, and no rules.
 
-import { describe, paint } from "./board.js";
+import { describe, isSquad, isWhite, paint } from "./board.js";
 import { button, byId } from "./page.js";
 
 const TOOLS = "NBRQKP.nbrqkpxX";
@@ -42,8 +42,7 @@ export function emptyGrid(shape) {
 
 /** The grid after a click on one of its squares. A second click with the same tool empties the square. */
 export function painted(grid, index) {
-  const isSquad = byId("squad").checked || /[PNBRQK].*[PNBRQK]/.test(grid);
-  const movesWhite = /[PNBRQK]/.test(tool) && !isSquad;
+  const movesWhite = isWhite(tool) && !byId("squad").checked && !isSquad(grid);
   const cells = [...(movesWhite ? grid.replace(/[PNBRQK]/g, ".") : grid)];
   cells[index] = grid[index] === tool ? "." : tool;
   return cells.join("");

@@ -1,6 +1,6 @@
 // Plays a game in any mode. The server holds the game; the browser keeps only its id, and so can always pick it up again.
 
-import { BLANK_GRID, Board, cellAt, isWhite, kindOf } from "./board.js";
+import { BLANK_GRID, Board, cellAt, isSquad, isWhite, kindOf } from "./board.js";
 import * as classic from "./classic.js";
 import * as daily from "./daily.js";
 import { hasUnsavedScore, isOnePuzzle, say, scoreOf, showClock, showGame, showMode } from "./display.js";
@@ -43,8 +43,7 @@ let answeredAt = 0;
 const storageKey = () => ({ classic: classic.storageKey(), daily: daily.storageKey(day), shared: `shared.${sharedFen}` })[mode] ?? mode;
 const send = (action, body = {}) => ask(`games/${game.id}/${action}`, body, (request = new AbortController()));
 const attempt = (moves = game.moves) => ({ levelId: game.levelId, seen: game.moves, moves });
-const isSquad = () => /[PNBRQK].*[PNBRQK]/.test(game.position.grid);
-const greet = () => game.ending || say(isSquad() ? SQUAD_RULES : RULES);
+const greet = () => game.ending || say(isSquad(game.position.grid) ? SQUAD_RULES : RULES);
 
 /** Actions run one at a time and in order, however fast they are asked for. `retry` follows a failure that may pass. */
 function act(action, retry = reconnect) {
@@ -250,7 +249,7 @@ async function claimWin() {
   if (win.finishBonus) gains.push(`${win.finishBonus} for finishing`);
   if (win.seconds >= 1) gains.push(`${Math.round(win.seconds)} s back`);
   const chapter = mode === "classic" && !game.ending && classic.chapterOpenedBy(game.level);
-  const news = [chapter && `Next: ${chapter}.`, isSquad() && !game.ending && SQUAD_RULES];
+  const news = [chapter && `Next: ${chapter}.`, isSquad(game.position.grid) && !game.ending && SQUAD_RULES];
   say([`Solved: ${gains.join(", ")}.`, ...news.filter(Boolean)].join(" "));
 }
 
