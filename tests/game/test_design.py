@@ -70,6 +70,17 @@ def test_a_piece_to_use_half_a_bit_and_a_range_of_moves(kind, cli):
         assert not can_win_without_capturing_as(kind, cells)
 
 
+@pytest.mark.parametrize("bits", ["2.", "+2", "2e0", "20E-1", "2..3", "2.-3."])
+def test_bits_may_be_written_as_any_float(bits, cli):
+    wishes = ("design", "--shape", "quad", "--bits")
+    assert cli(*wishes, bits).rows == cli(*wishes, 2).rows
+
+
+@pytest.mark.parametrize("pieces", ["2.5", "25e-1", "2-3.5", "1e999"])
+def test_pieces_are_whole(pieces, cli):
+    assert "--pieces takes whole numbers" in cli("design", "--bits", 2, "--pieces", pieces).error
+
+
 @pytest.mark.parametrize(("whites", "wishes"), [(2, {"unique": True}), (2, {"moves": (6, 8)}), (3, {})])
 def test_a_designed_squad_needs_every_piece(whites, wishes):
     for level in echochess.design(2, white_pieces=whites, shape="4x4", count=3, **wishes):

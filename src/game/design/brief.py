@@ -27,7 +27,8 @@ _STATES_A_TEAM_MATE = 6  # each multiplies the states that a candidate may take
 _SOLUTIONS_A_PIECE = 8  # with hundreds, a level tends to be one trap and then a free-for-all
 _OBSTACLE_SHARES = (0.1, 0.4)
 _PIECES_A_MOVE = 0.6  # the fewest by default, which leaves room for quiet moves
-_RANGE = re.compile(r"\s*(-?\d*\.?\d+)\s*(?:(?:[-–—:]|\.\.|to)\s*(\d*\.?\d+)\s*)?")
+_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_RANGE = re.compile(rf"\s*([-+]?{_NUMBER})\s*(?:(?:[-–—:]|\.\.|to)\s*({_NUMBER})\s*)?")
 
 
 def parse_range(name: str, text: str) -> tuple[float, float | None]:
@@ -42,10 +43,11 @@ def parse_range(name: str, text: str) -> tuple[float, float | None]:
 
 def parse_span(name: str, text: str) -> Span:
     """Read a range of whole numbers. One number stands for both ends."""
-    if "." in text.replace("..", "-"):
-        raise ConfigError(f"{name} takes whole numbers, such as 10 or 8-12, not {text!r}")
     fewest, most = parse_range(name, text.replace(",", "-"))
-    return int(fewest), int(fewest if most is None else most)
+    most = fewest if most is None else most
+    if not (fewest.is_integer() and most.is_integer()):
+        raise ConfigError(f"{name} takes whole numbers, such as 10 or 8-12, not {text!r}")
+    return int(fewest), int(most)
 
 
 class Goal(NamedTuple):
