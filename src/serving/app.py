@@ -21,16 +21,16 @@ from ..errors import ConfigError
 from ..game.generator import Generator
 from ..game.render.drawing import piece_sprites
 from ..runtime.files import digest
-from .api import inspect_level, service_routes
+from .api import service_routes
 from .limits import BodyLimit
 from .metrics import Measuring, Metrics
 from .picker import LevelPicker
-from .play.daily import designed_daily
 from .play.database import Database
 from .play.referee import Referee
 from .play.routes import game_routes
 from .refusals import described, refuse_in_words
 from .schemas import Health
+from .warming import warm_up
 
 _STATIC = Path(__file__).parent / "static"
 _OWN_FILES_ONLY = {"Content-Security-Policy": "default-src 'self'"}
@@ -76,10 +76,7 @@ def create_app(
 
     @asynccontextmanager
     async def warmed_up(_app: FastAPI) -> AsyncIterator[None]:
-        # This loads every kernel before any request is taken, so a healthy server is also a quick one.
-        inspect_level(bundle, LevelPicker(None, "solver", seed=0).pick(band=1).fen)
-        picker.band_of(0)
-        designed_daily(referee.today())
+        warm_up(bundle, picker)
         yield
 
     # FastAPI's own documentation page loads its scripts from a CDN.

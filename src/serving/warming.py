@@ -1,0 +1,18 @@
+"""Loads every kernel before a request needs it. Compiling one takes seconds, and holds up the players' moves."""
+
+from ..bundle.predictor import Bundle
+from ..data.designing import Designer
+from ..game.design.brief import Brief
+from ..game.solver.api import Budget, solve
+from .api import inspect_level
+from .picker import LevelPicker
+
+
+def warm_up(bundle: Bundle, picker: LevelPicker) -> None:
+    """Do a little of each kind of work, and leave the picker's stream of levels as it is."""
+    inspect_level(bundle, LevelPicker(None, "solver", seed=0).pick(band=1).fen)
+    picker.band_of(0)
+    designer = Designer(threads=1)
+    list(designer.levels(Brief(2, shape="4x4"), count=2, seed=0, apart=2))
+    (squad,) = designer.levels(Brief(2, shape="4x4", white_pieces=2), count=1, seed=0)
+    solve(squad.fen, budget=Budget(states=1))  # only a squad that uses up its budget gets a second look
