@@ -107,11 +107,14 @@ def campaign(
     from ..data.campaign.building import build_campaign
     from ..data.campaign.plan import read_plan
     from ..data.campaign.sheet import campaign_sheet, chapter_lines
+    from ..runtime.files import check_writable
 
     if out.suffix.lower() != ".json":
         raise ConfigError(f"--out must end in .json, unlike {out}")
     sheet = sheet or out.with_suffix(".png")
     _check_picture_name("--sheet", sheet)
+    check_writable(out)
+    check_writable(sheet)
     built = build_campaign(read_plan(plan).scaled(count), seed, threads)
     built.save(out)
     say("\n".join([*chapter_lines(built), f"Wrote {out}"]))

@@ -55,11 +55,24 @@ def remove_partials(path: Path) -> None:
             partial.unlink(missing_ok=True)
 
 
+def check_writable(path: Path) -> None:
+    """Raise `DataError` if no file can be written at `path`. Call it before long work whose result goes there."""
+    if path.is_dir():
+        raise DataError(f"can't write {path}: it is a folder")
+    parent = _existing_parent(path)
+    if not (parent.is_dir() and os.access(parent, os.W_OK)):
+        raise DataError(f"can't write {path}: {parent} is not a folder that you may write to")
+
+
 def check_room(path: Path, size: int) -> None:
     """Raise `DataError` if the disk can't take about `size` more bytes at `path`."""
-    free = shutil.disk_usage(next(filter(Path.exists, path.resolve().parents))).free
+    free = shutil.disk_usage(_existing_parent(path)).free
     if size > free:
         raise DataError(f"{path} would take about {size / 2**30:,.1f} GB, and the disk has {free / 2**30:,.1f} GB free")
+
+
+def _existing_parent(path: Path) -> Path:
+    return next(filter(Path.exists, path.resolve().parents))
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -75,6 +75,24 @@ def test_kinds_are_read_as_people_type_them(typed, kinds):
     assert read_plan("plan.yaml").chapters[0].kinds == kinds
 
 
+def test_a_chapter_can_take_the_keys_of_another():
+    Path("plan.yaml").write_text(
+        "chapters:\n- &a {name: a, bits: 1, shape: 5x5}\n- &b {<<: *a, name: b, bits: 2}\n- {<<: *b, name: c}"
+    )
+    chapters = [(chapter.name, chapter.bits, chapter.shape) for chapter in read_plan("plan.yaml").chapters]
+    assert chapters == [("a", "1", "5x5"), ("b", "2", "5x5"), ("c", "2", "5x5")]
+
+
+@pytest.mark.parametrize(
+    ("flag", "path"), [("--out", "file/levels.json"), ("--out", "folder.json"), ("--sheet", "file/sheet.png")]
+)
+def test_a_file_that_cannot_be_written_is_refused_before_any_level_is_designed(cli, flag, path):
+    Path("plan.yaml").write_text("chapters: [{name: impossible, bits: 9, shape: 2x2, levels: 1}]")
+    Path("file").touch()
+    Path("folder.json").mkdir()
+    assert f"can't write {path}" in cli("campaign", "--plan", "plan.yaml", flag, path).error
+
+
 def test_no_two_levels_of_a_cramped_plan_are_near_copies():
     Path("plan.yaml").write_text(
         "chapters: [{name: a, bits: 0-0.5, shape: 3x3, pieces: 2, kinds: R, obstacles: 1-3, levels: 7}]"
@@ -96,6 +114,7 @@ def test_a_count_scales_the_chapters(count, sizes):
         ("chapters: [{name: a, bits: 1, level: 3}]", "chapter 1: unknown key 'level'. Did you mean 'levels'?"),
         ("chapters: [{name: a}]", "chapter 1: bits is missing"),
         ("chapters: [{name: a, bits: 1, bits: 2}]", "'bits' is given twice"),
+        ("chapters: [{<<: a, name: b, bits: 1}]", "line 1: this is not valid YAML"),
         ("chapters: [{name: a, bits: 3-1}]", "chapter 1 (a): bits must run upwards"),
         ("chapters:\n- name: a\n  bits: 1,5", "decimal point"),
         ("chapters: [{name: a, bits: 1, uses: horse}]", "'horse' is not a piece"),

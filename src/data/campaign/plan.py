@@ -131,8 +131,10 @@ def read_plan(path: str | Path | None = None) -> Plan:
     return plan
 
 
-class _TextLoader(yaml.BaseLoader):
+class _TextLoader(yaml.SafeLoader):
     """Every value stays text, so that a chapter may be called "No" or "1.10". A repeated key is refused."""
+
+    yaml_implicit_resolvers = {}  # noqa: RUF012
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         keys = [key.value for key, _ in node.value]
@@ -140,6 +142,9 @@ class _TextLoader(yaml.BaseLoader):
             if key.value in keys[:position]:
                 raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
         return super().construct_mapping(node, deep)
+
+
+_TextLoader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("^<<$"), ["<"])  # `<<: *another_chapter`
 
 
 def _span(name: str, text: str) -> Span | None:
