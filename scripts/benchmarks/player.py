@@ -100,7 +100,7 @@ def plot_curves(path: Path, bundles: list[str]) -> None:
     figure, (panel,) = canvas("Learning to play")
     for bundle in bundles:
         epochs = pd.DataFrame(read_json(Path(bundle).parent / "stages/members/player/fitted.json")["losses"])
-        name = echochess.load_bundle(bundle).manifest.name
+        name = Path(bundle).resolve().parent.name
         panel.semilogy(epochs["minutes"], 100 * epochs["validation"], marker="o", label=name)
     panel.set(xlabel="Minutes of training on two cores", ylabel="Solvable validation levels lost at one try (%)")
     panel.yaxis.set_major_formatter("{x:g}")
@@ -121,9 +121,8 @@ def main() -> None:
         "Careful captures": partial(by_chance, is_careful=True),
     }
     for path in options.bundles:
-        bundle = echochess.load_bundle(path)
-        (player,) = bundle.scorer.players.values()
-        players[f"`{bundle.manifest.name}`"] = partial(by_network, policy=player.policy)
+        (player,) = echochess.load_bundle(path).scorer.players.values()
+        players[f"`{path}`"] = partial(by_network, policy=player.policy)  # two runs may have one name
     players["The solver"] = lambda boards, _tries: solve_boards(boards, threads=1).solvable
     sets = level_sets(options.count)
     print_table(
