@@ -1,18 +1,20 @@
 """Tests the project in fresh environments: with the lowest versions that it declares, and on other Pythons.
 
-It needs uv (pip install uv), which finds or downloads each Python. Further arguments go to pytest.
+It needs nothing but Python. It installs uv, which finds or downloads the other Pythons. Further arguments go to pytest.
 
 python scripts/check_versions.py                 # all three
 python scripts/check_versions.py lowest 3.13 -- -m "not slow"
 """
 
 import os
-import subprocess
 import sys
 import tempfile
+import venv
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from run import call, install_cpu_torch
+
+PYTHON = Path("Scripts" if os.name == "nt" else "bin", "python")
 CHECKS = {
     "lowest": ("3.11", ["--resolution", "lowest-direct"]),
     "3.12": ("3.12", ["--constraint", "requirements/lock.txt"]),
@@ -20,17 +22,24 @@ CHECKS = {
 }
 
 
-def passes(check: str, pytest_arguments: list[str]) -> bool:
-    """Install everything for one of `CHECKS`, and run the tests."""
+def install(check: str, folder: Path) -> bool:
+    """Make the environment of one of `CHECKS` in `folder`, and return whether that worked."""
     version, choice = CHECKS[check]
+    with tempfile.TemporaryDirectory() as tools:
+        venv.create(tools, with_pip=True)
+        call(tools / PYTHON, "-m", "pip", "install", "--quiet", "uv")
+        uv = (tools / PYTHON, "-m", "uv", "--quiet")
+        if not call(*uv, "venv", "--seed", "--python", version, folder, check=False):
+            return False
+        install_cpu_torch(folder / PYTHON)
+        return call(*uv, "pip", "install", "--python", folder / PYTHON, *choice, "--editable", ".[dev]", check=False)
+
+
+def passes(check: str, pytest_arguments: list[str]) -> bool:
+    """Run the tests in a fresh environment."""
     with tempfile.TemporaryDirectory() as folder:
-        python = Path(folder, "Scripts" if os.name == "nt" else "bin", "python")
-        commands = [
-            ["uv", "venv", "--quiet", "--python", version, folder],
-            ["uv", "pip", "install", "--quiet", "--python", python, *choice, "--editable", ".[dev]"],
-            [python, "-m", "pytest", "--quiet", *pytest_arguments],
-        ]
-        return all(subprocess.run(command, cwd=ROOT).returncode == 0 for command in commands)
+        pytest = (folder / PYTHON, "-m", "pytest", "--quiet", *pytest_arguments)
+        return install(check, Path(folder)) and call(*pytest, check=False)
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ VENV = ROOT / ".venv"
 TOOLS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = TOOLS / "python"
 LOCK = ROOT / "requirements" / "lock.txt"
+PIP_INSTALL = ("-m", "pip", "install", "--progress-bar", "off", "--constraint", LOCK.relative_to(ROOT))
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
 
@@ -26,6 +27,15 @@ def call(*command: object, check: bool = True, quiet: bool = False) -> bool:
     if code and check:
         sys.exit(code)
     return code == 0
+
+
+def install_cpu_torch(python: Path) -> None:
+    """On Linux with no GPU, spare the gigabytes of CUDA that the usual build brings. That one remains the fallback."""
+    if sys.platform == "linux" and not shutil.which("nvidia-smi"):
+        torch = re.search(r"^torch==[\d.]+", LOCK.read_text(), re.MULTILINE)[0] + "+cpu"
+        for source in ((), ("--index-url", TORCH_CPU_INDEX, "--retries", "1")):
+            if call(python, *PIP_INSTALL, "--no-deps", *source, torch, check=False, quiet=True):
+                break
 
 
 def set_up(extra: str) -> None:
@@ -39,14 +49,8 @@ def set_up(extra: str) -> None:
     print("Setting up .venv; this takes a few minutes, once.", file=sys.stderr)
     if not shutil.which("pip", path=TOOLS):
         venv.create(VENV, with_pip=True)
-    install = (PYTHON, "-m", "pip", "install", "--progress-bar", "off", "--constraint", LOCK.relative_to(ROOT))
-    if sys.platform == "linux" and not shutil.which("nvidia-smi"):
-        # The usual Linux build brings gigabytes of CUDA. It remains the fallback if neither try works.
-        torch = re.search(r"^torch==[\d.]+", LOCK.read_text(), re.MULTILINE)[0] + "+cpu"
-        for source in ((), ("--index-url", TORCH_CPU_INDEX, "--retries", "1")):
-            if call(*install, "--no-deps", *source, torch, check=False, quiet=True):
-                break
-    call(*install, "--quiet", "--editable", f".[{extra}]")
+    install_cpu_torch(PYTHON)
+    call(PYTHON, *PIP_INSTALL, "--quiet", "--editable", f".[{extra}]")
     stamps[0].write_text(state)
 
 
