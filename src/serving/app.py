@@ -93,7 +93,7 @@ def create_app(
         app.add_middleware(
             CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"], expose_headers=["Retry-After"]
         )
-    app.add_middleware(Measuring, metrics)
+    app.add_middleware(Measuring, metrics=metrics)
     refuse_in_words(app)
     app.include_router(service_routes(bundle, picker))
     app.include_router(game_routes(referee, store))
