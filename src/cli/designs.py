@@ -9,6 +9,7 @@ from typer import Argument, Option
 from ..errors import ConfigError, NoLevelError
 from ..runtime.progress import progress_bar, say
 from . import options as shared
+from .overwriting import check_picture
 
 if TYPE_CHECKING:
     from ..data.io.writer import Chunk
@@ -102,9 +103,11 @@ def campaign(
         Path | None, Option(metavar="FILE", help="The contact sheet: .png or .svg. By default, a PNG beside --out.")
     ] = None,
     threads: shared.Threads = None,
+    force: Annotated[bool, Option("--force", help="Replace --out even if somebody has edited it.")] = False,
 ) -> None:
     """Design chapters of levels that teach the game."""
     from ..data.campaign.building import build_campaign
+    from ..data.campaign.file import check_unedited
     from ..data.campaign.plan import read_plan
     from ..data.campaign.sheet import campaign_sheet, chapter_lines
     from ..runtime.files import check_writable
@@ -112,9 +115,11 @@ def campaign(
     if out.suffix.lower() != ".json":
         raise ConfigError(f"--out must end in .json, unlike {out}")
     sheet = sheet or out.with_suffix(".png")
-    _check_picture_name("--sheet", sheet)
+    check_picture("--sheet", sheet)
     check_writable(out)
     check_writable(sheet)
+    if not force:
+        check_unedited(out)
     built = build_campaign(read_plan(plan).scaled(count), seed, threads)
     built.save(out)
     say("\n".join([*chapter_lines(built), f"Wrote {out}"]))
@@ -136,7 +141,7 @@ def show(
     from . import showing
 
     if out:
-        _check_picture_name("--out", out)
+        check_picture("--out", out)
     if showing.names_a_file(levels):
         boards = showing.first_of_file(levels[0], fen_column, limit)
         picture = showing.show_many(boards, solution, as_text=not out)
@@ -146,11 +151,6 @@ def show(
         picture = showing.show_one(boards[0], with_solution=solution or bool(out))
     if out:
         _write_picture(out, picture)
-
-
-def _check_picture_name(flag: str, path: Path) -> None:
-    if path.suffix.lower() not in (".png", ".svg"):
-        raise ConfigError(f"{flag} must end in .png or .svg, unlike {path}")
 
 
 def _write_picture(path: Path, picture: "Picture") -> None:

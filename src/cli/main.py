@@ -11,11 +11,10 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from .. import __version__
-from ..errors import EchoChessError
-from ..pipeline.engine.layout import bundle_at
 from ..runtime.exits import short_errors
 from ..runtime.plugins import plugins
 from . import bundles, designs, levels, runs, service
+from .overwriting import check_outputs
 
 _COMMANDS = (
     levels.generate,
@@ -45,19 +44,11 @@ class _Program(TyperGroup):
 
 
 class _Command(TyperCommand):
-    """Never writes over a file that it reads, and finds a user's feature set in the working folder."""
+    """Never writes over a user's file, and finds a user's feature set in the working folder."""
 
     def invoke(self, ctx: Any) -> Any:
         given = ctx.params
-        sources = [
-            *(given.get(name) for name in ("file", "like", "data", "bundle", "database", "plan")),
-            given.get("run") and bundle_at(given["run"]),
-            *given.get("bundles", ()),
-        ]
-        inputs = {Path(source).resolve() for source in sources if source}
-        for name in ("out", "plot"):
-            if given.get(name) and any(map(Path(given[name]).resolve().is_relative_to, inputs)):
-                raise EchoChessError(f"--{name} would overwrite the input, or become a part of it: {given[name]}")
+        check_outputs(ctx.command.name, given)
         if given.get("features"):  # as `python -m train` finds it
             sys.path.append(str(Path.cwd()))
         return super().invoke(ctx)

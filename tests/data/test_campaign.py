@@ -93,6 +93,17 @@ def test_a_file_that_cannot_be_written_is_refused_before_any_level_is_designed(c
     assert f"can't write {path}" in cli("campaign", "--plan", "plan.yaml", flag, path).error
 
 
+def test_a_campaign_is_replaced_until_somebody_edits_it(cli):
+    assert cli("campaign", "--count", 1).error is None
+    assert cli("campaign", "--count", 2).error is None
+    edited = Path("campaign.json").read_text().replace("Knights", "Horses")
+    Path("campaign.json").write_text(edited)
+    assert "--force" in cli("campaign", "--count", 2).error
+    assert Path("campaign.json").read_text() == edited
+    assert cli("campaign", "--count", 1, "--force").error is None
+    assert len(load_campaign("campaign.json").levels) == 1
+
+
 def test_no_two_levels_of_a_cramped_plan_are_near_copies():
     Path("plan.yaml").write_text(
         "chapters: [{name: a, bits: 0-0.5, shape: 3x3, pieces: 2, kinds: R, obstacles: 1-3, levels: 7}]"
@@ -119,6 +130,7 @@ def test_a_count_scales_the_chapters(count, sizes):
         ("chapters:\n- name: a\n  bits: 1,5", "decimal point"),
         ("chapters: [{name: a, bits: 1, uses: horse}]", "'horse' is not a piece"),
         ("chapters: [{name: a, bits: 1}, {name: a, bits: 2}]", "chapter 2 (a): an earlier chapter has the same name"),
+        ("chapters: [{name: a, bits: 1, levels: 1000}, {name: b, bits: 1}]", "1 to 1,000 levels, not 1,010"),
         ("chapters: [{name: a, bits: 9, shape: 2x2, levels: 1}]", "chapter 1 (a): found no 2x2 level"),
     ],
 )

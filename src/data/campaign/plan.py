@@ -99,10 +99,11 @@ class Plan(BaseModel):
 
     def scaled(self, count: int | None) -> Self:
         """Return the plan with `count` levels in all. The chapters keep their shares, and at least one level each."""
+        total = sum(chapter.levels for chapter in self.chapters) if count is None else count
+        if not 1 <= total <= MOST_LEVELS:
+            raise ConfigError(f"a campaign has 1 to {MOST_LEVELS:,} levels, not {total:,}")
         if count is None:
             return self
-        if not 1 <= count <= MOST_LEVELS:
-            raise ConfigError(f"a campaign has 1 to {MOST_LEVELS:,} levels, not {count:,}")
         chapters = self.chapters[:count]
         shares = np.array([chapter.levels for chapter in chapters])
         sizes = np.ones(len(chapters), int)
