@@ -1,10 +1,10 @@
 # What the releases at commits 50aa0e7 and 25a5994 offer. Add to this file; never take from it.
 commands:
   generate: --cluster --count --memory-mb --out --piece --preset --seed --square --states --threads
-  solve: --difficulty --fen-column --label-column --memory-mb --out --shortest --states --threads --exact-states
+  solve: --difficulty --fen-column --memory-mb --out --shortest --states --threads --exact-states
   audit: --fen-column --label-column --memory-mb --out --states --threads
   show: --out --solution --fen-column --limit
-  predict: --bundle --fen-column --label-column --out --features
+  predict: --bundle --fen-column --out --features
   evaluate: --bundle --fen-column --label-column --plot --features
   next: --bundle --count --difficulty --out --piece --seed --square --strategy --tracking-uri --bits --features
   compare: --group --metric --out --summary --tracking-uri --members

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from ..ensemble.prefilter import Proofs, prefilter
 from ..ensemble.voting import Decision, Scores
-from ..errors import BundleError, LevelError
+from ..errors import BundleError
 from ..features.sets import FeatureSet, feature_set, find_features
 from ..features.views import TABLE, VIEWS
 from ..game.board import Boards
 from ..game.fen import parse_fens
 from ..game.generator import Generator
+from ..game.records import level_texts
 from .archive import open_archive
 from .attempting import attempt_levels
 from .manifest import ECHO_CHESS, FeatureSetId, Manifest
@@ -85,7 +86,7 @@ class Bundle:
             reasons[row] = self._voting.objection(decision.votes[row], decision.score[row])
         return reasons
 
-    def predict(self, fens: Iterable[str] | str, threads: int | None = None) -> "pd.DataFrame":
+    def predict(self, fens: Iterable[Any], threads: int | None = None) -> "pd.DataFrame":
         """Return a row for each of the levels in `fens`, in order. By default `threads` is all cores.
 
         `score` is the members' mean, and `votes` counts those in favour. `reason` says why a level was rejected,
@@ -94,12 +95,10 @@ class Bundle:
         """
         import pandas as pd
 
-        if isinstance(fens, pd.DataFrame):  # iterating it would give its column names
-            raise LevelError('predict takes the levels themselves, such as table["compoundFen"], not a whole table')
-        return pd.DataFrame(self.columns([fens] if isinstance(fens, str) else list(fens), threads))
+        return pd.DataFrame(self.columns([fens] if isinstance(fens, str) else level_texts(fens), threads))
 
     def attempt(
-        self, fens: Iterable[str] | str, tries: int | None = None, seed: int = 0, chance: bool = True
+        self, fens: Iterable[Any], tries: int | None = None, seed: int = 0, chance: bool = True
     ) -> "pd.DataFrame":
         """Let the bundle's player try each level, and return `won`, `moves`, the `tries` it took and `winChance`.
 
@@ -113,7 +112,7 @@ class Bundle:
         """
         import pandas as pd
 
-        texts = [fens] if isinstance(fens, str) else list(fens)
+        texts = [fens] if isinstance(fens, str) else level_texts(fens)
         columns, _ = attempt_levels(self.scorer, texts, tries, seed, chance, threads=None)
         return pd.DataFrame(columns).astype({"won": bool, "tries": "Int64", "winChance": float})
 

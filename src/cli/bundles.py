@@ -19,7 +19,6 @@ def predict(
     bundle: shared.BundleFile,
     features: shared.Features = None,
     fen_column: shared.FenColumn = None,
-    label_column: shared.LabelColumn = None,
     out: shared.Out = None,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
@@ -30,7 +29,7 @@ def predict(
 
     model = load_bundle(bundle, features)
     faults = Faults()
-    chunks = (predicted(model, rows, faults) for rows in read(file, fen_column, label_column, faults))
+    chunks = (predicted(model, rows, faults) for rows in read(file, fen_column, faults))
     write(out, COLUMNS, chunks)
 
 
@@ -56,7 +55,7 @@ def attempt(
     results: Counter[bool] = Counter()
 
     def chunks() -> Iterator[list[list[object]]]:
-        for rows in read(file, fen_column, None, faults):
+        for rows in read(file, fen_column, faults):
             columns, errors = attempt_levels(scorer, rows.fens, tries, seed, chance, threads)
             for row, cause in errors.items():
                 faults.add(rows.lines[row], cause)

@@ -100,7 +100,6 @@ def solve(
     memory_mb: shared.MemoryMb = shared.DEFAULT_MEMORY_MB,
     threads: shared.Threads = None,
     fen_column: shared.FenColumn = None,
-    label_column: shared.LabelColumn = None,
     out: shared.Out = None,
 ) -> None:
     """Decide levels exactly."""
@@ -112,7 +111,7 @@ def solve(
 
     solver = RowSolver(Budget(states, memory_mb), threads, exact_states)
     header = [FEN_COLUMN, "status", "moves", *(RATING_COLUMNS if difficulty else [])]
-    chunks = read(file, fen_column, label_column, solver.faults)
+    chunks = read(file, fen_column, solver.faults)
     write(out, header, (solver.solved(rows, shortest, difficulty) for rows in chunks))
     say(", ".join(f"{solver.statuses[status]:,} {status}" for status in Status))
     if solver.estimates:
@@ -135,7 +134,7 @@ def audit(
     from .tables import read, write
 
     solver = RowSolver(Budget(states, memory_mb), threads)
-    chunks = map(solver.audited, read(file, fen_column, label_column, solver.faults, "required"))
+    chunks = map(solver.audited, read(file, fen_column, solver.faults, label_column, "required"))
     write(out, (FEN_COLUMN, "label", "status", "agrees", "moves"), chunks)
     counts = solver.agreements
     say(f"{counts[True]:,} labels agree, {counts[False]:,} disagree, and {counts[None]:,} could not be checked")

@@ -35,7 +35,7 @@ def first_of_file(file: str, fen_column: str | None, limit: int) -> Boards:
     faults = Faults()
     kept: list[Board] = []
     total = 0
-    for rows in read(file, fen_column, None, faults):
+    for rows in read(file, fen_column, faults):
         boards, _, errors = parse_fens(rows.fens)
         for row, cause in errors.items():
             faults.add(rows.lines[row], cause)

@@ -21,8 +21,8 @@ _FAULTS_SHOWN = 10
 def read(
     file: str,
     fen_column: str | None,
-    label_column: str | None,
     faults: "Faults",
+    label_column: str | None = None,
     labels: Literal["required", "ignored"] = "ignored",
 ) -> Iterator[Rows]:
     """Yield the file's rows in chunks. The caller adds the bad ones to `faults`, and it is an error if all are."""

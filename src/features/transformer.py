@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from ..errors import LevelError
 from ..game.fen import parse_fens
+from ..game.records import as_table, level_texts
 from .sets import FeatureSet, find_features
 
 
@@ -16,7 +17,7 @@ class LevelFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns compoundFENs into a DataFrame of named features. It learns nothing, so it needs no fitting.
 
     `features` is "post", "graph", "narrowed", or your own feature set. The input is a list or a Series of levels, or
-    a table with one column or a `compoundFen` column.
+    a table with one column, or with the columns that training reads.
 
     >>> LevelFeatures("post").transform(["8/8/8/8/8/8/8/Kq6"])["black_queens"].tolist()
     [1.0]
@@ -32,11 +33,8 @@ class LevelFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> pd.DataFrame:  # noqa: N803
         """Return one row for each level. A malformed level raises `LevelError`."""
-        table = pd.DataFrame([X] if isinstance(X, str) else X)
-        if table.shape[1] > 1 and "compoundFen" not in table:
-            raise LevelError(f"expected one column, or a compoundFen column, and found {list(table.columns)}")
-        fens = table["compoundFen"].tolist() if "compoundFen" in table else table.to_numpy().ravel().tolist()
-        boards, _, errors = parse_fens(fens)
+        table = as_table(X)
+        boards, _, errors = parse_fens(level_texts(table))
         for row, cause in errors.items():
             raise LevelError(f"row {table.index[row]}: {cause}")
         features = find_features(self.features)

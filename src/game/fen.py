@@ -18,6 +18,7 @@ _ANY_TAIL = re.compile(r"(w( ([-–—]|[KQkq]{1,4}) ([-–—]|[a-h][36])( \d+(
 # Title case turns one level into another. These two signs tell it from a level that only happens to look like that.
 _TITLE_CASED_BOUNDARY = "Xxxxxxxx"
 _TOO_MANY_CAPITALS = 5
+_INVALID = "(invalid: "
 _TAIL_BYTES = np.frombuffer(TAIL.encode(), np.uint8)
 _LETTER_BYTES = np.frombuffer(CELL_LETTERS.encode(), np.uint8)
 _CELL_OF_BYTE = np.array([max(CELL_LETTERS.find(chr(byte)), EMPTY) for byte in range(256)], np.uint8)
@@ -37,6 +38,8 @@ def parse_fen(fen: str) -> Board:
         raise LevelError("the level is blank" if isinstance(fen, str) else "the level is not text")
     if fen.strip().lower() == "undefined":
         raise LevelError("the level is undefined")
+    if _INVALID in fen:
+        raise LevelError(fen.partition(_INVALID)[2].removesuffix(")"))
     placement, *tail = fen.split()
     ranks = placement.split("/")
     if len(ranks) != 8:
@@ -56,6 +59,11 @@ def parse_fen(fen: str) -> Board:
     if not _ANY_TAIL.fullmatch(" ".join(tail)):
         raise LevelError(f"expected {TAIL.strip()!r} or nothing after the ranks, found {' '.join(tail)[:20]!r}")
     return board
+
+
+def marked_invalid(fen: str, cause: str) -> str:
+    """Return a level's text with a fault that lies outside it. So it stays invalid, even if it is saved and reread."""
+    return f"{fen} {_INVALID}{cause})".lstrip()
 
 
 def _parse_rank(text: str, rank: int) -> list[int]:

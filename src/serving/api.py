@@ -12,7 +12,6 @@ from ..bundle.explanation import explain_level
 from ..bundle.predictor import Bundle
 from ..data.designing import Designer
 from ..ensemble.prefilter import prefilter
-from ..errors import ConfigError
 from ..features.glossary import in_plain_words
 from ..game.design.brief import Brief
 from ..game.difficulty.rating import rate
@@ -70,17 +69,13 @@ def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
         piece: str | None = None,
         square: str | None = None,
         difficulty: Annotated[Band | float | None, Query(description="A band, or a number of bits")] = None,
-        bits: Annotated[float | None, Query(description="The same as a number for `difficulty`")] = None,
         count: Annotated[int, Query(ge=1)] = 1,
         seed: Annotated[int | None, Query(ge=0)] = None,
     ) -> list[NextLevel]:
         """Certified levels that start with `piece` (such as N) on `square` (such as c3)."""
         check_limit("the count of levels", count, limits.MAX_NEXT_LEVELS, 422)
-        if difficulty is not None and bits is not None:
-            raise ConfigError("give difficulty or bits, not both")
         source = picker if seed is None else LevelPicker(bundle, seed=seed, generator=picker.generator)
-        wanted = difficulty if bits is None else bits
-        return await making.run(client, partial(_next_levels, source, piece, square, wanted, count))
+        return await making.run(client, partial(_next_levels, source, piece, square, difficulty, count))
 
     @router.post("/design", responses=_POST_REFUSALS)
     async def design(request: DesignRequest, client: Request) -> list[Designed]:

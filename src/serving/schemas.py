@@ -1,16 +1,24 @@
 """What the level service's routes take and give."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from ..game.design.brief import Span
+from ..game.records import level_text
 from ..game.solver.verdict import Status
 from . import limits
 from .picker import Band
 
 _EXAMPLE = "XXXXXXXX/X1xxxxxX/XxqpbkrX/XxNpxpxX/XxkxxxxX/Xxx3nX/X1xbnrxX/XXXXXXXX"
+
+# Any length constraint makes pydantic refuse text that isn't valid Unicode, which no reply could hold.
+Level = Annotated[
+    str,
+    Field(max_length=limits.MAX_BODY_BYTES),
+    BeforeValidator(level_text, json_schema_input_type=str | dict[str, Any]),
+]
 
 
 class Schema(BaseModel):
@@ -30,12 +38,9 @@ class Health(Schema):
 
 
 class Batch(Schema):
-    """Levels, each written as a compoundFEN."""
+    """Levels, each a compoundFEN or a record with the live game's `fen`, `obstacles` and `width`."""
 
-    # Any length constraint makes pydantic refuse text that isn't valid Unicode, which no reply could hold.
-    fens: list[Annotated[str, Field(max_length=limits.MAX_BODY_BYTES)]] = Field(
-        description=f"At most {limits.MAX_BATCH_LEVELS:,} compoundFENs", examples=[[_EXAMPLE]]
-    )
+    fens: list[Level] = Field(description=f"At most {limits.MAX_BATCH_LEVELS:,} levels", examples=[[_EXAMPLE]])
 
 
 class SolveRequest(Batch):
@@ -107,9 +112,9 @@ class Designed(Schema):
 
 
 class InspectRequest(Schema):
-    """One level, written as a compoundFEN."""
+    """One level, as a compoundFEN or a record with the live game's `fen`, `obstacles` and `width`."""
 
-    fen: str = Field(examples=[_EXAMPLE])
+    fen: Level = Field(examples=[_EXAMPLE])
 
 
 class Influence(Schema):

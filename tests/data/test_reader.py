@@ -77,6 +77,7 @@ VARIANTS = {
     "gzipped parquet": gzip.compress(saved_by(FRAME.to_parquet)),
     "utf-32": CLEAN.encode("utf-32"),
     "utf-8 with a stray byte": f"\ufefffen,label,note\n{A},1,é\n{B},0,".encode() + b"\xe9",
+    "a mark, and a Windows-1252 letter": f"\ufefffen,label,note\n{A},1,ok\n{B},0,caf".encode() + b"\xe9\n",
     **{f"json {orient}": FRAME.to_json(orient=orient) for orient in ("records", "columns", "index", "split", "table")},
     "json lines": FRAME.to_json(orient="records", lines=True),
     "json in utf-16": FRAME.to_json(orient="records", indent=2).encode("utf-16"),
@@ -96,6 +97,7 @@ VARIANTS = {
     "german excel": f"fen;label\n{A};WAHR\n{B};FALSCH\n",
     "polish excel": f"fen;label\n{A};PRAWDA\n{B};FAŁSZ\n".encode("cp1250"),
     "russian excel": f"fen;label\n{A};ИСТИНА\n{B};ЛОЖЬ\n".encode("cp1251"),
+    "turkish excel": f"fen;label\n{A};DOĞRU\n{B};YANLIŞ\n".encode("cp1254"),
     "castling rights": CLEAN.replace("w - -", "w KQkq -"),
 }
 
@@ -223,7 +225,7 @@ def test_nothing_is_guessed():
         ("", "empty"),
         (f"board,label\n{A},1\n", "no 'compoundFen' column.*'board'"),
         (f"fen\n{A}\n", "no 'solvability' column"),
-        (f"fen,label,solvable\n{A},1,0\n", "could each be the label column"),
+        (f"fen,label,solvable\n{A},1,0\n", "could each be the solvability column"),
         (f"{A},1\n" + CLEAN, "line 1 holds a level"),
         (f'fen,label\n"{A},1\n{B},0\n', "line 2 opens a quote"),
         (CLEAN + "x" * 70_000, "line 4 is longer than the limit"),
@@ -235,6 +237,8 @@ def test_nothing_is_guessed():
         (f"0,{A}\n1,{B}\n2,{A}\n", "no column holds labels"),
         (f"{A}\n{B}\n", "no column holds labels"),
         (VARIANTS["json lines"] + '{"fen": "8', "line 3 is not valid JSON"),
+        ('\n\n{"fen": "8"\n\n' + VARIANTS["json lines"], "line 3 is not valid JSON"),
+        ('\n[\n\n{"fen": "8"},\n\n{"fen": 8x}\n]', "line 6 is not valid JSON"),
         (f'{{"{A}": true, "{A}": false}}', "has two different values"),
         (b"%PDF-1.7", "a PDF file"),
         (zipped(**{"a.doc": "", "b.doc": ""}), "no .csv or"),

@@ -41,14 +41,20 @@ def test_predict_solve_next_and_inspect(client, bundle):
     assert {"/predict", "/solve", "/next"} <= client.get("/openapi.json").json()["paths"].keys()
 
 
+def test_a_level_may_be_in_the_live_games_form(client):
+    level = {"id": 2, "fen": "8/8/2q5/8/8/2R5/8/8", "obstacles": ["c4"], "width": 4}
+    solved = client.post("/solve", json={"fens": [level, level | {"width": 2}], "shortest": True}).json()
+    assert [(row["status"], len(row["moves"])) for row in solved] == [("solvable", 3), ("invalid", 0)]
+    assert len(client.post("/inspect", json={"fen": level}).json()["moves"]) == 3
+
+
 def test_design_and_next_by_bits(client):
     request = {"bits": 8, "unique": True, "count": 2, "seed": 0}
     designed = client.post("/design", json=request).json()
     assert [row["compoundFen"] for row in designed] == [level.fen for level in echochess.design(**request)]
     inspected = client.post("/inspect", json={"fen": designed[0]["compoundFen"]}).json()
     assert (inspected["exact"], inspected["solutions"], inspected["difficulty"]) == (True, 1, designed[0]["difficulty"])
-    for query in ("difficulty=6", "bits=6"):
-        assert 6 <= client.get(f"/next?{query}").json()[0]["difficulty"] < 7
+    assert 6 <= client.get("/next?difficulty=6").json()[0]["difficulty"] < 7
 
 
 @pytest.mark.parametrize(

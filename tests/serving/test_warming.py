@@ -20,7 +20,7 @@ REQUESTS = [
     ("/inspect", {"fen": SQUAD}),
     ("/inspect", {"fen": WALLED_ROOK}),
     ("/next?difficulty=hard", None),
-    ("/next?bits=6", None),
+    ("/next?difficulty=6", None),
     ("/design", {"bits": 2, "count": 3, "apart": 3, "seed": 0}),
     ("/design", {"bits": 2, "shape": "4x4", "whitePieces": 2, "seed": 0}),
     *[("/games", {"mode": mode}) for mode in ("classic", "endless", "daily")],

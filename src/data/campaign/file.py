@@ -1,15 +1,18 @@
 """A campaign as one JSON file, which a game reads."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
 from ...errors import DataError, LevelError
 from ...game import rules
 from ...game.fen import parse_fen
-from ...runtime.files import digest, write_json
+from ...game.records import LevelColumns, level_text
+from ...runtime.files import digest, read_json, write_json
 from ..io.decoding import naming, read_text
 
 FORMAT_VERSION = 1
@@ -23,7 +26,7 @@ class _Record(BaseModel):
 
 
 class Level(_Record):
-    """A level that an author adds by hand needs only the first two fields."""
+    """A level that an author adds by hand needs only the first two fields, and may be in the live game's form."""
 
     compound_fen: str
     moves: Moves  # a shortest solution
@@ -33,6 +36,13 @@ class Level(_Record):
     careful_bits: float | None = None
     solutions: int | None = None
     range: tuple[float, float] | None = None  # the bits that the plan asked for
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_its_compound_fen(cls, level: Any) -> Any:
+        if isinstance(level, dict) and LevelColumns.find(list(level)):
+            return level | {"compoundFen": level_text(level)}
+        return level
 
 
 class Campaign(_Record):
@@ -50,7 +60,23 @@ class Campaign(_Record):
 
     def save(self, path: Path) -> None:
         """Write the file whole, or not at all."""
-        write_json(path, self.model_dump(by_alias=True))
+        content = self.model_dump(by_alias=True)
+        write_json(path, content | {"checksum": _checksum(content)})
+
+
+def check_unedited(path: Path) -> None:
+    """Raise `DataError` if there is a file at `path`, unless it is just as `Campaign.save` wrote it."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    with suppress(ValueError):
+        content = read_json(path)
+        if isinstance(content, dict) and content.pop("checksum", None) == _checksum(content):
+            return
+    raise DataError(f"{path} may hold your own edits; choose another --out, or add --force to replace it")
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    return digest(json.dumps(content, sort_keys=True))[:16]
 
 
 class _Version(_Record):

@@ -48,7 +48,7 @@ def clean(source: str | Path, columns: Columns | None = None, labelled: bool = T
         levels, usable, faults = _usable(rows, labelled)
         parts.append(levels)
         line_parts.append(np.array(rows.lines, np.int64)[usable])
-        groups += compress(rows.groups, usable) if columns and columns.group else []
+        groups += compress(rows.others[columns.group], usable) if columns and columns.group else []
         rejects += faults[: MAX_LISTED_REJECTS - len(rejects)]
         read += len(rows.lines)
         undefined += len(rows.lines) - len(levels) - len(faults)

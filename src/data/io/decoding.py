@@ -1,5 +1,6 @@
 """The one way to open a user's file. Libraries do the unpacking and the decoding, by content and not by name."""
 
+import codecs
 import io
 import re
 import sys
@@ -10,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
-from typing import IO
+from typing import IO, cast
 
 import chardet
 from xopen import xopen
@@ -24,10 +25,10 @@ MAX_UNPACKED_BYTES = 2 * 2**30
 
 WESTERN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 ZIP_MAGIC = b"PK\x03\x04"
+PARQUET_MAGIC = b"PAR1"
 
 _BLOCK = 2**20
 _EVIDENCE_BYTES = 256 * 2**20  # the first letter that is not ASCII may come very late
-_END_PADDING = re.compile(rb"(?<!\0{4})(\0{4}|\x1a)+\Z")  # left by crashes, and by DOS
 _PACKED = re.compile(r"\.(gz|bz2|xz|zst)$")
 _OPENING_BYTES = 16_384
 _HIDDEN = re.compile(r"(^|/)(\.|~\$|__MACOSX|_(SUCCESS|committed|started|temporary|metadata|common_metadata))")
@@ -51,25 +52,32 @@ class Tally:
 
 @dataclass(frozen=True)
 class Part:
-    """One unpacked file. It is open until the next is asked for."""
+    """One file, perhaps compressed. It is open until the next is asked for."""
 
     name: str  # within its folder or zip; "" for a file on its own
     file: IO[bytes]
     tally: Tally
 
+    @contextmanager
+    def unpacked(self) -> Iterator[IO[bytes]]:
+        """Open its content at the start. Each use gets a stream of its own, since not every decompressor can rewind."""
+        # Given a file with a name, xopen would go by its suffix.
+        with readable("compressed file"), open(self.file.fileno(), "rb", closefd=False) as nameless:
+            nameless.seek(0)
+            with xopen(nameless, "rb", threads=0) as stream:
+                yield stream
+
     def start(self, size: int) -> bytes:
-        """Return its first bytes. The next read begins at the start again."""
-        with readable("compressed file"):
-            self.file.seek(0)
-            content = self.file.read(size)
-            self.file.seek(0)
-        return content
+        """Return the first bytes of its content."""
+        with self.unpacked() as stream:
+            return stream.read(size)
 
     def encoding(self, candidates: Sequence[str] = WESTERN, sample: bytes | None = None) -> str:
         """Return which of `candidates` it is in, judging by `sample`, or else by all of it."""
+        if self.start(3) == codecs.BOM_UTF8:  # chardet would overrule the mark for one stray byte
+            return "utf-8"
         evidence = self.start(_EVIDENCE_BYTES) if sample is None else sample
-        padding = _END_PADDING.search(evidence, len(evidence.rstrip(b"\0\x1a")))
-        length = padding.start() if padding else len(evidence)
+        length = len(evidence.rstrip(b"\0\x1a"))  # crashes and DOS leave these at the end
         encoding = chardet.detect(evidence, max_bytes=max(length, 1), include_encodings=candidates)["encoding"]
         if encoding is None:
             raise DataError("this is not text, nor any other format that is read")
@@ -81,9 +89,7 @@ class Part:
 
     def lines(self, encoding: str, longest: int = MAX_LINE_LENGTH) -> Iterator[str]:
         """Yield its lines, each with its line feed, and decode them as they are asked for."""
-        self.file.seek(0)
-        text = io.TextIOWrapper(self.file, encoding, errors="replace")
-        with readable("compressed file"):
+        with self.unpacked() as stream, io.TextIOWrapper(stream, encoding, errors="replace") as text:
             for number, line in enumerate(iter(partial(text.readline, longest + 2), ""), start=1):
                 if len(line) > longest + 1:
                     raise too_long(f"line {number}", longest)
@@ -91,9 +97,8 @@ class Part:
 
     def measure(self) -> None:
         """Count its bytes and lines, so that an oversized file is refused before any work is done on it."""
-        with readable("compressed file"):
-            self.file.seek(0)
-            while block := self.file.read(_BLOCK):
+        with self.unpacked() as stream:
+            while block := stream.read(_BLOCK):
                 self.tally.add(len(block), max(block.count(b"\n"), block.count(b"\r")))
 
 
@@ -149,12 +154,12 @@ def too_long(where: str, limit: int = MAX_LINE_LENGTH) -> DataError:
 def _parts_of_file(source: str | Path, name: str, suffixes: Sequence[str], tally: Tally) -> Iterator[Part]:
     with ExitStack() as stack:
         try:
-            file = sys.stdin.buffer if source == "-" else stack.enter_context(Path(source).open("rb"))
+            file = sys.stdin.buffer if source == "-" else stack.enter_context(Path(source).open("rb", buffering=0))
         except OSError as error:
             raise DataError(f"{name and name + ' '}can't be opened: {error.strerror}") from error
         if source == "-" or not file.seekable():
             file = stack.enter_context(_spooled(file))
-        part = Part(name, stack.enter_context(_unpacked(file)), tally)
+        part = stack.enter_context(_part(name, file, tally))
         if part.start(4) != ZIP_MAGIC:
             yield part
             return
@@ -168,7 +173,7 @@ def _parts_of_file(source: str | Path, name: str, suffixes: Sequence[str], tally
             with ExitStack() as entry:
                 with readable("zip file"):
                     copy = entry.enter_context(_spooled(entry.enter_context(archive.open(inner))))
-                yield Part(f"{name}/{inner}".lstrip("/"), entry.enter_context(_unpacked(copy)), tally)
+                yield entry.enter_context(_part(f"{name}/{inner}".lstrip("/"), copy, tally))
 
 
 @contextmanager
@@ -178,14 +183,19 @@ def _spooled(stream: IO[bytes]) -> Iterator[IO[bytes]]:
             spool.write(block)
             check_size(spool.tell(), MAX_UNPACKED_BYTES)
         spool.seek(0)
-        yield spool
+        yield cast(IO[bytes], spool.raw)  # unbuffered, as `Part.unpacked` moves its position
 
 
 @contextmanager
-def _unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
-    # Given a file with a name, xopen would go by its suffix.
-    with open(file.fileno(), "rb", closefd=False) as nameless, xopen(nameless, "rb", threads=0) as unpacked:
-        yield unpacked
+def _part(name: str, file: IO[bytes], tally: Tally) -> Iterator[Part]:
+    """Zip and Parquet files are read out of order, so compressed ones are unpacked to a copy first."""
+    part = Part(name, file, tally)
+    is_compressed = file.read(4) != part.start(4)
+    with ExitStack() as stack:
+        if is_compressed and part.start(4) in (ZIP_MAGIC, PARQUET_MAGIC):
+            with part.unpacked() as stream:
+                part = Part(name, stack.enter_context(_spooled(stream)), tally)
+        yield part
 
 
 def _wanted(names: list[str], suffixes: Sequence[str]) -> list[str]:

@@ -9,7 +9,16 @@ from typing import Any, TypeAlias
 
 from ...errors import DataError
 from ...runtime.progress import say
-from .decoding import MAX_LINE_LENGTH, MAX_UNPACKED_BYTES, ZIP_MAGIC, Part, check_size, readable, too_long
+from .decoding import (
+    MAX_LINE_LENGTH,
+    MAX_UNPACKED_BYTES,
+    PARQUET_MAGIC,
+    ZIP_MAGIC,
+    Part,
+    check_size,
+    readable,
+    too_long,
+)
 from .json_rows import MAX_DOCUMENT_CHARACTERS, is_json, json_records
 
 Record: TypeAlias = tuple[int, list[str]]  # a line number, and the cells that start on that line
@@ -43,7 +52,7 @@ def records(
     for start, what in _OTHER_FORMATS.items():
         if magic.startswith(start):
             raise DataError(f"this is {what}")
-    if magic.startswith(b"PAR1"):
+    if magic.startswith(PARQUET_MAGIC):
         with readable("Parquet file"):
             yield from _parquet_records(part, is_wanted)
     elif magic.startswith(ZIP_MAGIC):
@@ -166,13 +175,15 @@ def _parquet_records(part: Part, is_wanted: Callable[[str], bool]) -> Iterator[R
     metadata = pq.read_metadata(file)
     stored = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
     part.tally.add(stored, metadata.num_rows)
-    flat = [field.name for field in pq.read_schema(file) if not pa.types.is_nested(field.type)]
-    names = list(filter(is_wanted, flat))
-    yield 1, names + [name for name in flat if name not in names]
+    schema = pq.read_schema(file)
+    header = schema.names
+    flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
+    names = list(filter(is_wanted, header))
+    yield 1, names + [name for name in header if name not in names]
     number = 2
     unpacked = 0
     # Text stays dictionary-coded until its length is checked: one long value may stand for millions of rows.
-    for batch in pq.ParquetFile(file, read_dictionary=names).iter_batches(2048, columns=names) if names else ():
+    for batch in pq.ParquetFile(file, read_dictionary=flat).iter_batches(2048, columns=names) if names else ():
         columns = []
         for column in batch.columns:
             if pa.types.is_dictionary(column.type):
@@ -183,5 +194,6 @@ def _parquet_records(part: Part, is_wanted: Callable[[str], bool]) -> Iterator[R
                 check_size(unpacked, MAX_UNPACKED_BYTES)
                 column = column.dictionary_decode()
             columns.append([_cell_text(value) for value in column.to_pylist()])
+        columns += [[""] * batch.num_rows] * (len(header) - len(names))
         yield from enumerate(map(list, zip(*columns, strict=True)), start=number)
         number += batch.num_rows

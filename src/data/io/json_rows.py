@@ -1,5 +1,6 @@
 """JSON and JSON Lines as the rows of a table, in the layouts that databases, key-value stores and pandas write."""
 
+import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,6 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from ...errors import DataError
+from ...game.records import FEN_COLUMN, column_key
 
 MAX_DOCUMENT_CHARACTERS = 512 * 2**20  # a document is held in memory whole; JSON Lines are streamed
 
@@ -21,18 +23,22 @@ def is_json(text: str) -> bool:
 
 def json_values(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
     """Yield each line's value with its number, or else the one document's value with 0."""
-    numbered = ((number, line) for number, line in enumerate(lines, start=1) if line.strip())
-    head = list(islice(numbered, 2))
-    if len(head) == 2 and _is_whole(head[0][1]):
-        yield from ((number, _parsed(line, number)) for number, line in chain(head, numbered))
+    lines = iter(lines)
+    head: list[str] = []
+    filled: list[str] = []
+    while len(filled) < 3 and (line := next(lines, None)) is not None:
+        head.append(line)
+        filled += filter(None, [line.strip()])
+    if _are_json_lines(filled) or (len(filled) == 1 and not head[0].strip()):
+        numbered = enumerate(chain(head, lines), start=1)
+        yield from ((number, _parsed(line, number)) for number, line in numbered if line.strip())
         return
-    pieces = []
-    size = 0
-    for _, line in chain(head, numbered):
-        pieces.append(line)
-        if (size := size + len(line)) > MAX_DOCUMENT_CHARACTERS:
+    document = io.StringIO()
+    for line in chain(head, lines):
+        document.write(line)
+        if document.tell() > MAX_DOCUMENT_CHARACTERS:
             raise DataError(f"a JSON document may have {MAX_DOCUMENT_CHARACTERS // 2**20} MB; use JSON Lines")
-    yield 0, _parsed("".join(pieces), 1)
+    yield 0, _parsed(document.getvalue(), 1)
 
 
 def json_records(lines: Iterable[str], is_header: Callable[[Sequence[str]], bool]) -> Iterator[tuple[int, list[Any]]]:
@@ -60,7 +66,8 @@ def _rows(value: Any, is_header: Callable[[Sequence[str]], bool]) -> Iterator[di
         yield [value]
     elif any(key.count("/") == 7 for key in value):  # a store, keyed by level
         for level, item in value.items():
-            yield {"compoundFen": level} | (item if isinstance(item, dict) else {"solvability": item})
+            record = item if isinstance(item, dict) else {"solvability": item}
+            yield {FEN_COLUMN if "fen" in map(column_key, record) else "fen": level} | record
     elif {"columns", "data"} <= value.keys():
         yield from (dict(zip(value["columns"], cells, strict=False)) for cells in value["data"])
     elif is_header([key for key, item in value.items() if isinstance(item, dict | list)]):
@@ -94,6 +101,13 @@ def _transposed(columns: dict[str, Any]) -> Iterable[dict[str, Any]]:
         for index, cell in cells.items() if isinstance(cells, dict) else enumerate(cells):
             rows.setdefault(index, {})[name] = cell
     return rows.values()
+
+
+def _are_json_lines(head: list[str]) -> bool:
+    """Judges by the first lines that aren't blank, of which the very first may be the broken one."""
+    if len(head) < 2 or head[0].endswith(("[", "{", ",", ":")):
+        return False
+    return _is_whole(head[0]) or all(line.startswith(("[", "{")) and _is_whole(line) for line in head[1:])
 
 
 def _is_whole(line: str) -> bool:

@@ -2,42 +2,36 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice, repeat
-from operator import contains, itemgetter
+from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ...errors import DataError
+from ...errors import DataError, LevelError
+from ...game.fen import marked_invalid
+from ...game.records import FEN_COLUMN as FEN_COLUMN
+from ...game.records import FEN_NAMES, LevelColumns, column_key, find_column, has_walls, is_level_column, lists_squares
 from ...runtime.progress import say
 from .decoding import Part, naming, parts_of
-from .formats import HEADER_SEARCH_LINES, PADDING, TABLE_SUFFIXES, IsHeader, Record, is_level, records
+from .formats import HEADER_SEARCH_LINES, PADDING, TABLE_SUFFIXES, Record, is_level, records
 
-FEN_COLUMN = "compoundFen"
 LABEL_COLUMN = "solvability"
 
-_FEN_ALIASES = ("fen",)
-_LABEL_ALIASES = ("solvable", "issolvable", "label")
-_YES_AND_NO = [("true", "false"), ("1", "0"), ("yes", "no"), ("y", "n"), ("t", "f"), ("solvable", "unsolvable")]
-# Excel's TRUE and FALSE in other languages, by the code page in which it saves their CSV files.
-_EXCEL_BOOLEANS = {
-    "cp1252": "WAHR/FALSCH VRAI/FAUX VERDADERO/FALSO VERDADEIRO/FALSO VERO/FALSO WAAR/ONWAAR SANT/FALSKT SAND/FALSK "
-    "SANN/USANN TOSI/EPÄTOSI",
-    "cp1250": "PRAWDA/FAŁSZ PRAVDA/NEPRAVDA IGAZ/HAMIS",
-    "cp1251": "ИСТИНА/ЛОЖЬ",
-    "cp1254": "DOĞRU/YANLIŞ",
-}
-_LABELS = {word: meaning for pair in _YES_AND_NO for word, meaning in zip(pair, (True, False), strict=True)} | {
-    spelling.lower(): meaning
-    for code_page, pairs in _EXCEL_BOOLEANS.items()
-    for pair in pairs.split()
-    for word, meaning in zip(pair.split("/"), (True, False), strict=True)
-    for spelling in (word, word.encode(code_page).decode("cp1252"))  # as it reads here
-}
+_LABEL_NAMES = (LABEL_COLUMN, "solvable", "is_solvable", "label")
+_YES_AND_NO = "true/false, 1/0, yes/no, y/n, t/f, solvable/unsolvable"
+_EXCEL_BOOLEANS = (
+    "WAHR/FALSCH, VRAI/FAUX, VERDADERO/FALSO, VERDADEIRO/FALSO, VERO/FALSO, WAAR/ONWAAR, SANT/FALSKT, SAND/FALSK, "
+    "SANN/USANN, TOSI/EPÄTOSI, PRAWDA/FAŁSZ, PRAVDA/NEPRAVDA, IGAZ/HAMIS, ИСТИНА/ЛОЖЬ, DOĞRU/YANLIŞ"
+)
+_PAIRS = [pair.split("/") for pair in f"{_YES_AND_NO}, {_EXCEL_BOOLEANS}".lower().split(", ")]
+_LABELS = {word: word == yes for yes, no in _PAIRS for word in (yes, no)}
+_EXCEL_CODE_PAGES = ("cp1250", "cp1251", "cp1254")  # one word in a file is too little for chardet to tell them apart
 _IF_UNLABELLED = " To use unlabelled levels, set data.labels=solver in training, or --labels solver in evaluate."
-_BLOCK_ROWS = 512  # held whole, with the columns that are not wanted
 _CHUNK_ROWS = 32_768
-_LONGEST_CELL = 1000  # far beyond any level or label; the rest is dropped, which bounds a chunk's memory
+_CHUNK_CELLS = 2**20  # so that a wide table takes no more memory
+_LONGEST_CELL = 1000  # far beyond any level or label; the rest is dropped
 
 
 @dataclass(frozen=True)
@@ -53,22 +47,26 @@ class Rows(NamedTuple):
     """A chunk of a file. The parts of a folder or a zip are numbered on, as if they were joined."""
 
     lines: list[int]
-    fens: list[str]
+    fens: list[str]  # compoundFENs, built where the file has the live game's form
     labels: list[str | None]  # as written; blank if they weren't asked for; None if the row overflows the header
-    groups: list[str]  # blank if no such column was asked for
+    others: dict[str, list[str]]  # the further columns that were asked for, by name
     total: int = 0  # about how many rows the source has, as far as is known by now
 
 
 class _Layout(NamedTuple):
-    fen_at: int
-    label_at: int | None
-    width: int  # 0 for a file with no header
-    group_at: int | None = None
+    """The places of a table's columns."""
+
+    header: list[str]  # empty if the file has none
+    level: LevelColumns
+    label: int | None
+    others: dict[str, int]
 
 
 def parse_label(text: str | None) -> bool | None:
     """Return a label's meaning, or None for anything that isn't clearly a yes or a no."""
-    return _LABELS.get(re.sub(r"(?<=^[01])[.,]0+$", "", (text or "").lower()))
+    word = re.sub(r"(?<=^[01])[.,]0+$", "", text or "")
+    spellings = (word.encode("cp1252", "replace").decode(page, "replace") for page in _EXCEL_CODE_PAGES)
+    return next((_LABELS[each.lower()] for each in chain([word], spellings) if each.lower() in _LABELS), None)
 
 
 def label_fault(text: str | None) -> str:
@@ -77,8 +75,7 @@ def label_fault(text: str | None) -> str:
         return "the row has more cells than the header, so its label is uncertain; is a comma unquoted?"
     if not text:
         return "the label is blank"
-    accepted = ", ".join(map("/".join, _YES_AND_NO))
-    return f"unknown label {text[:30]!r}; use {accepted}, or Excel's words for those, such as WAHR/FALSCH"
+    return f"unknown label {text[:30]!r}; use {_YES_AND_NO}, or Excel's words for those, such as WAHR/FALSCH"
 
 
 def read_rows(
@@ -99,94 +96,111 @@ def read_rows(
 
 def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[str]]) -> Iterator[Rows]:
     """`headers` gathers those of the parts so far. A part without one continues the part before it."""
-    fen_names = (columns.fen,) if columns.fen else (FEN_COLUMN, *_FEN_ALIASES)
-    label_names = (columns.label,) if columns.label else (LABEL_COLUMN, *_LABEL_ALIASES)
-    fen_keys = set(map(_key, fen_names))
-    wanted_keys = set(map(_key, [*fen_names, *label_names, columns.group or FEN_COLUMN]))
+    fen_keys = set(map(column_key, [columns.fen] if columns.fen else FEN_NAMES))
+    wanted_keys = set(map(column_key, filter(None, [columns.fen, columns.label, columns.group, *_LABEL_NAMES])))
 
     def is_header(cells: Sequence[str]) -> bool:
-        return any(_key(cell) in fen_keys for cell in cells)
+        return any(column_key(cell) in fen_keys for cell in cells)
 
-    def layout_of(header: list[str]) -> _Layout:
-        label_at = _find(header, label_names, "label") if labelled else None
-        group_at = _find(header, [columns.group], "group") if columns.group else None
-        return _Layout(_find(header, fen_names, "fen"), label_at, len(header), group_at)
-
-    def picked(body: Iterator[Record], layout: _Layout) -> Iterator[Rows]:
-        chunk = Rows([], [], [], [])
-        while block := list(islice(body, _BLOCK_ROWS)):
-            rows = _tidy_rows(block, layout)
-            if rows is None:
-                rows, layout = untidy_rows(block, layout)
-            chunk.lines.extend(rows.lines)
-            chunk.fens.extend(rows.fens)
-            chunk.labels.extend(rows.labels)
-            chunk.groups.extend(rows.groups)
-            if len(chunk.lines) >= _CHUNK_ROWS:
-                yield chunk
-                chunk = Rows([], [], [], [])
-        if chunk.lines:
-            yield chunk
-
-    def untidy_rows(block: list[Record], layout: _Layout) -> tuple[Rows, _Layout]:
-        rows = Rows([], [], [], [])
-        for number, cells in block:
-            fen = _cell(cells, layout.fen_at)
-            if "/" not in fen and layout.width and is_header(cells):  # files that were joined, each with its header
-                layout = layout_of(cells)
-            elif _filled(cells):
-                overflows = labelled and layout.width and _filled(cells[layout.width :])
-                rows.lines.append(number)
-                rows.fens.append(fen)
-                rows.labels.append(None if overflows else _cell(cells, layout.label_at))
-                rows.groups.append(_cell(cells, layout.group_at))
-        return rows, layout
-
-    everything = records(part, is_header, lambda name: _key(name) in wanted_keys)
-    filled = (record for record in everything if _filled(record[1]))
-    head = list(islice(filled, HEADER_SEARCH_LINES))
+    body = records(part, is_header, lambda name: is_level_column(name) or column_key(name) in wanted_keys)
+    head = list(islice((record for record in body if _filled(record[1])), HEADER_SEARCH_LINES))
     if not head and part.name:  # Spark writes such parts
-        return iter(())
+        return
     if not head:
         raise DataError("the file is empty")
-    at = _header_row(head, is_header)
+    at = _header_row(head, [is_header(cells) for _, cells in head])
     if at >= 0:
         headers.append(head[at][1])
-        return picked(chain(head[at + 1 :], everything), layout_of(head[at][1]))
-    rows = [cells for _, cells in head]
-    if headers and len(rows[0]) == len(headers[-1]):
-        return picked(chain(head, everything), layout_of(headers[-1]))
-    if columns.group:
-        raise _missing(columns.group, "group", rows[0])
-    if not (labelled or columns.fen or any(len(cells) > 1 for cells in rows)):  # one level a line
-        return picked(chain(head, everything), _Layout(0, None, 0))
-    if columns.fen or columns.label or not any(map(is_level, rows[0])):
-        raise _missing(fen_names[0], "fen", rows[0])
-    fen_at = _column_of("levels", rows, is_level)
-    label_at = _column_of("labels", rows, lambda cell: parse_label(cell) is not None) if labelled else None
-    if label_at is not None and not part.name:
-        say(f"There is no header, so the levels are taken from column {fen_at + 1} and the labels from {label_at + 1}.")
-    return picked(chain(head, everything), _Layout(fen_at, label_at, 0))
+    if at >= 0 or (headers and len(head[0][1]) == len(headers[-1])):
+        layout = _layout_by_name(headers[-1], columns, labelled)
+    else:
+        layout = _layout_by_content([cells for _, cells in head], columns, labelled)
+        if layout.label is not None and not part.name:
+            levels_at, labels_at = layout.level.places[0] + 1, layout.label + 1
+            say(f"There is no header, so the levels are taken from column {levels_at} and the labels from {labels_at}.")
+
+    lines: list[int] = []
+    table: list[tuple[str, ...]] = []
+    size = 0
+    width, fen_at = len(layout.header) or len(head[0][1]), layout.level.places[0]
+    for number, cells in chain(head[at + 1 :], body):
+        if len(cells) != width or fen_at >= width or "/" not in cells[fen_at]:
+            if not _filled(cells) or cells == layout.header:
+                continue
+            if layout.header and is_header(cells) and not any(map(is_level, cells)):  # files that were joined
+                yield from _chunk(lines, table, layout)
+                lines, table, size = [], [], 0
+                layout = _layout_by_name(cells, columns, labelled)
+                width, fen_at = len(cells), layout.level.places[0]
+                continue
+        lines.append(number)
+        table.append(tuple(cells))  # which the garbage collector, unlike a list, soon stops visiting
+        size += len(cells)
+        if len(lines) == _CHUNK_ROWS or size > _CHUNK_CELLS:
+            yield from _chunk(lines, table, layout)
+            lines, table, size = [], [], 0
+    yield from _chunk(lines, table, layout)
 
 
-def _tidy_rows(block: list[Record], layout: _Layout) -> Rows | None:
-    """A whole column at a time, which is several times faster. None if any row needs a closer look."""
-    lines, table = zip(*block, strict=True)
-    width = layout.width or 1 + max(layout.fen_at, layout.label_at or 0)
-    if set(map(len, table)) != {width}:
-        return None
+def _chunk(lines: list[int], table: list[tuple[str, ...]], layout: _Layout) -> Iterator[Rows]:
+    """Yield the wanted columns of some rows, unless there are none."""
+    if not lines:
+        return
+    widths = set(map(len, table))
 
     def column(at: int | None) -> list[str]:
         if at is None:
-            return [""] * len(block)
-        return list(map(str.strip, map(itemgetter(at), table), repeat(PADDING)))
+            return [""] * len(table)
+        cells = map(itemgetter(at), table) if at < min(widths) else ("".join(row[at : at + 1]) for row in table)
+        return [cell.strip(PADDING)[:_LONGEST_CELL] for cell in cells]
 
-    fens = column(layout.fen_at)
-    labels = column(layout.label_at)
-    groups = column(layout.group_at)
-    if not all(map(contains, fens, repeat("/"))) or max(map(len, chain(fens, labels, groups))) > _LONGEST_CELL:
-        return None
-    return Rows(list(lines), fens, [*labels], groups)
+    places = layout.level.places
+    is_one_column = len(places) == 1
+    if is_one_column:
+        fens = column(places[0])
+    else:
+        rows = zip(*map(column, places), strict=True)
+        fens = [layout.level.level(dict(zip(places, row, strict=True))) for row in rows]
+    labels: list[str | None] = [*column(layout.label)]
+    if layout.header and max(widths) > len(layout.header):
+        for row, cells in enumerate(table):
+            if _filled(cells[len(layout.header) :]):
+                labels[row] = None if layout.label is not None else ""
+                is_built = fens[row] not in (cell.strip(PADDING) for cell in cells)
+                if is_built and not is_one_column:
+                    fen = _cell(cells, layout.level.fen or places[0])
+                    fens[row] = marked_invalid(fen, "the row has more cells than the header; is a list unquoted?")
+    yield Rows(lines, fens, labels, {name: column(at) for name, at in layout.others.items()})
+
+
+def _layout_by_name(header: list[str], columns: Columns, labelled: bool) -> _Layout:
+    def place(role: str, names: Sequence[str]) -> int:
+        with _advising(role):
+            at = find_column(header, names)
+        if at is None:
+            raise _missing(names[0], role, header)
+        return at
+
+    label = place("label", [columns.label] if columns.label else _LABEL_NAMES) if labelled else None
+    others = {columns.group: place("group", [columns.group])} if columns.group else {}
+    with _advising("fen"):
+        level = LevelColumns.find(header, columns.fen)
+    assert level is not None
+    return _Layout(header, level, label, others)
+
+
+def _layout_by_content(rows: list[list[str]], columns: Columns, labelled: bool) -> _Layout:
+    if columns.group:
+        raise _missing(columns.group, "group", rows[0])
+    if not (labelled or columns.fen or any(len(cells) > 1 for cells in rows)):  # one level a line
+        return _Layout([], LevelColumns(0), None, {})
+    if columns.fen or columns.label or not any(map(is_level, rows[0])):
+        raise _missing(columns.fen or FEN_COLUMN, "fen", rows[0])
+    fen_at = _column_of("levels", rows, is_level)
+    if any(not has_walls(_cell(cells, fen_at)) and any(map(lists_squares, cells)) for cells in rows):
+        raise DataError("there is no header, and a column may list obstacles; add one that names fen, obstacles, width")
+    label_at = _column_of("labels", rows, lambda cell: parse_label(cell) is not None) if labelled else None
+    return _Layout([], LevelColumns(fen_at), label_at, {})
 
 
 def _column_of(what: str, rows: list[list[str]], fits: Callable[[str], bool]) -> int:
@@ -204,37 +218,29 @@ def _column_of(what: str, rows: list[list[str]], fits: Callable[[str], bool]) ->
     return found[0]
 
 
-def _header_row(head: list[Record], is_header: IsHeader) -> int:
+def _header_row(head: list[Record], could_be: list[bool]) -> int:
     """The last row that could be the header before the first level, since a title may read "FEN". Else -1."""
-    headers = [at for at, (_, cells) in enumerate(head) if is_header(cells)]
+    headers = [at for at in range(len(head)) if could_be[at]]
     first_level = next((at for at, (_, cells) in enumerate(head) if any(c.count("/") == 7 for c in cells)), len(head))
     if headers and first_level < headers[0]:
         raise DataError(f"line {head[first_level][0]} holds a level, but the header is on line {head[headers[0]][0]}")
     return max((at for at in headers if at <= first_level), default=-1)
 
 
-def _filled(cells: list[str]) -> bool:
+def _filled(cells: Sequence[str]) -> bool:
     return bool("".join(cells).strip(PADDING))
 
 
-def _cell(cells: list[str], at: int | None) -> str:
-    return cells[at].strip(PADDING)[:_LONGEST_CELL] if at is not None and at < len(cells) else ""
+def _cell(cells: Sequence[str], at: int) -> str:
+    return cells[at].strip(PADDING) if at < len(cells) else ""
 
 
-def _key(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
-
-
-def _find(header: list[str], names: Sequence[str], role: str) -> int:
-    """The column with the first of `names`, else the only one with any of the others."""
-    for wanted in ({_key(names[0])}, set(map(_key, names))):
-        found = [at for at, cell in enumerate(header) if _key(cell) in wanted]
-        if len(found) > 1:
-            rivals = " and ".join(repr(header[at]) for at in found)
-            raise DataError(f"{rivals} could each be the {role} column. {_how_to_name(role)}")
-        if found:
-            return found[0]
-    raise _missing(names[0], role, header)
+@contextmanager
+def _advising(role: str) -> Iterator[None]:
+    try:
+        yield
+    except LevelError as error:
+        raise DataError(f"{error}. {_how_to_name(role)}") from error
 
 
 def _missing(name: str, role: str, header: list[str]) -> DataError:

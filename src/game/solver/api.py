@@ -1,11 +1,11 @@
 """Solve levels given as text or as boards."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, repeat
 from operator import getitem
-from typing import NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from ...errors import ConfigError, LevelError
 from ...runtime.parallel import map_chunks, thread_count
 from ..board import MOVE_NAMES, Board, Boards, Flags, checked, is_squad
 from ..fen import parse_fen, parse_fens
+from ..records import level_text, level_texts
 from .batch import Outcomes, solve_batch
 from .best_first.frontier import BYTES_A_STATE
 from .single import lone_solver
@@ -123,11 +124,11 @@ class Solutions(Sequence[Solution]):
         return Solution(STATUSES[verdicts[row]], names, self.errors.get(row % len(self), ""))
 
 
-def solve(fen: str, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET) -> Solution:
+def solve(fen: str | Mapping[str, Any], *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET) -> Solution:
     """Decide one level exactly, and return its `status` and the `moves` of a solution.
 
     Args:
-        fen: The level, as a compoundFEN. A malformed one raises `LevelError`.
+        fen: The level, as a compoundFEN or a record of the live game. A malformed one raises `LevelError`.
         shortest: Whether the solution must have the fewest moves, which takes longer.
         budget: What the search may spend before it answers `unknown`.
 
@@ -138,16 +139,16 @@ def solve(fen: str, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET) 
         verdict, moves = lone_solver().solve_text(fen, budget.states)
         if verdict != INVALID:
             return Solution(STATUSES[verdict], [MOVE_NAMES[move] for move in moves])
-    return solve_boards(parse_fen(fen)[np.newaxis], shortest=shortest, budget=budget)[0]
+    return solve_boards(parse_fen(level_text(fen))[np.newaxis], shortest=shortest, budget=budget)[0]
 
 
 def solve_many(
-    fens: Iterable[str], threads: int | None = None, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET
+    fens: Iterable[Any], threads: int | None = None, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET
 ) -> Solutions:
     """Decide many levels, and return a solution for each, in order. `shortest` and `budget` are as for `solve`.
 
     Args:
-        fens: The levels. A malformed one keeps its place, with the status `invalid` and an `error`.
+        fens: Levels, records or a table. A malformed level keeps its place, with the status `invalid` and an `error`.
         threads: How many cores to use. By default it uses all.
 
     >>> [str(solution.status) for solution in solve_many(["8/8/8/8/8/8/8/Bq6", "junk"])]
@@ -155,7 +156,7 @@ def solve_many(
     """
     if isinstance(fens, str):
         raise LevelError("solve_many takes a list of levels; for one level, use solve")
-    texts = list(fens)
+    texts = level_texts(fens)
     errors = dict[int, str]()
 
     def solve_chunk(rows: slice) -> Outcomes:

@@ -16,11 +16,9 @@ class SolvabilityModel(mlflow.pyfunc.PythonModel):  # type: ignore[name-defined,
         self._bundle = import_module("echochess").load_bundle(context.artifacts["bundle"], features)
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        """Take a table with a compoundFen column, or a plain list of levels."""
-        table = pd.DataFrame(model_input)
-        if table.shape[1] != 1 and "compoundFen" not in table:
-            raise ValueError(f"expected a compoundFen column, and found {list(table.columns)}")
-        predictions: pd.DataFrame = self._bundle.predict(table.get("compoundFen", table.iloc[:, 0]))
+        """Take a list of levels or of records, or a table with the columns that training reads."""
+        table = import_module("echochess.game.records").as_table(model_input)
+        predictions: pd.DataFrame = self._bundle.predict(table)
         # MLflow's server would write NaN, which is not JSON.
         with_gaps = predictions.columns[predictions.isna().any()]
         return predictions.astype(dict.fromkeys(with_gaps, object)).where(predictions.notna(), None)

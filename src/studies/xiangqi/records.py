@@ -92,9 +92,9 @@ def _games_in(part: Part) -> Iterator[_Unread]:
 
 def _chinese_text(part: Part) -> bytes:
     """A sample that shows the encoding. Tags are no use, as old programs cut names off in mid-character."""
-    part.file.seek(0)
-    lines = (re.sub(rb'\[\w+ +".*?"\]', b"", line) for line in part.file)
-    return b"".join(islice((line for line in lines if not line.isascii()), _SAMPLE_LINES))
+    with part.unpacked() as stream:
+        lines = (re.sub(rb'\[\w+ +".*?"\]', b"", line) for line in stream)
+        return b"".join(islice((line for line in lines if not line.isascii()), _SAMPLE_LINES))
 
 
 def _is_header(cells: Sequence[str]) -> bool:

@@ -1,0 +1,205 @@
+"""Finds the level in a row of a table: a compoundFEN, or the live game's `fen`, `obstacles` and `width`."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from ..errors import ConfigError, LevelError
+from .board import BOUNDARY, EMPTY, OBSTACLE, SQUARE_NAMES, Board, Flags, parse_square
+from .fen import marked_invalid, parse_fen, to_fen
+from .shapes import regions_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FEN_COLUMN = "compoundFen"
+FEN_NAMES = (FEN_COLUMN, "fen")
+
+_WIDTH_NAMES = ("width", "board_width")
+_HEIGHT_NAMES = ("height", "board_height")
+_OBSTACLES_KEY = re.compile(r"obstacles?(squares)?\d*")  # converters from JSON spread a list over numbered columns
+_MISSING = frozenset(("", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "\\n", "undefined"))
+_LIST_ITEM = re.compile(r"[^\s,;|/\[\](){}'\"‘’“”]+")  # noqa: RUF001
+_NUMBER = re.compile(r"\d+([.,]\d+)?")
+_ZERO_DECIMALS = re.compile(r"[.,]0+$")
+
+
+def column_key(name: object) -> str:
+    """Return a column's name without its case, spaces and punctuation."""
+    return "".join(filter(str.isalnum, str(name).casefold()))
+
+
+def find_column(header: Sequence[object], names: Sequence[str]) -> int | None:
+    """Return the place of the column with the first of `names`, else of the only one with any of the others."""
+    for wanted in ({column_key(names[0])}, set(map(column_key, names))):
+        found = [at for at, cell in enumerate(header) if column_key(cell) in wanted]
+        if len(found) > 1:
+            rivals = " and ".join(repr(header[at]) for at in found)
+            raise LevelError(f"{rivals} could each be the {names[0]} column")
+        if found:
+            return found[0]
+    return None
+
+
+class LevelColumns(NamedTuple):
+    """The places of the columns that make up a table's levels."""
+
+    compound: int | None
+    fen: int | None = None
+    obstacles: tuple[int, ...] = ()
+    width: int | None = None
+    height: int | None = None
+
+    @classmethod
+    def find(cls, header: Sequence[object], name: str | None = None) -> Self | None:
+        """Return None if no column holds levels. `name` is that of the one to use, in place of the usual ones."""
+        places = {column_key(each): find_column(header, [each]) for each in ([name] if name else FEN_NAMES)}
+        compound = places.pop(column_key(FEN_COLUMN), None)
+        fen = next(iter(places.values()), None)
+        if compound is None and fen is None:
+            return None
+        obstacles = tuple(at for at, cell in enumerate(header) if _OBSTACLES_KEY.fullmatch(column_key(cell)))
+        width = find_column(header, _WIDTH_NAMES)
+        height = find_column(header, _HEIGHT_NAMES)
+        if not obstacles and width is None:
+            return cls(fen if compound is None else compound)
+        return cls(compound, fen, obstacles, width, height)
+
+    @property
+    def places(self) -> list[int]:
+        """Every column that `level` reads."""
+        return [at for at in (self.compound, self.fen, *self.obstacles, self.width, self.height) if at is not None]
+
+    def level(self, cells: Sequence[str] | Mapping[int, str]) -> str:
+        """Return a row's compoundFEN. If none can be built, return text that `parse_fen` refuses with the cause."""
+
+        def cell(at: int | None) -> str:
+            return "" if at is None or cells[at].strip().lower() in _MISSING else cells[at]
+
+        obstacles = " ".join(filter(None, map(cell, self.obstacles)))
+        width = cell(self.width)
+        if self.compound is not None and (cell(self.compound) or not cell(self.fen)):
+            fen = cells[self.compound]
+            # Beside a compoundFEN the other columns are the user's own, unless it is a standard FEN in all but name.
+            if has_walls(fen) or self.fen is not None or not (lists_squares(obstacles) or obstacles == "[]"):
+                return fen
+        else:
+            assert self.fen is not None
+            fen = cells[self.fen]
+        if has_walls(fen) and not _is_half_built(fen, obstacles, width):
+            return fen
+        if not (obstacles or width):
+            return fen if self.compound is None else marked_invalid(fen, "it has no compoundFEN, obstacles or width")
+        if self.width is None:  # as any FEN, it fills the frame
+            width = "8"
+        try:
+            board = parse_fen(fen)
+        except LevelError:
+            return fen
+        try:
+            return to_fen(_walled(board, obstacles, width, cell(self.height) or width))
+        except LevelError as error:
+            return marked_invalid(fen, str(error))
+
+
+def has_walls(fen: str) -> bool:
+    """Return whether a FEN has an obstacle or a boundary, which only a compoundFEN can."""
+    return "x" in fen.lower()
+
+
+def lists_squares(cell: str) -> bool:
+    """Return whether a cell is a list of squares, in any of the ways that programs and people write one."""
+    items = _items(cell)
+    return bool(items) and all(item.lower() in SQUARE_NAMES for item in items)
+
+
+def is_level_column(name: str) -> bool:
+    """Return whether `LevelColumns` may read a column of this name."""
+    key = column_key(name)
+    return key in map(column_key, (*FEN_NAMES, *_WIDTH_NAMES, *_HEIGHT_NAMES)) or bool(_OBSTACLES_KEY.fullmatch(key))
+
+
+def as_table(levels: Any) -> "pd.DataFrame":
+    """Return a level, a record, a list of either, or anything else that pandas takes, as a table."""
+    import pandas as pd
+
+    is_a_record = isinstance(levels, Mapping) and not all(map(pd.api.types.is_list_like, levels.values()))
+    return pd.DataFrame([levels] if is_a_record or isinstance(levels, str) else levels)
+
+
+def level_texts(levels: Iterable[Any]) -> list[Any]:
+    """Return the level of each row of a DataFrame, or of each record in a list. Text stays as it is."""
+    if isinstance(levels, Mapping) and LevelColumns.find(list(levels)):
+        levels = as_table(levels)
+    if hasattr(levels, "iloc") and hasattr(levels, "columns"):  # a DataFrame, told without importing pandas
+        columns = _columns_of(list(levels.columns)) if len(levels.columns) > 1 else LevelColumns(0)
+        if len(columns.places) > 1:
+            rows = levels.iloc[:, columns.places].to_numpy(object).tolist()
+            return [columns.level(dict(zip(columns.places, map(_text, row), strict=True))) for row in rows]
+        levels = levels.iloc[:, columns.places[0]] if len(levels.columns) else []
+    return [level if isinstance(level, str) else level_text(level) for level in levels]
+
+
+def level_text(level: Any) -> Any:
+    """Return a record's level. Anything else stays as it is."""
+    if not isinstance(level, Mapping):
+        return level
+    try:
+        return _columns_of(list(level)).level(list(map(_text, level.values())))
+    except LevelError as error:
+        return marked_invalid("", str(error))
+
+
+def _columns_of(header: list[Any]) -> LevelColumns:
+    columns = LevelColumns.find(header)
+    if columns is None:
+        raise LevelError(f"expected a compoundFen or fen column, and found {header}")
+    return columns
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else str(value)
+
+
+def _items(cell: str) -> list[str]:
+    return _LIST_ITEM.findall(cell.replace("np.str_", ""))
+
+
+def _is_half_built(fen: str, obstacles: str, width: str) -> bool:
+    """Whether a FEN that has walls still lacks what the other columns say, as one with obstacles and no boundary."""
+    return lists_squares(obstacles) or ("X" not in fen and bool(re.fullmatch(r"[2-7]([.,]0+)?", width)))
+
+
+def _walled(board: Board, obstacles: str, width: str, height: str) -> Board:
+    """Return the board with its obstacles, and a boundary around the centred squares that are in play."""
+    has_boundary = (board == BOUNDARY).any()
+    outside = board == BOUNDARY if has_boundary else ~_centred(width, height)
+    strays = np.flatnonzero(outside & (board != EMPTY) & (board != BOUNDARY))
+    if len(strays):
+        raise LevelError(f"what stands on {SQUARE_NAMES[strays[0]]} is outside a centred board of width {width}")
+    board[outside] = BOUNDARY
+    if _NUMBER.fullmatch(obstacles):
+        if float(obstacles.replace(",", ".")) != np.count_nonzero(board == OBSTACLE):
+            raise LevelError(f"obstacles is the number {obstacles[:20]}, and not a list of squares such as c5 d4")
+        return board
+    for name in _items(obstacles):
+        square = parse_square(name[:20])
+        if outside[square]:
+            raise LevelError(f"the obstacle on {name} is outside the board")
+        if board[square] not in (EMPTY, OBSTACLE):
+            raise LevelError(f"the obstacle on {name} is on a piece")
+        board[square] = OBSTACLE
+    return board
+
+
+def _centred(width: str, height: str) -> Flags:
+    sides = [_ZERO_DECIMALS.sub("", side.strip()) for side in (width, height)]
+    try:
+        (region,) = regions_of(sides[0] if "x" in width else "x".join(sides))
+    except (ConfigError, ValueError):
+        if not width:
+            raise LevelError("it has obstacles, but its width is blank") from None
+        raise LevelError(f"a board has 2 to 8 squares a side, unlike {width[:20]!r} by {height[:20]!r}") from None
+    return np.unpackbits(np.array([region.squares], "<u8").view(np.uint8), bitorder="little").astype(bool)
