@@ -43,12 +43,14 @@ class Forest:
         if last.op_type != "TreeEnsembleClassifier" or steps not in ([], ["Gather"]):
             return None
         fields = {field.name: field for field in last.attribute}
+        if "post_transform" not in fields or any(name.endswith("_as_tensor") for name in fields):  # in doubles
+            return None
         kind = (fields["post_transform"].s, *(set(fields["nodes_modes"].strings) - {b"LEAF"}))
         base = fields["base_values"].floats if "base_values" in fields else []
         most_base_values = 1 if kind == _BOOSTED else 0
         if kind not in (_RANDOM, _BOOSTED) or any(fields["class_ids"].ints) or len(base) > most_base_values:
             return None
-        if graph.input[0].type.tensor_type.shape.dim[1].dim_value != width:
+        if [axis.dim_value for axis in graph.input[0].type.tensor_type.shape.dim[1:]] != [width]:
             return None
         columns = onnx.numpy_helper.to_array(graph.initializer[0]) if steps else np.arange(width)
         return cls._packed(fields, columns, width, sum(base), kind == _BOOSTED)

@@ -1,4 +1,4 @@
-"""Any scikit-learn classifier or pipeline, as a member. A model file that names one gets this wrapper."""
+"""Any classifier or pipeline with scikit-learn's interface, as a member. A model file that names one gets this."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +11,7 @@ from ..features.board import Table
 from ..game.board import Boards
 from .base import Insights, Model, Task
 from .export import serialised, sklearn_to_onnx
+from .parts import fill_in_settings, parts_of
 
 EXPORT_REMEDY = "Replace the part that fails, or subclass Model and write its to_onnx; see docs/extending.md."
 
@@ -30,14 +31,15 @@ class Estimator(Model):
         return {"model": type(self.estimator).__name__} | plain | non_finite
 
     def fit(self, task: Task) -> Insights:
-        unseeded = [
-            name
-            for name, value in self.estimator.get_params().items()
-            if name.endswith("random_state") and value is None
-        ]
-        self.estimator.set_params(**dict.fromkeys(unseeded, task.seed))
+        from .early_stopping import fit_with_validation
+
+        for part in parts_of(self.estimator).values():
+            fill_in_settings(part, task.seed, task.threads)
+        validation = (task.validation.table, task.validation.labels.astype(int))
         try:
-            self.estimator.fit(task.train.table, task.train.labels.astype(int))
+            self.estimator = fit_with_validation(
+                self.estimator, task.train.table, task.train.labels.astype(int), validation
+            )
         except MemoryError:
             raise
         except Exception as error:  # libraries check their parameters only now, and each has its own errors
@@ -51,6 +53,8 @@ class Estimator(Model):
     def to_onnx(self) -> bytes:
         try:
             return serialised(sklearn_to_onnx(self.estimator))
+        except ConfigError:
+            raise
         except Exception as error:  # skl2onnx's errors share no other base class
             cause = str(error).partition("\n")[0][:200]
             name = type(self.estimator).__name__

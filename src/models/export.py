@@ -7,10 +7,11 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
-from ..features.views import TABLE
+from ..features.views import TABLE, Tensors
 
 OPSET = 17
 ML_OPSET = 3
+_LABEL_TYPES = (TensorProto.INT64, TensorProto.INT32, TensorProto.BOOL, TensorProto.STRING)
 
 
 def sklearn_to_onnx(estimator: Any) -> onnx.ModelProto:
@@ -86,6 +87,7 @@ def serialised(model: onnx.ModelProto, columns: Sequence[int] | None = None, wid
         columns: The columns that the model was fitted on, if not all. The graph then picks them for itself.
         width: How many columns the whole table has. It is needed with `columns`.
     """
+    versions = _opset_versions(model)
     if columns is not None:
         graph = model.graph
         for node in graph.node:
@@ -93,7 +95,54 @@ def serialised(model: onnx.ModelProto, columns: Sequence[int] | None = None, wid
         graph.initializer.append(helper.make_tensor("columns", TensorProto.INT64, [len(columns)], columns))
         graph.node.insert(0, helper.make_node("Gather", [TABLE, "columns"], ["picked"], axis=1))
         graph.input[0].CopyFrom(helper.make_tensor_value_info(TABLE, TensorProto.FLOAT, [None, width]))
-    versions = {"": OPSET} | {opset.domain: opset.version for opset in model.opset_import if opset.domain}
     del model.opset_import[:]  # converters list these in set order, which differs from run to run
     model.opset_import.extend(helper.make_opsetid(*entry) for entry in sorted(versions.items()))
     return bytes(model.SerializeToString())
+
+
+def standardised(content: bytes | onnx.ModelProto, inputs: Tensors) -> bytes:
+    """Return any converter's graph in the form that a bundle runs.
+
+    Its inputs get the names and types of `inputs`, and take any number of levels. Its last output is a plain tensor
+    of scores, where a converter may have left a map for each level, or the labels.
+    """
+    model = content if isinstance(content, onnx.ModelProto) else onnx.load_model_from_string(content)
+    graph = model.graph
+    model.opset_import.add(domain="", version=_opset_versions(model)[""])  # for the nodes that are added here
+    constants = {constant.name for constant in graph.initializer}
+    given = [each for each in graph.input if each.name not in constants]
+    if len(given) != len(inputs):
+        raise ValueError(f"its graph has {len(given)} inputs, and must have {len(inputs)}: {', '.join(inputs)}")
+    for each, (name, example) in zip(given, inputs.items(), strict=True):
+        _adapt_input(graph, each, name, helper.np_dtype_to_tensor_dtype(example.dtype))
+    for node in graph.node:
+        if node.op_type == "ZipMap":
+            node.CopyFrom(helper.make_node("Cast", node.input, node.output, to=TensorProto.FLOAT))
+    for output in graph.output:
+        if output.type.HasField("sequence_type"):
+            output.CopyFrom(helper.make_tensor_value_info(output.name, TensorProto.FLOAT, [None, None]))
+    while len(graph.output) > 1 and graph.output[-1].type.tensor_type.elem_type in _LABEL_TYPES:
+        del graph.output[-1]
+    return serialised(model)
+
+
+def _adapt_input(graph: onnx.GraphProto, given: onnx.ValueInfoProto, name: str, kind: int) -> None:
+    tensor = given.type.tensor_type
+    if tensor.shape.dim and tensor.shape.dim[0].HasField("dim_value"):
+        tensor.shape.dim[0].dim_param = "levels"
+        del graph.value_info[:]  # these shapes have the old number of levels in them
+    if given.name == name and tensor.elem_type == kind:
+        return
+    inner = f"{name}_as_given" if given.name == name else given.name
+    for node in graph.node:
+        node.input[:] = [inner if each == given.name else each for each in node.input]
+    graph.node.insert(0, helper.make_node("Cast", [name], [inner], to=tensor.elem_type))
+    given.name = name
+    tensor.elem_type = kind
+
+
+def _opset_versions(model: onnx.ModelProto) -> dict[str, int]:
+    """A graph with standard operators keeps its own version of them, since their meaning changes with it."""
+    versions = {opset.domain: opset.version for opset in model.opset_import}
+    has_standard_operators = any(not node.domain for node in model.graph.node)
+    return {"": OPSET} | versions if has_standard_operators else versions | {"": OPSET}

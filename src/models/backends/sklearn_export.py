@@ -1,23 +1,29 @@
-"""Teaches skl2onnx the estimators of other libraries: XGBoost, LightGBM and imbalanced-learn."""
+"""Teaches skl2onnx the estimators of other libraries: XGBoost, LightGBM, CatBoost and imbalanced-learn."""
 
 import copy
 import sys
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 from skl2onnx import update_registered_converter
+from skl2onnx.common.data_types import FloatTensorType, Int64TensorType
 from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import VotingClassifier
 from sklearn.pipeline import Pipeline
 
-from .xgboost_export import restore_base_score
+from ..early_stopping import WithValidation
+from ..parts import is_estimator, library_of
+from .xgboost_export import as_plain_trees, restore_base_score
 
 _CLASSIFIER_OPTIONS = {"nocl": [True, False], "zipmap": [True, False, "columns"]}
 
 
 def register_boosters() -> None:
-    """Add onnxmltools' converters for those of the two libraries that are in use."""
+    """Add converters for those of the boosting libraries that are in use."""
     if xgboost := sys.modules.get("xgboost"):
         _register(xgboost.XGBClassifier, _convert_xgboost)
         _register(xgboost.XGBRFClassifier, _convert_xgboost)
@@ -25,6 +31,8 @@ def register_boosters() -> None:
         from onnxmltools.convert.lightgbm.operator_converters.LightGbm import convert_lightgbm
 
         _register(lightgbm.LGBMClassifier, convert_lightgbm)
+    if catboost := sys.modules.get("catboost"):
+        _register(catboost.CatBoostClassifier, _convert_catboost, parser=_declare_classifier)
 
 
 def _convert_xgboost(scope: Any, operator: Any, container: Any) -> None:
@@ -34,16 +42,44 @@ def _convert_xgboost(scope: Any, operator: Any, container: Any) -> None:
     restore_base_score(container.nodes[-1], operator.raw_operator)
 
 
-def _register(classifier: type, converter: Any) -> None:
+def _convert_catboost(scope: Any, operator: Any, container: Any) -> None:
+    """CatBoost exports itself, but only to a file and as a whole graph. Its node of trees is taken from that."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.onnx")
+        operator.raw_operator.save_model(str(path), format="onnx")
+        trees = onnx.load(path).graph.node[0]
+    attributes = {attribute.name: onnx.helper.get_attribute_value(attribute) for attribute in trees.attribute}
+    name = scope.get_unique_operator_name(trees.op_type)
+    inputs = operator.input_full_names
+    container.add_node(trees.op_type, inputs, operator.output_full_names, trees.domain, name=name, **attributes)
+
+
+def _declare_classifier(scope: Any, model: Any, inputs: Any, custom_parsers: Any = None) -> Any:
+    """skl2onnx gives labels and probabilities by itself only to the subclasses of scikit-learn's classifiers."""
+    operator = scope.declare_local_operator(type(model).__name__, model)
+    operator.inputs = inputs
+    operator.outputs.append(scope.declare_local_variable("label", Int64TensorType()))
+    operator.outputs.append(scope.declare_local_variable("probabilities", FloatTensorType()))
+    return operator.outputs
+
+
+def _register(classifier: type, converter: Any, parser: Any = None) -> None:
     shapes = calculate_linear_classifier_output_shapes
-    update_registered_converter(classifier, classifier.__name__, shapes, converter, options=_CLASSIFIER_OPTIONS)
+    update_registered_converter(
+        classifier, classifier.__name__, shapes, converter, parser=parser, options=_CLASSIFIER_OPTIONS
+    )
 
 
 def for_prediction(fitted: Any) -> Any:
     """Return a copy that predicts the same, without what matters only in fitting, at any depth."""
     if type(fitted) in (list, tuple):
         return type(fitted)(map(for_prediction, fitted))
-    if not isinstance(fitted, BaseEstimator):
+    if isinstance(fitted, WithValidation):
+        return for_prediction(fitted.estimator)
+    if is_estimator(fitted) and library_of(fitted):
+        return as_plain_trees(fitted) if library_of(fitted) == "xgboost" else fitted
+    is_calibrated_fold = hasattr(fitted, "calibrators")  # it holds an estimator, without being one
+    if not (isinstance(fitted, BaseEstimator) or is_calibrated_fold):
         return fitted
     if isinstance(fitted, Pipeline):
         steps = [(name, step) for name, step in fitted.steps if not hasattr(step, "fit_resample")]

@@ -1,4 +1,4 @@
-"""A correction to onnxmltools' export of XGBoost."""
+"""Corrections to onnxmltools' export of XGBoost."""
 
 import json
 import math
@@ -6,6 +6,36 @@ from typing import Any
 
 from onnx import NodeProto
 from onnx.helper import make_attribute
+
+from ...errors import ConfigError
+
+
+def as_plain_trees(classifier: Any) -> Any:
+    """Return a classifier of just the trees that this one predicts with, each at its full weight.
+
+    After early stopping, those are the trees up to the best round. A dart booster has a weight for each tree.
+    """
+    from xgboost import XGBClassifier
+
+    if not hasattr(classifier, "classes_"):  # the pattern that a vote or a stack made its fitted copies from
+        return classifier
+    if classifier.booster == "gblinear":
+        raise ConfigError("XGBoost's booster gblinear has no ONNX export. Use gbtree, dart or LogisticRegression.")
+    booster = classifier.get_booster()
+    if hasattr(booster, "best_iteration"):
+        booster = booster[: booster.best_iteration + 1]
+    model = json.loads(booster.save_raw("json"))
+    learner = model["learner"]
+    if learner["gradient_booster"]["name"] == "dart":
+        dart = learner["gradient_booster"]
+        learner["gradient_booster"] = dart["gbtree"]
+        for tree, weight in zip(dart["gbtree"]["model"]["trees"], dart["weight_drop"], strict=True):
+            nodes = zip(tree["split_conditions"], tree["left_children"], strict=True)  # a leaf has its value there
+            tree["split_conditions"] = [value * weight if child < 0 else value for value, child in nodes]
+    rounds = booster.num_boosted_rounds() * (classifier.get_xgb_params().get("num_parallel_tree") or 1)
+    plain = XGBClassifier(n_estimators=rounds, missing=classifier.missing)
+    plain.load_model(bytearray(json.dumps(model).encode()))
+    return plain
 
 
 def restore_base_score(node: NodeProto, classifier: Any) -> None:

@@ -1,0 +1,97 @@
+"""Hands the validation levels to each booster that stops early, however deep it lies in pipelines, votes and stacks."""
+
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.pipeline import Pipeline
+
+from .parts import has_any, is_estimator, library_of, parts_of
+
+_STOPPING_SETTINGS = {
+    "xgboost": ("early_stopping_rounds", "callbacks"),
+    "lightgbm": ("early_stopping_round", "early_stopping_rounds", "early_stopping", "n_iter_no_change"),
+    "catboost": ("early_stopping_rounds", "od_type", "od_wait", "od_pval", "use_best_model"),
+}
+
+
+def fit_with_validation(estimator: Any, table: Any, labels: Any, validation: tuple[Any, Any], **options: Any) -> Any:
+    """Fit the estimator in place, and return it. `validation` is a table with its labels."""
+    if _stops_early(estimator):
+        if library_of(estimator) == "lightgbm":
+            return estimator.fit(table, labels, eval_X=validation[0], eval_y=validation[1], **options)
+        quietly = {"verbose": False} if library_of(estimator) == "xgboost" else {}
+        return estimator.fit(table, labels, eval_set=[validation], **quietly, **options)
+    if isinstance(estimator, Pipeline) and _needs_validation(estimator[-1]):
+        return _fit_pipeline(estimator, table, labels, validation, **options)
+    for name, value in estimator.get_params(deep=False).items():
+        if (wrapped := _wrapped(value, validation)) is not value:
+            estimator.set_params(**{name: wrapped})
+    estimator.fit(table, labels, **options)
+    return estimator
+
+
+class WithValidation(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Stands in for a classifier inside a vote or a stack, which would copy and fit it with no validation levels."""
+
+    def __init__(self, estimator: Any, validation: tuple[Any, Any]) -> None:
+        self.estimator = estimator
+        self.validation = validation
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(clone(self.estimator), self.validation)
+
+    def get_params(self, deep: bool = True) -> Any:
+        """Return the classifier's own parameters, so that their names stay as its user knows them."""
+        return self.estimator.get_params(deep=deep)
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Set the classifier's own parameters."""
+        self.estimator.set_params(**parameters)
+        return self
+
+    def fit(self, table: Any, labels: Any, sample_weight: Any = None) -> Self:
+        """Fit the classifier."""
+        options = {} if sample_weight is None else {"sample_weight": sample_weight}
+        self.classes_ = fit_with_validation(self.estimator, table, labels, self.validation, **options).classes_
+        self.n_features_in_ = table.shape[1]
+        return self
+
+    def predict(self, table: Any) -> Any:
+        """Return the classifier's labels."""
+        return self.estimator.predict(table)
+
+    def predict_proba(self, table: Any) -> Any:
+        """Return the classifier's probabilities."""
+        return self.estimator.predict_proba(table)
+
+
+def _stops_early(part: Any) -> bool:
+    library = library_of(part)
+    return library is not None and has_any(part, *_STOPPING_SETTINGS[library])
+
+
+def _needs_validation(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_needs_validation, value))
+    return is_estimator(value) and any(map(_stops_early, parts_of(value).values()))
+
+
+def _wrapped(value: Any, validation: tuple[Any, Any]) -> Any:
+    if not _needs_validation(value):
+        return value
+    if isinstance(value, list | tuple):
+        return type(value)(_wrapped(each, validation) for each in value)
+    return WithValidation(value, validation)
+
+
+def _fit_pipeline(pipeline: Any, table: Any, labels: Any, validation: tuple[Any, Any], **options: Any) -> Any:
+    """The validation levels go through each transformer, as they will in prediction, and through no sampler."""
+    held_out, held_out_labels = validation
+    for _, step in pipeline.steps[:-1]:
+        if hasattr(step, "fit_resample"):
+            table, labels = step.fit_resample(table, labels)
+        elif is_estimator(step):  # and not "passthrough"
+            table = step.fit_transform(table, labels)
+            held_out = step.transform(held_out)
+    fit_with_validation(pipeline[-1], table, labels, (held_out, held_out_labels), **options)
+    return pipeline
