@@ -10,6 +10,7 @@ from ..ensemble.voting import Calibration, Rule, Voting
 from ..game.board import BLACK, KIND_LETTERS, KIND_NAMES, WHITE, Boards, Flags, has_pawn, is_squad
 from ..game.generator import Generator
 from ..game.shapes import board_sizes, shape_names
+from ..models.clock import FitRecord
 from .archive import Kind
 
 FORMAT_VERSION = 3
@@ -135,6 +136,7 @@ class Manifest(_Record):
     generator: Generator | None = None  # makes levels like the training data, and holds none of them; since format 3
     profile: dict[str, dict[str, float]] | None = None  # means of the training levels' measures; since format 3
     config: dict[str, Any] | None = None  # every setting that shaped it; since format 3
+    fits: dict[str, FitRecord] | None = None  # for each member that was trained, kept or not; older bundles lack it
 
     @model_validator(mode="after")
     def _has_a_weight_for_each_member(self) -> Self:

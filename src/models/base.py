@@ -14,6 +14,7 @@ from ..data.stream import Stream
 from ..features.board import Table
 from ..features.views import TABLE
 from ..game.board import Boards, Flags
+from .clock import Timeline
 
 
 @dataclass(frozen=True)
@@ -40,19 +41,17 @@ class Task:
     minutes: float = math.inf  # for a network
     stream: Stream | None = None  # if there is one, a network draws its batches from it
     table_of: Callable[[Boards], Table] | None = None  # the features of the stream's levels
-
-    def free_cores(self) -> int:
-        """Return `threads`. It is here for the models that were written to call it."""
-        return self.threads
+    replay: Timeline | None = None  # of an earlier fit, which a network then follows in place of `minutes`
 
 
 @dataclass
 class Insights:
-    """What a fitted model has to show, for plots."""
+    """What a fitted model has to report."""
 
     importance: dict[str, float] = field(default_factory=dict)  # by feature
     losses: list[dict[str, float]] = field(default_factory=list)  # by epoch
     tree: list[dict[str, Any]] = field(default_factory=list)  # by node
+    timeline: Timeline | None = None  # a network's, for `Task.replay`
 
 
 @dataclass

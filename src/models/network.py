@@ -14,12 +14,13 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from ..data.levels import Levels
 from ..errors import ConfigError, hint
 from ..features.board import Table
-from ..features.views import TABLE, VIEWS, scoring_order
+from ..features.views import TABLE, VIEWS, Tensors, scoring_order
 from ..game.board import Boards
 from ..game.generator import Generator
 from ..runtime.files import digest
 from .backends.torch_export import network_to_onnx
 from .base import Examples, Insights, Model, Task
+from .clock import Clock
 from .torch_loop import Checkpoint, Schedule, pick_device, train_network
 
 _SCORING_BATCH = 512
@@ -56,14 +57,14 @@ class Network(Model):
         schedule = replace(schedule, minutes=min(schedule.minutes, task.minutes))
         validation = task.validation
         batches = _Batches(task, schedule.batch_size, with_table=self.view == TABLE)
+        clock = Clock(schedule.minutes, task.replay)
 
-        def make_batch(rows: NDArray[np.int64]) -> list[torch.Tensor]:
+        def make_batch(rows: NDArray[np.int64]) -> Tensors:
             batch = batches.take(rows)
-            targets = torch.tensor(batch.labels, dtype=torch.float32, device=self._device)
-            return [targets, *self._inputs(batch.boards, batch.table, slice(None)).values()]
+            return {"labels": batch.labels.astype(np.float32), **self._arrays(batch.boards, batch.table, slice(None))}
 
-        def batch_loss(batch: list[torch.Tensor], _progress: float) -> torch.Tensor:
-            targets, *inputs = batch
+        def batch_loss(batch: Tensors, _progress: float) -> torch.Tensor:
+            targets, *inputs = self._on_device(batch).values()
             return binary_cross_entropy_with_logits(self._module(*inputs).reshape(-1), targets)
 
         def validation_loss() -> float:
@@ -85,17 +86,18 @@ class Network(Model):
             make_batch=make_batch,
             # On a CPU, stored rows take less time to gather than to hand from one thread to another.
             batches_ahead=_BATCHES_AHEAD if task.stream or self._device.type != "cpu" else 0,
+            clock=clock,
         )
         self._device = torch.device("cpu")  # a GPU rounds differently from the ONNX graph that ships
         self._module.cpu()
-        return Insights(losses=losses)
+        return Insights(losses=losses, timeline=clock.timeline)
 
     def score(self, boards: Boards, table: Table) -> NDArray[Any]:
         return self._logits(boards, table).sigmoid().numpy()
 
     def to_onnx(self) -> bytes:
         boards = Generator().generate(5, seed=0)
-        inputs = self._inputs(boards, np.zeros((len(boards), self._width), np.float32), slice(None))
+        inputs = self._on_device(self._arrays(boards, np.zeros((len(boards), self._width), np.float32), slice(None)))
         free_axes = {name: self.free_axes.get(name, (0,)) for name in inputs}
         return network_to_onnx(self._module, tuple(inputs.values()), free_axes)
 
@@ -107,12 +109,14 @@ class Network(Model):
         )
         return digest(self, self._module, task.seed, task.minutes, *data, *tables, *stream)
 
-    def _inputs(self, boards: Boards, table: Table, rows: NDArray[np.int64] | slice) -> dict[str, torch.Tensor]:
-        arrays = {TABLE: table[rows].copy()} if self.view == TABLE else VIEWS[self.view](boards[rows])
+    def _arrays(self, boards: Boards, table: Table, rows: NDArray[np.int64] | slice) -> Tensors:
+        return {TABLE: table[rows].copy()} if self.view == TABLE else VIEWS[self.view](boards[rows])
+
+    def _on_device(self, arrays: Tensors) -> dict[str, torch.Tensor]:
         return {name: torch.from_numpy(array).to(self._device) for name, array in arrays.items()}
 
     def _forward(self, boards: Boards, table: Table, rows: NDArray[np.int64] | slice) -> torch.Tensor:
-        logits: torch.Tensor = self._module(*self._inputs(boards, table, rows).values())
+        logits: torch.Tensor = self._module(*self._on_device(self._arrays(boards, table, rows)).values())
         return logits.reshape(-1)
 
     def _logits(self, boards: Boards, table: Table) -> torch.Tensor:

@@ -3,11 +3,12 @@
 import copy
 import io
 import math
-import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from ..runtime.files import write_bytes
 from ..runtime.parallel import prefetched
 from ..runtime.progress import progress_bar, say
 from .backends.muon import Muon
+from .clock import Clock, Timeline
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,10 @@ class Schedule:
         rising = min(1.0, (progress + 1e-4) / self.warm_up) if self.warm_up else 1.0
         return self.learning_rate * rising * ((1 + math.cos(math.pi * progress)) / 2 if self.decay else 1.0)
 
-    def is_over(self, losses: list[dict[str, float]], seconds: float) -> bool:
+    def is_over(self, losses: list[dict[str, float]], clock: Clock) -> bool:
         """Return whether the epochs, the patience or the time has run out."""
         out_of_patience = self.patience is not None and _stale(losses) >= self.patience
-        return len(losses) >= self.epochs or out_of_patience or (bool(losses) and seconds >= 60 * self.minutes)
+        return len(losses) >= self.epochs or out_of_patience or clock.spent >= 1
 
 
 class Checkpoint(NamedTuple):
@@ -76,12 +78,14 @@ def train_network(
     before_epoch: Callable[[int], None] = lambda _epoch: None,
     make_batch: Callable[[NDArray[np.int64]], Any] = lambda rows: rows,
     batches_ahead: int = 0,
+    clock: Clock | None = None,
 ) -> list[dict[str, float]]:
     """Train in place, and return each epoch's losses. `batch_loss` gets a batch, and the progress from 0 to 1.
 
-    A batch is what `make_batch` makes of some row numbers. Another thread keeps `batches_ahead` of them ready.
-    Adam trains all but the matrices in `muon_weights`.
-    Without dropout or a time limit, a resumed run ends exactly where an unbroken one would.
+    A batch is what `make_batch` makes of some row numbers. Another thread keeps `batches_ahead` of them ready, so
+    `make_batch` must leave the device alone: Apple's GPU is not safe to use from two threads.
+    Adam trains all but the matrices in `muon_weights`. Pass a `clock` to keep its timeline, or to replay one.
+    On a CPU and without a time limit, a resumed run ends exactly where an unbroken one would.
     """
     optimisers = _optimisers(network, muon_weights)
     weights = list(network.parameters())
@@ -89,33 +93,31 @@ def train_network(
     foreach = True if weights[0].device.type == "cpu" else None
     losses: list[dict[str, float]] = []
     best = copy.deepcopy(network.state_dict())
-    started = time.monotonic()
+    clock = clock or Clock(schedule.minutes)
+    spans = _batch_spans(network, rows, schedule.batch_size)
     if checkpoint and (saved := _load(checkpoint)):
         network.load_state_dict(saved["network"])
         for optimiser, its_state in zip(optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(its_state)
         losses = saved["losses"]
         best = saved["best"]
-        started = started - saved["seconds"]
+        torch.set_rng_state(saved["random"])
+        clock.resume(Timeline(**saved["timeline"]), saved["steps"], saved["seconds"], epoch=len(losses))
         say(f"Resuming from the checkpoint after epoch {len(losses)}.")
 
-    while not schedule.is_over(losses, time.monotonic() - started):
+    while not schedule.is_over(losses, clock):
         epoch = len(losses)
         before_epoch(epoch)
         total = torch.zeros((), device=weights[0].device)  # reading it at each batch would wait for the device
         seen = 0
         order = np.random.default_rng([seed, epoch]).permutation(rows)
         network.train()
-        starts = range(0, rows, schedule.batch_size)
-        tasks = (partial(make_batch, order[start : start + schedule.batch_size]) for start in starts)
+        tasks = (partial(make_batch, order[start:stop]) for start, stop in spans)
         batches = prefetched(tasks, batches_ahead) if batches_ahead else (task() for task in tasks)
-        with closing(batches), progress_bar(f"epoch {epoch + 1}", rows, " rows") as bar:
-            for start, batch in zip(starts, batches, strict=True):
-                by_clock = (time.monotonic() - started) / (60 * schedule.minutes)
-                if by_clock >= 1 and seen:
-                    break
-                progress = min(1.0, max((epoch + start / rows) / schedule.epochs, by_clock))
-                size = min(schedule.batch_size, rows - start)
+        with closing(batches), repeatable(weights[0].device), progress_bar(f"epoch {epoch + 1}", rows, " rows") as bar:
+            for (start, stop), batch in zip(spans, batches, strict=True):
+                progress = max((epoch + start / rows) / schedule.epochs, clock.spent)
+                size = stop - start
                 loss = batch_loss(batch, progress)
                 network.zero_grad()
                 torch.autograd.backward(loss)
@@ -127,20 +129,51 @@ def train_network(
                 total += loss.detach() * size
                 seen += size
                 bar.update(size)
+                clock.count_step()
+                if clock.spent >= 1:
+                    break
         network.eval()
         losses.append({"train": total.item() / seen, "validation": validation_loss()})
-        if math.isfinite(schedule.minutes):  # such a fit is judged by its time, and is not repeatable anyway
-            losses[-1]["minutes"] = (time.monotonic() - started) / 60
+        if math.isfinite(schedule.minutes):
+            losses[-1]["minutes"] = clock.seconds / 60
         if _stale(losses) == 0:
             best = copy.deepcopy(network.state_dict())
         if checkpoint:
             state = {"network": network.state_dict(), "optimisers": [each.state_dict() for each in optimisers]}
-            _save(checkpoint, **state, best=best, losses=losses, seconds=time.monotonic() - started)
+            timing = {"timeline": asdict(clock.timeline), "steps": clock.steps, "seconds": clock.seconds}
+            _save(checkpoint, **state, **timing, best=best, losses=losses, random=torch.get_rng_state())
 
     if schedule.patience is not None:
         network.load_state_dict(best)
     network.eval()
     return losses
+
+
+@contextmanager
+def repeatable(device: torch.device) -> Iterator[None]:
+    """Inside the block, CUDA takes its deterministic kernels. torch warns of an operation that has none."""
+    if device.type != "cuda":
+        yield
+        return
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS reads it when it is first used
+    mode = torch.get_deterministic_debug_mode()
+    benchmark = torch.backends.cudnn.benchmark
+    torch.set_deterministic_debug_mode(mode or "warn")
+    torch.backends.cudnn.benchmark = False  # it would choose kernels by timing them
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(mode)
+        torch.backends.cudnn.benchmark = benchmark
+
+
+def _batch_spans(network: nn.Module, rows: int, batch_size: int) -> list[tuple[int, int]]:
+    """Return each batch's start and stop. BatchNorm can't take one row, so a lone last row joins the batch before."""
+    starts = list(range(0, rows, batch_size))
+    has_batch_norm = any(hasattr(layer, "running_mean") for layer in network.modules())
+    if has_batch_norm and rows > batch_size and rows % batch_size == 1:
+        starts.pop()
+    return list(pairwise([*starts, rows]))
 
 
 def _optimisers(network: nn.Module, muon_weights: Sequence[nn.Parameter]) -> list[torch.optim.Optimizer]:

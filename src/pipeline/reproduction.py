@@ -36,6 +36,7 @@ _SEED = 11 * 2**32  # above every stream that a run draws from
 _TOLERANCE = 1e-4
 _SEARCHED = ("*", "data/**/*", "outputs/dataframes/*")
 _HELPERS = ("make_pipeline", "make_union", "make_column_transformer")
+_CATBOOST = (("catboost", "CatBoostClassifier"), ("catboost.core", "CatBoostClassifier"))  # it is no BaseEstimator
 _OUTSIDE_MLFLOW = {"output_dir": None, "tracking": {"uri": None, "experiment": "none", "group": None}}
 
 
@@ -76,7 +77,9 @@ def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | No
     """Train in the folder `root`, and log nothing. `data` is the level file, if it can't be found by its hash."""
     if not trust:
         _refuse_other_code(settings, old.manifest)
-    config = check_config(settings | _OUTSIDE_MLFLOW | {"cache": {"enabled": False}}, Config)
+    config = check_config(
+        settings | _OUTSIDE_MLFLOW | {"cache": {"enabled": False}, "replay": old.manifest.fits or {}}, Config
+    )
     if config.data.path:
         path = _level_file(config, old.manifest, data)
         say(f"Training again on {path}")
@@ -108,7 +111,7 @@ def _refuse_other_code(settings: dict[str, Any], manifest: Manifest) -> None:
             raise ConfigError(str(error)) from error
         is_model = inspect.isclass(target) and issubclass(target, (Model, BaseEstimator))
         is_helper = module.partition(".")[0] in ("sklearn", "imblearn") and name in _HELPERS
-        if not (is_model or is_helper):
+        if not (is_model or is_helper or (module, name) in _CATBOOST):
             raise ConfigError(f"training it would call {module}.{name}, which is no model. To allow that, add --trust")
 
 
@@ -146,8 +149,9 @@ def _causes(config: Config, old: Manifest, new: Manifest) -> Iterator[str]:
     checksums = {member.name: member.sha256 for member in new.members}
     if changed := [member.name for member in old.members if checksums.get(member.name) != member.sha256]:
         yield f"These members came out differently: {', '.join(changed)}."
-    if config.budget.minutes and any(member.build().is_network for member in config.members.values()):
-        yield "Under budget.minutes a network trains by the clock, so it is never quite the same twice."
+    has_network = any(member.build().is_network for member in config.members.values())
+    if config.budget.minutes and has_network and old.fits is None:
+        yield "Its networks trained by the clock, and the release that made it didn't record how far they got."
     if old.code_version != code_version():
         yield f"It was trained by version {old.code_version}, and this is {code_version()}."
     yield "Other versions of the libraries, another device or a change in your own code can also do this."

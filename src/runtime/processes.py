@@ -1,17 +1,22 @@
 """Runs jobs in other processes: new ones on this machine, or the workers of a Dask cluster."""
 
+import dataclasses
+import io
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
+import cloudpickle
 import loky
 import psutil
 from tqdm import tqdm
@@ -26,6 +31,14 @@ CHECK_EVERY_SECONDS = 5
 
 _TASKS_IN_FLIGHT = 64
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_STARTING = threading.Lock()
+
+
+class Call(NamedTuple, Generic[T]):
+    """A job for a process of its own."""
+
+    function: Callable[[Any], T]
+    threads: int  # the most that its libraries may start
 
 
 @contextmanager
@@ -38,24 +51,27 @@ def connected_cluster(address: str | None) -> Iterator[Any]:
         distributed = import_module("distributed")
     except ImportError:
         raise ConfigError("a cluster needs Dask: pip install '.[cluster]' in the project folder") from None
-    try:
-        if address.startswith("local:"):
-            workers = int(address.removeprefix("local:"))
-            if workers < 1:
-                raise ValueError("it needs at least one worker")
-            options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-            client = distributed.Client(n_workers=workers, **options)
-        else:
-            client = distributed.Client(address, timeout=10)
-    except (OSError, ValueError) as error:
-        raise ConfigError(f"can't use the Dask cluster {address!r}: {error}") from error
-    with client:
+    # With Python's own "spawn", each local worker would run the user's script again. loky's processes don't.
+    starting = import_module("dask").config.set({"distributed.worker.multiprocessing-method": "loky"})
+    with starting, _client(distributed, address) as client:
         try:
             await_a_worker(client)
             yield client
         except (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
             cause = str(error).partition("\n")[0]
             raise ConfigError(f"lost the Dask cluster {address!r} ({cause}); run this again once it is back") from error
+
+
+def _client(distributed: Any, address: str) -> Any:
+    try:
+        if not address.startswith("local:"):
+            return distributed.Client(address, timeout=10)
+        workers = int(address.removeprefix("local:"))
+        if workers < 1:
+            raise ValueError("it needs at least one worker")
+        return distributed.Client(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    except (OSError, ValueError) as error:
+        raise ConfigError(f"can't use the Dask cluster {address!r}: {error}") from error
 
 
 def on_cluster(client: Any, tasks: Iterable[Callable[..., T]]) -> Iterator[T]:
@@ -93,28 +109,30 @@ def await_a_worker(client: Any) -> None:
 
 
 def run_in_processes(
-    jobs: Mapping[str, Callable[[Any], T]], data: Any, *, verb: str, workers: int, threads: int, cluster: str | None
+    calls: Mapping[str, Call[T]], data: Any, *, verb: str, workers: int, cluster: str | None = None
 ) -> Generator[tuple[str, T], None, None]:
-    """Call each job with `data`, in order and `workers` at a time, and yield each name and result as it finishes.
+    """Make each call with `data`, in order and `workers` at a time, and yield each name and result as it finishes.
 
-    A local job gets a process of its own, so no job sees another's state. The first failure ends them all, and so does
-    closing the iterator. On a `cluster`, each of its workers takes one job at a time.
+    Each call gets a new process, so none sees another's state. The first failure ends them all, and so does closing
+    the iterator. On a `cluster`, each of its workers starts one such process at a time.
     """
-    if multiprocessing.current_process().daemon and not cluster:  # Python allows such a process no children
-        yield from ((name, job(data)) for name, job in jobs.items())
-        return
-    waiting = deque(jobs)
+    waiting = deque(calls)
     running: dict[Future[T], tuple[str, Any, Any]] = {}
     with connected_cluster(cluster) as client, ExitStack() as cleanup:
         free = list(client.nthreads() if client else range(workers))
-        data = client.scatter(data, hash=False) if client else data
+        shared = _kept_by_the_scheduler(client, _pickled(data)) if client else _pickled(data)
         while waiting or running:
             while waiting and free:
                 name = waiting.popleft()
                 worker = free.pop()
                 say(f"{verb} {name}...", in_passing=True)
-                executor = _dask_executor(client, worker) if client else _local_executor(threads, cleanup)
-                running[executor.submit(jobs[name], data)] = (name, worker, executor)
+                job = (_pickled(calls[name].function), shared, calls[name].threads)
+                if client:
+                    executor = client.get_executor(workers=[worker], allow_other_workers=True, pure=False)
+                    future = executor.submit(_run_from_a_worker, *job)
+                else:
+                    executor, future = _start_process(*job, cleanup)
+                running[future] = (name, worker, executor)
             done, _ = wait(running, CHECK_EVERY_SECONDS, FIRST_COMPLETED)
             if client:
                 await_a_worker(client)
@@ -126,15 +144,58 @@ def run_in_processes(
                 yield name, result
 
 
-def _dask_executor(client: Any, worker: object) -> Any:
-    return client.get_executor(workers=[worker], allow_other_workers=True, pure=False)
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """A notebook's dataclass travels by value. Its fields mark "no default" with a sentinel, which must stay itself."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if value is dataclasses.MISSING:
+            return getattr, (dataclasses, "MISSING")
+        return super().reducer_override(value)
 
 
-def _local_executor(threads: int, cleanup: ExitStack) -> Any:
+def _pickled(value: Any) -> bytes:
+    buffer = io.BytesIO()
+    _Pickler(buffer).dump(value)
+    return buffer.getvalue()
+
+
+def _kept_by_the_scheduler(client: Any, data: bytes) -> Any:
+    """Scattered data is lost with the worker that holds it. A task's result can be made again."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(bytes, data, pure=False)
+
+
+def _run_from_a_worker(function: bytes, data: bytes, threads: int) -> Any:
+    """A Dask worker lives on from run to run, with every module and file that it has loaded, so it fits nothing."""
+    with ExitStack() as cleanup:
+        executor, future = _start_process(function, data, threads, cleanup)
+        result = future.result()
+        executor.shutdown()
+        return result
+
+
+def _start_process(function: bytes, data: bytes, threads: int, cleanup: ExitStack) -> tuple[Any, Future[Any]]:
     limits = dict.fromkeys(_THREAD_VARIABLES, str(threads))
     executor = loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=limits)
     cleanup.callback(executor.shutdown, kill_workers=True)
-    return executor
+    # Python allows a daemon, such as a Dask worker, no children, lest they outlive it. Ours end with their parent.
+    this = multiprocessing.current_process()
+    with _STARTING:
+        was_daemon = this.daemon
+        this.daemon = False
+        try:
+            return executor, executor.submit(_run, function, data)
+        finally:
+            this.daemon = was_daemon
+
+
+def _run(function: bytes, data: bytes) -> Any:
+    try:
+        return pickle.loads(function)(pickle.loads(data))
+    finally:
+        for child in multiprocessing.active_children():  # joblib's workers would hold this process for five minutes
+            child.terminate()
 
 
 def _result_of(name: str, future: Future[T]) -> T:

@@ -1,5 +1,7 @@
 """Every file in conf/model is held to the same contract, so a new model arrives tested."""
 
+import os
+import threading
 from dataclasses import replace
 from functools import partial
 
@@ -27,6 +29,7 @@ from echochess.models.cnn import ConvNet
 from echochess.models.fen_transformer import FenTransformer
 from echochess.models.forest import BalancedForest, RandomForest
 from echochess.models.graph_net import GraphNet
+from echochess.models.player.model import Player
 from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.training.fitting import with_extra_rows
 from echochess.pipeline.training.search import search_parameters
@@ -117,6 +120,56 @@ def test_a_resumed_network_ends_where_an_unbroken_one_does(task, tmp_path, monke
     assert resumed.fit(task).losses == expected
     assert "after epoch 1" in capsys.readouterr().err
     assert ConvNet(epochs=3, batch_size=128).fit(task).losses[0] != expected[0]
+
+
+@pytest.mark.slow
+def test_a_fit_that_was_resumed_and_then_ended_by_the_clock_is_replayed_exactly(task, tmp_path):
+    sizes = {"width": 8, "layers": 1, "epochs": 1000, "epoch_positions": 512, "own_levels": 50, "tight_levels": 64}
+    task = replace(task, validation=Examples(task.validation.boards[:20], None, task.validation.labels[:20]))
+    timed = replace(task, minutes=0.1, checkpoint=tmp_path / "checkpoint")
+    save = torch_loop._save
+
+    def save_and_die(*arguments, **state):
+        save(*arguments, **state | {"seconds": 0.0})  # whatever the first epoch took, time is left for more
+        raise KeyboardInterrupt
+
+    Player(**sizes | {"epochs": 1}).fit(task)  # so that no kernel is compiled on the clock
+    first, second = Player(**sizes), Player(**sizes)
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(torch_loop, "_save", save_and_die)
+        first.fit(timed)
+    timeline = first.fit(timed).timeline
+    assert timeline.resumed_at == [1]
+    second.fit(replace(task, replay=timeline))
+    assert (first.score(task.validation.boards, None) == second.score(task.validation.boards, None)).all()
+
+
+@pytest.mark.parametrize(("layer", "sizes"), [(torch.nn.BatchNorm1d(2), [4, 5]), (torch.nn.Linear(2, 2), [4, 4, 1])])
+def test_a_lone_last_row_joins_the_batch_before_only_under_batch_norm(layer, sizes):
+    seen = []
+
+    def loss(rows, _progress):
+        seen.append(len(rows))
+        return layer(torch.rand(len(rows), 2)).sum()
+
+    torch_loop.train_network(layer, 9, loss, float, torch_loop.Schedule(1, 4, 0.1), seed=0)
+    assert seen == sizes
+
+
+def test_only_the_training_thread_copies_to_the_device(task, monkeypatch):
+    threads, to = set(), torch.Tensor.to
+    monkeypatch.setattr(torch.Tensor, "to", lambda *given: threads.add(threading.current_thread()) or to(*given))
+    stream = Stream(Generator(), seed=0, held_out=family_keys(task.validation.boards))  # it is read ahead
+    ConvNet(epochs=1, batch_size=512).fit(replace(task, stream=stream))
+    assert threads == {threading.current_thread()}
+
+
+def test_cuda_trains_with_deterministic_kernels_and_the_setting_is_put_back(monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    with torch_loop.repeatable(torch.device("cuda")):
+        assert torch.are_deterministic_algorithms_enabled()
+        assert "CUBLAS_WORKSPACE_CONFIG" in os.environ
+    assert not torch.are_deterministic_algorithms_enabled()
 
 
 def test_training_stops_early_and_keeps_the_best_epoch():

@@ -1,19 +1,26 @@
 """A user's own estimators, named in YAML, give graphs that score as they do, or are refused at once."""
 
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
+from skl2onnx import to_onnx
+from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from echochess import train
 from echochess.bundle.scoring import Scorer
 from echochess.errors import ConfigError
 from echochess.features.sets import feature_set
-from echochess.models.base import Examples, Task
+from echochess.models.base import Examples, Insights, Model, Task
 from echochess.pipeline.config.schema import Member
 from echochess.pipeline.config.targets import build
 from echochess.pipeline.tracking.store import connected
-from echochess.pipeline.training.export_check import exported_scores
+from echochess.pipeline.training.export_check import Trial, exported, exported_scores, try_export
 from echochess.pipeline.training.search import search_parameters
 from tests.support import QUICKLY
 
@@ -35,7 +42,31 @@ LINEAR = spec("sklearn.linear_model.LogisticRegression", max_iter=500)
 SCALER = spec("sklearn.preprocessing.StandardScaler")
 UNDERSAMPLED = pipeline(spec("imblearn.under_sampling.RandomUnderSampler"), FOREST, library="imblearn")
 VOTERS = [["trees", XGB], ["leaves", LGBM], ["sampled", UNDERSAMPLED]]
+CAT = spec("catboost.CatBoostClassifier", iterations=10)
+HASTY = {"learning_rate": 0.9, "early_stopping_rounds": 2}  # it overfits at once, and so stops long before 300 trees
+STOPPING = {
+    "xgboost": XGB | HASTY | {"n_estimators": 300},
+    "lightgbm": spec("lightgbm.LGBMClassifier", n_estimators=300, **HASTY),
+    "catboost": CAT | HASTY | {"iterations": 300},
+}
+FEWER_COLUMNS = spec("sklearn.feature_selection.SelectKBest", k=20)
 ORDINARY = {
+    "catboost": CAT,
+    "catboost in a pipeline": pipeline(SCALER, CAT),
+    "catboost in a vote": spec("sklearn.ensemble.VotingClassifier", voting="soft", estimators=[["a", CAT], ["b", XGB]]),
+    "catboost in a stack": spec("sklearn.ensemble.StackingClassifier", cv=2, estimators=[["a", CAT], ["b", XGB]]),
+    "catboost with class weights": CAT | {"class_weights": {"0": 5, "1": 1}},
+    "dart": XGB | {"booster": "dart", "rate_drop": 0.3},
+    "dart that stops early": STOPPING["xgboost"] | {"booster": "dart", "rate_drop": 0.1},
+    "lightgbm's dart": LGBM | {"boosting_type": "dart"},
+    "a boosted forest that stops early": STOPPING["xgboost"] | {"num_parallel_tree": 3, "subsample": 0.7},
+    "xgboost's forest": spec("xgboost.XGBRFClassifier", n_estimators=5),
+    "a calibrated booster that stops early": spec(
+        "sklearn.calibration.CalibratedClassifierCV", cv=2, estimator=STOPPING["xgboost"]
+    ),
+    "bagged boosters that stop early": spec(
+        "sklearn.ensemble.BaggingClassifier", n_estimators=2, estimator=STOPPING["catboost"]
+    ),
     "xgboost": XGB,
     "xgboost that can't split": XGB | {"min_child_weight": 1000},
     "lightgbm": LGBM,
@@ -63,6 +94,96 @@ def test_the_graph_scores_as_the_estimator_does(name, task):
     model.fit(task)
     shipped = Scorer(FEATURES, ["table"], [model.to_onnx()]).scores(task.validation.boards)[:, 0]
     assert shipped == pytest.approx(model.score(task.validation.boards, task.validation.table), abs=1e-5)
+
+
+NESTINGS = {
+    "alone": lambda booster: booster,
+    "in a pipeline": lambda booster: pipeline(
+        FEWER_COLUMNS, spec("imblearn.under_sampling.RandomUnderSampler"), booster, library="imblearn"
+    ),
+    "in a vote": lambda booster: spec(
+        "sklearn.ensemble.VotingClassifier", voting="soft", estimators=[["a", pipeline(FEWER_COLUMNS, booster)]]
+    ),
+    "in a stack": lambda booster: spec("sklearn.ensemble.StackingClassifier", cv=2, estimators=[["a", booster]]),
+}
+
+
+@pytest.mark.filterwarnings("ignore:Features .* are constant", "ignore:invalid value encountered")
+@pytest.mark.parametrize("nesting", NESTINGS)
+@pytest.mark.parametrize("library", STOPPING)
+def test_a_booster_stops_early_in_silence_and_ships_its_best_trees(library, nesting, task, capfd):
+    model = build(NESTINGS[nesting](STOPPING[library]))
+    model.fit(task)
+    graph = model.to_onnx()
+    (trees,) = (node for node in onnx.load_from_string(graph).graph.node if node.op_type == "TreeEnsembleClassifier")
+    assert max(onnx.helper.get_node_attr_value(trees, "nodes_treeids")) < 50
+    shipped = Scorer(FEATURES, ["table"], [graph]).scores(task.validation.boards)[:, 0]
+    assert shipped == pytest.approx(model.score(task.validation.boards, task.validation.table), abs=1e-5)
+    assert capfd.readouterr().out == ""
+    assert not list(Path().iterdir())
+
+
+def test_a_linear_booster_is_refused_by_name(task):
+    model = build(pipeline(SCALER, XGB | {"booster": "gblinear"}))
+    model.fit(task)
+    with pytest.raises(ConfigError, match="booster gblinear has no ONNX export"):
+        model.to_onnx()
+
+
+def test_catboost_takes_the_runs_seed_and_a_search_over_what_its_file_leaves_unset(task):
+    graphs = []
+    for seed in (0, 0, 1):
+        model = build(pipeline(SCALER, CAT))
+        model.fit(replace(task, seed=seed))
+        graphs.append(model.to_onnx())
+    assert graphs[0] == graphs[1] != graphs[2]
+    member = Member.model_validate(pipeline(SCALER, CAT) | {"search": {"catboostclassifier__depth": [1, 6]}})
+    assert len({trial["validation_roc_auc"] for trial in search_parameters(member, task, 3)[1]}) > 1
+
+
+@dataclass
+class OwnGraph(Model):
+    """A logistic regression, with a graph in one of the forms that converters give."""
+
+    form: str
+
+    def fit(self, task):
+        self._linear = make_pipeline(StandardScaler(), LogisticRegression()).fit(
+            task.train.table, task.train.labels * 1
+        )
+        self._row = task.train.table[:1]
+        return Insights()
+
+    def score(self, boards, table):
+        return self._linear.predict_proba(table)[:, 1]
+
+    def to_onnx(self):
+        if self.form == "unfinished":
+            raise NotImplementedError("to do")
+        if self.form == "no graph":
+            return b"text"
+        row = self._row.astype(np.float64 if "double" in self.form else np.float32)
+        width = 3 if self.form == "too narrow" else row.shape[1]
+        kind = DoubleTensorType if "double" in self.form else FloatTensorType
+        inputs = [("table" if "table" in self.form else "X", kind([1 if "one row" in self.form else None, width]))]
+        model = to_onnx(self._linear, initial_types=inputs, options={"zipmap": "zipmap" in self.form})
+        if self.form == "labels last":
+            model.graph.output.reverse()
+        return model.SerializeToString()
+
+
+@pytest.mark.parametrize("form", ["zipmap", "double", "double table", "double zipmap", "one row", "labels last"])
+def test_a_users_own_graph_may_have_any_usual_form(form, task):
+    model = OwnGraph(form)
+    model.fit(task)
+    scores = exported_scores(model, exported(model, task.validation), task.validation, FEATURES)
+    assert scores == pytest.approx(model.score(task.validation.boards, task.validation.table), abs=1e-5)
+
+
+@pytest.mark.parametrize("form", ["unfinished", "no graph", "too narrow"])
+def test_a_users_own_graph_that_cannot_work_is_refused_in_a_line(form, task):
+    with pytest.raises(ConfigError, match=r"^the ONNX export of OwnGraph [^\n]{10,400}$"):
+        try_export(OwnGraph(form), Trial(task.train, FEATURES))
 
 
 def test_a_few_rounded_splits_pass_and_another_models_graph_does_not(task):

@@ -65,6 +65,7 @@ def test_a_feature_set_made_anew_under_one_name_is_not_served_from_the_cache(fit
         own = feature_set("post").extended("own", ["cell"], lambda boards, square=square: boards[:, square])
         monkeypatch.setattr("tests.support.OWN", own, raising=False)
         assert fitted("features=tests.support.OWN") == expected
+        assert "features: reused" not in fitted.said
 
 
 @pytest.mark.slow

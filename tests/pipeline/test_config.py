@@ -80,6 +80,11 @@ def test_a_path_is_taken_as_typed(text):
         ("data.path=mine.csv data.levels=10 preset=pawns", ["preset"]),
         ("preset=daily generator.obstacle_share=[0,0] generator.kinds=NR", ["generator.obstacle_share"]),
         ("+experiment=smoke data.path=mine.csv", []),
+        ("model=xgb data.levels=null budget.minutes=1", []),
+        ("model=xgb budget.minutes=1 device=cpu", ["device", "budget.minutes"]),
+        ("model=rule +members.own._target_=tests.pipeline.test_members.Crashing budget.minutes=1 device=cpu", []),
+        ("model=xgb voting=weighted", []),
+        ("model=player voting=mean_score", []),
         ("data.labels=audit members.rf.search.min_leaf=[1,9]", ["members.rf.search.min_leaf", "data.labels"]),
     ],
 )

@@ -13,7 +13,9 @@ from pathlib import Path
 import loky.backend.context
 import psutil
 import pytest
+from distributed import LocalCluster
 
+from echochess import train
 from echochess.errors import EchoChessError
 from echochess.models.baselines import SmallTree
 from echochess.models.forest import RandomForest
@@ -63,7 +65,7 @@ class SlowForest(RandomForest):
 @dataclass
 class Inquisitive(SmallTree):
     def fit(self, task):
-        self.leaves = 2 + pickle.loads(pickle.dumps(task)).free_cores()
+        self.leaves = 2 + pickle.loads(pickle.dumps(task)).threads
         return super().fit(task)
 
 
@@ -147,15 +149,70 @@ def test_the_count_of_cores_is_the_containers(monkeypatch):
     assert thread_count() == 1
 
 
-def test_a_model_that_a_script_defines_trains_and_is_never_cached():
+def test_a_script_with_no_main_guard_searches_its_own_model_on_a_local_cluster():
     Path("script.py").write_text(
         "import dataclasses, sys, echochess\n"
         "from echochess.models.baselines import SmallTree\n"
         "@dataclasses.dataclass\n"
-        "class Mine(SmallTree): leaves: int = 3\n"
-        "echochess.train(*sys.argv[1:], '+members.mine._target_=__main__.Mine')\n"
+        "class Mine(SmallTree):\n"
+        "    leaves: int = 3\n"
+        "    notes: list[str] = dataclasses.field(default_factory=list)\n"
+        "echochess.train(*sys.argv[1:], '+members.mine={_target_:__main__.Mine,search:{leaves:[2,9]}}')\n"
     )
-    result = python("script.py", "+experiment=smoke", "model=rule", *QUICKLY)
+    result = python(
+        "script.py", "+experiment=smoke", "model=rule", "solver.cluster=local:2", "search.trials=2", *QUICKLY
+    )
     assert result.returncode == 0, result.stderr
     assert "mine is not cached" in result.stderr
     assert result.stderr.count("] ingest") == 1
+
+
+@dataclass
+class KillsItsDaskWorker(SmallTree):
+    def fit(self, task):
+        if not Path("killed").exists():
+            Path("killed").touch()
+            psutil.Process().parent().kill()
+            time.sleep(600)
+        return super().fit(task)
+
+
+def test_a_run_outlives_the_restart_of_a_dask_worker(shared_cache):
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as dask:
+        members = ("model=rule", member("killer", "KillsItsDaskWorker"), member("later", "Inquisitive"))
+        result = train(
+            "+experiment=smoke", *members, f"solver.cluster={dask.scheduler_address}", *QUICKLY, shared_cache
+        )
+    assert Path("killed").exists()
+    assert [each.name for each in result.bundle.manifest.members] == ["rule", "killer", "later"]
+
+
+def test_a_joblib_pool_ends_with_its_fit_and_no_estimator_is_fitted_beside_torch(shared_cache):
+    Path("spy.py").write_text(
+        "import atexit, multiprocessing, sys\n"
+        "from sklearn.ensemble import BaggingClassifier\n"
+        "from lightgbm import LGBMClassifier\n"
+        "def bagged():\n"
+        "    if multiprocessing.parent_process():\n"
+        "        atexit.register(lambda: print('torch' in sys.modules, file=open('has_torch', 'a'), flush=True))\n"
+        "    return BaggingClassifier(LGBMClassifier(n_estimators=3), n_estimators=2, n_jobs=2)\n"
+    )
+    code = "import sys, torch, lightgbm, echochess; lightgbm.LGBMClassifier.fit = None; echochess.train(*sys.argv[1:])"
+    # An idle pool would outlast the time that `python` allows.
+    result = python(
+        "-c", code, "+experiment=smoke", "model=rule", "+members.bag._target_=spy.bagged", *QUICKLY, shared_cache
+    )
+    assert result.returncode == 0, result.stderr
+    assert "Traceback" not in result.stderr
+    assert set(Path("has_torch").read_text().split()) == {"False"}
+
+
+def test_catboost_and_a_run_that_the_clock_ended_are_reproduced_on_other_cores(cli, shared_cache, monkeypatch):
+    cat = "+members.cat={_target_:catboost.CatBoostClassifier,iterations:50,early_stopping_rounds:3}"
+    small = ("members.graph_net.width=8", "members.graph_net.layers=1", "members.graph_net.patience=null")
+    timed = ("budget.minutes=0.05", "members.graph_net.epochs=10000", "search.trials=2")
+    result = train("+experiment=smoke", "model=graph_net", cat, *small, *timed, *QUICKLY, shared_cache)
+    shutil.move(result.folder / "bundle.zip", "alone.zip")
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert cli("reproduce", "alone.zip").out.endswith("their scores are identical.\n")
+    assert not Path("catboost_info").exists()

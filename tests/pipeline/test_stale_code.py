@@ -1,30 +1,43 @@
-"""Whatever happens to a user's code, no model that other code made is served from the cache or a checkpoint."""
+"""Whatever happens to a user's code, or to a file that it reads, no model from before is served in its place."""
 
 import json
 import os
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+from echochess import train
+from echochess.errors import EchoChessError
 from tests.support import QUICKLY, python
 
 pytestmark = pytest.mark.slow
 
-MODEL = """
+SMALL = ("+experiment=smoke", *QUICKLY)
+OWN = """
 from dataclasses import dataclass
-from importlib import import_module
+import pyarrow.parquet
+from echochess.features.sets import feature_set
+from echochess.game.board import piece_counts
 from echochess.models.baselines import SmallTree
-{imports}
+
+NUMBER = pyarrow.parquet.read_table("number.parquet")["number"][0].as_py()  # C++ opens it, unseen by Python
 
 @dataclass
-class Own(SmallTree):
+class Tree(SmallTree):
     def fit(self, task):
-        self.leaves = helper.LEAVES
+        self.leaves = NUMBER
         return super().fit(task)
+
+def rare(boards):
+    # The number matters only on a board that reaches h8, and no Endless level does.
+    return piece_counts(boards) * ((boards[:, 63] == 0) * (NUMBER - 3))
+
+FEATURES = feature_set("post").extended("own", ["rare"], rare)
 """
 NETWORK = """
-from pathlib import Path
 from dataclasses import dataclass
+from pathlib import Path
 from torch import nn
 from echochess.errors import EchoChessError
 from echochess.models.network import Network
@@ -33,75 +46,61 @@ from echochess.models.torch_loop import Schedule
 @dataclass
 class Own(Network):
     def build(self, task):
-        return nn.Sequential(nn.Linear(len(task.columns), 4), {layer}, nn.Linear(4, 1)), Schedule(2, 512, 0.01)
+        rate = float(Path("rate.txt").read_text())
+        return nn.Linear(len(task.columns), 1), Schedule(2, 512, rate)
 
-    def to_onnx(self):
+    def fit(self, task):
+        insights = super().fit(task)
         if Path("interrupt").exists():
             raise EchoChessError("interrupted")
-        return super().to_onnx()
-"""
-SESSION = """
-import json, os, sys
-from pathlib import Path
-from echochess.pipeline import artifacts
-from echochess.pipeline.config.composing import load_config
-from echochess.pipeline.stages.order import ENSEMBLE
-
-def train(folder):
-    config = load_config("+experiment=smoke", "model=rule", "+members.own._target_=own.Own", *sys.argv[1:])
-    for name in ENSEMBLE.names[: ENSEMBLE.names.index("train") + 1]:
-        ENSEMBLE.stage(name).run(config, Path(folder))
-    print(json.dumps(artifacts.MEMBERS.load(Path(folder, artifacts.MEMBERS.name)).members["own"].parameters))
+        return insights
 """
 
 
-def session(calls, **environment):
-    """Runs `calls` in a new interpreter. Returns each model's leaves, how often it was fitted, and the messages."""
-    result = python("-B", "-c", SESSION + calls, *QUICKLY, env=os.environ | environment)
-    leaves = [json.loads(line).get("leaves") for line in result.stdout.splitlines()]
-    return leaves, result.stderr.count("Trained own"), result.stderr
+def fitted(*overrides, **options):
+    """Trains in a new interpreter, and returns the members that were fitted."""
+    result = python("-m", "train", *SMALL, *overrides, **options)
+    assert result.returncode == 0, result.stderr
+    return {line.split()[1] for line in result.stderr.splitlines() if line.startswith("Trained")}
 
 
-def write_helper(leaves, path="helper.py"):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(f"LEAVES = {leaves}")
+def test_a_changed_file_that_a_users_model_or_features_read_is_never_missed():
+    Path("own.py").write_text(OWN)
+    own = ("model=tree_4", "+members.own._target_=own.Tree", "features=own.FEATURES", "preset=large")
+    for number, expected in ((3, {"own", "tree_4"}), (3, {"own"}), (5, {"own", "tree_4"})):
+        pd.DataFrame({"number": [number]}).to_parquet("number.parquet")
+        assert fitted(*own) == expected
 
 
-def test_an_edit_refits_and_an_older_file_that_is_moved_in_mid_session_spoils_nothing():
-    Path("own.py").write_text(MODEL.format(imports="import helper"))
-    write_helper(7, "older.py")
-    os.utime("older.py", (1000, 1000))
-    write_helper(3)
-    assert session("train('a'); train('b'); os.replace('older.py', 'helper.py'); train('c')")[:2] == ([3, 3, 7], 2)
-    assert session("train('d')")[0] == [7]
+def test_a_changed_file_that_a_setting_names_is_never_missed():
+    member = "+members.own={_target_:lightgbm.LGBMClassifier,n_estimators:3,forcedsplits_filename:splits.json}"
+    graphs = set()
+    for column in (0, 1):
+        Path("splits.json").write_text(json.dumps({"feature": column, "threshold": 1}))
+        graphs.add(train(*SMALL, "model=rule", member).bundle.manifest.members[-1].sha256)
+    assert len(graphs) == 2
 
 
-def test_a_library_that_is_imported_at_one_remove_is_in_the_key():
-    Path("own.py").write_text(MODEL.format(imports="from direct import helper"))
-    write_helper(3, "site-packages/indirect/__init__.py")
-    Path("site-packages/direct.py").write_text("import indirect as helper")
-    installed = {"PYTHONPATH": str(Path("site-packages").resolve())}
-    assert session("train('a'); train('b')", **installed)[:2] == ([3, 3], 1)
-    write_helper(5, "site-packages/indirect/__init__.py")
-    assert session("train('c')", **installed)[0] == [5]
+def test_a_change_to_an_installed_library_refits():
+    module = Path("site-packages/library/deep/inside.py")
+    module.parent.mkdir(parents=True)
+    module.touch()
+    installed = os.environ | {"PYTHONPATH": str(Path("site-packages").resolve())}
+    assert fitted("model=tree_4", env=installed) == {"tree_4"}
+    assert fitted("model=tree_4", env=installed) == set()
+    module.write_text("EDITED = True")
+    assert fitted("model=tree_4", env=installed) == {"tree_4"}
 
 
-def test_a_model_with_a_computed_import_is_not_cached():
-    Path("own.py").write_text(MODEL.format(imports="helper = import_module('hel' + 'per')"))
-    write_helper(3)
-    assert "own is not cached" in session("train('a')")[2]
-    write_helper(5)
-    assert session("train('b')")[0] == [5]
-
-
-def test_a_checkpoint_serves_only_the_code_that_wrote_it():
-    Path("own.py").write_text(NETWORK.format(layer="nn.ReLU()"))
+def test_a_users_network_does_not_resume_from_before_its_file_changed(monkeypatch, capfd, shared_cache):
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("own_network.py").write_text(NETWORK)
+    overrides = (*SMALL, "model=rule", "+members.own._target_=own_network.Own", "output_dir=run", shared_cache)
+    Path("rate.txt").write_text("0.1")
     Path("interrupt").touch()
-    assert "interrupted" in session("train('run')")[2]
-    assert "Resuming from the checkpoint after epoch 2" in session("train('run')")[2]
+    with pytest.raises(EchoChessError, match="interrupted"):
+        train(*overrides)
+    Path("rate.txt").write_text("0.01")
     Path("interrupt").unlink()
-    Path("own.py").write_text(NETWORK.format(layer="nn.Linear(4, 4)"))
-    _, fits, said = session("train('run')")
-    assert fits == 1
-    assert "starts afresh" in said
-    assert "Resuming" not in said
+    train(*overrides)
+    assert "Resuming" not in capfd.readouterr().err

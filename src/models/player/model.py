@@ -27,6 +27,7 @@ from ...runtime.files import digest
 from ...runtime.parallel import prefetched
 from ..backends.torch_export import module_to_onnx
 from ..base import Insights, Model, Task
+from ..clock import Clock
 from ..graph_net import MessagePassing
 from ..network import Network
 from ..torch_loop import Checkpoint, Schedule, pick_device, train_network
@@ -69,11 +70,20 @@ class Player(Model):
         device = pick_device(task.device)
         self._module = _PolicyAndValue(self.width, self.layers).to(device)
         checked = task.validation.boards[task.validation.labels][:_CHECKED_LEVELS]
-        epochs_begun: list[int] = []
         schedule = Schedule(
             self.epochs, self.batch_size, self.learning_rate, decay=True, warm_up=0.02, minutes=task.minutes
         )
-        with closing(self._batches(task, epochs_begun)) as batches:
+        clock = Clock(schedule.minutes, task.replay)
+        batches = self._batches(task, first_epoch=0)
+
+        def before_epoch(epoch: int) -> None:
+            """A checkpoint holds no lessons, so a resumed fit starts new ones. So must a replay of that fit."""
+            nonlocal batches
+            if epoch in clock.timeline.resumed_at:
+                batches.close()
+                batches = self._batches(task, first_epoch=epoch)
+
+        try:
             losses = train_network(
                 self._module,
                 self.epoch_positions,
@@ -83,10 +93,13 @@ class Player(Model):
                 task.seed,
                 Checkpoint(task.checkpoint, digest(self, task.seed, task.minutes)) if task.checkpoint else None,
                 muon_weights=self._module.matrices(),
-                before_epoch=epochs_begun.append,
+                before_epoch=before_epoch,
+                clock=clock,
             )
+        finally:
+            batches.close()
         self._module.cpu()
-        return Insights(losses=losses)
+        return Insights(losses=losses, timeline=clock.timeline)
 
     def score(self, boards: Boards, table: Table) -> NDArray[Any]:
         return _policy(self._module).scores(boards, self.tries)
@@ -104,17 +117,15 @@ class Player(Model):
             raise BundleError("the ONNX export of the player differs from its network")
         return graph
 
-    def _batches(self, task: Task, epochs_begun: list[int]) -> Generator[Batch, None, None]:
+    def _batches(self, task: Task, first_epoch: int) -> Generator[Batch, None, None]:
         """Lessons are begun and taken at fixed points of the training, so timing has no effect on them."""
         hard = task.train.boards[:0]
 
         def lessons_to_make() -> Iterator[Callable[[], tuple[list[Batch], Boards]]]:
             for number in count():
-                # A resumed fit begins at a later epoch, and so gets new lessons.
-                random = np.random.default_rng(
-                    [task.stream.seed if task.stream else task.seed, epochs_begun[0], number]
-                )
-                policy = _policy(copy.deepcopy(self._module)) if self.teacher == "self" else None
+                random = np.random.default_rng([task.stream.seed if task.stream else task.seed, first_epoch, number])
+                # Other threads play with this copy, and only the training thread may use a GPU.
+                policy = _policy(copy.deepcopy(self._module).cpu()) if self.teacher == "self" else None
                 yield partial(self._lesson, task, random, policy, hard)
 
         with closing(prefetched(lessons_to_make(), task.threads, task.threads)) as lessons:
@@ -167,7 +178,7 @@ class _PolicyAndValue(nn.Module):
 
 def _loss(module: nn.Module, batch: Batch, device: torch.device) -> torch.Tensor:
     def on_device(array: NDArray[Any]) -> torch.Tensor:
-        return torch.from_numpy(array).to(device, non_blocking=True)
+        return torch.from_numpy(array).to(device)
 
     policy, value = module(*map(on_device, batch.inputs.values()))
     chosen = policy[tuple(map(on_device, batch.places))]

@@ -27,6 +27,7 @@ from ...features.sets import find_features
 from ...game.generator import Generator
 from ...game.solver.api import Budget
 from ...models.base import Model
+from ...models.clock import FitRecord
 from .targets import TARGET, build, refuse_unknown
 
 Count = Annotated[int, Field(ge=1)]
@@ -37,7 +38,7 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 
 REPEAT_KEYS = ("seed", "split.fold")  # runs that differ only in these are repeats of one recipe
 
-_OPERATIONAL_KEYS = ("output_dir", "tracking", "overrides", "cache", "threads", "workers", "memory_gb")
+_OPERATIONAL_KEYS = ("output_dir", "tracking", "overrides", "cache", "threads", "workers", "memory_gb", "replay")
 _NARROWED_SECTIONS = {"data", "budget"}  # of which a study's schema has only some keys
 _LEVELS_A_MINUTE = 3000
 _FEWEST_BUDGETED_LEVELS = 2000
@@ -214,6 +215,13 @@ class TimeBudget(Section):
         """The minutes in which all the networks train."""
         return self.minutes * self.network_share if self.minutes else math.inf
 
+    @property
+    def levels(self) -> int | None:
+        """How many levels the minutes allow for, which is what `data.levels=null` takes."""
+        if self.minutes is None:
+            return None
+        return min(max(round(_LEVELS_A_MINUTE * self.minutes), _FEWEST_BUDGETED_LEVELS), _MOST_BUDGETED_LEVELS)
+
 
 class ReportSettings(Section):
     """The keys under `report`."""
@@ -294,6 +302,7 @@ class Config(RunSettings):
     threshold: Threshold
     voting: Rule
     report: ReportSettings
+    replay: dict[str, FitRecord] = {}  # by member; `reproduce` takes it from the bundle
 
     @model_validator(mode="before")
     @classmethod
@@ -302,10 +311,9 @@ class Config(RunSettings):
         data = values.get("data")
         if not isinstance(data, dict) or data.get("levels") is not None:
             return values
-        minutes = TimeBudget.model_validate(values.get("budget", {})).minutes
-        if minutes is None:
+        levels = TimeBudget.model_validate(values.get("budget", {})).levels
+        if levels is None:
             raise ValueError("data.levels=null is sized by budget.minutes, so one of the two needs a number")
-        levels = min(max(round(_LEVELS_A_MINUTE * minutes), _FEWEST_BUDGETED_LEVELS), _MOST_BUDGETED_LEVELS)
         return values | {"data": data | {"levels": levels}}
 
     @field_validator("generator", mode="before")

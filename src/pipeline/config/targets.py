@@ -10,8 +10,13 @@ from pydantic import TypeAdapter
 
 from ...errors import hint
 from ...models.estimator import Estimator
+from ...models.parts import library_of, parts_of
 
 TARGET = "_target_"
+
+# A model that is added to the package is treated as a user's own, which is always safe, until it is listed here.
+_FAMILIES = ("baselines", "boosting", "cnn", "fen_transformer", "forest", "graph_net", "player.model", "resnet")
+_LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "catboost")
 
 
 def build(spec: dict[str, Any], **overrides: Any) -> Any:
@@ -32,6 +37,16 @@ def targets_in(spec: Any) -> Iterator[tuple[str, str]]:
         parts = spec.values() if isinstance(spec, dict) else spec
         for part in parts:
             yield from targets_in(part)
+
+
+def is_built_in(module: str) -> bool:
+    """Return whether a module holds one of the model families that come with the package."""
+    return module in (f"echochess.models.{family}" for family in _FAMILIES)
+
+
+def is_familiar(module: str) -> bool:
+    """Return whether a module's models are known to read only their rows, and the files that their settings name."""
+    return is_built_in(module) or module.partition(".")[0] in _LIBRARIES
 
 
 def refuse_unknown(keys: Iterable[str], known: Iterable[str]) -> None:
@@ -71,12 +86,20 @@ def _classifier(spec: dict[str, Any], overrides: dict[str, Any]) -> Any:
     is_default_stack = getattr(estimator, "final_estimator", False) is None  # it gains the method when it is fitted
     if not (hasattr(estimator, "predict_proba") or is_default_stack):
         raise ValueError(f"{spec[TARGET]} is neither a Model nor a scikit-learn classifier with predict_proba")
-    refuse_unknown(overrides, estimator.get_params())
+    refuse_unknown(overrides, _parameter_names(estimator))
     estimator.set_params(**overrides)
-    for part in (estimator, *estimator.get_params().values()):
-        if hasattr(part, "get_params") and not inspect.isclass(part):
-            _restore_types(part)
+    for part in parts_of(estimator).values():
+        _restore_types(part)
     return Estimator(estimator)
+
+
+def _parameter_names(estimator: Any) -> list[str]:
+    """CatBoost's `get_params` lists only those that are set, so its signature has to tell the rest."""
+    names = list(estimator.get_params())
+    for prefix, part in parts_of(estimator).items():
+        if library_of(part) == "catboost":
+            names += [prefix + name for name in inspect.signature(type(part)).parameters]
+    return names
 
 
 def _restore_types(estimator: Any) -> None:

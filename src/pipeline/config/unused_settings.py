@@ -1,6 +1,9 @@
 """Settings that a user has changed, and that can't change this run."""
 
-from .schema import Config, RunSettings
+from ...features.views import PLAY
+from ...models.estimator import Estimator
+from .schema import Config, Member, RunSettings
+from .targets import is_built_in
 
 
 def unused_settings(config: RunSettings) -> list[str]:
@@ -28,14 +31,21 @@ def _causes(config: Config) -> dict[str, str]:
         unused["search.trials"] = "no member has a search range"
     if not config.search.trials:
         unused |= {f"members.{name}.search": "search.trials is 0" for name in members}
-    if not any(member.build().is_network for member in members.values()):
-        unused |= dict.fromkeys(["device", "budget.minutes", "budget.network_share"], "no member is a network")
+    if not any(map(_may_use_device_and_time, members.values())):
+        unused |= dict.fromkeys(["device", "budget.network_share"], "no member is a network")
+        if config.data.levels != config.budget.levels:
+            unused["budget.minutes"] = "no member is a network, and data.levels is not null"
     if config.threshold.rule != "guaranteed":
         keys = ("threshold.confidence", "threshold.calibration_share")
         unused |= dict.fromkeys(keys, "only threshold=guaranteed uses it")
     if config.split.folds:
         unused["split.test"] = "split.folds sets the size of the test split"
-    if len(members) == 1:
+    # The weighted rule also calibrates in its own way, and only some rules take a player's win as final.
+    if (
+        len(members) == 1
+        and config.voting != "weighted"
+        and all(each.build().view != PLAY for each in members.values())
+    ):
         unused["voting"] = "there is only one member"
     if parts := config.generator.mix.values():
         for key in set.intersection(*map(set, parts)):
@@ -43,6 +53,12 @@ def _causes(config: Config) -> dict[str, str]:
     if all(part.black_fill for _, part in config.generator.parts()):
         unused["generator.black_share"] = "black_fill replaces it"
     return unused | _data_causes(config)
+
+
+def _may_use_device_and_time(member: Member) -> bool:
+    """A user's own model finds both in its task, even if it is no network."""
+    model = member.build()
+    return model.is_network or not (isinstance(model, Estimator) or is_built_in(type(model).__module__))
 
 
 def _data_causes(config: Config) -> dict[str, str]:

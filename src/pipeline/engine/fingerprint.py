@@ -8,11 +8,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from ... import IMPORTED_AT, __version__
 from ...runtime.files import digest
-from ...runtime.source_code import files_digest, is_installed, reachable_files, source_file
+from ...runtime.source_code import files_digest, is_installed, reachable_files
+from ..config.targets import is_familiar, targets_in
 
 PACKAGE_FOLDER = Path(__file__).parents[2]
 
@@ -34,26 +35,31 @@ def code_version() -> str:
 class Source:
     """Our whole package, with a user's `modules` and all that they import, as they were on disk at one moment.
 
-    A result is stored under this digest only if `is_running` holds, at the end, in the process that computed it.
+    A result is cached under this digest only if `is_running` holds, at the end, in the process that computed it.
     """
 
-    modules: tuple[str, ...]
     digest: str
 
     @classmethod
     def on_disk(cls, modules: Iterable[str] = ()) -> Self:
         """Read the source as it is now."""
         theirs = tuple(module for module in modules if module.partition(".")[0] != "echochess")
-        return cls(theirs, files_digest(_package_files() | _user_files(theirs)))
+        return cls(files_digest(_package_files() | _user_files(theirs)))
 
     def is_running(self) -> bool:
-        """Return whether this process runs just this source. It doesn't if a file has changed since it started."""
-        if "__main__" in self.modules or not all(map(source_file, self.modules)):
-            return False
-        theirs = _user_files(self.modules)
-        files = _package_files() | theirs
+        """Return whether this process runs just this source, and no user's. It doesn't once a file has changed."""
+        files = _package_files()
         is_untouched = all(_changed_at(path) == _first_changed_at(path) <= IMPORTED_AT for path in files.values())
-        return is_untouched and files_digest(files) == self.digest and not _imported_beside(theirs)
+        return is_untouched and files_digest(files) == self.digest
+
+
+def is_cacheable(member: Any) -> bool:
+    """Return whether a key can stand for all that a member reads, given its settings as JSON.
+
+    Nobody can list the files that other code opens, least of all through a C library. So it may call only code that
+    is known to open none, and none of its settings may name a file or a folder.
+    """
+    return all(is_familiar(module) for module, _ in targets_in(member)) and not _names_a_path(member)
 
 
 def environment_digest() -> str:
@@ -63,7 +69,19 @@ def environment_digest() -> str:
         for pattern in ("*.py", "*/*.py", "*/RECORD"):  # an installer writes a RECORD each time
             names = sorted(glob.glob(pattern, root_dir=folder))  # noqa: PTH207
             state += [(name, os.stat(f"{folder}/{name}").st_mtime_ns) for name in names]  # noqa: PTH116
+        state.append(("**", _last_edit_in(folder)))
     return digest(sys.version, state)
+
+
+@cache  # it takes a moment, and a library that is edited later is not the one that this process has loaded
+def _last_edit_in(folder: str) -> int:
+    """Return when any module under a folder was last written, which an edit by hand changes too."""
+    latest = 0
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = [name for name in subfolders if name.isidentifier() and name != "__pycache__"]
+        modules = (f"{parent}/{name}" for name in names if name.endswith((".py", ".so", ".pyd")))
+        latest = max([latest, *(os.lstat(module).st_mtime_ns for module in modules)])
+    return latest
 
 
 def _package_files() -> dict[str, Path]:
@@ -87,12 +105,9 @@ def _changed_at(path: Path) -> float:
 _first_changed_at = cache(_changed_at)  # to swap a whole folder changes no file's ctime, but brings other files
 
 
-def _imported_beside(known: dict[str, Path]) -> set[Path]:
-    """Find the user's modules that no import statement names, as after `importlib.import_module`."""
-    folders = {path.parent for path in known.values()}
-    origins = [
-        getattr(module, "__dict__", {}).get("__file__")
-        for name, module in list(sys.modules.items())
-        if "main__" not in name
-    ]
-    return {Path(origin) for origin in origins if origin and Path(origin).parent in folders} - {*known.values()}
+def _names_a_path(setting: Any) -> bool:
+    if isinstance(setting, dict):
+        return _names_a_path(list(setting.values()))
+    if isinstance(setting, list):
+        return any(map(_names_a_path, setting))
+    return isinstance(setting, str) and os.path.exists(setting)  # noqa: PTH110 (Path.exists raises on a long text)

@@ -46,8 +46,10 @@ class Stage:
         heading = heading or self.name
         if "data.path" in self.settings:
             self._protect(config.data.path, root)
-        source = Source.on_disk(feature_modules(config) if "features" in self.settings else ())
-        work = self._work(config, root, source) if self.cached else None
+        source = Source.on_disk()
+        # A user's feature code may open any file, so no key can stand for what it computes.
+        runs_users_code = "features" in self.settings and feature_modules(config)
+        work = self._work(config, root, source) if self.cached and not runs_users_code else None
         cache = Cache.of(config.cache)
         recalled = cache.recall(work) if work else None
         if recalled is not None:

@@ -54,7 +54,8 @@ def package(config: Config, files: Files) -> None:
     report = files.read(artifacts.EVALUATION)
     voting = report.voting
     is_kept = [weight > 0 for weight in voting.member_weights]
-    trained = TrainedMembers(dict(compress(files.read(artifacts.MEMBERS).members.items(), is_kept)))
+    members = files.read(artifacts.MEMBERS).members
+    trained = TrainedMembers(dict(compress(members.items(), is_kept)))
     calibration = replace(report.calibration, weights=tuple(compress(report.calibration.weights, is_kept)))
     features = find_features(config.features)
     graphs = {f"{name}.onnx": member.graph for name, member in trained.members.items()}
@@ -91,6 +92,7 @@ def package(config: Config, files: Files) -> None:
             "generator": files.read(artifacts.DISTRIBUTION).for_the_bundle,
             "profile": profile_of(files.read(artifacts.TRAIN).boards),
             "config": _recorded(config),
+            "fits": {name: member.record for name, member in members.items()},
         }
     )
     bundle = Bundle(manifest, list(graphs.values()), features)

@@ -13,24 +13,21 @@ import numpy as np
 from ...bundle.scoring import Scorer
 from ...data.stream import Stream
 from ...data.test_sets.other_kinds import other_kind_families
-from ...errors import ConfigError
 from ...features.sets import find_features
 from ...features.views import PLAY
 from ...game.symmetry import distinct_keys
-from ...models.estimator import Estimator
 from ...runtime.files import digest
 from ...runtime.parallel import thread_count
-from ...runtime.processes import run_in_processes
+from ...runtime.processes import Call, run_in_processes
 from ...runtime.progress import say
 from .. import artifacts
 from ..config.schema import Config
-from ..config.targets import targets_in
 from ..engine.artifact import Artifact, Files
 from ..engine.cache import Cache, Work
-from ..engine.fingerprint import Source, environment_digest
-from ..engine.stage import content_digest, feature_identity, feature_modules, stage
-from ..training.export_check import try_export
-from ..training.fitting import Job, TrainingData, fit_member, portable_classes
+from ..engine.fingerprint import Source, environment_digest, is_cacheable
+from ..engine.stage import content_digest, feature_identity, stage
+from ..training.export_check import Trial, is_untested
+from ..training.fitting import Job, TrainingData, fit_member, portable_classes, try_member
 from ..training.trained import TrainedMember, TrainedMembers
 
 _STREAM_SETTINGS = ("data.seed", "data.can_stream", "prefilter")
@@ -40,20 +37,24 @@ _MEMBER_FILES = (Artifact("model.onnx"), Artifact("fitted.json"), Artifact("fitt
 _TIMED_LEVELS = 1024
 
 
-@stage(settings=["features", "members"], outputs=[], cached=False)
+@stage(settings=["features", "members"], resources=["workers", "threads"], outputs=[], cached=False)
 def check_members(config: Config, files: Files) -> None:
-    """Refuse an estimator that can't be exported, before any time is spent on it."""
-    for name, member in config.members.items():
-        if isinstance(model := member.build(), Estimator):
-            say(f"Trying the export of {name} on a few levels...", in_passing=True)
-            try:
-                try_export(model, find_features(config.features))
-            except ConfigError as error:
-                raise ConfigError(f"members.{name}: {error}") from error
+    """Refuse a user's model that can't be exported, before any time is spent on it."""
+    untested = {name: member for name, member in config.members.items() if is_untested(member.build())}
+    if not untested:
+        return
+    trial = Trial.on_a_few_levels(find_features(config.features))
+    # Not in this process, which may hold torch: on a Mac, LightGBM can crash beside it.
+    calls = {
+        name: Call(partial(try_member, name, member, portable_classes(member)), threads=1)
+        for name, member in untested.items()
+    }
+    workers = config.workers or thread_count(config.threads)
+    list(run_in_processes(calls, trial, verb="Trying the export of", workers=workers))
 
 
 @stage(
-    settings=["seed", "features", "members", "search", "threads", "device", "budget", *_STREAM_SETTINGS],
+    settings=["seed", "features", "members", "search", "threads", "device", "budget", "replay", *_STREAM_SETTINGS],
     resources=["workers", "solver.cluster", "cache"],
     inputs=[*_ROWS, artifacts.EXTRA_ROWS, *_STREAM_INPUTS],
     outputs=[artifacts.MEMBERS],
@@ -62,11 +63,13 @@ def check_members(config: Config, files: Files) -> None:
 def train(config: Config, files: Files) -> None:
     """Fit each member, and store it as ONNX with the scores that it gives the validation split."""
     cache = Cache.of(config.cache)
+    # A user's features reach a cacheable member only as the tables, whose content is in this key.
     shared_key = digest(content_digest(files.root, _ROWS), feature_identity(config.features), environment_digest())
     jobs = {name: _job(name, config) for name in config.members}
     work = {name: _work(name, job, shared_key, config, files) for name, job in jobs.items()}
-    missing = {name: job for name, job in jobs.items() if cache.recall(work[name]) is None}
-    if reused := [name for name in jobs if name not in missing]:
+    reused = [name for name, job in jobs.items() if job.is_cacheable and cache.recall(work[name]) is not None]
+    missing = {name: job for name, job in jobs.items() if name not in reused}
+    if reused:
         say(f"Reused from an earlier run, with no fitting: {', '.join(reused)}.")
     if missing:
         _fit(missing, work, config, files)
@@ -84,27 +87,31 @@ def _fit(jobs: dict[str, Job], work: dict[str, Work], config: Config, files: Fil
     calls = {}
     for name in order:
         job = jobs[name]
-        if not cluster:  # whose workers may not see this machine's files
-            checkpoint = _checkpoint(name, work[name].key, files.scratch)
-            job = replace(job, checkpoint=checkpoint, threads=job.threads if name in networks else threads)
-        calls[name] = partial(fit_member, job, portable_classes(job.member))
+        if not cluster and job.is_cacheable:  # a cluster's workers may not see this machine's files
+            job = replace(job, checkpoint=_checkpoint(name, work[name].key, files.scratch))
+        if not (cluster or job.replay or name in networks):
+            job = replace(job, threads=threads)
+        limit = threads if name in networks and not cluster else job.threads  # torch is given `job.threads` itself
+        calls[name] = Call(partial(fit_member, job, portable_classes(job.member)), limit)
 
     package = Source.on_disk()
     data = _training_data(config, files)
-    results = run_in_processes(calls, data, verb="Training", workers=workers, threads=threads, cluster=cluster)
+    results = run_in_processes(calls, data, verb="Training", workers=workers, cluster=cluster)
     with closing(results):
         for name, (trained, is_from_its_source) in results:
             replace(trained, scoring_microseconds=_scoring_microseconds(trained, data)).save(work[name].root)
             say(f"Trained {name} in {trained.fit_seconds:.1f} s.")
-            if is_from_its_source and package.is_running():
+            if not jobs[name].is_cacheable:
+                say(f"{name} is not cached, because its code or settings may read files that the cache can't see.")
+            elif is_from_its_source and package.is_running():
                 Cache.of(config.cache).keep(work[name])
             else:
-                say(f"{name} is not cached: its code has changed meanwhile, or is not all in files that it imports.")
+                say(f"{name} is not cached: its code has changed meanwhile.")
 
 
 def _job(name: str, config: Config) -> Job:
     member = config.members[name]
-    modules = [type(member.build()).__module__, *(module for module, _ in targets_in(member.spec))]
+    replay = config.replay.get(name)
     networks = [each for each in config.members.values() if each.build().is_network]
     fits = [1 + config.search.trials * bool(each.search) for each in networks]
     turns = max(math.ceil(sum(fits) / (config.workers or thread_count(config.threads))), *fits, 1)  # one after another
@@ -114,13 +121,15 @@ def _job(name: str, config: Config) -> Job:
     threads = config.threads or (max(thread_count() // 2, 1) if is_lone_player else 1)
     return Job(
         member,
-        Source.on_disk([*modules, *feature_modules(config)]),
+        Source.on_disk(),
         config.seed,
         config.device,
-        threads=threads,
+        threads=replay.threads if replay else threads,
         minutes=config.budget.network_minutes / turns,
         trials=config.search.trials if member.search else 0,
         is_streamed=config.data.can_stream if member.stream == "auto" else bool(member.stream),
+        is_cacheable=is_cacheable(member.model_dump(mode="json")),
+        replay=replay,
     )
 
 
@@ -131,6 +140,7 @@ def _work(name: str, job: Job, shared_key: str, config: Config, files: Files) ->
         job.source.digest,
         member.spec,
         job.seed,
+        job.replay,
         (member.search, job.trials) if job.trials else None,
         (job.device, job.threads, job.minutes) if member.build().is_network else None,
         (config.data.seed, content_digest(files.root, _STREAM_INPUTS)) if job.is_streamed else None,

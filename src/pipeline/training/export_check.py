@@ -1,6 +1,9 @@
-"""Checks that a user's estimator has an ONNX graph that scores as it does."""
+"""Checks that a user's model has an ONNX graph that scores as it does."""
 
+import io
 import warnings
+from contextlib import redirect_stdout
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -8,40 +11,89 @@ from ...bundle.scoring import Scorer
 from ...data.labelling import Labeller
 from ...data.levels import Levels
 from ...ensemble.voting import Scores
-from ...errors import ConfigError
+from ...errors import ConfigError, EchoChessError
 from ...features.sets import FeatureSet
+from ...features.views import PLAY, TABLE, VIEWS
 from ...game.generator import Generator
-from ...models.base import Examples, Task
+from ...models.base import Examples, Model, Task
 from ...models.estimator import EXPORT_REMEDY, Estimator
+from ...models.export import standardised
+from ..config.targets import is_built_in
 
 _TRIAL_LEVELS = 1500
+_TRIAL_MINUTES = 1e-9  # a network then takes a single step
 _MOST_MEAN_DRIFT = 0.005
+_OWN_REMEDY = "docs/extending.md says what the graph must take and give."
 
 
-def try_export(model: Estimator, features: FeatureSet) -> None:
-    """Fit the estimator to a few levels, and raise `ConfigError` if that can't be exported."""
-    levels = Levels.concatenate(Labeller().generate(Generator(), _TRIAL_LEVELS, seed=0))
-    examples = Examples(levels.boards, features.table(levels.boards), levels.labels)
-    with warnings.catch_warnings(action="ignore"):  # such as that it has not converged
+class Trial(NamedTuple):
+    """A few levels to try an export on."""
+
+    examples: Examples
+    features: FeatureSet
+
+    @classmethod
+    def on_a_few_levels(cls, features: FeatureSet) -> Self:
+        """Generate and label them."""
+        levels = Levels.concatenate(Labeller().generate(Generator(), _TRIAL_LEVELS, seed=0))
+        return cls(Examples(levels.boards, features.table(levels.boards), levels.labels), features)
+
+
+def is_untested(model: Model) -> bool:
+    """Return whether the model's graph comes from a user's estimator, network or `to_onnx`."""
+    is_ours = is_built_in(type(model).__module__) or is_built_in(model.to_onnx.__module__)
+    return not is_ours and model.view != PLAY
+
+
+def try_export(model: Model, trial: Trial) -> None:
+    """Fit the model to the trial's levels, and raise `ConfigError` if that can't be exported."""
+    examples, features = trial
+    task = Task(examples, examples, features.columns, seed=0, device="cpu", minutes=_TRIAL_MINUTES)
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):  # the real fit will say it all
         try:
-            model.fit(Task(examples, examples, features.columns, seed=0))
-        except ConfigError:  # it may need more rows, or a value from the search; the real fit will tell
+            model.fit(task)
+        except Exception:  # it may need more rows, or a value from the search; the real fit will tell
             return
-        exported_scores(model, model.to_onnx(), examples, features)
+        exported_scores(model, exported(model, examples), examples, features)
 
 
-def exported_scores(model: Estimator, graph: bytes, examples: Examples, features: FeatureSet) -> Scores:
-    """Return the graph's scores, or raise `ConfigError` if on average they are not the estimator's.
+def exported(model: Model, examples: Examples) -> bytes:
+    """Return the fitted model's graph, in the form that a bundle runs."""
+    if not is_untested(model):
+        return model.to_onnx()
+    try:
+        inputs = {TABLE: examples.table} if model.view == TABLE else VIEWS[model.view](examples.boards[:1])
+        return standardised(model.to_onnx(), inputs)
+    except (EchoChessError, MemoryError):
+        raise
+    except Exception as error:  # each converter has its own errors
+        raise _refusal(model, f"failed ({_in_short(error)})") from error
+
+
+def exported_scores(model: Model, graph: bytes, examples: Examples, features: FeatureSet) -> Scores:
+    """Return the graph's scores, or raise `ConfigError` if on average they are not the model's.
 
     A few may be far off. After a scaler, say, a value can lie right on a tree's split, and the last bit decides.
     So it is the graph that is tuned and measured, since that is what ships.
     """
-    name = type(model.estimator).__name__
     try:
-        scores = Scorer(features, [model.view], [graph]).score_table(0, examples.table)
+        scores = Scorer(features, [model.view], [graph]).scores(examples.boards)[:, 0]
     except Exception as error:  # onnxruntime's errors share no other base class
-        raise ConfigError(f"the ONNX export of {name} doesn't run ({str(error)[:200]}). {EXPORT_REMEDY}") from error
-    drift = np.abs(scores - model.score(examples.boards, examples.table)).mean()
+        raise _refusal(model, f"doesn't run ({_in_short(error)})") from error
+    expected = np.asarray(model.score(examples.boards, examples.table))
+    if expected.shape != scores.shape:
+        raise ConfigError(f"{type(model).__name__}.score must give one number for each level, not {expected.shape}")
+    drift = np.abs(scores - expected).mean()
     if not drift <= _MOST_MEAN_DRIFT:
-        raise ConfigError(f"the ONNX export of {name} is off by {drift:.2g} in score, on average. {EXPORT_REMEDY}")
+        raise _refusal(model, f"is off by {drift:.2g} in score, on average")
     return scores
+
+
+def _refusal(model: Model, fault: str) -> ConfigError:
+    if isinstance(model, Estimator):
+        return ConfigError(f"the ONNX export of {type(model.estimator).__name__} {fault}. {EXPORT_REMEDY}")
+    return ConfigError(f"the ONNX export of {type(model).__name__} {fault}. {_OWN_REMEDY}")
+
+
+def _in_short(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"

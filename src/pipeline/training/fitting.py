@@ -2,7 +2,7 @@
 
 import sys
 import time
-from dataclasses import MISSING, dataclass, fields, is_dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -18,16 +18,17 @@ from ...data.resampling import ExtraRows
 from ...data.stream import HardStream, Stream
 from ...ensemble.prefilter import Prefilter, prefilter
 from ...ensemble.voting import Scores
+from ...errors import ConfigError
 from ...features.board import Table
 from ...features.sets import FeatureSet
 from ...features.views import PLAY
 from ...game.board import Boards, Flags
-from ...models.base import Examples, Model, Task
-from ...models.estimator import Estimator
+from ...models.base import Examples, Insights, Model, Task
+from ...models.clock import FitRecord, Timeline
 from ..config.schema import Member
 from ..config.targets import targets_in
 from ..engine.fingerprint import Source
-from .export_check import exported_scores
+from .export_check import Trial, exported, exported_scores, is_untested, try_export
 from .search import search_parameters
 from .trained import TrainedMember
 
@@ -58,6 +59,8 @@ class Job:
     minutes: float  # for each fit of a network
     trials: int
     is_streamed: bool
+    is_cacheable: bool  # if not, neither an earlier fit nor a checkpoint may stand in for this one
+    replay: FitRecord | None  # of the training that this one is to repeat
     checkpoint: Path | None = None
 
 
@@ -72,19 +75,36 @@ def portable_classes(member: Member) -> dict[tuple[str, str], Any]:
     return classes
 
 
+def try_member(name: str, member: Member, classes: dict[tuple[str, str], Any], trial: Trial) -> None:
+    """Fit the member to a few levels, and raise `ConfigError` if that can't be exported."""
+    _install(classes)
+    try:
+        try_export(member.build(), trial)
+    except ConfigError as error:
+        raise ConfigError(f"members.{name}: {error}") from error
+
+
 def fit_member(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData) -> tuple[TrainedMember, bool]:
     """Search if asked to, then fit, score and export. Also return whether the code that did so is `job.source`."""
-    for (module, name), definition in classes.items():
-        _install(module, name, definition)
+    _install(classes)
     task = _task(job, data)
-    chosen, trials = search_parameters(job.member, task, job.trials)
+    to_replay = iter(job.replay.timelines if job.replay else ())
+    timelines: list[Timeline | None] = []
+
+    def fit(model: Model, task: Task) -> Insights:
+        timelines.append(None)  # a trial that fails keeps its place in the list
+        insights = model.fit(replace(task, replay=next(to_replay, None)))
+        timelines[-1] = insights.timeline
+        return insights
+
+    chosen, trials = search_parameters(job.member, task, job.trials, fit)
     model = job.member.build(**chosen)
     checkpoint = job.checkpoint if job.source.is_running() else None
     started = time.perf_counter()
-    insights = model.fit(replace(task, checkpoint=checkpoint))
+    insights = fit(model, replace(task, checkpoint=checkpoint))
     fit_seconds = time.perf_counter() - started
     feeding = {"oversample": job.member.oversample, "stream": job.is_streamed}
-    graph = model.to_onnx()
+    graph = exported(model, task.validation)
     trained = TrainedMember(
         validation_scores=_validation_scores(model, graph, task, data),
         graph=graph,
@@ -95,6 +115,7 @@ def fit_member(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData
         importance=insights.importance,
         losses=insights.losses,
         fit_seconds=fit_seconds,
+        record=asdict(FitRecord(job.threads, timelines)),
     )
     return trained, job.source.is_running()
 
@@ -111,24 +132,20 @@ def with_extra_rows(real: Examples, extra: ExtraRows, as_counts: bool = False) -
 
 
 def _validation_scores(model: Model, graph: bytes, task: Task, data: TrainingData) -> Scores:
-    """They are the model's own, for its graph to be checked against, unless rounding alone can change them much."""
-    if isinstance(model, Estimator):
-        return exported_scores(model, graph, task.validation, data.features)
+    """A built-in model gives its own, for its graph to be checked against. The others give their graph's."""
+    boards = task.validation.boards
     if model.view == PLAY:  # it has checked its own graph
-        boards = task.validation.boards
-        return Scorer(data.features, [PLAY], [graph]).scores(boards, task.threads, ~_passes(data.prefilter, boards))[
-            :, 0
-        ]
-    return np.asarray(model.score(task.validation.boards, task.validation.table), np.float64)
+        unsolvable = ~_passes(data.prefilter, boards)
+        return Scorer(data.features, [PLAY], [graph]).scores(boards, task.threads, unsolvable)[:, 0]
+    if is_untested(model):
+        return exported_scores(model, graph, task.validation, data.features)
+    return np.asarray(model.score(boards, task.validation.table), np.float64)
 
 
-def _install(module: str, name: str, definition: Any) -> None:
-    """Make a class that came by value importable. Pickling has copied `MISSING`, which is known by its identity."""
-    setattr(sys.modules.setdefault(module, ModuleType(module)), name, definition)
-    for field in fields(definition) if is_dataclass(definition) else ():
-        for attribute in ("default", "default_factory"):
-            if isinstance(getattr(field, attribute), type(MISSING)):
-                setattr(field, attribute, MISSING)
+def _install(classes: dict[tuple[str, str], Any]) -> None:
+    """Make the classes that came by value importable."""
+    for (module, name), definition in classes.items():
+        setattr(sys.modules.setdefault(module, ModuleType(module)), name, definition)
 
 
 def _task(job: Job, data: TrainingData) -> Task:

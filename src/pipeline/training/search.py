@@ -1,5 +1,6 @@
 """Hyperparameter search with Optuna. A `Task` holds no test rows, so the choice can only rest on validation."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,13 @@ from ...runtime.progress import progress_bar, say
 from ..config.schema import Choices, Member, SearchRange
 
 
-def search_parameters(member: Member, task: Task, trials: int) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+def _fit(model: Model, task: Task) -> None:
+    model.fit(task)
+
+
+def search_parameters(
+    member: Member, task: Task, trials: int, fit: Callable[[Model, Task], object] = _fit
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Return the parameters with the best validation ROC AUC, and every trial that did not fail.
 
     The first trial takes the config's own values, where they lie in the search space.
@@ -30,7 +37,9 @@ def search_parameters(member: Member, task: Task, trials: int) -> tuple[dict[str
         for _ in range(trials):
             trial = study.ask(space)
             try:
-                study.tell(trial, _validation_auc(member.build(**trial.params), task))
+                model = member.build(**trial.params)
+                fit(model, task)
+                study.tell(trial, _validation_auc(model, task))
             except (ValueError, ArithmeticError) as error:  # values that are each valid may not go together
                 failure = f"{trial.params}: {str(error).splitlines()[0]}"
                 say(f"Skipped trial {trial.number}, {failure}")
@@ -44,7 +53,6 @@ def search_parameters(member: Member, task: Task, trials: int) -> tuple[dict[str
 
 
 def _validation_auc(model: Model, task: Task) -> float:
-    model.fit(task)
     scores = model.score(task.validation.boards, task.validation.table)
     if not np.isfinite(scores).all():
         raise ArithmeticError("its scores are not finite")

@@ -25,6 +25,7 @@ class TrainedMember:
     importance: dict[str, float]
     losses: list[dict[str, float]]
     fit_seconds: float
+    record: dict[str, Any]  # a `FitRecord`, as JSON
     scoring_microseconds: float = 0.0  # for one level of a batch, on one core
 
     @classmethod
