@@ -103,14 +103,20 @@ class Search:
         return self.best
 
     def deepen(self, plies: int = MOST_PLIES) -> Iterator[int]:
-        """Yields each depth that it finishes, until it must stop or has found a mate. `best` is always usable."""
+        """Yields each depth that it finishes, until it must stop or has found a mate. `best` is always usable.
+
+        A depth that is cut short is yielded too if it changed `best`, which so never changes after the last one.
+        """
         yield 0
         for depth in range(1, plies + 1):
             if self.best.value >= MATE - depth * MATE_STEP:
                 return
+            before = self.best
             try:
                 self.choose(depth)
             except _StoppedError:
+                if self.best != before:
+                    yield depth
                 return
             yield depth
 

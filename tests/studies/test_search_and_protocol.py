@@ -2,6 +2,7 @@ import json
 import queue
 import threading
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import chess
@@ -61,8 +62,20 @@ def test_a_selective_search_evaluates_far_fewer_positions_and_leaves_the_game_as
     assert 3 * selective.nodes < full.nodes
 
     stopped = Search(tree, must_stop=lambda: stopped.nodes > 3000)
-    assert max(stopped.deepen()) < 3
+    assert max(stopped.deepen()) <= 3
     assert (tree.side, tree.legal_moves) == (BLACK, xiangqi_tree.set_up(None, None, ["h2e2"]).legal_moves)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [("chess", "uci", "--bundle", CHESS_FORMAT_1 / "bundle.zip"), ("xiangqi", "ucci", "--bundle", XIANGQI_MODEL)],
+)
+def test_the_last_pv_is_the_best_move_wherever_the_search_is_cut_short(cli, command):
+    orders = "".join(f"position startpos\ngo nodes {nodes}\n" for nodes in range(100, 1600, 100))
+    lines = cli(*command, stdin=orders).out.splitlines()
+    endings = [(before.split()[-1], line.split()[1]) for before, line in pairwise(lines) if line.startswith("bestmove")]
+    assert len(endings) == 15
+    assert all(pv == best for pv, best in endings)
 
 
 @pytest.mark.parametrize(("doubt", "move"), [(0.05, 1), (0.2, 0)])
