@@ -17,7 +17,7 @@ from ..runtime.parallel import map_chunks
 from ..runtime.processes import connected_cluster
 from ..runtime.progress import progress_bar
 from .levels import Levels
-from .shards import NO_STORE, ShardStore
+from .shards import NO_STORE, ShardStore, code_digest
 
 SHARD_LEVELS = 25_000
 MAX_GENERATED = 10**9
@@ -71,6 +71,7 @@ class Labeller:
             )
         # A second look would decide a few more squads, and so change which levels a seed gives.
         budget = replace(self.budget, second_look=False)
+        code = code_digest(type(generator).__module__)
         drawn = kept = 0
         with (
             connected_cluster(self.cluster if count else None) as client,
@@ -82,7 +83,7 @@ class Labeller:
                 stop = drawn + min(count - kept, _MOST_A_ROUND)
                 spans = [(min(SHARD_LEVELS, stop - at), at) for at in range(drawn, stop, SHARD_LEVELS)]
                 jobs = [
-                    (digest(generator, (rows, seed, at)), partial(_generated, generator, seed, at), rows)
+                    (digest(generator, code, (rows, seed, at)), partial(_generated, generator, seed, at), rows)
                     for rows, at in spans
                 ]
                 for shard in self._run(jobs, budget, client):

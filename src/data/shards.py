@@ -3,13 +3,14 @@
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
-from ..runtime.files import read_arrays, write_arrays
+from ..runtime.files import digest, read_arrays, write_arrays
 from ..runtime.processes import on_cluster
 from ..runtime.progress import say
+from ..runtime.source_code import files_digest, reachable_files
 
 S = TypeVar("S", bound=NamedTuple)  # of arrays
 
@@ -44,9 +45,14 @@ class ShardStore:
             shutil.rmtree(self.folder, ignore_errors=True)
 
     def run(
-        self, jobs: Sequence[tuple[str, Callable[..., S]]], kind: Callable[..., S], client: Any, threads: int | None
+        self, jobs: Sequence[tuple[str, partial[S]]], kind: Callable[..., S], client: Any, threads: int | None
     ) -> Iterator[S]:
-        """Yield each job's shard in order, and run only the jobs that aren't done. A job takes `threads`."""
+        """Yield each job's shard in order, and run only the jobs that aren't done.
+
+        A job comes with a digest of its inputs, and takes `threads`. A shard that other code made doesn't count.
+        """
+        if self.folder:
+            jobs = [(digest(inputs, code_digest(job.func.__module__)), job) for inputs, job in jobs]
         done = [key in self for key, _ in jobs]
         if any(done):
             say(f"Resuming: {sum(done)} of {len(jobs)} shards are already done.", in_passing=True)
@@ -61,3 +67,9 @@ class ShardStore:
 
 
 NO_STORE = ShardStore()
+
+
+@cache
+def code_digest(module: str) -> str:
+    """Hash a module and all that it imports, which for a job includes the rules and the solver."""
+    return files_digest(reachable_files([module]))

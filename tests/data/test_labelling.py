@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from echochess.errors import DataError
 from echochess.game import presets
 from echochess.game.generator import Generator
 from echochess.game.solver.api import solve_boards
+from tests.support import ROOT, python
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +40,25 @@ def test_an_interrupted_job_resumes_from_its_shards(levels, monkeypatch):
         == levels.digest()
     )
     assert sum(solved) == 3000 - 2 * 700
+
+
+def test_shards_that_another_version_of_the_solver_made_are_not_resumed(monkeypatch):
+    shutil.copytree(ROOT / "src", "echochess", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # the copy would compile every kernel anew
+    script = (
+        "from pathlib import Path; from echochess.data.labelling import Labeller, ShardStore;"
+        "from echochess.game.fen import parse_fens;"
+        "Labeller(shards=ShardStore(Path('shards'))).label(parse_fens(['8/8/8/8/8/8/8/Kq6']).boards)"
+    )
+
+    def shards_after_editing(file):
+        with Path("echochess", file).open("a") as source:
+            source.write("EDITED = True\n")
+        python("-c", script, check=True)
+        return len(list(Path("shards").iterdir()))
+
+    edits = ["cli/levels.py", "cli/levels.py", "game/solver/solo.py"]
+    assert list(map(shards_after_editing, edits)) == [1, 1, 2]
 
 
 def test_an_undecided_level_gets_no_label_and_is_counted():

@@ -1,4 +1,4 @@
-"""Labels games with one Stockfish a core. A finished shard is a file named after its inputs, and is never redone."""
+"""Labels games with one Stockfish a core. A finished shard is a file named after its inputs and this code."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ import numpy as np
 from chess.engine import Limit
 from joblib import Parallel, delayed
 
-from ....data.shards import ShardStore
+from ....data.shards import ShardStore, code_digest
 from ....runtime.files import digest
 from ....runtime.progress import progress_bar
 from ..inputs.positions import pieces_of
@@ -25,7 +25,6 @@ Shard: TypeAlias = list[tuple[int, Game]]  # games with their numbers
 
 _SHARD_POSITIONS = 4000
 _PLAYED_GAME_POSITIONS = 200
-_METHOD = 2  # of playing and labelling; shards that another one made are not reused
 _FEWEST_GAMES = 3  # one for each split; these are labelled however short the time
 
 
@@ -60,7 +59,7 @@ class Labeller:
         return Stockfish(self.stockfish, Limit(depth=self.depth))
 
     def _label_shard(self, shard: Shard, engine_name: str, deadline: float) -> Dataset:
-        key = digest(shard, engine_name, self.depth, _METHOD)
+        key = digest(shard, engine_name, self.depth, code_digest(__name__))
         store = ShardStore(self.folder)
         if key in store:
             return store.load(key, Dataset)
