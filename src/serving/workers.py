@@ -17,6 +17,7 @@ from .app import create_app
 from .metrics import FOLDER_VARIABLE
 
 _SETTINGS_VARIABLE = "ECHOCHESS_SERVICE"
+_STREAM_GAP = 2**64  # between the seeds of two workers, so that neither has the stream of a nearby --seed
 _WARM_UP_SECONDS = 300  # a worker that compiles its kernels is slow to answer its supervisor
 
 
@@ -57,4 +58,19 @@ class Service(BaseModel):
 
 def worker_application() -> FastAPI:
     """Build the application in one of uvicorn's workers."""
-    return Service.model_validate_json(os.environ[_SETTINGS_VARIABLE]).application()
+    service = Service.model_validate_json(os.environ[_SETTINGS_VARIABLE])
+    if service.seed is not None:
+        service.seed += _STREAM_GAP * _claim_number(Path(os.environ[FOLDER_VARIABLE]))
+    return service.application()
+
+
+def _claim_number(folder: Path) -> int:
+    """Return the lowest number that no worker of this server has had. One that is restarted gets a new one."""
+    number = 0
+    while True:
+        try:
+            (folder / f"worker-{number}").touch(exist_ok=False)
+        except FileExistsError:
+            number += 1
+        else:
+            return number
