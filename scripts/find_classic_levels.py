@@ -6,7 +6,7 @@ import numpy as np
 
 from echochess.data.io.writer import write_table
 from echochess.game.board import BLACK, EMPTY, PAWN, Board, is_black, is_white
-from echochess.game.difficulty.sampled import difficulty
+from echochess.game.difficulty.exact import measure
 from echochess.game.fen import to_fen
 from echochess.game.generator import Generator
 from echochess.game.solver.api import Budget, solve_boards
@@ -48,7 +48,7 @@ def find(brief: Brief, seed: int) -> tuple[str, int, float]:
     squad = (brief.white_pieces, brief.white_pieces)
     boards = Generator({brief.shape: 1}, (0.2, 0.4), (share, share), squad, kinds).generate(20_000, seed)
     boards = boards[(boards == BLACK + PAWN).any(axis=1) == brief.pawns]
-    rated = difficulty(boards, solve_boards(boards, budget=BUDGET), width=4096)
+    rated = measure(boards, BUDGET.states)
     for row in np.argsort(np.where(rated.exact, np.abs(rated.bits - brief.bits), np.inf), kind="stable"):
         moves = solve_boards(boards[[row]], shortest=True, budget=BUDGET)[0].moves
         if 0 < len(moves) <= 1.5 * is_black(boards[row]).sum() and not _one_piece_suffices(boards[row]):

@@ -12,7 +12,7 @@ from echochess import LevelPicker, load_bundle
 from echochess.errors import NoLevelError
 from echochess.game import rules
 from echochess.game.board import OBSTACLE, Boards, is_black
-from echochess.game.difficulty.sampled import difficulty
+from echochess.game.difficulty import difficulty
 from echochess.game.fen import parse_fen, parse_fens
 from echochess.game.shapes import shape_names
 from echochess.game.solver.api import solve_boards

@@ -32,6 +32,7 @@ class RowSolver:
     threads: int | None
     exact_states: int = EXACT_STATES
     estimates: int = 0
+    unrated: int = 0  # solvable, but with no figure for its difficulty
     faults: Faults = field(default_factory=Faults)
     statuses: Counter[Status] = field(default_factory=Counter)
     agreements: Counter[bool | None] = field(default_factory=Counter)
@@ -59,11 +60,12 @@ class RowSolver:
         boards, valid, _ = parse_fens(rows.fens)
         solutions = solve_boards(boards, self.threads, budget=self.budget)
         ratings = [Rating()] * len(valid)
-        rated = rate(boards, solutions, self.exact_states, self.threads)
+        rated = rate(boards, solutions.solvable, self.exact_states, self.threads)
         for row, rating in zip(np.flatnonzero(valid), rated, strict=True):
             ratings[row] = rating
         bits, exact, careful_bits, ways = zip(*ratings, strict=True)
         self.estimates += exact.count(False)
+        self.unrated += int(solutions.solvable.sum()) - exact.count(True) - exact.count(False)
         return [_rounded(bits), exact, _rounded(careful_bits), ways]
 
     def _checked(self, line: int, fen: str, text: str | None, solution: Solution) -> tuple[object, ...]:

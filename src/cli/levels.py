@@ -94,7 +94,7 @@ def solve(
     shortest: Annotated[bool, Option("--shortest", help="Find solutions with the fewest moves.")] = False,
     difficulty: Annotated[bool, Option("--difficulty", help="Add each level's bits and number of solutions.")] = False,
     exact_states: Annotated[
-        int, Option(min=0, help="The budget for each exact difficulty. Past it, the bits are an estimate.")
+        int, Option(min=0, help="The budget for each exact difficulty. Past it, the bits are sampled.")
     ] = 100_000,
     states: shared.States = shared.DEFAULT_STATES,
     memory_mb: shared.MemoryMb = shared.DEFAULT_MEMORY_MB,
@@ -115,7 +115,9 @@ def solve(
     write(out, header, (solver.solved(rows, shortest, difficulty) for rows in chunks))
     say(", ".join(f"{solver.statuses[status]:,} {status}" for status in Status))
     if solver.estimates:
-        say(f"Estimates, marked exact=False: {solver.estimates:,}. For one white piece, more --exact-states helps.")
+        say(f"Sampled to within half a bit, and marked exact=False: {solver.estimates:,}.")
+    if solver.unrated:
+        say(f"Too large to rate: {solver.unrated:,}. With up to three white pieces, more --exact-states may help.")
 
 
 def audit(

@@ -5,6 +5,7 @@ import os
 import numpy as np
 
 from ..game.board import Board, Boards
+from ..game.difficulty.exact import EXACT_STATES
 from ..game.difficulty.rating import Rating, rate
 from ..game.fen import parse_fen, parse_fens, to_standard_fen
 from ..game.render import drawing
@@ -58,7 +59,7 @@ def show_one(board: Board, with_solution: bool) -> Picture:
 
 def show_many(boards: Boards, with_solutions: bool, as_text: bool) -> Picture:
     """Return a contact sheet with each level's measures. `as_text` prints the levels too."""
-    ratings = rate(boards, solve_boards(boards))
+    ratings = rate(boards, solve_boards(boards).solvable, EXACT_STATES)
     pictures = []
     for number, (board, rating) in enumerate(zip(boards, ratings, strict=True), start=1):
         found = quickest_known(board)
@@ -73,7 +74,7 @@ def show_many(boards: Boards, with_solutions: bool, as_text: bool) -> Picture:
 
 def _caption(found: Solution, rating: Rating) -> tuple[str, str]:
     if rating.bits is None:
-        return found.status, ""
+        return found.status, _counted(len(found.moves), "move") if found.moves else ""
     bits = f"{rating.bits:.2f} bits" if rating.exact else f"about {rating.bits:.1f} bits"
     if rating.careful_bits is not None:
         bits += f", {rating.careful_bits:.2f} careful"

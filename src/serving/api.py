@@ -14,6 +14,7 @@ from ..data.designing import Designer
 from ..ensemble.prefilter import prefilter
 from ..features.glossary import in_plain_words
 from ..game.design.brief import Brief
+from ..game.difficulty.exact import EXACT_STATES
 from ..game.difficulty.rating import rate
 from ..game.fen import parse_fen
 from ..game.rules import grid_of, replay
@@ -114,7 +115,6 @@ def _next_levels(
     return [
         NextLevel(compound_fen=fen, difficulty=bits, band=picker.band_of(bits), moves=moves)
         for fen, bits, moves, _ in picks
-        if bits is not None
     ]
 
 
@@ -138,7 +138,7 @@ def inspect_level(bundle: Bundle, fen: str) -> Inspection:
     is_shortest = shortest.status == Status.SOLVABLE
     moves = (shortest if is_shortest else solutions[0]).moves
     checkpoint()
-    (rating,) = rate(boards, solutions)
+    (rating,) = rate(boards, solutions.solvable, EXACT_STATES)
     votes = [Vote.model_validate(asdict(vote)) for vote in explain_level(bundle, fen).votes]
     for influence in (influence for vote in votes for influence in vote.influences):
         influence.meaning = in_plain_words(influence.feature)

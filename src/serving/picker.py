@@ -15,11 +15,12 @@ from ..errors import ConfigError, NoLevelError, hint
 from ..game.board import Board, Boards, is_black, start_in_words
 from ..game.design.brief import Brief
 from ..game.difficulty.exact import measure
-from ..game.difficulty.sampled import difficulty
+from ..game.difficulty.rating import rate, rough_bits
+from ..game.difficulty.sampled import may_lie_between
 from ..game.fen import parse_fen, to_fen
 from ..game.generator import Generator
 from ..game.shapes import regions_of
-from ..game.solver.api import Budget, Solutions, solve_boards
+from ..game.solver.api import Budget, solve, solve_boards
 from ..game.solver.routes import MAX_MOVES
 from ..runtime.parallel import checkpoint
 
@@ -37,7 +38,9 @@ _QUICK_STATES = 300  # likewise, for exact bits
 _DRAWS_A_SHAPE = 5
 _BITS_A_SQUARE = 2 / 3  # this gives 2 bits on 3×3, 7 on 4×4 and 20 on 6×6
 _SQUARES_FOR_NO_BITS = 6
-_BAND_SAMPLE = 6000
+_BAND_SAMPLE = 3000
+_LEVELS_A_SQUAD = 15  # a squad takes much longer to rate, so it counts as this many levels of that sample
+_UNRATED_SKIPS = 3  # in one draw; after that, a level with no known difficulty will do
 _REMEMBERED_LEVELS = 20_000
 
 
@@ -45,7 +48,7 @@ class Pick(NamedTuple):
     """A chosen level, with its rating and one solution."""
 
     fen: str
-    difficulty: float | None  # in bits; None, with no moves, if `post` picked a level that has no solution
+    difficulty: float | None  # in bits; None if it is too large to rate, or if `post` picked one that has no solution
     moves: list[str]
     candidates: Boards  # the draw that it came from; a designed level stands alone
 
@@ -86,7 +89,7 @@ class LevelPicker:
 
     @property
     def band_edges(self) -> NDArray[np.float64]:
-        """The two difficulties that cut the generator's solvable levels into thirds."""
+        """The two difficulties that cut the generator's solvable levels into thirds. NaN if none can be rated."""
         return _band_edges(self.generator)
 
     def most_bits(self, square: str | None = None) -> int | None:
@@ -97,9 +100,9 @@ class LevelPicker:
             return None
         return round(_BITS_A_SQUARE * (brief.regions[0].squares.bit_count() - _SQUARES_FOR_NO_BITS))
 
-    def band_of(self, bits: float) -> Band:
+    def band_of(self, bits: float | None) -> Band | None:
         """Return the third of the generator's solvable levels that this difficulty falls in."""
-        return BANDS[int(self.band_edges.searchsorted(bits))]
+        return None if bits is None else BANDS[int(self.band_edges.searchsorted(bits))]
 
     def pick(
         self,
@@ -126,6 +129,10 @@ class LevelPicker:
         return self._by_bits(generator, wanted, most_moves, random)
 
     def _by_band(self, generator: Generator, band: Band | None, most_moves: int, random: np.random.Generator) -> Pick:
+        if band and np.isnan(self.band_edges).any():
+            raise NoLevelError(f"these levels are too large to rate, so none is {band}; ask for no difficulty")
+        if band == "medium" and self.band_edges[0] == self.band_edges[1]:
+            raise NoLevelError(f"a third or more of these levels have {self.band_edges[0]:.3g} bits, so none is medium")
         for draw in range(MAX_DRAWS):
             checkpoint()
             # The shape comes first and gets several draws, or shapes that pass more often would be served more often.
@@ -164,21 +171,34 @@ class LevelPicker:
 
     def _first_certified(self, candidates: Boards, band: Band | None, most_moves: int) -> Pick | None:
         """Candidates are independent draws, so their own order is a random one. The models cost most, so come last."""
+        bit_range = band and self._range_of(band)
+        unrated = 0
         for board in candidates[is_black(candidates).sum(axis=1) <= most_moves]:
-            bits, solutions = _rated(board)
-            if bits is None or (band and self.band_of(bits) != band) or len(solutions[0].moves) > most_moves:
+            checkpoint()
+            if bit_range and not may_lie_between(board, *bit_range):
+                continue
+            moves = _solution(board)
+            if not 0 < len(moves) <= most_moves:
+                continue
+            bits = _bits(board)
+            unrated += bits is None
+            if (band and self.band_of(bits) != band) or (bits is None and unrated <= _UNRATED_SKIPS):
                 continue
             if self._is_accepted(board) and self._is_new(board):
-                return Pick(to_fen(board), bits, solutions[0].moves, candidates)
+                return Pick(to_fen(board), bits, moves, candidates)
         return None
+
+    def _range_of(self, band: Band) -> list[float]:
+        index = BANDS.index(band)
+        return [0.0, *self.band_edges.tolist(), np.inf][index : index + 2]
 
     def _top_scored(self, candidates: Boards) -> Pick:
         assert self._bundle is not None
         decision = self._bundle.judge(candidates, threads=1).decision
         worst_first = np.lexsort((decision.score, decision.accepted))  # by acceptance, and then by score
         board = candidates[worst_first[-1]]
-        bits, solutions = _rated(board)
-        return Pick(to_fen(board), bits, solutions[0].moves, candidates)
+        moves = _solution(board)
+        return Pick(to_fen(board), _bits(board) if moves else None, moves, candidates)
 
     def _is_new(self, board: Board) -> bool:
         with self._lock:
@@ -202,9 +222,11 @@ def _brief(generator: Generator, bits: float) -> Brief:
 
 @cache
 def _band_edges(generator: Generator) -> NDArray[np.float64]:
-    boards = generator.generate(_BAND_SAMPLE, seed=0)
+    levels = round(_BAND_SAMPLE / (1 + (_LEVELS_A_SQUAD - 1) * generator.squad_share))
+    boards = generator.generate(levels, seed=0)
     solutions = solve_boards(boards, budget=budget_for(generator.squad_share, states=SQUAD_STATES_TO_TRAIN))
-    return np.asarray(np.nanquantile(difficulty(boards, solutions).bits, [1 / 3, 2 / 3]))
+    bits = rough_bits(boards[solutions.solvable])
+    return np.asarray(np.quantile(bits, [1 / 3, 2 / 3])) if len(bits) else np.full(2, np.nan)
 
 
 def _band_or_bits(text: str) -> Band | float:
@@ -217,11 +239,12 @@ def _band_or_bits(text: str) -> Band | float:
         raise ConfigError(f"unknown difficulty {text!r}. {hint(text, BANDS)} A number of bits will do too.") from None
 
 
-def _rated(board: Board) -> tuple[float | None, Solutions]:
-    solutions = solve_boards(board[np.newaxis], threads=1, budget=_BUDGET)
-    if not solutions.solvable[0]:
-        return None, solutions
-    return difficulty(board[np.newaxis], solutions, threads=1).bits.item(), solutions
+def _solution(board: Board) -> list[str]:
+    return solve(to_fen(board), budget=_BUDGET).moves
+
+
+def _bits(solvable_board: Board) -> float | None:
+    return rate(solvable_board[np.newaxis], np.ones(1, np.bool_), threads=1)[0].bits
 
 
 def next_level(

@@ -76,8 +76,8 @@ class NextLevel(Schema):
     """A level that is certain to be solvable, with the moves of one solution."""
 
     compound_fen: str
-    difficulty: float = Field(description="−log2 of the chance that random captures clear the board")
-    band: Band
+    difficulty: float | None = Field(description="−log2 of the chance that random captures clear the board, if known")
+    band: Band | None
     moves: list[str]
 
 
@@ -136,7 +136,7 @@ class Vote(Schema):
 
 
 class Inspection(Schema):
-    """The model's and the solver's view of one level. `difficulty` is in bits, or null with no solution."""
+    """The model's and the solver's view of one level. `difficulty` is in bits, or null if it is not known."""
 
     prediction: Prediction
     votes: list[Vote]
@@ -145,7 +145,7 @@ class Inspection(Schema):
     difficulty: float | None
     moves: list[str]
     grids: list[str] = Field(description="64 letters from a1 to h8, before the first move and after each")
-    exact: bool | None = Field(description="False if `difficulty` is an estimate")
+    exact: bool | None = Field(description="False if `difficulty` is sampled, to within half a bit")
     careful_bits: float | None = Field(description="Exact, or else null")
     solutions: int | None = Field(description="How many solutions there are: exact, or else null")
     prefiltered: bool = Field(description="Whether the pre-filter has a proof, which overrules the votes")

@@ -3,6 +3,8 @@
 from ..bundle.predictor import Bundle
 from ..data.designing import Designer
 from ..game.design.brief import Brief
+from ..game.difficulty.sampled import may_lie_between, sample_bits
+from ..game.generator import Generator
 from ..game.solver.api import Budget, solve
 from .api import inspect_level
 from .picker import LevelPicker
@@ -12,6 +14,11 @@ def warm_up(bundle: Bundle, picker: LevelPicker) -> None:
     """Do a little of each kind of work, and leave the picker's stream of levels as it is."""
     inspect_level(bundle, LevelPicker(None, "solver", seed=0).pick(band=1).fen)
     picker.band_of(0)
+    for white_pieces in (1, 2):
+        generator = Generator({"4x4": 1}, white_pieces=(white_pieces, white_pieces))
+        boards = generator.generate(1, seed=0)
+        may_lie_between(boards[0], 0.0, 1.0)
+        sample_bits(boards, tolerance=1.0, seed=0, fewest_steps=0, steps_a_win=0)
     designer = Designer(threads=1)
     list(designer.levels(Brief(2, shape="4x4"), count=2, seed=0, apart=2))
     (squad,) = designer.levels(Brief(2, shape="4x4", white_pieces=2), count=1, seed=0)

@@ -50,6 +50,13 @@ def test_the_reference_figures_within_the_default_budget(cli):
         assert float(ours["carefulBits"]) == pytest.approx(float(theirs["carefulBits"]), abs=1e-4)
 
 
+def test_the_reference_figures_with_no_budget(cli):
+    reference = shared("levels/difficulty.csv")
+    answers = cli("solve", reference, "--difficulty", "--exact-states", 0).rows
+    expected = [float(row["bits"]) for row in rows_of(reference.read_text())]
+    assert [float(row["difficulty"]) for row in answers] == pytest.approx(expected, abs=0.5)
+
+
 def test_a_budget_never_changes_a_figure_and_a_squad_of_four_has_none():
     boards = Generator({"full": 1}).generate(60, seed=0)
     small, large = measure(boards, 200), measure(boards, 5000)
@@ -62,9 +69,9 @@ def test_a_budget_never_changes_a_figure_and_a_squad_of_four_has_none():
 def test_an_estimate_is_marked(cli):
     wide_open = "8/8/qqqq4/qqqq4/qqqq4/qqqq4/8/Q7"
     boards = parse_fens([CLASSIC_7, WALLED_ROOK, wide_open]).boards
-    exact, lost, estimate = rate(boards, solve_boards(boards), states=1000)
+    exact, lost, estimate = rate(boards, solve_boards(boards).solvable, states=1000)
     assert exact == pytest.approx(Rating(3.6278, True, 1.6865, 94), abs=1e-4)
     assert (lost, estimate[1:]) == (Rating(), (False, None, None))
     result = cli("solve", "-", "--difficulty", "--exact-states", 1000, stdin=wide_open)
     assert result.rows[0]["exact"] == "False"
-    assert "Estimates, marked exact=False: 1." in result.messages
+    assert "marked exact=False: 1." in result.messages

@@ -36,6 +36,23 @@ def test_levels_keep_the_generators_variety_and_fall_into_thirds(bundle):
     assert next_level(bundle, seed=0).fen == picks[0].fen
 
 
+@pytest.mark.parametrize("band", [None, *BANDS])
+def test_a_dealt_squad_has_the_difficulty_that_solve_gives_it(band):
+    squads = Generator({"4x4": 1}, black_share=(0.3, 0.4), white_pieces=(2, 2), kinds="PNBRQK")
+    picker = LevelPicker(None, "solver", seed=0, generator=squads)
+    picks = [picker.pick(band=band) for _ in range(8)]
+    exact = measure(parse_fens([pick.fen for pick in picks]).boards).bits
+    assert [pick.difficulty for pick in picks] == pytest.approx(exact, abs=0.5)
+
+
+def test_squads_too_large_to_rate_are_dealt_without_a_difficulty():
+    picker = LevelPicker(None, "solver", seed=0, generator=Generator({"4x4": 1}, white_pieces=(4, 4)))
+    pick = picker.pick()
+    assert (pick.difficulty, rules.wins(grid(pick.fen), pick.moves)) == (None, True)
+    with pytest.raises(NoLevelError, match="too large to rate"):
+        picker.pick(band="hard")
+
+
 def test_a_small_supply_is_never_repeated_and_then_runs_out():
     one_rook = Generator({"quad": 1}, obstacle_share=(0, 0), black_share=(0, 0), kinds="R")
     picker = LevelPicker(None, "solver", seed=0, generator=one_rook)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..board import BLACK, BOUNDARY, EMPTY, OBSTACLE, WHITE, Board, Square
 from ..difficulty.exact import Tally
 from ..difficulty.squads import SquadTally
-from ..kernels.bits import Bitboard, Words, bit, count, first, fraction, scramble
+from ..kernels.bits import Bitboard, Words, bit, count, fraction, nth, scramble
 from ..kernels.jit import helper, kernel
 from ..kernels.position import position_of
 from .brief import Goal
@@ -126,9 +126,7 @@ def _redrawn(cell: int, goal: Goal, kinds: Kinds, random: Words) -> int:
 
 @helper
 def _any_square(squares: Bitboard, random: Words) -> Square:
-    for _ in range(_below(count(squares), random)):
-        squares ^= bit(first(squares))
-    return first(squares)
+    return nth(squares, _below(count(squares), random))
 
 
 @helper

@@ -1,5 +1,5 @@
 """How hard a level is, in bits: exactly where a budget allows, and else from a sample."""
 
-from .sampled import difficulty
+from .rating import difficulty
 
 __all__ = ["difficulty"]

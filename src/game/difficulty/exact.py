@@ -51,10 +51,15 @@ class Tally(NamedTuple):
     scratch: Scratch
 
 
-def new_tally(states: int) -> Tally:
-    """Make a tally with room for that many states."""
+def check_states(states: int) -> None:
+    """Refuse a budget that the exact measures can't take."""
     if not 0 <= states <= MOST_STATES:
         raise ConfigError(f"exact measures take a budget of 0 to {MOST_STATES:,} states, not {states:,}")
+
+
+def new_tally(states: int) -> Tally:
+    """Make a tally with room for that many states."""
+    check_states(states)
     slots = 1 << (3 * states // 2 + 1).bit_length()
     return Tally(
         keys=lazy_zeros((slots, 3), np.uint64),

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..board import Square
-from ..kernels.bits import NOTHING, Bitboard, Words, bit, count, each, first, scramble
+from ..kernels.bits import NOTHING, Bitboard, Words, below, bit, count, each, first, nth, scramble
 from ..kernels.graph import Edges, Matching, descendants, link, match, new_matching
 from ..kernels.jit import helper
 from ..kernels.position import Position, kind_at, steps, strikes
@@ -25,6 +25,7 @@ CHANCE, CAREFUL_CHANCE, SOLUTIONS = range(3)
 _GONE = 64
 _MOST_PLACEMENTS = 65**LARGEST_SQUAD  # in one state
 _PLACEMENTS_A_STATE = 16  # this many cost as much of the budget as a state does
+STATES_A_GAME = 63 * _MOST_PLACEMENTS // _PLACEMENTS_A_STATE  # a tally of this size has room for any one game
 _LEVELS, _WALKS = range(2)
 _KEY, _LEVEL = range(2)
 _LEFT, _PAIRS, _STATE = range(3)
@@ -108,6 +109,27 @@ def measure_squad(level: Position, max_states: int, tally: SquadTally) -> int:
 
 
 @helper
+def play_squad(level: Position, random: np.uint64, tally: SquadTally) -> tuple[bool, int]:
+    """Play one random game. Return whether it is won, and how many placements it went through."""
+    _begin(level, tally)
+    depth = 1
+    while tally.words[depth, _LEFT] and not _is_lost(depth, tally):
+        _walk(level, depth, tally)
+        captures = _open_captures(depth, tally)
+        if not captures:
+            break
+        random = scramble(random)
+        choice = below(captures, random)
+        piece = 0
+        while choice >= count(tally.untried[depth, piece]):
+            choice -= count(tally.untried[depth, piece])
+            piece += 1
+        _capture(level, depth, piece, nth(tally.untried[depth, piece], choice), tally)
+        depth += 1
+    return not tally.words[depth, _LEFT], tally.ends[depth]
+
+
+@helper
 def _begin(level: Position, tally: SquadTally) -> None:
     tally.counters[_LEVELS] += np.uint64(1)
     for column in range(3):
@@ -172,11 +194,17 @@ def _walk(level: Position, depth: int, tally: SquadTally) -> None:
 
 
 @helper
-def _open(depth: int, tally: SquadTally) -> bool:
-    """Return whether the state's captures must be followed. If its values are known, pass them up."""
+def _open_captures(depth: int, tally: SquadTally) -> int:
     captures = 0
     for piece in range(LARGEST_SQUAD):
         captures += count(tally.untried[depth, piece])
+    return captures
+
+
+@helper
+def _open(depth: int, tally: SquadTally) -> bool:
+    """Return whether the state's captures must be followed. If its values are known, pass them up."""
+    captures = _open_captures(depth, tally)
     tally.captures[depth - 1, _SENSIBLE] += captures > 0
     if _is_lost(depth, tally) or _is_filled(_find(tally.words[depth, _STATE], tally), tally):
         return False

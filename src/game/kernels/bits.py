@@ -33,6 +33,14 @@ def first(squares: Bitboard) -> Square:
 
 
 @helper
+def nth(squares: Bitboard, index: int) -> Square:
+    """Return the square of a set that has `index` lower ones."""
+    for _ in range(index):
+        squares &= squares - ONE
+    return first(squares)
+
+
+@helper
 def any_of(squares: Bitboard, random: np.uint64) -> Square:
     """Return the first square of a set at or after a random one. It is quick, and not uniform."""
     later = squares & (~NOTHING << (random & np.uint64(63)))
@@ -52,6 +60,12 @@ def scramble(word: np.uint64) -> np.uint64:
 def fraction(word: np.uint64) -> float:
     """Return a random word as a number in [0, 1)."""
     return float(word >> 11) / 2.0**53
+
+
+@helper
+def below(limit: int, word: np.uint64) -> int:
+    """Return a random word as a whole number in [0, limit)."""
+    return int(fraction(word) * limit)
 
 
 def count(squares: Bitboard) -> int:

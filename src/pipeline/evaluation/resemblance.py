@@ -10,8 +10,8 @@ from ...data.levels import Levels
 from ...data.lookalikes import MOST_EDITS, Lookalikes, Method
 from ...ensemble.prefilter import prefilter
 from ...features.sets import feature_set
-from ...game.board import KIND_NAMES, Boards
-from ...game.difficulty.sampled import difficulty
+from ...game.board import KIND_NAMES, Boards, is_squad
+from ...game.difficulty.rating import rough_bits
 from ...game.generator import LevelSource
 from ...game.solver.api import Budget, solve_boards
 
@@ -107,7 +107,7 @@ def _measures(boards: Boards) -> dict[str, NDArray[Any]]:
         **{f"black {kind}s": column[f"black_{kind}s"] for kind in KIND_NAMES},
         "obstacles": column["obstacles"],
         "squares in the longest wall": column["longest_wall"],
-        "bits of a solvable level": difficulty(boards, solutions).bits[levels.labels],
+        "bits of a solvable level": rough_bits(boards[levels.labels & ~is_squad(boards)]),  # squads take too long
         "first captures in a solvable level": column["tight_first_captures"][levels.labels],
         "share of unsolvable levels with no quick proof": ~prefilter(unsolvable, "graph").rejected,
     }

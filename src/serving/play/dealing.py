@@ -38,8 +38,8 @@ def endless_level(picker: LevelPicker, number: int, carried: Carried) -> tuple[L
     sample = pick.candidates[-SAMPLED_CANDIDATES:]
     solutions = solve_boards(sample, threads=1, budget=BUDGET)
     verdicts = zip(to_fens(sample), solutions.solvable.tolist(), solutions.decided, strict=True)
-    band = picker.band_of(pick.difficulty or 0)
-    return Level(pick.fen, band), [Label(fen, solvable, "solver") for fen, solvable, decided in verdicts if decided]
+    labels = [Label(fen, solvable, "solver") for fen, solvable, decided in verdicts if decided]
+    return Level(pick.fen, picker.band_of(pick.difficulty)), labels
 
 
 def _playable(picker: LevelPicker, carried: Carried, band: Band, most_moves: int | None) -> Pick:

@@ -7,7 +7,7 @@ export function verdict({ status, moves, shortest, difficulty, exact, carefulBit
   if (status !== "solvable") return status === "unsolvable" ? "Unsolvable." : "Unknown: this level is too large to check.";
   const parts = [`Solvable in ${counted(moves.length, "move")}${shortest ? ", and no fewer" : ""}.`];
   if (solutions !== null) parts.push(`${counted(solutions, "solution")}.`);
-  parts.push(exact ? `Difficulty: ${difficulty.toFixed(1)} bits.` : `Difficulty: about ${difficulty.toFixed(1)} bits.`);
+  if (difficulty !== null) parts.push(`Difficulty: ${exact ? "" : "about "}${difficulty.toFixed(1)} bits.`);
   if (carefulBits !== null) parts.push(`For a careful player: ${carefulBits.toFixed(1)}.`);
   return parts.join(" ");
 }
