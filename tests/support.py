@@ -19,6 +19,7 @@ from echochess.game.fen import parse_fen, to_fens
 ROOT = Path(__file__).parents[1]
 FORMAT_1 = ROOT / "tests/bundle/format_1"
 FORMAT_2 = ROOT / "tests/bundle/format_2"
+FORMAT_3 = ROOT / "tests/bundle/format_3"
 
 QUICKLY = ("data.fresh_levels=0", "augment.mined_levels=0", "report.plots=false")
 

@@ -17,7 +17,7 @@ from echochess.errors import BundleError
 from echochess.features.sets import feature_set
 from echochess.game.generator import Generator
 from echochess.pipeline.stages.package import check_export
-from tests.support import CLASSIC_7, FORMAT_1, FORMAT_2, python
+from tests.support import CLASSIC_7, FORMAT_1, FORMAT_2, FORMAT_3, python
 
 ORIGINAL = FORMAT_1 / "bundle.zip"
 
@@ -37,6 +37,12 @@ def test_a_format_2_bundle_gives_the_predictions_that_it_always_has_and_deals_en
     expected = pd.read_csv(FORMAT_2 / "expected.csv", keep_default_na=False)
     pd.testing.assert_frame_equal(bundle.predict(expected["compoundFen"]), expected, atol=1e-5)
     assert bundle.generator == Generator()
+
+
+def test_a_format_3_bundle_gives_the_predictions_that_it_always_has():
+    expected = pd.read_csv(FORMAT_3 / "expected.csv", keep_default_na=False)
+    predicted = load_bundle(FORMAT_3 / "bundle.zip").predict(expected["compoundFen"])
+    pd.testing.assert_frame_equal(predicted, expected, atol=1e-5)
 
 
 def test_invalid_and_unsupported_levels_are_flagged_in_place(bundle):

@@ -3,8 +3,16 @@ from types import SimpleNamespace
 
 import pytest
 
+from echochess import load_bundle
 from echochess.serving.app import create_app
 from tests.serving.browsing import in_a_thread
+from tests.support import FORMAT_3
+
+
+@pytest.fixture(scope="session")
+def bundle():
+    """A bundle of the current format, in place of the oldest."""
+    return load_bundle(FORMAT_3 / "bundle.zip")
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,12 @@ from echochess.features import glossary
 from echochess.features.sets import FEATURE_SETS
 from echochess.game import rules
 from echochess.serving.app import create_app
-from tests.support import CLASSIC_7, LOST_POCKET, WALLED_ROOK, grid
+from tests.support import CLASSIC_7, FORMAT_1, FORMAT_3, LOST_POCKET, WALLED_ROOK, grid
+
+
+@pytest.fixture(scope="module", params=[FORMAT_1, FORMAT_3], ids=lambda folder: folder.name)
+def bundle(request):
+    return echochess.load_bundle(request.param / "bundle.zip")
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +28,7 @@ def test_predict_solve_next_and_inspect(client, bundle):
     predicted = client.post("/predict", json={"fens": fens}).json()
     assert [row["reason"] for row in predicted] == bundle.predict(fens)["reason"].tolist()
     assert predicted[2]["score"] is None
+    assert (predicted[0]["probability"] is None) == (bundle.manifest.calibration is None)
     solved = client.post("/solve", json={"fens": fens, "shortest": True}).json()
     assert [(row["status"], len(row["moves"])) for row in solved] == [
         ("solvable", 15),
@@ -62,7 +68,7 @@ def test_design_and_next_by_bits(client):
     [
         ("/predict", {"json": {"fens": [""] * 1001}}, 413, "limit of 1,000"),
         ("/solve", {"json": {"fens": [""] * 1001}}, 413, "limit of 1,000"),
-        ("/predict", {"content": (b" " * 1024 for _ in range(300))}, 413, "limit of 262,144 bytes"),
+        ("/predict", {"content": [b" " * 1024] * 300}, 413, "limit of 262,144 bytes"),
         ("/solve", {"json": {"fens": [CLASSIC_7], "states": 10**9}}, 422, "limit of 200,000"),
         ("/solve", {"json": {"fens": [CLASSIC_7] * 11, "states": 200_000}}, 422, "limit of 2,000,000"),
         ("/solve", {"json": {"fen": CLASSIC_7}}, 422, "body.fens"),
