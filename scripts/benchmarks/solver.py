@@ -15,7 +15,7 @@ import numpy as np
 from common import FRESH_SEED, print_table, seconds
 
 import echochess
-from echochess.data.io.reader import parse_label
+from echochess.data.io.labels import parse_label
 from echochess.game import presets
 from echochess.game.fen import parse_fens, to_fens
 from echochess.game.shapes import shape_names

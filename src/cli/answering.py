@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..data.io.reader import Rows, label_fault, parse_label
+from ..data.io.labels import label_fault, parse_label
+from ..data.io.reader import Rows
 from ..data.io.writer import Chunk
 from ..game.difficulty.exact import EXACT_STATES
 from ..game.difficulty.rating import Rating, rate

@@ -72,6 +72,12 @@ class LevelColumns(NamedTuple):
         """Every column that `level` reads."""
         return [at for at in (self.compound, self.fen, *self.obstacles, self.width, self.height) if at is not None]
 
+    def levels(self, columns: Mapping[int, list[str]]) -> list[str]:
+        """Return the level of each row, given the column at each of `places`."""
+        if len(self.places) == 1:
+            return columns[self.places[0]]
+        return [self.level(dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
+
     def level(self, cells: Sequence[str] | Mapping[int, str]) -> str:
         """Return a row's compoundFEN. If none can be built, return text that `parse_fen` refuses with the cause."""
 
@@ -136,8 +142,7 @@ def level_texts(levels: Iterable[Any]) -> list[Any]:
     if hasattr(levels, "iloc") and hasattr(levels, "columns"):  # a DataFrame, told without importing pandas
         columns = _columns_of(list(levels.columns)) if len(levels.columns) > 1 else LevelColumns(0)
         if len(columns.places) > 1:
-            rows = levels.iloc[:, columns.places].to_numpy(object).tolist()
-            return [columns.level(dict(zip(columns.places, map(_text, row), strict=True))) for row in rows]
+            return columns.levels({at: list(map(_text, levels.iloc[:, at])) for at in columns.places})
         levels = levels.iloc[:, columns.places[0]] if len(levels.columns) else []
     return [level if isinstance(level, str) else level_text(level) for level in levels]
 

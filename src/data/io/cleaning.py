@@ -12,7 +12,8 @@ from ...game.board import Flags
 from ...game.fen import parse_fens, to_fens
 from ...game.symmetry import board_ids
 from ..levels import Levels
-from .reader import Columns, Rows, label_fault, parse_label, read_rows
+from .labels import label_fault, parse_label
+from .reader import Columns, Rows, read_rows
 
 MAX_LISTED_REJECTS = 100_000
 

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -35,34 +36,20 @@ def as_text(cell: str) -> str:
 def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk], delimiter: str = ",") -> None:
     """Nothing is written until the first chunk is ready, so an input that is refused leaves no header."""
     writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
-    pending = [header]
-    for columns in chunks:
-        writer.writerows(pending)
-        pending = []
-        if len(columns) == 1:  # where a blank cell needs quotes, or it would be a blank line
-            writer.writerows(zip(_cells(columns[0])))
-            continue
-        # The csv module takes four times as long, which would add half to the time of `solve`.
-        cells = [_quoted(_cells(column), delimiter) for column in columns]
-        file.write("\n".join([*map(delimiter.join, zip(*cells, strict=True)), ""]))
-    writer.writerows(pending)
+    chunks = iter(chunks)
+    first = list(islice(chunks, 1))
+    writer.writerow(header)
+    for columns in chain(first, chunks):
+        writer.writerows(zip(*map(_harmless, columns), strict=True))
 
 
-def _cells(column: Sequence[Any]) -> Sequence[str]:
+def _harmless(column: Sequence[Any]) -> Sequence[Any]:
+    """Apply `as_text` to a column of text, unless a glance at the whole shows that no cell needs it."""
     if not (column and isinstance(column[0], str)):
-        return ["" if value is None else str(value) for value in column]
+        return column
     openings = "".join(set(map(itemgetter(slice(1)), column)))
     is_harmless = (openings.isalnum() or not openings) and "\r" not in "".join(column)
     return column if is_harmless else list(map(as_text, column))
-
-
-def _quoted(cells: Sequence[str], delimiter: str) -> Sequence[str]:
-    def needs_quotes(text: str) -> bool:
-        return delimiter in text or '"' in text or "\n" in text
-
-    if not needs_quotes("".join(cells)):
-        return cells
-    return ['"' + cell.replace('"', '""') + '"' if cell and needs_quotes(cell) else cell for cell in cells]
 
 
 def write_table(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> None:

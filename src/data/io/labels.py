@@ -1,0 +1,29 @@
+"""The words that people and programs write for solvable and unsolvable."""
+
+import re
+from itertools import chain
+
+_YES_AND_NO = "true/false, 1/0, yes/no, y/n, t/f, solvable/unsolvable"
+_EXCEL_BOOLEANS = (
+    "WAHR/FALSCH, VRAI/FAUX, VERDADERO/FALSO, VERDADEIRO/FALSO, VERO/FALSO, WAAR/ONWAAR, SANT/FALSKT, SAND/FALSK, "
+    "SANN/USANN, TOSI/EPÄTOSI, PRAWDA/FAŁSZ, PRAVDA/NEPRAVDA, IGAZ/HAMIS, ИСТИНА/ЛОЖЬ, DOĞRU/YANLIŞ"
+)
+_PAIRS = [pair.split("/") for pair in f"{_YES_AND_NO}, {_EXCEL_BOOLEANS}".lower().split(", ")]
+_LABELS = {word: word == yes for yes, no in _PAIRS for word in (yes, no)}
+_EXCEL_CODE_PAGES = ("cp1250", "cp1251", "cp1254")  # one word in a file is too little for chardet to tell them apart
+
+
+def parse_label(text: str | None) -> bool | None:
+    """Return a label's meaning, or None for anything that isn't clearly a yes or a no."""
+    word = re.sub(r"(?<=^[01])[.,]0+$", "", text or "")
+    spellings = (word.encode("cp1252", "replace").decode(page, "replace") for page in _EXCEL_CODE_PAGES)
+    return next((_LABELS[each.lower()] for each in chain([word], spellings) if each.lower() in _LABELS), None)
+
+
+def label_fault(text: str | None) -> str:
+    """Return why `parse_label` gave None."""
+    if text is None:
+        return "the row has more cells than the header, so its label is uncertain; is a comma unquoted?"
+    if not text:
+        return "the label is blank"
+    return f"unknown label {text[:30]!r}; use {_YES_AND_NO}, or Excel's words for those, such as WAHR/FALSCH"

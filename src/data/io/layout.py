@@ -1,0 +1,133 @@
+"""Finds a table's header and its columns: by name, or with no header by what they hold."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...errors import DataError, LevelError
+from ...game.records import (
+    FEN_COLUMN,
+    FEN_NAMES,
+    LevelColumns,
+    column_key,
+    find_column,
+    has_walls,
+    is_level_column,
+    lists_squares,
+)
+from .formats import PADDING, Record, is_level
+from .labels import parse_label
+
+LABEL_COLUMN = "solvability"
+
+_LABEL_NAMES = (LABEL_COLUMN, "solvable", "is_solvable", "label")
+_IF_UNLABELLED = " To use unlabelled levels, set data.labels=solver in training, or --labels solver in evaluate."
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Column names, for files that don't use the usual ones."""
+
+    fen: str | None = None
+    label: str | None = None
+    group: str | None = None  # a further column to read, by which levels are sliced
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        """Return whether a row names the column of levels."""
+        return not {*map(column_key, [self.fen] if self.fen else FEN_NAMES)}.isdisjoint(map(column_key, cells))
+
+    def is_wanted(self, name: str) -> bool:
+        """Return whether a column of this name may have to be read."""
+        names = filter(None, [self.fen, self.label, self.group, *_LABEL_NAMES])
+        return is_level_column(name) or column_key(name) in map(column_key, names)
+
+
+class Layout(NamedTuple):
+    """The places of a table's columns."""
+
+    header: list[str]  # empty if the file has none
+    level: LevelColumns
+    label: int | None
+    others: dict[str, int]
+
+
+def layout_by_name(header: list[str], columns: Columns, labelled: bool) -> Layout:
+    """Return the columns that a header names. One that is missing or in doubt raises `DataError`."""
+
+    def place(role: str, names: Sequence[str]) -> int:
+        with _advising(role):
+            at = find_column(header, names)
+        if at is None:
+            raise _missing(names[0], role, header)
+        return at
+
+    label = place("label", [columns.label] if columns.label else _LABEL_NAMES) if labelled else None
+    others = {columns.group: place("group", [columns.group])} if columns.group else {}
+    with _advising("fen"):
+        level = LevelColumns.find(header, columns.fen)
+    assert level is not None
+    return Layout(header, level, label, others)
+
+
+def layout_by_content(rows: list[list[str]], columns: Columns, labelled: bool) -> Layout:
+    """Return the columns of a table with no header, judging by its first rows."""
+    if columns.group:
+        raise _missing(columns.group, "group", rows[0])
+    if not (labelled or columns.fen or any(len(cells) > 1 for cells in rows)):  # one level a line
+        return Layout([], LevelColumns(0), None, {})
+    if columns.fen or columns.label or not any(map(is_level, rows[0])):
+        raise _missing(columns.fen or FEN_COLUMN, "fen", rows[0])
+    fen_at = _column_of("levels", rows, is_level)
+    if any(not has_walls(_cell(cells, fen_at)) and any(map(lists_squares, cells)) for cells in rows):
+        raise DataError("there is no header, and a column may list obstacles; add one that names fen, obstacles, width")
+    label_at = _column_of("labels", rows, lambda cell: parse_label(cell) is not None) if labelled else None
+    return Layout([], LevelColumns(fen_at), label_at, {})
+
+
+def _column_of(what: str, rows: list[list[str]], fits: Callable[[str], bool]) -> int:
+    """In a file with no header, the only column in which most cells fit."""
+    columns = range(max(map(len, rows)))
+    found = [at for at in columns if 2 * sum(fits(_cell(cells, at)) for cells in rows) > len(rows)]
+    counting = [str(number) for number in range(len(rows))]  # a short index begins like labels
+    found = [at for at in found if len(rows) < 3 or [_cell(cells, at) for cells in rows] != counting]
+    if len(found) > 1:
+        rivals = " and ".join(str(at + 1) for at in found)
+        raise DataError(f"there is no header, and columns {rivals} could each hold the {what}; add one that names them")
+    if not found:
+        advice = _IF_UNLABELLED if what == "labels" else ""
+        raise DataError(f"there is no header, and no column holds {what}.{advice}")
+    return found[0]
+
+
+def header_row(head: list[Record], columns: Columns) -> int:
+    """Return the last row that could be the header before the first level, since a title may read "FEN". Else -1."""
+    headers = [at for at, (_, cells) in enumerate(head) if columns.is_header(cells)]
+    first_level = next((at for at, (_, cells) in enumerate(head) if any(c.count("/") == 7 for c in cells)), len(head))
+    if headers and first_level < headers[0]:
+        raise DataError(f"line {head[first_level][0]} holds a level, but the header is on line {head[headers[0]][0]}")
+    return max((at for at in headers if at <= first_level), default=-1)
+
+
+def _cell(cells: Sequence[str], at: int) -> str:
+    return cells[at].strip(PADDING) if at < len(cells) else ""
+
+
+@contextmanager
+def _advising(role: str) -> Iterator[None]:
+    try:
+        yield
+    except LevelError as error:
+        raise DataError(f"{error}. {_how_to_name(role)}") from error
+
+
+def _missing(name: str, role: str, header: list[str]) -> DataError:
+    seen = ", ".join(repr(cell.strip()[:30]) for cell in header[:8])
+    advice = _IF_UNLABELLED if role == "label" else ""
+    return DataError(f"no {name!r} column; the first row has {seen}. {_how_to_name(role)}{advice}")
+
+
+def _how_to_name(role: str) -> str:
+    if role == "group":
+        return "--by takes the name of one column."
+    return f"Name the column with --{role}-column, or data.{role}_column in training."
