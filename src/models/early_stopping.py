@@ -2,7 +2,9 @@
 
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.model_selection import train_test_split
 from sklearn.pipeline import Pipeline
 
 from .parts import has_any, is_estimator, library_of, parts_of
@@ -51,8 +53,14 @@ class WithValidation(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, table: Any, labels: Any, sample_weight: Any = None) -> Self:
         """Fit the classifier."""
-        options = {} if sample_weight is None else {"sample_weight": sample_weight}
-        self.classes_ = fit_with_validation(self.estimator, table, labels, self.validation, **options).classes_
+        rows = np.arange(len(labels))
+        validation = self.validation
+        # A stack's last estimator learns from the others' scores, not from features. It holds out some of those rows.
+        if table.shape[1] != validation[0].shape[1]:
+            rows, held_out = train_test_split(rows, test_size=0.2, stratify=labels, random_state=0)
+            validation = (table[held_out], labels[held_out])
+        options = {} if sample_weight is None else {"sample_weight": sample_weight[rows]}
+        self.classes_ = fit_with_validation(self.estimator, table[rows], labels[rows], validation, **options).classes_
         self.n_features_in_ = table.shape[1]
         return self
 

@@ -48,7 +48,12 @@ def is_untested(model: Model) -> bool:
 def try_export(model: Model, trial: Trial) -> None:
     """Fit the model to the trial's levels, and raise `ConfigError` if that can't be exported."""
     examples, features = trial
-    task = Task(examples, examples, features.columns, seed=0, device="cpu", minutes=_TRIAL_MINUTES)
+    is_held_out = np.arange(len(examples.labels)) % 5 == 0  # on its own training rows, no booster would stop early
+    train, validation = (
+        Examples(examples.boards[rows], examples.table[rows], examples.labels[rows])
+        for rows in (~is_held_out, is_held_out)
+    )
+    task = Task(train, validation, features.columns, seed=0, device="cpu", minutes=_TRIAL_MINUTES)
     with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):  # the real fit will say it all
         try:
             model.fit(task)
