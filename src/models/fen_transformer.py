@@ -19,7 +19,7 @@ _ASCII = 128
 
 @dataclass
 class FenTransformer(Network):
-    """A transformer over the characters of the placement field. Each is one token, since each means something."""
+    """A transformer over the characters of the placement field. Each character is one token."""
 
     width: PositiveInt = 64
     layers: PositiveInt = 3

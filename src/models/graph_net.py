@@ -93,6 +93,6 @@ class MessagePassing(nn.Module):
         return encoded
 
     def pooled(self, state: torch.Tensor) -> torch.Tensor:
-        """Return each graph's logit. One stuck piece is enough to lose, which the maximum can see."""
+        """Return each graph's logit. It pools by the maximum too, as one piece that can't be taken loses the level."""
         logits: torch.Tensor = self.head(torch.cat([state.amax(dim=1), state.sum(dim=1) / 8], dim=1))
         return logits.squeeze(1)

@@ -25,7 +25,7 @@ from .torch_loop import Checkpoint, Schedule, pick_device, train_network
 
 _SCORING_BATCH = 512
 _BATCHES_AHEAD = 64
-_PLOTTED_LEVELS = 10_000  # enough for a validation loss that nothing is decided by
+_PLOTTED_LEVELS = 10_000  # without early stopping the validation loss is only plotted, so this many levels will do
 
 
 class Network(Model):

@@ -54,7 +54,7 @@ class _Tower(nn.Module):
         self.head = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 1))
 
     def forward(self, planes: torch.Tensor) -> torch.Tensor:
-        # Boundary squares stay 0, like the padding. So to leave some out changes nothing, and halves training's work.
+        # Boundary squares stay 0, like the padding. So training crops the ranks and files that no board uses.
         cells = planes.permute(0, 2, 3, 1)  # [B, 8, 8, C]
         if self.training:
             is_used = (cells[..., _BOUNDARY_PLANE] == 0).any(dim=0)
@@ -64,7 +64,7 @@ class _Tower(nn.Module):
         for block in self.blocks:
             squares = block(squares, inside)
         found = squares.relu().flatten(1, 2)  # [B, squares, W]
-        # One stuck piece is enough to lose, which the maximum can see.
+        # One piece that can't be captured loses the level. A maximum over the squares shows that; a sum may not.
         logits: torch.Tensor = self.head(torch.cat([found.amax(dim=1), found.sum(dim=1) / 32], dim=1))
         return logits.squeeze(1)
 

@@ -89,7 +89,7 @@ def train_network(
     """
     optimisers = _optimisers(network, muon_weights)
     weights = list(network.parameters())
-    # torch chooses well on a GPU, and Apple's can't do this at all. On a CPU it would leave the speed unused.
+    # Clipping all gradients in one call is faster. torch doesn't do so on a CPU unless asked, and Apple's GPU can't.
     foreach = True if weights[0].device.type == "cpu" else None
     losses: list[dict[str, float]] = []
     best = copy.deepcopy(network.state_dict())

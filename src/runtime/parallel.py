@@ -51,7 +51,7 @@ def map_chunks(work: Callable[[slice], T], rows: int, chunk_rows: int = 1024, th
     workers = 1 if threads is None and len(chunks) == 1 else min(thread_count(threads), len(chunks))
     if workers == 1:
         return [work(chunk) for chunk in chunks]
-    is_abandoned = threading.Event()  # only this thread hears of Ctrl-C, and it waits for the others
+    is_abandoned = threading.Event()  # Ctrl-C reaches only this thread, which must tell the others to stop
 
     def stop_if_abandoned() -> None:
         if is_abandoned.is_set():

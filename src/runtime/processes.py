@@ -214,7 +214,7 @@ def _start_worker(parent: int) -> None:
 
 
 def _end_with_parent(parent: int) -> None:
-    """A parent that is killed outright can't end its workers."""
+    """Exit once the parent has gone, since one that is killed outright can't end its workers."""
     while (current := psutil.Process().parent()) and current.pid == parent:
         time.sleep(0.2)
     os._exit(1)

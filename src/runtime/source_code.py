@@ -64,7 +64,7 @@ def source_file(module: str) -> Path | None:
     return next(filter(Path.is_file, candidates), None)
 
 
-_own_file = cache(source_file)  # ours stay where they are, and every kernel asks for them
+_own_file = cache(source_file)  # the package's own files don't move, and are looked up for every kernel
 
 
 @cache
@@ -82,7 +82,7 @@ def _imports(module: str, is_package: bool, source_code: bytes) -> list[str]:
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    """At every depth, but for those that only a type checker reads."""
+    """Yield the statements at every depth, except those under `if TYPE_CHECKING`."""
     if isinstance(node, ast.If) and isinstance(node.test, ast.Name) and node.test.id == "TYPE_CHECKING":
         return
     yield node

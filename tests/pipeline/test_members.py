@@ -10,7 +10,6 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import loky.backend.context
 import psutil
 import pytest
 from distributed import LocalCluster
@@ -145,7 +144,7 @@ def test_members_share_the_cores_and_can_pickle_their_task(run_until):
 
 
 def test_the_count_of_cores_is_the_containers(monkeypatch):
-    monkeypatch.setattr(loky.backend.context, "_cpu_count_cgroup", lambda _hosts: 1)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky applies it beside the quota, and os.cpu_count sees neither
     assert thread_count() == 1
 
 

@@ -22,7 +22,7 @@ class Batch(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """It holds only the captures whose outcome is known."""
+    """A set of labelled positions, with those of their captures whose outcome is known."""
 
     boards: Boards
     winnable: Flags  # for each board
@@ -52,7 +52,7 @@ class Lesson(NamedTuple):
         return Lesson(self.boards[rows], self.winnable[rows], captures.of(is_kept), self.winning[is_kept])
 
     def batches(self, size: int, random: np.random.Generator) -> Iterator[Batch]:
-        """Each holds positions of about one size, since the network pads them all to the largest."""
+        """Yield batches with similar numbers of pieces, since the network pads a batch to its fullest board."""
         by_size = np.argsort(piece_counts(self.boards) + 2 * random.random(len(self.boards)))
         for start in random.permutation(range(0, len(by_size), size)):
             part = self.of(by_size[start : start + size])

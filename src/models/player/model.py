@@ -36,15 +36,16 @@ from .lessons import Batch
 from .playing import Policy
 
 _SQUADS = generator.Generator(kinds="PNBRQK", white_pieces=(2, 3))
-_CHECKED_LEVELS = 1000  # of the validation levels, after each epoch
+_CHECKED_LEVELS = 1000  # solvable validation levels that it plays after each epoch
 _HARD_LEVELS_KEPT = 2000
-_PIECES_ALWAYS_KEPT = 12  # a position with twice as many takes twice as long to learn from, so half are kept
+# A position with more pieces than this takes longer to learn from, so it is kept with a chance of this over its pieces.
+_PIECES_ALWAYS_KEPT = 12
 _TOLERANCE = 1e-3
 
 
 @dataclass
 class Player(Model):
-    """It learns from a stream of lessons, which other threads make while it learns from the ones before."""
+    """It learns from lessons, which are sets of labelled positions. Other threads make the next ones meanwhile."""
 
     needs_real_boards = True
     is_network = True
@@ -59,7 +60,7 @@ class Player(Model):
     epoch_positions: PositiveInt = 200_000
     batch_size: PositiveInt = 256
     learning_rate: PositiveFloat = 0.005
-    # The levels of each lesson: like the run's own, squads, and tight ones.
+    # How many levels go into each lesson: ones like the run's data, squads, and ones with few solutions.
     own_levels: PositiveInt = 700
     squad_levels: NonNegativeInt = 60
     tight_levels: NonNegativeInt = 1200
@@ -118,7 +119,7 @@ class Player(Model):
         return graph
 
     def _batches(self, task: Task, first_epoch: int) -> Generator[Batch, None, None]:
-        """Lessons are begun and taken at fixed points of the training, so timing has no effect on them."""
+        """Yield batches without end. Each lesson is started at a fixed step, so the threads' timing can't change it."""
         hard = task.train.boards[:0]
 
         def lessons_to_make() -> Iterator[Callable[[], tuple[list[Batch], Boards]]]:
@@ -144,7 +145,7 @@ class Player(Model):
         else:
             own = random.choice(task.train.boards, self.own_levels)
         levels = np.concatenate([own, _SQUADS.generate(self.squad_levels, seed)])
-        if policy:  # designing takes the exact measures, so it must find its own tight levels
+        if policy:  # self-play may not use the solver, which designing does, so it edits levels that it found hard
             levels = np.concatenate([levels, teachers.edits(hard, self.tight_levels, seed)])
             lesson, hard = teachers.search_lesson(levels, policy, random)
         else:

@@ -1,4 +1,8 @@
-"""How the player plays: with the rules and its network, and nothing else. It needs no training library."""
+"""How the player plays: with the rules and its network, and nothing else. It needs no training library.
+
+The network has two outputs. Its policy gives each capture the chance that the level can still be won after it, and its
+value is that chance for the position as it stands. A try is one game from a level's start, and many are played at once.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -22,16 +26,18 @@ Forward: TypeAlias = Callable[[Tensors], tuple[NDArray[np.float32], NDArray[np.f
 
 WIN_THRESHOLD = 0.5  # only a level that was won scores above this
 _BATCH = 256
-_SIZES_AN_OCTAVE = 2
-_HOPELESS = 0.002  # it resigns where every capture has a lower chance than this, and tries such a level only once
-_SURE = 4.0  # the logit of a capture that is good enough not to look ahead, or minus that of one that is bad enough
+_SIZE_GROUPS_PER_DOUBLING = 2  # boards are batched by their number of pieces
+# The player resigns where every capture's chance is below this. A level whose value is below it gets only one try.
+_HOPELESS = 0.002
+# A capture whose logit is above this is played without looking ahead. One below minus this is not looked at.
+_SURE = 4.0
 _CAPTURES_LOOKED_AT = 3
 _TRIES_AT_A_TIME = 4
-_LINES_FOLLOWED = 12  # for each level, to estimate its chance
+_LINES_FOLLOWED = 12  # the most lines of play that `win_chances` follows for one level
 
 
 class Turn(NamedTuple):
-    """One capture in each game that still has one."""
+    """One capture in each of the games that are still going, with the boards before and after it."""
 
     games: NDArray[np.intp]
     before: Boards
@@ -40,7 +46,7 @@ class Turn(NamedTuple):
 
 
 class Attempts(NamedTuple):
-    """What became of each level."""
+    """The result of trying each level."""
 
     moves: list[list[str]]  # of the win; empty for a level that was not won
     tries: NDArray[np.int64]  # how many it took to win, or 0
@@ -53,7 +59,7 @@ class Attempts(NamedTuple):
 
 @dataclass(frozen=True)
 class Policy:
-    """A network at play."""
+    """Plays levels with a network, which may be a torch module or an ONNX graph."""
 
     forward: Forward
 
@@ -69,22 +75,24 @@ class Policy:
         return scores
 
     def attempts(self, boards: Boards, tries: int, seed: int = 0) -> Attempts:
-        """Try each level up to `tries` times. The first looks ahead and takes the best captures. The rest sample."""
+        """Try each level up to `tries` times. The first takes the best captures, and the others sample them."""
         return self._attempts(boards, self.values(boards) if tries > 1 else np.ones(len(boards)), tries, seed)
 
     def values(self, boards: Boards) -> Chances:
         """Return the value head's chance that each level can be won."""
         return _sigmoid(self._value_logits(boards))
 
-    def turns(self, boards: Boards, luck: Words, is_greedy: Flags, looks_ahead: bool = False) -> Iterator[Turn]:
-        """Play a game from each board, until all are over. `luck` seeds each game's sampling."""
+    def turns(
+        self, boards: Boards, random_states: Words, is_greedy: Flags, looks_ahead: bool = False
+    ) -> Iterator[Turn]:
+        """Play a game from each board, until all are over. Each game samples from its own random state."""
         games = np.arange(len(boards))
         while len(games):
             _, distinct, places = np.unique(board_ids(boards), return_index=True, return_inverse=True)
-            # Games that have met share the network's work.
+            # The network runs once for each distinct position, however many games are in it.
             captures, shares = self._choices(boards[distinct], looks_ahead)
-            luck = _next_luck(luck)
-            chosen = _choose(captures, shares, places, _fractions(luck[games]), is_greedy[games])
+            random_states = _next_states(random_states)
+            chosen = _choose(captures, shares, places, _fractions(random_states[games]), is_greedy[games])
             goes_on = chosen >= 0
             games = games[goes_on]
             before = boards[goes_on]
@@ -95,17 +103,18 @@ class Policy:
     def win_chances(self, boards: Boards, seed: int = 0) -> Chances:
         """Estimate, without bias, the chance that one sampled try wins each level.
 
-        The chance flows down every line of play. Where the lines grow too many, a sample of them carries it on.
+        It follows every line of play, weighted by the chance that the policy takes it, and adds up the weights of the
+        lines that win. When a level has too many lines, it keeps a random sample of them, with their weights raised.
         """
         chances = np.zeros(len(boards))
         levels = np.arange(len(boards))
         weights = np.ones(len(boards))
-        luck = _luck(boards, seed)
+        random_states = _first_states(boards, seed)
         while len(levels):
             captures, shares = self._choices(boards)
             levels = levels[captures.rows]
-            luck = _next_luck(luck)
-            weights = _thinned(levels, weights[captures.rows] * shares, _fractions(luck[levels]))
+            random_states = _next_states(random_states)
+            weights = _thinned(levels, weights[captures.rows] * shares, _fractions(random_states[levels]))
             boards = after_captures(boards, captures.of(weights > 0))
             levels = levels[weights > 0]
             weights = weights[weights > 0]
@@ -114,25 +123,26 @@ class Policy:
 
     def _attempts(self, boards: Boards, values: Chances, tries: int, seed: int) -> Attempts:
         found = Attempts([[] for _ in boards], np.zeros(len(boards), np.int64))
-        luck = _luck(boards, seed)
+        random_states = _first_states(boards, seed)
         rounds = [range(1), *(range(at, min(at + _TRIES_AT_A_TIME, tries)) for at in range(1, tries, _TRIES_AT_A_TIME))]
         waiting = np.arange(len(boards))
         for numbers in rounds:
             levels = np.repeat(waiting, len(numbers))
             try_numbers = np.tile(np.array(numbers, np.uint64), len(waiting))
-            for game, plan in self._wins(boards[levels], luck[levels] + try_numbers, try_numbers == 0):
+            for game, plan in self._wins(boards[levels], random_states[levels] + try_numbers, try_numbers == 0):
                 level = levels[game]
-                # The kernels are fast, but it takes the plain rules to make a win a proof.
+                # A win counts only once the plain Python rules, which share no code with the kernels, confirm it.
                 if not found.tries[level] and (moves := _replayed(boards[level], plan)):
                     found.moves[level] = moves
                     found.tries[level] = 1 + try_numbers[game]
             waiting = np.flatnonzero(~found.won & (values > _HOPELESS))
         return found
 
-    def _wins(self, boards: Boards, luck: Words, is_greedy: Flags) -> Iterator[tuple[int, Moves]]:
+    def _wins(self, boards: Boards, random_states: Words, is_greedy: Flags) -> Iterator[tuple[int, Moves]]:
+        """Play one game from each board, and return the number and the captures of each game that was won."""
         plans = np.zeros((len(boards), 64), np.uint16)
         lengths = np.zeros(len(boards), np.intp)
-        for step, turn in enumerate(self.turns(boards, luck, is_greedy, looks_ahead=bool(is_greedy.all()))):
+        for step, turn in enumerate(self.turns(boards, random_states, is_greedy, looks_ahead=bool(is_greedy.all()))):
             plans[turn.games, step] = turn.moves
             lengths[turn.games[is_cleared(turn.after)]] = step + 1
         return ((game, plans[game, : lengths[game]]) for game in np.flatnonzero(lengths).tolist())
@@ -144,7 +154,11 @@ class Policy:
         return logits
 
     def _looked_ahead(self, boards: Boards, captures: Captures, logits: Logits) -> Logits:
-        """Where no capture is sure, average the logit of each of the best few with that of the value after it."""
+        """Return the captures' logits, refined by looking one capture ahead.
+
+        On a board with several plausible captures and no sure one, each of the best few gets the mean of its own logit
+        and the value's logit in the position that it leads to.
+        """
         ranks = np.empty(len(logits), np.intp)
         ranks[np.lexsort((-logits.round(3), captures.rows))] = np.arange(len(logits))
         ranks -= np.searchsorted(captures.rows, captures.rows)
@@ -159,7 +173,10 @@ class Policy:
         return logits
 
     def _choices(self, boards: Boards, looks_ahead: bool = False) -> tuple[Captures, Chances]:
-        """Return the open captures, and the share of each among those of its board. A forced one needs no network."""
+        """Return the legal captures, and the probability of choosing each among those of its board.
+
+        A board on which the player resigns has none. The network is not run for a board with only one capture.
+        """
         captures = open_captures(boards)
         logits = np.zeros(len(captures.rows))
         for rows in _batches(boards, np.flatnonzero(np.bincount(captures.rows) > 1)):
@@ -175,7 +192,7 @@ class Policy:
 
 
 def policy_places(boards: Boards, captures: Captures) -> tuple[NDArray[np.int64], ...]:
-    """Return where each capture stands in the policy's output, whose nodes are the pieces in the order of squares."""
+    """Return each capture's index in the policy's [level, captor, victim] output. Pieces are numbered from a1 to h8."""
     nodes = ((boards > EMPTY) & (boards < OBSTACLE)).cumsum(axis=1) - 1
     origins, targets = np.divmod(captures.moves, 64)
     return captures.rows, nodes[captures.rows, origins], nodes[captures.rows, targets]
@@ -187,15 +204,18 @@ def is_cleared(boards: Boards) -> Flags:
 
 
 def _batches(boards: Boards, rows: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
-    """Each holds boards of about one size, since the network pads them all to the largest."""
-    sizes = np.ceil(_SIZES_AN_OCTAVE * np.log2(piece_counts(boards[rows]).clip(4)))
+    """Yield the rows in batches with similar numbers of pieces, since the network pads a batch to its fullest board."""
+    sizes = np.ceil(_SIZE_GROUPS_PER_DOUBLING * np.log2(piece_counts(boards[rows]).clip(4)))
     for size in np.unique(sizes):
         alike = rows[sizes == size]
         yield from (alike[start : start + _BATCH] for start in range(0, len(alike), _BATCH))
 
 
 def _choose(captures: Captures, shares: Chances, places: NDArray[np.intp], draws: Chances, is_greedy: Flags) -> Any:
-    """Return the capture that each game makes from its position, or -1 if there is none."""
+    """Return the index of the capture that each game makes, or -1 if it has none.
+
+    `places` has the row of each game's board in `captures`, and `draws` a random number from 0 to 1 for each game.
+    """
     first = np.searchsorted(captures.rows, places, side="left")
     past = np.searchsorted(captures.rows, places, side="right")
     running = np.r_[0, shares.cumsum()]
@@ -205,9 +225,12 @@ def _choose(captures: Captures, shares: Chances, places: NDArray[np.intp], draws
 
 
 def _thinned(levels: NDArray[np.intp], weights: Chances, offsets: Chances) -> Chances:
-    """Systematic resampling of each level that has too many lines. It keeps the level's total weight."""
+    """Return new weights for the lines of play, of which at most `_LINES_FOLLOWED` a level are above 0.
+
+    This is systematic resampling, as in a particle filter. It keeps each level's total weight.
+    """
     unit = np.bincount(levels, weights)[levels] / _LINES_FOLLOWED
-    marks = (weights / unit).cumsum() + offsets  # each level's lines add up to a whole number
+    marks = (weights / unit).cumsum() + offsets  # a level adds a whole number, so it doesn't shift the next
     draws = np.floor(marks) - np.floor(marks - weights / unit)
     return np.where(np.bincount(levels)[levels] > _LINES_FOLLOWED, draws * unit, weights)
 
@@ -217,20 +240,20 @@ def _replayed(board: Boards, plan: Moves) -> list[str]:
     return moves if rules.wins(rules.grid_of(board), moves) else []
 
 
-def _luck(boards: Boards, seed: int) -> Words:
-    """It depends on the level and the seed alone, so a level's play is the same in any batch."""
-    luck = np.full(len(boards), int(seed) % 2**64, np.uint64)
+def _first_states(boards: Boards, seed: int) -> Words:
+    """Return a random state for each level, from its board and the seed alone, so that it plays alike in any batch."""
+    random_states = np.full(len(boards), int(seed) % 2**64, np.uint64)
     for rank in np.ascontiguousarray(boards).view(np.uint64).T:
-        luck = _next_luck(luck ^ rank)
-    return luck
+        random_states = _next_states(random_states ^ rank)
+    return random_states
 
 
-def _next_luck(luck: Any) -> Words:
-    return np.asarray(scramble(luck))
+def _next_states(random_states: Any) -> Words:
+    return np.asarray(scramble(random_states))
 
 
-def _fractions(luck: Words) -> Chances:
-    return np.asarray(luck / 2.0**64)
+def _fractions(random_states: Words) -> Chances:
+    return np.asarray(random_states / 2.0**64)
 
 
 def _sigmoid(logits: Logits) -> Chances:

@@ -15,9 +15,9 @@ from ...game.symmetry import board_ids
 from .lessons import Lesson
 from .playing import Policy, is_cleared
 
-_BUDGET = Budget(states=1000, second_look=False)  # a slow position is left out; there are plenty more
-_PLAIN_SHARE = 0.1  # of the positions where nothing can go wrong, this many are kept
-_LOST_SHARE = 0.08  # likewise of those that a wrong capture leads to
+_BUDGET = Budget(states=1000, second_look=False)  # a position that needs more is left out
+_PLAIN_SHARE = 0.1  # the share that is kept of the positions where no capture loses
+_LOST_SHARE = 0.08  # the share that is kept of the positions that a losing capture leads to
 _EDITS_A_DESIGN = 7
 _DAILY_KINDS = "P=5,N=4,B=4,R=4,Q=1.5,K=1.5"
 _BRIEFS = (
@@ -28,12 +28,12 @@ _BRIEFS = (
 )
 _SEARCH_TRIES = 6
 _MOST_SEARCHED_PIECES = 18  # a fuller board would take most of the time
-_MOST_HARD_PIECES = 14  # or the hard levels would drift towards full boards, and away from tight ones
-_SEARCHED_SHARE = 0.25  # a position costs more to search than to learn from, so more of the plain ones are kept
+_MOST_HARD_PIECES = 14  # without a limit, the levels kept as hard would be just the ones with the most pieces
+_SEARCHED_SHARE = 0.25  # replaces _PLAIN_SHARE in self-play, where a position takes longer to make
 
 
 def tight_levels(count: int, seed: int) -> Boards:
-    """Return about `count` levels, designed or edited from those. Random levels are too easy to learn much from."""
+    """Return about `count` levels with few solutions: designed ones, and edits of them. Random ones teach little."""
     each = -(-count // (len(_BRIEFS) * (1 + _EDITS_A_DESIGN)))
     designs = np.concatenate([attempt(brief, seed, 0, each, threads=1).boards for brief in _BRIEFS])
     return np.concatenate([designs, edits(designs, _EDITS_A_DESIGN * len(designs), seed)])
@@ -71,8 +71,8 @@ def search_lesson(levels: Boards, policy: Policy, random: np.random.Generator) -
     """
     levels = levels[piece_counts(levels) <= _MOST_SEARCHED_PIECES]
     boards = np.repeat(levels, _SEARCH_TRIES, axis=0)
-    luck = random.integers(2**63, size=len(boards), dtype=np.uint64)
-    turns = list(policy.turns(boards, luck, np.arange(len(boards)) % _SEARCH_TRIES == 0))
+    random_states = random.integers(2**63, size=len(boards), dtype=np.uint64)
+    turns = list(policy.turns(boards, random_states, np.arange(len(boards)) % _SEARCH_TRIES == 0))
     has_won = np.zeros(len(boards), np.bool_)
     parts = []
     winnable = boards[:0]
@@ -82,7 +82,7 @@ def search_lesson(levels: Boards, policy: Policy, random: np.random.Generator) -
         step = _merged(turn.before, turn.moves, winning)
         winnable = step.boards[step.winnable]
         parts.append(_instructive(step, _SEARCHED_SHARE, random))
-    parts.append(_lost(np.delete(levels, turns[0].games // _SEARCH_TRIES, axis=0)))  # these ended at once
+    parts.append(_lost(np.delete(levels, turns[0].games // _SEARCH_TRIES, axis=0)))  # levels with no first capture
     wins = has_won.reshape(len(levels), -1).sum(axis=1)
     is_hard = (wins > 0) & (2 * wins <= _SEARCH_TRIES) & (piece_counts(levels) <= _MOST_HARD_PIECES)
     return Lesson.concatenate(parts), levels[is_hard]
