@@ -6,7 +6,7 @@ commands:
   show: --out --solution --fen-column --limit
   predict: --bundle --fen-column --out --features
   evaluate: --bundle --fen-column --label-column --plot --features
-  next: --bundle --count --difficulty --out --piece --seed --square --strategy --tracking-uri --bits --features
+  next: --bundle --count --difficulty --out --piece --seed --square --strategy --tracking-uri --features
   compare: --group --metric --out --summary --tracking-uri --members
   export: --out --tracking-uri --features --format
   promote: --alias --data --fen-column --force --label-column --tracking-uri --features
@@ -64,7 +64,7 @@ targets:
 - echochess.studies.xiangqi.self_play.SelfPlayRound
 - echochess.studies.xiangqi.study.XiangqiStudy
 signatures:
-  echochess:Budget: states memory_mb second_look
+  echochess:Budget: states memory_mb pairing_search
   echochess:LevelPicker: bundle strategy seed generator
   echochess:load_bundle: path features
   echochess:next_level: bundle piece square difficulty seed

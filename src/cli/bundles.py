@@ -130,9 +130,7 @@ def next_levels(
     bundle: shared.BundleOrChampion = None,
     piece: shared.Piece = None,
     square: shared.Square = None,
-    difficulty: Annotated[
-        str | None, Option("--difficulty", "--bits", help="easy, medium, hard, or a number of bits. By default, any.")
-    ] = None,
+    difficulty: Annotated[str | None, Option(help="easy, medium, hard, or a number of bits. By default, any.")] = None,
     count: Annotated[int, Option(min=0, help="How many levels.")] = 1,
     seed: Annotated[int | None, Option(min=0, help="For a repeatable sequence of levels.")] = None,
     strategy: Annotated[

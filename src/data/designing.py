@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import ConfigError, NoLevelError
 from ..game.board import Board, Boards
 from ..game.design.advice import advice
-from ..game.design.attempts import Attempts, Design, attempt, finished
+from ..game.design.attempts import Design, DesignAttempts, attempt, finished
 from ..game.design.brief import Brief
 from ..game.symmetry import family_keys, has_near_copy
 from ..runtime.files import digest
@@ -66,7 +66,7 @@ class Designer:
                     (at, min(_SHARD_ATTEMPTS, stop - at)) for at in range(progress.attempts, stop, _SHARD_ATTEMPTS)
                 ]
                 jobs = [(digest(brief, seed, span), partial(attempt, brief, seed, *span)) for span in spans]
-                for shard in self.shards.run(jobs, Attempts, client, self.threads):
+                for shard in self.shards.run(jobs, DesignAttempts, client, self.threads):
                     for level in progress.new_levels(shard, self.threads):
                         yield level
                         if progress.found == count:
@@ -89,7 +89,7 @@ class _Progress:
     def found(self) -> int:
         return len(self._families)
 
-    def new_levels(self, shard: Attempts, threads: int | None) -> Iterator[Design]:
+    def new_levels(self, shard: DesignAttempts, threads: int | None) -> Iterator[Design]:
         designs = finished(shard.boards[shard.distances == 0], self._brief, threads)
         for board, distance, family in zip(*shard, family_keys(shard.boards).tolist(), strict=True):
             self.attempts += 1

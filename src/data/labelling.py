@@ -34,7 +34,7 @@ def budget_for(squad_share: float, budget: Budget = DEFAULT_BUDGET, states: int 
 
     Otherwise a few squads would take most of the time.
     """
-    return replace(budget, states=min(budget.states, states), second_look=False) if squad_share else budget
+    return replace(budget, states=min(budget.states, states), pairing_search=False) if squad_share else budget
 
 
 class Shard(NamedTuple):
@@ -69,8 +69,8 @@ class Labeller:
             raise DataError(
                 f"{count:,} levels would fill about {count * 70 / 2**30:,.0f} GB; the limit is {MAX_GENERATED:,}"
             )
-        # A second look would decide a few more squads, and so change which levels a seed gives.
-        budget = replace(self.budget, second_look=False)
+        # The pairing search would decide a few more squads, and so change which levels a seed gives.
+        budget = replace(self.budget, pairing_search=False)
         code = code_digest(type(generator).__module__)
         drawn = kept = 0
         with (

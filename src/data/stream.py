@@ -19,7 +19,7 @@ _BUDGET = Budget(states=2000)  # a slow level is skipped; there are plenty more
 _OWN_SHARE = 0.1
 
 _HARD_ROUND_LEVELS = 8192
-_HARD_BUDGET = Budget(states=1000, second_look=False)
+_HARD_BUDGET = Budget(states=1000, pairing_search=False)
 _SOLVABLE_EDITS_A_NEGATIVE = 0.6
 
 

@@ -22,4 +22,4 @@ def warm_up(bundle: Bundle, picker: LevelPicker) -> None:
     designer = Designer(threads=1)
     list(designer.levels(Brief(2, shape="4x4"), count=2, seed=0, apart=2))
     (squad,) = designer.levels(Brief(2, shape="4x4", white_pieces=2), count=1, seed=0)
-    solve(squad.fen, budget=Budget(states=1))  # only a squad that uses up its budget gets a second look
+    solve(squad.fen, budget=Budget(states=1))  # only a squad that uses up its budget gets the pairing search

@@ -106,9 +106,9 @@ def test_a_spent_budget_gives_unknown_and_never_a_wrong_verdict():
     assert Budget(memory_mb=1).stored_states < 11_000
 
 
-def test_a_second_look_agrees_with_the_first_and_decides_what_that_cannot():
+def test_the_pairing_search_agrees_with_best_first_and_decides_what_that_cannot():
     boards = np.concatenate([presets.preset("squads").generate(1500, seed=2), small_boards(1500, seed=2, whites=3)])
-    first = solve_boards(boards, budget=Budget(20_000, second_look=False))
+    first = solve_boards(boards, budget=Budget(20_000, pairing_search=False))
     found = Outcomes(*map(np.zeros_like, first.outcomes[:3]), np.zeros(100 * len(boards), np.uint16))
     work = workspace()
     _pair_up_squads(boards, np.arange(len(boards)), 300, new_pairing_search(), work.plan, work.layers, found, 0)
@@ -132,8 +132,8 @@ def test_a_second_look_agrees_with_the_first_and_decides_what_that_cannot():
         ),
     ],
 )
-def test_a_second_look_refutes_a_squad_whose_own_pieces_are_in_the_way(fen):
-    statuses = [echochess.solve(fen, budget=Budget(5000, second_look=look)).status for look in (False, True)]
+def test_the_pairing_search_refutes_a_squad_whose_own_pieces_are_in_the_way(fen):
+    statuses = [echochess.solve(fen, budget=Budget(5000, pairing_search=on)).status for on in (False, True)]
     assert statuses == ["unknown", "unsolvable"]
 
 

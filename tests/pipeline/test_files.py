@@ -107,7 +107,7 @@ def test_a_costly_cap_is_set_beside_looser_ones(own):
 def test_the_bundle_deals_levels_like_the_files_and_holds_none_of_them(own, cli):
     bundle = load_bundle(own.bundle)
     assert sizes(row["compoundFen"] for row in cli("next", "--bundle", own.bundle, "--count", 20).rows) == {"5x5"}
-    assert sizes([cli("next", "--bundle", own.bundle, "--bits", 5).rows[0]["compoundFen"]]) == {"5x5"}
+    assert sizes([cli("next", "--bundle", own.bundle, "--difficulty", 5).rows[0]["compoundFen"]]) == {"5x5"}
     endless = cli("next", "--bundle", own.bundle, "--count", 20, "--preset", "endless", "--seed", 0).rows
     assert sizes(row["compoundFen"] for row in endless) == {"3x3", "3x6", "6x3", "6x6"}
 

@@ -16,7 +16,7 @@ from tests.support import CLASSIC_7, FORMAT_1, WALLED_ROOK
 REQUESTS = [
     ("/predict", {"fens": [CLASSIC_7, SQUAD, WALLED_ROOK]}),
     ("/solve", {"fens": [CLASSIC_7, SQUAD], "shortest": True}),
-    ("/solve", {"fens": [CLASSIC_7, SQUAD], "states": 1}),  # the squad gets a second look
+    ("/solve", {"fens": [CLASSIC_7, SQUAD], "states": 1}),  # the squad gets the pairing search
     ("/inspect", {"fen": SQUAD}),
     ("/inspect", {"fen": WALLED_ROOK}),
     ("/next?difficulty=hard", None),

@@ -6,7 +6,7 @@ from itertools import cycle, groupby
 
 from ...game.fen import parse_fen
 from ...game.render.drawing import board_picture
-from ...game.render.picture import Label, Picture, Polygon
+from ...game.render.picture import Picture, Polygon, Text
 from .file import Campaign, Level
 
 _COLOURS = ("#2563eb", "#c2410c", "#15803d", "#7e22ce", "#be185d", "#0e7490")
@@ -19,7 +19,7 @@ _MARGIN = 200
 _HEADING = 170
 _CURVE_HEIGHT = 1100
 
-Item = Polygon | Label
+Item = Polygon | Text
 
 
 def chapters_of(campaign: Campaign) -> list[list[Level]]:
@@ -47,11 +47,11 @@ def campaign_sheet(campaign: Campaign) -> Picture:
     columns = min(max(6, *map(len, chapters)), _MOST_COLUMNS)
     across = max(_CELL, *(board.width + 40 for board in boards))
     width = columns * across + 2 * _MARGIN
-    items: list[Item] = [Label(width / 2, _HEADING / 2, campaign.name, _INK, size=110)]
+    items: list[Item] = [Text(width / 2, _HEADING / 2, campaign.name, _INK, size=110)]
     items += [item.moved(_MARGIN, _HEADING) for item in _curve(chapters, width - 2 * _MARGIN)]
     top = 2 * _HEADING + _CURVE_HEIGHT
     for levels, line, colour in zip(chapters, chapter_lines(campaign), cycle(_COLOURS)):
-        items.append(Label(width / 2, top + _HEADING / 2, line, colour, size=80))
+        items.append(Text(width / 2, top + _HEADING / 2, line, colour, size=80))
         top += _HEADING
         for start in range(0, len(levels), columns):
             row = [boards.pop(0) for _ in levels[start : start + columns]]
@@ -79,11 +79,11 @@ def _curve(chapters: list[list[Level]], width: int) -> Iterator[Item]:
 
     for line in range(0, highest + 1, math.ceil(highest / 10)):
         yield Polygon([(0, height_of(line)), (width, height_of(line))], stroke=_GRID, width=4)
-        yield Label(-100, height_of(line), f"{line} bits" if line != 1 else "1 bit", _INK, size=50)
+        yield Text(-100, height_of(line), f"{line} bits" if line != 1 else "1 bit", _INK, size=50)
     for place, (bits, colour) in enumerate(bars):
         left = (place + 0.1) * step
         right = (place + 0.9) * step
         top = min(height_of(bits), _CURVE_HEIGHT - 10)  # so that a level of 0 bits shows too
         yield Polygon([(left, _CURVE_HEIGHT), (left, top), (right, top), (right, _CURVE_HEIGHT)], colour)
         if (place + 1) % math.ceil(len(bars) / 60) == 0:
-            yield Label((left + right) / 2, _CURVE_HEIGHT + 60, str(place + 1), _INK, size=50)
+            yield Text((left + right) / 2, _CURVE_HEIGHT + 60, str(place + 1), _INK, size=50)

@@ -26,7 +26,7 @@ DESCRIPTIONS = {
 }
 
 _SEED = 6 * 2**32  # above every stream that a run draws from
-_BUDGET = Budget(states=5000, second_look=False)  # the few levels that need more are left out
+_BUDGET = Budget(states=5000, pairing_search=False)  # the few levels that need more are left out
 _PLAYS = 5  # of each designed level
 # Not the presets of these names, which a user's own files may replace.
 _GENERATED = {

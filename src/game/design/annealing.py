@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..board import BLACK, BOUNDARY, EMPTY, OBSTACLE, WHITE, Board, Square
-from ..difficulty.exact import Tally
+from ..difficulty.exact import LoneTally
 from ..difficulty.squads import SquadTally
 from ..kernels.bits import Bitboard, Words, bit, count, fraction, nth, scramble
 from ..kernels.jit import helper, kernel
 from ..kernels.position import position_of
 from .brief import Goal
-from .distance import distance_in_looks, lone_distance, squad_distance
+from .distance import lone_distance, piece_count_distance, squad_distance
 from .lengths import ShortestSearch, Trail
 
 Kinds = NDArray[np.uint8]
@@ -27,7 +27,7 @@ _STEP_COST = 10  # a step takes about as long as this many states, before it ope
 _CURRENT, _LEAST = range(2)
 
 
-class Search(NamedTuple):
+class AnnealingState(NamedTuple):
     """Where a search stands, so that it can be carried on in short stretches."""
 
     board: Board
@@ -36,21 +36,21 @@ class Search(NamedTuple):
     random: Words  # the state of a stream of random words
 
 
-def new_search(goal: Goal, region: Bitboard, kinds: Kinds, random: Words) -> Search:
+def new_annealing_state(goal: Goal, region: Bitboard, kinds: Kinds, random: Words) -> AnnealingState:
     """Lay out a start."""
     board = np.empty(64, np.uint8)
     _lay_out(goal, region, kinds, random, board)
-    return Search(board, board.copy(), np.full(2, math.inf), random)
+    return AnnealingState(board, board.copy(), np.full(2, math.inf), random)
 
 
 @kernel
 def anneal(
-    search: Search,
+    search: AnnealingState,
     goal: Goal,
     region: Bitboard,
     kinds: Kinds,
     work: int,
-    tally: Tally,
+    tally: LoneTally,
     trail: Trail,
     squad_tally: SquadTally | None,
     shortest: ShortestSearch | None,
@@ -76,13 +76,13 @@ def anneal(
 
         bearable = distances[_CURRENT] - _TEMPERATURE * math.log(1 - _uniform(random))
         level = position_of(board)
-        proposed = distance_in_looks(level, region, goal) if board[one] != cell_of_one else math.inf
+        proposed = piece_count_distance(level, region, goal) if board[one] != cell_of_one else math.inf
         if proposed < bearable:
             if squad_tally is None:
-                in_play, states = lone_distance(level, goal, bearable - proposed, tally, trail)
+                measured, states = lone_distance(level, goal, bearable - proposed, tally, trail)
             else:
-                in_play, states = squad_distance(level, goal, bearable - proposed, squad_tally, shortest)
-            proposed += in_play
+                measured, states = squad_distance(level, goal, bearable - proposed, squad_tally, shortest)
+            proposed += measured
             spent += states
 
         if proposed < bearable:

@@ -13,7 +13,7 @@ from ..difficulty.squads import new_squad_tally
 from ..fen import to_fens
 from ..kernels.bits import Bitboard, Words
 from ..solver.api import solve_boards
-from .annealing import Kinds, anneal, new_search
+from .annealing import Kinds, anneal, new_annealing_state
 from .brief import Brief, Goal
 from .lengths import new_shortest_search, new_trail
 
@@ -31,16 +31,16 @@ class Design(NamedTuple):
     careful_bits: float
 
 
-class Attempts(NamedTuple):
+class DesignAttempts(NamedTuple):
     """The best level of each search, and its distance from the brief: 0 if it meets it."""
 
     boards: Boards
     distances: NDArray[np.float64]
 
 
-def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None = None) -> Attempts:
+def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None = None) -> DesignAttempts:
     """Searches number `start` to `start + count - 1`."""
-    found = Attempts(np.empty((count, 64), np.uint8), np.full(count, np.inf))
+    found = DesignAttempts(np.empty((count, 64), np.uint8), np.full(count, np.inf))
     goals = (brief.goal, brief.looser_goal)
     regions = brief.regions
     kinds = np.array(brief.kind_codes, np.uint8)
@@ -64,7 +64,7 @@ def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None
 
 
 def _nearest(goal: Goal, region: Bitboard, kinds: Kinds, random: Words, work: int) -> tuple[float, Board]:
-    search = new_search(goal, region, kinds, random)
+    search = new_annealing_state(goal, region, kinds, random)
     is_squad = goal.white_pieces > 1
     memory = (
         new_tally(0 if is_squad else goal.states),

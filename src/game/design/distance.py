@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..difficulty.exact import Tally, bits_of, measure_level
+from ..difficulty.exact import LoneTally, bits_of, measure_level
 from ..difficulty.squads import CAREFUL_CHANCE, CHANCE, SOLUTIONS, SquadTally, measure_squad
 from ..kernels.bits import Bitboard, bit, count, each
 from ..kernels.jit import helper
@@ -21,8 +21,8 @@ _BITS_A_SPARE_PIECE = 2.0
 
 
 @helper
-def distance_in_looks(level: Position, region: Bitboard, goal: Goal) -> float:
-    """Count the pieces that are missing, or too many of a kind. The other limits are never crossed."""
+def piece_count_distance(level: Position, region: Bitboard, goal: Goal) -> float:
+    """Count the pieces that are missing, or too many of a kind. Infinite past the limits on pieces and obstacles."""
     pieces = count(level.black)
     obstacles = count(region & ~level.floor)
     if pieces > goal.most_pieces or not goal.fewest_obstacles <= obstacles <= goal.most_obstacles:
@@ -42,8 +42,8 @@ def must_use(level: Position, kind: int) -> bool:
 
 
 @helper
-def lone_distance(level: Position, goal: Goal, room: float, tally: Tally, trail: Trail) -> tuple[float, int]:
-    """Return the distance in play, and the states spent. Once it is past `room`, the rest is not worked out."""
+def lone_distance(level: Position, goal: Goal, room: float, tally: LoneTally, trail: Trail) -> tuple[float, int]:
+    """Return the distance in bits, solutions and moves, and the states spent. Past `room` it stops adding up."""
     spent = measure_level(level, goal.states, tally)
     distance = _in_measures(level, tally.sums[0], goal) if spent <= goal.states else math.inf
     if level.black and distance < room and goal.most_moves < FAR:
@@ -84,7 +84,7 @@ def _in_measures(level: Position, values: NDArray[np.float64], goal: Goal) -> fl
     if not solutions:
         return math.inf
     bits = bits_of(values[CHANCE])
-    is_a_product = solutions == 1 and goal.white_pieces == 1  # with no sum, there is no order to add it up in
+    is_a_product = solutions == 1 and goal.white_pieces == 1  # one chain of divisions rounds the same anywhere
     lowest = goal.bits if is_a_product or goal.bits == 0 else goal.bits + _MARGIN
     distance = max(lowest - bits, bits - (goal.most_bits - _MARGIN), 0.0)
     distance += max(goal.careful_bits - bits_of(values[CAREFUL_CHANCE]), 0.0)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..difficulty.exact import Tally, onward_captures
+from ..difficulty.exact import LoneTally, onward_captures
 from ..kernels.bits import Words, bit, count, first
 from ..kernels.jit import helper
 from ..kernels.position import Position, in_reach, play, vacant
 from ..solver.best_first.frontier import size
 from ..solver.best_first.search import BestFirstSearch, new_best_first_search, solve_best_first
-from ..solver.routes import FAR, MAX_MOVES, Moves, ends_of, measure, write_route
+from ..solver.routes import FAR, MAX_MOVES, Moves, capture_distances, ends_of, write_route
 from ..solver.verdict import SOLVABLE
 
 _STEPS_A_STATE = 4  # a step along a solution is this much cheaper than a state
@@ -47,13 +47,13 @@ def new_shortest_search(states: int) -> ShortestSearch:
 
 
 @helper
-def lone_length(level: Position, max_states: int, tally: Tally, trail: Trail) -> tuple[int, int]:
+def lone_length(level: Position, max_states: int, tally: LoneTally, trail: Trail) -> tuple[int, int]:
     """Follow the solutions that the tally knows, which is far quicker than a search. `FAR` if they are too many."""
     start = first(level.white)
     trail.left[0] = level.black
     trail.untried[0] = in_reach(level, start, vacant(level)) & level.black
     trail.moves[0] = 0
-    measure(level, start, level.floor & ~level.black, trail.distances[0])
+    capture_distances(level, start, level.floor & ~level.black, trail.distances[0])
     fewest = FAR
     depth = 0
     for step in range(_STEPS_A_STATE * max_states):
@@ -76,7 +76,7 @@ def lone_length(level: Position, max_states: int, tally: Tally, trail: Trail) ->
             trail.untried[depth] = reach
             trail.moves[depth] = moves
             position = Position(*level[:6], bit(victim), left, level.floor)
-            measure(position, victim, level.floor & ~left, trail.distances[depth])
+            capture_distances(position, victim, level.floor & ~left, trail.distances[depth])
     return FAR, max_states
 
 

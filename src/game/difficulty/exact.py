@@ -37,7 +37,7 @@ class Measures(NamedTuple):
     exact: Flags  # False for a squad of over three pieces, and where the budget ran out
 
 
-class Tally(NamedTuple):
+class LoneTally(NamedTuple):
     """The working memory of `measure_level`, reused from level to level."""
 
     keys: Words  # [slot, 3]: pieces left, pieces in reach, and the level's number
@@ -57,11 +57,11 @@ def check_states(states: int) -> None:
         raise ConfigError(f"exact measures take a budget of 0 to {MOST_STATES:,} states, not {states:,}")
 
 
-def new_tally(states: int) -> Tally:
+def new_tally(states: int) -> LoneTally:
     """Make a tally with room for that many states."""
     check_states(states)
     slots = 1 << (3 * states // 2 + 1).bit_length()
-    return Tally(
+    return LoneTally(
         keys=lazy_zeros((slots, 3), np.uint64),
         values=lazy_zeros((slots, 3), np.float64),
         levels=np.zeros(1, np.uint64),
@@ -90,7 +90,7 @@ def measure(boards: Boards, states: int = EXACT_STATES, threads: int | None = No
 
 
 @kernel
-def _measure_levels(boards: Boards, states: int, tally: Tally, values: NDArray[np.float64]) -> None:
+def _measure_levels(boards: Boards, states: int, tally: LoneTally, values: NDArray[np.float64]) -> None:
     for row in range(len(boards)):
         level = position_of(boards[row])
         if count(level.white) == 1 and measure_level(level, states, tally) <= states:
@@ -114,7 +114,7 @@ def bits_of(chance: float) -> float:
 
 
 @helper
-def measure_level(level: Position, max_states: int, tally: Tally) -> int:
+def measure_level(level: Position, max_states: int, tally: LoneTally) -> int:
     """Leave the level's values in `tally.sums[0]`, and return the states spent: over `max_states` if it gave up."""
     tally.levels[0] += np.uint64(1)
     start = first(level.white)
@@ -162,7 +162,7 @@ def measure_level(level: Position, max_states: int, tally: Tally) -> int:
 
 
 @helper
-def onward_captures(level: Position, victim: Square, left: Bitboard, tally: Tally) -> Bitboard:
+def onward_captures(level: Position, victim: Square, left: Bitboard, tally: LoneTally) -> Bitboard:
     """Return the pieces in reach after a capture, or nothing if it loses. The level must be the last one measured."""
     reach = _next_captures(level, victim, left)
     slot = _find(left, reach, tally)
@@ -175,7 +175,7 @@ def _next_captures(level: Position, victim: Square, left: Bitboard) -> Bitboard:
 
 
 @helper
-def _is_lost(level: Position, left: Bitboard, viable: Bitboard, tally: Tally) -> bool:
+def _is_lost(level: Position, left: Bitboard, viable: Bitboard, tally: LoneTally) -> bool:
     """Whether some piece has no path from here, or no captor of its own. White's row of the graph stands for here."""
     tally.edges[first(level.white)] = viable
     if descendants(tally.edges, level.white, left) != left:
@@ -184,7 +184,7 @@ def _is_lost(level: Position, left: Bitboard, viable: Bitboard, tally: Tally) ->
 
 
 @helper
-def _find(left: Bitboard, reach: Bitboard, tally: Tally) -> int:
+def _find(left: Bitboard, reach: Bitboard, tally: LoneTally) -> int:
     """The state's slot, or else the free one where it belongs."""
     last = len(tally.keys) - 1
     slot = int(np.int64(scramble(scramble(left) ^ reach) >> 1)) & last
@@ -196,7 +196,7 @@ def _find(left: Bitboard, reach: Bitboard, tally: Tally) -> int:
 
 
 @helper
-def _open(slot: int, left: Bitboard, reach: Bitboard, depth: int, tally: Tally) -> None:
+def _open(slot: int, left: Bitboard, reach: Bitboard, depth: int, tally: LoneTally) -> None:
     tally.keys[slot, _LEFT] = left
     tally.keys[slot, _IN_REACH] = reach
     tally.keys[slot, _LEVEL] = tally.levels[0]
@@ -205,7 +205,7 @@ def _open(slot: int, left: Bitboard, reach: Bitboard, depth: int, tally: Tally) 
 
 
 @helper
-def _close(level: Position, depth: int, tally: Tally) -> None:
+def _close(level: Position, depth: int, tally: LoneTally) -> None:
     """Turn the sums over a state's captures into its own values, and pass them up."""
     slot = tally.slots[depth]
     sums = tally.sums[depth]

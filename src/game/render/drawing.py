@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..board import Board, Square
 from ..rules import BLACK_PIECES, WHITE_PIECES, grid_of, replay, squares_of
-from .picture import Label, Picture, Points, Polygon, svg_points
+from .picture import Picture, Points, Polygon, Text, svg_points
 
 _INK = "#1f2933"
 _PAPER = "#ffffff"
@@ -51,7 +51,7 @@ def _at(square: Square, points: Points) -> Points:
     return [(100 * (square % 8) + x, 100 * (7 - square // 8) + y) for x, y in points]
 
 
-def _scene(board: Board, moves: Sequence[str]) -> Iterator[Polygon | Label]:
+def _scene(board: Board, moves: Sequence[str]) -> Iterator[Polygon | Text]:
     grid = grid_of(board)
     for square, cell in enumerate(grid):
         if cell != "X":
@@ -72,10 +72,10 @@ def _scene(board: Board, moves: Sequence[str]) -> Iterator[Polygon | Label]:
     ]
     for number, square in enumerate(captures, start=1):
         yield Polygon(_at(square, _arc(80, 20, 18, 0, 360)), _ROUTE)
-        yield Label(*_at(square, [(80, 21)])[0], str(number), _PAPER)
+        yield Text(*_at(square, [(80, 21)])[0], str(number), _PAPER)
     files, rows = _extent(board)
-    yield from (Label(100 * file + 50, 100 * rows.stop + 20, "abcdefgh"[file], _STONE) for file in files)
-    yield from (Label(100 * files.start - 20, 100 * row + 50, str(8 - row), _STONE) for row in rows)
+    yield from (Text(100 * file + 50, 100 * rows.stop + 20, "abcdefgh"[file], _STONE) for file in files)
+    yield from (Text(100 * files.start - 20, 100 * row + 50, str(8 - row), _STONE) for row in rows)
 
 
 def _extent(board: Board) -> tuple[range, range]:
@@ -99,7 +99,7 @@ def board_picture(board: Board, moves: Sequence[str] = (), caption: Sequence[str
     width = max(size, 640) if caption else size  # room for the text under a quad
     items = [item.moved((width - size) / 2 - left, -top) for item in _scene(board, moves)]
     for line, text in enumerate(caption):
-        items.append(Label(width / 2 + 20, size + _CAPTION_LINE * (line + 0.5), text, _INK, size=44))
+        items.append(Text(width / 2 + 20, size + _CAPTION_LINE * (line + 0.5), text, _INK, size=44))
     return Picture(items, width, size + _CAPTION_LINE * len(caption), _VOID)
 
 

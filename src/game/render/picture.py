@@ -25,7 +25,7 @@ class Polygon(NamedTuple):
         return self._replace(points=[(x + right, y + down) for x, y in self.points])
 
 
-class Label(NamedTuple):
+class Text(NamedTuple):
     """One line of text, centred on a point."""
 
     x: float
@@ -34,7 +34,7 @@ class Label(NamedTuple):
     colour: str
     size: int = 24
 
-    def moved(self, right: float, down: float) -> "Label":
+    def moved(self, right: float, down: float) -> "Text":
         """Return a copy in another place."""
         return self._replace(x=self.x + right, y=self.y + down)
 
@@ -42,7 +42,7 @@ class Label(NamedTuple):
 class Picture(NamedTuple):
     """Items in the order that they are drawn, in a frame whose top left corner is (0, 0)."""
 
-    items: Sequence[Polygon | Label]
+    items: Sequence[Polygon | Text]
     width: int
     height: int
     background: str
@@ -65,7 +65,7 @@ class Picture(NamedTuple):
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, self.width), ylim=(self.height, 0))
         axes.axis("off")
         for item in self.items:
-            if isinstance(item, Label):
+            if isinstance(item, Text):
                 style = {"color": item.colour, "size": 0.92 * item.size, "ha": "center", "va": "center"}
                 axes.text(item.x, item.y, item.text, style, parse_math=False)
             else:
@@ -83,7 +83,7 @@ def tiled(pictures: Sequence[Picture]) -> Picture:
     rows = math.ceil(len(pictures) / columns)
     across = max(picture.width for picture in pictures) + _GAP
     down = max(picture.height for picture in pictures) + _GAP
-    items: list[Polygon | Label] = []
+    items: list[Polygon | Text] = []
     for index, picture in enumerate(pictures):
         row, column = divmod(index, columns)
         left = column * across + (_GAP + across - picture.width) / 2
@@ -96,8 +96,8 @@ def svg_points(points: Points) -> str:
     return " ".join(f"{x:g},{y:g}" for x, y in points)
 
 
-def _svg_element(item: Polygon | Label) -> str:
-    if isinstance(item, Label):
+def _svg_element(item: Polygon | Text) -> str:
+    if isinstance(item, Text):
         place = f'x="{item.x:g}" y="{item.y + item.size / 3:g}"'
         return f'<text {place} font-size="{item.size}" fill="{item.colour}">{escape(item.text)}</text>'
     outline = f'stroke="{item.stroke}" stroke-width="{item.width}"'

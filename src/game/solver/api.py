@@ -37,7 +37,7 @@ class Budget:
 
     states: int = 1_000_000
     memory_mb: int = 256  # for each thread
-    second_look: bool = field(default=True, repr=False)  # a squad that uses it up gets another kind of search
+    pairing_search: bool = field(default=True, repr=False)  # tried on a squad that is still undecided
 
     def __post_init__(self) -> None:
         if self.states < 1 or self.memory_mb < 1:
@@ -161,7 +161,7 @@ def solve_many(
 
     def solve_chunk(rows: slice) -> Outcomes:
         boards, valid, faults = parse_fens(texts[rows])
-        found = solve_batch(boards, shortest, budget.states, budget.stored_states, budget.second_look)
+        found = solve_batch(boards, shortest, budget.states, budget.stored_states, budget.pairing_search)
         errors.update({rows.start + row: cause for row, cause in faults.items()})
         return _with_invalid_rows(found, valid) if faults else found
 
@@ -175,7 +175,7 @@ def solve_boards(
     """Do what `solve_many` does, for [n, 64] boards. A malformed one raises `LevelError`."""
 
     def solve_chunk(rows: slice) -> Outcomes:
-        return solve_batch(checked(boards[rows]), shortest, budget.states, budget.stored_states, budget.second_look)
+        return solve_batch(checked(boards[rows]), shortest, budget.states, budget.stored_states, budget.pairing_search)
 
     slow = shortest or is_squad(checked(boards[:_FEWEST_ROWS])).any()
     return Solutions(_in_chunks(solve_chunk, len(boards), bool(slow), threads))

@@ -16,7 +16,7 @@ from .solo import SoloSearch, solve_solo
 from .verdict import SOLVABLE, UNKNOWN, UNSOLVABLE
 from .workspace import workspace
 
-_STATES_A_PAIRING_STEP = 20  # so that a second look takes less time than the first
+_STATES_A_PAIRING_STEP = 20  # so that the pairing search takes less time than the best-first one
 
 
 class Outcomes(NamedTuple):
@@ -28,7 +28,7 @@ class Outcomes(NamedTuple):
     moves: Moves
 
 
-def solve_batch(boards: Boards, shortest: bool, max_states: int, stored_states: int, second_look: bool) -> Outcomes:
+def solve_batch(boards: Boards, shortest: bool, max_states: int, stored_states: int, pairing_search: bool) -> Outcomes:
     """Solve on this thread. `max_states` limits the lone-piece search, and `stored_states` the best-first one."""
     rows = len(boards)
     # Room for the worst case. Only the pages that get written take memory.
@@ -44,7 +44,7 @@ def solve_batch(boards: Boards, shortest: bool, max_states: int, stored_states: 
         search = new_best_first_search(stored_states)
         used = _search_squads_or_shortest(boards, squads, False, search, plan, layers, found, used)
         squads = squads[found.verdicts[squads] == UNKNOWN]
-        if second_look and len(squads):
+        if pairing_search and len(squads):
             steps = stored_states // _STATES_A_PAIRING_STEP
             used = _pair_up_squads(boards, squads, steps, new_pairing_search(), plan, layers, found, used)
         if shortest:  # deciding comes first, because A* is slow to give up on an unsolvable level

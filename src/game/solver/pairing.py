@@ -1,4 +1,4 @@
-"""A second look at a squad whose positions are too many to search.
+"""The pairing search: who takes whom, for a squad whose positions are too many for the best-first search.
 
 Suppose that a team-mate is never in the way once it could move. A win is then a choice of victim for each piece,
 such that the captures can all be made in some order. This search settles the most constrained piece first, wherever it

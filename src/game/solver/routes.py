@@ -23,8 +23,8 @@ def ends_of(move: np.uint16) -> tuple[Square, Square]:
 
 
 @helper
-def measure(position: Position, origin: Square, empty: Bitboard, distances: NDArray[np.int32]) -> None:
-    """The fewest moves in which the piece on `origin` captures each black piece."""
+def capture_distances(position: Position, origin: Square, empty: Bitboard, distances: NDArray[np.int32]) -> None:
+    """Fill in the fewest moves in which the piece on `origin` captures each black piece."""
     kind = kind_at(position, origin)
     victims = position.black
     for victim in each(victims):

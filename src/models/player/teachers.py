@@ -15,7 +15,7 @@ from ...game.symmetry import board_ids
 from .lessons import Lesson
 from .playing import Policy, is_cleared
 
-_BUDGET = Budget(states=1000, second_look=False)  # a position that needs more is left out
+_BUDGET = Budget(states=1000, pairing_search=False)  # a position that needs more is left out
 _PLAIN_SHARE = 0.1  # the share that is kept of the positions where no capture loses
 _LOST_SHARE = 0.08  # the share that is kept of the positions that a losing capture leads to
 _EDITS_A_DESIGN = 7

@@ -18,7 +18,7 @@ from ...game.solver.api import Budget, solve_boards
 Profile: TypeAlias = dict[str, dict[str, float]]  # for each measure, its mean, variance and number of levels
 
 _SAMPLE_LEVELS = 2000
-_BUDGET = Budget(states=2000, second_look=False)  # a slow level is left out, on both sides
+_BUDGET = Budget(states=2000, pairing_search=False)  # a slow level is left out, on both sides
 _SAMPLE_SEED = 7 * 2**32  # above every stream that a run draws from
 _EDIT_SHARES = {"shuffles": 0.0, "edits": 1.0}
 _HAND_MADE_EDIT_SHARE = 0.8  # the shuffles keep some variety

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...kernels.bits import NOTHING, bit, each
 from ...kernels.jit import helper
 from ...kernels.position import Position
-from ..routes import FAR, measure
+from ..routes import FAR, capture_distances
 
 _NOBODY = 64
 
@@ -33,7 +33,7 @@ def new_assignment() -> Assignment:
 def prepare_bound(level: Position, work: Assignment) -> None:
     """Measure the distances between black pieces, which hold all through a level."""
     for piece in each(level.black):
-        measure(level, piece, level.floor, work.distances[piece])
+        capture_distances(level, piece, level.floor, work.distances[piece])
 
 
 @helper
@@ -41,7 +41,7 @@ def moves_at_least(position: Position, work: Assignment) -> int:
     """Find the cheapest assignment by the Hungarian method. `FAR` or more means that the position is lost."""
     captors = position.white | position.black
     for piece in each(position.white):
-        measure(position, piece, position.floor, work.distances[64 + piece])
+        capture_distances(position, piece, position.floor, work.distances[64 + piece])
     for piece in each(captors):
         work.victim[piece] = _NOBODY
         work.captor_price[piece] = 0

@@ -1,4 +1,8 @@
-"""The memory of a best-first search: the positions seen, how each was reached, and which to look at next."""
+"""The open and closed sets of a best-first search, in flat arrays.
+
+A *node* is a stored position with the way that led to it. A hash table finds the node of a position, and a binary
+min-heap holds the nodes that are still to be expanded.
+"""
 
 from typing import NamedTuple
 
@@ -13,7 +17,11 @@ from ...kernels.scratch import lazy_zeros
 BYTES_A_STATE = 96  # 64 for the position, 16 for its links, 8 in the heap and 8 in the slots
 
 _PARENT, _MOVE, _COST, _SLOT = range(4)
-_SIZE, _WAITING = range(2)
+_SIZE, _WAITING = range(2)  # how many nodes are stored, and how many are in the heap
+_BLACK = Position._fields.index("black")
+
+# A heap entry is one number that sorts as (priority, black pieces, newest node first).
+_PIECE_BITS = 6
 _NODE_BITS = 31
 _LAST_NODE = (1 << _NODE_BITS) - 1
 
@@ -23,7 +31,8 @@ class Frontier(NamedTuple):
 
     positions: Words  # [node, 8]
     links: NDArray[np.int32]  # [node, 4]: parent, move, cost so far, place in `slots`
-    # Open addressing. A slot counts only if its node points back at it, so nothing needs clearing.
+    # The hash table, with linear probing. A slot is in use only if it names a stored node whose links name that slot.
+    # So what an earlier level left behind reads as free, and the table is never cleared.
     slots: NDArray[np.uint32]
     heap: NDArray[np.int64]
     counters: NDArray[np.int64]
@@ -55,7 +64,7 @@ def size(frontier: Frontier) -> int:
 
 @helper
 def is_full(frontier: Frontier) -> bool:
-    """Once it is, `add` drops positions without a word."""
+    """Return whether there is no room for another node. `add` then does nothing, so the search must stop."""
     return size(frontier) == len(frontier.heap)
 
 
@@ -83,7 +92,7 @@ def add(frontier: Frontier, position: Position, parent: int, move: int, cost: in
         if unpack(frontier.positions[frontier.slots[slot]], position.floor) == position:
             if frontier.links[frontier.slots[slot], _COST] <= cost:
                 return
-            break
+            break  # the new node is cheaper, and takes over this slot
         slot = (slot + 1) % len(frontier.slots)
     frontier.slots[slot] = node
     pack(position, frontier.positions[node])
@@ -98,8 +107,9 @@ def add(frontier: Frontier, position: Position, parent: int, move: int, cost: in
 
 @helper
 def push(frontier: Frontier, node: int, priority: int) -> None:
-    """Ties go to the position with fewer black pieces, then to the newer one."""
-    entry = (priority << 6 | count(frontier.positions[node, 7])) << _NODE_BITS | _LAST_NODE - node
+    """Put a node on the heap. The lowest priority comes first, then the fewest black pieces, then the newest."""
+    black_pieces = count(frontier.positions[node, _BLACK])
+    entry = (priority << _PIECE_BITS | black_pieces) << _NODE_BITS | _LAST_NODE - node
     heap = frontier.heap
     at = frontier.counters[_WAITING]
     frontier.counters[_WAITING] += 1
@@ -128,6 +138,7 @@ def pop(frontier: Frontier) -> tuple[int, int]:
             at = child
         heap[at] = entry
         node = _LAST_NODE - (top & _LAST_NODE)
-        if frontier.slots[frontier.links[node, _SLOT]] == node:  # else a cheaper way there replaced it
-            return node, top >> (_NODE_BITS + 6)
+        # When a cheaper way to a position is found, its new node takes over the slot, and the old one is skipped.
+        if frontier.slots[frontier.links[node, _SLOT]] == node:
+            return node, top >> (_NODE_BITS + _PIECE_BITS)
     return -1, 0

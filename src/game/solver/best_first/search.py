@@ -15,7 +15,7 @@ from ...kernels.graph import Edges
 from ...kernels.jit import helper
 from ...kernels.narrowing import Scratch, link_relaxed, narrow, new_scratch
 from ...kernels.position import Position, attacks, kind_at, play, quiet_moves, vacant
-from ..routes import FAR, Moves, measure
+from ..routes import FAR, Moves, capture_distances
 from ..verdict import SOLVABLE, UNKNOWN, UNSOLVABLE
 from .bound import Assignment, moves_at_least, new_assignment, prepare_bound
 from .frontier import Frontier, add, arrival, clear, is_full, new_frontier, pop, position_at, push
@@ -47,7 +47,7 @@ def solve_best_first(level: Position, shortest: bool, search: BestFirstSearch, p
     clear(frontier)
     prepare_bound(level, search.assignment)
     add(frontier, level, -1, 0, 0, 0)
-    while not is_full(frontier):  # once it is, successors may have been dropped
+    while not is_full(frontier):  # a full frontier drops successors, so an empty heap would prove nothing
         node, priority = pop(frontier)
         if node < 0:
             return UNSOLVABLE, 0
@@ -79,7 +79,7 @@ def _is_irreversible(before: Position, after: Position) -> bool:
 def _expand(position: Position, node: int, cost: int, at_least: int, shortest: bool, search: BestFirstSearch) -> None:
     empty = vacant(position)
     for origin in each(position.white):
-        measure(position, origin, empty | bit(origin), search.distances)
+        capture_distances(position, origin, empty | bit(origin), search.distances)
         targets = position.black
         if count(position.white) > 1:
             kind = kind_at(position, origin)
