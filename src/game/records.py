@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from ..errors import ConfigError, LevelError
+from ..errors import LevelError
 from .board import BOUNDARY, EMPTY, OBSTACLE, SQUARE_NAMES, Board, Flags, parse_square
 from .fen import marked_invalid, parse_fen, to_fen
 from .shapes import regions_of
@@ -20,10 +20,9 @@ FEN_NAMES = (FEN_COLUMN, "fen")
 _WIDTH_NAMES = ("width", "board_width")
 _HEIGHT_NAMES = ("height", "board_height")
 _OBSTACLES_KEY = re.compile(r"obstacles?(squares)?\d*")  # converters from JSON spread a list over numbered columns
-_MISSING = frozenset(("", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "\\n", "undefined"))
+_MISSING = frozenset(("", "-", "na", "n/a", "<na>", "nan", "none", "null", "\\n", "undefined"))
 _LIST_ITEM = re.compile(r"[^\s,;|/\[\](){}'\"‘’“”]+")  # noqa: RUF001
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
-_ZERO_DECIMALS = re.compile(r"[.,]0+$")
 
 
 def column_key(name: object) -> str:
@@ -78,7 +77,7 @@ class LevelColumns(NamedTuple):
             return columns[self.places[0]]
         return [self.level(dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
 
-    def level(self, cells: Sequence[str] | Mapping[int, str]) -> str:
+    def level(self, cells: Mapping[int, str]) -> str:
         """Return a row's compoundFEN. If none can be built, return text that `parse_fen` refuses with the cause."""
 
         def cell(at: int | None) -> str:
@@ -98,8 +97,6 @@ class LevelColumns(NamedTuple):
             return fen
         if not (obstacles or width):
             return fen if self.compound is None else marked_invalid(fen, "it has no compoundFEN, obstacles or width")
-        if self.width is None:  # as any FEN, it fills the frame
-            width = "8"
         try:
             board = parse_fen(fen)
         except LevelError:
@@ -152,7 +149,7 @@ def level_text(level: Any) -> Any:
     if not isinstance(level, Mapping):
         return level
     try:
-        return _columns_of(list(level)).level(list(map(_text, level.values())))
+        return _columns_of(list(level)).level(dict(enumerate(map(_text, level.values()))))
     except LevelError as error:
         return marked_invalid("", str(error))
 
@@ -179,32 +176,37 @@ def _is_half_built(fen: str, obstacles: str, width: str) -> bool:
 
 def _walled(board: Board, obstacles: str, width: str, height: str) -> Board:
     """Return the board with its obstacles, and a boundary around the centred squares that are in play."""
-    has_boundary = (board == BOUNDARY).any()
-    outside = board == BOUNDARY if has_boundary else ~_centred(width, height)
-    strays = np.flatnonzero(outside & (board != EMPTY) & (board != BOUNDARY))
+    is_a_count = bool(_NUMBER.fullmatch(obstacles))
+    if is_a_count and _number(obstacles) != np.count_nonzero(board == OBSTACLE):
+        raise LevelError(f"obstacles is the number {obstacles[:20]}, and not a list of squares such as c5 d4")
+    for name in [] if is_a_count else _items(obstacles):
+        square = parse_square(name[:20])
+        if EMPTY < board[square] < OBSTACLE:
+            raise LevelError(f"the obstacle on {name} is on a piece")
+        board[square] = max(board[square], OBSTACLE)
+    if (board == BOUNDARY).any():
+        return board
+    if not width:
+        reaches_the_edge = board[~_centred("6", "6")].any()
+        if not (reaches_the_edge or is_a_count):
+            raise LevelError("it has no width, and would fit on a smaller board; for the whole frame, give it 8")
+        return board
+    outside = ~_centred(width, height)
+    strays = np.flatnonzero(outside & (board != EMPTY))
     if len(strays):
         raise LevelError(f"what stands on {SQUARE_NAMES[strays[0]]} is outside a centred board of width {width}")
     board[outside] = BOUNDARY
-    if _NUMBER.fullmatch(obstacles):
-        if float(obstacles.replace(",", ".")) != np.count_nonzero(board == OBSTACLE):
-            raise LevelError(f"obstacles is the number {obstacles[:20]}, and not a list of squares such as c5 d4")
-        return board
-    for name in _items(obstacles):
-        square = parse_square(name[:20])
-        if outside[square]:
-            raise LevelError(f"the obstacle on {name} is outside the board")
-        if board[square] not in (EMPTY, OBSTACLE):
-            raise LevelError(f"the obstacle on {name} is on a piece")
-        board[square] = OBSTACLE
     return board
 
 
 def _centred(width: str, height: str) -> Flags:
-    sides = [_ZERO_DECIMALS.sub("", side.strip()) for side in (width, height)]
+    """Return which squares a centred board of this size covers."""
     try:
-        (region,) = regions_of(sides[0] if "x" in width else "x".join(sides))
-    except (ConfigError, ValueError):
-        if not width:
-            raise LevelError("it has obstacles, but its width is blank") from None
+        (region,) = regions_of(f"{_number(width):g}x{_number(height):g}")
+    except ValueError:
         raise LevelError(f"a board has 2 to 8 squares a side, unlike {width[:20]!r} by {height[:20]!r}") from None
     return np.unpackbits(np.array([region.squares], "<u8").view(np.uint8), bitorder="little").astype(bool)
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", "."))

@@ -52,7 +52,7 @@ def test_every_format_gives_the_games_own_answers(cli, name):
     ("header", "cells", "level"),
     [
         ("fen,width", f"{ROOK_AND_QUEEN},4", BUILT[1].replace("XXx3XX", "XX4XX")),
-        ("fen,obstacles", f"{ROOK_AND_QUEEN},c4", "8/8/2q5/8/2x5/2R5/8/8 w - - 0 1"),
+        ("fen,obstacles", f"{ROOK_AND_QUEEN},c4 h8", "7x/8/2q5/8/2x5/2R5/8/8 w - - 0 1"),
         ("fen,obstacles,width", f"{ROOK_AND_QUEEN},[],5", "XXXXXXXX/XXXXXXXX/X1q3XX/X5XX/X5XX/X1R3XX/X5XX/XXXXXXXX"),
         ("compoundFen,obstacles,width", f"{ROOK_AND_QUEEN},c4,4", BUILT[1]),
         ("compoundFen,obstacles,width", f"{ROOK_AND_QUEEN},3,4", ROOK_AND_QUEEN),
@@ -67,11 +67,11 @@ def test_a_part_may_be_missing_and_a_users_own_counts_are_left_alone(cli, header
     ("cells", "cause"),
     [
         ("4,c3,", "c3 is on a piece"),
-        ("4,a1,", "a1 is outside the board"),
+        ("4,a1,", "a1 is outside"),
         ("2,,", "c3 is outside"),
         ("4,c9,", "'c9' is not a square"),
         ("4,2,", "not a list of squares"),
-        (",c4,", "width is blank"),
+        (",c4,", "it has no width"),
         ("9,c4,", "2 to 8 squares"),
         ("4,d4,,c4", "more cells than the header"),
         (",,", "no compoundFEN, obstacles or width"),
