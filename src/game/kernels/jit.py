@@ -1,24 +1,26 @@
 """How this package uses numba.
 
-Kernels never allocate: the caller passes outputs and scratch space. That lets them compile without
-reference counting, which would otherwise dominate the cost of calling a small helper.
+Kernels never allocate: the caller passes outputs and scratch space. That lets them compile without reference counting,
+which makes the searches two to four times as fast. The switch for that, `_nrt`, is private to numba, and has no
+public equivalent.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
 
 from ...runtime.progress import say
 from ...runtime.source_code import files_digest, reachable_files
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_DAMAGED_CACHE = (UnpicklingError, EOFError)
+_KERNELS: set[Callable[..., Any]] = set()  # as plain functions
 
 
 def helper(function: F) -> F:
@@ -26,33 +28,41 @@ def helper(function: F) -> F:
     return cast(F, numba.extending.register_jitable(**_OPTIONS)(function))
 
 
+def inlined(function: F) -> F:
+    """Make a helper that is always inlined, so that the compiler folds its constant arguments into it."""
+    return cast(F, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
 def kernel(function: F) -> F:
     """Compile a function for Python to call: cached on disk, and free of the GIL."""
     # numba names the cache's files after this. By itself it would miss an edit to a helper in another file.
     function.__qualname__ += f"_{_source_digest(function.__module__)}"
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # no folder is writable, so every process compiles for itself
-        compiled._cache = _SelfHealingCache(function)
-    return cast(F, compiled)
+    _KERNELS.add(function)
+    try:
+        compiled = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+    except RuntimeError:  # no folder is writable, so every process compiles for itself
+        compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    return cast(F, wraps(compiled, updated=())(_with_cache_repair(compiled, compiled)))
 
 
 def direct(compiled: F, *examples: Any) -> F:
-    """Return a kernel for arguments of exactly the examples' types. It skips numba's slow look at them."""
+    """Return a kernel for arguments of exactly the examples' types, which numba then doesn't work out at each call."""
     if numba.config.DISABLE_JIT:
         return compiled
-    dispatcher: Any = compiled
-    return cast(F, dispatcher.compile(tuple(map(numba.typeof, examples))))
+    dispatcher = cast(Any, compiled).__wrapped__
+    compile_for = _with_cache_repair(dispatcher.compile, dispatcher)
+    return cast(F, compile_for(tuple(map(numba.typeof, examples))))
 
 
-class _SelfHealingCache(FunctionCache):  # type: ignore[misc]
-    """Takes a damaged file for a missing one, so that the kernel is compiled and stored again."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
+def _with_cache_repair(action: Callable[..., Any], dispatcher: Any) -> Callable[..., Any]:
+    def repairing(*arguments: Any, **keywords: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
-        except Exception:  # unpickling raises nearly every type there is
-            self.flush()
-            return None
+            return action(*arguments, **keywords)
+        except _DAMAGED_CACHE:
+            dispatcher.recompile()  # which empties the kernel's cache
+            return action(*arguments, **keywords)
+
+    return repairing
 
 
 @cache
@@ -62,12 +72,11 @@ def _source_digest(module: str) -> str:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the pause on first use."""
+    """Explains the pause on first use, through numba's documented Event API."""
 
     def on_start(self, compilation: Any) -> None:
-        dispatcher = compilation.data["dispatcher"]
-        function = dispatcher.py_func
-        if dispatcher.targetoptions.get("nogil") and function.__module__.startswith("echochess."):
+        function = compilation.data["dispatcher"].py_func
+        if function in _KERNELS and function.__module__.startswith("echochess."):
             name = function.__name__.strip("_").replace("_", " ")
             say(f"Compiling the '{name}' kernel (first use only)...", in_passing=True)
 
