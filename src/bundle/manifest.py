@@ -137,6 +137,7 @@ class Manifest(_Record):
     profile: dict[str, dict[str, float]] | None = None  # means of the training levels' measures; since format 3
     config: dict[str, Any] | None = None  # every setting that shaped it; since format 3
     fits: dict[str, FitRecord] | None = None  # for each member that was trained, kept or not; older bundles lack it
+    rules_version: int = 1  # of the game's rules that labelled the training levels; older bundles lack it
 
     @model_validator(mode="after")
     def _has_a_weight_for_each_member(self) -> Self:

@@ -15,6 +15,7 @@ from ..features.views import TABLE, VIEWS
 from ..game.board import Boards
 from ..game.fen import parse_fens
 from ..game.generator import Generator
+from ..game.moves import RULES_VERSION
 from ..game.records import level_texts
 from .archive import open_archive
 from .attempting import attempt_levels
@@ -159,6 +160,11 @@ def load_bundle(path: str | Path, features: str | FeatureSet | None = None) -> B
     features = find_features(features) if features else None
     with open_archive(path, ECHO_CHESS) as archive:
         manifest = Manifest.model_validate(archive.manifest)
+        if manifest.rules_version != RULES_VERSION:
+            raise BundleError(
+                f"was trained under version {manifest.rules_version} of the game's rules, and this echochess plays "
+                f"version {RULES_VERSION}; train it again, or load it with the release that made it"
+            )
         graphs = [archive.read(member.file, member.sha256) for member in manifest.members]
         return Bundle(manifest, graphs, features)
 

@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
+from ..game.moves import RULES_VERSION
 from ..runtime.files import digest, read_arrays, write_arrays
 from ..runtime.processes import on_cluster
 from ..runtime.progress import say
@@ -49,10 +50,10 @@ class ShardStore:
     ) -> Iterator[S]:
         """Yield each job's shard in order, and run only the jobs that aren't done.
 
-        A job comes with a digest of its inputs, and takes `threads`. A shard that other code made doesn't count.
+        A job comes with a digest of its inputs, and takes `threads`. Shards of other code or rules don't count.
         """
         if self.folder:
-            jobs = [(digest(inputs, code_digest(job.func.__module__)), job) for inputs, job in jobs]
+            jobs = [(digest(inputs, RULES_VERSION, code_digest(job.func.__module__)), job) for inputs, job in jobs]
         done = [key in self for key, _ in jobs]
         if any(done):
             say(f"Resuming: {sum(done)} of {len(jobs)} shards are already done.", in_passing=True)

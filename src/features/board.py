@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from ..game.board import BOUNDARY, KIND_NAMES, OBSTACLE, ROOK, SQUARE_NAMES, Boards
 from ..game.kernels.bits import Bitboard, bit, count, each, first
 from ..game.kernels.jit import helper, kernel
-from ..game.kernels.position import boxed_in, holding, kind_at, position_of, roam, vacant
+from ..game.kernels.movegen import roam
+from ..game.kernels.position import boxed_in, holding, kind_at, position_of, vacant
 from ..game.shapes import region_codes, shape_codes
 
 Table: TypeAlias = NDArray[np.float32]  # [level, feature]

@@ -10,7 +10,8 @@ from ..game.board import Boards
 from ..game.kernels.bits import NOTHING, Words, bit, count, each, first
 from ..game.kernels.graph import Edges, Matching, ancestors, descendants, link, match, new_matching
 from ..game.kernels.jit import helper, kernel
-from ..game.kernels.position import Position, kind_at, position_of, roam, vacant
+from ..game.kernels.movegen import roam
+from ..game.kernels.position import Position, kind_at, position_of, vacant
 from .board import Table
 
 # Degrees and components are over the black pieces.

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from .board import BLACK, EMPTY, MOVE_NAMES, PAWN, WHITE, Board, Boards, Square, checked, is_black, is_white
 from .kernels.bits import Words, bit, each
 from .kernels.jit import helper, kernel
-from .kernels.position import Position, in_reach, kind_at, play, position_of, steps, vacant
+from .kernels.movegen import steps
+from .kernels.position import Position, in_reach, kind_at, play, position_of, vacant
 from .solver.routes import Moves, ends_of, write_route
 
 _MOST_MOVES = 2 * 64 * 64  # two routes for each capture

@@ -7,24 +7,14 @@ from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from ..errors import LevelError
-from .board import CELL_LETTERS, SQUARE_NAMES, Board, Square
+from .board import CELL_LETTERS, KIND_LETTERS, SQUARE_NAMES, Board, Square
+from .moves import MOVEMENTS
 
 Grid: TypeAlias = str  # 64 letters from a1 to h8: compoundFEN's, with "." for an empty square
 
 WHITE_PIECES = "PNBRQK"
 BLACK_PIECES = "pnbrqk"
 WALLS = "xX"
-
-_STRAIGHT = [(0, 1), (1, 0), (0, -1), (-1, 0)]
-_DIAGONAL = [(1, 1), (1, -1), (-1, -1), (-1, 1)]
-_DIRECTIONS = {
-    "P": [(0, 1), (-1, 1), (1, 1)],
-    "N": [(1, 2), (2, 1), (2, -1), (1, -2), (-1, -2), (-2, -1), (-2, 1), (-1, 2)],
-    "B": _DIAGONAL,
-    "R": _STRAIGHT,
-    "Q": _STRAIGHT + _DIAGONAL,
-    "K": _STRAIGHT + _DIAGONAL,
-}
 
 
 def grid_of(board: Board) -> Grid:
@@ -34,17 +24,20 @@ def grid_of(board: Board) -> Grid:
 
 def destinations(grid: Grid, piece: str, origin: Square) -> Iterator[Square]:
     """Yield where `piece` could go from `origin` in one move. It may capture either colour."""
-    for file_step, rank_step in _DIRECTIONS[piece]:
-        file = origin % 8 + file_step
-        rank = origin // 8 + rank_step
-        while 0 <= file < 8 and 0 <= rank < 8 and grid[8 * rank + file] not in WALLS:
-            captures = grid[8 * rank + file] != "."
-            if piece != "P" or captures == (file_step != 0):
-                yield 8 * rank + file
-            if captures or piece not in "BRQ":
-                break
-            file = file + file_step
-            rank = rank + rank_step
+    movement = MOVEMENTS[KIND_LETTERS.index(piece)]
+    for direction in dict.fromkeys(movement.quiet + movement.captures):
+        files, rank_step = direction
+        for file_step in sorted({-files, files}):
+            file = origin % 8 + file_step
+            rank = origin // 8 + rank_step
+            while 0 <= file < 8 and 0 <= rank < 8 and grid[8 * rank + file] not in WALLS:
+                captures = grid[8 * rank + file] != "."
+                if direction in (movement.captures if captures else movement.quiet):
+                    yield 8 * rank + file
+                if captures or not movement.slides:
+                    break
+                file = file + file_step
+                rank = rank + rank_step
 
 
 def legal_moves(grid: Grid) -> list[str]:

@@ -3,6 +3,7 @@ import pytest
 from echochess.errors import LevelError
 from echochess.game import rules
 from echochess.game.board import MOVE_NAMES
+from echochess.game.moves import RULES_VERSION
 from tests.support import grid, small_boards
 
 
@@ -21,6 +22,16 @@ from tests.support import grid, small_boards
 )
 def test_each_piece_moves_as_the_rules_say(fen, targets):
     assert sorted(move[2:] for move in rules.legal_moves(grid(fen))) == targets.split()
+
+
+def test_these_rules_have_their_own_version():
+    """If the counts change, stored labels no longer hold: raise `RULES_VERSION`, and add its counts."""
+    grids = [grid("8/2r2x2/1n2K1b1/3Qp3/1x2N1k1/2BP1R2/4q3/8")]
+    counts = []
+    for _ in range(3):
+        grids = [rules.play(cells, move) for cells in grids for move in rules.legal_moves(cells)]
+        counts.append(len(grids))
+    assert counts == {1: [49, 2229, 96447]}[RULES_VERSION]
 
 
 def test_a_capture_transforms_and_team_mates_block_and_capture():

@@ -14,7 +14,8 @@ from ..board import Square
 from ..kernels.bits import NOTHING, Bitboard, Words, below, bit, count, each, first, nth, scramble
 from ..kernels.graph import Edges, Matching, descendants, link, match, new_matching
 from ..kernels.jit import helper
-from ..kernels.position import Position, kind_at, steps, strikes
+from ..kernels.movegen import steps, strikes
+from ..kernels.position import Position, kind_at
 from ..kernels.scratch import lazy_zeros
 
 LARGEST_SQUAD = 3

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from ..board import BISHOP, KING, KNIGHT, PAWN, ROOK, Kind, Square
 from .bits import NOTHING, Bitboard, Words, bit, each, first
-from .jit import helper
-from .position import Position, roam, strikes
+from .jit import helper, inlined
+from .movegen import roam, strikes
+from .position import Position
 
 Edges: TypeAlias = Words  # [64]
 
@@ -42,7 +43,7 @@ def link(position: Position, captors: Bitboard, passable: Bitboard, edges: Edges
     _link_kind(KING, captors & (position.queens | position.kings), position.black, passable, edges)
 
 
-@helper
+@inlined
 def _link_kind(kind: Kind, captors: Bitboard, black: Bitboard, passable: Bitboard, edges: Edges) -> None:
     while captors:
         origin = bit(first(captors))

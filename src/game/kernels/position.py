@@ -1,4 +1,4 @@
-"""A board as bitboards, and how pieces move over it. `rules` says the same in plain Python."""
+"""A board as bitboards, and the moves of its pieces."""
 
 from typing import NamedTuple
 
@@ -7,11 +7,7 @@ import numpy as np
 from ..board import BISHOP, BLACK, KING, KNIGHT, OBSTACLE, PAWN, QUEEN, ROOK, WHITE, Board, Kind, Square
 from .bits import NOTHING, Bitboard, Words, bit, each, scramble
 from .jit import helper
-
-NOT_A = np.uint64(0xFEFEFEFEFEFEFEFE)
-NOT_H = np.uint64(0x7F7F7F7F7F7F7F7F)
-NOT_AB = np.uint64(0xFCFCFCFCFCFCFCFC)
-NOT_GH = np.uint64(0x3F3F3F3F3F3F3F3F)
+from .movegen import steps, strikes, strikes_after_roaming
 
 
 class Position(NamedTuple):
@@ -146,25 +142,9 @@ def fingerprint(position: Position) -> np.uint64:
 
 
 @helper
-def strikes(kind: Kind, squares: Bitboard) -> Bitboard:
-    """Return where a piece on any of `squares` could capture with a single step or jump."""
-    beside = (squares << 1) & NOT_A | (squares >> 1) & NOT_H
-    if kind == PAWN:
-        return beside << 8
-    if kind == KNIGHT:
-        two_beside = (squares << 2) & NOT_AB | (squares >> 2) & NOT_GH
-        return beside << 16 | beside >> 16 | two_beside << 8 | two_beside >> 8
-    diagonal = beside << 8 | beside >> 8
-    if kind == BISHOP:
-        return diagonal
-    straight = beside | squares << 8 | squares >> 8
-    return straight if kind == ROOK else straight | diagonal
-
-
-@helper
-def steps(kind: Kind, squares: Bitboard) -> Bitboard:
-    """Return where a piece on any of `squares` could go with a single step or jump that captures nothing."""
-    return squares << 8 if kind == PAWN else strikes(kind, squares)
+def in_reach(position: Position, square: Square, passable: Bitboard) -> Bitboard:
+    """Return where the piece on `square` could capture after any number of quiet moves."""
+    return strikes_after_roaming(kind_at(position, square), bit(square), passable)
 
 
 @helper
@@ -176,52 +156,3 @@ def boxed_in(position: Position, pieces: Bitboard) -> Bitboard:
         if not (steps(kind, bit(square)) | strikes(kind, bit(square))) & position.floor:
             boxed |= bit(square)
     return boxed
-
-
-@helper
-def roam(kind: Kind, origins: Bitboard, passable: Bitboard) -> Bitboard:
-    """Return where any number of quiet moves lead. A slide is a run of steps, so steps are enough."""
-    while True:
-        grown = origins | steps(kind, origins) & passable
-        if grown == origins:
-            return origins
-        origins = grown
-
-
-@helper
-def in_reach(position: Position, square: Square, passable: Bitboard) -> Bitboard:
-    """Return where the piece on `square` could capture after any number of quiet moves."""
-    kind = kind_at(position, square)
-    return strikes(kind, roam(kind, bit(square), passable))
-
-
-@helper
-def _slide(origins: Bitboard, empty: Bitboard, shift: int, rising: Bitboard, falling: Bitboard) -> Bitboard:
-    """Both rays of one line, each up to its first blocker. The masks keep a ray from wrapping."""
-    up = origins << shift & rising
-    down = origins >> shift & falling
-    reached = up | down
-    while (up | down) & empty:
-        up = (up & empty) << shift & rising
-        down = (down & empty) >> shift & falling
-        reached |= up | down
-    return reached
-
-
-@helper
-def attacks(kind: Kind, origins: Bitboard, empty: Bitboard) -> Bitboard:
-    """Return where a piece on any of `origins` could capture in one chess move."""
-    if not BISHOP <= kind <= QUEEN:
-        return strikes(kind, origins)
-    reached = NOTHING
-    if kind != BISHOP:
-        reached |= _slide(origins, empty, 1, NOT_A, NOT_H) | _slide(origins, empty, 8, ~NOTHING, ~NOTHING)
-    if kind != ROOK:
-        reached |= _slide(origins, empty, 9, NOT_A, NOT_H) | _slide(origins, empty, 7, NOT_H, NOT_A)
-    return reached
-
-
-@helper
-def quiet_moves(kind: Kind, origins: Bitboard, empty: Bitboard) -> Bitboard:
-    """Return where a piece on any of `origins` could go in one chess move that captures nothing."""
-    return (steps(kind, origins) if kind == PAWN else attacks(kind, origins, empty)) & empty

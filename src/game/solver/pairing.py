@@ -15,8 +15,9 @@ from ..board import PAWN, Square
 from ..kernels.bits import NOTHING, Bitboard, Words, any_of, bit, count, each, first, scramble
 from ..kernels.graph import Edges
 from ..kernels.jit import helper
+from ..kernels.movegen import quiet_moves, roam, strikes
 from ..kernels.narrowing import Scratch, link_relaxed, narrow, new_scratch
-from ..kernels.position import Position, boxed_in, in_reach, kind_at, play, quiet_moves, roam, strikes, vacant
+from ..kernels.position import Position, boxed_in, in_reach, kind_at, play, vacant
 from .routes import Moves
 from .verdict import SOLVABLE, UNKNOWN, UNSOLVABLE
 

@@ -9,7 +9,8 @@ level is unsolvable.
 from ..kernels.bits import NOTHING, ONE, Bitboard, Words, bit, count, each
 from ..kernels.graph import Edges
 from ..kernels.jit import helper
-from ..kernels.position import Position, in_reach, roam, strikes
+from ..kernels.movegen import roam, strikes
+from ..kernels.position import Position, in_reach
 
 LARGEST_POCKET = 14
 

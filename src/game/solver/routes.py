@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from ..board import Square
 from ..kernels.bits import Bitboard, Words, bit, each
 from ..kernels.jit import helper
-from ..kernels.position import Position, attacks, kind_at, quiet_moves, strikes, vacant
+from ..kernels.movegen import attacks, quiet_moves, strikes
+from ..kernels.position import Position, kind_at, vacant
 
 Moves: TypeAlias = NDArray[np.uint16]  # each is 64 * origin + target
 

@@ -17,6 +17,7 @@ from ...ensemble.voting import Scores
 from ...errors import BundleError
 from ...features.sets import find_features
 from ...game.board import Boards
+from ...game.moves import RULES_VERSION
 from .. import artifacts
 from ..config.schema import Config, decides_the_result
 from ..engine.artifact import Files
@@ -62,6 +63,7 @@ def package(config: Config, files: Files) -> None:
     manifest = Manifest.model_validate(
         {
             "format_version": FORMAT_VERSION,
+            "rules_version": RULES_VERSION,
             "name": config.name,
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "code_version": code_version(),

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from ...kernels.bits import bit, count, each
 from ...kernels.graph import Edges
 from ...kernels.jit import helper
+from ...kernels.movegen import attacks, quiet_moves
 from ...kernels.narrowing import Scratch, link_relaxed, narrow, new_scratch
-from ...kernels.position import Position, attacks, kind_at, play, quiet_moves, vacant
+from ...kernels.position import Position, kind_at, play, vacant
 from ..routes import FAR, Moves, capture_distances
 from ..verdict import SOLVABLE, UNKNOWN, UNSOLVABLE
 from .bound import Assignment, moves_at_least, new_assignment, prepare_bound
