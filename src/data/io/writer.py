@@ -40,13 +40,18 @@ def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk], del
     first = list(islice(chunks, 1))
     writer.writerow(header)
     for columns in chain(first, chunks):
-        writer.writerows(zip(*map(_harmless, columns), strict=True))
+        cells = list(map(_cells, columns))
+        text = "".join(map("".join, cells))
+        if len(cells) == 1 or any(mark in text for mark in (delimiter, '"', "\n")):
+            writer.writerows(zip(*cells, strict=True))
+        else:  # there is nothing to quote, and the csv module would add almost half to the time of `solve`
+            file.write("\n".join([*map(delimiter.join, zip(*cells, strict=True)), ""]))
 
 
-def _harmless(column: Sequence[Any]) -> Sequence[Any]:
-    """Apply `as_text` to a column of text, unless a glance at the whole shows that no cell needs it."""
+def _cells(column: Sequence[Any]) -> Sequence[str]:
+    """Text goes through `as_text`, unless a glance at the whole column shows that no cell needs it."""
     if not (column and isinstance(column[0], str)):
-        return column
+        return ["" if value is None else str(value) for value in column]
     openings = "".join(set(map(itemgetter(slice(1)), column)))
     is_harmless = (openings.isalnum() or not openings) and "\r" not in "".join(column)
     return column if is_harmless else list(map(as_text, column))
