@@ -177,7 +177,8 @@ class LevelPicker:
             checkpoint()
             if bit_range and not may_lie_between(board, *bit_range):
                 continue
-            moves = _solution(board)
+            fen = to_fen(board)
+            moves = solve(fen, budget=_BUDGET).moves
             if not 0 < len(moves) <= most_moves:
                 continue
             bits = _bits(board)
@@ -185,7 +186,7 @@ class LevelPicker:
             if (band and self.band_of(bits) != band) or (bits is None and unrated <= _UNRATED_SKIPS):
                 continue
             if self._is_accepted(board) and self._is_new(board):
-                return Pick(to_fen(board), bits, moves, candidates)
+                return Pick(fen, bits, moves, candidates)
         return None
 
     def _range_of(self, band: Band) -> list[float]:
@@ -197,8 +198,9 @@ class LevelPicker:
         decision = self._bundle.judge(candidates, threads=1).decision
         worst_first = np.lexsort((decision.score, decision.accepted))  # by acceptance, and then by score
         board = candidates[worst_first[-1]]
-        moves = _solution(board)
-        return Pick(to_fen(board), _bits(board) if moves else None, moves, candidates)
+        fen = to_fen(board)
+        moves = solve(fen, budget=_BUDGET).moves
+        return Pick(fen, _bits(board) if moves else None, moves, candidates)
 
     def _is_new(self, board: Board) -> bool:
         with self._lock:
@@ -237,10 +239,6 @@ def _band_or_bits(text: str) -> Band | float:
         return float(text)
     except ValueError:
         raise ConfigError(f"unknown difficulty {text!r}. {hint(text, BANDS)} A number of bits will do too.") from None
-
-
-def _solution(board: Board) -> list[str]:
-    return solve(to_fen(board), budget=_BUDGET).moves
 
 
 def _bits(solvable_board: Board) -> float | None:
