@@ -49,8 +49,7 @@ class Clock:
         """Note that one more step of training is done."""
         self.steps += 1
         if not self._is_replay:
-            due = int(min(self.seconds / (60 * self._minutes), 1) * _TICKS)
-            self.timeline.ticks += [self.steps] * (due - len(self.timeline.ticks))
+            self._tick()
 
     def resume(self, timeline: Timeline, steps: int, seconds: float, epoch: int) -> None:
         """Carry on from a checkpoint, with `epoch` as the next one."""
@@ -58,3 +57,9 @@ class Clock:
         self._started -= seconds
         if not self._is_replay:
             self.timeline = Timeline(timeline.ticks, [*timeline.resumed_at, epoch])
+            self._tick()
+
+    def _tick(self) -> None:
+        due = int(min(self.seconds / (60 * self._minutes), 1) * _TICKS)
+        del self.timeline.ticks[due:]  # a study may be resumed with a larger budget
+        self.timeline.ticks += [self.steps] * (due - len(self.timeline.ticks))

@@ -130,7 +130,7 @@ def test_a_fit_that_was_resumed_and_then_ended_by_the_clock_is_replayed_exactly(
     save = torch_loop._save
 
     def save_and_die(*arguments, **state):
-        save(*arguments, **state | {"seconds": 0.0})  # whatever the first epoch took, time is left for more
+        save(*arguments, **state)
         raise KeyboardInterrupt
 
     Player(**sizes | {"epochs": 1}).fit(task)  # so that no kernel is compiled on the clock
