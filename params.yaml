@@ -1,4 +1,4 @@
-# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 372a797ddab1
+# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 9630fa18c32e
 name: ensemble
 seed: 42
 output_dir: null
@@ -49,11 +49,9 @@ split:
   fold: 0
 augment:
   symmetry: mirror
-  solution_positions: 0.0
   synthetic_unsolvables: 0.0
   near_misses: 0.0
   mined_levels: null
-  designed_levels: 0
 features: narrowed
 resampler: random
 prefilter: graph
@@ -66,7 +64,6 @@ search:
 report:
   solver_race: false
   plots: true
-  rank_by: low_fpr_recall
 cache:
   enabled: true
   dir: .cache/echochess

@@ -52,11 +52,9 @@ split:
 
 augment:
   symmetry: mirror # none, mirror or full
-  solution_positions: 0.0 # these three are shares of the training levels to derive new ones from
-  synthetic_unsolvables: 0.0
+  synthetic_unsolvables: 0.0 # these two are shares of the training levels to derive new ones from
   near_misses: 0.0
   mined_levels: null # searched for unsolvable ones that the pre-filter misses; null sizes it by data.levels
-  designed_levels: 0 # hard levels from the designer, each with a dozen one-square neighbours
 
 features: narrowed # narrowed, graph, post, or your own as MODULE.NAME
 resampler: random # for members with `oversample`: none, random, smote, borderline_smote or adasyn
@@ -73,7 +71,6 @@ search:
 report:
   solver_race: false
   plots: true
-  rank_by: low_fpr_recall # or skill
 
 cache:
   enabled: true

@@ -7,7 +7,7 @@ import numpy as np
 from echochess import design
 from echochess.data.io.reader import FEN_COLUMN
 from echochess.data.io.writer import write_table
-from echochess.data.test_sets.designed import DAILY_LIKE_FILE, TEST_FILE, designed_fens
+from echochess.data.test_sets.designed import DAILY_LIKE_FILE, TEST_FILE
 from echochess.errors import NoLevelError
 from echochess.game.board import OBSTACLE, is_black, is_squad
 from echochess.game.presets import preset
@@ -20,6 +20,13 @@ PERCENTILES = (0, 10, 50, 90, 100)
 BITS = (0.5, 1.0, 2.9, 6.0, 9.0)
 UNIQUE_SHARE = 0.11
 MOST_PIECES = 16  # the search takes long to fill a larger board
+
+
+def designed_fens(count: int, seed: int) -> list[str]:
+    """Return 6×6 levels, spread evenly from 3 to 12 bits. Half are asked to have one solution."""
+    briefs = [(bits, unique) for unique in (True, False) for bits in range(3, 13)]
+    each = count // len(briefs)
+    return [level.fen for bits, unique in briefs for level in design(bits, each, seed, unique=unique)]
 
 
 def daily_like_fens(count: int, seed: int) -> list[str]:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .serving.picker import LevelPicker as LevelPicker
     from .serving.picker import next_level as next_level
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 IMPORTED_AT = time.time()  # a file that has changed since then may not be the code that this process runs
 

@@ -23,7 +23,7 @@ def test_the_examples_in_the_public_docstrings_hold(name):
 
 
 def test_every_link_in_the_manual_leads_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]:
         for link in re.findall(r'(?:\]\(|src=")(?!http)([^)"]+)', page.read_text()):
             name, _, anchor = link.partition("#")
             target = page.parent / name if name else page

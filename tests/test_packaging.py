@@ -14,7 +14,7 @@ import httpx
 import pytest
 from setuptools import build_meta
 
-from echochess.pipeline.tracking.run_logging import PYFUNC_NEEDS
+from echochess.pipeline.tracking.model_logging import PYFUNC_NEEDS
 from tests.support import ROOT, shell, with_our_programs
 
 README = (ROOT / "README.md").read_text()

@@ -14,5 +14,3 @@ data:
 augment:
   symmetry: none
   mined_levels: 0
-report:
-  rank_by: skill # so few levels can't measure a low FPR

@@ -12,8 +12,6 @@ data:
   fresh_levels: 0
 augment:
   mined_levels: 0
-report:
-  rank_by: skill # so few levels can't measure a low FPR
 members:
   cnn:
     batch_size: 8

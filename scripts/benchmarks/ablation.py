@@ -6,15 +6,17 @@ import io
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from common import fresh_levels, print_table
 
 from echochess import load_bundle
-from echochess.data.levels import Levels
-from echochess.ensemble.estimates import Estimate, Predictions
-from echochess.game.symmetry import family_keys
+from echochess.data.levels import DerivedLevels
+from echochess.ensemble.intervals import Estimate, in_points
+from echochess.ensemble.metrics import CurveMetric
+from echochess.ensemble.predictions import GroundTruth, Predictions
+from echochess.ensemble.roc import Roc
 from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.engine import layout
-from echochess.pipeline.reporting.summary import in_points
 from echochess.pipeline.stages.order import ENSEMBLE
 
 SEEDS = range(5)
@@ -26,6 +28,7 @@ BASE = [
     "augment.mined_levels=0",
     "resampler=none",
     "cache.enabled=false",
+    "report.plots=false",
 ]
 CHANGES = [
     "augment.symmetry=mirror",
@@ -34,7 +37,6 @@ CHANGES = [
     "resampler=smote",
     "resampler=borderline_smote",
     "resampler=adasyn",
-    "augment.solution_positions=1",
     "augment.synthetic_unsolvables=1",
     "augment.near_misses=1",
     "augment.mined_levels=1200000",
@@ -43,20 +45,23 @@ CHANGES = [
 ]
 
 
-def skills(overrides: list[str], fresh: Levels) -> list[Estimate]:
-    """For each seed, the model's own skill on the fresh levels."""
+def log_auc(roc: Roc) -> float:
+    """Return the mean recall over FPRs from 0.1% to 100%, on a log scale."""
+    return float(np.interp(np.geomspace(0.001, 1, 601)[1::2], roc.fpr, roc.recall).mean())
+
+
+LOG_AUC = CurveMetric(log_auc, higher_is_better=True)
+
+
+def predictions(overrides: list[str], fresh: DerivedLevels) -> list[Predictions]:
+    """For each seed, the model's scores for the fresh levels, without the pre-filter."""
     found = []
     for seed in SEEDS:
         config = load_config(*BASE, *overrides, f"seed={seed}", f"data.seed={1_000_003 + seed}")
         with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
-            for stage in ENSEMBLE.stages():
-                if stage.name not in ("plot", "publish"):
-                    stage.run(config, Path(folder))
-            judgement = load_bundle(Path(folder, layout.BUNDLE)).judge(fresh.boards)
-        answers = Predictions(
-            family_keys(fresh.boards), fresh.labels, judgement.scores[:, 0], judgement.decision.accepted
-        )
-        found.append(answers.estimate("skill"))
+            ENSEMBLE.run(config, Path(folder), until="export")
+            scores = load_bundle(Path(folder, layout.BUNDLE)).judge(fresh.boards).scores[:, 0]
+        found.append(Predictions(GroundTruth.of(fresh), scores > 0.5, scores, scores))
     return found
 
 
@@ -64,15 +69,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--features", nargs="+", default=["post", "narrowed"])
     feature_sets = parser.parse_args().features
-    fresh = fresh_levels(200_000)
-    unchanged = {name: skills([f"features={name}"], fresh) for name in feature_sets}
+    fresh = DerivedLevels.originals(fresh_levels(200_000))
+    unchanged = {name: predictions([f"features={name}"], fresh) for name in feature_sets}
 
     def cell(change: str, features: str) -> str:
-        changed = skills([f"features={features}", change], fresh)
-        difference = Estimate.mean([new - old for new, old in zip(changed, unchanged[features], strict=True)])
-        return in_points(difference.value, difference.interval)
+        changed = predictions([f"features={features}", change], fresh)
+        return in_points(Estimate.mean(list(map(LOG_AUC.difference, changed, unchanged[features]))))
 
-    first = ["none: skill", *(f"{Estimate.mean(runs).value:.2%}" for runs in unchanged.values())]
+    means = (np.mean([LOG_AUC.estimate(run).value for run in runs]) for runs in unchanged.values())
+    first = ["none: log AUC", *(f"{mean:.2%}" for mean in means)]
     rows = [[f"`{change}`", *(cell(change, name) for name in feature_sets)] for change in CHANGES]
     print_table(["Change", *(f"`features={name}`" for name in feature_sets)], [first, *rows])
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import psutil
 
-from echochess.data.labelling import Labeller, budget_for
+from echochess import Budget
+from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
 from echochess.game import presets
 from echochess.game.generator import Generator
@@ -20,9 +21,8 @@ FRESH_SEED = 2**32 + 2  # used by nothing else: no training run or design choice
 
 def fresh_levels(count: int, preset: str | Generator = "endless") -> Levels:
     generator = presets.preset(preset) if isinstance(preset, str) else preset
-    return Levels.concatenate(
-        Labeller(budget_for(generator.squad_share, states=200_000)).generate(generator, count, FRESH_SEED)
-    )
+    shards = Labeller(Budget(states=200_000) if generator.squad_share else Budget()).draw(generator, count, FRESH_SEED)
+    return Levels.concatenate(shard.labelled() for shard in shards)
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -1,11 +1,9 @@
-"""Designing levels: its speed on one core, the quality of many levels, and whether models gain from them."""
+"""Designing levels: its speed on one core, and the quality of many levels."""
 
 import argparse
 import contextlib
-import io
 import itertools
 import sys
-import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -133,24 +131,8 @@ def squads() -> None:
     print_table(["Bits", "Shape", "Of 50, agree with the plain twin", "Need both pieces", "Median", "Worst"], rows)
 
 
-def training() -> None:
-    rows = []
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
-        for count in (0, 1000, 5000):
-            settings = ["+experiment=xgb_oversample", f"augment.designed_levels={count}", "report.plots=false"]
-            reports = [echochess.train(*settings, f"seed={seed}").report for seed in range(3)]
-            parts = [[report["steps"]["both"] for report in reports], [report["designed"] for report in reports]]
-            rates = [[run[rate] for run in part] for part in parts for rate in ("recall", "fpr")]
-            rates.append([report["designed"]["recall_at_fpr_1pct"] for report in reports])
-            rows.append([f"{count:,}", *(f"{np.mean(runs):.2%} ± {100 * np.std(runs, ddof=1):.2f}" for runs in rates)])
-    print_table(
-        ["`augment.designed_levels`", "Generated: recall", "FPR", "Designed: recall", "FPR", "Recall at 1%"], rows
-    )
-    print(f"\nThe pre-filter alone passes {reports[0]['designed']['prefilter_fpr']:.1%} of the unsolvable neighbours")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, picking, quality, squads, training)}
+    parts = {part.__name__: part for part in (speed, picking, quality, squads)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

@@ -12,11 +12,12 @@ from echochess import load_bundle
 from echochess.data.io.reader import FEN_COLUMN, LABEL_COLUMN
 from echochess.data.io.writer import write_table
 from echochess.data.labelling import Labeller
-from echochess.data.levels import Levels
-from echochess.ensemble.metrics import rates
+from echochess.data.levels import DerivedLevels, Levels
+from echochess.ensemble.intervals import in_percent
+from echochess.ensemble.metrics import measure
 from echochess.game.fen import to_fens
 from echochess.pipeline.config.composing import load_config
-from echochess.pipeline.reporting.summary import with_interval
+from echochess.pipeline.evaluation.report import Report
 from echochess.runtime.files import read_json
 
 GENERATORS = {"endless": "preset=endless", "daily": "preset=daily", "crowded": "generator.obstacle_share=[0.3,0.5]"}
@@ -39,11 +40,11 @@ def rows(name: str, files: int, count: int) -> Iterator[list[str]]:
                 write_file(Path(folder, "levels.csv"), override, seed)
             data = override if seed is None else "data.path=levels.csv"
             cost = cost_of("train", "+experiment=xgb_oversample", data, "output_dir=run", cwd=folder)
-            reported = read_json(Path(folder, "run/report.json"))["steps"]["both"]
-            accepted = load_bundle(Path(folder, "run/bundle.zip")).judge(truth.boards).decision.accepted
-        true = rates(accepted, truth.labels)
+            reported = Report(**read_json(Path(folder, "run/report.json"))).figure("fpr")
+            predictions = load_bundle(Path(folder, "run/bundle.zip")).predictions(DerivedLevels.originals(truth))
+        true = measure(predictions, "recall", "fpr")
         source = "its generator" if seed is None else f"file {seed + 1}"
-        figures = [f"{true['recall']:.2%}", with_interval(true, "fpr"), with_interval(reported, "fpr")]
+        figures = map(in_percent, [*true.values(), reported])
         yield [name, source, *figures, f"{cost.seconds:.0f} s"]
 
 

@@ -53,15 +53,14 @@ def trained(model: str, scale: float, minutes: float, folder: str) -> Point:
     root = Path(folder, f"{model}-{scale}")
     command = [sys.executable, "-m", "train", f"model={model}", *SHARED, *size, f"output_dir={root}"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    report = read_json(root / "report.json")
-    return Point(model, data, report["members"][model]["test_own"], report["leaderboard"][0])
+    return Point(model, data, read_json(root / "metrics.json"), read_json(root / "report.json")["members"][model])
 
 
 def plot(points: list[Point], path: Path) -> None:
     figure, (panel,) = canvas("Learning curves, without the pre-filter")
     for model in SEES:
         own = [point for point in points if point.model == model]
-        missed = [100 * (1 - point.figures["recall_at_fpr_1pct"]) for point in own]
+        missed = [100 * (1 - point.figures["test_recall_at_fpr_1pct"]) for point in own]
         panel.loglog([point.costs["fit_seconds"] for point in own], missed, marker="o", label=model)
     panel.set(xlabel="Seconds of training on one core", ylabel="Solvable levels missed at 1% FPR (%)")
     for axis in (panel.xaxis, panel.yaxis):
@@ -83,7 +82,7 @@ def main() -> None:
             f"`{model}`",
             SEES[model],
             data,
-            *(f"{figures[f'recall_at_fpr_{fpr}']:.1%}" for fpr in FPRS),
+            *(f"{figures[f'test_recall_at_fpr_{fpr}']:.1%}" for fpr in FPRS),
             f"{costs['fit_seconds']:.0f} s",
             f"{costs['scoring_microseconds']:.0f} µs",
         ]

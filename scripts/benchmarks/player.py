@@ -37,7 +37,7 @@ def level_sets(count: int) -> dict[str, Boards]:
 
     return {
         "Endless": solvable("endless", 10 * count),
-        "Daily-like": other_kinds()["daily_like"].levels.boards,
+        "Daily-like": other_kinds()["daily_like"].boards,
         "Unique, 8 bits": unique(8),
         "Unique, 12 bits": unique(12),
         "`squads`": solvable("squads", count),

@@ -8,8 +8,10 @@ import numpy as np
 import onnxruntime
 from common import fresh_levels, print_table
 
-from echochess.ensemble.metrics import rates
-from echochess.pipeline.reporting.summary import with_interval
+from echochess.data.levels import DerivedLevels
+from echochess.ensemble.intervals import in_percent
+from echochess.ensemble.metrics import measure
+from echochess.ensemble.predictions import GroundTruth, Predictions
 from echochess.runtime.parallel import map_chunks
 
 
@@ -27,8 +29,9 @@ def main(path: Path) -> None:
         return f"{1e3 * np.median([timeit.timeit(lambda rows=rows: judge(rows), number=1) for rows in batches]):.2f} ms"
 
     times = [milliseconds(1), milliseconds(50)]
-    figures = rates(np.concatenate(map_chunks(judge, len(levels), 64)), levels.labels)
-    row = [with_interval(figures, "recall"), with_interval(figures, "fpr"), f"{path.stat().st_size / 1e6:.2f} MB"]
+    accepted = np.concatenate(map_chunks(judge, len(levels), 64))
+    predictions = Predictions(GroundTruth.of(DerivedLevels.originals(levels)), accepted, accepted * 1.0, accepted * 1.0)
+    row = [*map(in_percent, measure(predictions, "recall", "fpr").values()), f"{path.stat().st_size / 1e6:.2f} MB"]
     print_table(["Recall", "FPR", "File", "One level", "50 levels"], [[*row, *times]])
 
 

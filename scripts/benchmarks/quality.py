@@ -5,12 +5,12 @@ import argparse
 from common import fresh_levels, print_table
 
 from echochess import load_bundle
-from echochess.ensemble.metrics import rates
-from echochess.ensemble.roc import recall_at, roc_curve
-from echochess.ensemble.thresholds import percent
-from echochess.ensemble.voting import Scores, ruled_out
+from echochess.data.levels import DerivedLevels
+from echochess.ensemble.intervals import in_percent, percent
+from echochess.ensemble.metrics import confusion_counts, measure
+from echochess.ensemble.roc import recall_at
+from echochess.ensemble.voting import Scores
 from echochess.game.board import Flags
-from echochess.pipeline.reporting.summary import with_interval
 
 FPRS = (0.01, 0.001, 0.0001)
 
@@ -25,18 +25,15 @@ def main() -> None:
 
     def row(path: str) -> list[str]:
         bundle = load_bundle(path)
-        judgement = bundle.judge(levels.boards)
-        accepted = judgement.decision.accepted
-        score = ruled_out(bundle.own_score(judgement), judgement.proofs.rejected)
-        roc = roc_curve(score, levels.labels)
-        figures = rates(accepted, levels.labels)
+        predictions = bundle.predictions(DerivedLevels.originals(levels))
+        counts = confusion_counts(predictions)
         return [
             bundle.manifest.name,
-            *(with_interval(figures, rate) for rate in ("recall", "fpr")),
-            f"{(levels.labels & ~accepted).sum():,}, {(accepted & ~levels.labels).sum():,}",
-            *(f"{recall_at(fpr, roc):.2%}" for fpr in FPRS),
-            f"{1 - judgement.proofs.rejected[~levels.labels].mean():.2%}",
-            calibration(bundle.probability(judgement), levels.labels),
+            *map(in_percent, measure(predictions, "recall", "fpr").values()),
+            f"{counts['false_negatives']:,}, {counts['false_positives']:,}",
+            *(f"{recall_at(fpr, predictions.curves[0]):.2%}" for fpr in FPRS),
+            f"{1 - predictions.prefiltered[~levels.labels].mean():.2%}",
+            calibration(predictions.probabilities, levels.labels),
         ]
 
     print(f"{len(levels):,} levels, {levels.negatives:,} unsolvable")

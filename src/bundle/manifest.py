@@ -13,7 +13,8 @@ from ..game.shapes import board_sizes, shape_names
 from ..models.clock import FitRecord
 from .archive import Kind
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+SEEN_FILE = "seen.bin"  # since format 4: a little-endian uint64 for each family that it was trained or tuned on
 ECHO_CHESS = Kind(None, "an Echo Chess bundle", FORMAT_VERSION)
 
 
@@ -77,8 +78,20 @@ class SupportedLevels(_Record):
             kinds="".join(letter for kind, letter in enumerate(KIND_LETTERS) if _has_kind(boards, kind).any()),
         )
 
+    def lacks(self, boards: Boards) -> Flags:
+        """Return which boards have something that the models have never seen."""
+        return np.asarray(np.any(list(self._novelties(boards).values()), axis=0))
+
     def warnings(self, boards: Boards) -> list[str]:
         """Return, for each board, what the models have never seen, or ""."""
+        novelties = self._novelties(boards)
+        warnings = [""] * len(boards)
+        for row in np.flatnonzero(np.any(list(novelties.values()), axis=0)):
+            unseen = " or ".join(what for what, rows in novelties.items() if rows[row])
+            warnings[row] = f"unsupported level: the bundle was not trained on {unseen}"
+        return warnings
+
+    def _novelties(self, boards: Boards) -> dict[str, Flags]:
         kinds = self.kinds or (KIND_LETTERS if self.pawns else KIND_LETTERS[1:])
         novelties = {
             f"{KIND_NAMES[kind]}s": _has_kind(boards, kind)
@@ -90,11 +103,7 @@ class SupportedLevels(_Record):
             np.isin(board_sizes(boards), self.boards) if self.boards else np.isin(shape_names(boards), self.shapes)
         )
         novelties["this shape of board"] = ~is_known
-        warnings = [""] * len(boards)
-        for row in np.flatnonzero(np.any(list(novelties.values()), axis=0)):
-            unseen = " or ".join(what for what, rows in novelties.items() if rows[row])
-            warnings[row] = f"unsupported level: the bundle was not trained on {unseen}"
-        return warnings
+        return novelties
 
 
 def _has_kind(boards: Boards, kind: int) -> Flags:
@@ -130,7 +139,7 @@ class Manifest(_Record):
     max_fpr: float
     data_hash: str
     training: dict[str, Any]  # where the labels came from, row counts and seed
-    metrics: dict[str, Any]  # on the test split
+    metrics: dict[str, Any]  # on all the test levels; before format 4, on the test split alone
     calibration: Calibration | None = None  # since format 2
     test_vectors: list[TestVector] = []  # likewise
     generator: Generator | None = None  # makes levels like the training data, and holds none of them; since format 3
@@ -146,6 +155,11 @@ class Manifest(_Record):
         if self.voting.weights is not None and len(self.voting.weights) != len(self.members):
             raise ValueError("the voting needs one weight for each member")
         return self
+
+    @property
+    def is_guaranteed(self) -> bool:
+        """Whether `max_fpr` is a guarantee, and not only what the thresholds were tuned for."""
+        return bool(self.training.get("threshold", {}).get("rule") == "guaranteed")
 
     def voter(self) -> Voting:
         """Return the voting rule, joined with each member's threshold."""

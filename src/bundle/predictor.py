@@ -7,19 +7,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..ensemble.prefilter import Proofs, prefilter
+from ..data.levels import DerivedLevels
+from ..ensemble.predictions import GroundTruth, Predictions
+from ..ensemble.prefilter import Prefilter, Proofs, prefilter
 from ..ensemble.voting import Decision, Scores
 from ..errors import BundleError
 from ..features.sets import FeatureSet, feature_set, find_features
 from ..features.views import TABLE, VIEWS
-from ..game.board import Boards
+from ..game.board import Boards, Flags
 from ..game.fen import parse_fens
 from ..game.generator import Generator
+from ..game.kernels.bits import Words
 from ..game.moves import RULES_VERSION
 from ..game.records import level_texts
 from .archive import open_archive
 from .attempting import attempt_levels
-from .manifest import ECHO_CHESS, FeatureSetId, Manifest
+from .manifest import ECHO_CHESS, SEEN_FILE, Manifest
 from .scoring import Scorer
 
 if TYPE_CHECKING:
@@ -36,14 +39,36 @@ class Judgement(NamedTuple):
     proofs: Proofs
 
 
+def score_levels(
+    boards: Boards, scorer: Scorer, rules: Prefilter, threads: int | None = None, even_if_rejected: Flags | bool = True
+) -> tuple[Proofs, Scores]:
+    """Pre-filter the levels, and have each member score them. `Voting.decide` takes it from there.
+
+    No score can change the pre-filter's verdict, so a level that it rejects scores 0 unless `even_if_rejected`.
+    """
+    proofs = prefilter(boards, rules, threads)
+    is_scored = ~proofs.rejected | even_if_rejected
+    found = scorer.scores(boards[is_scored], threads, proofs.rejected[is_scored])
+    scores = np.zeros((len(boards), found.shape[1]))
+    scores[is_scored] = found
+    return proofs, scores
+
+
 class Bundle:
     """A trained ensemble. `load_bundle` opens one."""
 
-    def __init__(self, manifest: Manifest, graphs: list[bytes], features: str | FeatureSet | None = None) -> None:
+    def __init__(
+        self,
+        manifest: Manifest,
+        graphs: list[bytes],
+        features: str | FeatureSet | None = None,
+        seen: Words | None = None,
+    ) -> None:
         self.manifest = manifest
+        self.seen = seen  # the families that it was trained or tuned on; None before format 4
         self._voting = manifest.voter()
         self.graphs = graphs
-        features = _feature_set_for(manifest.feature_set, features)
+        features = _feature_set_for(manifest, features)
         views = [member.view for member in manifest.members]
         for view in set(views) - {TABLE, *VIEWS}:
             raise BundleError(f"needs the model input {view!r}; upgrade echochess")
@@ -55,7 +80,7 @@ class Bundle:
 
     def __reduce__(self) -> tuple[Any, ...]:
         own_features = self.scorer.features if self.manifest.feature_set.source else None
-        return type(self), (self.manifest, self.graphs, own_features)
+        return type(self), (self.manifest, self.graphs, own_features, self.seen)
 
     @property
     def generator(self) -> Generator:
@@ -64,8 +89,7 @@ class Bundle:
 
     def judge(self, boards: Boards, threads: int | None = None) -> Judgement:
         """Return the decision on each board, with the scores and proofs behind it."""
-        proofs = prefilter(boards, self.manifest.prefilter, threads)
-        scores = self.scorer.scores(boards, threads, proofs.rejected)
+        proofs, scores = score_levels(boards, self.scorer, self.manifest.prefilter, threads)
         return Judgement(self._voting.decide(scores, proofs.rejected), scores, proofs)
 
     def probability(self, judgement: Judgement) -> Scores:
@@ -74,10 +98,11 @@ class Bundle:
             return np.full(len(judgement.scores), np.nan)
         return self.manifest.calibration.probability(judgement.scores, judgement.proofs.rejected)
 
-    def own_score(self, judgement: Judgement) -> Scores:
-        """Return how the members together rank the levels, without the pre-filter."""
-        calibration = self.manifest.calibration
-        return calibration.log_odds(judgement.scores) if calibration else judgement.scores.mean(axis=1)
+    def predictions(self, levels: DerivedLevels) -> Predictions:
+        """Return its answers for labelled levels, in the form that the metrics take."""
+        proofs, scores = score_levels(levels.boards, self.scorer, self.manifest.prefilter, even_if_rejected=False)
+        truth = GroundTruth.of(levels)
+        return Predictions.of_vote(truth, scores, proofs.rejected, self._voting, self.manifest.calibration)
 
     def reasons(self, boards: Boards, judgement: Judgement) -> list[str]:
         """Return why each level was rejected, or "" if it wasn't."""
@@ -166,10 +191,12 @@ def load_bundle(path: str | Path, features: str | FeatureSet | None = None) -> B
                 f"version {RULES_VERSION}; train it again, or load it with the release that made it"
             )
         graphs = [archive.read(member.file, member.sha256) for member in manifest.members]
-        return Bundle(manifest, graphs, features)
+        seen = np.frombuffer(archive.read(SEEN_FILE), "<u8") if manifest.format_version >= 4 else None
+        return Bundle(manifest, graphs, features, seen)
 
 
-def _feature_set_for(wanted: FeatureSetId, given: str | FeatureSet | None) -> FeatureSet:
+def _feature_set_for(manifest: Manifest, given: str | FeatureSet | None) -> FeatureSet:
+    wanted = manifest.feature_set
     needs = f"needs feature set {wanted.name!r} version {wanted.version}"
     if wanted.source is None:
         try:
@@ -184,4 +211,7 @@ def _feature_set_for(wanted: FeatureSetId, given: str | FeatureSet | None) -> Fe
     features = find_features(given)
     if (features.name, features.version, features.columns) != (wanted.name, wanted.version, wanted.columns):
         raise BundleError(f"{needs}, and the one given has another name, version or list of columns")
+    for vector in manifest.test_vectors:
+        if not np.allclose(features.table(np.array([vector.cells], np.uint8)), vector.features, rtol=1e-4):
+            raise BundleError(f"{needs}, and the one given computes other values than it did in training")
     return features

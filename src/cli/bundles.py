@@ -11,7 +11,7 @@ from typer import Context, Option
 from ..errors import EchoChessError
 from ..runtime.progress import say
 from . import options as shared
-from .locating import as_typed, fetched_bundle
+from .locating import fetched_bundle
 
 
 def predict(
@@ -79,23 +79,20 @@ def evaluate(
     labels: shared.Labels = "correct",
     check: Annotated[bool, Option("--check", help="Exit with 1 if a bundle is not fit for these levels.")] = False,
     by: Annotated[str | None, Option(metavar="COLUMN", help="Slice by a column, such as a date or a player.")] = None,
+    max_reject_share: shared.MaxRejectShare = 0.05,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Score bundles on a labelled file, and say how it differs from their training levels.
+    """Score bundles on a labelled file, less the rows that they learned from, and name the best.
 
-    It prints a JSON object, or for several bundles a list of them, each set against the most skilful.
+    It prints a JSON object, or for several bundles a list of them.
     """
-    from ..bundle.predictor import load_bundle
     from ..data.io.reader import Columns
-    from ..pipeline.evaluation.slices import slice_rows
-    from ..pipeline.reporting.assessment import assess_bundles
+    from .evaluating import assess, load_with_seen
     from .tables import read_labelled
 
-    named = [(as_typed(context, path), load_bundle(path, features)) for path in bundles]
-    cleaned, settled = read_labelled(file, Columns(fen_column, label_column, by), labels)
-    slices = slice_rows(cleaned.groups, settled.rows)
-    about = {"labels": settled.summary}
-    results = [{"rows": cleaned.counts} | each | about for each in assess_bundles(named, settled.levels, slices, plot)]
+    named = [load_with_seen(context, path, features) for path in bundles]
+    cleaned, settled = read_labelled(file, Columns(fen_column, label_column, by), labels, max_reject_share)
+    results = assess(named, cleaned, settled, plot)
     print(json.dumps(results if len(bundles) > 1 else results[0], indent=2))
     if check and (unfit := [str(result["bundle"]) for result in results if result["problems"]]):
         raise EchoChessError(f"{' and '.join(unfit)} failed the check; train again on levels like these")

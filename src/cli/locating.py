@@ -22,7 +22,7 @@ def bundle_files(context: Context, names: list[Path]) -> list[Path | None]:
 
 def fetched_bundle(context: Context, name: str | None) -> Path:
     """Copy a run's bundle out of MLflow, for as long as the command runs. With no name: champion, or else latest."""
-    from ..pipeline.tracking.registry import export_bundle
+    from ..pipeline.tracking.finding import export_bundle
 
     folder = context.with_resource(tempfile.TemporaryDirectory())
     path = Path(folder, "bundle.zip")

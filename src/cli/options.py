@@ -50,6 +50,7 @@ Labels = Annotated[
     Literal["correct", "given", "audit", "solver"],
     Option(help="As data.labels in training. correct overrules each label that the solver disproves."),
 ]
+MaxRejectShare = Annotated[float, Option(min=0, max=1, help="Stop if more of the rows than this can't be read.")]
 Features = Annotated[
     str | None, Option(metavar="MODULE.NAME", help="Your own feature set, for a bundle that was trained on one.")
 ]

@@ -3,9 +3,8 @@
 import math
 import sys
 import tempfile
-from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Context, Option
 
@@ -15,8 +14,14 @@ from ..runtime.progress import say
 from . import options as shared
 from .locating import fetched_bundle
 
+if TYPE_CHECKING:
+    from ..pipeline.evaluation.promotion import Trial
+
 RunName = Annotated[
-    str, Argument(metavar="RUN", help="A run's id or its start, an alias, latest, a run's folder or a bundle.zip.")
+    str,
+    Argument(
+        metavar="RUN", help="A run's id or its start, an alias, latest, an MLflow URI, a run's folder or a bundle.zip."
+    ),
 ]
 
 
@@ -25,47 +30,47 @@ def compare(
         list[str] | None, Argument(metavar="[RUN]...", help="Ids, aliases, paths or RUN:MEMBER. By default, all runs.")
     ] = None,
     metric: Annotated[
-        str, Option(help="What to rank by: any of a run's MLflow metrics.")
+        str, Option(help="What to rank by: validation_ or test_ and a metric, or any that runs log.")
     ] = "validation_low_fpr_recall",
     members: Annotated[bool, Option("--members", help="Give each member of each run a row.")] = False,
     group: Annotated[str | None, Option(help="Only the runs of this multirun.")] = None,
     summary: Annotated[bool, Option("--summary", help="Give the mean and spread over seeds and folds.")] = False,
+    lowest_is_best: Annotated[
+        bool | None, Option("--lowest-is-best/--highest-is-best", help="For a metric of your own.", show_default=False)
+    ] = None,
     tracking_uri: shared.TrackingUri = None,
     out: shared.Out = None,
 ) -> None:
-    """Rank runs or members, with paired differences."""
+    """Rank runs or members, and say which differences are real."""
     from ..pipeline.tracking import comparison
     from .tables import write
 
-    table, same_data = comparison.compare(runs or (), metric, group, summary, tracking_uri, members)
-    cells = table.round(5).astype(object).where(table.notna(), None)
+    table, is_on_one_data_set = comparison.compare(
+        runs or (), metric, group, summary, tracking_uri, members, lowest_is_best
+    )
+    cells = table.round(6).astype(object).where(table.notna(), None)
     write(out, list(cells.columns), [[cells[column].tolist() for column in cells.columns]])
     if len(table) > 1:
-        say("\n".join(["", *_verdicts(table.to_dict("records"), metric)]))
-    if not same_data:
+        say("\n".join(["", *_ranking(table.to_dict("records"), metric)]))
+    if not is_on_one_data_set:
         say(
-            "Warning: these runs were scored on different data (see test_hash), so only the paired differences are "
-            "directly comparable. `echochess evaluate` scores bundles on one file."
+            "Warning: these runs were trained and measured on different data, so their order may say more about the "
+            "levels than about the models. `echochess evaluate` scores bundles on one file."
         )
 
 
-def _verdicts(ranked: list[dict[Any, Any]], metric: str) -> list[str]:
-    from ..pipeline.reporting.summary import aligned, in_points
-    from ..pipeline.tracking.comparison import SKILL_METRIC
+def _ranking(ranked: list[dict[Any, Any]], metric: str) -> list[str]:
+    from ..ensemble.intervals import Estimate, in_points
+    from ..pipeline.reporting.text import aligned
 
-    shown = [name for name in dict.fromkeys([metric, SKILL_METRIC]) if {name, f"{name}_mean"} & ranked[0].keys()]
-    rows = [["", "", shown[0], "against the best, in points", "", *shown[1:]]]
+    shown = list(dict.fromkeys([metric, "test_recall", "test_fpr"]))
+    rows = [["", "", *shown, "against the best, in points", ""]]
     for row in ranked:
         name = " ".join(filter(None, [row.get("run_id", "")[:8], row["name"], row.get("settings"), row["member"]]))
-        if row["rank"] == 1:
-            verdict = ["", "best"]
-        elif math.isnan(row["difference"]):
-            verdict = ["", "can't be paired"]
-        else:
-            difference = in_points(row["difference"], (row["difference_low"], row["difference_high"]))
-            verdict = [difference, "tied" if row["tied_with_best"] else "not tied"]
-        value, *beside = (f"{row.get(each, row.get(f'{each}_mean')):.5g}" for each in shown)
-        rows.append([str(row["rank"]), name, value, *verdict, *beside])
+        figures = (f"{row.get(each, row.get(f'{each}_mean')):.4g}" for each in shown)
+        difference = Estimate(row["difference"], row["difference_low"], row["difference_high"])
+        has_a_gap = row["rank"] > 1 and not math.isnan(difference.value)
+        rows.append([str(row["rank"]), name, *figures, in_points(difference) if has_a_gap else "", row["verdict"]])
     return aligned(rows)
 
 
@@ -104,50 +109,58 @@ def export(
 def promote(
     run: RunName,
     alias: Annotated[str, Option(help="The alias to take.")] = "champion",
-    data: Annotated[
-        str | None, Option(metavar="FILE", help="Labelled levels to judge on. By default, fresh ones.")
+    data: Annotated[str | None, Option(metavar="FILE", help="Judge on these labelled levels alone.")] = None,
+    preset: Annotated[str | None, Option(metavar="NAME", help="Judge on new levels of this preset alone.")] = None,
+    force: Annotated[bool, Option("--force", help="Promote without judging, and record that.")] = False,
+    features: Annotated[
+        list[str] | None,
+        Option(metavar="MODULE.NAME", help="Your own feature set. Repeat it if the holder has another."),
     ] = None,
-    force: Annotated[bool, Option("--force", help="Promote despite objections.")] = False,
-    features: shared.Features = None,
     fen_column: shared.FenColumn = None,
     label_column: shared.LabelColumn = None,
-    tracking_uri: shared.TrackingUri = None,
-    preset: shared.Preset = None,
     labels: shared.Labels = "correct",
-    allow_looser_cap: Annotated[
-        bool, Option("--allow-looser-cap", help="Accept a higher threshold.max_fpr than the holder's.")
-    ] = False,
+    max_reject_share: shared.MaxRejectShare = 0.05,
+    tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Register a run under an alias.
+    """Give a run an alias, if it is shown to be no worse than the run that holds it.
 
-    A broken run is refused. So is one with a looser cap than the alias's holder, unless you allow that. So is one that
-    ships a clearly worse decision on the same levels: less recall, or more false positives for no more recall.
+    It may lose half a point of recall, and add 0.05 points or a quarter to the FPR. That must hold on the holder's
+    levels and on its own, unless you name other levels.
     """
     from ..data.io.reader import Columns
     from ..game import presets
-    from ..pipeline.reporting.summary import in_points, with_interval
+    from ..pipeline.evaluation.promotion import LevelSet, levels_of_a_file, new_levels
     from ..pipeline.tracking import registry
     from ..pipeline.tracking.finding import REGISTERED_MODEL
     from .tables import read_labelled
 
     if data and preset:
         raise ConfigError("give --data or --preset, not both")
-    generator = presets.preset(preset) if preset else None
-    levels = read_labelled(data, Columns(fen_column, label_column), labels)[1].levels if data else None
-    with redirect_stdout(sys.stderr):  # MLflow announces new versions
-        result = registry.promote(run, alias, levels, force, tracking_uri, features, generator, allow_looser_cap)
-    origin = f"of {data}" if data else f"of the preset {preset}" if preset else "like the candidate's own"
-    say(f"On {result.levels:,} levels {origin}, which neither run has seen:")
-    for role, (run_id, figures) in zip(("candidate", "holder"), result.figures.items(), strict=False):
-        recall, fpr, skill = (with_interval(figures, rate) for rate in ("recall", "fpr", "skill"))
-        say(f"  {role} {run_id}: recall {recall}, FPR {fpr}; the models' own skill {skill}")
-    for measure, difference in result.differences.items():
-        say(f"  candidate less holder, {measure}: {in_points(difference.value, difference.interval)} points")
+    levels = LevelSet(f"the {preset} levels", new_levels(presets.preset(preset))) if preset else None
+    if data and not force:
+        _, settled = read_labelled(data, Columns(fen_column, label_column), labels, max_reject_share)
+        levels = levels_of_a_file(data, settled.levels, trusts_the_solver=labels in ("correct", "solver"))
+    result = registry.promote(run, alias, levels, force, tracking_uri, features or ())
+    if result.trials:
+        say("\n".join(_trial_table(result.trials)))
     if result.version is None:
-        raise EchoChessError(f"not promoted, because {' and '.join(result.objections)}; --force overrides this")
-    for objection in result.objections:
-        say(f"Warning: {objection}.")
-    print(f"models:/{REGISTERED_MODEL}@{alias} is now version {result.version}")
+        reasons = (
+            f"  On {trial.description}, {objection}." for trial in result.trials for objection in trial.objections
+        )
+        raise EchoChessError("\n".join(["not promoted; --force overrides this.", *reasons]))
+    print(f"models:/{REGISTERED_MODEL}@{alias} is now version {result.version}" + " (forced)" * force)
+
+
+def _trial_table(trials: "list[Trial]") -> list[str]:
+    from ..ensemble.intervals import in_percent
+    from ..pipeline.reporting.text import aligned
+
+    rows = []
+    for trial in trials:
+        rows.append([f"On {trial.levels:,} of {trial.description}", "recall", "FPR"])
+        for role, estimates in (("candidate", trial.candidate), ("holder", trial.holder)):
+            rows += [[f"  {role}", *map(in_percent, estimates.values())]] if estimates else []
+    return aligned(rows)
 
 
 def reproduce(

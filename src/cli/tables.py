@@ -52,12 +52,13 @@ def read_distinct(file: str, columns: Columns, with_labels: bool) -> Cleaned:
     return cleaned
 
 
-def read_labelled(file: str, columns: Columns, mode: "LabelMode") -> tuple[Cleaned, "Settled"]:
+def read_labelled(file: str, columns: Columns, mode: "LabelMode", max_reject_share: float) -> tuple[Cleaned, "Settled"]:
     """Read a file and settle its labels as training does. Say what was changed."""
     from ..data import corrections
     from ..data.labelling import Labeller
 
     cleaned = read_distinct(file, columns, with_labels=mode != "solver")
+    corrections.check_rejected_share(cleaned.counts, max_reject_share, file, "--max-reject-share")
     settled = corrections.settle_labels(cleaned.levels, mode, Labeller())
     remedy = "To go on anyway, add --labels solver or --labels given."
     corrections.check_disputed_share(settled, corrections.MAX_DISPUTED_SHARE, file, remedy)

@@ -56,6 +56,16 @@ def settle_labels(given: Levels, mode: LabelMode | Literal["generated"], labelle
     return Settled(levels, rows, disproved, summary | {"unknown": labeller.unknown})
 
 
+def check_rejected_share(counts: dict[str, int], max_share: float, source: object, setting: str) -> None:
+    """Raise `DataError` if so many rows can't be read that the others are no fair sample of the file."""
+    defined = counts["read"] - counts["undefined"]
+    if counts["rejected"] > max_share * defined:
+        raise DataError(
+            f"{source}: {counts['rejected']:,} of {defined:,} rows were rejected, which is more than "
+            f"{max_share * 100:g}%. Fix them, or raise {setting}."
+        )
+
+
 def check_disputed_share(settled: Settled, max_share: float, source: object, remedy: str) -> None:
     """Raise `DataError` if so many labels were corrected that the file must mean something else by them."""
     corrected = int(settled.summary.get("corrected", 0))

@@ -1,6 +1,6 @@
 """Solver labels at scale: in shards that can be resumed, on this machine's cores or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
@@ -25,16 +25,24 @@ _MOST_A_ROUND = 1000 * SHARD_LEVELS
 _PART = SHARD_LEVELS // 4  # for one thread at a time
 _SLOW_PART = 64
 _FEWEST_TRIES = 1000
-SQUAD_STATES_TO_MEASURE = 20_000
-SQUAD_STATES_TO_TRAIN = 2000
+_SQUAD_STATES_TO_MEASURE = 20_000
+_SQUAD_STATES_TO_TRAIN = 2000
 
 
-def budget_for(squad_share: float, budget: Budget = DEFAULT_BUDGET, states: int = SQUAD_STATES_TO_MEASURE) -> Budget:
-    """Return the budget for labelling levels in bulk: at most `states`, if any of them is a squad.
+def budget_to_measure(squad_share: float, budget: Budget = DEFAULT_BUDGET) -> Budget:
+    """Return the budget for labelling levels that a figure will rest on.
 
-    Otherwise a few squads would take most of the time.
+    The slowest squads are the likeliest false positives, so leaving them out would flatter the FPR. The pairing
+    search decides nearly all of them, and far sooner than more states would.
     """
-    return replace(budget, states=min(budget.states, states), pairing_search=False) if squad_share else budget
+    return replace(budget, states=min(budget.states, _SQUAD_STATES_TO_MEASURE)) if squad_share else budget
+
+
+def budget_to_train(squad_share: float, budget: Budget = DEFAULT_BUDGET) -> Budget:
+    """Return the budget for labelling levels of which any can be spared. A few squads would take most of the time."""
+    if not squad_share:
+        return budget
+    return replace(budget, states=min(budget.states, _SQUAD_STATES_TO_TRAIN), pairing_search=False)
 
 
 class Shard(NamedTuple):
@@ -71,7 +79,6 @@ class Labeller:
             )
         # The pairing search would decide a few more squads, and so change which levels a seed gives.
         budget = replace(self.budget, pairing_search=False)
-        code = code_digest(type(generator).__module__)
         drawn = kept = 0
         with (
             connected_cluster(self.cluster if count else None) as client,
@@ -81,17 +88,17 @@ class Labeller:
                 if kept == 0 and drawn >= _FEWEST_TRIES:
                     raise DataError(f"the solver decided none of {drawn:,} levels; raise its budget of states")
                 stop = drawn + min(count - kept, _MOST_A_ROUND)
-                spans = [(min(SHARD_LEVELS, stop - at), at) for at in range(drawn, stop, SHARD_LEVELS)]
-                jobs = [
-                    (digest(generator, code, (rows, seed, at)), partial(_generated, generator, seed, at), rows)
-                    for rows, at in spans
-                ]
-                for shard in self._run(jobs, budget, client):
+                for shard in self._run(_drawing(generator, seed, drawn, stop), budget, client):
                     levels = shard.labelled()
                     kept += len(levels)
                     bar.update(len(levels))
                     yield levels
                 drawn = stop
+
+    def draw(self, source: LevelSource, count: int, seed: int) -> Generator[Shard, None, None]:
+        """Yield the seed's first `count` levels with their verdicts, in shards of `SHARD_LEVELS`."""
+        with connected_cluster(self.cluster if count else None) as client:
+            yield from self._run(_drawing(source, seed, 0, count), self.budget, client)
 
     def label(self, boards: Boards) -> Shard:
         """Return the verdict on each board, in order."""
@@ -109,6 +116,12 @@ class Labeller:
         for shard in self.shards.run(tasks, Shard, client, self.threads):
             self.unknown += int(np.count_nonzero(~shard.decided))
             yield shard
+
+
+def _drawing(source: LevelSource, seed: int, start: int, stop: int) -> list[_Job]:
+    code = code_digest(type(source).__module__)
+    spans = [(min(SHARD_LEVELS, stop - at), at) for at in range(start, stop, SHARD_LEVELS)]
+    return [(digest(source, code, (rows, seed, at)), partial(_generated, source, seed, at), rows) for rows, at in spans]
 
 
 def _solve_shard(boards_of: _Source, rows: int, budget: Budget, threads: int | None) -> Shard:

@@ -1,7 +1,7 @@
 """Boards with their labels: what flows from one step to the next."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +24,7 @@ class Levels:
         return len(self.labels)
 
     def __getitem__(self, rows: NDArray[Any] | slice) -> Self:
-        return type(self)(self.boards[rows], self.labels[rows])
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @property
     def negatives(self) -> int:
@@ -39,8 +39,28 @@ class Levels:
         """Return a hash of the boards and labels, which depends on their order."""
         return digest(self.boards, self.labels)
 
-    @classmethod
-    def concatenate(cls, parts: Iterable["Levels"]) -> Self:
+    @staticmethod
+    def concatenate(parts: Iterable["Levels"]) -> "Levels":
         """Join some parts, of which there may be none."""
-        parts = [cls(np.empty((0, 64), np.uint8), np.empty(0, np.bool_)), *parts]
-        return cls(np.concatenate([part.boards for part in parts]), np.concatenate([part.labels for part in parts]))
+        parts = [Levels(np.empty((0, 64), np.uint8), np.empty(0, np.bool_)), *parts]
+        boards = np.concatenate([part.boards for part in parts])
+        return Levels(boards, np.concatenate([part.labels for part in parts]))
+
+
+@dataclass(frozen=True)
+class DerivedLevels(Levels):
+    """Levels of which some were made from others. Those with one origin are alike, which widens an interval."""
+
+    origins: Words  # for each level, the family of the level that it was made from, or else its own
+
+    @classmethod
+    def originals(cls, levels: Levels) -> Self:
+        """Wrap levels that were not made from any others."""
+        return cls(levels.boards, levels.labels, family_keys(levels.boards))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """Concatenate some parts, with their origins."""
+        levels = Levels.concatenate(parts)
+        origins = np.concatenate([np.empty(0, np.uint64), *(part.origins for part in parts)])
+        return cls(levels.boards, levels.labels, origins)

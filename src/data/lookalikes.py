@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from ..game.board import BLACK, BOUNDARY, OBSTACLE, WHITE, Board, Boards, Square, checked, is_squad
 from ..game.generator import check_draw
-from ..game.kernels.bits import Bitboard, bit, count, each, first, fraction, scramble
+from ..game.kernels.bits import Bitboard, Words, bit, count, each, first, fraction, scramble
 from ..game.kernels.jit import helper, kernel
 from ..game.kernels.position import holding
+from ..game.symmetry import family_keys
 from ..runtime.files import digest
 
 Method: TypeAlias = Literal["auto", "shuffles", "edits"]
@@ -40,10 +41,13 @@ class Lookalikes:
 
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
         """Return levels number `start` to `start + levels - 1` of the seed's endless sequence."""
-        return self.with_origins(levels, seed, start)[0]
+        return self._made(levels, seed, start)[0]
 
-    def with_origins(self, levels: int, seed: int, start: int = 0) -> tuple[Boards, NDArray[np.intp]]:
-        """Return what `generate` does, and the row that each level was made from."""
+    def origins(self, levels: int, seed: int, start: int = 0) -> Words:
+        """Return, for each of those levels, the family of the row that it was made from."""
+        return family_keys(self.rows[self._made(levels, seed, start)[1]])
+
+    def _made(self, levels: int, seed: int, start: int) -> tuple[Boards, NDArray[np.intp]]:
         check_draw(levels, seed)
         boards = np.empty((levels, 64), np.uint8)
         origins = np.empty(levels, np.intp)

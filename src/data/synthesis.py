@@ -1,9 +1,12 @@
-"""New solver-labelled levels, made from the ones at hand."""
+"""New levels that differ in a few squares from the ones at hand."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..game.board import BLACK, BOUNDARY, EMPTY, OBSTACLE, WHITE, Boards, Flags, is_black, is_white
+from ..game.board import BLACK, BOUNDARY, OBSTACLE, WHITE, Boards, Flags, is_black, is_squad, is_white
 from ..game.solver.api import Budget, solve_boards
+from .labelling import budget_to_train
 from .levels import Levels
 
 _NEAR_MISS_TRIES = 12
@@ -16,30 +19,45 @@ def _pick_square(allowed: Flags, random: np.random.Generator) -> np.ndarray:
     return np.asarray((random.random(allowed.shape, np.float32) + allowed).argmax(axis=1))
 
 
-def solution_positions(levels: Levels, budget: Budget, random: np.random.Generator) -> Levels:
-    """Return, for each solvable level, one position part of the way through its solution."""
-    boards = levels.boards[levels.labels]
-    _, starts, lengths, moves = solve_boards(boards, budget=budget).outcomes
-    stops = random.integers(1, np.maximum(lengths, 2)) * (lengths > 1)
-    for step in range(stops.max(initial=0)):
-        rows = np.flatnonzero(stops > step)
-        origin, target = np.divmod(moves[starts[rows] + step], 64)
-        mover = boards[rows, origin]
-        taken = boards[rows, target]
-        taken_as_white = np.where(taken >= BLACK, taken - (BLACK - WHITE), taken)
-        boards[rows, target] = np.where(taken == EMPTY, mover, taken_as_white)
-        boards[rows, origin] = EMPTY
-    return Levels(boards, np.ones(len(boards), np.bool_))[stops > 0]
+@dataclass(frozen=True, repr=False, eq=False)
+class _FromRows:
+    """A `LevelSource` that changes rows which it draws at random."""
+
+    rows: Levels
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.rows.digest()})"
+
+    @property
+    def squad_share(self) -> float:
+        """The share of its levels that have several white pieces."""
+        return float(is_squad(self.rows.boards).mean())
+
+    def _sample(self, levels: int, random: np.random.Generator) -> Levels:
+        return self.rows[random.integers(len(self.rows), size=levels)]
 
 
-def walled_in(levels: Levels, budget: Budget, random: np.random.Generator) -> Levels:
-    """Synthetic unsolvables: solvable levels with obstacles put around one black piece, where that is fatal."""
-    boards = levels.boards[levels.labels]
-    around = _ADJACENT[_pick_square(is_black(boards), random)]
-    boards[around & ~is_white(boards) & (boards != BOUNDARY)] = OBSTACLE
-    solutions = solve_boards(boards, budget=budget)
-    playable = is_black(boards).any(axis=1)
-    return Levels(boards, solutions.solvable)[solutions.decided & ~solutions.solvable & playable]
+class WalledIn(_FromRows):
+    """Solvable rows with obstacles put around one black piece, which is usually fatal."""
+
+    def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
+        """Return a level for each solvable one among `levels` rows."""
+        random = np.random.default_rng([seed, start])
+        sample = self._sample(levels, random)
+        boards = sample.boards[sample.labels]
+        around = _ADJACENT[_pick_square(is_black(boards), random)]
+        boards[around & ~is_white(boards) & (boards != BOUNDARY)] = OBSTACLE
+        return boards
+
+
+class NearMisses(_FromRows):
+    """Rows with one square changed, so that they have the other verdict."""
+
+    def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
+        """Return the twins that a dozen tries find for `levels` rows."""
+        random = np.random.default_rng([seed, start])
+        _, twins = near_misses(self._sample(levels, random), budget_to_train(self.squad_share), random)
+        return twins.boards
 
 
 def redrawable_cells(boards: Boards) -> Boards:

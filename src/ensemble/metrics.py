@@ -1,82 +1,154 @@
-"""Error rates with their confidence intervals. Solvable is the positive class."""
+"""Every metric, declared once. Solvable is the positive class.
 
-from typing import Any, TypeAlias
+To add a metric, add a line to `METRICS`. The reports, MLflow, `compare` and `evaluate` all take it from there.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
+from numpy.typing import NDArray
 
-from ..game.board import Flags
-from .roc import FPR_LEVELS, recall_at, roc_auc, roc_curve
-from .voting import Scores, ruled_out
+from .intervals import Estimate, interval, t_quantile
+from .predictions import JACKKNIFE_BLOCKS, Predictions
+from .roc import Roc, low_fpr_recall, recall_at, roc_auc
+from .voting import Scores
 
-Figures: TypeAlias = dict[str, Any]  # by name, such as "fpr", "fpr_interval" and "false_positives"
-
-RATES = ("precision", "recall", "f1", "fpr", "error")
-
-
-def interval(hits: int, trials: int) -> list[float]:
-    """Return the exact (Clopper-Pearson) 95% interval of a proportion."""
-    low = betaincinv(hits, trials - hits + 1, 0.025) if hits else 0.0
-    high = betaincinv(hits + 1, trials - hits, 0.975) if hits < trials else 1.0
-    return [float(low), float(high)]
+SOLVABLE = (True,)
+UNSOLVABLE = (False,)
+BOTH = (False, True)
 
 
-def proportion(name: str, hits: int, trials: int) -> dict[str, Any]:
-    """Return the share under `name`, and its 95% interval under `name_interval`. With no trials, the share is 0."""
-    return {name: hits / max(trials, 1), f"{name}_interval": interval(hits, trials)}
+@dataclass(frozen=True, kw_only=True)
+class Metric(ABC):
+    """A figure from 0 to 1. It is None on levels that lack one of the classes that it `needs`."""
+
+    higher_is_better: bool
+    needs: tuple[bool, ...] = BOTH
+
+    def can_measure(self, predictions: Predictions) -> bool:
+        """Return whether the figure means anything on these levels."""
+        return all(label in predictions.labels for label in self.needs)
+
+    def estimate(self, predictions: Predictions) -> Estimate | None:
+        """Return the figure with its interval."""
+        return self._estimate(predictions) if self.can_measure(predictions) else None
+
+    def difference(self, ours: Predictions, theirs: Predictions) -> Estimate | None:
+        """Return our figure less theirs, for the same levels. Pairing them cancels most of those levels' luck."""
+        return self._difference(ours, theirs) if self.can_measure(ours) and self.can_measure(theirs) else None
+
+    @abstractmethod
+    def _estimate(self, predictions: Predictions) -> Estimate: ...
+
+    @abstractmethod
+    def _difference(self, ours: Predictions, theirs: Predictions) -> Estimate: ...
 
 
-def rates(accepted: Flags, labels: Flags) -> dict[str, Any]:
-    """Return each of `RATES` with its `_interval`, and the four counts. A rate of nothing is 0, in [0, 1]."""
-    tn, fp, fn, tp = np.bincount(2 * labels + accepted, minlength=4).tolist()
-    return {
-        **proportion("precision", tp, tp + fp),
-        **proportion("recall", tp, tp + fn),
-        # F1 is a rising function of the proportion tp / (tp + fp + fn), so that one's interval maps over.
-        "f1": 2 * tp / max(2 * tp + fp + fn, 1),
-        "f1_interval": [2 * bound / (1 + bound) for bound in interval(tp, tp + fp + fn)],
-        **proportion("fpr", fp, fp + tn),
-        **proportion("error", fp + fn, len(labels)),
-        "true_positives": tp,
-        "false_positives": fp,
-        "false_negatives": fn,
-        "true_negatives": tn,
-    }
+class _Ratio(NamedTuple):
+    value: float
+    residuals: Scores  # how far the levels of each origin pull the value
+    levels: float  # how many independent levels it is worth, if copies count once (Kish's effective sample size)
+    origins: int
 
 
-def assess(accepted: Flags, scores: Scores, prefiltered: Flags, labels: Flags) -> dict[str, Any]:
-    """Return the same figures for a member and for an ensemble: the decision's rates, and how good the score is."""
-    roc = roc_curve(ruled_out(scores, prefiltered), labels)
-    chances = np.where(prefiltered, 0.0, scores)
-    positives = int(labels.sum())
-    figures = rates(accepted, labels)
-    for name, fpr in FPR_LEVELS.items():
-        figures |= proportion(name, round(recall_at(fpr, roc) * positives), positives)
-    return figures | {
-        **proportion("error_at_half", int(np.count_nonzero((chances > 0.5) != labels)), len(labels)),
-        "roc_auc": roc_auc(roc),
-        "brier": float(np.mean((chances - labels) ** 2)),
-    }
+@dataclass(frozen=True)
+class Rate(Metric):
+    """The sum of `hits` over the sum of `trials`. Each function gives one number for each level."""
+
+    hits: Callable[[Predictions], NDArray[Any]]
+    trials: Callable[[Predictions], NDArray[Any]] = lambda predictions: np.ones(len(predictions.labels))
+
+    def can_measure(self, predictions: Predictions) -> bool:
+        return super().can_measure(predictions) and bool(self.trials(predictions).any())
+
+    def _estimate(self, predictions: Predictions) -> Estimate:
+        """Clopper-Pearson, for as many independent levels as would vary as much (Korn and Graubard, 1998)."""
+        value, residuals, levels, origins = self._ratio(predictions)
+        if predictions.truth.has_derived_levels and 0 < value < 1 and residuals.any():
+            variance = float(residuals @ residuals) * (t_quantile(origins) / 1.96) ** 2
+            levels = min(levels, value * (1 - value) / variance)
+        return Estimate(value, *interval(value * levels, levels))
+
+    def _difference(self, ours: Predictions, theirs: Predictions) -> Estimate:
+        one, other = self._ratio(ours), self._ratio(theirs)
+        residuals = one.residuals - other.residuals
+        # One more disagreement each way (Bonett and Price, 2012), or a few levels that agree would prove a tie.
+        variance = float(residuals @ residuals) + 2 / min(one.levels, other.levels) ** 2
+        return Estimate.around(one.value - other.value, t_quantile(one.origins) * np.sqrt(variance))
+
+    def _ratio(self, predictions: Predictions) -> _Ratio:
+        truth = predictions.truth
+        hits = self.hits(predictions) * truth.weights
+        trials = self.trials(predictions) * truth.weights
+        total = trials.sum()
+        value = float(hits.sum() / total)
+        by_family = np.bincount(truth.family_numbers, trials)
+        return _Ratio(
+            value,
+            residuals=np.bincount(truth.origin_numbers, hits - value * trials) / total,
+            levels=total**2 / (by_family @ by_family),
+            origins=int(np.count_nonzero(np.bincount(truth.origin_numbers, trials))),
+        )
 
 
-def measurable(figures: dict[str, Any]) -> dict[str, Any]:
-    """Replace with None each figure that needs a class which these levels lack, and the precision of nothing."""
-    needing_both = ("precision", "f1", "roc_auc", "recall_at_fpr")
-    lacking: tuple[str, ...] = ()
-    if not figures["false_positives"] + figures["true_negatives"]:
-        lacking += ("fpr", *needing_both)
-    if not figures["true_positives"] + figures["false_negatives"]:
-        lacking += ("recall", *needing_both)
-    if not figures["true_positives"] + figures["false_positives"]:
-        lacking += ("precision",)
-    return {name: None if name.startswith(lacking) else value for name, value in figures.items()}
+@dataclass(frozen=True)
+class CurveMetric(Metric):
+    """A figure that is read off the ROC curve, so it doesn't depend on a threshold. A jackknife gives its interval."""
+
+    of_curve: Callable[[Roc], float]
+
+    def _estimate(self, predictions: Predictions) -> Estimate:
+        return _jackknife(self._values(predictions), lowest=0.0)
+
+    def _difference(self, ours: Predictions, theirs: Predictions) -> Estimate:
+        return _jackknife(self._values(ours) - self._values(theirs), lowest=-1.0)
+
+    def _values(self, predictions: Predictions) -> Scores:
+        return np.array([self.of_curve(curve) for curve in predictions.curves])
 
 
-def is_far_worse(decision: dict[str, Any], baseline: dict[str, Any]) -> bool:
-    """Return whether a decision gives up over ten points more of recall than it takes off the baseline's FPR."""
-    return bool((baseline["recall"] - decision["recall"]) - (baseline["fpr"] - decision["fpr"]) > 0.1)
+def _jackknife(values: Scores, lowest: float) -> Estimate:
+    error = np.sqrt((JACKKNIFE_BLOCKS - 1) * values[1:].var())
+    return Estimate.around(values[0], t_quantile(JACKKNIFE_BLOCKS) * error, lowest)
 
 
-def is_clearly_over(figures: dict[str, Any], max_fpr: float) -> bool:
-    """Return whether the FPR's whole 95% interval lies above the cap."""
-    return bool(figures["fpr_interval"][0] > max_fpr)
+METRICS: dict[str, Metric] = {
+    "recall": Rate(lambda p: p.accepted & p.labels, lambda p: p.labels, higher_is_better=True, needs=SOLVABLE),
+    "fpr": Rate(lambda p: p.accepted & ~p.labels, lambda p: ~p.labels, higher_is_better=False, needs=UNSOLVABLE),
+    "precision": Rate(lambda p: p.accepted & p.labels, lambda p: p.accepted, higher_is_better=True),
+    "f1": Rate(lambda p: 2 * (p.accepted & p.labels), lambda p: 1 * p.accepted + p.labels, higher_is_better=True),
+    "error": Rate(lambda p: p.accepted != p.labels, higher_is_better=False, needs=()),
+    "error_at_half": Rate(lambda p: (p.probabilities > 0.5) != p.labels, higher_is_better=False, needs=()),
+    "brier": Rate(lambda p: (p.probabilities - p.labels) ** 2, higher_is_better=False, needs=()),
+    "low_fpr_recall": CurveMetric(low_fpr_recall, higher_is_better=True),
+    "recall_at_fpr_0.1pct": CurveMetric(partial(recall_at, 0.001), higher_is_better=True),
+    "recall_at_fpr_1pct": CurveMetric(partial(recall_at, 0.01), higher_is_better=True),
+    "recall_at_fpr_5pct": CurveMetric(partial(recall_at, 0.05), higher_is_better=True),
+    "roc_auc": CurveMetric(roc_auc, higher_is_better=True),
+}
+
+Estimates = dict[str, Estimate | None]  # by metric
+
+
+def measure(predictions: Predictions, *metrics: str) -> Estimates:
+    """Estimate these metrics, or else all of them."""
+    return {name: METRICS[name].estimate(predictions) for name in metrics or METRICS}
+
+
+def confusion_counts(predictions: Predictions) -> dict[str, int]:
+    """Count the right and the wrong decisions of each kind."""
+    counts = np.bincount(2 * predictions.labels + predictions.accepted, minlength=4).tolist()
+    return dict(zip(("true_negatives", "false_positives", "false_negatives", "true_positives"), counts, strict=True))
+
+
+def as_json(estimates: Estimates) -> dict[str, Any]:
+    """Return each figure under its metric's name, and its interval under that name with `_interval`."""
+    figures: dict[str, Any] = {}
+    for name, estimate in estimates.items():
+        figures[name] = estimate and estimate.value
+        figures[f"{name}_interval"] = estimate and [estimate.low, estimate.high]
+    return figures

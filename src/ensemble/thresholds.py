@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +9,9 @@ from numpy.typing import NDArray
 
 from ..errors import DataError
 from ..game.board import Flags
-from .voting import Scores, Voting, ruled_out
+from .intervals import percent
+from .voting import PROOF_THRESHOLD, Scores, Voting, ruled_out
 
-NOT_TUNED = "A player accepts just the levels that it wins, so its threshold is not tuned."
 _ROUNDING = 1e-7  # about one float32 step at a score of 1
 _CAPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
 _FALSE_POSITIVES_TO_BACK_A_CAP = 10  # which fixes the rate to within about a factor of two
@@ -26,11 +25,7 @@ class Validation(NamedTuple):
     labels: Flags
     drift: Scores | float = 0.0  # how far apart the trained models' and the ONNX graphs' scores are
     solvable_weight: float = 1.0  # how many solvable levels each one stands for, where only a sample was kept
-    fixed: tuple[float | None, ...] = ()  # a threshold for each member that is not to be tuned, and None for the others
-
-    def without_prefilter(self) -> "Validation":
-        """Return the same levels, as if the pre-filter had passed them all."""
-        return self._replace(prefiltered=np.zeros_like(self.prefiltered))
+    provers: tuple[int, ...] = ()  # the members whose vote in favour is a proof, as a player's win is
 
     def drift_by_member(self) -> Scores:
         """Return `drift` as [level, member], even if it is one number."""
@@ -46,6 +41,8 @@ class Cap(NamedTuple):
 
 def choose_cap(validation: Validation, asked: float | None) -> Cap:
     """Return `asked`, or else the tightest cap that the validation levels can back."""
+    if len(validation.provers) == validation.scores.shape[1]:
+        return Cap(asked or _CAPS[0], "A player accepts just the levels that it wins, so no threshold is tuned.")
     if asked is not None:
         return Cap(asked, f"Thresholds are tuned for an FPR of {percent(asked)}, as threshold.max_fpr asks.")
     negatives = np.count_nonzero(~validation.labels)
@@ -54,11 +51,6 @@ def choose_cap(validation: Validation, asked: float | None) -> Cap:
     if max_fpr > _CAPS[0]:
         reason += f" A cap of {percent(_CAPS[0])} would take {_FALSE_POSITIVES_TO_BACK_A_CAP / _CAPS[0]:,.0f}."
     return Cap(max_fpr, reason)
-
-
-def percent(share: float) -> str:
-    """Write a share such as "0.1%", with no trailing zeros."""
-    return f"{share * 100:.10g}%"
 
 
 def best_f1_threshold(
@@ -101,10 +93,10 @@ def _tuned(validation: Validation, scores: Scores, drift: Scores | float, max_fp
 
 
 def member_thresholds(validation: Validation, max_fpr: float) -> tuple[float, ...]:
-    """Apply the post's rule to each member whose threshold is not fixed."""
+    """Apply the post's rule to each member. One that proves votes for just the levels that it has proved."""
     members = zip(validation.scores.T, validation.drift_by_member().T, strict=True)
     tuned = [_tuned(validation, scores, drift, max_fpr) for scores, drift in members]
-    return tuple(fixed or threshold for threshold, fixed in zip_longest(tuned, validation.fixed))
+    return tuple(PROOF_THRESHOLD if member in validation.provers else each for member, each in enumerate(tuned))
 
 
 def tuned_voting(voting: Voting, validation: Validation, max_fpr: float) -> Voting:

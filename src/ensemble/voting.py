@@ -1,5 +1,6 @@
 """The one function that turns members' scores into a decision, in training and in every bundle."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
@@ -13,6 +14,8 @@ Rule: TypeAlias = Literal["majority", "mean_score", "mean_vote", "agreement", "w
 RULES: tuple[Rule, ...] = get_args(Rule)
 
 LOGIT_FLOOR = 1e-4  # forests give scores of exactly 0 and 1; stored calibrations depend on this value
+PROOF_THRESHOLD = 0.5  # a member that proves scores 1 where it has a proof, and under this elsewhere
+_WIDEST_MARGIN = 20.0  # more than any two `logits` can differ by
 
 
 class Decision(NamedTuple):
@@ -33,7 +36,7 @@ class Voting:
     mean_vote_threshold: float = 0.5
     guarantee_threshold: float | None = None  # on the combined score, after the rule
     weights: tuple[float, ...] | None = None  # for the weighted rule; they add up to 1, and are equal by default
-    proves: tuple[bool, ...] | None = None  # for that rule too: the members whose yes is a proof, which settles it
+    proves: tuple[bool, ...] | None = None  # for each member, whether its vote in favour is a proof
 
     @property
     def votes_needed(self) -> int:
@@ -63,21 +66,22 @@ class Voting:
         return replace(self, thresholds=thresholds, weights=weights, proves=proves)
 
     def combined(self, scores: Scores) -> Scores:
-        """Return one score for each level: the members' mean, which the weighted rule takes in log-odds."""
-        if self.rule != "weighted":
-            return np.asarray(scores.mean(axis=1))
-        log_odds = (logits(scores) * self.member_weights).sum(axis=1)
-        score = np.clip((1 + 2 * LOGIT_FLOOR) * _sigmoid(log_odds) - LOGIT_FLOOR, 0, 1)  # undoes `logits`
-        if self.proves:
-            provers = np.flatnonzero(np.multiply(self.proves, self.member_weights))
-            score[(scores > self.thresholds)[:, provers].any(axis=1)] = 1
-        return np.asarray(score)
+        """Return one score a level: 1 if it is proved, else the members' mean, in log-odds under the weighted rule."""
+        score = scores.mean(axis=1)
+        if self.rule == "weighted":
+            log_odds = (logits(scores) * self.member_weights).sum(axis=1)
+            score = np.clip((1 + 2 * LOGIT_FLOOR) * _sigmoid(log_odds) - LOGIT_FLOOR, 0, 1)  # undoes `logits`
+        return np.where(self._proved(scores), 1.0, score)
+
+    def _proved(self, scores: Scores) -> Flags:
+        return proved(scores, np.flatnonzero(np.multiply(self.proves or 0, self.member_weights)).tolist())
 
     def decide(self, scores: Scores, prefiltered: Flags) -> Decision:
-        """Decide levels from their [level, member] scores. A prefiltered level is rejected whatever its votes."""
+        """Reject what the pre-filter has proved unsolvable, accept what a member has proved solvable, and else vote."""
         votes = scores > np.array(self.thresholds)
         score = self.combined(scores)
-        accepted = (votes.sum(axis=1) >= self.votes_needed) & (score > self.score_needed) & ~prefiltered
+        wins_the_vote = (votes.sum(axis=1) >= self.votes_needed) & (score > self.score_needed)
+        accepted = ~prefiltered & (self._proved(scores) | wins_the_vote)
         return Decision(accepted, np.where(prefiltered, 0.0, score), votes)
 
     def margin(self, scores: Scores) -> Scores:
@@ -91,7 +95,7 @@ class Voting:
         if self.votes_needed:
             by_member = np.sort(logits(scores) - logits(np.clip(self.thresholds, -LOGIT_FLOOR / 2, 1)), axis=1)
             margins.append(by_member[:, -min(self.votes_needed, len(self.thresholds))])
-        return np.asarray(np.min(margins, axis=0))
+        return np.where(self._proved(scores), _WIDEST_MARGIN, np.min(margins, axis=0))
 
     def objection(self, votes: Flags, mean_score: float) -> str:
         """Return why a level that passed the pre-filter was rejected."""
@@ -102,18 +106,27 @@ class Voting:
 
 @dataclass(frozen=True)
 class Calibration:
-    """The log-odds that a level is solvable are a weighted sum of the members' logits."""
+    """Where there is no proof, the log-odds that a level is solvable are a weighted sum of the members' logits."""
 
     weights: tuple[float, ...]  # one for each member
     intercept: float
-
-    def log_odds(self, scores: Scores) -> Scores:
-        """Return each level's log-odds, from [level, member] scores. The pre-filter plays no part."""
-        return np.asarray((logits(scores) * self.weights).sum(axis=1) + self.intercept)
+    provers: tuple[int, ...] = ()  # the members whose vote in favour is a proof
 
     def probability(self, scores: Scores, prefiltered: Flags) -> Scores:
-        """Return the chance that each level is solvable; 0 where the pre-filter has a proof."""
-        return np.where(prefiltered, 0.0, _sigmoid(self.log_odds(scores)))
+        """Return the chance that each level is solvable, from its [level, member] scores."""
+        log_odds = (logits(scores) * self.weights).sum(axis=1) + self.intercept
+        return np.select([prefiltered, proved(scores, self.provers)], [0.0, 1.0], _sigmoid(log_odds))
+
+    def without_dropped_members(self) -> "Calibration":
+        """Return the calibration that gives the same from only the members with a weight above 0."""
+        kept = np.flatnonzero(self.weights).tolist()
+        weights = tuple(self.weights[member] for member in kept)
+        return Calibration(weights, self.intercept, tuple(map(kept.index, self.provers)))
+
+
+def proved(scores: Scores, provers: Sequence[int]) -> Flags:
+    """Return which levels one of these members has proved solvable."""
+    return np.asarray((scores[:, list(provers)] > PROOF_THRESHOLD).any(axis=1))
 
 
 def _sigmoid(log_odds: Scores) -> Scores:

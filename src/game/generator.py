@@ -28,7 +28,7 @@ class LevelSource(Protocol):
         """The share of its levels that have several white pieces, which are far slower to solve."""
 
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
-        """Return levels number `start` to `start + levels - 1` of the seed's sequence."""
+        """Return levels number `start` to `start + levels - 1` of the seed's sequence, less any that it rules out."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Named distributions of levels. Each is one file in conf/preset, ours or the user's own."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from importlib import resources
 from pathlib import Path
@@ -11,6 +12,8 @@ from ..errors import ConfigError, hint
 from .generator import Generator, checked_generator
 
 OWN_CONF = Path("conf")  # in the working folder
+
+_TELLING_LEVELS = 2000  # two generators whose first levels are the same are taken to be the same
 
 
 def config_files(group: str) -> dict[str, Path]:
@@ -30,6 +33,19 @@ def preset(name: str) -> Generator:
         raise ConfigError(f"{files[name]} is not YAML: {error}") from error
     except ConfigError as error:
         raise ConfigError(f"{files[name]}: {error}") from error
+
+
+def kind_of_levels(generator: Generator) -> str:
+    """Return the name of the preset that makes just these levels, or else "custom"."""
+    for name in config_files("preset"):
+        with suppress(ConfigError):  # a fault in another preset is no concern of this run's
+            if _sample(preset(name)) == _sample(generator):
+                return name
+    return "custom"
+
+
+def _sample(generator: Generator) -> bytes:
+    return generator.generate(_TELLING_LEVELS, seed=0).tobytes()
 
 
 def _merged(changes: Any) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """Runs the stages one by one for DVC: `python -m echochess.pipeline.dvc_stages NAME`.
 
-DVC doesn't compose Hydra's config. So a first stage, `configure`, does, and writes for each later stage a file
-with only the settings that it declares. An edit in conf/ then reruns just the stages whose file changed.
+DVC doesn't compose Hydra's config. So a first stage, `configure`, does. For each later stage it writes a file with the
+settings that the stage declares and the digest of the training code, which is what the cache's keys are made from too.
+DVC reruns a stage when that file or an earlier stage's output has changed.
 """
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,10 @@ from ..runtime.exits import short_errors
 from ..runtime.files import digest, read_json, write_bytes, write_json
 from ..runtime.progress import say
 from ..runtime.source_code import reachable_files
+from . import artifacts
 from .config.schema import Config
-from .engine import layout
-from .engine.fingerprint import PACKAGE_FOLDER
+from .engine.artifact import Artifact
+from .engine.fingerprint import PACKAGE_FOLDER, Source
 from .engine.stage import Stage, named_modules
 from .stages.order import ENSEMBLE
 
@@ -27,11 +30,6 @@ _COMMAND = "python -m echochess.pipeline.dvc_stages"
 _SETTINGS = ROOT / "settings"
 _WHOLE_CONFIG = _SETTINGS / "config.json"
 _MIRROR_NOTICE = "# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum:"
-# These only carry settings and files about. What they import is not a stage's code.
-_PLUMBING = [f"{__package__}.{name}" for name in ("artifacts", "config.schema", "engine.cache", "engine.stage")]
-# Listed whole: the first three are under every stage, models are loaded by name, and the others hold data files.
-_FOLDERS = ("game", "runtime", "pipeline/engine", "models", "pipeline/reporting", "data/test_sets")
-_PLAYING = "src/models/player/playing.py"  # scoring imports it, and needs no other file of that folder
 
 
 def configure() -> None:
@@ -58,9 +56,11 @@ def configure() -> None:
     for path in reachable_files(named_modules(config)).values():
         if not path.is_relative_to(PACKAGE_FOLDER):
             say(f"Warning: {path} is outside src/, so DVC won't notice when it changes.")
+    ENSEMBLE.check_config(config)
     write_json(_WHOLE_CONFIG, config.model_dump(mode="json"))
+    code = Source.on_disk(named_modules(config)).digest
     for stage in ENSEMBLE.stages():
-        write_json(_settings_file(stage), stage.setting_values(config))
+        write_json(_settings_file(stage), stage.setting_values(config) | {"code": code})
 
 
 def composed_parameters() -> Any:
@@ -91,9 +91,9 @@ def run_stage(stage: Stage) -> None:
     from .tracking.run_logging import tracked_run
 
     config = Config.model_validate(values)
-    with tracked_run(config, ENSEMBLE.role):
+    with tracked_run(config, ENSEMBLE.role) as experiment_id:
         stage.run(config, ROOT)
-    announced(config, ROOT)
+    announced(config, ROOT, experiment_id)
 
 
 def pipeline_file() -> str:
@@ -107,33 +107,24 @@ def pipeline_file() -> str:
         }
     }
     for stage in ENSEMBLE.stages():
-        inputs = [_settings_file(stage), *(ROOT / artifact.name for artifact in stage.inputs)]
-        outputs = [(ROOT / artifact.name).as_posix() for artifact in stage.outputs]
+        outputs = _listed(artifact for artifact in stage.outputs if artifact != artifacts.METRICS)
         stages[stage.name] = {
             "cmd": f"{_COMMAND} {stage.name}",
-            "deps": [*_code_of(stage), *(path.as_posix() for path in inputs)],
-            "outs": [path for path in outputs if not path.endswith(layout.DVC_METRICS)],
+            "deps": [_settings_file(stage).as_posix(), *_listed(stage.inputs)],
+            "outs": outputs,
         }
-    stages["evaluate"]["metrics"] = [(ROOT / layout.DVC_METRICS).as_posix()]
+    stages["evaluate"]["metrics"] = _listed([artifacts.METRICS])
     notice = f"# Made from the stages' contracts by `{_COMMAND} write-dvc-yaml`.\n"
-    return notice + yaml.safe_dump({"stages": stages, "plots": [(ROOT / layout.PLOTS).as_posix()]}, sort_keys=False)
+    return notice + yaml.safe_dump({"stages": stages, "plots": _listed([artifacts.PLOTS])}, sort_keys=False)
+
+
+def _listed(files: Iterable[Artifact]) -> list[str]:
+    """A stage's working files are listed as their folder, such as stages/split."""
+    return list(dict.fromkeys(Path(ROOT, *Path(file.name).parts[:2]).as_posix() for file in files))
 
 
 def _settings_file(stage: Stage) -> Path:
     return _SETTINGS / f"{stage.name}.json"
-
-
-def _code_of(stage: Stage) -> list[str]:
-    files = reachable_files([stage.function.__module__], _PLUMBING).values()
-    paths = [f"src/{file.relative_to(PACKAGE_FOLDER).as_posix()}" for file in files if file.name != "__init__.py"]
-    return sorted({_listed_as(path) for path in paths})
-
-
-def _listed_as(path: str) -> str:
-    for folder in _FOLDERS:
-        if path.startswith(f"src/{folder}/") and path != _PLAYING:
-            return f"src/{folder}"
-    return path
 
 
 def main() -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import yaml
 from sklearn.base import BaseEstimator
 
 from ..bundle.manifest import Manifest
@@ -19,15 +18,16 @@ from ..data.io.reader import Columns
 from ..data.labelling import Labeller
 from ..errors import BundleError, ConfigError, DataError, TrackingError
 from ..models.base import Model
+from ..runtime.files import file_digest
 from ..runtime.progress import say
 from . import artifacts
 from .config.schema import Config, check_config
 from .config.targets import resolve, targets_in
 from .engine import layout
-from .engine.cache import file_digest
 from .engine.fingerprint import code_version
 from .stages.order import ENSEMBLE
-from .tracking.finding import downloaded, find_run
+from .tracking.finding import find_run
+from .tracking.logged_runs import LoggedRun
 from .tracking.store import connected
 
 _NEW_LEVELS = 20_000
@@ -60,8 +60,8 @@ def recorded_settings(manifest: Manifest, name: str, uri: str | None) -> dict[st
     if own and not own["data"]["path"]:
         return own
     try:
-        with connected(uri) as client, downloaded(client, find_run(client, name), "config.yaml") as path:
-            logged: dict[str, Any] = yaml.safe_load(path.read_bytes())
+        with connected(uri) as store:
+            logged = LoggedRun(store, find_run(store, name)).settings
     except TrackingError as error:
         if own:
             return own
@@ -77,18 +77,15 @@ def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | No
     """Train in the folder `root`, and log nothing. `data` is the level file, if it can't be found by its hash."""
     if not trust:
         _refuse_other_code(settings, old.manifest)
-    config = check_config(
-        settings | _OUTSIDE_MLFLOW | {"cache": {"enabled": False}, "replay": old.manifest.fits or {}}, Config
-    )
+    changes = {"cache": {"enabled": False}, "replay": old.manifest.fits or {}}
+    config = check_config(_for_today(settings) | _OUTSIDE_MLFLOW | changes, Config)
     if config.data.path:
         path = _level_file(config, old.manifest, data)
         say(f"Training again on {path}")
         config = config.model_copy(update={"data": config.data.model_copy(update={"path": str(path)})})
     elif data:
         raise ConfigError("this model was trained on generated levels, so it takes no --data")
-    stages = [stage for stage in ENSEMBLE.stages() if stage.name not in ("plot", "publish")]
-    for number, stage in enumerate(stages, start=1):
-        stage.run(config, root, f"[{number}/{len(stages)}] {stage.name.replace('_', ' ')}")
+    ENSEMBLE.run(config, root, until="export")
 
     new = load_bundle(root / layout.BUNDLE, old.scorer.features)
     own = artifacts.LEVELS.load(root / artifacts.LEVELS.name).boards[:_MOST_OWN_LEVELS]
@@ -98,6 +95,15 @@ def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | No
     flipped = int(np.count_nonzero(before.accepted != after.accepted))
     drift = float(np.abs(before.score - after.score).max())
     return Reproduction(len(boards), flipped, drift, list(_causes(config, old.manifest, new.manifest)))
+
+
+def _for_today(settings: dict[str, Any]) -> dict[str, Any]:
+    """Return an earlier release's settings without the keys that have gone since, and with no plots to draw."""
+    augment = dict(settings["augment"])
+    for key in ("solution_positions", "designed_levels"):
+        if augment.pop(key, 0):
+            raise ConfigError(f"it was trained with augment.{key}, so only the release that made it can reproduce it")
+    return settings | {"augment": augment, "report": {"plots": False, "solver_race": False}}
 
 
 def _refuse_other_code(settings: dict[str, Any], manifest: Manifest) -> None:

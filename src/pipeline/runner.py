@@ -13,12 +13,12 @@ from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
 from ..bundle.predictor import Bundle, load_bundle
 from ..errors import ConfigError, TrackingError
 from ..runtime.exits import stoppable
 from ..runtime.files import digest, read_json, write_bytes, write_json
+from ..runtime.locks import locked
 from ..runtime.plugins import plugins
 from ..runtime.progress import say
 from . import artifacts
@@ -91,10 +91,8 @@ def run(config: RunSettings) -> Result:
     with _claimed(root, [artifact.name for stage in stages for artifact in stage.outputs]):
         write_json(root / layout.SETTINGS, {"group": config.tracking.group, "settings": _settings(config)})
         try:
-            with tracked_run(config, plan.role), stoppable() as check_signals:
-                for number, stage in enumerate(stages, start=1):
-                    check_signals()
-                    stage.run(config, root, f"[{number}/{len(stages)}] {stage.name.replace('_', ' ')}")
+            with tracked_run(config, plan.role) as experiment_id, stoppable() as check_signals:
+                plan.run(config, root, between=check_signals)
         except BaseException as error:
             (root / layout.REPORT).unlink(missing_ok=True)  # it must not outlive a run that is marked as stopped
             if isinstance(error, TrackingError) and (root / layout.BUNDLE).exists():
@@ -107,7 +105,7 @@ def run(config: RunSettings) -> Result:
     shutil.rmtree(root / layout.SCRATCH, ignore_errors=True)
     for table in artifacts.TABLES:  # large, and quick to compute again
         (root / table.name).unlink(missing_ok=True)
-    return announced(config, root)
+    return announced(config, root, experiment_id)
 
 
 def plan_for(config: RunSettings) -> Plan:
@@ -116,14 +114,14 @@ def plan_for(config: RunSettings) -> Plan:
     return next(plans, ENSEMBLE)
 
 
-def announced(config: RunSettings, root: Path) -> Result:
+def announced(config: RunSettings, root: Path, experiment_id: str) -> Result:
     """Print the summary of the finished run in `root`."""
     report = read_json(root / layout.REPORT)
     print("\n".join(resolve_name(plan_for(config).summary)(report)), flush=True)
     for warning in report.get("warnings", ()):
         say(f"Warning: {warning}")
     say(f"Run {report['run_id']}. Its {layout.BUNDLE}, {layout.REPORT_HTML} and {layout.REPORT} are in {root}")
-    say(how_to_open(config.tracking.uri))
+    say(how_to_open(config.tracking.uri, experiment_id))
     return Result(report, root.resolve())
 
 
@@ -164,8 +162,8 @@ def _claimed(root: Path, outputs: list[str]) -> Iterator[None]:
         raise ConfigError(f"{root} already has a {taken[0]} that this run would overwrite; choose another output_dir")
     marker.parent.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(root / _LOCK).acquire(blocking=False)
-    except Timeout:
+        lock = locked(root / _LOCK, wait=False)
+    except TimeoutError:
         raise ConfigError(f"another run is writing to {root}; choose another output_dir") from None
     with lock:
         if (root / layout.REPORT).exists():

@@ -109,3 +109,9 @@ def digest(*parts: Any) -> str:
     for part in parts:
         state.update(np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else repr(part).encode())
     return state.hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """Return the SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

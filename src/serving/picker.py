@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..bundle.predictor import Bundle
 from ..data.designing import Designer
-from ..data.labelling import SQUAD_STATES_TO_TRAIN, budget_for
+from ..data.labelling import budget_to_train
 from ..errors import ConfigError, NoLevelError, hint
 from ..game.board import Board, Boards, is_black, start_in_words
 from ..game.design.brief import Brief
@@ -226,7 +226,7 @@ def _brief(generator: Generator, bits: float) -> Brief:
 def _band_edges(generator: Generator) -> NDArray[np.float64]:
     levels = round(_BAND_SAMPLE / (1 + (_LEVELS_A_SQUAD - 1) * generator.squad_share))
     boards = generator.generate(levels, seed=0)
-    solutions = solve_boards(boards, budget=budget_for(generator.squad_share, states=SQUAD_STATES_TO_TRAIN))
+    solutions = solve_boards(boards, budget=budget_to_train(generator.squad_share))
     bits = rough_bits(boards[solutions.solvable])
     return np.asarray(np.quantile(bits, [1 / 3, 2 / 3])) if len(bits) else np.full(2, np.nan)
 

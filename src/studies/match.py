@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from ..ensemble.metrics import interval
+from ..ensemble.intervals import interval
 from ..runtime.progress import progress_bar
 
 OPENING_PLIES = 4

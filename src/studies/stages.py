@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..data.io.writer import write_table
+from ..ensemble.intervals import Estimate, in_percent
 from ..models.torch_loop import Checkpoint
 from ..pipeline import artifacts
 from ..pipeline.engine import layout
@@ -14,7 +15,7 @@ from ..pipeline.engine.stage import Plan, stage
 from ..pipeline.reporting import model_plots
 from ..pipeline.reporting.canvas import save
 from ..pipeline.reporting.page import render
-from ..pipeline.reporting.summary import rate_table
+from ..pipeline.reporting.text import aligned
 from ..pipeline.tracking import run_logging
 from ..runtime.files import digest, write_bytes, write_json
 from ..runtime.progress import say
@@ -53,9 +54,11 @@ def publish(config: StudyConfig, files: Files) -> None:
     report: dict[str, Any] = identity | {"code_version": code_version(), **about, **results, "losses": losses}
     plots = files.path(artifacts.PLOTS)
     save(model_plots.losses({config.name: losses}), plots / "loss.png")
-    page = render(Path(__file__).with_name("study.html"), report, plots, parts=list(results), rates=_rates(report))
+    template = Path(__file__).with_name("study.html")
+    page = render(template, report, plots, parts=list(results), rates=_rates(report), with_interval=with_interval)
     write_bytes(files.path(artifacts.REPORT_HTML), page.encode())
-    run_logging.log_results(report, results, [files.path(artifacts.BUNDLE), files.path(artifacts.REPORT_HTML), plots])
+    logged = [files.path(artifacts.BUNDLE), files.path(artifacts.REPORT_HTML), plots]
+    run_logging.log_results(report, _named_metrics(results), logged)
     run_logging.log_losses(losses)
     write_json(files.path(artifacts.REPORT), report)
 
@@ -64,7 +67,19 @@ def summary_lines(report: dict[str, Any]) -> list[str]:
     """The table of results."""
     results = {name: part for name, part in report.items() if name.startswith(("validation", "test"))}
     verdict = [report["verdict"]] if "verdict" in report else []
-    return ["", f"Data: {report['source']}.", *rate_table(results, _rates(report)), *verdict, ""]
+    rates = _rates(report)
+    rows = [[name, *(with_interval(figures, rate) for rate in rates)] for name, figures in results.items()]
+    return ["", f"Data: {report['source']}.", *aligned([["", *rates], *rows]), *verdict, ""]
+
+
+def with_interval(figures: dict[str, Any], rate: str) -> str:
+    """Write one of a study's figures with its interval."""
+    if figures[rate] is None:
+        return "n/a"
+    estimate = Estimate(figures[rate], *figures[f"{rate}_interval"])
+    if rate.endswith("mse"):
+        return f"{estimate.value:.4f} ({estimate.low:.4f}-{estimate.high:.4f})"
+    return in_percent(estimate)
 
 
 def checkpoint_of(model: Any, seed: int, data_hash: str, root: Path) -> Checkpoint:
@@ -85,3 +100,18 @@ def list_skipped(games: list[tuple[str, str]], root: Path) -> None:
 
 def _rates(report: dict[str, Any]) -> list[str]:
     return [name for name in report["test"] if not name.endswith("_interval")]
+
+
+def _named_metrics(results: dict[str, dict[str, Any]]) -> dict[str, float]:
+    """Name the figures for MLflow, such as test_mse, test_mse_low and test_mse_high."""
+    metrics = {}
+    for part, figures in results.items():
+        for name, value in figures.items():
+            if value is None:
+                continue
+            if name.endswith("_interval"):
+                stem = f"{part}_{name.removesuffix('_interval')}"
+                metrics[f"{stem}_low"], metrics[f"{stem}_high"] = value
+            else:
+                metrics[f"{part}_{name}"] = value
+    return metrics

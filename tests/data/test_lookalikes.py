@@ -9,13 +9,19 @@ from echochess.game.fen import parse_fen, parse_fens
 from echochess.game.generator import Generator
 from echochess.game.presets import preset
 from echochess.game.solver.api import solve_boards
+from echochess.game.symmetry import family_keys
 from echochess.pipeline.evaluation.resemblance import choose_lookalikes, compare_levels, resemblance_warning
 
 ROWS = preset("broad").generate(300, seed=0)
 
 
+def with_their_rows(source):
+    row_of_family = {family: row for row, family in enumerate(family_keys(ROWS))}
+    return source.generate(3000, seed=0), [row_of_family[family] for family in source.origins(3000, seed=0)]
+
+
 def test_a_shuffle_keeps_its_rows_board_and_cells():
-    boards, origins = Lookalikes(ROWS).with_origins(3000, seed=0)
+    boards, origins = with_their_rows(Lookalikes(ROWS))
     assert ((boards == BOUNDARY) == (ROWS[origins] == BOUNDARY)).all()
     assert (np.sort(boards) == np.sort(ROWS[origins])).all()
     assert (boards != ROWS[origins]).any(axis=1).all()
@@ -29,7 +35,7 @@ def test_every_arrangement_is_as_likely_as_any_other():
 
 
 def test_an_edit_stays_near_its_row_and_playable():
-    boards, origins = Lookalikes(ROWS, edit_share=1).with_origins(3000, seed=0)
+    boards, origins = with_their_rows(Lookalikes(ROWS, edit_share=1))
     assert set((boards != ROWS[origins]).sum(axis=1)) == set(range(1, 2 * MOST_EDITS + 1))
     assert ((boards == BOUNDARY) == (ROWS[origins] == BOUNDARY)).all()
     assert (is_white(boards).sum(axis=1) == is_white(ROWS[origins]).sum(axis=1)).all()
@@ -67,7 +73,7 @@ def test_the_generators_levels_are_told_from_a_file_with_pawns():
 
 
 def test_the_probe_sets_are_what_their_names_say():
-    sets = {name: probe.levels for name, probe in other_kinds().items()}
+    sets = other_kinds()
     assert (len(sets["daily_like"]), sets["daily_like"].negatives) == (400, 0)
     assert all(0 < levels.negatives < len(levels) for name, levels in sets.items() if name != "daily_like")
     assert (

@@ -2,11 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
 from sklearn import metrics as reference
 
 from echochess.ensemble.calibration import fit_calibration, select_members
-from echochess.ensemble.metrics import assess, interval
 from echochess.ensemble.thresholds import (
     Validation,
     best_f1_threshold,
@@ -66,25 +64,6 @@ def test_the_guarantee_applies_to_the_final_decision():
     scores, lenient = np.random.default_rng(2).random((2000, 3)), Voting("majority", (0.1, 0.1, 0.1))
     assert 0.03 < with_guarantee(lenient, scores, NOBODY, 0.05, 0.95).decide(scores, NOBODY).accepted.mean() < 0.05
     assert with_guarantee(lenient, scores, np.arange(2000) > 20, 0.05, 0.95).guarantee_threshold is None
-
-
-def test_metrics_match_scikit_learn_and_scipy():
-    accepted = SCORES > 0.6
-    figures = assess(accepted, SCORES, NOBODY, LABELS)
-    fpr, recall, _ = reference.roc_curve(LABELS, SCORES, drop_intermediate=False)
-    expected = {
-        "precision": reference.precision_score(LABELS, accepted),
-        "recall": reference.recall_score(LABELS, accepted),
-        "f1": reference.f1_score(LABELS, accepted),
-        "fpr": accepted[~LABELS].mean(),
-        "roc_auc": reference.roc_auc_score(LABELS, SCORES),
-        "brier": reference.brier_score_loss(LABELS, SCORES),
-        "recall_at_fpr_5pct": recall[fpr <= 0.05].max(),
-    }
-    assert {name: figures[name] for name in expected} == pytest.approx(expected)
-    assert figures["f1_interval"][0] < figures["f1"] < figures["f1_interval"][1]
-    for hits in (0, 6, 120):
-        assert interval(hits, 120) == pytest.approx(list(binomtest(hits, 120).proportion_ci()))
 
 
 def test_a_threshold_avoids_only_the_gaps_that_export_could_cross():
@@ -174,9 +153,20 @@ def test_a_confidence_is_not_rounded_up_to_certainty():
         guaranteed_threshold(np.zeros(10), 0.00001, 0.999)
 
 
-def test_a_win_settles_the_weighted_rule_unless_its_player_has_been_dropped():
-    scores = np.array([[1.0, 0.0], [0.4, 0.0]])
-    voting = Voting("weighted", (0.5, 0.5), 0.9, weights=(0.2, 0.8), proves=(True, False))
-    assert voting.decide(scores, NOBODY[:2]).accepted.tolist() == [True, False]
-    for changes in ({"proves": None}, {"weights": (0.0, 1.0)}):
-        assert not replace(voting, **changes).decide(scores, NOBODY[:2]).accepted.any()
+@pytest.mark.parametrize("rule", RULES)
+def test_a_win_settles_every_rule(rule):
+    scores = np.array([[1.0, 0.0, 0.0], [0.4, 0.0, 0.0]])
+    voting = Voting(rule, (0.5, 0.5, 0.5), 0.9, 0.9, proves=(True, False, False))
+    assert voting.decide(scores, NOBODY[:2]).accepted.tolist() == (voting.margin(scores) > 0).tolist() == [True, False]
+    assert not replace(voting, proves=None).decide(scores, NOBODY[:2]).accepted.any()
+
+
+def test_a_win_is_certain_and_says_nothing_of_the_levels_that_were_lost():
+    random = np.random.default_rng(0)
+    is_won = random.random(100_000) < 0.98
+    labels = is_won | (random.random(100_000) < 0.2)
+    scores = np.where(is_won, 1.0, random.uniform(0.01, 0.49, 100_000))[:, None]
+    nobody = np.zeros(100_000, bool)
+    probability = select_members(Validation(scores, nobody, labels, provers=(0,))).probability(scores, nobody)
+    assert (probability[is_won] == 1).all()
+    assert np.abs(probability[~is_won] - 0.2).max() < 0.08

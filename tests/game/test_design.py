@@ -243,7 +243,8 @@ def test_a_bad_brief_is_refused_at_once(wishes, cause):
 
 
 def test_the_designed_test_never_changes():
-    levels, origins = designed_test()
+    levels = designed_test()
+    origins = levels.origins
     assert (len(set(origins)), len(levels), levels.negatives, levels.digest()[:12]) == (400, 4404, 531, "55a512eed28b")
 
 

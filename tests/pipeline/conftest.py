@@ -11,9 +11,7 @@ def run_until(shared_cache):
     """Runs the smoke experiment up to and including a stage, without MLflow."""
 
     def run_stages(last, *overrides, root="run"):
-        config = load_config("+experiment=smoke", shared_cache, *overrides)
-        for name in ENSEMBLE.names[: ENSEMBLE.names.index(last) + 1]:
-            ENSEMBLE.stage(name).run(config, Path(root))
+        ENSEMBLE.run(load_config("+experiment=smoke", shared_cache, *overrides), Path(root), until=last)
         return Path(root)
 
     return run_stages

@@ -3,7 +3,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-import yaml
 
 from echochess.pipeline.dvc_stages import composed_parameters, parameters_file, pipeline_file
 from echochess.pipeline.stages.order import ENSEMBLE
@@ -15,12 +14,6 @@ def test_dvc_yaml_and_params_yaml_are_up_to_date():
     """To write them again: python -m echochess.pipeline.dvc_stages write-dvc-yaml"""
     assert (ROOT / "dvc.yaml").read_text() == pipeline_file()
     assert (ROOT / "params.yaml").read_text() == parameters_file(composed_parameters())
-
-
-def test_a_stage_depends_on_the_code_that_it_imports_and_on_no_more():
-    stages = yaml.safe_load(pipeline_file())["stages"]
-    assert {"src/runtime", "src/data/io/reader.py"} <= set(stages["ingest"]["deps"])
-    assert [name for name in ENSEMBLE.names if "src/models" in stages[name]["deps"]][:2] == ["check_members", "train"]
 
 
 def edit(name, old, new):
@@ -55,14 +48,14 @@ def test_a_clone_runs_its_own_conf_and_reruns_only_what_a_change_affects():
     assert stages(run("dvc repro")) == []
     assert re.search(r"data.path +\S* +data/players.csv", run("dvc params diff"))
     metrics = run("dvc metrics show")
-    assert "test.recall" in metrics
+    assert "test_recall" in metrics
     assert "failed" not in metrics
 
     edit("conf/model/tree_16.yaml", "leaves: 16", "leaves: 15")
     said = run("dvc repro train")
-    assert stages(said) == ["configure", "resample", "train"]
+    assert stages(said) == ["configure", "oversample", "train"]
     assert "no fitting: tree_4." in said
 
     edit("params.yaml", "voting: majority", "voting: mean_score")
     assert "overrides conf/" in run("dvc repro configure")
-    assert read_json(Path("outputs/dvc/settings/ensemble.json"))["voting"] == "mean_score"
+    assert read_json(Path("outputs/dvc/settings/vote.json"))["voting"] == "mean_score"

@@ -19,6 +19,7 @@ from echochess.game.presets import preset
 from echochess.game.shapes import board_sizes
 from echochess.game.symmetry import family_keys
 from echochess.pipeline import artifacts
+from echochess.pipeline.evaluation.report import Report
 from echochess.runtime.files import read_json
 from echochess.serving.app import create_app
 from tests.support import read, saved
@@ -42,7 +43,9 @@ def own(tmp_path_factory, shared_cache):
     uri = f"sqlite:///{home}/mlflow.db"
     places = (saved(levels, path=home / "mine.csv"), f"output_dir={home}/run", f"tracking.uri={uri}", shared_cache)
     report = train("+experiment=xgb", "data.levels=6000", "report.plots=false", *places).report
-    return SimpleNamespace(report=report, levels=levels, uri=uri, bundle=home / "run/bundle.zip", root=home / "run")
+    return SimpleNamespace(
+        report=Report(**report), levels=levels, uri=uri, bundle=home / "run/bundle.zip", root=home / "run"
+    )
 
 
 def test_each_splits_lookalikes_come_from_its_own_rows_alone(run_until):
@@ -54,22 +57,17 @@ def test_each_splits_lookalikes_come_from_its_own_rows_alone(run_until):
         return set(map(bytes, np.sort(read(root, artifact).boards)))
 
     assert len(set(map(bytes, np.sort(rows.boards)))) == len(rows)
-    assert cells(artifacts.AUGMENTED) == cells(artifacts.TRAIN) >= cells(artifacts.MINED) != set()
-    assert cells(artifacts.FRESH_VALIDATION) == cells(artifacts.VALIDATION)
-    assert cells(artifacts.FRESH_TEST) == cells(artifacts.TEST)
+    assert cells(artifacts.AUGMENTED) == cells(artifacts.TRAIN)
+    assert len(read(root, artifacts.AUGMENTED)) > 2000
+    assert cells(artifacts.WIDENED["validation"]) == cells(artifacts.VALIDATION)
+    assert cells(artifacts.WIDENED["test"]) == cells(artifacts.TEST)
 
 
 @pytest.mark.parametrize("method", ["shuffles", "edits"])
 def test_no_lookalike_is_a_copy_of_a_level_in_another_split(run_until, method):
     tiny = labelled(Generator({"3x3": 1}, kinds="NR"), 400)  # so that copies abound
     root = run_until("augment", saved(tiny), f"data.lookalikes={method}", "data.fresh_levels=300")
-    places = (
-        artifacts.AUGMENTED,
-        artifacts.VALIDATION,
-        artifacts.TEST,
-        artifacts.FRESH_VALIDATION,
-        artifacts.FRESH_TEST,
-    )
+    places = (artifacts.AUGMENTED, *artifacts.WIDENED.values())
     families = [set(family_keys(read(root, place).boards)) for place in places]
     assert all(families)
     assert not any(one & other for one, other in combinations(families, 2))
@@ -79,28 +77,19 @@ def test_no_lookalike_is_a_copy_of_a_level_in_another_split(run_until, method):
 def test_the_reported_rates_are_those_on_the_files_true_generator(own):
     truth = labelled(FIVE_BY_FIVE, 300_000, seed=1)
     accepted = load_bundle(own.bundle).judge(truth.boards).decision.accepted
-    reported = own.report["steps"]["both"]
-    assert own.report["threshold"]["max_fpr"] == 0.001
-    assert reported["fpr_interval"][0] < accepted[~truth.labels].mean() < min(reported["fpr_interval"][1], 0.0015)
-    assert accepted[truth.labels].mean() == pytest.approx(reported["recall"], abs=0.015)
+    fpr = own.report.figure("fpr")
+    assert own.report.threshold.max_fpr == 0.001
+    assert fpr.low < accepted[~truth.labels].mean() < min(fpr.high, 0.002)
+    assert accepted[truth.labels].mean() == pytest.approx(own.report.figure("recall").value, abs=0.015)
 
 
 @pytest.mark.slow
 def test_the_files_own_rows_are_reported_apart(own):
-    counts = ("true_positives", "false_positives", "true_negatives", "false_negatives")
-    assert sum(own.report["test"][count] for count in counts) == 150
+    assert own.report.level_sets["test_rows"].levels == 150
     page = (own.root / "report.html").read_text()
-    assert "the file&#39;s own 150 test rows alone" in page
-    assert "lookalikes of them" in page
-    assert "shuffling a row" in own.report["lookalikes"]["made_by"]
-
-
-@pytest.mark.slow
-def test_a_costly_cap_is_set_beside_looser_ones(own):
-    rows = [own.report["steps"]["both"], *(entry["test_wide"] for entry in own.report["looser_caps"])]
-    assert [entry["max_fpr"] for entry in own.report["looser_caps"]] == [0.002, 0.005, 0.01]
-    assert rows[0]["recall"] < rows[1]["recall"] < rows[-1]["recall"]
-    assert rows[0]["fpr"] < rows[1]["fpr"] < 0.003
+    assert "150 test rows of mine.csv and" in page
+    assert f"<dt>Own rows</dt><dd>recall {own.report.figure('recall', 'test_rows').value:.2%}" in page
+    assert "shuffling a row" in own.report.lookalikes.made_by
 
 
 @pytest.mark.slow
@@ -132,19 +121,18 @@ def test_what_the_bundle_supports_is_what_the_file_held(own):
 @pytest.mark.slow
 def test_promote_judges_on_levels_like_the_files_unless_told_otherwise(own, cli):
     promote = ("promote", "latest", "--tracking-uri", own.uri)
-    recall = f"recall {own.report['steps']['both']['recall']:.0%}"[:-2]  # the tens
     like_its_own = cli(*promote)
     assert like_its_own.error is None
-    assert recall in like_its_own.messages
-    assert "is clearly over its cap" in cli(*promote, "--preset", "squads", "--alias", "other").error
+    assert "its levels (like mine.csv)" in like_its_own.messages
+    assert "clearly above its cap" in cli(*promote, "--preset", "squads", "--alias", "other").error
 
 
 @pytest.mark.slow
 def test_an_archive_with_no_unsolvable_level_trains(levels, shared_cache, capsys):
     archive = saved(levels[levels.labels][:30])
     report = train("+experiment=smoke", archive, "data.fresh_levels=20000", "search.trials=2", shared_cache).report
-    assert (report["test"]["fpr"], report["test"]["roc_auc"], report["test"]["precision"]) == (None, None, None)
-    assert report["steps"]["both"]["recall"] > 0.8
+    assert Report(**report).figure("fpr", "test_rows") is None
+    assert Report(**report).figure("recall").value > 0.8
     assert any("only 6 validation rows" in warning for warning in report["warnings"])
     assert "n/a" in capsys.readouterr().out
 
@@ -154,17 +142,17 @@ def test_a_file_that_is_too_small_or_too_easy_is_told_so(run_until, levels):
         run_until("split", saved(levels[:8]))
     queens = labelled(Generator(obstacle_share=(0, 0), kinds="Q"), 100)
     with pytest.raises(DataError, match="validation split needs 2 unsolvable levels"):
-        run_until("draw_fresh", saved(queens), "data.fresh_levels=1000")
+        run_until("augment", saved(queens), "data.fresh_levels=1000")
 
 
 def test_with_no_lookalikes_only_the_generator_adds_levels_and_a_mismatch_is_warned_of(run_until):
     without = (saved(labelled(preset("pawns"), 600)), "data.lookalikes=none", "augment.symmetry=none")
     root = run_until("augment", *without)
     assert read(root, artifacts.AUGMENTED).digest() == read(root, artifacts.TRAIN).digest()
-    assert len(read(root, artifacts.FRESH_TEST)) == 0
+    assert len(read(root, artifacts.WIDENED["test"])) == 60
 
     root = run_until("evaluate", *without, "data.fresh_levels=2000", root="endless")
-    assert not has_pawn(read(root, artifacts.FRESH_TEST).boards).any()
+    assert not has_pawn(read(root, artifacts.WIDENED["test"]).boards[60:]).any()
     assert any("black pawns" in warning for warning in read_json(root / artifacts.EVALUATION.name)["warnings"])
 
 

@@ -9,10 +9,15 @@ import pytest
 
 from echochess import load_bundle, train
 from echochess.bundle.explanation import explain_level
+from echochess.data.labelling import Labeller
+from echochess.data.levels import Levels
 from echochess.game.fen import to_fens
+from echochess.game.presets import preset
 from echochess.models.boosting import BoostedTrees
+from echochess.pipeline import artifacts
+from echochess.pipeline.evaluation.report import Report
 from echochess.pipeline.tracking.store import connected
-from tests.support import saved
+from tests.support import QUICKLY, read, saved
 
 pytestmark = pytest.mark.slow
 
@@ -37,6 +42,9 @@ def runs(tmp_path_factory, shared_cache):
         "mixed": ["model=[tree_4,xgb_top_features]", "search.trials=2", SHUFFLED],
         "weighted": ["model=[tree_4,xgb_top_features]", SHUFFLED, "voting=weighted"],
         "unfiltered": ["model=xgb", "prefilter=none"],
+        "strict": ["model=xgb", "threshold.max_fpr=0.00001", "members.xgb.trees=3"],
+        "quad": ["model=rule", "generator.shapes=quad"],
+        "networks": ["model=[cnn,graph_net]", "members.cnn.epochs=1", "members.graph_net.epochs=1", *QUICKLY],
     }
     common = ("data.levels=3000", "report.plots=false", f"tracking.uri={uri}", shared_cache)
     reports = {
@@ -52,24 +60,63 @@ def _one_store(_own_folder, runs, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", runs.uri)
 
 
-def test_a_shuffled_member_ranks_last_is_warned_of_and_cannot_be_promoted(runs, cli):
+def test_a_shuffled_member_ranks_last_and_is_warned_of(runs):
     report = runs.reports["mixed"]
     results = [(entry["member"], entry["tied_with_best"]) for entry in report["leaderboard"]]
     assert results[::2] == [("xgb_top_features", True), ("shuffled", False)]
     assert [warning.split()[0] for warning in report["warnings"] if "chance" in warning] == ["shuffled"]
-    assert "its member shuffled is no better than chance" in cli("promote", runs.mixed, "--alias", "first").error
 
 
-def test_a_decision_that_accepts_nothing_is_warned_of_and_is_no_first_champion(runs, cli):
-    assert any("accepts nothing" in warning for warning in runs.reports["rule"]["warnings"])
-    assert "far worse than its pre-filter" in cli("promote", runs.rule, "--alias", "first").error
+def test_a_decision_that_accepts_nothing_is_not_fit_to_ship_and_fails_the_check(runs, levels, cli):
+    assert "No, it accepts next to nothing" in (runs.home / "rule/report.html").read_text()
+    for part in (levels, levels[~levels.labels]):
+        saved(part)
+        checked = cli("evaluate", "mine.csv", "--bundle", runs.rule, "--check")
+        assert "failed the check" in checked.error
+        assert "accepts next to nothing" in checked.messages
 
 
-def test_a_stricter_model_replaces_a_laxer_one_and_the_rule_does_not(runs, cli):
-    assert runs.reports["xgb"]["steps"]["both"]["recall"] < runs.reports["lax"]["steps"]["both"]["recall"]
-    assert cli("promote", runs.lax).error is None
-    assert cli("promote", runs.xgb).error is None
-    assert "below the holder's" in cli("promote", runs.rule).error
+def test_nothing_that_has_collapsed_or_was_measured_on_other_levels_is_tied_with_a_good_model(runs, cli):
+    rows = {row["name"]: row for row in cli("compare", runs.xgb, runs.strict, runs.quad).rows}
+    assert [rows[name]["tied_with_best"] for name in ("xgb", "strict", "quad")] == ["True", "False", "False"]
+    by_fpr = cli("compare", runs.xgb, runs.quad, "--metric", "test_fpr")
+    assert [row["verdict"] for row in by_fpr.rows] == ["best", "measured on other levels"]
+    assert "different data" in by_fpr.messages
+
+
+def test_runs_on_other_splits_of_one_file_are_set_against_each_other_unpaired(cli, shared_cache):
+    daily = saved(Levels.concatenate(Labeller().generate(preset("daily"), 2000, seed=0)))
+    small = (daily, "data.levels=3000", "data.fresh_levels=30000", "report.plots=false", shared_cache)
+    for seed, model in enumerate(("xgb", "tree_16")):
+        train(*small, f"model={model}", f"name={model}", f"seed={seed}", "tracking.uri=sqlite:///own.db")
+    _, tree = cli("compare", "--tracking-uri", "sqlite:///own.db").rows
+    assert (tree["name"], tree["tied_with_best"], tree["shared_levels"]) == ("tree_16", "False", "0")
+    assert float(tree["difference_high"]) < 0
+
+
+def test_each_metric_is_ranked_in_its_own_direction_and_none_is_guessed(runs, cli):
+    def ranked(metric, *options):
+        return [float(row[metric]) for row in cli("compare", *options, "--metric", metric).rows]
+
+    for metric, options in (
+        ("validation_loss", (runs.networks, "--members")),
+        ("test_brier", ()),
+        ("test_fpr_high", ()),
+    ):
+        assert ranked(metric, *options) == sorted(ranked(metric, *options))
+    assert "add --members" in cli("compare", runs.networks, "--metric", "validation_loss").error
+    assert "--lowest-is-best" in cli("compare", runs.mixed, "--members", "--metric", "threshold").error
+    thresholds = ranked("threshold", runs.mixed, "--members", "--highest-is-best")
+    assert thresholds == sorted(thresholds, reverse=True)
+
+
+def test_after_a_search_the_run_lists_the_values_that_were_chosen(runs):
+    with connected(runs.uri) as client:
+        logged = client.get_run(runs.mixed).data.params
+    (fitted,) = (each for each in load_bundle(runs.home / "mixed/bundle.zip").manifest.members if "xgb" in each.name)
+    assert {key: logged[f"members.{fitted.name}.{key}"] for key in fitted.parameters} == {
+        key: str(value) for key, value in fitted.parameters.items()
+    }
 
 
 def test_compare_pairs_runs_and_members_and_marks_ties(runs, cli):
@@ -115,27 +162,25 @@ def test_the_report_says_when_the_vote_is_worse_than_its_best_member(runs):
     ensemble = runs.reports["mixed"]["ensemble"]
     assert (ensemble["best_member"], ensemble["beats_best_member"]) == ("xgb_top_features", False)
     assert ensemble["gain_interval"][1] < 0
-    assert ensemble["verdict"].startswith("The ensemble is worse than its best member, xgb_top_features")
+    assert ensemble["verdict"].startswith("The vote is worse than its best member, xgb_top_features")
 
 
 def test_the_weighted_rule_drops_a_useless_member_from_the_bundle(runs, levels):
     report = runs.reports["weighted"]
-    weights = {entry["member"]: entry["weight"] for entry in report["leaderboard"]}
+    weights = {name: member["weight"] for name, member in report["members"].items()}
     assert weights["shuffled"] == 0
     bundle = load_bundle(runs.home / "weighted/bundle.zip")
     assert {member.name for member in bundle.manifest.members} == {name for name in weights if weights[name]}
     scores = pd.read_csv(runs.home / "weighted/scores.csv")
     assert bundle.predict(scores["compoundFen"])["solvable"].equals(scores["accepted"])
-    assert report["steps"]["both"]["recall"] > runs.reports["mixed"]["steps"]["both"]["recall"]
+    assert Report(**report).figure("recall").value > Report(**runs.reports["mixed"]).figure("recall").value
 
 
-def test_runs_are_ranked_by_what_they_ship_and_not_by_their_members_skill(runs, cli):
+def test_runs_are_ranked_by_what_they_ship(runs, cli):
     rows = cli("compare", runs.unfiltered, runs.xgb).rows
     assert [(row["name"], row["tied_with_best"]) for row in rows] == [("xgb", "True"), ("unfiltered", "False")]
-    assert list(rows[0])[-2:] == ["tied_with_best", "validation_low_fpr_recall"]
-    assert float(rows[0]["validation_low_fpr_recall"]) == pytest.approx(
-        runs.reports["xgb"]["leaderboard"][0]["validation_low_fpr_recall"], abs=1e-5
-    )
+    reported = Report(**runs.reports["xgb"]).figure("low_fpr_recall", "validation")
+    assert float(rows[0]["validation_low_fpr_recall"]) == pytest.approx(reported.value, abs=1e-5)
 
 
 def test_the_best_experiment_keeps_to_a_small_budget_on_a_file(levels, shared_cache):
@@ -143,4 +188,8 @@ def test_the_best_experiment_keeps_to_a_small_budget_on_a_file(levels, shared_ca
     result = train("+experiment=best", "budget.minutes=0.1", saved(levels), *small, "report.plots=false", shared_cache)
     assert result.report["voting"]["rule"] == "weighted"
     assert result.report["members"].keys() == {"player", "narrowed_net", "xgb"}
-    assert result.report["steps"]["both"]["recall"] > 0.9
+    assert Report(**result.report).figure("recall").value > 0.9
+    for name in ("player", "narrowed_net"):
+        *earlier, last = (epoch["minutes"] for epoch in read(result.folder, artifacts.MEMBERS).members[name].losses)
+        assert max(earlier, default=0) < 0.06  # no epoch began once their share of the budget was spent
+        assert last >= 0.03

@@ -11,12 +11,14 @@ import echochess
 from echochess import load_bundle
 from echochess.data.test_sets.designed import designed_test
 from echochess.errors import ConfigError
+from echochess.pipeline import artifacts
 from echochess.pipeline.config.composing import load_config
+from echochess.pipeline.evaluation.report import Report
 from echochess.pipeline.runner import run
-from echochess.pipeline.tracking.registry import find_run
+from echochess.pipeline.tracking.finding import find_run
 from echochess.pipeline.tracking.store import connected
 from echochess.runtime.files import read_json
-from tests.support import CLASSIC_7, QUICKLY, python
+from tests.support import CLASSIC_7, QUICKLY, python, read
 
 
 def test_the_report_keeps_its_contract(smoke):
@@ -24,7 +26,8 @@ def test_the_report_keeps_its_contract(smoke):
     assert report["rows"]["read"] == report["rows"]["kept"] == 2000
     assert report["splits"] == {"train": 1400, "validation": 400, "test": 200}
     assert all("threshold" in report["members"][name] for name in ("rf", "xgb_oversample", "tree_4"))
-    assert min(report["test"][rate] for rate in ("precision", "recall", "f1")) > 0.9
+    assert [row["member"] for row in report["leaderboard"]][-1] == "tree_4"
+    assert report["ensemble"]["beats_best_member"] in (True, False)
     assert "solver-labelled" in report["labels"]["description"]
     assert (
         max((path for path in smoke.root.iterdir() if path.is_file()), key=lambda path: path.stat().st_mtime_ns).name
@@ -43,31 +46,49 @@ def test_the_bundle_makes_the_decisions_that_were_reported(smoke):
     scores = pd.read_csv(smoke.root / "scores.csv")
     predicted = load_bundle(smoke.root / "bundle.zip").predict(scores["compoundFen"])
     assert predicted["solvable"].equals(scores["accepted"])
-    assert scores.query("split == 'test' and solvability")["accepted"].mean() == smoke.report["test"]["recall"]
+    recall = scores.query("split == 'test' and solvability")["accepted"].mean()
+    assert recall == pytest.approx(Report(**smoke.report).figure("recall", "test_rows").value)
 
 
-def test_the_report_has_the_bundles_rates_on_the_designed_test(smoke):
-    levels, _ = designed_test()
+@pytest.mark.parametrize("name", ["test", "designed"])
+def test_the_report_has_the_bundles_rates(smoke, name):
+    levels = designed_test() if name == "designed" else read(smoke.root, artifacts.WIDENED["test"])
     accepted = load_bundle(smoke.root / "bundle.zip").judge(levels.boards).decision.accepted
-    designed = smoke.report["designed"]
-    assert (designed["recall"], designed["fpr"]) == (accepted[levels.labels].mean(), accepted[~levels.labels].mean())
+    reported = [Report(**smoke.report).figure(rate, name).value for rate in ("recall", "fpr")]
+    assert reported == pytest.approx([accepted[levels.labels].mean(), accepted[~levels.labels].mean()])
+
+
+def test_a_name_means_one_figure_in_every_view(smoke, cli):
+    with connected(smoke.uri) as client:
+        logged = client.get_run(smoke.report["run_id"]).data.metrics
+    (compared,) = cli("compare", "--tracking-uri", smoke.uri).rows
+    in_the_folder = read_json(smoke.root / "metrics.json")
+    in_the_bundle = load_bundle(smoke.root / "bundle.zip").manifest.metrics
+    for rate in ("recall", "fpr", "precision"):
+        value = Report(**smoke.report).figure(rate).value
+        assert value == logged[f"test_{rate}"] == in_the_folder[f"test_{rate}"] == in_the_bundle[rate]
+        assert float(compared[f"test_{rate}"]) == pytest.approx(value, abs=1e-6)
+        assert f"{value:.2%}" in (smoke.root / "report.html").read_text()
+    assert logged["max_fpr"] == in_the_folder["max_fpr"] == 0.001
+    assert len(logged) <= 24
 
 
 def test_mlflow_has_a_parent_with_a_child_for_each_member(smoke):
     with connected(smoke.uri) as client:
         parent = client.get_run(smoke.report["run_id"])
         children = client.search_runs([parent.info.experiment_id], f"tags.mlflow.parentRunId = '{parent.info.run_id}'")
-        artifacts = {artifact.path for artifact in client.list_artifacts(parent.info.run_id)}
+        logged = {artifact.path for artifact in client.list_artifacts(parent.info.run_id)}
     assert {each.info.status for each in [parent, *children]} == {"FINISHED"}
     assert {child.info.run_name for child in children} == set(smoke.report["members"])
     assert all(child.data.metrics.keys() - parent.data.metrics.keys() == {"threshold"} for child in children)
-    assert parent.data.metrics["test_fpr"] == smoke.report["test"]["fpr"]
+    assert parent.data.params["levels"] == "endless"
     assert (parent.data.params["seed"], parent.data.tags["data_hash"]) == ("0", smoke.report["data_hash"])
     assert {len(each.inputs.dataset_inputs) for each in [parent, *children]} == {1}
     assert parent.inputs.dataset_inputs[0].dataset.digest == smoke.report["data_hash"][:12]
-    skills = {entry["member"]: 100 * entry["validation_skill"] for entry in smoke.report["leaderboard"]}
-    assert {child.info.run_name: child.data.metrics["headline/skill_pct"] for child in children} == skills
-    assert artifacts >= {"bundle.zip", "config.yaml", "plots", "report.html", "report.json", "scores.csv"}
+    for child in children:
+        recall = Report(**smoke.report).figure("recall", model=child.info.run_name)
+        assert child.data.metrics["test_recall"] == recall.value
+    assert logged >= {"bundle.zip", "config.yaml", "plots", "report.html", "report.json", "scores.csv"}
     assert not list(smoke.home.rglob("*.pkl"))
 
 
@@ -92,7 +113,6 @@ def test_promote_compare_and_export_after_the_folder_has_moved(cli):
 
     assert "version 1" in cli("promote", strong).out
     assert "below the holder's" in cli("promote", weak).error
-    assert "not the runs' own data" in cli("promote", weak, "--data", "strong/data/generated.csv").error
     assert "Did you mean 'champion'" in cli("export", "champ", "--out", "b.zip").error
     assert strong in cli("next").messages
     cli("export", "champion", "--out", "b.zip")
@@ -100,8 +120,6 @@ def test_promote_compare_and_export_after_the_folder_has_moved(cli):
 
     compared = cli("compare", "--metric", "test_recall")
     assert [row["run_id"] for row in compared.rows] == [strong, weak]
-    assert "different data" in compared.messages
-    assert "different data" not in cli("compare", "champion").messages
 
     fens = [CLASSIC_7, "junk", "8/8/8/8/8/8/8/Bq6"]
     code = (
@@ -114,7 +132,11 @@ def test_promote_compare_and_export_after_the_folder_has_moved(cli):
     assert loaded.stdout == 2 * load_bundle("b.zip").predict(fens).to_csv(), loaded.stderr
 
     assert "version 2" in cli("promote", weak, "--force").out
-    assert weak in cli("export", "champion", "--out", "b.zip").messages
+    assert weak in cli("export", "champion", "--out", "c.zip").messages
+
+    after_the_move = train("seed=2")
+    assert {row["run_id"] for row in cli("compare").rows} == {strong, weak, after_the_move}
+    assert not Path("../old").exists()
 
 
 def test_training_leaves_the_callers_own_mlflow_run_and_hydra_alone(smoke, shared_cache):

@@ -3,7 +3,6 @@
 import json
 import shutil
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,12 +13,13 @@ import pytest
 from echochess import load_bundle, train
 from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
+from echochess.ensemble.intervals import Estimate
 from echochess.game.fen import to_fens
 from echochess.game.generator import Generator
 from echochess.game.presets import preset
-from echochess.pipeline.evaluation.monitoring import problems
-from echochess.pipeline.evaluation.promotion import ScoredBundle, objections
-from tests.support import FORMAT_1, saved
+from echochess.game.symmetry import symmetric
+from echochess.pipeline.evaluation.fitness import problems
+from tests.support import CLASSIC_7, FORMAT_1, saved
 
 pytestmark = pytest.mark.slow
 
@@ -66,7 +66,7 @@ def test_the_story(team, cli):
     assert any("not trained on" in problem for problem in figures["problems"])
     assert {"black pawns", "obstacles"} <= {each["measure"] for each in figures["differences"]}
 
-    assert cli("promote", team.home / "second").error is None
+    assert cli("promote", team.home / "second", "--force").error is None
     assert cli("evaluate", team.home / "march.csv", "--bundle", "champion", "--check").error is None
     assert team.second in cli("next").messages
     assert cli("reproduce", team.first[:8]).out.startswith("Reproduced")
@@ -77,27 +77,41 @@ def test_the_runs_stay_in_a_folder_with_an_escape_in_its_name(team):
     assert not list(team.home.parent.glob("Level Lab*"))
 
 
-def test_a_looser_cap_is_refused_unless_it_is_asked_for(team, cli):
-    assert cli("promote", team.first, "--alias", "strict").error is None
-    assert "its cap of 1% is looser than the holder's 0.1%" in cli("promote", team.lax, "--alias", "strict").error
-    assert cli("promote", team.lax, "--alias", "strict", "--allow-looser-cap").error is None
+@pytest.mark.parametrize("change", [lambda rows: sorted(rows), lambda rows: [*rows, f"{CLASSIC_7},True"]])
+def test_the_rows_that_a_bundle_learned_from_are_counted_and_left_out(team, cli, change):
+    header, *rows = (team.home / "january.csv").read_text().splitlines()
+    Path("again.csv").write_text("\n".join([header, *change(rows)]))
+    shutil.copy(team.home / "first/bundle.zip", "bundle.zip")
+    answer = cli("evaluate", "again.csv", "--bundle", "bundle.zip", "--tracking-uri", "sqlite:///none.db")
+    figures = json.loads(answer.out)
+    assert figures["rows"]["trained_on"] == 1800
+    assert figures["levels"] in (200, 201)
+    assert "Left out 1,800 of" in answer.messages
 
 
-def test_the_shipped_decision_is_what_counts(team):
-    levels = Levels.concatenate(Labeller().generate(Generator(), 60_000, seed=9))
-    holder = ScoredBundle.of(load_bundle(team.home / "lax/bundle.zip"), levels)
+def test_a_file_of_which_much_cannot_be_read_fails_as_in_training(team, levels, cli):
+    saved(levels[:20], *(f"{fen},solved" for fen in to_fens(levels.boards[20:500])))
+    assert "480 of 500 rows were rejected" in cli("evaluate", "mine.csv", "--bundle", team.first, "--check").error
 
-    def deciding(accepted):
-        return replace(
-            holder, own=replace(holder.own, accepted=accepted), whole=replace(holder.whole, accepted=accepted)
-        )
 
-    rows = np.arange(len(levels))
-    assert objections(holder, holder) == []
-    (timid,) = objections(deciding(holder.own.accepted & (rows % 50 > 0)), holder)
-    assert timid.startswith("its recall is 2.0") or timid.startswith("its recall is 1.9")
-    (careless,) = objections(holder, deciding(holder.own.accepted & levels.labels))
-    assert "above the holder's, for no more recall" in careless
+def test_mirrored_copies_in_a_file_narrow_no_interval(team, levels, cli):
+    boards, rows = symmetric(levels.boards[2000:])
+    saved(levels[2000:]), saved(Levels(boards, levels.labels[2000:][rows]), path="copies.csv")
+    plain, copied = (
+        json.loads(cli("evaluate", name, "--bundle", team.first).out) for name in ("mine.csv", "copies.csv")
+    )
+    assert copied["levels"] > 10 * plain["levels"]
+    for rate in ("recall", "fpr"):
+        assert np.ptp(copied[f"{rate}_interval"]) > 0.8 * np.ptp(plain[f"{rate}_interval"])
+
+
+def test_the_winner_is_the_best_of_those_that_keep_to_the_lowest_cap(team, cli):
+    saved(Levels.concatenate(Labeller().generate(Generator(), 30_000, seed=9)))
+    answer = cli("evaluate", "mine.csv", "--bundle", team.lax, "--bundle", team.first)
+    lax, first = json.loads(answer.out)
+    assert lax["recall"] > first["recall"]
+    assert (lax["winner"], lax["tied_with_best"], first["winner"]) == (False, False, True)
+    assert f"The winner is {team.first}." in answer.messages
 
 
 def test_wrong_labels_are_corrected_as_in_training_and_that_is_said(team, cli):
@@ -116,35 +130,33 @@ def test_inverted_labels_are_refused(levels, cli):
 
 @pytest.mark.parametrize(("label", "measured", "lacking"), [(True, "recall", "fpr"), (False, "fpr", "recall")])
 def test_what_one_class_cannot_show_is_null(team, levels, cli, label, measured, lacking):
-    saved(levels[levels.labels == label])
+    saved(levels[2000:][levels.labels[2000:] == label])
     answer = cli("evaluate", "mine.csv", "--bundle", team.first, "--bundle", team.lax)
     for figures in json.loads(answer.out):
         assert None not in (figures[measured], figures["against_best"][measured])
-        assert {figures[lacking], figures["roc_auc"], figures["against_best"]["skill"], *figures["own"].values()} == {
-            None
-        }
+        assert {figures[lacking], figures["roc_auc"], figures["against_best"][lacking]} == {None}
     assert "Warning: the file has no" in answer.messages
 
 
 @pytest.mark.parametrize(
-    ("change", "problem"),
+    ("change", "unsupported", "problem"),
     [
-        ({"fpr": 0.02, "fpr_interval": [0.01, 0.03]}, "clearly above the bundle's cap"),
-        ({"recall": 0.8, "recall_interval": [0.78, 0.82]}, "recall has fallen"),
-        ({"unsupported": 100}, "not trained on"),
+        ({"fpr": Estimate(0.02, 0.01, 0.03)}, 10, "clearly above its cap"),
+        ({"recall": Estimate(0.8, 0.78, 0.82)}, 10, "recall has fallen"),
+        ({}, 100, "not trained on"),
     ],
 )
-def test_each_problem_alone_fails_the_check(team, change, problem):
+def test_each_problem_alone_fails_the_check(team, change, unsupported, problem):
     manifest = load_bundle(team.home / "first/bundle.zip").manifest
-    healthy = manifest.metrics | {"unsupported": 10, "levels": 1000}
-    assert not list(problems(healthy, manifest))
-    (found,) = problems(healthy | change, manifest)
+    healthy = {"recall": Estimate(0.99, 0.98, 1), "fpr": Estimate(0.001, 0, 0.002)}
+    assert not list(problems(healthy, 10, 1000, manifest))
+    (found,) = problems(healthy | change, unsupported, 1000, manifest)
     assert problem in found
 
 
 def test_slices_count_a_shared_level_for_each_player_and_merge_times_into_days(team, levels, cli):
     daily = Levels.concatenate(Labeller().generate(preset("daily"), 300, seed=4))
-    parts = {"Zoë": levels[:300], "=ann": levels[200:400], "bo": daily}
+    parts = {"Zoë": levels[2000:2300], "=ann": levels[2200:2400], "bo": daily}
     rows = [(*row, name) for name, part in parts.items() for row in zip(to_fens(part.boards), part.labels, strict=True)]
     table = pd.DataFrame(rows, columns=["compoundFen", "solvability", "Player"])
     table["when"] = pd.date_range("2026-01-01", periods=800, freq="9min")

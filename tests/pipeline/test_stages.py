@@ -1,13 +1,17 @@
+import re
 from itertools import combinations
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from echochess import Budget, load_bundle
-from echochess.data.labelling import Labeller
+from echochess.data.draws import Draw
+from echochess.data.labelling import Labeller, budget_to_measure, budget_to_train
 from echochess.data.levels import Levels
 from echochess.data.test_sets.designed import designed_test
+from echochess.ensemble.intervals import Estimate
 from echochess.errors import ConfigError, DataError, EchoChessError
 from echochess.game.fen import to_fens
 from echochess.game.generator import Generator
@@ -18,8 +22,8 @@ from echochess.pipeline import artifacts
 from echochess.pipeline.config import memory_check
 from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.evaluation.report import Report
-from echochess.pipeline.reporting.warnings import find_warnings
-from echochess.pipeline.stages import extra_levels
+from echochess.pipeline.reporting import summary
+from echochess.pipeline.stages import augment
 from echochess.pipeline.stages.order import ENSEMBLE
 from echochess.runtime.files import read_json
 from tests.support import QUICKLY, ROOT, read, rows_of, saved
@@ -27,20 +31,26 @@ from tests.support import QUICKLY, ROOT, read, rows_of, saved
 STAGES = ENSEMBLE.stages()
 SAMPLE = f"data.path={ROOT}/data/sample.csv"
 NO_LOOKALIKES = "data.lookalikes=none"
-FRESH = (artifacts.FRESH_VALIDATION, artifacts.FRESH_TEST)
+HELD_OUT = (*artifacts.WIDENED.values(), artifacts.CALIBRATION)
 
 
-def test_only_evaluation_and_what_follows_it_can_open_the_test_split():
-    readers = [stage.name for stage in STAGES if {artifacts.TEST, artifacts.FRESH_TEST} & set(stage.inputs)]
-    assert readers == ["evaluate", "publish"]
-    assert [stage.name for stage in STAGES if artifacts.LEVELS in stage.inputs] == ["split", "draw_fresh", "publish"]
-    assert [stage.name for stage in STAGES if artifacts.TEMPLATES["test"] in stage.inputs] == ["draw_fresh"]
-    assert [stage.name for stage in STAGES if artifacts.CALIBRATION in stage.inputs] == ["ensemble", "evaluate"]
+def test_no_stage_that_shapes_the_model_can_open_the_test_levels():
+    def readers(*files):
+        return [stage.name for stage in STAGES if set(files) & set(stage.inputs)]
+
+    assert readers(artifacts.LEVELS) == ["split"]
+    assert readers(artifacts.TEST, artifacts.WIDENED["test"]) == ["augment", "evaluate", "publish"]
+
+
+def test_a_run_prints_no_stage_that_has_nothing_to_do(run_until, capsys):
+    run_until("evaluate", "model=tree_4", "augment.symmetry=none", *QUICKLY)
+    stages = re.findall(r"^\[(\d)/6\] (\w+)", capsys.readouterr().err, re.MULTILINE)
+    assert stages == list(zip("123456", ["ingest", "split", "features", "train", "tune", "evaluate"], strict=True))
 
 
 def test_no_held_out_level_reaches_training_in_any_form(run_until):
     tiny = ("generator.shapes.rectangle=0", "generator.shapes.full=0", "generator.kinds=NR")  # so that copies abound
-    extras = [f"augment.{name}=1" for name in ("solution_positions", "synthetic_unsolvables", "near_misses")]
+    extras = [f"augment.{name}=1" for name in ("synthetic_unsolvables", "near_misses")]
     root = run_until(
         "augment",
         *tiny,
@@ -50,25 +60,25 @@ def test_no_held_out_level_reaches_training_in_any_form(run_until):
         "augment.symmetry=full",
         "threshold=guaranteed",
     )
-    parts = [
-        read(root, name)
-        for name in (artifacts.AUGMENTED, artifacts.VALIDATION, artifacts.CALIBRATION, artifacts.TEST, *FRESH)
-    ]
+    parts = [read(root, name) for name in (artifacts.AUGMENTED, *HELD_OUT)]
     assert all(map(len, parts))
     assert len(parts[0]) > 10 * len(read(root, artifacts.TRAIN))
     for one, other in combinations(parts, 2):
         assert not set(family_keys(one.boards)) & set(family_keys(other.boards))
 
 
-def test_designed_levels_join_training_but_never_those_of_the_designed_test(run_until, monkeypatch):
-    def designed_rows(root):
-        boards = (read(root, name).boards for name in (artifacts.DESIGNED, artifacts.AUGMENTED))
-        return np.isin(*map(family_keys, boards))
+def test_no_level_of_the_fixed_sets_is_drawn_for_training(run_until, monkeypatch):
+    endless = Draw("leak", "train", SimpleNamespace(squad_share=0, generate=lambda *_: designed_test().boards), 1)
+    monkeypatch.setattr(augment, "plan_draws", lambda *_: [endless])
+    root = run_until("augment", "augment.symmetry=none", "cache.enabled=false")
+    assert read(root, artifacts.AUGMENTED).digest() == read(root, artifacts.TRAIN).digest()
 
-    assert designed_rows(run_until("augment", "augment.designed_levels=3")).sum() > 25
-    monkeypatch.setattr(extra_levels, "with_neighbours", lambda *_: designed_test())
-    leaky = run_until("augment", "augment.designed_levels=1", "cache.enabled=false", root="leaky")
-    assert designed_rows(leaky).mean() == 0
+
+def test_the_fresh_levels_leave_out_few_of_the_slowest_squads():
+    squads = Generator(kinds="PNBRQK", white_pieces=(2, 3)).generate(6000, seed=0)
+    is_slow = ~Labeller(budget_to_train(1)).label(squads).decided
+    assert is_slow.sum() > 30
+    assert Labeller(budget_to_measure(1)).label(squads[is_slow]).decided.mean() > 0.85
 
 
 class Spy(ResNet):
@@ -84,8 +94,8 @@ def test_a_stream_is_for_data_that_can_be_widened_and_knows_every_held_out_level
     (task,) = stop.value.args
     assert (task.minutes, task.stream is not None) == (1.5, streams)
     if streams:
-        held_out = [read("run", name).boards for name in (artifacts.VALIDATION, artifacts.TEST, *FRESH)]
-        keys = family_keys(np.concatenate([*held_out, designed_test().levels.boards]))
+        held_out = [read("run", name).boards for name in HELD_OUT]
+        keys = family_keys(np.concatenate([*held_out, designed_test().boards]))
         assert np.isin(keys, task.stream.held_out).all()
 
 
@@ -98,7 +108,7 @@ def test_networks_that_train_side_by_side_each_get_the_whole_budget(run_until):
 
 def test_a_seed_repeats_its_run_and_another_seed_does_not(run_until, smoke):
     again = read_json(run_until("evaluate", "seed=0", "threads=2", "cache.enabled=false") / artifacts.EVALUATION.name)
-    for key in ("leaderboard", "run_id", "name", "code_version"):  # timings, and what only publishing knows
+    for key in ("members", "run_id", "name", "code_version"):  # timings, and what only publishing knows
         del again[key]
     assert again == {key: smoke.report[key] for key in again}
     assert read(run_until("split", "seed=1", root="other"), artifacts.TEST).digest() != again["test_hash"]
@@ -137,9 +147,9 @@ def test_inverted_labels_stop_the_run(run_until, levels):
 @pytest.mark.slow
 def test_a_small_file_with_wrong_labels_gets_a_cap_that_it_can_back(run_until, levels):
     as_played = levels.labels & (np.arange(len(levels)) % 33 > 0)
-    root = run_until("package", saved(Levels(levels.boards, as_played)), NO_LOOKALIKES)
+    root = run_until("export", saved(Levels(levels.boards, as_played)), NO_LOOKALIKES)
     report = read_json(root / artifacts.EVALUATION.name)
-    assert (report["threshold"]["max_fpr"], report["held_out"]["test"]["fresh"]) == (0.05, 0)
+    assert (report["threshold"]["max_fpr"], report["level_sets"]["test"]["levels"]) == (0.05, 300)
     assert "A cap of 0.1% would take 10,000" in report["threshold"]["reason"]
     assert any("Too few hard negatives" in warning for warning in report["warnings"])
 
@@ -149,10 +159,10 @@ def test_a_small_file_with_wrong_labels_gets_a_cap_that_it_can_back(run_until, l
 
 
 def test_an_explicit_cap_is_obeyed_and_a_lax_one_is_warned_of(run_until):
-    report = read_json(run_until("evaluate", "threshold.max_fpr=0.05") / artifacts.EVALUATION.name)
-    assert report["threshold"]["max_fpr"] == 0.05
-    assert report["steps"]["both"]["recall"] > 0.999
-    assert ["add nothing to the pre-filter" in warning for warning in report["warnings"]] == [True]
+    report = read(run_until("evaluate", "threshold.max_fpr=0.05"), artifacts.EVALUATION)
+    assert report.threshold.max_fpr == 0.05
+    assert report.figure("recall").value > 0.999
+    assert ["add nothing to the pre-filter" in warning for warning in report.warnings] == [True]
 
 
 def test_the_solver_labels_a_plain_list_and_drops_what_it_cannot_decide(run_until, levels):
@@ -163,13 +173,14 @@ def test_the_solver_labels_a_plain_list_and_drops_what_it_cannot_decide(run_unti
     assert 0 < rows["unknown"] == rows["read"] - rows["kept"]
 
 
-def test_training_goes_on_below_the_share_of_rejects_and_stops_above(run_until, levels):
+def test_training_goes_on_below_the_share_of_rejects_and_stops_above(run_until, levels, capsys):
     root = run_until("ingest", saved(levels[:100], "=cmd(),True", *["undefined,False"] * 50))
     assert [(row["line"], row["compoundFen"]) for row in rows_of((root / "data/rejects.csv").read_text())] == [
         ("102", "'=cmd()")
     ]
-    with pytest.raises(DataError, match=r"line 102: (.|\n)*more than 5%"):
+    with pytest.raises(DataError, match="6 of 106 rows were rejected, which is more than 5%"):
         run_until("ingest", saved(levels[:100], *["junk,True"] * 6))
+    assert "line 107: " in capsys.readouterr().err
 
 
 def test_too_little_data_is_explained_before_any_training(run_until, levels):
@@ -181,7 +192,7 @@ def test_too_little_data_is_explained_before_any_training(run_until, levels):
         run_until("split", "threshold=guaranteed", "threshold.max_fpr=0.01")
     with pytest.raises(DataError, match="smote needs 11"):
         run_until(
-            "resample",
+            "oversample",
             saved(levels[:90]),
             NO_LOOKALIKES,
             "split.test=0.3",
@@ -194,9 +205,9 @@ def test_too_little_data_is_explained_before_any_training(run_until, levels):
 @pytest.mark.slow
 def test_search_guarantee_and_race_work_together(run_until):
     overrides = ("data.levels=6000", "features=post", "prefilter=post", "resampler=smote", "search.trials=3")
-    root = run_until("package", *overrides, "threshold=guaranteed", "report.solver_race=true", "augment.symmetry=none")
+    root = run_until("export", *overrides, "threshold=guaranteed", "report.solver_race=true", "augment.symmetry=none")
     member, report = (
-        read_json(root / "stages/members/xgb_oversample/fitted.json"),
+        read_json(root / "stages/train/xgb_oversample/fitted.json"),
         read_json(root / artifacts.EVALUATION.name),
     )
     assert (
@@ -204,15 +215,19 @@ def test_search_guarantee_and_race_work_together(run_until):
     )
     assert report["splits"] == {"train": 3360, "validation": 1200, "calibration": 840, "test": 600}
     assert report["voting"]["guarantee_threshold"] > 0
-    assert report["solver_race"]["solver"][-1]["recall"] == 1
+    assert report["solver_race"][-1]["missed"] == 0
 
 
-def test_a_run_warns_only_when_the_fpr_is_clearly_over_its_cap(smoke):
-    steps = smoke.report["steps"]
-    for low, warnings in ((0.049, 0), (0.051, 1)):
-        report = smoke.report | {"steps": steps | {"both": steps["both"] | {"fpr": 0.09, "fpr_interval": [low, 0.2]}}}
-        report["threshold"] = report["threshold"] | {"max_fpr": 0.05}
-        assert sum("clearly above" in warning for warning in find_warnings(Report(**report))) == warnings
+@pytest.mark.parametrize(
+    ("fpr", "standing", "is_fit"),
+    [((0.04, 0.03, 0.06), "within", True), ((0.06, 0.04, 0.08), "near", True), ((0.1, 0.08, 0.2), "over", False)],
+)
+def test_the_result_says_where_the_fpr_stands_against_its_cap(smoke, fpr, standing, is_fit):
+    row = {"model": "shipped decision", "levels": "test", "metric": "fpr"} | Estimate(*fpr)._asdict()
+    changes = {"figures": [row, *smoke.report["figures"]], "threshold": smoke.report["threshold"] | {"max_fpr": 0.05}}
+    report = Report(**smoke.report | changes)
+    assert summary.headline(report).endswith(f"{standing} its cap of 5%.")
+    assert summary.findings(report)["Fit to ship"].startswith("Yes") == is_fit
 
 
 def test_mirrored_copies_do_not_count_towards_a_guarantee(run_until, levels):
@@ -234,11 +249,11 @@ def test_a_rerun_leaves_the_users_own_files_alone(run_until):
 def test_a_scikit_learn_estimator_needs_only_its_config(run_until):
     boosted = "+members.mine={_target_:sklearn.ensemble.GradientBoostingClassifier,n_estimators:5,subsample:0.5}"
     root = run_until(
-        "package", "model=tree_4", *QUICKLY, boosted, "+members.mine.search.max_depth=[2,4]", "search.trials=2"
+        "export", "model=tree_4", *QUICKLY, boosted, "+members.mine.search.max_depth=[2,4]", "search.trials=2"
     )
     mine = load_bundle(root / "bundle.zip").manifest.members[1]
     assert (mine.parameters["model"], mine.parameters["random_state"]) == ("GradientBoostingClassifier", 42)
-    assert read_json(root / artifacts.EVALUATION.name)["members"]["mine"]["validation_own"]["roc_auc"] > 0.9
+    assert read(root, artifacts.EVALUATION).figure("error_at_half", "validation", "mine").value < 0.05
 
 
 def test_a_run_that_cannot_fit_is_refused_up_front(run_until):

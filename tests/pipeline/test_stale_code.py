@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +10,8 @@ import pytest
 
 from echochess import train
 from echochess.errors import EchoChessError
-from tests.support import QUICKLY, python
+from echochess.pipeline.engine import fingerprint
+from tests.support import QUICKLY, ROOT, python
 
 pytestmark = pytest.mark.slow
 
@@ -72,6 +74,45 @@ def test_a_changed_file_that_a_users_model_or_features_read_is_never_missed():
         assert fitted(*own) == expected
 
 
+READING = """
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+import pandas as pd
+from echochess.models.baselines import SmallTree
+
+helper = import_module("hel" + "per")
+ON_IMPORT = int(Path("on_" + "import").read_text())
+
+@dataclass
+class Tree(SmallTree):
+    def fit(self, task):
+        parts = sum(pd.read_csv(path)["number"].sum() for path in Path("parts").iterdir())
+        self.leaves = int(helper.LEAVES + ON_IMPORT + parts + Path("optional.txt").exists())
+        return super().fit(task)
+"""
+
+
+def test_a_users_model_is_reused_until_anything_that_it_reads_changes(shared_cache):
+    Path("parts").mkdir()
+    for name, text in {"own.py": READING, "helper.py": "LEAVES = 2", "on_import": "1", "parts/a": "number\n1"}.items():
+        Path(name).write_text(text)
+    own = ("model=rule", "+members.own._target_=own.Tree", shared_cache)
+    assert "own" in fitted(*own)
+    Path("unrelated.txt").touch()
+    assert "own" not in fitted(*own, "threshold.max_fpr=0.02")
+    changes = {
+        "helper.py": "LEAVES = 10",
+        "on_import": "2",
+        "parts/a": "number\n2",
+        "parts/b": "number\n1",
+        "optional.txt": "",
+    }
+    for name, text in changes.items():
+        Path(name).write_text(text)
+        assert "own" in fitted(*own), name
+
+
 def test_a_changed_file_that_a_setting_names_is_never_missed():
     member = "+members.own={_target_:lightgbm.LGBMClassifier,n_estimators:3,forcedsplits_filename:splits.json}"
     graphs = set()
@@ -92,15 +133,33 @@ def test_a_change_to_an_installed_library_refits():
     assert fitted("model=tree_4", env=installed) == {"tree_4"}
 
 
-def test_a_users_network_does_not_resume_from_before_its_file_changed(monkeypatch, capfd, shared_cache):
+def test_a_users_network_resumes_only_if_what_it_reads_is_unchanged(monkeypatch, capfd, shared_cache):
     monkeypatch.syspath_prepend(Path.cwd())
     Path("own_network.py").write_text(NETWORK)
     overrides = (*SMALL, "model=rule", "+members.own._target_=own_network.Own", "output_dir=run", shared_cache)
-    Path("rate.txt").write_text("0.1")
     Path("interrupt").touch()
-    with pytest.raises(EchoChessError, match="interrupted"):
-        train(*overrides)
-    Path("rate.txt").write_text("0.01")
-    Path("interrupt").unlink()
-    train(*overrides)
-    assert "Resuming" not in capfd.readouterr().err
+    for rate, resumes in (("0.1", False), ("0.1", True), ("0.01", False)):
+        Path("rate.txt").write_text(rate)
+        with pytest.raises(EchoChessError, match="interrupted"):
+            train(*overrides)
+        assert ("Resuming" in capfd.readouterr().err) == resumes
+
+
+@pytest.mark.parametrize(
+    ("file", "refits"),
+    [
+        ("serving/static/style.css", False),
+        ("cli/runs.py", False),
+        ("studies/match.py", False),
+        ("features/graph.py", True),
+        ("models/forest.py", True),
+        ("game/solver/solo.py", True),
+        ("data/test_sets/designed_test.csv", True),
+    ],
+)
+def test_only_an_edit_to_the_training_code_changes_the_keys(monkeypatch, file, refits):
+    shutil.copytree(ROOT / "src", "src", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(fingerprint, "PACKAGE_FOLDER", Path("src").resolve())
+    before = fingerprint.Source.on_disk()
+    Path("src", file).write_text(Path("src", file).read_text() + "\n")
+    assert (fingerprint.Source.on_disk() != before) == refits

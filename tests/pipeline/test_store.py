@@ -1,13 +1,17 @@
 """MLflow's own settings and states, against a real store."""
 
+import errno
 import json
 import shutil
 from pathlib import Path
 
+import alembic.command
 import mlflow
 import pytest
+from sqlalchemy import create_engine, inspect
 
-from echochess.errors import TrackingError
+import echochess
+from echochess.errors import EchoChessError, TrackingError
 from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.tracking.run_logging import active_run_id, tracked_run
 from echochess.pipeline.tracking.store import connected
@@ -37,6 +41,32 @@ def test_reading_commands_change_nothing_even_in_a_store_that_has_moved(smoke, c
         assert cli("export", "latest", "--out", "b.zip", "--tracking-uri", uri).error is None
         assert cli("next", "--tracking-uri", uri).rows
     assert {path: path.read_bytes() for path in Path("moved").rglob("*") if path.is_file()} == before
+
+
+def test_a_store_from_an_older_mlflow_is_read_as_it_is_and_never_migrated_unasked(client, smoke, cli):
+    uri = f"sqlite:///{Path.cwd()}/older.db"
+    shutil.copy("mlflow.db", "older.db")
+    tables = inspect(create_engine(uri)).get_table_names()
+    config = mlflow.store.db.utils._get_alembic_config(uri)
+    while inspect(create_engine(uri)).get_table_names() == tables:  # MLflow migrates when a table is missing
+        alembic.command.downgrade(config, "-1")
+    before = Path("older.db").read_bytes()
+
+    assert cli("compare", "--tracking-uri", uri).rows[0]["run_id"] == smoke.report["run_id"]
+    assert cli("export", "latest", "--out", "b.zip", "--tracking-uri", uri).error is None
+    assert f"mlflow db upgrade {uri}" in cli("promote", "latest", "--tracking-uri", uri).error
+    with pytest.raises(TrackingError, match="mlflow db upgrade"):
+        echochess.train("+experiment=smoke", f"tracking.uri={uri}")
+    assert Path("older.db").read_bytes() == before
+
+
+def test_a_folder_without_locks_is_named_with_the_remedy(monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    with pytest.raises(EchoChessError, match=r"run/stages is on a file system without locks.* local disk"):
+        echochess.train("+experiment=smoke", "output_dir=run")
 
 
 def test_a_plug_in_uri_reaches_its_plug_in(client, monkeypatch):

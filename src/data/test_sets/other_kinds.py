@@ -11,8 +11,8 @@ from ...game.kernels.jit import kernel
 from ...game.kernels.position import in_reach, position_of, vacant
 from ...game.solver.api import Budget, solve_boards
 from ...game.symmetry import distinct_keys, family_keys, first_occurrences
-from ..levels import Levels
-from .designed import DAILY_LIKE_FILE, DerivedLevels, designed_test, stored_fens, with_neighbours
+from ..levels import DerivedLevels
+from .designed import DAILY_LIKE_FILE, designed_test, stored_fens, with_neighbours
 
 DESCRIPTIONS = {
     "daily_like": "daily-like designed levels",
@@ -26,7 +26,7 @@ DESCRIPTIONS = {
 }
 
 _SEED = 6 * 2**32  # above every stream that a run draws from
-_BUDGET = Budget(states=5000, pairing_search=False)  # the few levels that need more are left out
+_BUDGET = Budget(states=20_000)
 _PLAYS = 5  # of each designed level
 # Not the presets of these names, which a user's own files may replace.
 _GENERATED = {
@@ -41,11 +41,11 @@ _GENERATED = {
 def other_kinds() -> dict[str, DerivedLevels]:
     """Return each set in `DESCRIPTIONS`, in that order."""
     daily_like = with_neighbours(stored_fens(DAILY_LIKE_FILE), seed=0)
-    is_design = family_keys(daily_like.levels.boards) == daily_like.origins
+    is_design = family_keys(daily_like.boards) == daily_like.origins
     sets = {
-        "daily_like": daily_like.of(is_design),
-        "daily_like_edits": daily_like.of(~is_design),
-        "mid_play": _in_mid_play(daily_like.levels.boards[is_design]),
+        "daily_like": daily_like[is_design],
+        "daily_like_edits": daily_like[~is_design],
+        "mid_play": _in_mid_play(daily_like.boards[is_design]),
         "designed": designed_test(),
     }
     for name, (generator, levels) in _GENERATED.items():
@@ -55,8 +55,8 @@ def other_kinds() -> dict[str, DerivedLevels]:
 
 
 def other_kind_families() -> Words:
-    """Return the keys that keep the probe sets out of training."""
-    return distinct_keys(*(family_keys(probe.levels.boards) for probe in other_kinds().values()))
+    """Return the keys that keep these sets out of training."""
+    return distinct_keys(*(family_keys(levels.boards) for levels in other_kinds().values()))
 
 
 def _in_mid_play(designs: Boards) -> DerivedLevels:
@@ -68,7 +68,7 @@ def _in_mid_play(designs: Boards) -> DerivedLevels:
 def _labelled(boards: Boards, origins: Words) -> DerivedLevels:
     solutions = solve_boards(boards, budget=_BUDGET)
     rows = first_occurrences(boards)
-    return DerivedLevels(Levels(boards, solutions.solvable), origins).of(rows[solutions.decided[rows]])
+    return DerivedLevels(boards, solutions.solvable, origins)[rows[solutions.decided[rows]]]
 
 
 @kernel

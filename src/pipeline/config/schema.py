@@ -131,11 +131,9 @@ class Augment(Section):
     """The keys under `augment`."""
 
     symmetry: Literal["none", "mirror", "full"]
-    solution_positions: Share
     synthetic_unsolvables: Share
     near_misses: Share
     mined_levels: Annotated[int, Field(ge=0)] | None
-    designed_levels: Annotated[int, Field(ge=0)] = 0
 
 
 class Threshold(Section):
@@ -228,7 +226,6 @@ class ReportSettings(Section):
 
     solver_race: bool
     plots: bool = True
-    rank_by: Literal["low_fpr_recall", "skill"] = "low_fpr_recall"
 
 
 class Tracking(Section):

@@ -75,7 +75,7 @@ def _data_causes(config: Config) -> dict[str, str]:
         )
     else:
         unused["data.levels"] = "the levels come from data.path"
-        if not (is_generating or config.augment.designed_levels):
+        if not is_generating:
             unused["data.seed"] = unused["data.levels"]
     if data.labels not in (None, "correct"):
         unused["data.max_disputed_share"] = "only data.labels=correct uses it"

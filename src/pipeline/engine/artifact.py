@@ -1,5 +1,6 @@
 """Artifacts, which are the files of a run, and the handle through which a stage reaches those that it declares."""
 
+import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,7 +54,7 @@ def arrays_artifact(name: str, kind: Callable[..., T]) -> TypedArtifact[T]:
     """Declare an artifact that holds a dataclass or a named tuple of arrays."""
 
     def save(value: Any, path: Path) -> None:
-        write_arrays(path, **(value._asdict() if hasattr(value, "_asdict") else vars(value)))
+        write_arrays(path, **{name: getattr(value, name) for name in inspect.signature(kind).parameters})
 
     return TypedArtifact(name, load=lambda path: kind(**read_arrays(path)), save=save)
 
@@ -79,6 +80,12 @@ class Files:
     def read(self, artifact: TypedArtifact[T]) -> T:
         """Return the value of a declared input."""
         return artifact.load(self.path(artifact))
+
+    def clear(self, folder: Artifact) -> None:
+        """Make a declared folder, and remove what an interrupted run left in it."""
+        self.path(folder).mkdir(parents=True, exist_ok=True)
+        for stale in folder.contents(self.root):
+            stale.unlink()
 
     def write(self, artifact: TypedArtifact[T], value: T) -> None:
         """Store a declared output."""

@@ -4,7 +4,6 @@ Each piece of work leaves a receipt with its key and the checksums of its files.
 a resumed run skip the work. In the cache, beside copies of the files, it lets any other run do so.
 """
 
-import hashlib
 import shutil
 import tempfile
 import time
@@ -15,10 +14,11 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from ...runtime.exits import describe
-from ...runtime.files import read_json, replacing, write_json
+from ...runtime.files import file_digest, read_json, replacing, write_json
 from ...runtime.progress import say
 from ..config.schema import CacheSettings
 from .artifact import Artifact
+from .reads import Reads, is_unchanged
 
 _RECEIPT = "receipt.json"
 _ENTRY = "[0-9a-f]" * 64
@@ -33,6 +33,7 @@ class Receipt:
     key: str
     checksums: dict[str, str]  # by path from the work's root
     messages: list[str]
+    reads: Reads  # what a user's code read
 
 
 class Work(NamedTuple):
@@ -69,9 +70,10 @@ class Cache:
         receipt = _verified(work.receipt, work) or self._restore(work)
         return [text.replace(_ROOT, str(work.root)) for text in receipt.messages] if receipt else None
 
-    def keep(self, work: Work, messages: Iterable[str] = ()) -> None:
+    def keep(self, work: Work, messages: Iterable[str] = (), reads: Reads | None = None) -> None:
         """Record work that has just been done."""
-        receipt = Receipt(work.key, work.checksums(), [text.replace(f"{work.root}/", f"{_ROOT}/") for text in messages])
+        said = [text.replace(f"{work.root}/", f"{_ROOT}/") for text in messages]
+        receipt = Receipt(work.key, work.checksums(), said, reads or {})
         write_json(work.receipt, asdict(receipt))
         if self.folder is None or _size(work.files()) > self.max_bytes:
             return
@@ -105,16 +107,10 @@ class Cache:
         return receipt
 
 
-def file_digest(path: Path) -> str:
-    """Return the SHA-256 of a file."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _verified(path: Path, work: Work) -> Receipt | None:
     with suppress(OSError, ValueError, TypeError):  # missing or damaged
         receipt = Receipt(**read_json(path))
-        if receipt.key == work.key and receipt.checksums == work.checksums():
+        if receipt.key == work.key and receipt.checksums == work.checksums() and is_unchanged(receipt.reads):
             return receipt
     return None
 

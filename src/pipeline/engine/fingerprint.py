@@ -12,10 +12,14 @@ from typing import Any, Self
 
 from ... import IMPORTED_AT, __version__
 from ...runtime.files import digest
-from ...runtime.source_code import files_digest, is_installed, reachable_files
+from ...runtime.source_code import files_digest, is_installed, reachable_files, source_file
 from ..config.targets import is_familiar, targets_in
+from .reads import is_users_module
 
 PACKAGE_FOLDER = Path(__file__).parents[2]
+
+# Training imports none of these, which the import rules check. All the rest of the package counts as training code.
+_NOT_TRAINING_CODE = ("cli", "serving", "studies", "conf")
 
 
 @cache
@@ -33,9 +37,9 @@ def code_version() -> str:
 
 @dataclass(frozen=True)
 class Source:
-    """Our whole package, with a user's `modules` and all that they import, as they were on disk at one moment.
+    """The training code as it was on disk at one moment, perhaps with some further `modules` and all that they import.
 
-    A result is cached under this digest only if `is_running` holds, at the end, in the process that computed it.
+    This is the one account of which code a result depends on: the cache's keys and DVC's stages both use it.
     """
 
     digest: str
@@ -43,23 +47,26 @@ class Source:
     @classmethod
     def on_disk(cls, modules: Iterable[str] = ()) -> Self:
         """Read the source as it is now."""
-        theirs = tuple(module for module in modules if module.partition(".")[0] != "echochess")
-        return cls(files_digest(_package_files() | _user_files(theirs)))
+        training = _training_files()
+        further = {name: path for name, path in reachable_files(modules).items() if path not in training.values()}
+        return cls(files_digest(training | further))
 
     def is_running(self) -> bool:
-        """Return whether this process runs just this source, and no user's. It doesn't once a file has changed."""
-        files = _package_files()
+        """Return whether this process runs just this training code. It may not, once a file has changed."""
+        files = _training_files()
         is_untouched = all(_changed_at(path) == _first_changed_at(path) <= IMPORTED_AT for path in files.values())
         return is_untouched and files_digest(files) == self.digest
 
 
-def is_cacheable(member: Any) -> bool:
-    """Return whether a key can stand for all that a member reads, given its settings as JSON.
+def own_modules(member: Any) -> dict[str, str] | None:
+    """Return the file of each module of the user's that a member's settings name. A `Watcher` sees what those read.
 
-    Nobody can list the files that other code opens, least of all through a C library. So it may call only code that
-    is known to open none, and none of its settings may name a file or a folder.
+    Return None if the member can't be cached: it names a notebook's class, an unknown library, or a file.
     """
-    return all(is_familiar(module) for module, _ in targets_in(member)) and not _names_a_path(member)
+    modules = sorted({module for module, _ in targets_in(member) if not is_familiar(module)})
+    if _names_a_path(member) or not all(map(is_users_module, modules)):
+        return None
+    return {module: str(source_file(module)) for module in modules}
 
 
 def environment_digest() -> str:
@@ -84,17 +91,16 @@ def _last_edit_in(folder: str) -> int:
     return latest
 
 
-def _package_files() -> dict[str, Path]:
+def _training_files() -> dict[str, Path]:
     files: dict[str, Path] = {}
     for folder, subfolders, names in os.walk(PACKAGE_FOLDER):
-        subfolders[:] = set(subfolders) - {"__pycache__", "conf"}
+        subfolders[:] = set(subfolders) - {
+            "__pycache__",
+            *(_NOT_TRAINING_CODE if Path(folder) == PACKAGE_FOLDER else ()),
+        }
         paths = [Path(folder, name) for name in names if not name.startswith(".")]
         files |= {path.relative_to(PACKAGE_FOLDER).as_posix(): path for path in paths}
     return files
-
-
-def _user_files(modules: Iterable[str]) -> dict[str, Path]:
-    return {name: path for name, path in reachable_files(modules).items() if not path.is_relative_to(PACKAGE_FOLDER)}
 
 
 def _changed_at(path: Path) -> float:

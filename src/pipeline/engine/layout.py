@@ -11,8 +11,7 @@ PLOTS = "plots"
 DATA = "data"  # generated.csv, rejects.csv and disagreements.csv, where there are any
 
 WORK = "stages"
-PREDICTIONS = "stages/answers.npz"
-DVC_METRICS = "stages/metrics.json"
+PREDICTIONS = "stages/evaluate/answers.npz"
 SETTINGS = "stages/settings.json"
 RECEIPTS = "stages/receipts"  # of finished stages
 SCRATCH = "stages/scratch"  # shards and checkpoints, which let an interrupted stage resume
@@ -24,4 +23,4 @@ def bundle_at(name: str | Path) -> Path | None:
     if (path / BUNDLE).is_file():
         return path / BUNDLE
     is_path = path.is_file() or path.suffix or len(path.parts) > 1
-    return path if is_path and not path.as_posix().startswith("models:") else None
+    return path if is_path and not path.as_posix().startswith(("models:", "runs:")) else None

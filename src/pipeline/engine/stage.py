@@ -13,13 +13,13 @@ from pydantic_core import to_jsonable_python
 from ...errors import DataError
 from ...features.sets import find_features
 from ...game.generator import Generator
-from ...runtime.files import digest
+from ...runtime.files import digest, file_digest
 from ...runtime.progress import recorded, say
 from ..config.schema import RunSettings
 from ..config.targets import targets_in
 from . import layout
 from .artifact import Artifact, ContractError, Files
-from .cache import Cache, Work, file_digest
+from .cache import Cache, Work
 from .fingerprint import Source, environment_digest
 
 _PROBE_LEVELS = 256
@@ -35,6 +35,7 @@ class Stage:
     inputs: Sequence[Artifact]
     outputs: Sequence[Artifact]
     cached: bool
+    is_idle: Callable[[Any], bool]
 
     @property
     def name(self) -> str:
@@ -42,8 +43,7 @@ class Stage:
         return self.function.__name__
 
     def run(self, config: RunSettings, root: Path, heading: str | None = None) -> None:
-        """Do the stage's work in `root`, unless it has been done there or is in the cache."""
-        heading = heading or self.name
+        """Do the stage's work in `root`, unless it has been done there or is in the cache. Say `heading` first."""
         if "data.path" in self.settings:
             self._protect(config.data.path, root)
         source = Source.on_disk()
@@ -53,10 +53,12 @@ class Stage:
         cache = Cache.of(config.cache)
         recalled = cache.recall(work) if work else None
         if recalled is not None:
-            say("\n".join([f"{heading}: reused", *recalled]))
+            if heading:
+                say("\n".join([f"{heading}: reused", *recalled]))
             return
 
-        say(heading)
+        if heading:
+            say(heading)
         allowed = config if self.settings == "all" else _Declared(self, config)
         with recorded() as messages:
             self.function(allowed, Files(self.name, root, self.inputs, self.outputs))
@@ -91,9 +93,13 @@ def stage(
     inputs: Sequence[Artifact] = (),
     outputs: Sequence[Artifact],
     cached: bool = True,
+    is_idle: Callable[[Any], bool] = lambda _config: False,
 ) -> Callable[[Callable[[Any, Files], None]], Stage]:
-    """Declare a stage. `settings` are config keys that shape its outputs; `resources` only say where or how fast."""
-    return lambda function: Stage(function, settings, resources, inputs, outputs, cached)
+    """Declare a stage. `settings` are config keys that shape its outputs; `resources` only say where or how fast.
+
+    A stage that `is_idle` for a config only hands its input on, and the run doesn't mention it.
+    """
+    return lambda function: Stage(function, settings, resources, inputs, outputs, cached, is_idle)
 
 
 def content_digest(root: Path, artifacts: Iterable[Artifact]) -> str:
@@ -154,6 +160,7 @@ class Plan(NamedTuple):
     role: str  # the tag that marks its runs in MLflow
     steps: tuple[str, ...]
     summary: str  # turns the report into the lines that the run prints
+    check: str | None = None  # takes the config, and refuses what would fail only after a long time
 
     @property
     def names(self) -> list[str]:
@@ -168,3 +175,20 @@ class Plan(NamedTuple):
     def stages(self) -> list[Stage]:
         """Import all its stages."""
         return [self.stage(name) for name in self.names]
+
+    def check_config(self, config: RunSettings) -> None:
+        """Call its `check`, if it has one."""
+        if self.check:
+            resolve_name(self.check)(config)
+
+    def run(
+        self, config: RunSettings, root: Path, until: str | None = None, between: Callable[[], None] = lambda: None
+    ) -> None:
+        """Run the stages in order, up to and including `until`. `between` is called before each."""
+        stages = self.stages()[: self.names.index(until) + 1 if until else None]
+        shown = [stage.name for stage in stages if not stage.is_idle(config)]
+        self.check_config(config)
+        for stage in stages:
+            between()
+            heading = f"[{shown.index(stage.name) + 1}/{len(shown)}] {stage.name}" if stage.name in shown else None
+            stage.run(config, root, heading)

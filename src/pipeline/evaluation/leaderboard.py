@@ -1,116 +1,66 @@
-"""The leaderboard, whether the ensemble beats its best member, and what each step of the decision adds."""
-
-from typing import Any, NamedTuple, TypeAlias
+"""The members' ranking, and whether their vote beats the best of them."""
 
 import numpy as np
 
-from ...ensemble.estimates import Estimate, Predictions, paired_difference
-from ...ensemble.metrics import Figures
-from ...ensemble.roc import LOW_FPR_RECALL
-from ...ensemble.voting import Calibration, Voting
-from ..training.trained import TrainedMember
-from .report import EnsembleRow, MemberRow
-from .scored import Scored
+from ...ensemble.intervals import in_points
+from ...ensemble.metrics import METRICS
+from ...ensemble.predictions import Predictions
+from ...ensemble.voting import Voting
+from ...game.board import Flags
+from .pairing import Gap, paired_gap
+from .report import Standing, VoteResult
+
+_FEWEST_FOR_A_LOW_FPR = 1000  # unsolvable levels, of which one is 0.1%
 
 
-class SplitPredictions(NamedTuple):
-    """What a member, or the ensemble, made of one held-out split with its fresh levels."""
-
-    own: Predictions  # with no pre-filter, and with thresholds that were tuned without one
-    shipped: Predictions  # behind the pre-filter
-
-    def for_measure(self, measure: str) -> Predictions:
-        """Return the predictions that the low-FPR recall, or else the skill, is taken on."""
-        return self.shipped if measure == LOW_FPR_RECALL else self.own
-
-    def figures(self, split: str) -> dict[str, Figures]:
-        """Return the report's sections for this split."""
-        low_fpr_recall = self.shipped.estimate(LOW_FPR_RECALL).as_rate(LOW_FPR_RECALL)
-        return {
-            f"{split}_own": self.own.score_figures() | self.own.class_rates(),
-            f"{split}_wide": self.shipped.class_rates() | low_fpr_recall,
-        }
+def ranking_metric(validation_labels: Flags) -> str:
+    """Return the metric to rank by: the low-FPR recall, unless too few levels are unsolvable to measure it."""
+    return "low_fpr_recall" if np.count_nonzero(~validation_labels) >= _FEWEST_FOR_A_LOW_FPR else "roc_auc"
 
 
-BySplit: TypeAlias = dict[str, SplitPredictions]
+def leaderboard(validation: dict[str, Predictions], metric: str) -> list[Standing]:
+    """Rank the members, best first. The ROC AUC breaks an exact tie."""
 
+    def figures(member: str) -> list[float]:
+        estimates = (METRICS[name].estimate(validation[member]) for name in (metric, "roc_auc"))
+        return [-estimate.value for estimate in estimates if estimate]
 
-def split_predictions(
-    scored: Scored, voting: Voting, alone: Voting, calibration: Calibration
-) -> tuple[SplitPredictions, list[SplitPredictions]]:
-    """Return the ensemble's predictions and each member's. `alone` is the voting that was tuned with no pre-filter."""
-    unfiltered = alone.decide(scored.scores, np.zeros_like(scored.prefiltered))
-    own = scored.predictions(calibration.log_odds(scored.scores), unfiltered.accepted)
-    members = [
-        SplitPredictions(scored.predictions(scores, unfiltered.votes[:, member]), scored.shipped(voting, member))
-        for member, scores in enumerate(scored.scores.T)
-    ]
-    return SplitPredictions(own, scored.shipped(voting)), members
-
-
-def leaderboard(
-    members: dict[str, BySplit], fitted: dict[str, TrainedMember], voting: Voting, rank_by: str
-) -> list[MemberRow]:
-    """Rank the members on validation, best first. Skill breaks an exact tie."""
-
-    def standing(name: str) -> list[float]:
-        return [-members[name]["validation"].for_measure(each).estimate(each).value for each in (rank_by, "skill")]
-
-    ranked = sorted(members, key=standing)
-    weights = dict(zip(members, voting.member_weights, strict=True))
+    ranked = sorted(validation, key=figures)
+    gaps = {member: _gap(metric, validation[member], validation[ranked[0]]) for member in ranked}
     return [
-        MemberRow(
+        Standing(
             rank=rank,
-            member=name,
-            fit_seconds=fitted[name].fit_seconds,
-            scoring_microseconds=fitted[name].scoring_microseconds,
-            weight=weights[name],
-            **_row(members[name], members[ranked[0]], rank_by),
+            member=member,
+            difference=gap.difference.value,
+            difference_interval=[gap.difference.low, gap.difference.high],
+            tied_with_best=True if rank == 1 else gap.is_tie,
         )
-        for rank, name in enumerate(ranked, start=1)
+        for rank, (member, gap) in enumerate(gaps.items(), start=1)
     ]
 
 
-def ensemble_row(ensemble: BySplit, best: BySplit, best_name: str, voting: Voting, rank_by: str) -> EnsembleRow:
-    """Return the ensemble's row of the leaderboard, with its verdict.
-
-    The verdict rests on the test levels, since validation chose the best member and any weights.
-    """
-    gain = paired_difference(ensemble["test"].shipped, best["test"].shipped, LOW_FPR_RECALL)
-    is_alone = np.count_nonzero(voting.member_weights) == 1
-    return EnsembleRow(
-        best_member=best_name,
+def vote_result(shipped: Predictions, best: Predictions, best_member: str, voting: Voting, metric: str) -> VoteResult:
+    """Set the vote against its best member. It takes test predictions, since validation chose that member."""
+    gap = _gap(metric, shipped, best)
+    gain = gap.difference
+    has_a_vote = np.count_nonzero(voting.member_weights) > 1
+    if has_a_vote:
+        outcome = "beats" if gain.low > 0 else "is worse than" if gain.high < 0 else "does not clearly beat"
+        verdict = f"The vote {outcome} its best member, {best_member}: {in_points(gain)} points of {metric}."
+    elif len(voting.thresholds) > 1:
+        verdict = "The other members add nothing to one of them, so that one ships alone."
+    else:
+        verdict = ""
+    return VoteResult(
+        best_member=best_member,
         gain=gain.value,
-        gain_interval=gain.interval,
-        beats_best_member=bool(gain.interval[0] > 0 and not is_alone),
-        verdict="The ensemble has only one member." if is_alone else _verdict(gain, best_name, voting),
-        **_row(ensemble, best, rank_by),
+        gain_interval=[gain.low, gain.high],
+        beats_best_member=bool(has_a_vote and gain.low > 0),
+        verdict=verdict,
     )
 
 
-def each_step(test: Scored, ensemble: SplitPredictions) -> dict[str, Figures]:
-    """Return the recall and FPR of the pre-filter alone, the models alone, and both."""
-    return {
-        "prefilter_alone": test.predictions(ensemble.own.scores, ~test.prefiltered).class_rates(),
-        "models_alone": ensemble.own.class_rates(),
-        "both": ensemble.shipped.class_rates(),
-    }
-
-
-def _row(ours: BySplit, best: BySplit, rank_by: str) -> dict[str, Any]:
-    gap = paired_difference(ours["validation"].for_measure(rank_by), best["validation"].for_measure(rank_by), rank_by)
-    row = {"difference": gap.value, "difference_interval": gap.interval, "tied_with_best": gap.may_be_zero}
-    for split, predictions in ours.items():
-        for measure in ("skill", LOW_FPR_RECALL):
-            row |= predictions.for_measure(measure).estimate(measure).as_rate(f"{split}_{measure}")
-    return row
-
-
-def _verdict(gain: Estimate, best_name: str, voting: Voting) -> str:
-    low, high = gain.interval
-    outcome = "beats" if low > 0 else "is worse than" if high < 0 else "does not clearly beat"
-    advice = " Try voting=weighted." if low <= 0 and voting.rule != "weighted" else ""
-    return (
-        f"The ensemble {outcome} its best member, {best_name}: on the test levels, its low-FPR recall differs by "
-        f"{gain.value * 100:+.2f} points (paired 95% interval {low * 100:+.2f} to {high * 100:+.2f}).{advice}"
-    )
+def _gap(metric: str, ours: Predictions, theirs: Predictions) -> Gap:
+    gap = paired_gap(METRICS[metric], ours, theirs)
+    assert gap is not None, "a run has checked that its held-out levels have both classes"
+    return gap

@@ -1,135 +1,142 @@
-"""Whether a bundle deserves to replace another. Both are measured on the same levels."""
+"""The rule for promotion: the candidate must be shown to be no worse than the holder, in recall and in FPR.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, Self
+That is a non-inferiority test. Both decide the same levels, and the whole interval of what the candidate loses must
+lie within a margin. While that is in doubt, more levels are drawn, up to a limit.
+"""
 
-from ...bundle.manifest import Manifest
-from ...bundle.predictor import Bundle, Judgement
-from ...data.levels import Levels
-from ...ensemble.estimates import Estimate, Predictions, is_near_chance, paired_difference
-from ...ensemble.metrics import Figures, is_clearly_over, is_far_worse, rates
-from ...ensemble.roc import recall_at
-from ...ensemble.thresholds import percent
-from ...ensemble.voting import ruled_out
-from ...game.symmetry import family_keys
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
-_MARGIN = 0.005  # another seed alone can cost a model a few tenths of a point
-_FPR_MARGIN = 0.5  # of the holder's cap, for the same reason
-_UNGUARANTEED_SLACK = 1.5  # a cap that was only tuned on validation levels is missed by a little half the time
+from ...bundle.predictor import Bundle
+from ...data.draws import Draw, mostly_unsolvable, unsolvable
+from ...data.labelling import Labeller, budget_to_measure
+from ...data.levels import DerivedLevels, Levels
+from ...ensemble.intervals import Estimate
+from ...ensemble.metrics import METRICS, Estimates, measure
+from ...ensemble.predictions import Predictions
+from ...game.board import Flags
+from ...game.generator import LevelSource
+from ...game.kernels.bits import Words
+from .fitness import faults
+from .resemblance import choose_lookalikes
+
+RECALL_MARGIN = 0.005  # another seed alone can cost a model a few tenths of a point
+FPR_MARGIN = 0.0005
+RELATIVE_FPR_MARGIN = 0.25  # of the holder's FPR, where that is the larger margin
+
+_BATCH_LEVELS = (200_000, 200_000, 400_000)
+_SQUAD_COST = 10  # a squad takes about as long to label as this many other levels
 
 
-@dataclass(frozen=True)
-class ScoredBundle:
-    """One bundle on some labelled levels."""
+class LevelSet(NamedTuple):
+    """Levels to judge on. The later batches are made only if the earlier ones leave a doubt."""
 
-    manifest: Manifest
-    own: Predictions  # with the members' combined score, and the bundle's decision
-    whole: Predictions  # the same, with the pre-filter's rejections ranked last
-    members: dict[str, Predictions]
-    prefilter: dict[str, Any]  # its rates alone
-    judgement: Judgement
+    description: str
+    batches: Iterable[DerivedLevels]
 
-    @classmethod
-    def of(cls, bundle: Bundle, levels: Levels) -> Self:
-        """Run the bundle on the levels."""
-        judgement = bundle.judge(levels.boards)
-        rejected = judgement.proofs.rejected
-        score = bundle.own_score(judgement)
-        predictions = partial(Predictions, family_keys(levels.boards), levels.labels)
-        members = {
-            member.name: predictions(judgement.scores[:, index], judgement.decision.votes[:, index])
-            for index, member in enumerate(bundle.manifest.members)
-        }
-        return cls(
-            manifest=bundle.manifest,
-            own=predictions(score, judgement.decision.accepted),
-            whole=predictions(ruled_out(score, rejected), judgement.decision.accepted),
-            members=members,
-            prefilter=rates(~rejected, levels.labels),
-            judgement=judgement,
-        )
+
+class Check(NamedTuple):
+    """The candidate against the holder, on one rate."""
+
+    rate: str  # "recall" or "FPR"
+    loss: Estimate | None  # how much worse the candidate is; None if the levels lack the class for this rate
+    margin: float
 
     @property
-    def figures(self) -> dict[str, Any]:
-        """The decision's rates, and the models' own skill."""
-        skill = self.own.estimate("skill").as_rate("skill")
-        return rates(self.own.accepted, self.own.labels) | skill | {"max_fpr": self.manifest.max_fpr}
+    def passes(self) -> bool:
+        """Whether the candidate is shown to be no worse, within the margin."""
+        return self.loss is not None and self.loss.high <= self.margin
+
+    @property
+    def looks_worse(self) -> bool:
+        """Whether the loss is over the margin by more than its standard error. More levels are no help then."""
+        return self.loss is not None and self.loss.value - self.loss.margin / 2 > self.margin
+
+    @property
+    def is_clearly_better(self) -> bool:
+        """Whether the candidate gains on this rate."""
+        return self.loss is not None and self.loss.high < 0
+
+    def objection(self) -> str:
+        """Say why it does not pass."""
+        if self.loss is None:
+            return f"there is no {'solvable' if self.rate == 'recall' else 'unsolvable'} level to show its {self.rate}"
+        side = "below" if self.rate == "recall" else "above"
+        margin = f"the margin is {self.margin * 100:.2f}"
+        if self.loss.low > self.margin:
+            return f"its {self.rate} is {self.loss.value * 100:.2f} points {side} the holder's, and {margin}"
+        doubt = f"its {self.rate} may be up to {self.loss.high * 100:.2f} points {side} the holder's, and {margin}"
+        return f"too few levels leave it in doubt: {doubt}"
 
 
-def paired_differences(candidate: ScoredBundle, holder: ScoredBundle | None = None) -> dict[str, Estimate]:
-    """Return the candidate less the holder: as each decides, and then wherever each might have put its thresholds."""
-    if holder is None:
-        return {}
-    max_fpr = candidate.manifest.max_fpr
-    return {
-        "recall": paired_difference(candidate.whole, holder.whole, "recall"),
-        "FPR": paired_difference(candidate.whole, holder.whole, "fpr"),
-        "own skill": paired_difference(candidate.own, holder.own, "skill"),
-        _recall_at(max_fpr): paired_difference(candidate.whole, holder.whole, partial(recall_at, max_fpr)),
-    }
+class Trial(NamedTuple):
+    """How the candidate did on one set of levels."""
+
+    description: str
+    levels: int
+    candidate: Estimates
+    holder: Estimates | None
+    objections: list[str]
 
 
-def objections(
-    candidate: ScoredBundle, holder: ScoredBundle | None = None, allow_looser_cap: bool = False
-) -> list[str]:
-    """Return why the candidate should not take the alias; empty if it should.
-
-    A broken candidate is refused. So is one with a looser cap than the holder's, unless that is allowed. So is one
-    that ships a clearly worse decision: less recall, or more false positives for no more recall.
-    """
-    found = list(_faults(candidate, holder))
-    if holder is None:
-        return found
-    ours = candidate.manifest.max_fpr
-    theirs = holder.manifest.max_fpr
-    if ours > theirs and not allow_looser_cap:
-        caps = f"its cap of {percent(ours)} is looser than the holder's {percent(theirs)}"
-        found.append(f"{caps} (--allow-looser-cap accepts that)")
-    return found + list(_losses(candidate, holder))
-
-
-def breaks_cap(figures: Figures, manifest: Manifest) -> bool:
-    """Return whether an FPR is clearly higher than this bundle's cap allows."""
-    is_guaranteed = manifest.training.get("threshold", {}).get("rule") == "guaranteed"
-    allowed = manifest.max_fpr * (1 if is_guaranteed else _UNGUARANTEED_SLACK)
-    return figures["fpr"] is not None and is_clearly_over(figures, allowed)
+def hold_trial(candidate: Bundle, holder: Bundle | None, level_set: LevelSet, seen: Words) -> Trial:
+    """Judge the candidate on these levels, less the `seen` families. With no holder, it need only be fit to ship."""
+    bundles = [candidate, holder] if holder else [candidate]
+    so_far: list[list[Predictions]] = []
+    for batch in level_set.batches:
+        unseen = batch.without(seen)
+        so_far.append([bundle.predictions(unseen) for bundle in bundles])
+        predictions = [Predictions.concatenate(parts) for parts in zip(*so_far, strict=True)]
+        estimates = [measure(each, "recall", "fpr") for each in predictions]
+        if holder:
+            checks = _checks(*predictions)
+            objections = _objections(checks)
+            is_settled = not objections or any(check.looks_worse for check in checks)
+        else:
+            objections = _objections_to_a_first(estimates[0], candidate)
+            is_settled = None not in estimates[0].values()
+        if is_settled:
+            break
+    levels = len(predictions[0].labels)
+    return Trial(level_set.description, levels, estimates[0], estimates[1] if holder else None, objections)
 
 
-def _faults(candidate: ScoredBundle, holder: ScoredBundle | None) -> Iterator[str]:
-    for name, predictions in candidate.members.items():
-        if is_near_chance(predictions.score_figures()):
-            yield f"its member {name} is no better than chance, or barely"
-    if not candidate.own.accepted.any():
-        yield "it accepts nothing"
-    manifest = candidate.manifest
-    figures = candidate.figures
-    if breaks_cap(figures, manifest):
-        yield f"its FPR of {figures['fpr']:.2%} is clearly over its cap of {percent(manifest.max_fpr)}"
-    # Only a stricter cap than the holder's is a reason to give up that much recall.
-    is_stricter = holder is not None and manifest.max_fpr < holder.manifest.max_fpr
-    improves_on_holder = holder is not None and not is_far_worse(figures, holder.figures)
-    if is_far_worse(figures, candidate.prefilter) and not (is_stricter or improves_on_holder):
-        yield (
-            f"it is far worse than its pre-filter alone, which has {candidate.prefilter['recall']:.0%} recall "
-            f"at an FPR of {candidate.prefilter['fpr']:.2%}"
-        )
+def _checks(candidate: Predictions, holder: Predictions) -> tuple[Check, Check]:
+    holders_fpr = METRICS["fpr"].estimate(holder)
+    fpr_margin = max(FPR_MARGIN, RELATIVE_FPR_MARGIN * (holders_fpr.value if holders_fpr else 0))
+    return (
+        Check("recall", METRICS["recall"].difference(holder, candidate), RECALL_MARGIN),
+        Check("FPR", METRICS["fpr"].difference(candidate, holder), fpr_margin),
+    )
 
 
-def _losses(candidate: ScoredBundle, holder: ScoredBundle) -> Iterator[str]:
-    differences = paired_differences(candidate, holder)
-    # Recall that the holder gets by breaking the candidate's cap is no fair standard.
-    is_holder_lax = breaks_cap(holder.figures, candidate.manifest)
-    measure = _recall_at(candidate.manifest.max_fpr) if is_holder_lax else "recall"
-    recall = differences[measure]
-    if recall.interval[1] < 0 and recall.value < -_MARGIN:
-        yield f"its {measure} is {-recall.value * 100:.2f} points below the holder's"
-    fpr = differences["FPR"]
-    lets_more_through = fpr.interval[0] > 0 and fpr.value > _FPR_MARGIN * holder.manifest.max_fpr
-    if lets_more_through and differences["recall"].interval[0] <= 0:
-        yield f"its FPR is {fpr.value * 100:.2f} points above the holder's, for no more recall"
+def _objections(checks: tuple[Check, Check]) -> list[str]:
+    """A rate that looks worse ends the trial early, so the other's doubt says nothing and is left out."""
+    failed = [check for check in checks if check.looks_worse] or [check for check in checks if not check.passes]
+    gained = [check.rate for check in checks if check.is_clearly_better]
+    trade = f" (its {gained[0]} is better, but that trade is yours to make)" if gained else ""
+    return [check.objection() + trade * check.looks_worse for check in failed]
 
 
-def _recall_at(max_fpr: float) -> str:
-    return f"recall at an FPR of {percent(max_fpr)}"
+def _objections_to_a_first(estimates: Estimates, candidate: Bundle) -> list[str]:
+    lacking = [Check(rate, None, 0).objection() for rate in ("recall", "FPR") if estimates[rate.lower()] is None]
+    return [*faults(estimates, candidate.manifest.max_fpr, candidate.manifest.is_guaranteed), *lacking]
+
+
+def new_levels(source: LevelSource, keep: Callable[[Levels], Flags] = mostly_unsolvable) -> Iterator[DerivedLevels]:
+    """Yield ever larger batches of new, solver-labelled levels."""
+    labeller = Labeller(budget_to_measure(source.squad_share))
+    for number, size in enumerate(_BATCH_LEVELS):
+        count = round(size / (1 + _SQUAD_COST * source.squad_share))
+        yield Draw("levels for promotion", "test", source, count, keep).run(labeller, seed=number)
+
+
+def levels_of_a_file(name: str, levels: Levels, trusts_the_solver: bool) -> LevelSet:
+    """Return the file's rows, and after them unsolvable lookalikes: few files can show so small a rise in the FPR."""
+
+    def batches() -> Iterator[DerivedLevels]:
+        yield DerivedLevels.originals(levels)
+        if trusts_the_solver:
+            yield from new_levels(choose_lookalikes(levels.boards)[0], unsolvable)
+
+    return LevelSet(f"the levels of {name}", batches())

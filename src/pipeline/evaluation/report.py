@@ -1,22 +1,50 @@
-"""The record that report.json holds. docs/reports.md says which levels each section is for."""
+"""The record that report.json holds. Its `figures` are the one table that every view of a run reads."""
 
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ...ensemble.metrics import Figures
+from ...ensemble.intervals import Estimate
 from ...ensemble.voting import Calibration, Voting
 from .resemblance import Comparison
+
+# Models that are not members. No member's name has a space.
+SHIPPED = "shipped decision"
+PREFILTER = "pre-filter alone"
+
+TEST_ROWS = "test_rows"  # the test split without its fresh levels
 
 
 class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
+class Measurement(_Record):
+    """One row of the table: a metric of a model on a set of levels, with its 95% interval."""
+
+    model: str
+    levels: str
+    metric: str
+    value: float
+    low: float
+    high: float
+
+
+class LevelCounts(_Record):
+    """One of the sets of levels that the table names."""
+
+    description: str
+    levels: int
+    unsolvable: int
+    hard_negatives: int  # unsolvable levels that the pre-filter passes
+    unsupported: int  # levels of a kind that the training data lacked
+
+
 class Ingested(_Record):
     """Where the levels and their labels came from."""
 
     source: str
+    kind: str  # the file's name, or else the preset's
     rows: dict[str, int]
     labels: dict[str, str | int]
     unsolvable: int
@@ -25,50 +53,28 @@ class Ingested(_Record):
     file_sha256: str | None = None  # of the level file as it was saved
 
 
-class Results(_Record):
-    """What a member or the ensemble made of the held-out levels."""
-
-    validation: Figures  # the split alone, behind the pre-filter
-    test: Figures
-    validation_own: Figures  # the split and its fresh levels, with no pre-filter
-    test_own: Figures
-    validation_wide: Figures  # the same levels, behind the pre-filter
-    test_wide: Figures
-
-
-class MemberResults(Results):
-    """The results of one member."""
+class MemberSummary(_Record):
+    """How a member was fitted, and what it counts for."""
 
     threshold: float
+    weight: float
     training_rows: int
+    fit_seconds: float
+    scoring_microseconds: float
 
 
-class _Row(_Record):
-    difference: float  # from the best member, on validation
-    difference_interval: list[float]
-    tied_with_best: bool
-    validation_skill: float
-    validation_skill_interval: list[float]
-    validation_low_fpr_recall: float
-    validation_low_fpr_recall_interval: list[float]
-    test_skill: float
-    test_skill_interval: list[float]
-    test_low_fpr_recall: float
-    test_low_fpr_recall_interval: list[float]
-
-
-class MemberRow(_Row):
-    """A member's row of the leaderboard."""
+class Standing(_Record):
+    """A row of the leaderboard. The difference is from the best member, on the validation levels."""
 
     rank: int
     member: str
-    fit_seconds: float
-    scoring_microseconds: float
-    weight: float
+    difference: float
+    difference_interval: list[float]
+    tied_with_best: bool | None  # None if the levels are too few to tell
 
 
-class EnsembleRow(_Row):
-    """The ensemble's row of the leaderboard, with its gain over the best member on the test levels."""
+class VoteResult(_Record):
+    """The shipped decision's gain over its best member, on the test levels."""
 
     best_member: str
     gain: float
@@ -85,7 +91,6 @@ class ThresholdRule(_Record):
     confidence: float
     calibration_share: float
     reason: str
-    behind_prefilter: bool = True
 
 
 class LookalikeSummary(_Record):
@@ -96,8 +101,8 @@ class LookalikeSummary(_Record):
     comparisons: list[Comparison]
 
 
-class Report(Results, Ingested):
-    """Every figure of a run. The first four fields are filled in when it is published."""
+class Report(Ingested):
+    """All that a run found. The first four fields are filled in when it is published."""
 
     run_id: str = ""
     name: str = ""
@@ -105,25 +110,37 @@ class Report(Results, Ingested):
     code_version: str = ""
     test_hash: str
     splits: dict[str, int]
-    held_out: dict[str, dict[str, int]]
     features: str
     prefilter: str
     threshold: ThresholdRule
     voting: Voting
     calibration: Calibration
-    members: dict[str, MemberResults]
-    ranked_by: str
-    leaderboard: list[MemberRow]
-    ensemble: EnsembleRow
-    steps: dict[str, Figures]
-    voting_rules: dict[str, Figures]
-    prefilter_alone: Figures
-    models_alone: Figures
-    by_shape: dict[str, Figures]
-    near_misses: Figures
-    other_kinds: dict[str, Figures]
-    designed: Figures
     lookalikes: LookalikeSummary
-    looser_caps: list[dict[str, Any]]
+    members: dict[str, MemberSummary]
+    ranked_by: str
+    leaderboard: list[Standing]
+    ensemble: VoteResult
     warnings: list[str] = []
-    solver_race: dict[str, Any] | None = Field(default=None, exclude_if=lambda race: race is None)
+    solver_race: list[dict[str, Any]] | None = Field(default=None, exclude_if=lambda race: race is None)
+    level_sets: dict[str, LevelCounts]
+    figures: list[Measurement]
+
+    def figure(self, metric: str, levels: str = "test", model: str = SHIPPED) -> Estimate | None:
+        """Look up one figure. It is None if the levels lack a class that the metric needs."""
+        for row in self.figures:
+            if (row.metric, row.levels, row.model) == (metric, levels, model):
+                return Estimate(row.value, row.low, row.high)
+        return None
+
+    def headline(self, model: str = SHIPPED) -> dict[str, float]:
+        """Return the figures that metrics.json and MLflow show, under names such as `test_recall`."""
+        named = {"max_fpr": self.threshold.max_fpr}
+        for row in self.figures:
+            is_a_main_rate = row.metric in ("recall", "fpr")
+            is_shown = {"test": True, "validation": is_a_main_rate or row.metric in ("f1", self.ranked_by)}
+            if row.model == model and is_shown.get(row.levels):
+                name = f"{row.levels}_{row.metric}"
+                named[name] = row.value
+                if is_a_main_rate and row.levels == "test":
+                    named |= {f"{name}_low": row.low, f"{name}_high": row.high}
+        return named

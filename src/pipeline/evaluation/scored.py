@@ -1,23 +1,24 @@
-"""A held-out split with the members' scores, and the fresh levels that widen it."""
+"""Held-out levels with the members' scores. A run logs them, so that runs can be compared level by level."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from ...bundle.predictor import score_levels
 from ...bundle.scoring import Scorer
-from ...data.levels import Levels
-from ...data.test_sets.designed import DerivedLevels
-from ...ensemble.estimates import Predictions
-from ...ensemble.prefilter import Prefilter, prefilter
-from ...ensemble.thresholds import Validation
-from ...ensemble.voting import Decision, Scores, Voting, ruled_out
+from ...data.draws import SOLVABLE_SHARE_KEPT
+from ...data.levels import DerivedLevels
+from ...ensemble.predictions import GroundTruth, Predictions
+from ...ensemble.prefilter import Prefilter
+from ...ensemble.voting import Calibration, Scores, Voting, ruled_out
 from ...game.board import Flags
 from ...game.kernels.bits import Words
 from ...game.symmetry import family_keys
+from ...runtime.files import read_arrays, write_arrays
 from ...runtime.progress import progress_bar
-
-SOLVABLE_SHARE_KEPT = 1 / 12  # of fresh levels: recall needs far fewer levels than a low FPR does
 
 _STEP_LEVELS = 65_536
 _ENOUGH_OF_A_CLASS = 10  # for a split to tell how common the classes are
@@ -25,84 +26,89 @@ _ENOUGH_OF_A_CLASS = 10  # for a split to tell how common the classes are
 
 @dataclass(frozen=True)
 class Scored:
-    """The split's own levels come first. The fresh ones are mostly unsolvable, so precision needs weights."""
+    """A split's rows, followed by the fresh levels that widen it."""
 
     families: Words
-    origins: Words  # the family of the row that a lookalike was made from; any other level's own
+    origins: Words
     labels: Flags
-    in_split: Flags
+    in_split: Flags  # False for a fresh level
     prefiltered: Flags
-    scores: Scores  # [level, member]
-    drift: Scores  # how far the trained models' scores are from these, which are their ONNX graphs'
+    scores: Scores  # [level, member]; 0 for a fresh level that the pre-filter rejects
 
     @classmethod
-    def of(cls, split: Levels, fresh: DerivedLevels, scorer: Scorer, rules: Prefilter) -> Self:
-        """Score and pre-filter both sets of levels. `drift` starts at 0."""
-        levels = Levels.concatenate([split, fresh.levels])
-        prefiltered = prefilter(levels.boards, rules).rejected
-        parts = []
-        with progress_bar("scoring", len(levels), " levels") as bar:
-            for start in range(0, len(levels), _STEP_LEVELS):
-                rows = slice(start, start + _STEP_LEVELS)
-                parts.append(scorer.scores(levels.boards[rows], unsolvable=prefiltered[rows]))
-                bar.update(len(parts[-1]))
-        scores = np.concatenate(parts)
+    def of(cls, levels: DerivedLevels, split_rows: int, scorer: Scorer, rules: Prefilter) -> Self:
+        """Pre-filter and score the levels. Those after the first `split_rows` are fresh."""
+        boards = levels.boards
+        in_split = np.arange(len(boards)) < split_rows
+        prefiltered = []
+        scores = []
+        with progress_bar("scoring", len(boards), " levels") as bar:
+            for start in range(0, max(len(boards), 1), _STEP_LEVELS):
+                step = slice(start, start + _STEP_LEVELS)
+                proofs, step_scores = score_levels(boards[step], scorer, rules, even_if_rejected=in_split[step])
+                prefiltered.append(proofs.rejected)
+                scores.append(step_scores)
+                bar.update(len(step_scores))
         return cls(
-            families=family_keys(levels.boards),
-            origins=np.concatenate([family_keys(split.boards), fresh.origins]),
+            families=family_keys(boards),
+            origins=levels.origins,
             labels=levels.labels,
-            in_split=np.arange(len(levels)) < len(split),
-            prefiltered=prefiltered,
-            scores=scores,
-            drift=np.zeros_like(scores),
+            in_split=in_split,
+            prefiltered=np.concatenate(prefiltered),
+            scores=np.concatenate(scores),
         )
 
-    @property
-    def split(self) -> Self:
-        """The split's own levels, without the fresh ones."""
-        return type(self)(*(getattr(self, field.name)[self.in_split] for field in fields(self)))
+    def __getitem__(self, rows: Flags) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    @property
-    def solvable_weight(self) -> float:
-        """What each solvable level must count for, if the classes are to be as common as in the split.
+    @cached_property
+    def truth(self) -> GroundTruth:
+        """The labels. Most fresh levels that are kept are unsolvable, so the solvable ones are weighted back."""
+        return GroundTruth(self.labels, self.families, self.origins, self._solvable_weight())
 
-        A split with hardly a level of one class can't tell, and then they are as common as they were when drawn.
-        """
-        if min(np.bincount(self.labels[self.in_split], minlength=2)) < _ENOUGH_OF_A_CLASS:
-            return 1.0 if self.in_split.all() else 1 / SOLVABLE_SHARE_KEPT
-        return float(_odds(self.labels[self.in_split]) / _odds(self.labels))
+    def _solvable_weight(self) -> float:
+        if self.in_split.all():
+            return 1.0
+        split_labels = self.labels[self.in_split]
+        if min(np.bincount(split_labels, minlength=2)) < _ENOUGH_OF_A_CLASS:
+            return 1 / SOLVABLE_SHARE_KEPT
+        return float(_odds(split_labels) / _odds(self.labels))
 
-    @property
-    def counts(self) -> dict[str, int]:
-        """The report's counts of these levels. Hard negatives are the unsolvable levels that the pre-filter passes."""
-        return {
-            "levels": len(self.labels),
-            "fresh": int(np.count_nonzero(~self.in_split)),
-            "unsolvable": int(np.count_nonzero(~self.labels)),
-            "hard_negatives": int(np.count_nonzero(~self.labels & ~self.prefiltered)),
-        }
+    def predictions(self, voting: Voting, calibration: Calibration | None) -> Predictions:
+        """Return what the members make of the levels together."""
+        return Predictions.of_vote(self.truth, self.scores, self.prefiltered, voting, calibration)
 
-    def decision(self, voting: Voting) -> Decision:
-        """Return what this voting makes of the levels, behind the pre-filter."""
-        return voting.decide(self.scores, self.prefiltered)
+    def member_predictions(self, member: int, threshold: float) -> Predictions:
+        """Return what one member makes of the levels alone, behind the pre-filter."""
+        ranking = ruled_out(self.scores[:, member], self.prefiltered)
+        return Predictions(self.truth, ranking > threshold, ranking, ranking.clip(0))
 
-    def predictions(self, scores: Scores, accepted: Flags) -> Predictions:
-        """Return these scores and decisions as `Predictions`, which give intervals and paired differences."""
-        has_lookalikes = not np.array_equal(self.origins, self.families)
-        return Predictions(self.families, self.labels, scores, accepted, self.origins if has_lookalikes else None)
-
-    def shipped(self, voting: Voting, member: int | None = None) -> Predictions:
-        """Return the predictions of the ensemble, or of one member alone, behind the pre-filter."""
-        decision = self.decision(voting)
-        if member is None:
-            return self.predictions(ruled_out(voting.margin(self.scores), self.prefiltered), decision.accepted)
-        approved = decision.votes[:, member] & ~self.prefiltered
-        return self.predictions(ruled_out(self.scores[:, member], self.prefiltered), approved)
-
-    def for_tuning(self) -> Validation:
-        """Return all the levels, fresh ones too, with the weight that restores the split's balance of classes."""
-        return Validation(self.scores, self.prefiltered, self.labels, self.drift, self.solvable_weight)
+    def prefilter_predictions(self) -> Predictions:
+        """Return the answers of a decision that accepts all that the pre-filter passes."""
+        passed = ~self.prefiltered
+        scores = passed.astype(np.float64)
+        return Predictions(self.truth, passed, ruled_out(scores, self.prefiltered), scores)
 
 
 def _odds(labels: Flags) -> float:
     return np.count_nonzero(labels) / np.count_nonzero(~labels)
+
+
+def save_held_out(path: Path, validation: Scored, test: Scored, members: list[str]) -> None:
+    """Write both sets to one file, in the layout that earlier releases logged too."""
+    columns = {
+        field.name: np.concatenate([getattr(part, field.name) for part in (validation, test)])
+        for field in fields(Scored)
+    }
+    columns["scores"] = columns["scores"].astype(np.float32)
+    is_test = np.repeat([False, True], [len(validation.labels), len(test.labels)])
+    write_arrays(path, members=np.array(members), is_test=is_test, **columns)
+
+
+def load_held_out(path: Path) -> dict[str, Scored]:
+    """Read what `save_held_out` wrote, by split."""
+    saved = read_arrays(path)
+    saved.setdefault("origins", saved["families"])  # a run from before there were lookalikes has none
+    saved["scores"] = saved["scores"].astype(float)
+    both = Scored(*(saved[field.name] for field in fields(Scored)))
+    return {"validation": both[~saved["is_test"]], "test": both[saved["is_test"]]}

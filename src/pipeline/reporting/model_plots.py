@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...data.levels import Levels
-from ...ensemble.metrics import interval
+from ...ensemble.intervals import interval
 from ...features.sets import feature_set
 from ...game.board import KIND_LETTERS
 from .canvas import BLUE, INK, canvas

@@ -8,11 +8,13 @@ import jinja2
 import numpy as np
 
 from ...data.levels import Levels
+from ...data.test_sets.other_kinds import DESCRIPTIONS
+from ...ensemble.metrics import METRICS
 from ...ensemble.voting import Decision
 from ...game.fen import to_fen
 from ...game.render.drawing import board_svg
 from ...game.solver.api import solve_boards
-from ..evaluation.report import Report
+from ..evaluation.report import SHIPPED, Report
 from ..evaluation.scored import Scored
 from . import summary
 
@@ -24,19 +26,20 @@ def render(template: Path, report: object, plots: Path, **values: Any) -> str:
     loader = jinja2.FileSystemLoader([template.parent, Path(__file__).parent])
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     pictures = {path.stem: base64.b64encode(path.read_bytes()).decode() for path in plots.glob("*.png")}
-    return environment.get_template(template.name).render(
-        report=report, with_interval=summary.with_interval, plots=pictures, **values
-    )
+    return environment.get_template(template.name).render(report=report, plots=pictures, **values)
 
 
 def render_report(report: Report, plots: Path, test: Levels, scored: Scored) -> str:
     """Return the page of an Echo Chess run."""
-    decision = scored.decision(report.voting)
+    decision = report.voting.decide(scored.scores, scored.prefiltered)
     return render(
         Path(__file__).with_name("report.html"),
         report,
         plots,
         summary=summary,
+        shipped=SHIPPED,
+        metric_names=list(METRICS),
+        other_kinds=list(DESCRIPTIONS),
         false_positives=_worst(test, decision, label=False),
         false_negatives=_worst(test, decision, label=True),
     )

@@ -6,23 +6,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...data.corrections import check_disputed_share, settle_labels
+from ...data.corrections import check_disputed_share, check_rejected_share, settle_labels
 from ...data.io.cleaning import Cleaned, clean
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN, Columns
 from ...data.io.writer import write_table
 from ...data.labelling import Labeller
 from ...data.levels import Levels
 from ...data.shards import ShardStore
-from ...ensemble.thresholds import percent
 from ...errors import DataError
 from ...game.fen import to_fens
+from ...game.presets import kind_of_levels
 from ...game.solver.api import solve_boards
+from ...runtime.files import file_digest
 from ...runtime.progress import say
 from .. import artifacts
 from ..config.memory_check import check_memory
 from ..config.schema import Config
 from ..engine.artifact import Files
-from ..engine.cache import file_digest
 from ..engine.stage import stage
 from ..evaluation.report import Ingested
 
@@ -50,9 +50,7 @@ def ingest(config: Config, files: Files) -> None:
     """Read the user's file or generate one, drop what can't be used, and settle the labels."""
     data = config.data
     folder = files.path(artifacts.DATA)
-    folder.mkdir(parents=True, exist_ok=True)
-    for stale in artifacts.DATA.contents(files.root):  # from an interrupted run
-        stale.unlink()
+    files.clear(artifacts.DATA)
     labeller = Labeller(
         config.solver.budget, cluster=config.solver.cluster, shards=ShardStore(files.scratch / "shards")
     )
@@ -87,6 +85,7 @@ def ingest(config: Config, files: Files) -> None:
     files.write(artifacts.LEVELS, levels)
     ingested = Ingested(
         source=source.name,
+        kind=source.name if data.path else kind_of_levels(config.generator),
         rows=rows,
         labels=labels,
         unsolvable=levels.negatives,
@@ -106,11 +105,9 @@ def _report_rejects(cleaned: Cleaned, source: Path, path: Path, max_share: float
     if not rejected:
         return
     write_table(path, ("line", FEN_COLUMN, LABEL_COLUMN, "cause"), [list(zip(*cleaned.rejects, strict=True))])
-    message = f"{source}: {rejected:,} of {defined:,} rows were rejected; they are listed in {path}"
-    message += "".join(f"\n  line {reject.line}: {reject.cause}" for reject in cleaned.rejects[:10])
-    if rejected > max_share * defined:
-        raise DataError(f"{message}\nThat is more than {percent(max_share)}. Fix them, or raise data.max_reject_share.")
-    say(message)
+    causes = (f"  line {reject.line}: {reject.cause}" for reject in cleaned.rejects[:10])
+    say("\n".join([f"{source}: {rejected:,} of {defined:,} rows were rejected; they are listed in {path}", *causes]))
+    check_rejected_share(cleaned.counts, max_share, source, "data.max_reject_share")
 
 
 def _report_disagreements(cleaned: Cleaned, rows: NDArray[np.intp], labeller: Labeller, path: Path) -> None:

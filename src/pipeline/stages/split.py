@@ -6,9 +6,9 @@ import numpy as np
 
 from ...data import splitting
 from ...data.levels import Levels
-from ...ensemble.thresholds import negatives_needed, percent
+from ...ensemble.intervals import percent
+from ...ensemble.thresholds import negatives_needed
 from ...errors import DataError
-from ...game.symmetry import distinct_keys, family_keys
 from .. import artifacts
 from ..config.schema import Config
 from ..engine.artifact import Files
@@ -20,7 +20,7 @@ _FEWEST_ROWS = 2  # in a split that lookalikes are made from
 @stage(
     settings=["seed", "split", "threshold", "data.has_lookalikes", "data.fresh_levels"],
     inputs=[artifacts.LEVELS],
-    outputs=[*artifacts.SPLITS.values(), *artifacts.TEMPLATES.values(), artifacts.HELD_OUT],
+    outputs=[*artifacts.SPLITS.values()],
 )
 def split(config: Config, files: Files) -> None:
     """Deal the levels' families into splits, and check that each has enough of them."""
@@ -49,10 +49,6 @@ def split(config: Config, files: Files) -> None:
 
     for name, part in parts.items():
         files.write(artifacts.SPLITS[name], part)
-    for name, templates in artifacts.TEMPLATES.items():
-        files.write(templates, parts[name] if config.data.has_lookalikes else levels[:0])
-    held_out = np.delete(levels.boards, rows["train"], axis=0)
-    files.write(artifacts.HELD_OUT, artifacts.Families(distinct_keys(family_keys(held_out))))
 
 
 def _require_rows(split: str, part: Levels, whole: Levels, smallest_share: float) -> None:

@@ -22,23 +22,23 @@ from ...runtime.processes import Call, run_in_processes
 from ...runtime.progress import say
 from .. import artifacts
 from ..config.schema import Config
+from ..engine import layout
 from ..engine.artifact import Artifact, Files
 from ..engine.cache import Cache, Work
-from ..engine.fingerprint import Source, environment_digest, is_cacheable
+from ..engine.fingerprint import Source, environment_digest, own_modules
 from ..engine.stage import content_digest, feature_identity, stage
 from ..training.export_check import Trial, is_untested
-from ..training.fitting import Job, TrainingData, fit_member, portable_classes, try_member
+from ..training.fitting import CODE_HAS_CHANGED, Job, TrainingData, fit_member, portable_classes, try_member
 from ..training.trained import TrainedMember, TrainedMembers
 
 _STREAM_SETTINGS = ("data.seed", "data.can_stream", "prefilter")
-_ROWS = (artifacts.AUGMENTED, artifacts.FIT_VALIDATION, *artifacts.TABLES)
-_STREAM_INPUTS = (artifacts.DISTRIBUTION, artifacts.TEMPLATES["train"], artifacts.HELD_OUT, artifacts.FRESH_FAMILIES)
+_ROWS = (artifacts.AUGMENTED, artifacts.WATCHED, *artifacts.TABLES)
+_STREAM_INPUTS = (artifacts.DISTRIBUTION, artifacts.TRAIN, artifacts.HELD_OUT)
 _MEMBER_FILES = (Artifact("model.onnx"), Artifact("fitted.json"), Artifact("fitted.npz"))
 _TIMED_LEVELS = 1024
 
 
-@stage(settings=["features", "members"], resources=["workers", "threads"], outputs=[], cached=False)
-def check_members(config: Config, files: Files) -> None:
+def check_members(config: Config) -> None:
     """Refuse a user's model that can't be exported, before any time is spent on it."""
     untested = {name: member for name, member in config.members.items() if is_untested(member.build())}
     if not untested:
@@ -67,7 +67,9 @@ def train(config: Config, files: Files) -> None:
     shared_key = digest(content_digest(files.root, _ROWS), feature_identity(config.features), environment_digest())
     jobs = {name: _job(name, config) for name in config.members}
     work = {name: _work(name, job, shared_key, config, files) for name, job in jobs.items()}
-    reused = [name for name, job in jobs.items() if job.is_cacheable and cache.recall(work[name]) is not None]
+    reused = [
+        name for name, job in jobs.items() if job.own_modules is not None and cache.recall(work[name]) is not None
+    ]
     missing = {name: job for name, job in jobs.items() if name not in reused}
     if reused:
         say(f"Reused from an earlier run, with no fitting: {', '.join(reused)}.")
@@ -87,7 +89,7 @@ def _fit(jobs: dict[str, Job], work: dict[str, Work], config: Config, files: Fil
     calls = {}
     for name in order:
         job = jobs[name]
-        if not cluster and job.is_cacheable:  # a cluster's workers may not see this machine's files
+        if not cluster:  # a cluster's workers may not see this machine's files
             job = replace(job, checkpoint=_checkpoint(name, work[name].key, files.scratch))
         if not (cluster or job.replay or name in networks):
             job = replace(job, threads=threads)
@@ -98,15 +100,13 @@ def _fit(jobs: dict[str, Job], work: dict[str, Work], config: Config, files: Fil
     data = _training_data(config, files)
     results = run_in_processes(calls, data, verb="Training", workers=workers, cluster=cluster)
     with closing(results):
-        for name, (trained, is_from_its_source) in results:
+        for name, (trained, reads, why_not_cached) in results:
             replace(trained, scoring_microseconds=_scoring_microseconds(trained, data)).save(work[name].root)
             say(f"Trained {name} in {trained.fit_seconds:.1f} s.")
-            if not jobs[name].is_cacheable:
-                say(f"{name} is not cached, because its code or settings may read files that the cache can't see.")
-            elif is_from_its_source and package.is_running():
-                Cache.of(config.cache).keep(work[name])
+            if why_not_cached or not package.is_running():
+                say(f"{name} is not cached: {why_not_cached or CODE_HAS_CHANGED}.")
             else:
-                say(f"{name} is not cached: its code has changed meanwhile.")
+                Cache.of(config.cache).keep(work[name], reads=reads)
 
 
 def _job(name: str, config: Config) -> Job:
@@ -119,6 +119,11 @@ def _job(name: str, config: Config) -> Job:
     # takes half the cores to learn on, and as many again to make its lessons.
     is_lone_player = member.build().view == PLAY and len(config.members) == 1
     threads = config.threads or (max(thread_count() // 2, 1) if is_lone_player else 1)
+    is_streamed = config.data.can_stream if member.stream == "auto" else bool(member.stream)
+    modules = own_modules(member.model_dump(mode="json"))
+    # Nobody watches a cluster's workers, or a user's features as they are computed for a stream.
+    if modules and (config.solver.cluster or (is_streamed and find_features(config.features).source)):
+        modules = None
     return Job(
         member,
         Source.on_disk(),
@@ -127,8 +132,8 @@ def _job(name: str, config: Config) -> Job:
         threads=replay.threads if replay else threads,
         minutes=config.budget.network_minutes / turns,
         trials=config.search.trials if member.search else 0,
-        is_streamed=config.data.can_stream if member.stream == "auto" else bool(member.stream),
-        is_cacheable=is_cacheable(member.model_dump(mode="json")),
+        is_streamed=is_streamed,
+        own_modules=modules,
         replay=replay,
     )
 
@@ -138,6 +143,7 @@ def _work(name: str, job: Job, shared_key: str, config: Config, files: Files) ->
     key = digest(
         shared_key,
         job.source.digest,
+        job.own_modules,
         member.spec,
         job.seed,
         job.replay,
@@ -163,17 +169,18 @@ def _checkpoint(name: str, key: str, scratch: Path) -> Path:
 def _training_data(config: Config, files: Files) -> TrainingData:
     paths = [files.path(table).resolve() for table in artifacts.TABLES]
     train_table, validation_table = map(np.load, paths) if config.solver.cluster else paths
-    held_out = [files.read(keys).families for keys in (artifacts.HELD_OUT, artifacts.FRESH_FAMILIES)]
-    source = files.read(artifacts.DISTRIBUTION).source(files.read(artifacts.TEMPLATES["train"]))
+    held_out = distinct_keys(files.read(artifacts.HELD_OUT).families, other_kind_families())
+    source = files.read(artifacts.DISTRIBUTION).like(files.read(artifacts.TRAIN))
     return TrainingData(
         train=files.read(artifacts.AUGMENTED),
         train_table=train_table,
-        validation=files.read(artifacts.FIT_VALIDATION),
+        validation=files.read(artifacts.WATCHED),
         validation_table=validation_table,
         features=find_features(config.features),
         extra_rows=files.read(artifacts.EXTRA_ROWS),
-        stream=Stream(source, 2**32 * config.data.seed + config.seed, distinct_keys(*held_out, other_kind_families())),
+        stream=Stream(source, 2**32 * config.data.seed + config.seed, held_out),
         prefilter=config.prefilter,
+        folder=(files.root / layout.WORK).resolve(),
     )
 
 

@@ -1,6 +1,7 @@
-"""Finds a run by its id, the start of that, an alias, or the path of its folder or its bundle."""
+"""Finds a run or its bundle by any of its names: an id or its start, an alias, an MLflow URI, or a path."""
 
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,21 +11,28 @@ from typing import Any
 
 import mlflow
 from mlflow.entities import Run, ViewType
+from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from ...bundle.archive import open_archive
 from ...errors import TrackingError, hint
+from ...runtime.files import replacing
 from ..engine import layout
-from .store import artifact_uri
+from .store import Store, connected, first_cause, unless, without_password
 
 REGISTERED_MODEL = "echochess"
+CHAMPION = "champion"
 NEWEST = "latest"  # MLflow reserves this alias, so it is free to mean the newest finished run
 
+_MISSING = "RESOURCE_DOES_NOT_EXIST"
 
-def find_run(client: mlflow.MlflowClient, name: str, any_kind: bool = False) -> Run:
+
+def find_run(store: Store, name: str, any_kind: bool = False) -> Run:
     """Return the finished run that a name stands for. Unless `any_kind`, it must be an Echo Chess ensemble's."""
-    run = client.get_run(_run_id(client, name))
-    run_id = run.info.run_id
+    run_id = _run_id(store, name)
+    run = run_in_store(store, run_id)
+    if run is None:
+        raise TrackingError(f"run {run_id} is not in this store; --tracking-uri chooses another")
     if run.info.lifecycle_stage != "active":
         raise TrackingError(f"run {run_id} has been deleted; to bring it back: mlflow runs restore --run-id {run_id}")
     if parent := run.data.tags.get("mlflow.parentRunId"):
@@ -35,70 +43,128 @@ def find_run(client: mlflow.MlflowClient, name: str, any_kind: bool = False) -> 
     return run
 
 
-def finished_runs(client: mlflow.MlflowClient) -> Iterator[Run]:
+def run_in_store(store: Store, run_id: str | None) -> Run | None:
+    """Return the run with this id, deleted or not. A registry that stores share also names runs that are not here."""
+    with unless(_MISSING):
+        return store.get_run(run_id) if run_id else None
+    return None
+
+
+def finished_runs(store: Store) -> Iterator[Run]:
     """Yield the finished ensemble runs, newest first."""
-    return _runs(client, "tags.role = 'ensemble' AND attributes.status = 'FINISHED'", ViewType.ACTIVE_ONLY)
+    return _runs(store, "tags.role = 'ensemble' AND attributes.status = 'FINISHED'", ViewType.ACTIVE_ONLY)
 
 
-def aliases(client: mlflow.MlflowClient) -> dict[str, str]:
-    """Return the id of the run that holds each alias."""
-    try:
-        versions = client.get_registered_model(REGISTERED_MODEL).aliases
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-            raise
-        return {}
-    return {
-        alias: str(client.get_model_version(REGISTERED_MODEL, str(each)).run_id) for alias, each in versions.items()
-    }
+def aliases(store: Store, model: str = REGISTERED_MODEL) -> dict[str, str]:
+    """Return the number of the version that holds each alias."""
+    with unless(_MISSING):
+        return {alias: str(version) for alias, version in store.get_registered_model(model).aliases.items()}
+    return {}
+
+
+def registered_version(store: Store, name: str) -> ModelVersion | None:
+    """Return the version that an alias or a URI such as models:/echochess/1 stands for."""
+    uri = re.fullmatch(r"models:/+([^/@]+)([/@])([^/]+)/?", name)
+    model, mark, which = uri.groups() if uri else (REGISTERED_MODEL, "@", name.removeprefix("@"))
+    if mark == "@":
+        number = aliases(store, model).get(which)
+    elif which == NEWEST:
+        numbers = [int(version.version) for version in store.search_model_versions(f"name = '{model}'")]
+        number = str(max(numbers)) if numbers else None
+    else:
+        number = which
+    return store.get_model_version(model, number) if number else None
 
 
 @contextmanager
-def downloaded(client: mlflow.MlflowClient, run: Run, name: str) -> Iterator[Path]:
-    """A copy of one of a run's artifacts, for the length of the block."""
+def downloaded(store: Store, run: Run, name: str) -> Iterator[Path]:
+    """Yield a copy of one of a run's artifacts."""
+    with _downloaded(f"{store.relocated(run.info.artifact_uri, run.info.experiment_id)}/{name}") as path:
+        yield path
+
+
+def has_artifact(store: Store, run: Run, name: str) -> bool:
+    """Return whether the run logged this file. Earlier releases logged others."""
+    folder = store.relocated(run.info.artifact_uri, run.info.experiment_id)
+    return name in {Path(each.path).name for each in mlflow.artifacts.list_artifacts(folder)}
+
+
+@contextmanager
+def downloaded_bundle(store: Store, name: str) -> Iterator[tuple[str, Path]]:
+    """Yield a run's id and a copy of its bundle. A registered version whose run is elsewhere has a copy of its own."""
+    version = registered_version(store, name)
+    if version and not run_in_store(store, version.run_id):
+        model = store.get_model_version_download_uri(version.name, version.version)
+        with _downloaded(f"{model}/artifacts/{layout.BUNDLE}") as path:
+            yield str(version.run_id), path
+        return
+    run = find_run(store, name, any_kind=True)
+    with downloaded(store, run, layout.BUNDLE) as path:
+        yield run.info.run_id, path
+
+
+def export_bundle(name: str | None, out: Path, uri: str | None = None) -> str:
+    """Copy a run's bundle to `out`, and return the run's id. With no name: the champion, else the newest run."""
+    with connected(uri) as store:
+        name = name or (CHAMPION if CHAMPION in aliases(store) else NEWEST)
+        with downloaded_bundle(store, name) as (run_id, bundle), replacing(out) as partial:
+            with open_archive(bundle) as archive:
+                archive.verify()  # never hand on a damaged one
+            shutil.copyfile(bundle, partial)
+        return run_id
+
+
+@contextmanager
+def _downloaded(uri: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
-        yield Path(mlflow.artifacts.download_artifacts(f"{artifact_uri(client, run)}/{name}", dst_path=folder))
+        try:
+            path = mlflow.artifacts.download_artifacts(uri, dst_path=folder)
+        except (MlflowException, OSError) as error:
+            raise TrackingError(f"can't fetch {without_password(uri)}: {first_cause(error)}") from error
+        yield Path(path)
 
 
-def _run_id(client: mlflow.MlflowClient, name: str) -> str:
+def _run_id(store: Store, name: str) -> str:
     if bundle := layout.bundle_at(name):
-        return _run_id_of_bundle(client, bundle)
-    holders = aliases(client)
-    alias = name.removeprefix(f"models:/{REGISTERED_MODEL}").removeprefix("@")
-    if alias in holders:
-        return holders[alias]
+        return _run_id_of_bundle(store, bundle)
+    if version := registered_version(store, name):
+        return str(version.run_id)
+    if logged_model := re.fullmatch(r"models:/+(m-[0-9a-f]{32})/?", name):
+        return str(store.get_logged_model(logged_model[1]).source_run_id)
+    if in_run := re.fullmatch(r"runs:/+([^/]+)(/.*)?", name):
+        name = in_run[1]
     if name == NEWEST:
-        for run in finished_runs(client):
+        for run in finished_runs(store):
             return str(run.info.run_id)
         raise TrackingError("no run has finished yet; train one with `python -m train`")
     if re.fullmatch(r"[0-9a-f]{32}", name):
         return name
     is_short_id = re.fullmatch(r"[0-9a-f]{4,31}", name)
-    runs = _runs(client, "tags.recipe != ''", ViewType.ALL) if is_short_id else ()
+    runs = _runs(store, "tags.recipe != ''", ViewType.ALL) if is_short_id else ()
     matches = [str(run.info.run_id) for run in runs if run.info.run_id.startswith(name)]
     if len(matches) > 1:
         raise TrackingError(f"several runs' ids begin with {name}: {', '.join(matches)}")
     if not matches:
-        raise TrackingError(f"{name!r} is neither a run id nor an alias. {hint(name, [*holders, NEWEST])}")
+        raise TrackingError(f"{name!r} is neither a run id nor an alias. {hint(name, [*aliases(store), NEWEST])}")
     return matches[0]
 
 
-def _run_id_of_bundle(client: mlflow.MlflowClient, bundle: Path) -> str:
+def _run_id_of_bundle(store: Store, bundle: Path) -> str:
     """A bundle is made before its run is logged, so it is known by its manifest, which has each file's checksum."""
     with open_archive(bundle) as archive:
         manifest = archive.manifest
-    for run in finished_runs(client):
+    for run in finished_runs(store):
         if run.data.tags.get("data_hash") == manifest.get("data_hash"):
-            with downloaded(client, run, layout.BUNDLE) as logged, open_archive(logged) as archive:
+            with downloaded(store, run, layout.BUNDLE) as logged, open_archive(logged) as archive:
                 if archive.manifest == manifest:
                     return str(run.info.run_id)
     raise TrackingError(f"no finished run in this store made {bundle}; --tracking-uri chooses another store")
 
 
-def _runs(client: mlflow.MlflowClient, wanted: str, view: int) -> Iterator[Run]:
-    experiments = [experiment.experiment_id for experiment in _all_pages(client.search_experiments)]
+def _runs(store: Store, wanted: str, view: int) -> Iterator[Run]:
+    experiments = [experiment.experiment_id for experiment in _all_pages(store.search_experiments)]
     if experiments:
-        search = partial(client.search_runs, experiments, wanted, view, order_by=["attributes.start_time DESC"])
+        search = partial(store.search_runs, experiments, wanted, view, order_by=["attributes.start_time DESC"])
         yield from _all_pages(search)
 
 

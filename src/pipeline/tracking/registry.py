@@ -1,134 +1,169 @@
-"""Exports runs' bundles, and guards promotion to an alias."""
+"""Promotion to an alias in MLflow's registry. `evaluation.promotion` has the rule."""
 
 import re
-import shutil
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import NamedTuple
 
-import mlflow
-import yaml
+import numpy as np
 from mlflow.entities import Run
+from mlflow.entities.model_registry import ModelVersion
 
-from ...bundle.archive import open_archive
 from ...bundle.predictor import Bundle, load_bundle
-from ...data.labelling import Labeller, budget_for
-from ...data.levels import Levels
-from ...ensemble.estimates import Estimate
-from ...errors import DataError, TrackingError
+from ...ensemble.intervals import in_percent, percent
+from ...ensemble.metrics import measure
+from ...errors import BundleError, EchoChessError, TrackingError
 from ...game.generator import Generator
-from ...runtime.files import read_arrays, replacing
-from ..engine import layout
-from ..evaluation.promotion import ScoredBundle, objections, paired_differences
-from .finding import NEWEST, REGISTERED_MODEL, aliases, downloaded, find_run, finished_runs
-from .run_logging import FAMILIES, MODEL_NAME
-from .store import connected
-
-CHAMPION = "champion"
-_PROMOTION_SEED = 2**32 + 1  # beyond the seeds of data sets
-_PROMOTION_LEVELS = 50_000
-_MOST_PROMOTION_LEVELS = 500_000
-_FALSE_POSITIVES_ALLOWED = 40
-_FEWEST_OF_A_CLASS = 20
+from ...game.kernels.bits import Words
+from ...game.presets import kind_of_levels
+from ...game.symmetry import distinct_keys
+from ..evaluation.promotion import LevelSet, Trial, hold_trial, new_levels
+from .finding import REGISTERED_MODEL, aliases, downloaded_bundle, find_run, registered_version, run_in_store
+from .logged_runs import LoggedRun
+from .store import Store, connected
+from .turns import turn
 
 
 class Promotion(NamedTuple):
     """What `promote` measured and did."""
 
-    version: str | None  # None if refused
-    levels: int
-    figures: dict[str, dict[str, Any]]  # by run id: the candidate, then the holder if there is one
-    objections: list[str]
-    differences: dict[str, Estimate]  # the candidate less the holder
+    version: str | None  # None if it was refused
+    trials: list[Trial]
 
 
-def export_bundle(name: str | None, out: Path, uri: str | None = None) -> str:
-    """Copy a run's bundle to `out`, and return the run's id. With no name: the champion, else the newest run."""
-    with connected(uri) as client:
-        run = find_run(client, name or aliases(client).get(CHAMPION, NEWEST), any_kind=True)
-        with downloaded(client, run, layout.BUNDLE) as bundle, replacing(out) as partial:
-            with open_archive(bundle) as archive:
-                archive.verify()  # never hand on a damaged one
-            shutil.copyfile(bundle, partial)
-        return str(run.info.run_id)
+class _Contender(NamedTuple):
+    bundle: Bundle
+    logged: LoggedRun | None  # None if its run is in another store
+
+    def seen(self) -> Words:
+        if self.bundle.seen is not None:
+            return self.bundle.seen
+        return self.logged.seen_before_format_4() if self.logged else np.empty(0, np.uint64)
+
+    def generator(self) -> Generator:
+        """A bundle from before format 3 doesn't hold its generator, but its run does."""
+        if self.bundle.manifest.generator or not self.logged:
+            return self.bundle.generator
+        return Generator(**self.logged.settings["generator"])
+
+    def file(self) -> str | None:
+        """Return the name of the file that it was trained on, if its test rows are at hand."""
+        if self.logged and self.logged.settings["data"]["path"]:
+            return str(self.logged.report["source"])
+        return None
+
+    def own_levels(self, whose: str) -> LevelSet:
+        """For a file, its real test rows come first. A generator that was fitted to it only scatters its pieces."""
+        batches = new_levels(self.generator())
+        if self.logged and (file := self.file()):
+            return LevelSet(f"{whose} levels (like {file})", chain([self.logged.test_rows()], batches))
+        return LevelSet(f"{whose} levels ({kind_of_levels(self.generator())})", batches)
 
 
 def promote(
     name: str,
-    alias: str = CHAMPION,
-    levels: Levels | None = None,
+    alias: str,
+    levels: LevelSet | None = None,
     force: bool = False,
     uri: str | None = None,
-    features: str | None = None,
-    generator: Generator | None = None,
-    allow_looser_cap: bool = False,
+    features: Sequence[str] = (),
 ) -> Promotion:
-    """Register a run and give it the alias, unless `promotion.objections` finds any.
+    """Register a run and give it the alias, if it is shown to be no worse than the alias's holder.
 
-    It and the alias's holder are scored on `levels`, less any that either has seen. By default those are new ones
-    from `generator`, or else from the candidate's own.
+    That is judged on `levels`, or else on the holder's levels and on its own. With `force`, nothing is judged.
     """
     if not re.fullmatch(r"[\w-]+", alias) or re.fullmatch(r"(?i)latest|v\d+", alias):
         raise TrackingError(f"{alias!r} can't be an alias: use letters, digits, - and _, and not 'latest' or 'v1'")
-    with connected(uri, "write") as client:
-        candidate = find_run(client, name)
-        runs = [candidate, *(run for run in _holder(client, alias) if run.info.run_id != candidate.info.run_id)]
-        bundles = [_bundle(client, run, features) for run in runs]
-        if levels is None:
-            generator = generator or bundles[0].manifest.generator or _configured_generator(client, candidate)
-            levels = _new_levels(generator, min(bundle.manifest.max_fpr for bundle in bundles))
-        unseen = _unseen(client, runs, levels)
-        scored = [ScoredBundle.of(bundle, unseen) for bundle in bundles]
-        found = objections(scored[0], scored[1] if scored[1:] else None, allow_looser_cap)
-        version = _register(client, candidate, alias) if force or not found else None
-        figures = {run.info.run_id: bundle.figures for run, bundle in zip(runs, scored, strict=True)}
-        return Promotion(version, len(unseen), figures, found, paired_differences(*scored))
+    with connected(uri, "write") as store:
+        run = find_run(store, name)
+        with turn(store, alias):
+            held = registered_version(store, f"@{alias}")
+            is_holder = held is not None and held.run_id == run.info.run_id
+            trials = [] if force or is_holder else _trials(store, run, held, levels, features)
+            if any(trial.objections for trial in trials):
+                return Promotion(None, trials)
+            if not force and aliases(store).get(alias) != (held and str(held.version)):
+                raise TrackingError(f"not promoted, because someone moved {alias} meanwhile; try again")
+            return Promotion(_register(store, run, alias, force), trials)
 
 
-def _holder(client: mlflow.MlflowClient, alias: str) -> list[Run]:
-    """The run that has the alias, unless there is none or it has been deleted."""
-    run_id = aliases(client).get(alias)
-    return [run for run in finished_runs(client) if run.info.run_id == run_id] if run_id else []
+def _trials(
+    store: Store, run: Run, held: ModelVersion | None, levels: LevelSet | None, features: Sequence[str]
+) -> list[Trial]:
+    candidate = _Contender(_bundle(store, run.info.run_id, features), LoggedRun(store, run))
+    holder = _holder(store, held, features) if held else None
+    if levels:
+        level_sets = [levels]
+    elif holder is None:
+        level_sets = [candidate.own_levels("its")]
+    elif (holder.generator(), holder.file(), candidate.file()) == (candidate.generator(), None, None):
+        level_sets = [holder.own_levels("their")]
+    else:
+        level_sets = [holder.own_levels("the holder's"), candidate.own_levels("the candidate's")]
+    seen = distinct_keys(*(each.seen() for each in (candidate, holder) if each))
+    return [hold_trial(candidate.bundle, holder.bundle if holder else None, each, seen) for each in level_sets]
 
 
-def _configured_generator(client: mlflow.MlflowClient, run: Run) -> Generator:
-    """A bundle from before format 3 doesn't hold its generator, but its run does."""
-    with downloaded(client, run, "config.yaml") as path:
-        return Generator(**yaml.safe_load(path.read_bytes())["generator"])
+def _holder(store: Store, version: ModelVersion, features: Sequence[str]) -> _Contender | None:
+    """Only a run that this store shows as deleted gives up its alias. One that it lacks may be in another store."""
+    run = run_in_store(store, version.run_id)
+    if run and run.info.lifecycle_stage != "active":
+        return None
+    try:
+        bundle = _bundle(store, f"models:/{version.name}/{version.version}", features)
+    except EchoChessError as error:
+        raise TrackingError(
+            f"not promoted, because it can't be compared with the holder, version {version.version}: {error}. "
+            "--force promotes it anyway"
+        ) from error
+    return _Contender(bundle, LoggedRun(store, run) if run else None)
 
 
-def _new_levels(generator: Generator, max_fpr: float) -> Levels:
-    """Further unsolvable levels are added until the cap allows a few dozen false positives."""
-    parts: list[Levels] = []
-    labeller = Labeller(budget_for(generator.squad_share))
-    for shard in labeller.generate(generator, _MOST_PROMOTION_LEVELS, _PROMOTION_SEED):
-        parts.append(shard if sum(map(len, parts)) < _PROMOTION_LEVELS else shard[~shard.labels])
-        allowed = max_fpr * sum(part.negatives for part in parts)
-        if sum(map(len, parts)) >= _PROMOTION_LEVELS and allowed >= _FALSE_POSITIVES_ALLOWED:
-            break
-    return Levels.concatenate(parts)
+def _bundle(store: Store, name: str, features: Sequence[str]) -> Bundle:
+    """Load a bundle with whichever of the user's feature sets it was trained on."""
+    with downloaded_bundle(store, name) as (_, path):
+        for candidate in features[:-1]:
+            with suppress(BundleError):
+                return load_bundle(path, candidate)
+        return load_bundle(path, features[-1] if features else None)
 
 
-def _unseen(client: mlflow.MlflowClient, runs: list[Run], levels: Levels) -> Levels:
-    for run in runs:
-        with downloaded(client, run, FAMILIES) as path:
-            levels = levels.without(read_arrays(path)["families"])
-    if min(levels.negatives, len(levels) - levels.negatives) < _FEWEST_OF_A_CLASS:
-        raise DataError(
-            f"a promotion set needs {_FEWEST_OF_A_CLASS} levels of each class that are not the runs' own data; "
-            f"this one has {len(levels) - levels.negatives} solvable and {levels.negatives} unsolvable"
-        )
-    return levels
-
-
-def _bundle(client: mlflow.MlflowClient, run: Run, features: str | None) -> Bundle:
-    with downloaded(client, run, layout.BUNDLE) as path:
-        return load_bundle(path, features)
-
-
-def _register(client: mlflow.MlflowClient, run: Run, alias: str) -> str:
-    versions = client.search_model_versions(f"name = '{REGISTERED_MODEL}' AND run_id = '{run.info.run_id}'")
-    version = (
-        versions[0] if versions else mlflow.register_model(f"runs:/{run.info.run_id}/{MODEL_NAME}", REGISTERED_MODEL)
+def _register(store: Store, run: Run, alias: str, is_forced: bool) -> str:
+    version = _version_of(store, run)
+    logged = LoggedRun(store, run)
+    estimates = measure(logged.predictions()["test"], "recall", "fpr")
+    max_fpr = logged.report["threshold"]["max_fpr"]
+    is_forced = is_forced or version.tags.get("forced") == "true"
+    tags = {
+        "run_id": run.info.run_id,
+        "run_name": run.info.run_name,
+        **{f"test_{name}": f"{estimate.value:.6g}" for name, estimate in estimates.items() if estimate},
+        "max_fpr": f"{max_fpr:.6g}",
+        "forced": str(is_forced).lower(),
+    }
+    for key, value in tags.items():
+        store.set_model_version_tag(REGISTERED_MODEL, version.version, key, value)
+    opening = f"{run.info.run_name}, run {run.info.run_id}."
+    description = (
+        f"{opening} On its test levels it has a recall of "
+        f"{in_percent(estimates['recall'])} and an FPR of {in_percent(estimates['fpr'])}, for a cap of "
+        f"{percent(max_fpr)}.{' Its promotion was forced.' if is_forced else ''}"
     )
-    client.set_registered_model_alias(REGISTERED_MODEL, alias, version.version)
+    if not version.description or version.description.startswith(opening):
+        store.update_model_version(REGISTERED_MODEL, version.version, description)  # a user's own words stay
+    store.set_registered_model_alias(REGISTERED_MODEL, alias, version.version)
     return str(version.version)
+
+
+def _version_of(store: Store, run: Run) -> ModelVersion:
+    """Return the run's version in the registry, and add one unless it has one that points at its files."""
+    if not (run.outputs and run.outputs.model_outputs):
+        raise TrackingError(f"run {run.info.run_id} has no logged model to register")
+    model = store.get_logged_model(run.outputs.model_outputs[0].model_id)
+    location = store.relocated(model.artifact_location, run.info.experiment_id)
+    source = model.model_uri if location == model.artifact_location else location
+    for version in store.search_model_versions(f"name = '{REGISTERED_MODEL}' AND run_id = '{run.info.run_id}'"):
+        if version.source == source:
+            return version
+    return store.create_model_version(REGISTERED_MODEL, source, run.info.run_id, model_id=model.model_id)

@@ -15,19 +15,22 @@ from ...errors import TrackingError
 from ...runtime.files import digest
 from ..config.schema import REPEAT_KEYS, RunSettings, flat
 from ..engine.fingerprint import code_version
-from .store import connected, experiment_id, without_password
+from .store import connected, without_password
 
-MODEL_NAME = "ensemble"
-FAMILIES = "level_families.npz"
 PARENT_TAG = "mlflow.parentRunId"
+# For what runs log, or once logged, besides the metrics of `ensemble.metrics`.
+LOWER_IS_BETTER = dict.fromkeys(("loss", "seconds", "minutes", "false_positives", "false_negatives"), True)
+LOWER_IS_BETTER |= dict.fromkeys(("true_positives", "true_negatives", "skill"), False)
 
 _LONGEST_NAME = 200
-PYFUNC_NEEDS = ("loky", "mlflow", "numba", "numpy", "onnx", "onnxruntime", "pandas", "psutil", "pydantic", "tqdm")
 
 
 @contextmanager
-def tracked_run(config: RunSettings, role: str) -> Iterator[None]:
-    """Open an MLflow run. It ends as FINISHED only if the block does; as KILLED after a signal, and else as FAILED."""
+def tracked_run(config: RunSettings, role: str) -> Iterator[str]:
+    """Open an MLflow run, and yield its experiment's id.
+
+    It ends as FINISHED only if the block does; as KILLED after a signal, and else as FAILED.
+    """
     settings = config.model_dump(mode="json", exclude={"overrides"})
     settings["tracking"]["uri"] = config.tracking.uri and without_password(config.tracking.uri)
     recipe = {key: value for key, value in config.deciding_settings().items() if key not in REPEAT_KEYS}
@@ -39,16 +42,17 @@ def tracked_run(config: RunSettings, role: str) -> Iterator[None]:
     } | ({"group": config.tracking.group} if config.tracking.group else {})
     experiment_name = _experiment_name(config)
     with connected(config.tracking.uri, "create") as client:
-        experiment = experiment_id(client, experiment_name)
+        experiment = client.experiment_for(experiment_name)
         name = labelled(config.name, config)
         info = mlflow.start_run(experiment_id=experiment, run_name=name, nested=True, tags=tags).info
         try:
             if PARENT_TAG in client.get_run(info.run_id).data.tags:  # the caller has a run of its own open
                 client.delete_tag(info.run_id, PARENT_TAG)
-            mlflow.log_params(loggable({key: value for key, value in flat(settings).items() if ".search." not in key}))
+            # A search may change a member's values, and MLflow can't change a parameter. So those are logged last.
+            mlflow.log_params(loggable(flat({key: value for key, value in settings.items() if key != "members"})))
             # `log_dict` would sort the keys, and a seed's levels depend on the order of a mix.
             mlflow.log_text(yaml.safe_dump(settings, sort_keys=False), "config.yaml")
-            yield
+            yield experiment
         except BaseException as error:
             with suppress(Exception):  # the store may be what failed, and the first error says why
                 _end_run(client, info, "FAILED" if isinstance(error, Exception) else "KILLED")
@@ -97,10 +101,10 @@ def active_run_id() -> str:
     return str(run.info.run_id)
 
 
-def log_results(report: dict[str, Any], parts: Iterable[str], artifacts: Iterable[Path]) -> None:
-    """Log a report and some files. `parts` names the sections of the report that hold metrics."""
+def log_results(report: dict[str, Any], metrics: dict[str, float], artifacts: Iterable[Path]) -> None:
+    """Log a report, its main figures and some files."""
     mlflow.log_params({"data_hash": report["data_hash"], **flat({"rows": report["rows"], "splits": report["splits"]})})
-    mlflow.log_metrics(named_metrics(report, parts))
+    mlflow.log_metrics(metrics)
     mlflow.log_dict(report, "report.json")
     for path in artifacts:
         mlflow.log_artifact(str(path))
@@ -115,18 +119,3 @@ def log_losses(epochs: list[dict[str, float]]) -> None:
 def epoch_metrics(losses: dict[str, float]) -> dict[str, float]:
     """Name an epoch's figures for MLflow: `train_loss`, `validation_loss`, and `minutes` if it has a time limit."""
     return {name if name == "minutes" else f"{name}_loss": value for name, value in losses.items()}
-
-
-def named_metrics(report: dict[str, Any], parts: Iterable[str]) -> dict[str, float]:
-    """Name the report's figures for MLflow, such as test_fpr, test_fpr_low and test_fpr_high."""
-    metrics = {}
-    for part in parts:
-        for name, value in report[part].items():
-            if value is None:  # the levels lack a class
-                continue
-            if name.endswith("_interval"):
-                stem = f"{part}_{name.removesuffix('_interval')}"
-                metrics[f"{stem}_low"], metrics[f"{stem}_high"] = value
-            else:
-                metrics[f"{part}_{name}"] = value
-    return metrics

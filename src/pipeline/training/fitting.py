@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
@@ -27,10 +27,13 @@ from ...models.base import Examples, Insights, Model, Task
 from ...models.clock import FitRecord, Timeline
 from ..config.schema import Member
 from ..config.targets import targets_in
-from ..engine.fingerprint import Source
+from ..engine.fingerprint import PACKAGE_FOLDER, Source
+from ..engine.reads import Reads, Watcher
 from .export_check import Trial, exported, exported_scores, is_untested, try_export
 from .search import search_parameters
 from .trained import TrainedMember
+
+CODE_HAS_CHANGED = "our code has changed since this process started"
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class TrainingData:
     extra_rows: ExtraRows  # for the members that oversample
     stream: Stream  # for those that stream
     prefilter: Prefilter
+    folder: Path  # of the run's working files
 
 
 @dataclass(frozen=True)
@@ -59,9 +63,17 @@ class Job:
     minutes: float  # for each fit of a network
     trials: int
     is_streamed: bool
-    is_cacheable: bool  # if not, neither an earlier fit nor a checkpoint may stand in for this one
+    own_modules: dict[str, str] | None  # the user's code that it runs; None if no earlier fit may stand in for it
     replay: FitRecord | None  # of the training that this one is to repeat
     checkpoint: Path | None = None
+
+
+class Fitted(NamedTuple):
+    """A trained member, and what the cache needs to know of its fit."""
+
+    member: TrainedMember
+    reads: Reads
+    why_not_cached: str  # "" if it may be
 
 
 def portable_classes(member: Member) -> dict[tuple[str, str], Any]:
@@ -84,8 +96,23 @@ def try_member(name: str, member: Member, classes: dict[tuple[str, str], Any], t
         raise ConfigError(f"members.{name}: {error}") from error
 
 
-def fit_member(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData) -> tuple[TrainedMember, bool]:
-    """Search if asked to, then fit, score and export. Also return whether the code that did so is `job.source`."""
+def fit_member(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData) -> Fitted:
+    """Train the member, and note which files a user's own code reads meanwhile."""
+    is_too_late = bool((job.own_modules or {}).keys() & sys.modules.keys())  # to see what it read on import
+    if job.own_modules is None or is_too_late:
+        trained = _trained(replace(job, checkpoint=None), classes, data)
+        return Fitted(trained, {}, "its code or its settings may read files that the cache can't see")
+    watcher = Watcher([PACKAGE_FOLDER, data.folder], job.checkpoint) if job.own_modules else None
+    trained = _trained(job, classes, data)
+    if watcher and watcher.blind_spots:
+        return Fitted(
+            trained, {}, f"it imports {watcher.blind_spots[0]}, which may read files that the cache can't see"
+        )
+    return Fitted(trained, dict(watcher.reads) if watcher else {}, "" if job.source.is_running() else CODE_HAS_CHANGED)
+
+
+def _trained(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData) -> TrainedMember:
+    """Search if asked to, then fit, score and export."""
     _install(classes)
     task = _task(job, data)
     to_replay = iter(job.replay.timelines if job.replay else ())
@@ -105,7 +132,7 @@ def fit_member(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData
     fit_seconds = time.perf_counter() - started
     feeding = {"oversample": job.member.oversample, "stream": job.is_streamed}
     graph = exported(model, task.validation)
-    trained = TrainedMember(
+    return TrainedMember(
         validation_scores=_validation_scores(model, graph, task, data),
         graph=graph,
         view=model.view,
@@ -117,7 +144,6 @@ def fit_member(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData
         fit_seconds=fit_seconds,
         record=asdict(FitRecord(job.threads, timelines)),
     )
-    return trained, job.source.is_running()
 
 
 def with_extra_rows(real: Examples, extra: ExtraRows, as_counts: bool = False) -> Examples:

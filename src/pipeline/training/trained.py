@@ -9,6 +9,7 @@ import numpy as np
 from ...bundle.scoring import Scorer
 from ...ensemble.voting import Scores
 from ...features.sets import find_features
+from ...features.views import PLAY
 from ...runtime.files import read_arrays, read_json, write_arrays, write_bytes, write_json
 
 
@@ -62,6 +63,11 @@ class TrainedMembers:
     def validation_scores(self) -> Scores:
         """The trained models' own scores, as [level, member]."""
         return np.column_stack([member.validation_scores for member in self.members.values()])
+
+    @property
+    def provers(self) -> tuple[int, ...]:
+        """The places of the members that play. A win proves that a level is solvable."""
+        return tuple(place for place, member in enumerate(self.members.values()) if member.view == PLAY)
 
     def scorer(self, features: str) -> Scorer:
         """Return a scorer that runs the members exactly as they will ship."""

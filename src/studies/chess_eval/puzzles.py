@@ -8,7 +8,7 @@ import chess
 
 from ...data.io.decoding import naming, parts_of
 from ...data.io.formats import TABLE_SUFFIXES, records
-from ...ensemble.metrics import proportion
+from ...ensemble.intervals import proportion
 from ...errors import DataError
 from ...runtime.progress import progress_bar, say
 from .players import Player

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ...ensemble.metrics import proportion
+from ...ensemble.intervals import proportion
 from .records import Record
 from .rules.game import Choices, choices_in
 from .rules.movegen import BLACK, RED, Board, Moves

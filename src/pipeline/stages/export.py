@@ -1,6 +1,6 @@
 """Writes the bundle, once it has been shown to decide as the trained models do."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import compress
 from pathlib import Path
@@ -10,24 +10,27 @@ import numpy as np
 from pydantic_core import to_jsonable_python
 
 from ...bundle.archive import checksum, write_archive
-from ...bundle.manifest import ECHO_CHESS, FORMAT_VERSION, FeatureSetId, Manifest, Member, SupportedLevels
+from ...bundle.manifest import ECHO_CHESS, FORMAT_VERSION, SEEN_FILE, FeatureSetId, Manifest, Member, SupportedLevels
 from ...bundle.predictor import Bundle
 from ...bundle.vectors import vectors_of
+from ...ensemble.metrics import METRICS, as_json
 from ...ensemble.voting import Scores
 from ...errors import BundleError
 from ...features.sets import find_features
 from ...game.board import Boards
 from ...game.moves import RULES_VERSION
+from ...game.symmetry import distinct_keys, family_keys
 from .. import artifacts
 from ..config.schema import Config, decides_the_result
 from ..engine.artifact import Files
 from ..engine.fingerprint import code_version
 from ..engine.stage import stage
+from ..evaluation.report import TEST_ROWS, Report
 from ..evaluation.resemblance import profile_of
 from ..training.trained import TrainedMembers
 
 _TOLERANCE = 1e-4
-_ABOUT_TRAINING = {"labels", "rows", "splits", "threshold", "lookalikes", "source", "file_sha256"}
+_ABOUT_TRAINING = {"labels", "rows", "splits", "threshold", "lookalikes", "source", "kind", "file_sha256"}
 _RECORDED_SETTINGS = [*filter(decides_the_result, Config.model_fields), "threads"]  # which sways a network's rounding
 _INTENDED_USE = "Screening and ranking Echo Chess levels by how likely they are to be solvable."
 _LIMITATIONS = [
@@ -41,23 +44,24 @@ _LIMITATIONS = [
     settings=_RECORDED_SETTINGS,
     inputs=[
         artifacts.TRAIN,
+        artifacts.VALIDATION,
+        artifacts.CALIBRATION,
         artifacts.AUGMENTED,
         artifacts.DISTRIBUTION,
-        artifacts.FIT_VALIDATION,
+        artifacts.WATCHED,
         artifacts.MEMBERS,
         artifacts.EVALUATION,
     ],
     outputs=[artifacts.BUNDLE],
     cached=False,  # it records the time and the commit
 )
-def package(config: Config, files: Files) -> None:
+def export(config: Config, files: Files) -> None:
     """Write the manifest and the members' graphs to bundle.zip. A member with no weight is left out."""
     report = files.read(artifacts.EVALUATION)
     voting = report.voting
     is_kept = [weight > 0 for weight in voting.member_weights]
     members = files.read(artifacts.MEMBERS).members
     trained = TrainedMembers(dict(compress(members.items(), is_kept)))
-    calibration = replace(report.calibration, weights=tuple(compress(report.calibration.weights, is_kept)))
     features = find_features(config.features)
     graphs = {f"{name}.onnx": member.graph for name, member in trained.members.items()}
     manifest = Manifest.model_validate(
@@ -89,8 +93,8 @@ def package(config: Config, files: Files) -> None:
             "max_fpr": report.threshold.max_fpr,
             "data_hash": report.data_hash,
             "training": {"seed": config.seed} | report.model_dump(mode="json", include=_ABOUT_TRAINING),
-            "metrics": report.test,
-            "calibration": calibration,
+            "metrics": _metrics(report),
+            "calibration": report.calibration.without_dropped_members(),
             "generator": files.read(artifacts.DISTRIBUTION).for_the_bundle,
             "profile": profile_of(files.read(artifacts.TRAIN).boards),
             "config": _recorded(config),
@@ -98,9 +102,17 @@ def package(config: Config, files: Files) -> None:
         }
     )
     bundle = Bundle(manifest, list(graphs.values()), features)
-    check_export(bundle, files.read(artifacts.FIT_VALIDATION).boards, trained.validation_scores)
+    check_export(bundle, files.read(artifacts.WATCHED).boards, trained.validation_scores)
     manifest = manifest.model_copy(update={"test_vectors": vectors_of(bundle)})
-    write_archive(files.path(artifacts.BUNDLE), ECHO_CHESS, manifest.model_dump(mode="json"), graphs)
+    learned_from = map(files.read, (artifacts.AUGMENTED, artifacts.VALIDATION, artifacts.CALIBRATION))
+    seen = distinct_keys(*(family_keys(levels.boards) for levels in learned_from))
+    content = graphs | {SEEN_FILE: seen.astype("<u8").tobytes()}
+    write_archive(files.path(artifacts.BUNDLE), ECHO_CHESS, manifest.model_dump(mode="json"), content)
+
+
+def _metrics(report: Report) -> dict[str, Any]:
+    on_all = {metric: report.figure(metric) for metric in METRICS}
+    return as_json(on_all | {"rows_recall": report.figure("recall", TEST_ROWS)})
 
 
 def _recorded(config: Config) -> dict[str, Any]:

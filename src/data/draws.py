@@ -1,0 +1,88 @@
+"""A draw: new levels from one source, labelled by the solver, of which some are kept."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..game.board import Boards, Flags
+from ..game.generator import LevelSource
+from ..game.symmetry import family_keys
+from ..runtime.progress import progress_bar
+from .labelling import SHARD_LEVELS, Labeller
+from .levels import DerivedLevels, Levels
+from .lookalikes import Lookalikes
+
+SOLVABLE_SHARE_KEPT = 1 / 12  # recall needs far fewer levels to measure than a low FPR does
+
+
+def everything(levels: Levels) -> Flags:
+    """Keep every level."""
+    return np.ones(len(levels), np.bool_)
+
+
+def unsolvable(levels: Levels) -> Flags:
+    """Keep the unsolvable levels."""
+    return ~levels.labels
+
+
+def mostly_unsolvable(levels: Levels) -> Flags:
+    """Keep the unsolvable levels, and `SOLVABLE_SHARE_KEPT` of the others."""
+    is_early = np.arange(len(levels)) < SOLVABLE_SHARE_KEPT * len(levels)
+    return np.asarray(is_early | ~levels.labels)
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Up to `count` levels from `source`, for one split."""
+
+    name: str
+    split: str
+    source: LevelSource
+    count: int
+    keep: Callable[[Levels], Flags] = everything
+    enough: int | None = None  # the most unsolvable levels to keep; it stops early once it has them
+
+    def run(self, labeller: Labeller, seed: int) -> DerivedLevels:
+        """Make the levels. Draws with other names or splits get other levels from the same `seed`."""
+        # A seed of a user's is below 2**32, so this is never one that they might generate a file with.
+        own_seed = (zlib.crc32(f"{self.name} {self.split}".encode()) // 2 << 32) + seed
+        parts = []
+        negatives = 0
+        shards = labeller.draw(self.source, self.count, own_seed)
+        with closing(shards), progress_bar(f"drawing {self.name}", self.count, " levels") as bar:
+            for start, shard in zip(range(0, self.count, SHARD_LEVELS), shards, strict=True):
+                decided = shard.labelled()
+                rows = np.flatnonzero(shard.decided)[self.keep(decided)]
+                kept = Levels(shard.boards, shard.solvable)[rows]
+                if isinstance(self.source, Lookalikes):
+                    origins = self.source.origins(len(shard.boards), own_seed, start)[rows]
+                else:
+                    origins = family_keys(kept.boards)
+                parts.append(DerivedLevels(kept.boards, kept.labels, origins))
+                negatives += kept.negatives
+                bar.update(min(SHARD_LEVELS, self.count - start))
+                if self.enough is not None and negatives >= self.enough:
+                    break
+        levels = DerivedLevels.join(parts)
+        return levels if self.enough is None else levels[np.cumsum(~levels.labels) <= self.enough]
+
+
+@dataclass(frozen=True)
+class HalfOfTheFamilies:
+    """A `LevelSource` that shares no level with the other half, in any form, and yet is a fair sample."""
+
+    whole: LevelSource
+    half: int  # 0 or 1
+
+    @property
+    def squad_share(self) -> float:
+        """The share of its levels that have several white pieces."""
+        return self.whole.squad_share
+
+    def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
+        """Return about `levels` levels."""
+        boards = self.whole.generate(2 * levels, seed, 2 * start)
+        return np.asarray(boards[(family_keys(boards) >> np.uint64(32)) % np.uint64(2) == self.half])

@@ -1,0 +1,79 @@
+"""Figures with their 95% intervals."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import betaincinv, stdtrit
+
+
+class Estimate(NamedTuple):
+    """A figure, and the ends of its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, value: float, margin: float, lowest: float = -1.0) -> "Estimate":
+        """Make one for a difference of shares, or with a `lowest` of 0 for a share."""
+        return cls(float(value), float(max(value - margin, lowest)), float(min(value + margin, 1.0)))
+
+    @classmethod
+    def mean(cls, runs: Sequence["Estimate"]) -> "Estimate":
+        """Average a difference over seeds or folds. The interval covers both the levels' luck and the runs'."""
+        if len(runs) == 1:
+            return runs[0]
+        values = np.array([run.value for run in runs])
+        between_runs = t_quantile(len(runs)) * values.std(ddof=1) / np.sqrt(len(runs))
+        within_runs = np.mean([run.margin for run in runs])  # they may share their levels, so this doesn't shrink
+        return cls.around(values.mean(), np.hypot(between_runs, within_runs))
+
+    @property
+    def margin(self) -> float:
+        """How far the further end of the interval lies from the figure."""
+        return max(self.high - self.value, self.value - self.low)
+
+    @property
+    def may_be_zero(self) -> bool:
+        """Whether the interval holds 0."""
+        return self.low <= 0 <= self.high
+
+    def less(self, other: "Estimate") -> "Estimate":
+        """Return the difference from a figure that was measured on other levels."""
+        return Estimate.around(self.value - other.value, np.hypot(self.margin, other.margin))
+
+
+def t_quantile(samples: int) -> float:
+    """Return how many standard errors a 95% margin spans, when the error is estimated from this many samples."""
+    return float(stdtrit(max(samples - 1, 1), 0.975))
+
+
+def interval(hits: float, trials: float) -> list[float]:
+    """Return the exact (Clopper-Pearson) 95% interval of a proportion."""
+    low = betaincinv(hits, trials - hits + 1, 0.025) if hits else 0.0
+    high = betaincinv(hits + 1, trials - hits, 0.975) if hits < trials else 1.0
+    return [float(low), float(high)]
+
+
+def proportion(name: str, hits: int, trials: int) -> dict[str, Any]:
+    """Return the share under `name`, and its 95% interval under `name_interval`. With no trials, the share is 0."""
+    return {name: hits / max(trials, 1), f"{name}_interval": interval(hits, trials)}
+
+
+def percent(share: float) -> str:
+    """Write a setting such as "0.1%", with no trailing zeros."""
+    return f"{share * 100:.10g}%"
+
+
+def in_percent(estimate: Estimate | None) -> str:
+    """Write a rate such as "99.21% (99.13-99.29)", or "n/a" where the levels lack a class that it needs."""
+    if estimate is None:
+        return "n/a"
+    return f"{estimate.value:.2%} ({estimate.low * 100:.2f}-{estimate.high * 100:.2f})"
+
+
+def in_points(difference: Estimate) -> str:
+    """Write a difference in percentage points, such as "-0.42 (-0.55 to -0.29)"."""
+    value, low, high = (f"{share * 100:+.2f}" for share in difference)
+    return f"{value} ({low} to {high})"

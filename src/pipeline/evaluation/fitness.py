@@ -1,0 +1,63 @@
+"""Whether a decision is fit to ship. A run's result, a first promotion and `evaluate --check` all ask here."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...bundle.manifest import Manifest
+from ...bundle.predictor import Bundle
+from ...ensemble.intervals import Estimate, percent
+from ...ensemble.metrics import Estimates
+from .resemblance import Profile, compare_profiles, profile_of_source
+
+LEAST_RECALL = 0.25  # the published models have about 45%
+
+_TUNED_CAP_SLACK = 1.5  # a cap that was only tuned on validation levels is missed by a little half the time
+_RECALL_FALL = 0.01
+_MOST_UNSUPPORTED = 0.05
+
+
+def accepts_next_to_nothing(recall: Estimate | None) -> bool:
+    """Return whether a decision has collapsed. Any cap is easy to keep by rejecting everything."""
+    return recall is not None and recall.value < LEAST_RECALL
+
+
+def breaks_cap(fpr: Estimate | None, max_fpr: float, is_guaranteed: bool = False) -> bool:
+    """Return whether the whole interval of an FPR is higher than this cap allows."""
+    return fpr is not None and fpr.low > max_fpr * (1 if is_guaranteed else _TUNED_CAP_SLACK)
+
+
+def faults(estimates: Estimates, max_fpr: float, is_guaranteed: bool) -> Iterator[str]:
+    """Yield each reason not to ship a decision that has this recall and FPR."""
+    recall, fpr = estimates["recall"], estimates["fpr"]
+    if recall and accepts_next_to_nothing(recall):
+        yield f"it accepts next to nothing: {recall.value:.1%} of the solvable levels"
+    if fpr and breaks_cap(fpr, max_fpr, is_guaranteed):
+        yield f"its FPR of {fpr.value:.2%} is clearly above its cap of {percent(max_fpr)}"
+
+
+def problems(estimates: Estimates, unsupported: int, levels: int, manifest: Manifest) -> Iterator[str]:
+    """Yield each reason why a bundle is not fit for some new levels: its `faults`, and signs that the levels differ."""
+    now = estimates["recall"]
+    then = _recall_in_training(manifest)
+    yield from faults(estimates | {"recall": now or then}, manifest.max_fpr, manifest.is_guaranteed)
+    if now and then and (change := now.less(then)).high < 0 and change.value < -_RECALL_FALL:
+        yield f"its recall has fallen to {now.value:.1%}, from {then.value:.1%} in training"
+    if unsupported > _MOST_UNSUPPORTED * levels:
+        yield f"{unsupported:,} of {levels:,} levels are of a kind that it was not trained on"
+
+
+def differences(file: Profile, bundle: Bundle) -> list[dict[str, Any]]:
+    """Return the measures on which a file clearly differs from the training levels, with the mean of each."""
+    training = bundle.manifest.profile or profile_of_source(bundle.generator)
+    return [
+        {"measure": comparison.measure, "file": comparison.file, "training": comparison.made}
+        for comparison in compare_profiles(file, training)
+        if comparison.differs
+    ]
+
+
+def _recall_in_training(manifest: Manifest) -> Estimate | None:
+    """It is for the test split's own rows, since a new file is more like those than like their lookalikes."""
+    name = "rows_recall" if manifest.format_version >= 4 else "recall"
+    recall = manifest.metrics[name]
+    return None if recall is None else Estimate(recall, *manifest.metrics[f"{name}_interval"])

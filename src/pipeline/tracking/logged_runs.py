@@ -1,0 +1,90 @@
+"""Reads a finished run back from MLflow, whichever release logged it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import yaml
+from mlflow.entities import Run
+
+from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN
+from ...data.levels import DerivedLevels, Levels
+from ...ensemble.predictions import Predictions
+from ...ensemble.voting import Calibration, Voting
+from ...game.fen import parse_fens
+from ...game.kernels.bits import Words
+from ...game.symmetry import family_keys
+from ...runtime.files import read_arrays, read_json
+from ..engine import layout
+from ..evaluation.scored import Scored, load_held_out
+from .finding import downloaded, has_artifact
+from .store import Store
+
+
+@dataclass(frozen=True, eq=False)
+class LoggedRun:
+    """Its small files are fetched once. Its predictions are not kept, since a store may have hundreds of runs."""
+
+    store: Store
+    run: Run
+
+    @cached_property
+    def report(self) -> dict[str, Any]:
+        """Its report.json."""
+        with downloaded(self.store, self.run, layout.REPORT) as path:
+            return dict(read_json(path))
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """Its whole config."""
+        with downloaded(self.store, self.run, "config.yaml") as path:
+            return dict(yaml.safe_load(path.read_bytes()))
+
+    def predictions(self, member: str | None = None) -> dict[str, Predictions]:
+        """Return what a member, or else the shipped decision, made of the "validation" and the "test" levels."""
+        return {split: self._predictions(scored, member) for split, scored in self._held_out().items()}
+
+    def _predictions(self, scored: Scored, member: str | None) -> Predictions:
+        voting = Voting(**self.report["voting"])
+        if member is None:
+            calibration = self.report.get("calibration")
+            return scored.predictions(voting, Calibration(**calibration) if calibration else None)
+        place = list(self.report["members"]).index(member)
+        return scored.member_predictions(place, voting.thresholds[place])
+
+    def test_rows(self) -> DerivedLevels:
+        """Return the levels of its test split."""
+        rows = self._scores().query("split == 'test'")
+        boards = parse_fens(rows[FEN_COLUMN].tolist()).boards
+        return DerivedLevels.originals(Levels(boards, rows[LABEL_COLUMN].to_numpy()))
+
+    def seen_before_format_4(self) -> Words:
+        """Return the families that it learned from. A run logged them until its bundle came to hold them."""
+        with downloaded(self.store, self.run, "level_families.npz") as path:
+            families = read_arrays(path)["families"]
+        return np.setdiff1d(families, self.test_rows().origins)
+
+    def _scores(self) -> pd.DataFrame:
+        with downloaded(self.store, self.run, layout.SCORES) as path:
+            return pd.read_csv(path)
+
+    def _held_out(self) -> dict[str, Scored]:
+        name = Path(layout.PREDICTIONS).name
+        if has_artifact(self.store, self.run, name):
+            with downloaded(self.store, self.run, name) as path:
+                return load_held_out(path)
+        # The first release had no fresh levels, and logged only scores.csv.
+        table = self._scores()
+        families = family_keys(parse_fens(table[FEN_COLUMN].tolist()).boards)
+        both = Scored(
+            families=families,
+            origins=families,
+            labels=table[LABEL_COLUMN].to_numpy(),
+            in_split=np.ones(len(table), np.bool_),
+            prefiltered=table["prefiltered"].to_numpy(),
+            scores=table.iloc[:, -len(self.report["members"]) :].to_numpy(),
+        )
+        return {split: both[(table["split"] == split).to_numpy()] for split in ("validation", "test")}

@@ -1,0 +1,54 @@
+"""Logs a bundle as an MLflow model."""
+
+import shutil
+import tempfile
+import warnings
+from importlib import metadata, resources
+from pathlib import Path
+
+import mlflow
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, Schema
+
+from ...data.io.reader import FEN_COLUMN
+from ...runtime.source_code import reachable_files, source_file
+from ..engine.fingerprint import PACKAGE_FOLDER
+
+MODEL_NAME = "ensemble"
+PYFUNC_NEEDS = ("loky", "mlflow", "numba", "numpy", "onnx", "onnxruntime", "pandas", "psutil", "pydantic", "tqdm")
+
+
+def log_model(bundle: Path, own_features: str | None) -> None:
+    """The model carries this package's source, so it loads where that isn't installed."""
+    outputs = {FEN_COLUMN: "string", "solvable": "boolean", "score": "double", "votes": "long", "reason": "string"}
+    outputs["probability"] = "double"
+    # No input schema: MLflow would enforce it, and then take either a table or a list, but not both.
+    signature = ModelSignature(outputs=Schema([ColSpec(kind, name) for name, kind in outputs.items()]))
+    own_code = _own_code(own_features)
+    # MLflow warns that there is no input example. Given one, it would compile the copied kernels to try it.
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore", category=UserWarning):
+        # In an editable install the package's folder is called src, and conf lies beside it.
+        code = Path(folder) / "echochess"
+        for source, target in ((PACKAGE_FOLDER, code), (Path(str(resources.files("echochess.conf"))), code / "conf")):
+            for path in source.rglob("*"):
+                if path.is_file() and "__pycache__" not in path.parts:
+                    copy = target / path.relative_to(source)
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(path, copy)  # without modes, which a read-only install would pass on
+        mlflow.pyfunc.log_model(
+            name=MODEL_NAME,
+            python_model=str(code / "pipeline/tracking/pyfunc.py"),
+            artifacts={"bundle": shutil.copy(bundle, folder)},  # MLflow would read our own path as a URI
+            code_paths=[str(code), *map(str, own_code.values())],
+            model_config={"features": own_features, "own_modules": list(own_code)},
+            signature=signature,
+            pip_requirements=[f"{name}=={metadata.version(name)}" for name in PYFUNC_NEEDS],
+        )
+
+
+def _own_code(features: str | None) -> dict[str, Path]:
+    """Return the user's files and packages that their feature set imports, by name."""
+    modules = reachable_files([features.rpartition(".")[0]] if features else [])
+    tops = sorted({module.partition(".")[0] for module in modules} - {"echochess"})
+    files = {top: source_file(top) for top in tops}
+    return {top: path.parent if path.name == "__init__.py" else path for top, path in files.items() if path}
