@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from collections import Counter
+from functools import wraps
 from pathlib import Path
 
 import numpy as np
@@ -191,8 +192,13 @@ def test_a_cluster_gives_the_same_levels(cli):
 def test_a_killed_batch_resumes(cli, monkeypatch):
     arguments = ("design", "--bits", 4, "--count", 30)
     real = designing.attempt
+
+    @wraps(real)  # a shard is keyed by the module of its job
+    def dies_after_one_shard(*span, threads):
+        return real(*span) if span[2] == 0 else exit(9)
+
     with monkeypatch.context() as patch:
-        patch.setattr(designing, "attempt", lambda *span, threads: real(*span) if span[2] == 0 else exit(9))
+        patch.setattr(designing, "attempt", dies_after_one_shard)
         assert cli(*arguments, "--out", "levels.csv").error == 9
     assert "1 of 2 shards are already done" in cli(*arguments, "--out", "levels.csv").messages
     assert Path("levels.csv").read_text() == cli(*arguments).out
