@@ -64,6 +64,7 @@ stages:
     - outputs/dvc/stages/split
     - outputs/dvc/stages/augment
     - outputs/dvc/stages/train
+    - outputs/dvc/stages/features
     outs:
     - outputs/dvc/stages/tune
   vote:
@@ -73,6 +74,7 @@ stages:
     - outputs/dvc/stages/tune
     - outputs/dvc/stages/split
     - outputs/dvc/stages/train
+    - outputs/dvc/stages/features
     outs:
     - outputs/dvc/stages/vote
   evaluate:
@@ -88,6 +90,7 @@ stages:
     outs:
     - outputs/dvc/stages/evaluate
     - outputs/dvc/scores.csv
+    - outputs/dvc/mistakes.csv
     - outputs/dvc/plots
     metrics:
     - outputs/dvc/metrics.json
@@ -112,6 +115,7 @@ stages:
     - outputs/dvc/stages/evaluate
     - outputs/dvc/bundle.zip
     - outputs/dvc/scores.csv
+    - outputs/dvc/mistakes.csv
     - outputs/dvc/plots
     outs:
     - outputs/dvc/report.html

@@ -1,4 +1,4 @@
-# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 9630fa18c32e
+# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: fd460b024da4
 name: ensemble
 seed: 42
 output_dir: null
@@ -37,7 +37,98 @@ generator:
   square: null
   black_fill: null
   kind_spread: 0.0
-  mix: {}
+  mix:
+    endless:
+      weight: 50
+    common_boards:
+      obstacle_share:
+      - 0.05
+      - 0.55
+      black_fill:
+      - 0.35
+      - 1.0
+      kinds: PNBRQK
+      kind_spread: 1.0
+      weight: 22
+      shapes:
+        4x4: 5
+        6x6: 3
+        5x5: 1
+        8x8: 1
+    other_boards:
+      obstacle_share:
+      - 0.05
+      - 0.55
+      black_fill:
+      - 0.35
+      - 1.0
+      kinds: PNBRQK
+      kind_spread: 1.0
+      weight: 11
+      shapes: 3x3, 3x4, 3x5, 3x6, 3x7, 3x8, 4x3, 4x5, 4x6, 4x7, 4x8, 5x3, 5x4, 5x6,
+        5x7, 5x8, 6x3, 6x4, 6x5, 6x7, 6x8, 7x3, 7x4, 7x5, 7x6, 7x7, 7x8, 8x3, 8x4,
+        8x5, 8x6, 8x7
+    small_tight:
+      obstacle_share:
+      - 0.1
+      - 0.41
+      black_fill:
+      - 0.55
+      - 1.0
+      kinds:
+        P: 25
+        N: 20
+        B: 20
+        R: 20
+        Q: 7
+        K: 7
+      weight: 12.5
+      shapes: 4x4
+    large_tight:
+      obstacle_share:
+      - 0.24
+      - 0.66
+      black_fill:
+      - 0.4
+      - 0.92
+      kinds:
+        P: 25
+        N: 20
+        B: 20
+        R: 20
+        Q: 7
+        K: 7
+      weight: 4
+      shapes:
+        6x6: 7
+        8x8: 1
+    squads:
+      weight: 0.35
+      white_pieces:
+      - 2
+      - 3
+      kinds: PNBRQK
+    tight_squads:
+      obstacle_share:
+      - 0.1
+      - 0.41
+      black_fill:
+      - 0.55
+      - 1.0
+      kinds:
+        P: 25
+        N: 20
+        B: 20
+        R: 20
+        Q: 7
+        K: 7
+      weight: 0.15
+      shapes:
+        4x4: 2
+        5x5: 1
+      white_pieces:
+      - 2
+      - 3
 solver:
   states: 1000000
   memory_mb: 256
@@ -52,7 +143,9 @@ augment:
   synthetic_unsolvables: 0.0
   near_misses: 0.0
   mined_levels: null
-features: narrowed
+  mined_edits: 10
+  drop_prefiltered: true
+features: aggregates
 resampler: random
 prefilter: graph
 voting: majority
@@ -78,6 +171,7 @@ members:
     _target_: echochess.models.forest.RandomForest
     trees: 100
     min_leaf: 5
+    tree_rows: 10000
     search:
       min_leaf:
       - 1
@@ -86,6 +180,7 @@ members:
     _target_: echochess.models.forest.BalancedForest
     trees: 100
     min_leaf: 5
+    tree_rows: 10000
     search:
       min_leaf:
       - 1
@@ -111,6 +206,7 @@ members:
     _target_: echochess.models.forest.RandomForest
     trees: 100
     min_leaf: 5
+    tree_rows: 10000
     search:
       min_leaf:
       - 1
@@ -118,9 +214,11 @@ members:
     min_importance: 0.02
   cnn:
     _target_: echochess.models.cnn.ConvNet
-    epochs: 8
-    batch_size: 128
-    learning_rate: 0.002
+    sees_the_graph: auto
+    width: 16
+    epochs: 4
+    batch_size: 256
+    learning_rate: 0.008
     search:
       learning_rate:
       - 0.0002
@@ -129,6 +227,7 @@ members:
     _target_: echochess.models.forest.RandomForest
     trees: 100
     min_leaf: 5
+    tree_rows: 10000
     search:
       min_leaf:
       - 1
@@ -155,3 +254,4 @@ members:
 threshold:
   rule: post
   max_fpr: null
+  joint: true

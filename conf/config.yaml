@@ -1,7 +1,7 @@
 # The defaults of `python -m train`. docs/experiments.md explains every key.
 defaults:
   - _self_
-  - preset: endless
+  - preset: mixed
   - model: [rf, brf, xgb, rf_top_features, cnn, rf_oversample, xgb_oversample]
   - threshold: auto
   - override hydra/job_logging: none
@@ -27,7 +27,7 @@ data:
   lookalikes: auto # more levels from a file's own rows: auto, shuffles, edits or none
   fresh_levels: null # drawn to widen validation, and as many for test; null sizes it by data.levels
 
-generator:
+generator: # Endless levels. A change to any of these keys replaces the default preset's mix
   shapes: { quad: 0.22, rectangle: 0.38, full: 0.40, frame: 0.0 } # or any board up to 8x8, as in shapes=4x4
   obstacle_share: [0.10, 0.35]
   black_share: [0.25, 0.50]
@@ -55,8 +55,10 @@ augment:
   synthetic_unsolvables: 0.0 # these two are shares of the training levels to derive new ones from
   near_misses: 0.0
   mined_levels: null # searched for unsolvable ones that the pre-filter misses; null sizes it by data.levels
+  mined_edits: 10 # edits that are drawn of each of those
+  drop_prefiltered: true # train only on levels that pass the pre-filter
 
-features: narrowed # narrowed, graph, post, or your own as MODULE.NAME
+features: aggregates # aggregates, narrowed, graph, post, or your own as MODULE.NAME
 resampler: random # for members with `oversample`: none, random, smote, borderline_smote or adasyn
 prefilter: graph # graph, post or none
 voting: majority # majority, mean_score, mean_vote, agreement or weighted

@@ -10,15 +10,18 @@ import pytest
 import echochess
 from echochess.errors import BundleError
 from echochess.features.sets import feature_set
-from tests.support import CLASSIC_7, ROOT, python, rows_of, shell
+from tests.support import CLASSIC_7, FORMAT_3, ROOT, python, rows_of, shell
+
+EXAMPLES = [pytest.param(name, marks=[pytest.mark.slow] * (name == "train")) for name in echochess.__all__]
 
 
-@pytest.mark.parametrize("name", echochess.__all__)
+@pytest.mark.parametrize("name", EXAMPLES)
 def test_the_examples_in_the_public_docstrings_hold(name):
+    shutil.copy(FORMAT_3 / "bundle.zip", "bundle.zip")
     runner = doctest.DocTestRunner()
     for example in doctest.DocTestFinder().find(getattr(echochess, name), name):
         runner.run(example)
-    assert getattr(echochess, name).__doc__
+    assert runner.tries or name == "EchoChessError"
     assert not runner.failures
 
 

@@ -1,6 +1,7 @@
 # @package _global_
 # The post's baselines. It judges them by their error at a threshold of one half.
 defaults:
+  - override /preset: endless
   - override /model: [rule, tree_4, tree_16]
   - override /threshold: post
 

@@ -1,6 +1,7 @@
 # @package _global_
 # A decision that fits in one ONNX file, with an FPR of at most 1%: echochess export RUN --format onnx
 defaults:
+  - override /preset: endless
   - override /model: graph_net
   - override /threshold: guaranteed
 

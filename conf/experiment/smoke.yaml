@@ -1,6 +1,7 @@
 # @package _global_
 # Every stage, in a few seconds.
 defaults:
+  - override /preset: endless
   - override /model: [rf, xgb_oversample, tree_4]
 
 name: smoke

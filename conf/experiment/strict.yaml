@@ -1,6 +1,7 @@
 # @package _global_
 # The best models, with an FPR of at most 0.1% at 95% confidence.
 defaults:
+  - override /preset: endless
   - override /model: [graph_net, xgb]
   - override /threshold: guaranteed
 

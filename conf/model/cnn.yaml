@@ -1,7 +1,9 @@
 # @package members.cnn
 _target_: echochess.models.cnn.ConvNet
-epochs: 8
-batch_size: 128 # the post's 8 suits its 5,508 levels
-learning_rate: 0.002
+sees_the_graph: auto
+width: 16
+epochs: 4
+batch_size: 256
+learning_rate: 0.008
 search:
   learning_rate: [0.0002, 0.01]

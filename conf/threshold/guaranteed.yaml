@@ -3,3 +3,4 @@ rule: guaranteed
 max_fpr: 0.05
 confidence: 0.95
 calibration_share: 0.2 # of the training rows
+joint: true # then tune a majority vote's thresholds together

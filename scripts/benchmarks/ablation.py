@@ -22,10 +22,13 @@ from echochess.pipeline.stages.order import ENSEMBLE
 SEEDS = range(5)
 BASE = [
     "+experiment=xgb_oversample",
+    "preset=endless",
     "data.levels=20000",
     "data.fresh_levels=0",
     "augment.symmetry=none",
     "augment.mined_levels=0",
+    "augment.mined_edits=0",
+    "augment.drop_prefiltered=false",
     "resampler=none",
     "cache.enabled=false",
     "report.plots=false",

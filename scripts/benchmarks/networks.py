@@ -15,6 +15,8 @@ from echochess.runtime.files import read_json
 
 SHARED = [
     "prefilter=none",
+    "preset=endless",
+    "features=narrowed",
     "threshold=post",
     "data.fresh_levels=100000",
     "augment.mined_levels=0",
@@ -45,6 +47,8 @@ def trained(model: str, scale: float, minutes: float, folder: str) -> Point:
     """The post's CNN and XGBoost grow in levels, and the others in time on the stream."""
     levels = int(200_000 * scale)
     size = [f"data.levels={levels}"]
+    if model == "cnn":
+        size += ["members.cnn.epochs=8", "members.cnn.batch_size=128", "members.cnn.learning_rate=0.002"]
     data = f"{levels:,} levels"
     if model in STREAMED:
         size = [f"++members.{model}.stream=true", f"members.{model}.epochs=1000", f"budget.minutes={minutes * scale}"]

@@ -91,11 +91,19 @@ def without_more_levels(version: Version) -> float:
     return version.train("plain", XGB, "augment.mined_levels=0", *no_fresh)
 
 
+def rerun(version: Version) -> float:
+    """A run that finds all its members in the cache."""
+    cache = f"cache.dir={version.code / 'cache'}"
+    version.run("train", XGB, cache)
+    return version.run("train", XGB, cache, "threshold.max_fpr=0.002").seconds
+
+
 XGB = "+experiment=xgb_oversample"
 ROWS: dict[str, tuple[str, str, Callable[[Version], float]]] = {
     "default": ("`python -m train`", "{:.0f} s", lambda version: version.train("default")),
     "post": ("`+experiment=post`", "{:.0f} s", lambda version: version.train("post", "+experiment=post")),
     "xgb": (f"`{XGB}`", "{:.1f} s", lambda version: version.train("xgb", XGB)),
+    "rerun": ("The same again, with another threshold", "{:.1f} s", rerun),
     "plain": ("The same, with no mined or fresh levels", "{:.1f} s", without_more_levels),
     "busy": ("The CNN beside two busy processes, over its idle time", "{:.1f}×", slowdown_when_busy),
     "one": ("One `echochess.solve(fen)`", "{:.1f} µs", lambda version: version.probe("one")),
@@ -141,7 +149,7 @@ def main() -> None:
         earlier = Version.unpacked(options.commit, folder / "earlier", folder)
         current = Version.unpacked(working_tree, folder / "current", folder)
         with ThreadPoolExecutor() as pool:  # compiles the kernels
-            list(pool.map(lambda version: version.run("train", "+experiment=smoke"), (earlier, current)))
+            list(pool.map(lambda version: version.run("train", "data.levels=2000"), (earlier, current)))
         rows = (compared(name, earlier, current) for name in options.rows or ROWS)
         print_table(["Work", f"At {options.commit}", "Now", "Ratio"], rows)
 

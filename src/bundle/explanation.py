@@ -12,6 +12,7 @@ from .scoring import Scorer
 
 _REFERENCE_LEVELS = 24
 _INFLUENCES_SHOWN = 3
+_PLAUSIBLE = 0.2
 _SMALLEST_CHANGE = 0.0005
 
 
@@ -42,6 +43,7 @@ class Explanation:
     warning: str  # of a kind of level that the models never saw
     probability: float | None
     votes: list[Vote]
+    remark: str = ""  # why a level that may well be solvable is rejected
 
 
 def explain_level(bundle: Bundle, fen: str) -> Explanation:
@@ -57,11 +59,26 @@ def explain_level(bundle: Bundle, fen: str) -> Explanation:
         changes = _feature_changes(bundle, index, boards[0]) if member.view == TABLE else by_square[index]
         score = float(judgement.scores[0, index])
         votes.append(Vote(member.name, score, member.threshold, score > member.threshold, _largest(changes)))
+    probability = float(bundle.probability(judgement)[0]) if bundle.manifest.calibration else None
+    is_outvoted = not (judgement.decision.accepted[0] or judgement.proofs.rejected[0])
     return Explanation(
         reason=bundle.reasons(boards, judgement)[0],
         warning=bundle.manifest.supported_levels.warnings(boards)[0],
-        probability=float(bundle.probability(judgement)[0]) if bundle.manifest.calibration else None,
+        probability=probability,
         votes=votes,
+        remark=_why_doubt_rejects(bundle, probability) if is_outvoted and probability else "",
+    )
+
+
+def _why_doubt_rejects(bundle: Bundle, probability: float) -> str:
+    if probability < _PLAUSIBLE:
+        return ""
+    if all(bundle.manifest.voting.proves or [False]):
+        return "It may well be solvable, but this bundle accepts only the levels that its player wins."
+    return (
+        f"It may well be solvable, but about {1 - probability:.0%} of the levels that look like it are not. This "
+        f"bundle is tuned to accept only 1 in {1 / bundle.manifest.max_fpr:,.0f} unsolvable levels, so it gives up "
+        "those that it isn't sure of. The solver can settle it."
     )
 
 

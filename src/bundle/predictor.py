@@ -19,6 +19,7 @@ from ..game.fen import parse_fens
 from ..game.generator import Generator
 from ..game.kernels.bits import Words
 from ..game.moves import RULES_VERSION
+from ..game.presets import DEFAULT_PRESET
 from ..game.records import level_texts
 from .archive import open_archive
 from .attempting import attempt_levels
@@ -86,6 +87,11 @@ class Bundle:
     def generator(self) -> Generator:
         """Makes levels like the ones that it was trained on. Before format 3 a bundle doesn't say, so Endless ones."""
         return self.manifest.generator or Generator()
+
+    @property
+    def dealt_levels(self) -> Generator:
+        """What the game and `next` deal by default. The default mix is no kind of game, so for that it is Endless."""
+        return Generator() if self.manifest.training.get("kind") == DEFAULT_PRESET else self.generator
 
     def judge(self, boards: Boards, threads: int | None = None) -> Judgement:
         """Return the decision on each board, with the scores and proofs behind it."""
@@ -180,7 +186,8 @@ def load_bundle(path: str | Path, features: str | FeatureSet | None = None) -> B
         path: The file.
         features: Your own feature set or its import path, if the bundle was trained on one.
 
-    Example: `load_bundle("bundle.zip").predict(["8/8/8/8/8/8/8/Kq6"])`.
+    >>> load_bundle("bundle.zip").predict(["8/8/8/8/8/8/8/Bq6"]).solvable.tolist()
+    [False]
     """
     features = find_features(features) if features else None
     with open_archive(path, ECHO_CHESS) as archive:

@@ -114,6 +114,8 @@ def explain(
         print(f"Warning: {found.warning}.")
     if found.probability is not None:
         print(f"Probability that it is solvable: {found.probability:.2%}")
+    if found.remark:
+        print(found.remark)
     for vote in found.votes:
         side = "for" if vote.solvable else "against"
         print(f"\n{vote.member}: score {vote.score:.4f}, threshold {vote.threshold:.4f}, so it votes {side}")

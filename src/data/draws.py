@@ -23,6 +23,11 @@ def everything(levels: Levels) -> Flags:
     return np.ones(len(levels), np.bool_)
 
 
+def solvable(levels: Levels) -> Flags:
+    """Keep the solvable levels."""
+    return levels.labels
+
+
 def unsolvable(levels: Levels) -> Flags:
     """Keep the unsolvable levels."""
     return ~levels.labels

@@ -22,8 +22,9 @@ from .shards import NO_STORE, ShardStore, code_digest
 SHARD_LEVELS = 25_000
 MAX_GENERATED = 10**9
 _MOST_A_ROUND = 1000 * SHARD_LEVELS
-_PART = SHARD_LEVELS // 4  # for one thread at a time
+_PART = SHARD_LEVELS // 8  # for one thread at a time
 _SLOW_PART = 64
+_MANY_SQUADS = 0.2
 _FEWEST_TRIES = 1000
 _SQUAD_STATES_TO_MEASURE = 20_000
 _SQUAD_STATES_TO_TRAIN = 2000
@@ -98,7 +99,7 @@ class Labeller:
     def draw(self, source: LevelSource, count: int, seed: int) -> Generator[Shard, None, None]:
         """Yield the seed's first `count` levels with their verdicts, in shards of `SHARD_LEVELS`."""
         with connected_cluster(self.cluster if count else None) as client:
-            yield from self._run(_drawing(source, seed, 0, count), self.budget, client)
+            yield from self._run(_drawing(source, seed, 0, count), self.budget, client, may_decide_more=True)
 
     def label(self, boards: Boards) -> Shard:
         """Return the verdict on each board, in order."""
@@ -111,8 +112,10 @@ class Labeller:
                 shards.append(shard)
         return Shard(*map(np.concatenate, zip(*shards, strict=True)))
 
-    def _run(self, jobs: Sequence[_Job], budget: Budget, client: Any) -> Iterator[Shard]:
-        tasks = [(digest(key, budget), partial(_solve_shard, of, rows, budget)) for key, of, rows in jobs]
+    def _run(self, jobs: Sequence[_Job], budget: Budget, client: Any, may_decide_more: bool = False) -> Iterator[Shard]:
+        tasks = [
+            (digest(key, budget), partial(_solve_shard, of, rows, budget, may_decide_more)) for key, of, rows in jobs
+        ]
         for shard in self.shards.run(tasks, Shard, client, self.threads):
             self.unknown += int(np.count_nonzero(~shard.decided))
             yield shard
@@ -124,12 +127,12 @@ def _drawing(source: LevelSource, seed: int, start: int, stop: int) -> list[_Job
     return [(digest(source, code, (rows, seed, at)), partial(_generated, source, seed, at), rows) for rows, at in spans]
 
 
-def _solve_shard(boards_of: _Source, rows: int, budget: Budget, threads: int | None) -> Shard:
+def _solve_shard(boards_of: _Source, rows: int, budget: Budget, may_decide_more: bool, threads: int | None) -> Shard:
     def solve_part(part: slice) -> Shard:
         boards = boards_of(part)
-        return Shard(boards, *solvable_and_decided(boards, budget, threads=1))
+        return Shard(boards, *solvable_and_decided(boards, budget, 1, may_decide_more))
 
-    is_slow = is_squad(boards_of(slice(0, min(rows, _SLOW_PART)))).any()
+    is_slow = is_squad(boards_of(slice(0, min(rows, _SLOW_PART)))).sum() > _SLOW_PART * _MANY_SQUADS
     parts = map_chunks(solve_part, rows, _SLOW_PART if is_slow else _PART, threads)
     return Shard(*map(np.concatenate, zip(*parts, strict=True)))
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..data.levels import Levels
 from ..game.board import KIND_NAMES, SQUARE_NAMES, Boards, Flags, checked, kind_of
 from ..game.kernels.bits import NOTHING, Bitboard, bit, count, each, first
 from ..game.kernels.graph import Edges, ancestors, descendants, match
@@ -73,6 +74,13 @@ def prefilter(boards: Boards, rules: Prefilter, threads: int | None = None) -> P
     if rules != "none":
         map_chunks(prove, len(boards), _CHUNK_ROWS, threads)
     return proofs
+
+
+def hard_negatives(levels: Levels, rules: Prefilter) -> Flags:
+    """Return which levels are unsolvable, and yet pass the pre-filter."""
+    is_hard = ~levels.labels
+    is_hard[is_hard] = ~prefilter(levels.boards[is_hard], rules).rejected
+    return is_hard
 
 
 @kernel

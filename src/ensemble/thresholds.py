@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from ..errors import DataError
 from ..game.board import Flags
+from ..models.base import PROOF_THRESHOLD
 from .intervals import percent
-from .voting import PROOF_THRESHOLD, Scores, Voting, ruled_out
+from .voting import Scores, Voting, ruled_out
 
 _ROUNDING = 1e-7  # about one float32 step at a score of 1
 _CAPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
@@ -57,7 +58,7 @@ def best_f1_threshold(
     scores: Scores, labels: Flags, max_fpr: float, drift: Scores | float = 0.0, solvable_weight: float = 1.0
 ) -> float:
     """Apply the post's rule: of the thresholds whose FPR is at most `max_fpr`, return the best by F1."""
-    candidates = _gaps(scores, drift)
+    candidates = safe_thresholds(scores, drift)
     hits = _count_above(scores[labels], candidates)
     false_alarms = _count_above(scores[~labels], candidates)
     f1 = 2 * hits / np.maximum(hits + false_alarms / solvable_weight + labels.sum(), 1)
@@ -70,8 +71,8 @@ def _count_above(scores: Scores, thresholds: Scores) -> NDArray[np.intp]:
     return np.asarray(len(scores) - at_or_below)
 
 
-def _gaps(scores: Scores, drift: Scores | float) -> Scores:
-    """The midpoints between neighbouring scores that are clear of every score's margin, so export flips nothing."""
+def safe_thresholds(scores: Scores, drift: Scores | float) -> Scores:
+    """Return the midpoints between scores, but for those so near a score that export could move it across."""
     margins = 2 * np.broadcast_to(drift, scores.shape) + _ROUNDING
     order = np.argsort(scores)[np.count_nonzero(np.isinf(scores)) :]
     ranked = scores[order]

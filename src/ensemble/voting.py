@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..game.board import Flags
+from ..models.base import PROOF_THRESHOLD
 
 Scores: TypeAlias = NDArray[np.float64]  # [level], or [level, member]
 Rule: TypeAlias = Literal["majority", "mean_score", "mean_vote", "agreement", "weighted"]
 RULES: tuple[Rule, ...] = get_args(Rule)
 
 LOGIT_FLOOR = 1e-4  # forests give scores of exactly 0 and 1; stored calibrations depend on this value
-PROOF_THRESHOLD = 0.5  # a member that proves scores 1 where it has a proof, and under this elsewhere
 _WIDEST_MARGIN = 20.0  # more than any two `logits` can differ by
 
 

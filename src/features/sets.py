@@ -61,6 +61,10 @@ class FeatureSet:
         return table
 
 
+def _without_cells(boards: Boards) -> Table:
+    return board.board_features(boards)[:, :-64]
+
+
 FEATURE_SETS = (
     FeatureSet("post", 1, board.NAMES, (board.board_features,)),
     FeatureSet("graph", 1, board.NAMES + graph.NAMES, (board.board_features, graph.graph_features)),
@@ -69,6 +73,12 @@ FEATURE_SETS = (
         1,
         board.NAMES + graph.NAMES + narrowed.NAMES,
         (board.board_features, graph.graph_features, narrowed.narrowed_features),
+    ),
+    FeatureSet(
+        "aggregates",
+        1,
+        board.NAMES[:-64] + graph.NAMES + narrowed.NAMES,
+        (_without_cells, graph.graph_features, narrowed.narrowed_features),
     ),
 )
 

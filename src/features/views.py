@@ -21,6 +21,9 @@ TABLE = "table"  # the view of models that take the feature table
 PLAY = "play"  # the view of a player, which gets the capture graph of each position that it reaches
 GRAPH_VIEWS = frozenset({"capture_graph", "narrowed_graph", PLAY})  # these pad a batch to its fullest board
 NODE_FEATURES = 8  # is a piece, is white, and the kind one-hot
+_CELL_CODES = len(CELL_LETTERS)
+_DEGREE_STEPS = 4
+SQUARE_FEATURES = _CELL_CODES + 4 * _DEGREE_STEPS
 
 TEXT_LENGTH = 71  # of the longest placement field
 PLANE_LETTERS = {"planes": "KQBNRkqbnr.xX", "planes_with_pawns": "KQBNRkqbnr.xXPp"}
@@ -48,6 +51,37 @@ def _narrowed_graph(boards: Boards) -> Tensors:
     boards = checked(boards)
     graphs = narrowed_graphs(boards)
     return _as_tensors(boards, np.stack([graphs.open, graphs.narrowed], axis=1))
+
+
+def _squares_in_the_graph(boards: Boards) -> Tensors:
+    """For each square: its cell, one-hot, and how many ways in and out it has in the open and the narrowed graph."""
+    boards = checked(boards)
+    graphs = narrowed_graphs(boards)
+    squares = np.zeros((len(boards), 64, SQUARE_FEATURES), np.float32)
+    _describe_squares(boards, graphs.open, graphs.narrowed, np.empty(64, np.int64), squares)
+    return {"squares": squares}
+
+
+@kernel
+def _describe_squares(
+    boards: Boards, open_edges: Words, narrowed: Words, ways_in: NDArray[np.int64], squares: NDArray[np.float32]
+) -> None:
+    for index in range(len(boards)):
+        level = position_of(boards[index])
+        for square in range(64):
+            squares[index, square, boards[index, square]] = 1
+        column = _CELL_CODES
+        for edges in (open_edges[index], narrowed[index]):
+            for square in range(64):
+                ways_in[square] = 0
+            for captor in each(level.white | level.black):
+                for victim in each(edges[captor]):
+                    ways_in[victim] += 1
+            for square in each(level.white | level.black):
+                for step in range(_DEGREE_STEPS):  # a degree of 2 is written 1, 1, 0, 0
+                    squares[index, square, column + step] = count(edges[square]) > step
+                    squares[index, square, column + _DEGREE_STEPS + step] = ways_in[square] > step
+            column += 2 * _DEGREE_STEPS
 
 
 def _as_tensors(boards: Boards, graphs: Words) -> Tensors:
@@ -83,5 +117,6 @@ VIEWS: dict[str, Callable[[Boards], Tensors]] = {
     "capture_graph": _capture_graph,
     "fen_text": _fen_text,
     "narrowed_graph": _narrowed_graph,
+    "squares_in_the_graph": _squares_in_the_graph,
     PLAY: _capture_graph,
 }

@@ -1,5 +1,6 @@
 """Distributions of random levels. Level i of a seed is the same however a batch is divided."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from typing import Annotated, Any, Protocol
@@ -109,6 +110,11 @@ class Generator:
     def with_kinds(self, kinds: Kinds) -> "Generator":
         """Return this generator with other kinds of piece, in every part of a mix."""
         return replace(self, kinds=kinds, mix={name: changes | {"kinds": kinds} for name, changes in self.mix.items()})
+
+    def with_parts(self, is_wanted: Callable[["Generator"], bool]) -> "Generator | None":
+        """Return this generator with only some parts of its mix, or None if it has no such part."""
+        mix = {name: changes for name, changes in self.mix.items() if is_wanted(self._part(name)[1])}
+        return replace(self, mix=mix) if mix else None
 
     def with_one_shape(self, random: np.random.Generator) -> "Generator":
         """Return this generator held to one shape and one part, which are drawn by their weights."""

@@ -12,6 +12,7 @@ from ..errors import ConfigError, hint
 from .generator import Generator, checked_generator
 
 OWN_CONF = Path("conf")  # in the working folder
+DEFAULT_PRESET = "mixed"  # of training
 
 _TELLING_LEVELS = 2000  # two generators whose first levels are the same are taken to be the same
 
@@ -39,13 +40,14 @@ def kind_of_levels(generator: Generator) -> str:
     """Return the name of the preset that makes just these levels, or else "custom"."""
     for name in config_files("preset"):
         with suppress(ConfigError):  # a fault in another preset is no concern of this run's
-            if _sample(preset(name)) == _sample(generator):
+            if makes_the_same(preset(name), generator):
                 return name
     return "custom"
 
 
-def _sample(generator: Generator) -> bytes:
-    return generator.generate(_TELLING_LEVELS, seed=0).tobytes()
+def makes_the_same(one: Generator, other: Generator) -> bool:
+    """Return whether two generators make the same levels, however their settings are spelled."""
+    return one.generate(_TELLING_LEVELS, seed=0).tobytes() == other.generate(_TELLING_LEVELS, seed=0).tobytes()
 
 
 def _merged(changes: Any) -> dict[str, Any]:

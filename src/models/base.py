@@ -16,6 +16,8 @@ from ..features.views import TABLE
 from ..game.board import Boards, Flags
 from .clock import Timeline
 
+PROOF_THRESHOLD = 0.5  # a member that proves scores 1 where it has a proof, and under this elsewhere
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -39,6 +41,7 @@ class Task:
     device: str = "auto"
     checkpoint: Path | None = None
     minutes: float = math.inf  # for a network
+    prefilter: str = "none"  # that will stand in front of the model
     stream: Stream | None = None  # if there is one, a network draws its batches from it
     table_of: Callable[[Boards], Table] | None = None  # the features of the stream's levels
     replay: Timeline | None = None  # of an earlier fit, which a network then follows in place of `minutes`

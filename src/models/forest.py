@@ -19,6 +19,7 @@ class RandomForest(Model):
 
     trees: PositiveInt = 100
     min_leaf: PositiveInt = 5
+    tree_rows: PositiveInt | None = None  # each tree learns from at most this many rows
     min_importance: float | None = None  # refit on the features whose importance is above this
 
     def fit(self, task: Task) -> Insights:
@@ -40,7 +41,9 @@ class RandomForest(Model):
 
     def _fitted(self, table: Table, task: Task) -> Any:
         settings = {"n_estimators": self.trees, "min_samples_leaf": self.min_leaf, "random_state": task.seed}
-        forest = self._new_forest(n_jobs=task.threads, **settings).fit(table, task.train.labels.astype(int))
+        most_rows = self.tree_rows if self.tree_rows and self.tree_rows < len(table) else None
+        forest = self._new_forest(n_jobs=task.threads, max_samples=most_rows, **settings)
+        forest.fit(table, task.train.labels.astype(int))
         return forest.set_params(n_jobs=1)  # threads would add up the trees' scores in a varying order
 
     def score(self, boards: Boards, table: Table) -> NDArray[Any]:

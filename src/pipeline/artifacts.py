@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..data.levels import DerivedLevels, Levels
+from ..data.own_columns import OwnColumns
 from ..data.resampling import ExtraRows
 from ..ensemble.thresholds import Cap
 from ..ensemble.voting import Calibration, Rule, Voting
@@ -23,8 +27,15 @@ class Families(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Watched(Levels):
+    """The validation levels that members see as they fit: to stop early, to search and to check an export."""
+
+    rows: NDArray[np.intp]  # among the widened validation levels
+
+
+@dataclass(frozen=True)
 class Thresholds:
-    """Each member's threshold, and the cap that they were tuned for."""
+    """Each member's threshold for deciding alone, and the cap that they were tuned for."""
 
     cap: Cap
     members: tuple[float, ...]
@@ -42,6 +53,7 @@ class Vote:
 # Each stage writes to a folder of its own name, which is what dvc.yaml lists.
 LEVELS = arrays_artifact("stages/ingest/levels.npz", Levels)
 INGESTED = json_artifact("stages/ingest/ingested.json", Ingested)
+OWN_COLUMNS = json_artifact("stages/ingest/own_columns.json", OwnColumns)
 DATA = Artifact(layout.DATA, ("generated.csv", "rejects.csv", "disagreements.csv"))
 
 SPLITS = {
@@ -55,7 +67,7 @@ AUGMENTED = arrays_artifact("stages/augment/train.npz", Levels)
 WIDENED = {name: arrays_artifact(f"stages/augment/{name}.npz", DerivedLevels) for name in ("validation", "test")}
 HELD_OUT = arrays_artifact("stages/augment/held_out.npz", Families)
 
-WATCHED = arrays_artifact("stages/features/watched.npz", Levels)  # the first validation levels, for early stopping
+WATCHED = arrays_artifact("stages/features/watched.npz", Watched)
 TRAIN_TABLE = Artifact("stages/features/train.npy")  # of AUGMENTED; see `data.mapped`
 VALIDATION_TABLE = Artifact("stages/features/watched.npy")
 TABLES = (TRAIN_TABLE, VALIDATION_TABLE)
@@ -74,6 +86,7 @@ VOTE = json_artifact("stages/vote/vote.json", Vote)
 EVALUATION = json_artifact("stages/evaluate/evaluation.json", Report)  # report.json, but for the run's identity
 PREDICTIONS = Artifact(layout.PREDICTIONS)
 SCORES = Artifact(layout.SCORES)
+MISTAKES = Artifact(layout.MISTAKES)
 METRICS = Artifact(layout.METRICS)
 PLOTS = Artifact(layout.PLOTS, ("*.png",))
 

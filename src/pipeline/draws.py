@@ -3,14 +3,15 @@
 To add a source of levels, write a `LevelSource`, and give it a row in `plan_draws`.
 """
 
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from ..data.draws import Draw, HalfOfTheFamilies, mostly_unsolvable, unsolvable
+from ..data.draws import Draw, HalfOfTheFamilies, mostly_unsolvable, solvable, unsolvable
 from ..data.levels import Levels
 from ..data.lookalikes import Lookalikes
 from ..data.synthesis import NearMisses, WalledIn
-from ..ensemble.prefilter import Prefilter, prefilter
+from ..ensemble.prefilter import hard_negatives
 from ..game.board import Flags
 from ..game.fitted_generator import fit_generator
 from ..game.generator import Generator, LevelSource
@@ -23,7 +24,7 @@ _MOST_FRESH = 800_000
 _ENOUGH_FRESH_NEGATIVES = 110_000  # this bounds memory where most levels are unsolvable
 _MINED_FOR_EACH_LEVEL = 60
 _MOST_MINED = 6_000_000
-_SQUAD_COST = 50  # a squad takes as long to label as this many other levels
+_SQUAD_COST = 20  # a squad takes as long to label as this many other levels
 
 
 @dataclass(frozen=True)
@@ -53,20 +54,28 @@ class Distribution:
         return self.configured if self.edit_share is None else Lookalikes(rows.boards, self.edit_share)
 
 
-def plan_draws(config: Config, distribution: Distribution, splits: dict[str, Levels]) -> list[Draw]:
-    """Return the table of draws. A level that is already held out, in any form, is dropped from each later draw."""
+def plan_draws(
+    config: Config, distribution: Distribution, splits: dict[str, Levels], drawn: Mapping[str, Levels]
+) -> Iterator[Draw]:
+    """Yield the table of draws. `drawn` gains each one's levels, under its name, before the next is asked for.
+
+    A level that is already held out, in any form, is dropped from each later draw.
+    """
     train = splits["train"]
     like_train = distribution.like(train)
     augment = config.augment
-    table = [
-        _fresh(config, "validation", distribution.like(splits["validation"])),
-        _fresh(config, "test", distribution.like(splits["test"])),
-        Draw("lookalikes", "train", like_train, _shortfall(config, train) if config.data.has_lookalikes else 0),
-        _mined(config, like_train, train),
-        Draw("near misses", "train", NearMisses(train), round(augment.near_misses * len(train))),
-        Draw("walled in", "train", WalledIn(train), round(augment.synthetic_unsolvables * len(train)), unsolvable),
-    ]
-    return [draw for draw in table if draw.count]
+    hard = partial(hard_negatives, rules=config.prefilter)
+    yield _fresh(config, "validation", distribution.like(splits["validation"]))
+    yield _fresh(config, "test", distribution.like(splits["test"]))
+    yield Draw("lookalikes", "train", like_train, _shortfall(config, train) if config.data.has_lookalikes else 0)
+    yield _mined(config, like_train, train)
+    # The pre-filter passes a fifth of the unsolvable squads, and a mix has too few of them to make the members wary.
+    yield Draw("hard squads", "train", *_from_parts(config, like_train, _is_of_squads, 0.7), hard)
+    # Most hard negatives are crowded, so without these a crowded board would be taken for a lost one.
+    yield Draw("crowded levels", "train", *_from_parts(config, like_train, _is_crowded, 0.8), solvable)
+    yield _edits(config, Levels.concatenate([drawn["hard negatives"], drawn["hard squads"]]))
+    yield Draw("near misses", "train", NearMisses(train), round(augment.near_misses * len(train)))
+    yield Draw("walled in", "train", WalledIn(train), round(augment.synthetic_unsolvables * len(train)), unsolvable)
 
 
 def _fresh(config: Config, split: str, source: LevelSource) -> Draw:
@@ -88,13 +97,35 @@ def _mined(config: Config, source: LevelSource, train: Levels) -> Draw:
         searched, kept = (2, 3) if isinstance(source, Lookalikes) else (1, 1)
         count = _affordable(config, source, searched * _MINED_FOR_EACH_LEVEL * config.data.levels, _MOST_MINED)
         enough = kept * max(config.data.levels, len(train)) // 10  # more would swamp the solvable levels
-    return Draw("hard negatives", "train", source, count, partial(_hard_negatives, config.prefilter), enough)
+    return Draw("hard negatives", "train", source, count, partial(hard_negatives, rules=config.prefilter), enough)
 
 
-def _hard_negatives(rules: Prefilter, levels: Levels) -> Flags:
-    is_kept = ~levels.labels
-    is_kept[is_kept] = ~prefilter(levels.boards[is_kept], rules).rejected
-    return is_kept
+def _edits(config: Config, mined: Levels) -> Draw:
+    """About a third of these are hard negatives too, and the rest are the solvable levels that look most like them."""
+
+    def passes(levels: Levels) -> Flags:
+        return levels.labels | hard_negatives(levels, config.prefilter)
+
+    count = round(config.augment.mined_edits * len(mined))
+    return Draw("edits", "train", Lookalikes(mined.boards, edit_share=1.0), count, passes)
+
+
+def _is_of_squads(part: Generator) -> bool:
+    return part.white_pieces[0] > 1
+
+
+def _is_crowded(part: Generator) -> bool:
+    return part.black_fill is not None and not _is_of_squads(part)
+
+
+def _from_parts(
+    config: Config, source: LevelSource, is_wanted: Callable[[Generator], bool], for_each_level: float
+) -> tuple[LevelSource, int]:
+    """Return some parts of a mix, and how many levels to draw from them. That is none, unless it has others too."""
+    parts = source.with_parts(is_wanted) if isinstance(source, Generator) else None
+    if parts is None or parts == source or config.augment.mined_levels is not None:
+        return source, 0
+    return parts, round(for_each_level * config.data.levels)
 
 
 def _shortfall(config: Config, train: Levels) -> int:

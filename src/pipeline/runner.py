@@ -64,7 +64,10 @@ def train(*overrides: str, data: str | os.PathLike[str] | pd.DataFrame | None = 
         overrides: Settings, as on the command line.
         data: A level file, or a DataFrame with the same columns, of which a copy is kept in outputs/dataframes.
 
-    Example: `train("+experiment=xgb", "seed=1", data="levels.csv").bundle.predict(fens)`.
+    >>> result = train("+experiment=smoke", "seed=1", "report.plots=false")  # doctest: +ELLIPSIS
+    Recall ...
+    >>> result.bundle.predict(["8/8/8/8/8/8/8/Bq6"]).solvable.tolist()
+    [False]
     """
     if not all(isinstance(override, str) for override in overrides):
         raise ConfigError('overrides are text, such as "+experiment=xgb"; pass levels as data=...')
@@ -120,7 +123,8 @@ def announced(config: RunSettings, root: Path, experiment_id: str) -> Result:
     print("\n".join(resolve_name(plan_for(config).summary)(report)), flush=True)
     for warning in report.get("warnings", ()):
         say(f"Warning: {warning}")
-    say(f"Run {report['run_id']}. Its {layout.BUNDLE}, {layout.REPORT_HTML} and {layout.REPORT} are in {root}")
+    names = [name for name in (layout.REPORT_HTML, layout.MISTAKES) if (root / name).exists()]
+    say(f"Run {report['run_id']}. Its {', '.join(names)} and {layout.BUNDLE} are in {root}")
     say(how_to_open(config.tracking.uri, experiment_id))
     return Result(report, root.resolve())
 

@@ -12,6 +12,7 @@ from ..bundle.explanation import explain_level
 from ..bundle.predictor import Bundle
 from ..data.designing import Designer
 from ..ensemble.prefilter import prefilter
+from ..errors import ConfigError, hint
 from ..features.glossary import in_plain_words
 from ..game.design.brief import Brief
 from ..game.difficulty.exact import EXACT_STATES
@@ -39,6 +40,7 @@ from .schemas import (
     Vote,
 )
 
+_NEXT_PARAMETERS = {"piece", "square", "difficulty", "count", "seed"}
 _POST_REFUSALS = described(*WITH_A_BODY, 503)
 
 
@@ -74,6 +76,8 @@ def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
         seed: Annotated[int | None, Query(ge=0)] = None,
     ) -> list[NextLevel]:
         """Certified levels that start with `piece` (such as N) on `square` (such as c3)."""
+        for name in client.query_params.keys() - _NEXT_PARAMETERS:  # it would be ignored, and give the wrong levels
+            raise ConfigError(f"unknown parameter {name!r}. {hint(name, _NEXT_PARAMETERS)}")
         check_limit("the count of levels", count, limits.MAX_NEXT_LEVELS, 422)
         source = picker if seed is None else LevelPicker(bundle, seed=seed, generator=picker.generator)
         return await making.run(client, partial(_next_levels, source, piece, square, difficulty, count))

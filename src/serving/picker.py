@@ -61,7 +61,7 @@ class LevelPicker:
         strategy: `certified` tries the model's accepted candidates in random order, since always taking the top score
             drifts to big, open boards. `post` is the published method, which does just that. `solver` uses no model.
         seed: Makes the stream repeatable.
-        generator: Where the levels come from. By default they are like the ones that the bundle was trained on.
+        generator: Where the levels come from. By default they are like the bundle's own; Endless for the default.
 
     >>> LevelPicker(strategy="solver", seed=0).pick("N", "c3", "hard").moves[0][:2]
     'c3'
@@ -82,7 +82,7 @@ class LevelPicker:
             raise ConfigError("the seed can't be negative")
         self._bundle = None if strategy == "solver" else bundle
         self._strategy = strategy
-        self.generator = generator or (bundle.generator if bundle else Generator())
+        self.generator = generator or (bundle.dealt_levels if bundle else Generator())
         self._seeds = np.random.SeedSequence(seed)
         self._served: dict[bytes, None] = {}  # oldest first
         self._lock = threading.Lock()
@@ -255,6 +255,9 @@ def next_level(
     """Return one level that the solver certifies and the bundle accepts, with its `fen`, `difficulty` and `moves`.
 
     The arguments are those of `LevelPicker` and its `pick`. For a run of levels without repeats, keep a picker.
-    Example: `next_level(load_bundle("bundle.zip"), piece="N", square="c3", difficulty="hard")`.
+
+    >>> from echochess import load_bundle
+    >>> next_level(load_bundle("bundle.zip"), piece="N", square="c3", difficulty="hard").moves[0][:2]
+    'c3'
     """
     return LevelPicker(bundle, seed=seed).pick(piece, square, difficulty)

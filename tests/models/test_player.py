@@ -20,6 +20,7 @@ from echochess.models.base import Examples, Task
 from echochess.models.player import playing, teachers
 from echochess.models.player.model import Player
 from echochess.models.player.playing import Policy
+from echochess.pipeline.evaluation.report import Report
 from tests.support import CLASSIC_7, FORMAT_1, WALLED_ROOK, grid, saved, small_boards
 
 
@@ -87,7 +88,7 @@ def test_the_first_try_looks_one_capture_ahead(levels):
 def test_levels_that_are_known_to_be_lost_are_not_played_and_score_the_same(levels):
     boards, solvable = levels.boards[:300], levels.labels[:300]
     assert (RANDOM.scores(boards, 2, unsolvable=~solvable) == RANDOM.scores(boards, 2)).all()
-    assert RANDOM.scores(boards, 2, unsolvable=np.ones(300, bool)).max() < playing.WIN_THRESHOLD
+    assert RANDOM.scores(boards, 2, unsolvable=np.ones(300, bool)).max() < playing.PROOF_THRESHOLD
 
 
 def test_a_win_that_the_plain_rules_refuse_is_no_win(levels, monkeypatch):
@@ -137,7 +138,8 @@ def test_a_players_bundle_accepts_just_what_it_wins(levels, shared_cache, cli):
     small = ("members.player.epochs=1", "members.player.epoch_positions=20000", "members.player.width=16")
     quick = ("members.player.layers=2", "members.player.tries=2", "data.levels=2000", "report.plots=false")
     result = echochess.train("+experiment=player", *small, *quick, shared_cache)
-    assert result.report["test"]["false_positives"] == 0 < result.report["test"]["true_positives"]
+    report = Report(**result.report)
+    assert report.figure("fpr").value == 0 < report.figure("recall").value
     assert "too few to tune" not in str(result.report["warnings"])
 
     saved(levels[:300], "junk,True")

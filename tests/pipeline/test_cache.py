@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -26,7 +27,7 @@ def fitted(run_until, capsys):
 
     def run(*overrides, root=None):
         capsys.readouterr()
-        run.root = run_until("ensemble", *SMALL, *overrides, root=root or f"run{len(list(Path().glob('run*')))}")
+        run.root = run_until("vote", *SMALL, *overrides, root=root or f"run{len(list(Path().glob('run*')))}")
         run.said = capsys.readouterr().err
         return sorted((line.split()[1] for line in run.said.splitlines() if line.startswith("Trained")), reverse=True)
 
@@ -82,7 +83,7 @@ def test_a_resumed_run_skips_its_finished_stages_even_without_the_cache(fitted):
     fitted("cache.enabled=false", root="run")
     Path("run", artifacts.AUGMENTED.name).write_bytes(b"cut short")
     assert fitted("cache.enabled=false", root="run") == []
-    assert [line for line in fitted.said.splitlines() if " " not in line] == ["check_members", "augment", "train"]
+    assert re.findall(r"^\[\d+/\d+\] (\w+)$", fitted.said, re.MULTILINE) == ["augment", "train"]
     assert not Path("cache").exists()
 
 
@@ -134,10 +135,10 @@ def test_parallel_runs_that_evict_each_others_entries_stay_right():
     [
         (lambda config, files: config.voting, "uses the setting voting, which it does not declare"),
         (lambda config, files: config.data.seed, "uses the setting data.seed"),
-        (lambda config, files: files.read(artifacts.TEST), "uses stages/test.npz, which is not among"),
+        (lambda config, files: files.read(artifacts.TEST), "uses stages/split/test.npz, which is not among"),
         (
             lambda config, files: files.write(artifacts.TRAIN, None),
-            "writes stages/train.npz, which is not among its outputs",
+            "writes stages/split/train.npz, which is not among its outputs",
         ),
     ],
 )

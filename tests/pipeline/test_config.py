@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from echochess.errors import ConfigError
-from echochess.game.presets import config_files, preset
+from echochess.game.presets import config_files, kind_of_levels, preset
 from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.config.unused_settings import unused_settings
 from tests.support import ROOT, python
@@ -19,9 +19,16 @@ def test_every_experiment_passes_the_schema(name):
 def test_the_default_and_the_post_have_the_seven_members():
     default, post = load_config(), load_config("+experiment=post")
     assert list(default.members) == list(post.members) == SEVEN
-    assert (default.features, post.features, post.prefilter, post.data.levels) == ("narrowed", "post", "post", 5508)
+    assert (default.features, post.features, post.prefilter, post.data.levels) == ("aggregates", "post", "post", 5508)
     assert (post.threshold.max_fpr, post.augment.mined_levels, post.data.fresh_levels) == (0.05, 0, 0)
     assert post.members["cnn"].build().batch_size == 8
+    assert (post.threshold.joint, post.augment.drop_prefiltered, post.generator.mix) == (False, False, {})
+
+
+def test_the_default_has_every_kind_of_level_until_a_key_of_the_generator_is_set():
+    assert kind_of_levels(load_config().generator) == "mixed"
+    assert kind_of_levels(load_config("preset=endless").generator) == "endless"
+    assert load_config("generator.shapes=quad").generator.mix == {}
 
 
 @pytest.mark.parametrize(

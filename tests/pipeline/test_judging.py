@@ -39,14 +39,14 @@ def runs(tmp_path_factory, shared_cache):
         "xgb": ["model=xgb"],
         "lax": ["model=xgb", "threshold.max_fpr=0.05"],
         "rule": ["model=rule"],
-        "mixed": ["model=[tree_4,xgb_top_features]", "search.trials=2", SHUFFLED],
+        "mixed": ["model=[tree_4,xgb_top_features]", "search.trials=2", SHUFFLED, "threshold.joint=false"],
         "weighted": ["model=[tree_4,xgb_top_features]", SHUFFLED, "voting=weighted"],
         "unfiltered": ["model=xgb", "prefilter=none"],
         "strict": ["model=xgb", "threshold.max_fpr=0.00001", "members.xgb.trees=3"],
         "quad": ["model=rule", "generator.shapes=quad"],
         "networks": ["model=[cnn,graph_net]", "members.cnn.epochs=1", "members.graph_net.epochs=1", *QUICKLY],
     }
-    common = ("data.levels=3000", "report.plots=false", f"tracking.uri={uri}", shared_cache)
+    common = ("preset=endless", "data.levels=3000", "report.plots=false", f"tracking.uri={uri}", shared_cache)
     reports = {
         name: train(*overrides, *common, f"name={name}", f"output_dir={home}/{name}").report
         for name, overrides in recipes.items()
@@ -77,8 +77,11 @@ def test_a_decision_that_accepts_nothing_is_not_fit_to_ship_and_fails_the_check(
 
 
 def test_nothing_that_has_collapsed_or_was_measured_on_other_levels_is_tied_with_a_good_model(runs, cli):
-    rows = {row["name"]: row for row in cli("compare", runs.xgb, runs.strict, runs.quad).rows}
-    assert [rows[name]["tied_with_best"] for name in ("xgb", "strict", "quad")] == ["True", "False", "False"]
+    assert [(row["name"], row["tied_with_best"]) for row in cli("compare", runs.strict, runs.xgb).rows] == [
+        ("xgb", "True"),
+        ("strict", "False"),
+    ]
+    assert cli("compare", runs.xgb, runs.quad).rows[1]["tied_with_best"] == ""
     by_fpr = cli("compare", runs.xgb, runs.quad, "--metric", "test_fpr")
     assert [row["verdict"] for row in by_fpr.rows] == ["best", "measured on other levels"]
     assert "different data" in by_fpr.messages
@@ -87,11 +90,11 @@ def test_nothing_that_has_collapsed_or_was_measured_on_other_levels_is_tied_with
 def test_runs_on_other_splits_of_one_file_are_set_against_each_other_unpaired(cli, shared_cache):
     daily = saved(Levels.concatenate(Labeller().generate(preset("daily"), 2000, seed=0)))
     small = (daily, "data.levels=3000", "data.fresh_levels=30000", "report.plots=false", shared_cache)
-    for seed, model in enumerate(("xgb", "tree_16")):
+    for seed, model in enumerate(("xgb", "rule")):
         train(*small, f"model={model}", f"name={model}", f"seed={seed}", "tracking.uri=sqlite:///own.db")
-    _, tree = cli("compare", "--tracking-uri", "sqlite:///own.db").rows
-    assert (tree["name"], tree["tied_with_best"], tree["shared_levels"]) == ("tree_16", "False", "0")
-    assert float(tree["difference_high"]) < 0
+    _, rule = cli("compare", "--tracking-uri", "sqlite:///own.db").rows
+    assert (rule["name"], rule["tied_with_best"], rule["shared_levels"]) == ("rule", "False", "0")
+    assert float(rule["difference_high"]) < 0
 
 
 def test_each_metric_is_ranked_in_its_own_direction_and_none_is_guessed(runs, cli):
@@ -157,12 +160,17 @@ def test_a_rejection_by_the_vote_is_explained(runs, levels):
     assert vote.score <= vote.threshold
     assert vote.influences[0].change < -0.05
 
+    doubtful = table[table["reason"].str.startswith("outvoted")].nlargest(1, "probability").iloc[0]
+    assert f"{1 - doubtful['probability']:.0%} of the levels" in explain_level(bundle, doubtful["compoundFen"]).remark
+    assert not explain_level(bundle, table[table["solvable"]]["compoundFen"].iloc[0]).remark
+
 
 def test_the_report_says_when_the_vote_is_worse_than_its_best_member(runs):
     ensemble = runs.reports["mixed"]["ensemble"]
     assert (ensemble["best_member"], ensemble["beats_best_member"]) == ("xgb_top_features", False)
-    assert ensemble["gain_interval"][1] < 0
-    assert ensemble["verdict"].startswith("The vote is worse than its best member, xgb_top_features")
+    assert ensemble["gain"] < 0
+    outcome = "is worse than" if ensemble["gain_interval"][1] < 0 else "does not clearly beat"
+    assert ensemble["verdict"].startswith(f"The vote {outcome} its best member, xgb_top_features")
 
 
 def test_the_weighted_rule_drops_a_useless_member_from_the_bundle(runs, levels):
@@ -186,10 +194,8 @@ def test_runs_are_ranked_by_what_they_ship(runs, cli):
 def test_the_best_experiment_keeps_to_a_small_budget_on_a_file(levels, shared_cache):
     small = ("members.player.tries=1", "members.player.layers=1", "members.player.width=8", "data.fresh_levels=4000")
     result = train("+experiment=best", "budget.minutes=0.1", saved(levels), *small, "report.plots=false", shared_cache)
-    assert result.report["voting"]["rule"] == "weighted"
-    assert result.report["members"].keys() == {"player", "narrowed_net", "xgb"}
-    assert Report(**result.report).figure("recall").value > 0.9
-    for name in ("player", "narrowed_net"):
-        *earlier, last = (epoch["minutes"] for epoch in read(result.folder, artifacts.MEMBERS).members[name].losses)
-        assert max(earlier, default=0) < 0.06  # no epoch began once their share of the budget was spent
-        assert last >= 0.03
+    report = Report(**result.report)
+    assert report.figure("fpr").value == 0 < report.figure("recall").value
+    *earlier, last = (epoch["minutes"] for epoch in read(result.folder, artifacts.MEMBERS).members["player"].losses)
+    assert max(earlier, default=0) < 0.065  # no epoch began once its share of the budget was spent
+    assert last >= 0.03

@@ -121,7 +121,7 @@ def test_members_are_the_same_in_turn_side_by_side_and_on_a_cluster(run_until):
     # liblinear has one random generator for a whole process.
     linear = "{_target_:sklearn.linear_model.LogisticRegression,solver:liblinear,l1_ratio:1,max_iter:20}"
     members = ("model=[rf,cnn,xgb_oversample]", "members.cnn.epochs=1", f"+members.a={linear}", f"+members.b={linear}")
-    root = run_until("resample", *members, *UNCACHED)
+    root = run_until("oversample", *members, *UNCACHED)
     graphs = []
     for place in ("workers=1", "workers=5", "solver.cluster=local:2"):
         ENSEMBLE.stage("train").run(load_config("+experiment=smoke", *members, *UNCACHED, place), root)

@@ -26,7 +26,7 @@ from tests.support import CLASSIC_7, QUICKLY, python, saved, with_our_programs
 
 pytestmark = pytest.mark.slow
 
-SMALL = ("+experiment=xgb", "data.levels=3000", "members.xgb.trees=30", "report.plots=false")
+SMALL = ("+experiment=xgb", "preset=endless", "data.levels=3000", "members.xgb.trees=30", "report.plots=false")
 RECIPES = {
     "good": [],
     "better": ["data.levels=12000", "members.xgb.trees=100"],

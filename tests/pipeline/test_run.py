@@ -11,6 +11,7 @@ import echochess
 from echochess import load_bundle
 from echochess.data.test_sets.designed import designed_test
 from echochess.errors import ConfigError
+from echochess.game.presets import kind_of_levels
 from echochess.pipeline import artifacts
 from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.evaluation.report import Report
@@ -155,3 +156,16 @@ def test_training_leaves_the_callers_own_mlflow_run_and_hydra_alone(smoke, share
         os.environ.pop("MLFLOW_EXPERIMENT_ID", None)
     with connected("sqlite:///ours.db") as client:
         assert find_run(client, "latest").info.run_id == result.run_id
+
+
+@pytest.mark.slow
+def test_the_cards_command_is_brief_and_its_bundle_deals_endless_levels(shared_cache):
+    done = python(
+        "-m", "train", "+experiment=xgb_oversample", "data.levels=2000", "output_dir=run", *QUICKLY, shared_cache
+    )
+    lines = [line for line in (done.stderr + done.stdout).splitlines() if "Compiling" not in line]
+    assert done.returncode == 0, done.stderr
+    assert len(lines) <= 30
+    bundle = load_bundle("run/bundle.zip")
+    assert kind_of_levels(bundle.generator) == "mixed"
+    assert kind_of_levels(echochess.LevelPicker(bundle).generator) == "endless"

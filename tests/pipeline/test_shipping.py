@@ -106,7 +106,7 @@ def test_mirrored_copies_in_a_file_narrow_no_interval(team, levels, cli):
 
 
 def test_the_winner_is_the_best_of_those_that_keep_to_the_lowest_cap(team, cli):
-    saved(Levels.concatenate(Labeller().generate(Generator(), 30_000, seed=9)))
+    saved(Levels.concatenate(Labeller().generate(Generator(), 150_000, seed=9)))
     answer = cli("evaluate", "mine.csv", "--bundle", team.lax, "--bundle", team.first)
     lax, first = json.loads(answer.out)
     assert lax["recall"] > first["recall"]

@@ -76,6 +76,7 @@ def test_design_and_next_by_bits(client):
         ("/solve", {"content": b'{"fens": ["\xff"]}'}, 400, "parsing the body"),
         ("/games", {"json": {"mode": "daily", "day": "2000-01-01"}}, 409, "no Daily for 2000-01-01"),
         ("/inspect", {"json": {"fen": "8/8"}}, 422, "8 ranks"),
+        ("/next?bits=6", None, 422, "unknown parameter 'bits'"),
         ("/next?count=101", None, 422, "limit of 100"),
         ("/next?difficulty=-2", None, 422, "from 0 to 64"),
         ("/design", {"json": {"bits": 3, "kinds": "Z"}}, 422, "not a piece"),

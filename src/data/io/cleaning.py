@@ -12,6 +12,8 @@ from ...game.board import Flags
 from ...game.fen import parse_fens, to_fens
 from ...game.symmetry import board_ids
 from ..levels import Levels
+from ..own_columns import OwnColumns
+from .formats import PADDING
 from .labels import label_fault, parse_label
 from .reader import Columns, Rows, read_rows
 
@@ -36,20 +38,24 @@ class Cleaned:
     rejects: list[Reject]  # at most MAX_LISTED_REJECTS
     counts: dict[str, int]  # read = undefined + rejected + repeats + kept
     groups: dict[str, list[int]]  # for each value in `Columns.group`, the levels that stand beside it
+    own_columns: OwnColumns
 
 
 def clean(source: str | Path, columns: Columns | None = None, labelled: bool = True) -> Cleaned:
     """Read a level file. With `labelled` off, labels are ignored and come back False."""
-    parts = []
+    parts: list[Levels] = []
     line_parts = [np.empty(0, np.int64)]
     rejects: list[Reject] = []
-    groups: list[str] = []
+    others: dict[str, list[str]] = {}
     read = undefined = 0
     for rows in read_rows(source, columns, "required" if labelled else "ignored"):
         levels, usable, faults = _usable(rows, labelled)
+        earlier = sum(len(part) for part in parts)
+        for name in [*others, *(name for name in rows.others if name not in others)]:  # parts may differ in these
+            cells = compress(rows.others.get(name, [""] * len(usable)), usable)
+            others.setdefault(name, [""] * earlier).extend(cells)
         parts.append(levels)
         line_parts.append(np.array(rows.lines, np.int64)[usable])
-        groups += compress(rows.others[columns.group], usable) if columns and columns.group else []
         rejects += faults[: MAX_LISTED_REJECTS - len(rejects)]
         read += len(rows.lines)
         undefined += len(rows.lines) - len(levels) - len(faults)
@@ -74,10 +80,13 @@ def clean(source: str | Path, columns: Columns | None = None, labelled: bool = T
         "kept": len(kept),
     }
     places = np.searchsorted(kept, firsts[level_of_row])
+    groups = others.get(columns.group, []) if columns and columns.group else []
     by_group: dict[str, list[int]] = {}
     for row in np.flatnonzero(~disputed[: len(groups)]):
-        by_group.setdefault(groups[row], []).append(places[row])
-    return Cleaned(levels[kept], lines[kept], sorted(rejects), counts, by_group)
+        by_group.setdefault(groups[row].strip(PADDING), []).append(places[row])
+    own_rows = ([cells[row] for cells in others.values()] for row in kept.tolist())
+    own = OwnColumns(list(others), dict(zip(to_fens(levels.boards[kept]), own_rows, strict=True)) if others else {})
+    return Cleaned(levels[kept], lines[kept], sorted(rejects), counts, by_group, own)
 
 
 def _usable(rows: Rows, labelled: bool) -> tuple[Levels, Flags, list[Reject]]:

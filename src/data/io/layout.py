@@ -32,6 +32,7 @@ class Columns:
     fen: str | None = None
     label: str | None = None
     group: str | None = None  # a further column to read, by which levels are sliced
+    keeps_the_rest: bool = False  # whether to read every other column too
 
     def is_header(self, cells: Sequence[str]) -> bool:
         """Return whether a row names the column of levels."""
@@ -40,7 +41,7 @@ class Columns:
     def is_wanted(self, name: str) -> bool:
         """Return whether a column of this name may have to be read."""
         names = filter(None, [self.fen, self.label, self.group, *_LABEL_NAMES])
-        return is_level_column(name) or column_key(name) in map(column_key, names)
+        return self.keeps_the_rest or is_level_column(name) or column_key(name) in map(column_key, names)
 
 
 class Layout(NamedTuple):
@@ -67,6 +68,10 @@ def layout_by_name(header: list[str], columns: Columns, labelled: bool) -> Layou
     with _advising("fen"):
         level = LevelColumns.find(header, columns.fen)
     assert level is not None
+    if columns.keeps_the_rest:
+        for at in sorted(set(range(len(header))) - {*level.places, label}):
+            name = header[at].strip(PADDING) or f"column {at + 1}"
+            others[name if others.get(name, at) == at else f"{name} (column {at + 1})"] = at
     return Layout(header, level, label, others)
 
 

@@ -27,7 +27,7 @@ class Rows(NamedTuple):
     lines: list[int]
     fens: list[str]  # compoundFENs, built where the file has the live game's form
     labels: list[str | None]  # as written; blank if they weren't asked for; None if the row overflows the header
-    others: dict[str, list[str]]  # the further columns that were asked for, by name
+    others: dict[str, list[str]]  # the further columns that were asked for, by name and as written
     total: int = 0  # about how many rows the source has, as far as is known by now
 
 
@@ -100,11 +100,13 @@ def _picked(lines: list[int], table: list[tuple[str, ...]], layout: Layout) -> R
     """Return the wanted columns of some rows."""
     widths = set(map(len, table))
 
+    def as_written(at: int) -> Iterator[str]:
+        return map(itemgetter(at), table) if at < min(widths) else ("".join(row[at : at + 1]) for row in table)
+
     def column(at: int | None) -> list[str]:
         if at is None:
             return [""] * len(table)
-        cells = map(itemgetter(at), table) if at < min(widths) else ("".join(row[at : at + 1]) for row in table)
-        return [cell.strip(PADDING)[:_LONGEST_CELL] for cell in cells]
+        return [cell.strip(PADDING)[:_LONGEST_CELL] for cell in as_written(at)]
 
     level_cells = {at: column(at) for at in layout.level.places}
     fens = layout.level.levels(level_cells)
@@ -116,7 +118,7 @@ def _picked(lines: list[int], table: list[tuple[str, ...]], layout: Layout) -> R
             is_built = all(fens[row] != cells[row] for cells in level_cells.values())
             if is_built:
                 fens[row] = marked_invalid("", "the row has more cells than the header; is a list unquoted?")
-    return Rows(lines, fens, labels, {name: column(at) for name, at in layout.others.items()})
+    return Rows(lines, fens, labels, {name: list(as_written(at)) for name, at in layout.others.items()})
 
 
 def _filled(cells: Sequence[str]) -> bool:

@@ -11,10 +11,15 @@ from .api import DEFAULT_BUDGET, Budget, solve_boards
 _DIVES = 3
 
 
-def solvable_and_decided(boards: Boards, budget: Budget, threads: int | None = None) -> tuple[Flags, Flags]:
-    """Return what `solve_boards` says of generated boards, sooner."""
+def solvable_and_decided(
+    boards: Boards, budget: Budget, threads: int | None = None, may_decide_more: bool = False
+) -> tuple[Flags, Flags]:
+    """Return what `solve_boards` says of these boards, sooner.
+
+    A lucky dive can win a level that a small budget leaves unknown, so under one it dives only if it `may_decide_more`.
+    """
     solvable = np.zeros(len(boards), np.bool_)
-    if budget.states >= DEFAULT_BUDGET.states:  # luck would decide levels that a smaller budget leaves unknown
+    if may_decide_more or budget.states >= DEFAULT_BUDGET.states:
         _dive_for_wins(boards, solvable)
     decided = solvable.copy()
     rest = np.flatnonzero(~solvable)

@@ -18,13 +18,13 @@ from ...game.captures import Captures, after_captures, chess_moves, open_capture
 from ...game.kernels.bits import Words, scramble
 from ...game.solver.routes import Moves
 from ...game.symmetry import board_ids
+from ..base import PROOF_THRESHOLD
 
 Chances: TypeAlias = NDArray[np.float64]
 Logits: TypeAlias = NDArray[np.float64]
 # From a batch's tensors to the logits of the policy, [level, captor, victim], and of the value, [level].
 Forward: TypeAlias = Callable[[Tensors], tuple[NDArray[np.float32], NDArray[np.float32]]]
 
-WIN_THRESHOLD = 0.5  # only a level that was won scores above this
 _BATCH = 256
 _SIZE_GROUPS_PER_DOUBLING = 2  # boards are batched by their number of pieces
 # The player resigns where every capture's chance is below this. A level whose value is below it gets only one try.
@@ -70,7 +70,7 @@ class Policy:
         """
         values = self.values(boards)
         played = np.arange(len(boards)) if unsolvable is None else np.flatnonzero(~unsolvable)
-        scores = 0.99 * WIN_THRESHOLD * values
+        scores = 0.99 * PROOF_THRESHOLD * values
         scores[played[self._attempts(boards[played], values[played], tries, seed=0).won]] = 1
         return scores
 

@@ -1,6 +1,7 @@
 """The config's schema. It is checked once, on entry; the values themselves live in conf/."""
 
 import math
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self, TypeVar, get_type_hints
 
 from pydantic import (
@@ -25,6 +26,7 @@ from ...ensemble.voting import Rule
 from ...errors import ConfigError
 from ...features.sets import find_features
 from ...game.generator import Generator
+from ...game.presets import DEFAULT_PRESET, makes_the_same, preset
 from ...game.solver.api import Budget
 from ...models.base import Model
 from ...models.clock import FitRecord
@@ -134,6 +136,8 @@ class Augment(Section):
     synthetic_unsolvables: Share
     near_misses: Share
     mined_levels: Annotated[int, Field(ge=0)] | None
+    mined_edits: Annotated[float, Field(ge=0)] = 0
+    drop_prefiltered: bool = False
 
 
 class Threshold(Section):
@@ -141,6 +145,7 @@ class Threshold(Section):
 
     rule: Literal["post", "guaranteed"]
     max_fpr: ProperShare | None
+    joint: bool = False
     confidence: ProperShare = 0.95
     calibration_share: ProperShare = 0.2
 
@@ -318,6 +323,14 @@ class Config(RunSettings):
     def _generator_has_no_typo(cls, values: Any) -> Any:
         refuse_unknown(values if isinstance(values, dict) else (), Generator.__dataclass_fields__)
         return values
+
+    @field_validator("generator")
+    @classmethod
+    def _changes_replace_the_default_mix(cls, generator: Generator) -> Generator:
+        """Most parts of the mix have their own keys, so `generator.shapes=4x4` would else change only a few levels."""
+        default = preset(DEFAULT_PRESET)
+        is_changed = generator.mix == default.mix and not makes_the_same(generator, default)
+        return replace(generator, mix={}) if is_changed else generator
 
     @field_validator("features")
     @classmethod

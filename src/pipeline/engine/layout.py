@@ -7,6 +7,7 @@ REPORT_HTML = "report.html"
 REPORT = "report.json"  # written last: a folder that has it holds a finished run
 METRICS = "metrics.json"
 SCORES = "scores.csv"
+MISTAKES = "mistakes.csv"
 PLOTS = "plots"
 DATA = "data"  # generated.csv, rejects.csv and disagreements.csv, where there are any
 

@@ -10,6 +10,7 @@ from ...ensemble.predictions import Predictions
 from ...game.board import Flags
 
 _FEWEST_TO_TELL = 30  # levels of a class that get past the pre-filter
+_WIDEST_TIE = 0.05  # an interval that reaches further could hide a large difference
 
 
 class Gap(NamedTuple):
@@ -23,7 +24,7 @@ class Gap(NamedTuple):
         """None if no difference shows, but only for want of levels."""
         if not self.difference.may_be_zero:
             return False
-        return True if self.can_tell else None
+        return True if self.can_tell and self.difference.margin <= _WIDEST_TIE else None
 
 
 def describe_tie(is_tie: bool | None) -> str:

@@ -56,7 +56,7 @@ class Ingested(_Record):
 class MemberSummary(_Record):
     """How a member was fitted, and what it counts for."""
 
-    threshold: float
+    threshold: float  # for deciding alone; `Report.voting` has the one that it votes with
     weight: float
     training_rows: int
     fit_seconds: float
@@ -88,6 +88,7 @@ class ThresholdRule(_Record):
 
     rule: str
     max_fpr: float
+    joint: bool
     confidence: float
     calibration_share: float
     reason: str
@@ -120,6 +121,7 @@ class Report(Ingested):
     ranked_by: str
     leaderboard: list[Standing]
     ensemble: VoteResult
+    mistakes: list[str]  # what they have in common
     warnings: list[str] = []
     solver_race: list[dict[str, Any]] | None = Field(default=None, exclude_if=lambda race: race is None)
     level_sets: dict[str, LevelCounts]

@@ -13,12 +13,13 @@ from ...ensemble.metrics import METRICS
 from ...ensemble.voting import Decision
 from ...game.fen import to_fen
 from ...game.render.drawing import board_svg
-from ...game.solver.api import solve_boards
+from ...game.solver.api import Budget, solve_boards
 from ..evaluation.report import SHIPPED, Report
 from ..evaluation.scored import Scored
 from . import summary
 
 _MISTAKES_SHOWN = 6
+_BUDGET = Budget(states=20_000)  # the surest mistakes are often the slowest levels to solve
 
 
 def render(template: Path, report: object, plots: Path, **values: Any) -> str:
@@ -58,5 +59,5 @@ def _worst(test: Levels, decision: Decision, label: bool) -> list[dict[str, Any]
             "votes": int(decision.votes[row].sum()),
             "solver": solution.status,
         }
-        for row, solution in zip(rows, solve_boards(test.boards[rows]), strict=True)
+        for row, solution in zip(rows, solve_boards(test.boards[rows], budget=_BUDGET), strict=True)
     ]

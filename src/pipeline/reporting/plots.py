@@ -25,7 +25,9 @@ def draw_plots(
     shown = test if len(members) > 1 else {SHIPPED: shipped}
     figures = {
         "roc": score_plots.misses_against_fpr(shown, report.threshold.max_fpr),
-        "thresholds": score_plots.rates_by_threshold({name: test[name] for name in members}, report.voting.thresholds),
+        "thresholds": score_plots.rates_by_threshold(
+            {name: test[name] for name in members}, [member.threshold for member in report.members.values()]
+        ),
         "confusion_matrix": score_plots.confusion_matrix(shipped),
         "reliability": score_plots.reliability(shipped),
     }

@@ -5,6 +5,7 @@ from ...data.labelling import Labeller, budget_to_measure, budget_to_train
 from ...data.levels import DerivedLevels, Levels
 from ...data.splitting import check_both_classes
 from ...data.test_sets.other_kinds import other_kind_families
+from ...ensemble.prefilter import Prefilter, hard_negatives
 from ...game.symmetry import distinct_keys, family_keys, first_occurrences, shifted, symmetric
 from ...runtime.files import digest
 from ...runtime.progress import say
@@ -17,6 +18,7 @@ from ..engine.cache import Cache, Work
 from ..engine.fingerprint import Source, environment_digest
 from ..engine.stage import stage
 
+_FEWEST_HARD_NEGATIVES = 200
 _DRAWN = arrays_artifact("drawn.npz", DerivedLevels)
 _ABOUT_THE_DATA = ["is_generated", "has_lookalikes", "can_stream", "lookalikes", "levels", "seed", "fresh_levels"]
 
@@ -52,14 +54,13 @@ def augment(config: Config, files: Files) -> None:
 
     train_families = parts["train"][0].origins
     held_out = distinct_keys(*(parts[name][0].origins for name in ("validation", "calibration", "test")))
-    for draw in plan_draws(config, distribution, splits):
-        drawn = _drawn(draw, config, files).without(held_out)
-        if draw.split == "train":
-            drawn = drawn.without(other_kind_families())
-        else:
-            drawn = drawn.without(train_families)
-            held_out = distinct_keys(held_out, family_keys(drawn.boards))
-        parts[draw.split].append(drawn)
+    drawn: dict[str, Levels] = {}
+    for draw in plan_draws(config, distribution, splits, drawn):
+        levels = drawn[draw.name] = _drawn(draw, config, files) if draw.count else DerivedLevels.join([])
+        levels = levels.without(held_out).without(other_kind_families() if draw.split == "train" else train_families)
+        if draw.split != "train":
+            held_out = distinct_keys(held_out, family_keys(levels.boards))
+        parts[draw.split].append(levels)
 
     for name, artifact in artifacts.WIDENED.items():
         widened = DerivedLevels.join(parts[name])
@@ -68,11 +69,13 @@ def augment(config: Config, files: Files) -> None:
     train = Levels.concatenate(parts["train"])
     train = train[first_occurrences(train.boards)]
     check_both_classes("train", train)
+    if config.augment.drop_prefiltered:
+        train = _less_the_easy_negatives(train, config.prefilter)
     train = _with_copies(train, config.augment.symmetry)
     files.write(artifacts.AUGMENTED, train)
     files.write(artifacts.HELD_OUT, artifacts.Families(held_out))
     files.write(artifacts.DISTRIBUTION, distribution)
-    if len(train) > len(splits["train"]):
+    if len(train) != len(splits["train"]):
         say(f"Training rows: {len(splits['train']):,} before augmenting, {len(train):,} after.")
 
 
@@ -90,6 +93,12 @@ def _drawn(draw: Draw, config: Config, files: Files) -> DerivedLevels:
         if code.is_running():
             cache.keep(work)
     return _DRAWN.load(folder / _DRAWN.name)
+
+
+def _less_the_easy_negatives(train: Levels, rules: Prefilter) -> Levels:
+    """No member is ever asked about a level that the pre-filter rejects. They stay only if too few others are left."""
+    is_hard = hard_negatives(train, rules)
+    return train[train.labels | is_hard] if is_hard.sum() >= _FEWEST_HARD_NEGATIVES else train
 
 
 def _with_copies(levels: Levels, symmetry: str) -> Levels:

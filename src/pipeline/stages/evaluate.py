@@ -19,6 +19,7 @@ from ..draws import Distribution
 from ..engine.artifact import Artifact, Files
 from ..engine.stage import stage
 from ..evaluation.leaderboard import leaderboard, ranking_metric, vote_result
+from ..evaluation.mistakes import patterns, write_mistakes
 from ..evaluation.report import PREFILTER, SHIPPED, LookalikeSummary, Measurement, MemberSummary, Report, ThresholdRule
 from ..evaluation.resemblance import describe_method
 from ..evaluation.scored import Scored, save_held_out
@@ -39,14 +40,23 @@ _MODEL = (artifacts.MEMBERS, artifacts.THRESHOLDS, artifacts.VOTE)
 
 @stage(
     settings=["seed", "features", "prefilter", "threshold", "report"],
-    inputs=[*_DATA, *_MODEL, *artifacts.WIDENED.values(), artifacts.SCORED_VALIDATION],
-    outputs=[artifacts.EVALUATION, artifacts.PREDICTIONS, artifacts.SCORES, artifacts.METRICS, artifacts.PLOTS],
+    inputs=[*_DATA, *_MODEL, artifacts.OWN_COLUMNS, *artifacts.WIDENED.values(), artifacts.SCORED_VALIDATION],
+    outputs=[
+        artifacts.EVALUATION,
+        artifacts.PREDICTIONS,
+        artifacts.SCORES,
+        artifacts.MISTAKES,
+        artifacts.METRICS,
+        artifacts.PLOTS,
+    ],
 )
 def evaluate(config: Config, files: Files) -> None:
     """Measure the shipped decision and its parts, and draw the plots."""
     splits = {name: files.read(artifact) for name, artifact in artifacts.SPLITS.items()}
     trained = files.read(artifacts.MEMBERS)
     vote = files.read(artifacts.VOTE)
+    thresholds = files.read(artifacts.THRESHOLDS)
+    members = _members(trained, thresholds, vote.voting)
     scorer = trained.scorer(config.features)
 
     validation_levels, test_levels = map(files.read, artifacts.WIDENED.values())
@@ -58,7 +68,7 @@ def evaluate(config: Config, files: Files) -> None:
         splits["test"], splits["train"], scorer, config.prefilter, config.seed
     )
 
-    by_model = {name: _by_model(levels.scored, trained, vote) for name, levels in held_out.items()}
+    by_model = {name: _by_model(levels.scored, members, vote) for name, levels in held_out.items()}
     metric = ranking_metric(validation.scored.labels)
     standings = leaderboard({name: by_model["validation"][name] for name in trained.members}, metric)
     best = standings[0].member
@@ -74,14 +84,15 @@ def evaluate(config: Config, files: Files) -> None:
         splits={name: len(levels) for name, levels in splits.items() if len(levels)},
         features=config.features,
         prefilter=config.prefilter,
-        threshold=ThresholdRule(**config.threshold.model_dump() | files.read(artifacts.THRESHOLDS).cap._asdict()),
+        threshold=ThresholdRule(**config.threshold.model_dump() | thresholds.cap._asdict()),
         voting=vote.voting,
         calibration=vote.calibration,
         lookalikes=_lookalikes(files.read(artifacts.DISTRIBUTION)),
-        members=_members(trained, vote.voting),
+        members=members,
         ranked_by=metric,
         leaderboard=standings,
         ensemble=vote_result(by_model["test"][SHIPPED], by_model["test"][best], best, vote.voting, metric),
+        mistakes=patterns(test_levels.boards, by_model["test"][SHIPPED]),
         solver_race=race_the_solver(splits["test"], decide_on_one_core) if config.report.solver_race else None,
         level_sets={name: levels.counts(supported) for name, levels in (held_out | others).items()},
         figures=list(_figures(by_model, held_out, others, vote)),
@@ -94,6 +105,10 @@ def evaluate(config: Config, files: Files) -> None:
     header = (FEN_COLUMN, LABEL_COLUMN, "split", "prefiltered", "accepted", "mean_score", *trained.members)
     rows = [_score_rows(name, levels, vote.voting) for name, levels in held_out.items()]
     write_table(files.path(artifacts.SCORES), header, rows)
+    own = files.read(artifacts.OWN_COLUMNS)
+    write_mistakes(
+        files.path(artifacts.MISTAKES), test_levels, test.scored, by_model["test"][SHIPPED], list(members), own
+    )
 
     files.clear(artifacts.PLOTS)
     if config.report.plots:
@@ -102,10 +117,10 @@ def evaluate(config: Config, files: Files) -> None:
         draw_plots(files.path(artifacts.PLOTS), report, by_model["test"], trained, splits["train"])
 
 
-def _by_model(scored: Scored, trained: TrainedMembers, vote: artifacts.Vote) -> dict[str, Predictions]:
+def _by_model(scored: Scored, members: dict[str, MemberSummary], vote: artifacts.Vote) -> dict[str, Predictions]:
     predictions = {SHIPPED: scored.predictions(vote.voting, vote.calibration)}
-    for place, name in enumerate(trained.members):
-        predictions[name] = scored.member_predictions(place, vote.voting.thresholds[place])
+    for place, (name, member) in enumerate(members.items()):
+        predictions[name] = scored.member_predictions(place, member.threshold)
     return predictions
 
 
@@ -128,8 +143,8 @@ def _figures(
         yield from measurements(PREFILTER, name, levels.scored.prefilter_predictions(), *_DECISION_RATES)
 
 
-def _members(trained: TrainedMembers, voting: Voting) -> dict[str, MemberSummary]:
-    rows = zip(trained.members.items(), voting.thresholds, voting.member_weights, strict=True)
+def _members(trained: TrainedMembers, thresholds: artifacts.Thresholds, voting: Voting) -> dict[str, MemberSummary]:
+    rows = zip(trained.members.items(), thresholds.members, voting.member_weights, strict=True)
     return {
         name: MemberSummary(
             threshold=threshold,

@@ -59,6 +59,7 @@ def export(config: Config, files: Files) -> None:
     """Write the manifest and the members' graphs to bundle.zip. A member with no weight is left out."""
     report = files.read(artifacts.EVALUATION)
     voting = report.voting
+    shipped = voting.without_dropped_members()
     is_kept = [weight > 0 for weight in voting.member_weights]
     members = files.read(artifacts.MEMBERS).members
     trained = TrainedMembers(dict(compress(members.items(), is_kept)))
@@ -77,17 +78,17 @@ def export(config: Config, files: Files) -> None:
                 name=features.name, version=features.version, columns=features.columns, source=features.source
             ),
             "prefilter": config.prefilter,
-            "voting": asdict(voting.without_dropped_members()),
+            "voting": asdict(shipped),
             "members": [
                 Member(
                     name=name,
                     file=f"{name}.onnx",
                     sha256=checksum(member.graph),
                     view=member.view,
-                    threshold=report.members[name].threshold,
+                    threshold=threshold,
                     parameters=member.parameters,
                 )
-                for name, member in trained.members.items()
+                for (name, member), threshold in zip(trained.members.items(), shipped.thresholds, strict=True)
             ],
             "supported_levels": SupportedLevels.seen_in(files.read(artifacts.AUGMENTED).boards),
             "max_fpr": report.threshold.max_fpr,
@@ -104,7 +105,7 @@ def export(config: Config, files: Files) -> None:
     bundle = Bundle(manifest, list(graphs.values()), features)
     check_export(bundle, files.read(artifacts.WATCHED).boards, trained.validation_scores)
     manifest = manifest.model_copy(update={"test_vectors": vectors_of(bundle)})
-    learned_from = map(files.read, (artifacts.AUGMENTED, artifacts.VALIDATION, artifacts.CALIBRATION))
+    learned_from = map(files.read, (artifacts.TRAIN, artifacts.AUGMENTED, artifacts.VALIDATION, artifacts.CALIBRATION))
     seen = distinct_keys(*(family_keys(levels.boards) for levels in learned_from))
     content = graphs | {SEEN_FILE: seen.astype("<u8").tobytes()}
     write_archive(files.path(artifacts.BUNDLE), ECHO_CHESS, manifest.model_dump(mode="json"), content)

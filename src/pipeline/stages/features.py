@@ -1,7 +1,10 @@
 """Turns boards into the feature tables that members learn from."""
 
+import numpy as np
+
 from ...data.levels import Levels
 from ...data.mapped import write_mapped
+from ...ensemble.prefilter import hard_negatives
 from ...features.sets import find_features
 from .. import artifacts
 from ..config.schema import Config
@@ -12,7 +15,7 @@ _FEWEST_TO_WATCH = 10_000
 
 
 @stage(
-    settings=["features", "data.has_lookalikes"],
+    settings=["features", "data.has_lookalikes", "prefilter", "augment.drop_prefiltered"],
     inputs=[artifacts.AUGMENTED, artifacts.VALIDATION, artifacts.WIDENED["validation"]],
     outputs=[artifacts.WATCHED, *artifacts.TABLES],
 )
@@ -24,10 +27,20 @@ def features(config: Config, files: Files) -> None:
         shape = (len(levels), len(chosen.columns))
         write_mapped(files.path(table), shape, lambda rows: chosen.table(levels.boards[rows]))
 
-    watched = files.read(artifacts.VALIDATION)
-    if config.data.has_lookalikes:  # the file's own rows may be few, or all solvable
-        widened = files.read(artifacts.WIDENED["validation"])
-        watched = Levels(widened.boards, widened.labels)[: max(len(watched), _FEWEST_TO_WATCH)]
+    train = files.read(artifacts.AUGMENTED)
+    widened = files.read(artifacts.WIDENED["validation"])
+    fewest = _FEWEST_TO_WATCH if config.data.has_lookalikes else 0  # a file's own rows may be few, or all solvable
+    is_watched = np.arange(len(widened)) < max(len(files.read(artifacts.VALIDATION)), fewest)
+    if config.augment.drop_prefiltered and config.prefilter != "none" and _is_prefiltered(train, config):
+        # The members never see what the pre-filter rejects, so they watch hard negatives in its place.
+        is_hard = hard_negatives(widened, config.prefilter)
+        is_watched = (is_watched & widened.labels) | is_hard if is_hard.any() else is_watched
+    rows = np.flatnonzero(is_watched)
+    watched = artifacts.Watched(widened.boards[rows], widened.labels[rows], rows)
     files.write(artifacts.WATCHED, watched)
-    write(files.read(artifacts.AUGMENTED), artifacts.TRAIN_TABLE)
+    write(train, artifacts.TRAIN_TABLE)
     write(watched, artifacts.VALIDATION_TABLE)
+
+
+def _is_prefiltered(train: Levels, config: Config) -> bool:
+    return int(hard_negatives(train, config.prefilter).sum()) == train.negatives

@@ -44,7 +44,7 @@ _IF_DISPUTED = "To train anyway, raise data.max_disputed_share, or set data.labe
         "solver.budget",
     ],
     resources=["solver.cluster", "augment.symmetry", "members", "memory_gb"],
-    outputs=[artifacts.DATA, artifacts.LEVELS, artifacts.INGESTED],
+    outputs=[artifacts.DATA, artifacts.LEVELS, artifacts.INGESTED, artifacts.OWN_COLUMNS],
 )
 def ingest(config: Config, files: Files) -> None:
     """Read the user's file or generate one, drop what can't be used, and settle the labels."""
@@ -63,7 +63,8 @@ def ingest(config: Config, files: Files) -> None:
         cleaned = clean(source)
     else:
         source = Path(data.path).expanduser()
-        cleaned = clean(source, Columns(data.fen_column, data.label_column), labelled=data.labels != "solver")
+        columns = Columns(data.fen_column, data.label_column, keeps_the_rest=True)
+        cleaned = clean(source, columns, labelled=data.labels != "solver")
     _report_rejects(cleaned, source, folder / "rejects.csv", data.max_reject_share)
 
     settled = settle_labels(cleaned.levels, (data.labels or "correct") if data.path else "generated", labeller)
@@ -83,6 +84,7 @@ def ingest(config: Config, files: Files) -> None:
     if labeller.unknown:
         say(f"{labeller.unknown:,} levels ran out of search budget; the solver gave them no label.")
     files.write(artifacts.LEVELS, levels)
+    files.write(artifacts.OWN_COLUMNS, cleaned.own_columns)
     ingested = Ingested(
         source=source.name,
         kind=source.name if data.path else kind_of_levels(config.generator),

@@ -14,7 +14,7 @@ from ..evaluation.scored import load_held_out
 from ..reporting.page import render_report
 from ..tracking import ensemble_logging, model_logging, run_logging
 
-_RESULTS = (artifacts.BUNDLE, artifacts.SCORES, artifacts.PREDICTIONS, artifacts.PLOTS)
+_RESULTS = (artifacts.BUNDLE, artifacts.SCORES, artifacts.MISTAKES, artifacts.PREDICTIONS, artifacts.PLOTS)
 
 
 @stage(

@@ -150,7 +150,7 @@ def _work(name: str, job: Job, shared_key: str, config: Config, files: Files) ->
         (member.search, job.trials) if job.trials else None,
         (job.device, job.threads, job.minutes) if member.build().is_network else None,
         (config.data.seed, content_digest(files.root, _STREAM_INPUTS)) if job.is_streamed else None,
-        config.prefilter if member.stream == "hard" else None,
+        config.prefilter if member.build().is_network else None,
         content_digest(files.root, [artifacts.EXTRA_ROWS]) if member.oversample else None,
     )
     folder = files.path(artifacts.MEMBERS) / name

@@ -13,7 +13,7 @@ from ..training.trained import TrainedMembers
 
 @stage(
     settings=["features", "prefilter", "threshold.max_fpr"],
-    inputs=[artifacts.VALIDATION, artifacts.WIDENED["validation"], artifacts.MEMBERS],
+    inputs=[artifacts.VALIDATION, artifacts.WIDENED["validation"], artifacts.MEMBERS, artifacts.WATCHED],
     outputs=[artifacts.SCORED_VALIDATION, artifacts.THRESHOLDS],
 )
 def tune(config: Config, files: Files) -> None:
@@ -22,16 +22,15 @@ def tune(config: Config, files: Files) -> None:
     levels = files.read(artifacts.WIDENED["validation"])
     split_rows = len(files.read(artifacts.VALIDATION))
     scored = Scored.of(levels, split_rows, trained.scorer(config.features), config.prefilter)
-    validation = for_tuning(scored, trained)
+    validation = for_tuning(scored, trained, files.read(artifacts.WATCHED))
     cap = choose_cap(validation, config.threshold.max_fpr)
     files.write(artifacts.SCORED_VALIDATION, scored)
     files.write(artifacts.THRESHOLDS, artifacts.Thresholds(cap, member_thresholds(validation, cap.max_fpr)))
 
 
-def for_tuning(scored: Scored, trained: TrainedMembers) -> Validation:
+def for_tuning(scored: Scored, trained: TrainedMembers, watched: artifacts.Watched) -> Validation:
     """Add how far export moved each score, so that a threshold suits a trained model and its ONNX graph alike."""
     drift = np.zeros_like(scored.scores)
-    first = slice(len(trained.validation_scores))  # the trained models scored only these
-    drift[first] = abs(scored.scores[first] - trained.validation_scores)
+    drift[watched.rows] = abs(scored.scores[watched.rows] - trained.validation_scores)
     weight = scored.truth.solvable_weight
     return Validation(scored.scores, scored.prefiltered, scored.labels, drift, weight, trained.provers)

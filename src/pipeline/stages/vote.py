@@ -5,6 +5,7 @@ from dataclasses import replace
 from ...bundle.predictor import score_levels
 from ...data.splitting import one_of_each_family
 from ...ensemble.calibration import fit_calibration, select_members
+from ...ensemble.joint_thresholds import joint_thresholds
 from ...ensemble.thresholds import tuned_voting, with_guarantee
 from ...ensemble.voting import RULES, Voting
 from .. import artifacts
@@ -16,14 +17,20 @@ from .tune import for_tuning
 
 @stage(
     settings=["features", "prefilter", "threshold", "voting"],
-    inputs=[artifacts.SCORED_VALIDATION, artifacts.THRESHOLDS, artifacts.CALIBRATION, artifacts.MEMBERS],
+    inputs=[
+        artifacts.SCORED_VALIDATION,
+        artifacts.THRESHOLDS,
+        artifacts.CALIBRATION,
+        artifacts.MEMBERS,
+        artifacts.WATCHED,
+    ],
     outputs=[artifacts.VOTE],
     is_idle=lambda config: len(config.members) == 1,
 )
 def vote(config: Config, files: Files) -> None:
     """Tune every voting rule, so that the report can compare them, and calibrate the probability."""
     trained = files.read(artifacts.MEMBERS)
-    validation = for_tuning(files.read(artifacts.SCORED_VALIDATION), trained)
+    validation = for_tuning(files.read(artifacts.SCORED_VALIDATION), trained, files.read(artifacts.WATCHED))
     thresholds = files.read(artifacts.THRESHOLDS)
     max_fpr = thresholds.cap.max_fpr
 
@@ -31,6 +38,8 @@ def vote(config: Config, files: Files) -> None:
     untuned = Voting("majority", thresholds.members, proves=proves if any(proves) else None)
     unweighted = tuned_voting(untuned, validation, max_fpr)
     by_rule = {rule: replace(unweighted, rule=rule) for rule in RULES}
+    if config.threshold.joint:
+        by_rule["majority"] = replace(unweighted, thresholds=joint_thresholds(unweighted, validation, max_fpr))
     selection = select_members(validation)
     weights = tuple(weight / sum(selection.weights) for weight in selection.weights)
     by_rule["weighted"] = tuned_voting(replace(untuned, rule="weighted", weights=weights), validation, max_fpr)

@@ -53,7 +53,7 @@ class LoggedRun:
             calibration = self.report.get("calibration")
             return scored.predictions(voting, Calibration(**calibration) if calibration else None)
         place = list(self.report["members"]).index(member)
-        return scored.member_predictions(place, voting.thresholds[place])
+        return scored.member_predictions(place, self.report["members"][member]["threshold"])
 
     def test_rows(self) -> DerivedLevels:
         """Return the levels of its test split."""

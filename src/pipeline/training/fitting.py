@@ -180,6 +180,7 @@ def _task(job: Job, data: TrainingData) -> Task:
         train = with_extra_rows(train, data.extra_rows, job.member.build().counts_copies)
     validation = _examples(data.validation, data.validation_table)
     task = Task(train, validation, data.features.columns, job.seed, job.threads, job.device, minutes=job.minutes)
+    task = replace(task, prefilter=data.prefilter)
     if not job.is_streamed:
         return task
     stream = data.stream

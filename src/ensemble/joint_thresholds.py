@@ -1,0 +1,57 @@
+"""Tunes the thresholds of a majority vote together. A member's best threshold alone is not its best in a vote."""
+
+from itertools import product
+
+import numpy as np
+
+from .thresholds import Validation, safe_thresholds
+from .voting import Scores, Voting, logits, proved
+
+_STEPS = (2, 2, 1, 1, 0.5, 0.5, 0.25, 0.25)  # in log-odds, for each round of the search
+_AROUND_THE_CAP = np.geomspace(1 / 3, 3, 10)
+
+
+def joint_thresholds(voting: Voting, validation: Validation, max_fpr: float) -> tuple[float, ...]:
+    """Return thresholds with which the vote has a high recall, and keeps to the cap.
+
+    Starting from the voting's own, it moves one at a time while that raises the vote's recall. The recall is averaged
+    over FPRs around the cap, since at the cap alone it would rest on a few false positives, and fit their luck. At the
+    end, all thresholds move together until the vote just keeps to the cap.
+    """
+    is_open = ~validation.prefiltered & ~proved(validation.scores, validation.provers)
+    scores = validation.scores[is_open]
+    labels = validation.labels[is_open]
+    positives, negatives = logits(scores[labels]), logits(scores[~labels])
+    allowed = max_fpr * np.count_nonzero(~validation.labels)
+    if len(voting.thresholds) == 1 or validation.provers or not len(positives) or len(negatives) <= allowed:
+        return voting.thresholds
+
+    def margins(log_odds: Scores, bars: Scores) -> Scores:
+        """How far all the bars could rise before each level loses its majority."""
+        return np.asarray(np.partition(log_odds - bars, -voting.votes_needed, axis=1)[:, -voting.votes_needed])
+
+    def rise_to_keep_to(false_positives: Scores, bars: Scores) -> Scores:
+        highest_first = np.sort(margins(negatives, bars))[::-1]
+        return np.asarray(highest_first[np.minimum(false_positives.astype(int), len(negatives) - 1)])
+
+    def recall(bars: Scores) -> float:
+        rises = rise_to_keep_to(allowed * _AROUND_THE_CAP, bars)
+        return float(np.mean(margins(positives, bars)[:, np.newaxis] > rises))
+
+    bars = logits(np.clip(voting.thresholds, 0, 1))
+    best = recall(bars)
+    for step, member, direction in product(_STEPS, range(len(bars)), (-1, 1)):
+        moved = bars.copy()
+        moved[member] += direction * step
+        if (found := recall(moved)) > best:
+            best, bars = found, moved
+    bars = bars + rise_to_keep_to(np.array([allowed]), bars)
+    members = zip(bars, scores.T, validation.drift_by_member()[is_open].T, strict=True)
+    return tuple(_as_threshold(*member) for member in members)
+
+
+def _as_threshold(bar: float, scores: Scores, drift: Scores) -> float:
+    """Return the lowest threshold that is safe from export's rounding, and refuses each score up to the bar."""
+    safe = safe_thresholds(scores, drift)
+    highest_refused = scores[logits(scores) <= bar + 1e-9].max(initial=-np.inf)
+    return float(safe[min(safe.searchsorted(highest_refused), len(safe) - 1)])
