@@ -16,10 +16,9 @@ from ..features.sets import FeatureSet, feature_set, find_features
 from ..features.views import TABLE, VIEWS
 from ..game.board import Boards, Flags
 from ..game.fen import parse_fens
-from ..game.generator import Generator
+from ..game.generator import DEFAULT_PRESET, Generator
 from ..game.kernels.bits import Words
 from ..game.moves import RULES_VERSION
-from ..game.presets import DEFAULT_PRESET
 from ..game.records import level_texts
 from .archive import open_archive
 from .attempting import attempt_levels

@@ -18,6 +18,8 @@ Shapes = Annotated[
     dict[str, float], BeforeValidator(lambda value: parse_weights(value) if type(value) is str else value)
 ]
 
+DEFAULT_PRESET = "mixed"  # of training
+
 _PART_KEYS = ("weight", "shapes", "obstacle_share", "black_share", "black_fill", "white_pieces", "kinds", "kind_spread")
 
 

@@ -12,7 +12,6 @@ from ..errors import ConfigError, hint
 from .generator import Generator, checked_generator
 
 OWN_CONF = Path("conf")  # in the working folder
-DEFAULT_PRESET = "mixed"  # of training
 
 _TELLING_LEVELS = 2000  # two generators whose first levels are the same are taken to be the same
 

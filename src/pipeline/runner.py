@@ -65,6 +65,7 @@ def train(*overrides: str, data: str | os.PathLike[str] | pd.DataFrame | None = 
         data: A level file, or a DataFrame with the same columns, of which a copy is kept in outputs/dataframes.
 
     >>> result = train("+experiment=smoke", "seed=1", "report.plots=false")  # doctest: +ELLIPSIS
+    <BLANKLINE>
     Recall ...
     >>> result.bundle.predict(["8/8/8/8/8/8/8/Bq6"]).solvable.tolist()
     [False]

@@ -16,7 +16,7 @@ from echochess.bundle.forest import Forest
 from echochess.errors import BundleError
 from echochess.features.sets import feature_set
 from echochess.game.generator import Generator
-from echochess.pipeline.stages.package import check_export
+from echochess.pipeline.stages.export import check_export
 from tests.support import CLASSIC_7, FORMAT_1, FORMAT_2, FORMAT_3, python
 
 ORIGINAL = FORMAT_1 / "bundle.zip"

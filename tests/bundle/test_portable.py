@@ -116,5 +116,5 @@ def test_a_new_bundle_carries_vectors_for_each_step(smoke):
     assert {vector.prefiltered for vector in vectors} == {True, False}
     for vector in vectors:
         named = dict(zip(bundle.manifest.feature_set.columns, vector.features, strict=True))
-        assert named["cell_c3"] == vector.cells[18]
+        assert named["black_queens"] == vector.cells.count(CELL_LETTERS.index("q"))
         assert bundle.scorer.score_table(0, np.array([vector.features], np.float32)) == pytest.approx(vector.scores[0])

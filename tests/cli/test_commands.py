@@ -75,7 +75,7 @@ def test_evaluate_scores_every_bundle_and_pairs_them(cli):
     first, second = json.loads(cli("evaluate", "fresh.csv", *BUNDLE, "--bundle", "twin.zip").out)
     assert (first["bundle"], second["bundle"]) == (str(BUNDLE[1]), "twin.zip")
     assert second["tied_with_best"]
-    assert second["against_best"]["recall_interval"] == [0, 0]
+    assert (first["winner"], second["winner"], second["against_best"]["recall"]) == (True, False, 0)
     assert sorted(path.name for path in Path().glob("*.png")) == ["reliability-1.png", "reliability-2.png"]
 
 

@@ -83,7 +83,7 @@ def test_impossible_settings_are_refused(settings, cause):
 
 @pytest.mark.parametrize("name", RELEASED_DIGESTS)
 def test_a_preset_makes_the_levels_that_its_experiment_trains_on(name):
-    config = load_config(*([] if name == "endless" else [f"+experiment={name}"]))
+    config = load_config(f"+experiment={'post' if name == 'endless' else name}")
     assert (config.generator.generate(200, seed=0) == presets.preset(name).generate(200, seed=0)).all()
 
 

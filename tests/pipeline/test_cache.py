@@ -40,9 +40,9 @@ def test_a_new_decision_or_mix_fits_nothing_and_gives_what_a_fresh_run_gives(fit
     assert fitted("model=[tree_16,xgb]", "members.xgb.search.depth=[2,3]") == ["tree_16"]
     assert fitted("voting=mean_score", "threshold.max_fpr=0.1") == []
     assert "ingest: reused\nKept 1,000 of 1,000 rows" in fitted.said
-    reused = read_json(fitted.root / artifacts.DECISION_RULES.name)
+    reused = read_json(fitted.root / artifacts.VOTE.name)
     assert fitted("voting=mean_score", "threshold.max_fpr=0.1", "cache.enabled=false") == ["xgb", "tree_4"]
-    assert read_json(fitted.root / artifacts.DECISION_RULES.name) == reused
+    assert read_json(fitted.root / artifacts.VOTE.name) == reused
 
 
 def test_a_change_of_data_seed_or_setting_is_never_served_from_the_cache(fitted):

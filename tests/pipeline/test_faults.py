@@ -73,7 +73,7 @@ def test_a_write_that_fails_gives_a_message_and_leaves_no_half_file():
     result = python("-m", "train", *SMOKE, "data.levels=10000", preexec_fn=cap_file_size)
     assert result.stderr.endswith("File too large\n")
     assert "Traceback" not in result.stderr
-    assert not list(Path("run/stages").glob("*features*"))
+    assert not list(Path("run/stages/features").glob("*train*"))
     assert statuses() == ["FAILED"]
 
 
@@ -146,7 +146,7 @@ def test_a_private_server_as_the_store_and_its_death_mid_run(cli, private_server
     assert Path("b.zip").read_bytes() == Path("run/bundle.zip").read_bytes()
 
     second = ("+experiment=smoke", "output_dir=second", *QUICKLY)
-    monkeypatch.setattr("echochess.pipeline.stages.package.check_export", lambda *_: kill())
+    monkeypatch.setattr("echochess.pipeline.stages.export.check_export", lambda *_: kill())
     with pytest.raises(TrackingError, match=r"The bundle is safe in second/bundle\.zip.*output_dir=second"):
         run(load_config(*second, shared_cache, f"tracking.uri={uri}"))
     capsys.readouterr()

@@ -50,7 +50,8 @@ def own(tmp_path_factory, shared_cache):
 
 def test_each_splits_lookalikes_come_from_its_own_rows_alone(run_until):
     rows = labelled(Generator({"6x6": 1}, kinds="PNBRQK"), 200)
-    root = run_until("augment", saved(rows), "data.fresh_levels=3000", "augment.mined_levels=20000", "prefilter=post")
+    only_shuffles = ("augment.mined_levels=20000", "augment.mined_edits=0", "augment.drop_prefiltered=false")
+    root = run_until("augment", saved(rows), "data.fresh_levels=3000", *only_shuffles, "prefilter=post")
 
     def cells(artifact):
         """A shuffle keeps these, and no two of the rows have the same."""

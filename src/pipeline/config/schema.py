@@ -25,8 +25,8 @@ from ...ensemble.prefilter import Prefilter
 from ...ensemble.voting import Rule
 from ...errors import ConfigError
 from ...features.sets import find_features
-from ...game.generator import Generator
-from ...game.presets import DEFAULT_PRESET, makes_the_same, preset
+from ...game.generator import DEFAULT_PRESET, Generator
+from ...game.presets import makes_the_same, preset
 from ...game.solver.api import Budget
 from ...models.base import Model
 from ...models.clock import FitRecord
