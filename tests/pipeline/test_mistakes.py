@@ -29,7 +29,7 @@ def test_every_mistake_is_listed_with_the_users_own_columns(levels, shared_cache
     notes = [f"{row:05}" for row in range(len(levels))]
     mine = pd.DataFrame({"compoundFen": to_fens(levels.boards), "solvability": levels.labels, "mistake": notes})
     quick = ("data.fresh_levels=3000", "augment.mined_levels=0", "data.levels=1000", "report.plots=false")
-    result = train("model=tree_4", "prefilter=none", "threshold.max_fpr=0.05", *quick, shared_cache, data=mine)
+    result = train("model=xgb", "prefilter=none", "threshold.max_fpr=0.05", *quick, shared_cache, data=mine)
 
     listed = pd.read_csv(result.folder / "mistakes.csv", dtype={"input_mistake": str})
     assert set(listed["mistake"]) == {"missed", "false positive"}

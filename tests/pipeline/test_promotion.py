@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import re
 import shutil
 import socket
 import subprocess
@@ -109,7 +110,8 @@ def test_the_levels_that_the_user_names_decide(runs, cli):
     assert "in doubt" in cli("promote", runs.better, "--alias", "named", "--data", "few.csv").error
     unchecked = cli("promote", runs.better, "--alias", "named", "--data", "archive.csv", "--labels", "given")
     assert "no unsolvable level" in unchecked.error
-    assert cli("promote", runs.better, "--alias", "named", "--data", "archive.csv").error is None
+    widened = cli("promote", runs.better, "--alias", "named", "--data", "archive.csv")  # its lookalikes give an FPR
+    assert re.search(r"candidate +[\d.]+% \(\S+\) +[\d.]+% \(", widened.out + widened.messages)
 
 
 def test_a_version_shows_its_run_and_figures_and_whether_it_was_forced(runs, cli, monkeypatch):
