@@ -159,7 +159,7 @@ def test_a_small_file_with_wrong_labels_gets_a_cap_that_it_can_back(run_until, l
 
 
 def test_an_explicit_cap_is_obeyed_and_a_lax_one_is_warned_of(run_until):
-    report = read(run_until("evaluate", "threshold.max_fpr=0.05"), artifacts.EVALUATION)
+    report = read(run_until("evaluate", "model=tree_4", "threshold.max_fpr=0.05"), artifacts.EVALUATION)
     assert report.threshold.max_fpr == 0.05
     assert report.figure("recall").value > 0.999
     assert ["add nothing to the pre-filter" in warning for warning in report.warnings] == [True]

@@ -59,7 +59,7 @@ def parts_of_the_test(test: ScoredSet) -> dict[str, ScoredSet]:
 def further_sets(test: Levels, train: Levels, scorer: Scorer, rules: Prefilter, seed: int) -> dict[str, ScoredSet]:
     """Score the test split's near misses and the fixed sets, less any level that the training split holds."""
     trained_on = family_keys(train.boards)
-    described = {"near_misses": ("test levels beside twins with the other verdict", _near_miss_pairs(test, seed))}
+    described = {"near_misses": ("test levels and near misses", _near_miss_pairs(test, seed))}
     described |= {name: (DESCRIPTIONS[name], levels) for name, levels in other_kinds().items()}
     sets = {}
     for name, (description, levels) in described.items():

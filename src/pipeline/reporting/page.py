@@ -18,7 +18,7 @@ from ..evaluation.report import SHIPPED, Report
 from ..evaluation.scored import Scored
 from . import summary
 
-_MISTAKES_SHOWN = 6
+_MISTAKES_SHOWN = 5
 _BUDGET = Budget(states=20_000)  # the surest mistakes are often the slowest levels to solve
 
 
