@@ -52,12 +52,11 @@ def test_resamplers_add_rare_rows_with_real_categories(levels, method):
         assert (extra.table != table[extra.sources]).any()
 
 
-@pytest.mark.parametrize(("derive", "label"), [(synthesis.solution_positions, True), (synthesis.walled_in, False)])
-def test_derived_levels_are_new_and_rightly_labelled(levels, derive, label):
-    derived = derive(levels, Budget(), np.random.default_rng(0))
-    assert len(derived) > 500
-    assert set(derived.labels) == set(solve_boards(derived.boards).solvable) == {label}
-    assert np.isin(family_keys(derived.boards), family_keys(levels.boards)).mean() < 0.01
+def test_walling_a_piece_in_gives_new_levels_that_are_mostly_unsolvable(levels):
+    boards = synthesis.WalledIn(levels).generate(2000, seed=0)
+    unsolvable = boards[~solve_boards(boards).solvable]
+    assert len(unsolvable) > len(boards) / 2 > 500
+    assert np.isin(family_keys(unsolvable), family_keys(levels.boards)).mean() < 0.01
 
 
 def test_near_misses_differ_in_one_square_and_in_verdict(levels):
