@@ -54,12 +54,16 @@ def _narrowed_graph(boards: Boards) -> Tensors:
 
 
 def _squares_in_the_graph(boards: Boards) -> Tensors:
-    """For each square: its cell, one-hot, and how many ways in and out it has in the open and the narrowed graph."""
+    """For each square: its cell, one-hot, and how many ways in and out it has in the open and the narrowed graph.
+
+    `ways` is the narrowed graph itself, as [level, captor's square, victim's square].
+    """
     boards = checked(boards)
     graphs = narrowed_graphs(boards)
     squares = np.zeros((len(boards), 64, SQUARE_FEATURES), np.float32)
     _describe_squares(boards, graphs.open, graphs.narrowed, np.empty(64, np.int64), squares)
-    return {"squares": squares}
+    ways = np.unpackbits(graphs.narrowed.astype("<u8").view(np.uint8), axis=1, bitorder="little")
+    return {"squares": squares, "ways": ways.reshape(-1, 64, 64).astype(np.float32)}
 
 
 @kernel

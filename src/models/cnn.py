@@ -1,5 +1,6 @@
 """Convolutional networks: the post's, and one that is also told which pieces can take which."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,24 +9,26 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import nn
 
 from ..features.views import SQUARE_FEATURES, VIEWS
-from ..game.board import has_pawn
+from ..game.board import OBSTACLE, WHITE, has_pawn
 from .base import Insights, Task
 from .network import Network
 from .torch_loop import Schedule
 
 _SMALL_BATCH = 16
+_STEPS = 900
 
 
 @dataclass
 class ConvNet(Network):
-    """Two convolutions over the 8×8 squares."""
+    """Convolutions over the 8×8 squares."""
 
-    epochs: PositiveInt = 8
+    epochs: PositiveInt | None = None  # by default 8; if it sees the graph, the fewest that make 900 steps
     batch_size: PositiveInt = 8
     learning_rate: PositiveFloat = 0.002
     # Behind the graph pre-filter, cells alone say next to nothing, so `auto` is true there.
     sees_the_graph: bool | Literal["auto"] = False
-    width: PositiveInt = 16  # of the one that sees the graph
+    width: PositiveInt = 16  # these two are for the one that sees the graph
+    layers: PositiveInt = 2
 
     def fit(self, task: Task) -> Insights:
         # On a small batch, oneDNN takes longer to set a convolution up than torch's own code takes to do it.
@@ -33,10 +36,11 @@ class ConvNet(Network):
             return super().fit(task)
 
     def build(self, task: Task) -> tuple[nn.Module, Schedule]:
-        if task.prefilter == "graph" if self.sees_the_graph == "auto" else self.sees_the_graph:
+        if task.prefilter in ("graph", "solver") if self.sees_the_graph == "auto" else self.sees_the_graph:
             self.view = "squares_in_the_graph"
-            schedule = Schedule(self.epochs, self.batch_size, self.learning_rate, decay=True, warm_up=0.05)
-            return _OverTheGraph(self.width), schedule
+            epochs = self.epochs or math.ceil(_STEPS * self.batch_size / len(task.train.labels))
+            schedule = Schedule(epochs, self.batch_size, self.learning_rate, decay=True, warm_up=0.05)
+            return _OverTheGraph(self.width, self.layers), schedule
         self.view = "planes_with_pawns" if has_pawn(task.train.boards).any() else "planes"
         planes = VIEWS[self.view](task.train.boards[:1])["planes"].shape[1]
         module = nn.Sequential(
@@ -51,21 +55,30 @@ class ConvNet(Network):
             nn.Linear(64, 1),
             nn.Flatten(0),
         )
-        return module, Schedule(self.epochs, self.batch_size, self.learning_rate)
+        return module, Schedule(self.epochs or 8, self.batch_size, self.learning_rate)
+
+    def muon_layers(self, module: nn.Module) -> nn.Module | None:
+        return module.on_the_graph if isinstance(module, _OverTheGraph) else None
 
 
 class _OverTheGraph(nn.Module):
-    def __init__(self, width: int) -> None:
+    """One convolution over a square's neighbours on the board, and then some over its captors and victims."""
+
+    def __init__(self, width: int, layers: int) -> None:
         super().__init__()
         self.embedding = nn.Linear(SQUARE_FEATURES, width)
-        self.convolutions = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(2))
-        self.head = nn.Sequential(nn.Linear(3 * width, 64), nn.ReLU(), nn.Linear(64, 1))
+        self.on_the_board = nn.Conv2d(width, width, 3, padding=1)
+        self.on_the_graph = nn.ModuleList(nn.Linear(3 * width, width) for _ in range(layers))
+        self.head = nn.Sequential(nn.Linear(2 * width, 64), nn.ReLU(), nn.Linear(64, 1))
 
-    def forward(self, squares: torch.Tensor) -> torch.Tensor:
-        state = self.embedding(squares).relu().reshape(-1, 8, 8, self.embedding.out_features)  # [B, 8, 8, W]
-        state = state.permute(0, 3, 1, 2)  # [B, W, 8, 8]
-        own_sum = state.sum((2, 3)) / 8  # what each square says alone, before its neighbours are mixed in
-        for convolution in self.convolutions:
-            state = state + convolution(state).relu()
-        logits: torch.Tensor = self.head(torch.cat([own_sum, state.mean((2, 3)), state.amax((2, 3))], dim=1))
+    def forward(self, squares: torch.Tensor, ways: torch.Tensor) -> torch.Tensor:
+        width = self.embedding.out_features
+        state = self.embedding(squares).relu()  # [B, 64, W]
+        planes = state.reshape(-1, 8, 8, width).permute(0, 3, 1, 2)  # [B, W, 8, 8]
+        state = state + self.on_the_board(planes).relu().permute(0, 2, 3, 1).reshape(-1, 64, width)
+        for convolution in self.on_the_graph:
+            victims, captors = ways @ state / 3, ways.transpose(1, 2) @ state / 3  # [B, 64, W] each
+            state = state + convolution(torch.cat([state, victims, captors], dim=2)).relu()
+        pieces = state * squares[..., WHITE:OBSTACLE].sum(dim=2, keepdim=True)
+        logits: torch.Tensor = self.head(torch.cat([pieces.sum(dim=1) / 8, pieces.amax(dim=1)], dim=1))
         return logits
