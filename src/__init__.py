@@ -3,6 +3,7 @@
 import os
 import time
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from .pipeline.runner import train as train
     from .serving.picker import LevelPicker as LevelPicker
     from .serving.picker import next_level as next_level
+    from .serving.review import review as review
 
 __version__ = "0.4.0"
 
@@ -29,6 +31,15 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 # By default OpenMP's threads spin while they wait, which slows torch and XGBoost tenfold on a busy machine.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
+# Gymnasium has no plug-ins, and looks only at what has been registered by the time this package is imported.
+if find_spec("gymnasium"):
+    import_module("gymnasium").register(
+        "EchoChess-v0",
+        f"{__name__}.game.gymnasium_env:EchoChessEnv",
+        order_enforce=False,  # either wrapper would hide `action_masks`
+        disable_env_checker=True,
+    )
+
 # Imported on first use, so that `echochess --help` doesn't wait for numba.
 _HOMES = {
     "Budget": ".game.solver.api",
@@ -39,6 +50,7 @@ _HOMES = {
     "LevelPicker": ".serving.picker",
     "load_bundle": ".bundle.predictor",
     "next_level": ".serving.picker",
+    "review": ".serving.review",
     "solve": ".game.solver.api",
     "solve_many": ".game.solver.api",
     "train": ".pipeline.runner",

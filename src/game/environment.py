@@ -1,4 +1,4 @@
-"""The game move by move, in Gymnasium's form, for users who bring their own agent."""
+"""The game move by move, for users who bring their own agent. `gymnasium_env` gives it Gymnasium's interface."""
 
 from typing import Any
 
@@ -8,16 +8,20 @@ from ..errors import ConfigError, LevelError, NoLevelError
 from . import presets, rules
 from .board import CELL_LETTERS, Board
 from .fen import parse_fen, to_fen
+from .solver.api import Budget, solve
 
 _MOST_DRAWS = 1000
+_BUDGET = Budget(states=20_000)  # a slow level is passed over
 
 
 class Environment:
     """One level at a time, under the plain rules. An observation is 64 cell codes, and an action is a move.
 
     Args:
-        preset: Where `reset` draws its levels from. Some of them can't be won.
+        preset: Where `reset` draws its levels from.
         max_moves: A game is truncated after this many moves, since a piece may walk about for ever.
+        solvable: Whether to draw only levels that the solver can win.
+        shape: Another board for the preset's levels, such as "4x4".
 
     >>> game = Environment()
     >>> observation, info = game.reset(options={"fen": "8/8/8/8/8/8/xx6/Kq6"})
@@ -27,8 +31,12 @@ class Environment:
     (1.0, True, False)
     """
 
-    def __init__(self, preset: str = "endless", max_moves: int = 200) -> None:
-        self._generator = presets.preset(preset)
+    def __init__(
+        self, preset: str = "endless", max_moves: int = 200, solvable: bool = False, shape: str | None = None
+    ) -> None:
+        generator = presets.preset(preset)
+        self._generator = generator.on_boards({shape: 1}) if shape else generator
+        self._is_solvable = solvable
         self._max_moves = max_moves
         self._random = np.random.default_rng()
         self._grid = ""
@@ -49,9 +57,14 @@ class Environment:
         """A level with no move at all is passed over, since only `step` can say that a game has ended."""
         for _ in range(_MOST_DRAWS):
             board: Board = self._generator.generate(1, int(self._random.integers(2**63)))[0]
-            if rules.legal_moves(rules.grid_of(board)):
+            if self._is_playable(board):
                 return board
-        raise NoLevelError(f"none of {_MOST_DRAWS:,} levels from this preset has a legal move")
+        raise NoLevelError(f"none of {_MOST_DRAWS:,} levels from this preset can be played")
+
+    def _is_playable(self, board: Board) -> bool:
+        if self._is_solvable:
+            return 0 < len(solve(to_fen(board), budget=_BUDGET).moves) <= self._max_moves
+        return bool(rules.legal_moves(rules.grid_of(board)))
 
     def legal_moves(self) -> list[str]:
         """Return the moves that `step` takes now, such as "c5e6". There are none once the game is over."""
@@ -63,6 +76,10 @@ class Environment:
         if move not in self.legal_moves():
             raise LevelError(f"{move!r} is not one of legal_moves(); a new game begins with reset()")
         self._grid = rules.play(self._grid, move)
+        return self.lose_a_turn()
+
+    def lose_a_turn(self) -> tuple[Board, float, bool, bool, dict[str, str]]:
+        """Count a move without making one, and return what `step` does."""
         self._moves += 1
         board = np.array([CELL_LETTERS.index(cell) for cell in self._grid], np.uint8)
         has_won = rules.is_cleared(self._grid)

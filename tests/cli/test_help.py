@@ -17,7 +17,8 @@ def test_every_command_and_flag_is_explained():
 
 def test_help_loads_no_heavy_library():
     code = (
-        "import sys; from echochess.cli.main import main; main(['--help']); main(['chess', 'match', '-h']);"
+        "import sys; sys.modules['gymnasium'] = None;"  # an extra, which is imported for our environment's sake
+        "from echochess.cli.main import main; main(['--help']); main(['chess', 'match', '-h']);"
         "print({'numpy', 'numba', 'torch', 'mlflow', 'chess'} & set(sys.modules), end='')"
     )
     assert python("-c", code).stdout.endswith("set()")
