@@ -121,6 +121,20 @@ function reach({ kinds }, square, passable) {
   }
 }
 
+/** How many moves the piece on a square takes to capture on each other square, with only walls in its way. */
+function distancesFrom({ terrain, kinds }, square) {
+  const cells = terrain.map((cell) => (isWall(cell) ? cell : "."));
+  const kind = kinds[square];
+  const walks = new Map([[square, 0]]);
+  const distances = SQUARES.map(() => Infinity);
+  for (const [from, moves] of walks) {
+    const quiet = destinations(cells, kind, from);
+    for (const to of kind === "P" ? members(strikes(kind, BIT[from])) : quiet) distances[to] = Math.min(distances[to], moves + 1);
+    for (const to of quiet) if (!walks.has(to)) walks.set(to, moves + 1);
+  }
+  return replaced(distances, square, Infinity);
+}
+
 // The capture graph. edges[a] holds the pieces that a could take next. An edge to a white piece means "stops here".
 
 function descendants(edges, origins, within) {
@@ -343,12 +357,50 @@ class Search {
     return this.proofs.get(key + isThorough);
   }
 
+  /** Returns a win in the fewest moves, given any win, or UNKNOWN. It deepens its limit one move at a time. */
+  shortest(known) {
+    this.attempt = 0;
+    this.allowance = this.states;
+    this.distances = [];
+    this.needs = new Map(); // the moves that a state is known to take at least
+    for (const captor of members(this.start.black)) this.distances[captor] = distancesFrom(this.level, captor);
+    for (let limit = members(this.start.black).length; limit < known.length; limit++) {
+      const found = this.winWithin(this.start, limit);
+      if (found !== LOST) return found;
+    }
+    return known;
+  }
+
+  winWithin(state, limit) {
+    if (!state.black) return [];
+    const key = `${state.black} ${state.homes} ${state.team}`;
+    if (!this.needs.has(key)) this.needs.set(key, this.isProvablyLost(state) ? Infinity : this.fewestMoves(state));
+    if (this.needs.get(key) > limit) return LOST;
+    const longest = limit - members(state.black).length + 1;
+    const isNew = once(codeOf(state.team));
+    for (const way of this.ways(state, (code, length) => length < longest && isNew(code) && this.allowance-- > 0)) {
+      const rest = this.winWithin(after(state, way), limit - way.length);
+      if (rest !== LOST) return rest === UNKNOWN ? rest : [...movesOf(way), ...rest];
+    }
+    if (--this.allowance <= 0) return UNKNOWN;
+    this.needs.set(key, limit + 1);
+    return LOST;
+  }
+
+  /** A lower bound: each piece is taken from its nearest captor, but for the furthest, which White may be next to. */
+  fewestMoves({ black, team }) {
+    const pieces = members(black);
+    const walks = pieces.map((victim) => Math.min(64, ...pieces.map((captor) => this.distances[captor][victim])));
+    this.allowance -= pieces.length;
+    return walks.sort((one, other) => other - one).reduce((sum, walk, place) => sum + (place < team.length ? 1 : walk), 0);
+  }
+
   /** Yields each way to capture a black piece, shortest first. `admits` lets each placement of the team in once. */
   *ways({ black, homes, team }, admits = once(codeOf(team))) {
     const { terrain, kinds } = this.level;
     const cells = terrain.map((cell, square) => (isWall(cell) || black & BIT[square] ? cell : "."));
     const pieces = [...team.keys()].map((piece) => (piece + (this.attempt ?? 0)) % team.length);
-    const queue = [{ team, code: codeOf(team) }];
+    const queue = [{ team, code: codeOf(team), length: 0 }];
     for (const before of queue) {
       for (const square of before.team) cells[square] = "W";
       for (const piece of pieces) {
@@ -357,8 +409,9 @@ class Search {
           const landing = cells[to] === "W" ? GONE : to;
           const code = before.code + (landing - from) * WEIGHTS[piece];
           const captures = cells[to] !== "." && cells[to] !== "W";
-          if (!captures && !admits(code)) continue;
-          const way = { team: replaced(before.team, piece, landing), code, before, piece, from, to };
+          const length = before.length + 1;
+          if (!captures && !admits(code, length)) continue;
+          const way = { team: replaced(before.team, piece, landing), code, length, before, piece, from, to };
           if (captures) yield way;
           else queue.push(way);
         }
@@ -381,12 +434,13 @@ function once(first) {
 
 /**
  * Returns `{ status, moves, error }`. The status is "solvable", "unsolvable", "invalid", or "unknown" if the budget
- * of `states` ran out. The moves win, but may not be the fewest. A level with no black piece is unsolvable.
+ * of `states` ran out. The moves win, and with `shortest` no fewer do. A level with no black piece is unsolvable.
  */
-export function solve(fen, { states = DEFAULT_STATES } = {}) {
+export function solve(fen, { states = DEFAULT_STATES, shortest = false } = {}) {
   try {
     const search = new Search(fen, states);
-    const found = search.win(search.start);
+    const known = search.win(search.start);
+    const found = shortest && Array.isArray(known) ? search.shortest(known) : known;
     return Array.isArray(found) ? { status: "solvable", moves: found, error: "" } : { status: found, moves: [], error: "" };
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
@@ -400,14 +454,15 @@ export function canBeWon(fen, options) {
 }
 
 /**
- * Returns a next move, or null if no win is known. It begins the shortest way to a capture after which the level can
- * still be won, so a player who follows one hint after another never goes round in a circle.
+ * Returns a next move, or null if no win is known. It begins a win in the fewest moves. Where the budget doesn't stretch
+ * to that, it begins the shortest way to a capture after which the level can still be won, so as not to go in circles.
  */
 export function hint(fen, { states = DEFAULT_STATES } = {}) {
   const search = new Search(fen, states);
   const known = search.win(search.start);
   if (!Array.isArray(known)) return null;
-  search.attempt = 0;
+  const best = search.shortest(known);
+  if (best !== UNKNOWN) return best[0];
   for (const way of search.ways(search.start)) {
     const moves = movesOf(way);
     const isNoShorter = isBlack(search.level.terrain[NAMES.indexOf(known[moves.length - 1].slice(2))]);

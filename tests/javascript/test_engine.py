@@ -62,7 +62,7 @@ def test_a_small_budget_gives_unknown_and_never_a_wrong_verdict():
     assert set(statuses[~levels.labels]) == {"unsolvable", "unknown"}
 
 
-def test_one_hint_after_another_wins():
+def test_one_hint_after_another_wins_in_the_fewest_moves():
     designed = [
         level.fen for whites in (1, 2) for level in echochess.design(4, shape="5x5", white_pieces=whites, count=10)
     ]
@@ -73,7 +73,33 @@ def test_one_hint_after_another_wins():
         for (let move; moves.length < 200 && (move = engine.hint(fen)); fen = engine.play(fen, move)) moves.push(move);
         return moves;
     }"""
-    assert all(map(rules.wins, map(grid, fens), in_node(follow, fens)))
+    followed = in_node(follow, fens)
+    assert all(map(rules.wins, map(grid, fens), followed))
+    fewest = [len(solution.moves) for solution in echochess.solve_many(designed, shortest=True)]
+    assert list(map(len, followed[: len(designed)])) == fewest
+
+
+def test_the_fewest_moves_are_pythons():
+    boards = np.concatenate([small_boards(300, seed=whites, whites=whites) for whites in (1, 2)])
+    found = in_node("(fen) => engine.solve(fen, { shortest: true }).moves.length", to_fens(boards))
+    assert found == [len(solution.moves) for solution in solve_boards(boards, shortest=True)]
+
+
+@pytest.mark.slow
+def test_the_packed_engine_has_types_that_hold_under_strict():
+    compiler = ENGINE.with_name("node_modules") / ".bin/tsc"
+    if not compiler.exists():
+        pytest.skip("run `npm install` in examples/javascript")
+    (names,) = in_node("() => Object.keys(engine).join()", [0])
+    Path("package.json").write_text("{}")
+    Path("game.mts").write_text(f"""
+        import {{ {names} }} from "echochess";
+        const moves: string[] = solve("{CLASSIC_7}", {{ shortest: true }}).moves;
+        // @ts-expect-error: a hint may be null
+        const move: string = hint("{CLASSIC_7}");
+    """)
+    result = shell(f"npm install $(npm pack --silent {ENGINE.parent}); {compiler} --strict --module nodenext game.mts")
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_lost_won_and_malformed_positions():
@@ -96,7 +122,7 @@ def test_the_manual_goes_from_a_plan_to_a_hint_in_a_page(chromium):
     result = shell(re.sub(r".*(serve|http\.server).*", "", commands))
     assert result.returncode == 0, result.stderr
     assert sorted(path.name for path in Path("node_modules").glob("[!.]*")) == ["echochess"]
-    assert ENGINE.stat().st_size < 20_000
+    assert ENGINE.stat().st_size < 25_000
 
     fen = json.loads(Path("campaign.json").read_text())["levels"][0]["compoundFen"]
     code = f"import {{ hint }} from 'echochess'; console.log(hint({fen!r}))"
