@@ -12,12 +12,14 @@ import numpy as np
 from common import FRESH_SEED, print_table, seconds
 
 import echochess
+from echochess.data.test_sets.other_kinds import other_kinds
 from echochess.errors import NoLevelError
-from echochess.game import rules
+from echochess.game import presets, rules
 from echochess.game.board import OBSTACLE, is_black
 from echochess.game.difficulty.exact import measure
-from echochess.game.fen import parse_fen, parse_fens
+from echochess.game.fen import parse_fen, parse_fens, to_fens
 from echochess.game.generator import Generator
+from echochess.game.shapes import board_sizes
 from echochess.game.symmetry import family_keys
 from echochess.serving import picker
 
@@ -131,8 +133,37 @@ def squads() -> None:
     print_table(["Bits", "Shape", "Of 50, agree with the plain twin", "Need both pieces", "Median", "Worst"], rows)
 
 
+def reviews() -> None:
+    """Of unsolvable one-square edits of daily-like levels, and of solvable levels of several kinds."""
+    edits = other_kinds()["daily_like_edits"]
+    sets = {"Unsolvable edits of daily-like levels": edits.boards[~edits.labels][:1000]}
+    sets["Daily-like levels"] = other_kinds()["daily_like"].boards
+    sets |= {f"`{name}`": presets.preset(name).generate(100, FRESH_SEED) for name in ("endless", "large", "squads")}
+    rows = []
+    for name, boards in sets.items():
+        fens = to_fens(boards)
+        echochess.review(fens[0])
+        found = []
+        times = np.array([1000 * seconds(lambda: found.append(echochess.review(fen))) for fen in fens])  # noqa: B023
+        unsolvable = [each for each in found if each.status == "unsolvable"]
+        fixes = [each.fix for each in unsolvable if each.fix]
+        won = sum(rules.wins(rules.grid_of(parse_fen(fix)), echochess.solve(fix).moves) for fix in fixes)
+        small = times[np.array(board_sizes(boards)) == "4x4"]
+        figures = (f"{each:,.0f} ms" for each in (np.median(times), times.max()))
+        rows.append(
+            [
+                name,
+                len(fens),
+                f"{won} of {len(unsolvable)}",
+                f"{np.median(small):.0f} ms" if len(small) else "",
+                *figures,
+            ]
+        )
+    print_table(["Levels", "Count", "Unsolvable ones with a fix that wins", "Median of 4×4", "Median", "Worst"], rows)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, picking, quality, squads)}
+    parts = {part.__name__: part for part in (speed, picking, quality, squads, reviews)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

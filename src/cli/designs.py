@@ -1,34 +1,75 @@
-"""Commands for level designers: design, campaign and show."""
+"""Commands for level designers: review, design, campaign and show."""
 
 from collections.abc import Iterator
+from itertools import islice, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from ..errors import ConfigError, NoLevelError
 from ..runtime.progress import progress_bar, say
 from . import options as shared
+from .locating import bundle_file
 from .overwriting import check_picture
 
 if TYPE_CHECKING:
+    from ..bundle.predictor import Bundle
     from ..data.io.writer import Chunk
+    from ..game.board import Boards
+    from ..game.design.attempts import Design
     from ..game.render.picture import Picture
 
 _COLUMNS = ("compoundFen", "difficulty", "solutions", "moves")
 
 
+def review(
+    levels: Annotated[
+        list[str],
+        Argument(metavar="FILE | FEN...", help="A file of levels, or else levels or the level maker's links."),
+    ],
+    intended: Annotated[
+        str | None, Option(metavar="MOVES", help="The author's solution. A file has it in a column named intended.")
+    ] = None,
+    solutions: Annotated[int, Option(min=1, max=1000, help="How many solutions to list.")] = 10,
+    states: shared.States = shared.DEFAULT_STATES,
+    memory_mb: shared.MemoryMb = shared.DEFAULT_MEMORY_MB,
+    threads: shared.Threads = None,
+    fen_column: shared.FenColumn = None,
+    out: shared.Out = None,
+) -> None:
+    """Say why a level can't be won and how to mend it, or what in it is needless."""
+    from ..data.io.reader import Columns
+    from ..game.fen import to_fens
+    from ..game.solver.api import Budget
+    from . import showing
+    from .answering import REVIEW_COLUMNS, RowReviewer
+    from .tables import Faults, read, write, write_answers
+
+    reviewer = RowReviewer(Faults(levels[0]), Budget(states, memory_mb), threads, solutions, intended)
+    if showing.names_a_file(levels):
+        chunks = read(levels[0], Columns(fen_column, keeps_the_rest=True))
+        write_answers(out, REVIEW_COLUMNS, chunks, reviewer.reviewed, reviewer.faults)
+    else:
+        fens = to_fens(showing.typed_levels(levels))
+        write(out, REVIEW_COLUMNS, [reviewer.of(fens, [intended] * len(fens))])
+    say(reviewer.summary())
+
+
 def design(
     bits: Annotated[
-        str, Option(metavar="LOW[-HIGH]", help="The difficulty, such as 3.5-4. One number means up to one more.")
-    ],
+        str | None, Option(metavar="LOW[-HIGH]", help="The difficulty, such as 3.5-4. One number means up to one more.")
+    ] = None,
+    win_rate: shared.WinRate = None,
+    bundle: shared.OptionalBundle = None,
+    tidy: Annotated[bool, Option("--tidy", help="No piece or wall is needless, and no walk is long.")] = False,
     unique: Annotated[bool, Option("--unique", help="There is exactly one solution.")] = False,
     count: Annotated[int, Option(min=0, help="How many levels.")] = 1,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same levels.")] = 0,
-    shape: shared.Shape = "full",
+    shape: shared.Shape = None,
     piece: shared.Piece = None,
     square: shared.Square = None,
-    kinds: shared.Kinds = "NBRQK",
+    kinds: shared.Kinds = None,
     pieces: Annotated[str | None, Option(metavar="LOW-HIGH", help="Black pieces. By default, at most 14.")] = None,
     obstacles: Annotated[
         str | None, Option(metavar="LOW-HIGH", help="By default, on 10% to 40% of the squares.")
@@ -45,30 +86,38 @@ def design(
     apart: Annotated[
         int, Option(help="Any two levels differ in at least this many squares, under every shift, flip and turn.")
     ] = 1,
+    avoid: shared.Avoid = None,
+    features: shared.Features = None,
+    tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Make levels of a chosen difficulty."""
-    from ..data.designing import Designer
+    """Make levels of a chosen difficulty, or of a chosen win rate.
+
+    By default they are 6x6, with the kinds NBRQK. For a win rate, they are like the bundle's own levels.
+    """
+    from ..data.designing import Designer, check_batch
+    from ..data.designing_win_rates import RateRange, design_for_win_rate
     from ..data.shards import ShardStore
     from ..game.design.brief import Brief, parse_range, parse_span
     from .tables import write
 
-    fewest_bits, most_bits = parse_range("--bits", bits)
-    brief = Brief(
-        bits=fewest_bits,
-        most_bits=most_bits,
-        unique=unique,
-        shape=shape or "",
-        piece=piece,
-        square=square,
-        kinds=kinds or "",
-        pieces=None if pieces is None else parse_span("--pieces", pieces),
-        obstacles=None if obstacles is None else parse_span("--obstacles", obstacles),
-        moves=None if moves is None else parse_span("--moves", moves),
-        effort=effort,
-        uses=uses,
-        white_pieces=white_pieces,
-    )
+    if (bits is None) == (win_rate is None) or (bundle is None) != (win_rate is None):
+        raise ConfigError("give either --bits, or --win-rate with a --bundle that +experiment=win_rate trained")
+    spans = {"pieces": pieces, "obstacles": obstacles, "moves": moves}
+    options = {"unique": unique, "shape": shape, "piece": piece, "square": square, "kinds": kinds, "effort": effort}
+    options |= {"uses": uses, "white_pieces": white_pieces, "tidy": tidy}
+    wishes: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    wishes |= {name: parse_span(f"--{name}", text) for name, text in spans.items() if text is not None}
+    check_batch(count, seed, apart)
+    published = _published(avoid)
     designer = Designer(threads, cluster, ShardStore.beside(out))
+    levels: Iterator[tuple[Design, float | None]]
+    if bundle and win_rate is not None:
+        wanted = RateRange.parse("--win-rate", win_rate)
+        levels = design_for_win_rate(_loaded(bundle, features), wanted, wishes, seed, apart, published, threads)
+    else:
+        fewest_bits, most_bits = parse_range("--bits", str(bits))
+        brief = Brief(fewest_bits, most_bits=most_bits, **wishes)
+        levels = zip(designer.levels(brief, count, seed, apart, published), repeat(None))
     shortfall = None
 
     def rows() -> Iterator["Chunk"]:
@@ -76,8 +125,9 @@ def design(
         written = 0
         with progress_bar("designing", count, " levels") as bar:
             try:
-                for level in designer.levels(brief, count, seed, apart):
-                    yield [[level.fen], [round(level.difficulty, 4)], [level.solutions], [" ".join(level.moves)]]
+                for level, rate in islice(levels, count):
+                    cells = [level.fen, round(level.difficulty, 4), level.solutions, " ".join(level.moves)]
+                    yield [[cell] for cell in (cells if rate is None else [*cells, round(rate, 4)])]
                     written += 1
                     bar.update()
             except NoLevelError as error:
@@ -86,7 +136,7 @@ def design(
                     raise
                 shortfall = f"wrote {written:,} of {count:,} levels, and then {error}"  # they are worth keeping
 
-    write(out, _COLUMNS, rows())
+    write(out, (*_COLUMNS, "winRate") if bundle else _COLUMNS, rows())
     designer.shards.clear()
     if shortfall:
         raise NoLevelError(shortfall)
@@ -104,6 +154,13 @@ def campaign(
     ] = None,
     threads: shared.Threads = None,
     force: Annotated[bool, Option("--force", help="Replace --out even if somebody has edited it.")] = False,
+    avoid: shared.Avoid = None,
+    bundle: Annotated[
+        Path | None,
+        Option(metavar="BUNDLE", callback=bundle_file, help="A win-rate model, for chapters with a win_rate."),
+    ] = None,
+    features: shared.Features = None,
+    tracking_uri: shared.TrackingUri = None,
 ) -> None:
     """Design chapters of levels that teach the game."""
     from ..data.campaign.building import build_campaign
@@ -120,7 +177,8 @@ def campaign(
     check_writable(sheet)
     if not force:
         check_unedited(out)
-    built = build_campaign(read_plan(plan).scaled(count), seed, threads)
+    model = _loaded(bundle, features) if bundle else None
+    built = build_campaign(read_plan(plan).scaled(count), seed, threads, _published(avoid), model)
     built.save(out)
     say("\n".join([*chapter_lines(built), f"Wrote {out}"]))
     _write_picture(sheet, campaign_sheet(built))
@@ -151,6 +209,19 @@ def show(
         picture = showing.show_one(boards[0], with_solution=solution or bool(out))
     if out:
         _write_picture(out, picture)
+
+
+def _loaded(bundle: Path, features: str | None) -> "Bundle":
+    from ..bundle.predictor import load_bundle
+
+    return load_bundle(bundle, features)
+
+
+def _published(file: str | None) -> "Boards | None":
+    from ..data.io.reader import Columns
+    from .tables import read_distinct
+
+    return read_distinct(file, Columns(), with_labels=False).levels.boards if file else None
 
 
 def _write_picture(path: Path, picture: "Picture") -> None:

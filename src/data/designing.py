@@ -32,7 +32,7 @@ def design(
         count: How many levels to make. None is a shift, flip or turn of another.
         seed: The same seed gives the same levels, on any number of `threads`.
         apart: Any two differ in at least this many squares, under every shift, flip and turn.
-        wishes: The other fields of `Brief`, such as `unique=True`, `shape="4x4"`, `uses="N"` or `moves=(8, 12)`.
+        wishes: The other fields of `Brief`, such as `unique=True`, `tidy=True`, `shape="4x4"` or `moves=(8, 12)`.
 
     >>> (level,) = design(8, unique=True)
     >>> int(level.difficulty), level.solutions
@@ -41,23 +41,29 @@ def design(
     return list(Designer(threads).levels(Brief(bits, **wishes), count, seed, apart))
 
 
+def check_batch(count: int, seed: int, apart: int) -> None:
+    """Raise `ConfigError` for a batch that can't be meant."""
+    if seed < 0 or not 0 <= count <= MAX_DESIGNED:
+        raise ConfigError(f"the seed can't be negative, and the count must be from 0 to {MAX_DESIGNED:,}")
+    if not 1 <= apart <= 64:
+        raise ConfigError(f"levels can be kept from 1 to 64 squares apart, not {apart}")
+
+
 @dataclass(frozen=True)
 class Designer:
-    """Where the searches run. It has no effect on the levels."""
+    """Where the searches run, and how long it keeps trying. Neither changes which levels a seed gives."""
 
     threads: int | None = None
     cluster: str | None = None  # a Dask scheduler's address, or "local:N" for N worker processes
     shards: ShardStore = NO_STORE  # keeps finished work, so that a killed job resumes
+    patience: int = PATIENCE
 
     def levels(
         self, brief: Brief, count: int, seed: int, apart: int = 1, earlier: Boards | None = None
     ) -> Iterator[Design]:
         """Yield the seed's first `count` levels that are `apart` squares from each other, and from any `earlier`."""
-        if seed < 0 or not 0 <= count <= MAX_DESIGNED:
-            raise ConfigError(f"the seed can't be negative, and the count must be from 0 to {MAX_DESIGNED:,}")
-        if not 1 <= apart <= 64:
-            raise ConfigError(f"levels can be kept from 1 to 64 squares apart, not {apart}")
-        progress = _Progress(brief, apart, np.empty((0, 64), np.uint8) if earlier is None else earlier)
+        check_batch(count, seed, apart)
+        progress = _Progress(brief, apart, np.empty((0, 64), np.uint8) if earlier is None else earlier, self.patience)
         with connected_cluster(self.cluster if count else None) as client:
             while progress.found < count:
                 # One level at a time would leave cores idle on a hard brief, so rounds grow with the misses.
@@ -76,7 +82,8 @@ class Designer:
 class _Progress:
     """Reads the attempts in order, so that the point of giving up is the same on any number of threads."""
 
-    def __init__(self, brief: Brief, apart: int, earlier: Boards) -> None:
+    def __init__(self, brief: Brief, apart: int, earlier: Boards, patience: int) -> None:
+        self._patience = patience
         self.attempts = 0
         self.misses: list[tuple[float, Board]] = []  # since the last new level
         self._brief = brief
@@ -104,7 +111,7 @@ class _Progress:
                 continue
             self.misses.append((distance, board))
             self._repeats += level is not None
-            if len(self.misses) == PATIENCE:
+            if len(self.misses) == self._patience:
                 raise NoLevelError(self._shortfall())
 
     def _is_near_copy(self, board: Board) -> bool:
@@ -112,7 +119,7 @@ class _Progress:
 
     def _shortfall(self) -> str:
         further = "further " if self.found else ""
-        outcome = f"found no {further}{self._brief} in {PATIENCE} searches"
+        outcome = f"found no {further}{self._brief} in {self._patience} searches"
         if self._repeats:
             copies = f"within {self._apart - 1} squares" if self._apart > 1 else "copies"
             return f"{outcome}: the ones that fit were {copies} of earlier ones. Try a larger board, or more pieces"

@@ -1,5 +1,6 @@
 """A board is 64 cell codes, one byte a square: a1 is 0, h1 is 7 and h8 is 63. A batch is [n, 64]."""
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -52,6 +53,15 @@ def start_in_words(piece: str | None, square: str | None) -> str:
 def kind_of(cell: int) -> Kind:
     """Return the kind of a piece of either colour. It means nothing for other cells."""
     return (int(cell) - WHITE) % 6
+
+
+def named(board: Board, squares: Iterable[Square] | NDArray[np.intp]) -> str:
+    """Name the pieces or walls on some squares, such as "the rook on c4 and the wall on d2". A long list is cut."""
+    things = ((KIND_NAMES[kind_of(board[at])] if board[at] < OBSTACLE else "wall", at) for at in squares)
+    *others, last = [f"the {thing} on {SQUARE_NAMES[at]}" for thing, at in things] or [""]
+    if len(others) > 2:
+        return f"{others[0]}, {others[1]} and {len(others) - 1} more"
+    return " and ".join([*others, last])
 
 
 def is_white(cells: Boards) -> Flags:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _HEIGHT_NAMES = ("height", "board_height")
 _OBSTACLES_KEY = re.compile(r"obstacles?(squares)?\d*")  # converters from JSON spread a list over numbered columns
 _MISSING = frozenset(("", "-", "na", "n/a", "<na>", "nan", "none", "null", "\\n", "undefined"))
 _LIST_ITEM = re.compile(r"[^\s,;|/\[\](){}'\"‘’“”]+")  # noqa: RUF001
+_LINK = re.compile(r"#(?:shared|inspector)/([^\s,;<>()\[\]]*?)\.?(?![^\s,;<>()\[\]])")
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 
 
@@ -74,7 +76,8 @@ class LevelColumns(NamedTuple):
     def levels(self, columns: Mapping[int, list[str]]) -> list[str]:
         """Return the level of each row, given the column at each of `places`."""
         if len(self.places) == 1:
-            return columns[self.places[0]]
+            texts = columns[self.places[0]]
+            return list(map(unlinked, texts)) if "#" in "".join(texts) else texts
         return [self.level(dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
 
     def level(self, cells: Mapping[int, str]) -> str:
@@ -105,6 +108,12 @@ class LevelColumns(NamedTuple):
             return to_fen(_walled(board, obstacles, width, cell(self.height) or width))
         except LevelError as error:
             return marked_invalid(fen, str(error))
+
+
+def unlinked(text: str) -> str:
+    """Return the level in one of the level maker's links. Any other text stays as it is."""
+    link = _LINK.search(text)
+    return unquote(link[1]) if link else text
 
 
 def has_walls(fen: str) -> bool:
@@ -141,15 +150,15 @@ def level_texts(levels: Iterable[Any]) -> list[Any]:
         if len(columns.places) > 1:
             return columns.levels({at: list(map(_text, levels.iloc[:, at])) for at in columns.places})
         levels = levels.iloc[:, columns.places[0]] if len(levels.columns) else []
-    return [level if isinstance(level, str) else level_text(level) for level in levels]
+    return [level if isinstance(level, str) and "#" not in level else level_text(level) for level in levels]
 
 
 def level_text(level: Any) -> Any:
-    """Return a record's level. Anything else stays as it is."""
+    """Return the level of a record or a link. Anything else stays as it is."""
     if not isinstance(level, Mapping):
-        return level
+        return unlinked(level) if isinstance(level, str) else level
     try:
-        return _columns_of(list(level)).level(dict(enumerate(map(_text, level.values()))))
+        return unlinked(_columns_of(list(level)).level(dict(enumerate(map(_text, level.values())))))
     except LevelError as error:
         return marked_invalid("", str(error))
 

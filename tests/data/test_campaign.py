@@ -5,15 +5,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from echochess import review
 from echochess.data.campaign.building import build_campaign
 from echochess.data.campaign.file import load_campaign
 from echochess.data.campaign.plan import read_plan
 from echochess.errors import DataError
 from echochess.game import rules
+from echochess.game.board import SQUARE_NAMES
 from echochess.game.difficulty.exact import measure
 from echochess.game.fen import parse_fens
 from echochess.game.solver.api import solve_boards
-from tests.support import grid, squares_apart
+from tests.support import CLASSIC_7, WALLED_ROOK, grid, squares_apart
 
 PLAN = """
 name: 1.10
@@ -23,6 +25,7 @@ chapters:
 """
 
 
+@pytest.mark.slow
 def test_the_default_campaign_teaches_the_game(cli):
     assert "Squads: 10 levels" in cli("campaign", "--out", "campaign.json").messages
     levels = json.loads(Path("campaign.json").read_text())["levels"]
@@ -47,6 +50,10 @@ def test_the_default_campaign_teaches_the_game(cli):
     assert [sorted(new - old) for old, new in itertools.pairwise(kinds)] == [["N"], ["K"], ["Q"], ["P"], []]
     falls = np.flatnonzero(np.diff([level["difficulty"] for level in levels]) < 0) + 1
     assert falls.tolist() == np.cumsum(list(map(len, chapters)))[:-1].tolist()
+    reviews = [review(level["compoundFen"]) for level in levels if level["difficulty"] >= 2]
+    untidy = [found for found in reviews if {grid(found.fen)[SQUARE_NAMES.index(at)] for at in found.needless} - {"x"}]
+    assert len(untidy) < len(reviews) / 10
+    assert all("k" in grid(level["compoundFen"]) for level in chapters[2])
     assert Path("campaign.png").read_bytes().startswith(b"\x89PNG")
     assert [row["status"] for row in cli("solve", "campaign.json").rows] == ["solvable"] * 60
 
@@ -57,7 +64,27 @@ def test_a_plan_keeps_its_text_and_a_seed_its_levels(cli):
     campaign = load_campaign("campaign.json")
     assert [campaign.name, *(level.chapter for level in campaign.levels)] == ["1.10", *["No"] * 2, *["$x_^$ <é>"] * 3]
     assert build_campaign(read_plan("plan.yaml"), seed=1, threads=3) == campaign
-    assert build_campaign(read_plan("plan.yaml"), seed=2).id != campaign.id
+    assert build_campaign(read_plan("plan.yaml"), seed=2).levels != campaign.levels
+
+
+def chapters_with(middle):
+    """The levels of each of three chapters, when the middle one has these further keys."""
+    first, last = "{name: a, levels: 3, bits: 0-2, kinds: RB}", "{name: c, levels: 3, bits: 2-3, uses: K}"
+    Path("plan.yaml").write_text(f"chapters: [{first}, {{name: b, bits: 1-3, uses: N, {middle}}}, {last}]")
+    levels = build_campaign(read_plan("plan.yaml")).levels
+    return [[level.compound_fen for level in levels if level.chapter == name] for name in "abc"]
+
+
+def test_an_edit_to_a_plan_changes_only_what_it_names():
+    first, middle, last = chapters_with("levels: 4")
+    edits = ("levels: 5", "levels: 4, redraw: 2", f"levels: 4, own: {CLASSIC_7}", f"levels: 6, pin: {middle[1]}")
+    plans = list(map(chapters_with, edits))
+    assert all(chapters[::2] == [first, last] for chapters in plans)
+    longer, redrawn, with_own, pinned = (set(chapters[1]) for chapters in plans)
+    assert len(longer) == 5
+    assert (set(middle) - redrawn, len(redrawn)) == ({middle[1]}, 4)
+    assert with_own == {*middle, CLASSIC_7}
+    assert (middle[1] in pinned, len(pinned)) == (True, 6)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +150,7 @@ def test_a_count_scales_the_chapters(count, sizes):
         ("", "expected keys with values"),
         ("chapters: [", "line 1: this is not valid YAML"),
         ("chapters: [{name: a, bits: 1, level: 3}]", "chapter 1: unknown key 'level'. Did you mean 'levels'?"),
-        ("chapters: [{name: a}]", "chapter 1: bits is missing"),
+        ("chapters: [{name: a}]", "chapter 1 (a): bits is missing"),
         ("chapters: [{name: a, bits: 1, bits: 2}]", "'bits' is given twice"),
         ("chapters: [{<<: a, name: b, bits: 1}]", "line 1: this is not valid YAML"),
         ("chapters: [{name: a, bits: 3-1}]", "chapter 1 (a): bits must run upwards"),
@@ -131,6 +158,8 @@ def test_a_count_scales_the_chapters(count, sizes):
         ("chapters: [{name: a, bits: 1, uses: horse}]", "'horse' is not a piece"),
         ("chapters: [{name: a, bits: 1}, {name: a, bits: 2}]", "chapter 2 (a): an earlier chapter has the same name"),
         ("chapters: [{name: a, bits: 1, levels: 1000}, {name: b, bits: 1}]", "1 to 1,000 levels, not 1,010"),
+        (f"chapters: [{{name: a, levels: 0, own: {WALLED_ROOK}}}]", "is unsolvable; `echochess review` says why"),
+        ("chapters: [{name: a, win_rate: 0.3-0.5}]", "needs the --bundle"),
         ("chapters: [{name: a, bits: 9, shape: 2x2, levels: 1}]", "chapter 1 (a): found no 2x2 level"),
     ],
 )

@@ -1,46 +1,165 @@
-"""Designs a plan's levels."""
+"""Designs a plan's levels. Each depends only on the seed and on what its chapter asks of it."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...errors import NoLevelError
+from ...errors import ConfigError, LevelError, NoLevelError
+from ...game.board import Boards
+from ...game.design.attempts import Design
 from ...game.design.brief import Brief
-from ...game.fen import parse_fen
+from ...game.difficulty.exact import EXACT_STATES
+from ...game.difficulty.rating import rate
+from ...game.fen import parse_fen, to_fen
+from ...game.solver.api import quickest_known
+from ...game.symmetry import has_near_copy
+from ...runtime.parallel import map_chunks
 from ...runtime.progress import progress_bar
 from ..designing import Designer
+from ..designing_win_rates import WinRateModel, design_for_win_rate
 from .file import Campaign, Level
-from .plan import Chapter, Plan
+from .plan import Chapter, Plan, Slot
+
+_TIDY_SEARCHES = 3  # for one level, before it may have needless walls, and then before it may be untidy
 
 
-def build_campaign(plan: Plan, seed: int = 0, threads: int | None = None) -> Campaign:
-    """Design every level of a plan. The same plan and seed give the same campaign, on any number of `threads`."""
+def build_campaign(
+    plan: Plan,
+    seed: int = 0,
+    threads: int | None = None,
+    published: Boards | None = None,
+    model: WinRateModel | None = None,
+) -> Campaign:
+    """Design every level of a plan, none of them a near copy of a `published` one. A win rate needs the `model`."""
+    if not model and (rated := [chapter.name for chapter in plan.chapters if chapter.win_rate]):
+        raise ConfigError(f"the chapter {rated[0]} has a win_rate, so it needs the --bundle of a win-rate model")
+    drawer = _Drawer(seed, plan.apart, threads, model)
     levels: list[Level] = []
     with progress_bar("designing", sum(chapter.levels for chapter in plan.chapters), " levels") as bar:
-        for number, (chapter, briefs) in enumerate(plan.briefs(), start=1):
-            first = len(levels)
-            for brief in briefs:
-                try:
-                    levels.append(_next_level(chapter, brief, levels, plan.apart, seed, threads))
-                except NoLevelError as error:
-                    raise NoLevelError(f"chapter {number} ({chapter.name}): {error}") from error
-                bar.update()
-            # Neighbours' ranges overlap, so only sorting keeps the difficulty from falling.
-            levels[first:] = sorted(levels[first:], key=lambda level: (level.difficulty, len(level.moves)))
+        for number, (chapter, slots) in enumerate(plan.slots(), start=1):
+            kept = [fen for other in plan.chapters for fen in (*other.own, *other.pin) if fen not in chapter.pin]
+            to_avoid = _with(published, [*kept, *(level.compound_fen for level in levels)])
+            try:
+                levels += drawer.chapter(chapter, slots, to_avoid)
+            except (NoLevelError, LevelError) as error:
+                raise NoLevelError(f"chapter {number} ({chapter.name}): {error}") from error
+            bar.update(chapter.levels)
     return Campaign(name=plan.name, seed=seed, levels=levels)
 
 
-def _next_level(
-    chapter: Chapter, brief: Brief, earlier: list[Level], apart: int, seed: int, threads: int | None
-) -> Level:
-    boards = np.array([parse_fen(level.compound_fen) for level in earlier], np.uint8).reshape(-1, 64)
-    own_seed = int(np.random.SeedSequence([seed, len(earlier)]).generate_state(1)[0])
-    (design,) = Designer(threads).levels(brief, 1, own_seed, apart, boards)
-    return Level(
-        compound_fen=design.fen,
-        moves=design.moves,
-        chapter=chapter.name,
-        piece=brief.uses,
-        difficulty=round(design.difficulty, 4),
-        careful_bits=round(design.careful_bits, 4),
-        solutions=design.solutions,
-        range=brief.bits_range,
-    )
+@dataclass(frozen=True)
+class _Drawer:
+    seed: int
+    apart: int
+    threads: int | None
+    model: WinRateModel | None
+
+    def chapter(self, chapter: Chapter, slots: list[Slot], to_avoid: Boards) -> list[Level]:
+        """The author's choices come after the draw, so that they leave the other levels as they were."""
+        own = [self._given(chapter, fen) for fen in chapter.own]
+        pins = [self._given(chapter, fen) for fen in chapter.pin]
+        entries: list[tuple[Slot | None, Level]] = []
+        for slot, level in zip(slots, self._first_draws(chapter, slots, to_avoid), strict=True):
+            is_a_repeat = has_near_copy(parse_fen(level.compound_fen), to_avoid, self.apart)
+            entries.append((slot, self._drawn(chapter, slot, to_avoid) if is_a_repeat else level))
+            to_avoid = _with(to_avoid, [entries[-1][1].compound_fen])
+
+        def in_order(unsorted: list[tuple[Slot | None, Level]]) -> list[tuple[Slot | None, Level]]:
+            # Neighbours' ranges overlap, so only sorting keeps the difficulty from falling.
+            return sorted(unsorted, key=lambda entry: (_hardness(entry[1]), len(entry[1].moves))) if slots else unsorted
+
+        entries = in_order([*entries, *((None, level) for level in own)])
+        for pin in sorted(pins, key=lambda pin: all(pin.compound_fen != level.compound_fen for _, level in entries)):
+            place = self._place_of(pin, entries)
+            entries[place] = (None, entries[place][1] if entries[place][1].compound_fen == pin.compound_fen else pin)
+        entries = in_order(entries)
+        to_avoid = _with(to_avoid, chapter.pin)
+        for place in chapter.redraw:
+            redrawn = entries[place - 1][0]
+            if redrawn is None:
+                raise LevelError(f"its level {place} is pinned or your own, so it can't be drawn again")
+            entries[place - 1] = (redrawn, self._drawn(chapter, redrawn, to_avoid))
+            to_avoid = _with(to_avoid, [entries[place - 1][1].compound_fen])
+            entries = in_order(entries)
+        return [level for _, level in entries]
+
+    def _first_draws(self, chapter: Chapter, slots: list[Slot], to_avoid: Boards) -> list[Level]:
+        """These take no account of each other, so each can have a core."""
+        alone = replace(self, threads=1)
+
+        def draw(rows: slice) -> list[Level]:
+            return [alone._drawn(chapter, slot, to_avoid) for slot in slots[rows]]
+
+        return [level for levels in map_chunks(draw, len(slots), 1, self.threads) for level in levels]
+
+    def _place_of(self, pin: Level, entries: list[tuple[Slot | None, Level]]) -> int:
+        """A pinned level takes the place of itself, else of a near copy, else of the one that is nearest as hard."""
+
+        def distance(place: int) -> tuple[bool, bool, float]:
+            level = entries[place][1]
+            is_near = has_near_copy(parse_fen(pin.compound_fen), _with(None, [level.compound_fen]), self.apart)
+            return level.compound_fen != pin.compound_fen, not is_near, abs(_hardness(level) - _hardness(pin))
+
+        return min((place for place, (slot, _) in enumerate(entries) if slot), key=distance)
+
+    def _drawn(self, chapter: Chapter, slot: Slot, to_avoid: Boards) -> Level:
+        brief = slot.brief
+        about = f"{brief.shape} {brief.uses} {slot.win_rate} {slot.twin}"  # a search adds the bits by itself
+        seed = int(np.random.SeedSequence([self.seed, zlib.crc32(about.encode())]).generate_state(1)[0])
+        # A squad takes so long to measure that it is spared the check of each wall.
+        wishes = [replace(brief, tidy=True, spare_walls=spare) for spare in (False, True)[brief.white_pieces > 1 :]]
+        for wish in wishes:
+            with suppress(NoLevelError):
+                return self._level(chapter, slot, *next(self._designs(slot, wish, seed, to_avoid)))
+        return self._level(chapter, slot, *next(self._designs(slot, brief, seed, to_avoid)))
+
+    def _designs(self, slot: Slot, brief: Brief, seed: int, to_avoid: Boards) -> Iterator[tuple[Design, float | None]]:
+        if slot.win_rate and self.model:
+            wishes = {name: value for name, value in vars(brief).items() if value and name not in ("bits", "most_bits")}
+            yield from design_for_win_rate(self.model, slot.win_rate, wishes, seed, self.apart, to_avoid, self.threads)
+            return
+        designer = Designer(self.threads, patience=_TIDY_SEARCHES) if brief.tidy else Designer(self.threads)
+        (design,) = designer.levels(brief, 1, seed, self.apart, to_avoid)
+        yield design, None
+
+    def _level(self, chapter: Chapter, slot: Slot, design: Design, win_rate: float | None) -> Level:
+        return Level(
+            compound_fen=design.fen,
+            moves=design.moves,
+            chapter=chapter.name,
+            piece=slot.brief.uses,
+            difficulty=round(design.difficulty, 4),
+            careful_bits=round(design.careful_bits, 4),
+            solutions=design.solutions,
+            range=slot.win_rate or slot.brief.bits_range,
+            win_rate=win_rate and round(win_rate, 4),
+        )
+
+    def _given(self, chapter: Chapter, fen: str) -> Level:
+        board = parse_fen(fen)
+        solution = quickest_known(board)
+        if not solution.moves:
+            raise LevelError(f"the level {fen} is {solution.status}; `echochess review` says why")
+        (rating,) = rate(board[np.newaxis], np.ones(1, np.bool_), EXACT_STATES)
+        win_rate = self.model.win_rates(board[np.newaxis])[0] if chapter.win_rate and self.model else None
+        return Level(
+            compound_fen=to_fen(board),
+            moves=solution.moves,
+            chapter=chapter.name,
+            difficulty=rating.bits and round(rating.bits, 4),
+            careful_bits=rating.careful_bits and round(rating.careful_bits, 4),
+            solutions=rating.solutions,
+            win_rate=win_rate and round(float(win_rate), 4),
+        )
+
+
+def _hardness(level: Level) -> float:
+    return level.difficulty or 0.0 if level.win_rate is None else -level.win_rate
+
+
+def _with(boards: Boards | None, fens: list[str]) -> Boards:
+    added = np.array([parse_fen(fen) for fen in fens], np.uint8).reshape(-1, 64)
+    return added if boards is None else np.concatenate([boards, added])

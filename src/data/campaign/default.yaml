@@ -37,13 +37,13 @@ chapters:
     uses: P
     bits: 3-7
     pieces: 7-12
-    obstacles: 6-14
+    obstacles: 3-14
     moves: 9-16
   - name: Squads
     levels: 10
-    shape: 6x6
+    shape: 5x5
     white_pieces: 2
-    bits: 2-7.5
-    pieces: 5-10
-    obstacles: 12-18
+    bits: 2-6.5
+    pieces: 5-9
+    obstacles: 7-11
     moves: 8-18

@@ -35,7 +35,8 @@ class Level(_Record):
     difficulty: float | None = None  # in bits
     careful_bits: float | None = None
     solutions: int | None = None
-    range: tuple[float, float] | None = None  # the bits that the plan asked for
+    range: tuple[float, float] | None = None  # the bits or the win rates that the plan asked for
+    win_rate: float | None = Field(None, exclude_if=lambda rate: rate is None)  # as a model predicts it
 
     @model_validator(mode="before")
     @classmethod
@@ -52,11 +53,6 @@ class Campaign(_Record):
     name: str = "Campaign"
     seed: int | None = None
     levels: list[Level] = Field(min_length=1)
-
-    @property
-    def id(self) -> str:
-        """A short hash of the boards in their order, which tells one campaign's scores from another's."""
-        return digest(*(parse_fen(level.compound_fen) for level in self.levels))[:12]
 
     def save(self, path: Path) -> None:
         """Write the file whole, or not at all."""

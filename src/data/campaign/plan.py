@@ -4,21 +4,25 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
 
 from ...errors import ConfigError, DataError, LevelError, hint
 from ...game.board import KIND_LETTERS, KIND_NAMES, parse_kind
 from ...game.design.brief import Brief, Span, parse_range, parse_span
+from ...game.fen import parse_fen, to_fen
+from ...game.records import level_text
 from ...game.weights import is_weighted
+from ..designing_win_rates import RateRange
 from ..io.decoding import naming, read_text
 
 DEFAULT_PLAN = Path(__file__).with_name("default.yaml")
 MOST_LEVELS = 1000
 BAND = 0.5  # the width of each level's range of bits
+RATE_BAND = 0.1  # and of win rates
 
 
 def _as_letters(kinds: Any) -> str:
@@ -36,14 +40,37 @@ Range = Annotated[str, BeforeValidator(lambda value: "-".join(map(str, value)) i
 Letters = Annotated[str, BeforeValidator(_as_letters)]
 
 
+def _as_levels(levels: Any) -> list[str]:
+    listed = levels if isinstance(levels, list) else [levels] * bool(levels)
+    return [to_fen(parse_fen(str(level_text(level)))) for level in listed]
+
+
+Levels = Annotated[list[str], BeforeValidator(_as_levels)]
+Places = Annotated[
+    list[PositiveInt], BeforeValidator(lambda text: re.findall(r"[^\s,]+", text) if isinstance(text, str) else text)
+]
+
+
+class Slot(NamedTuple):
+    """What a chapter asks of one of its levels."""
+
+    brief: Brief
+    win_rate: RateRange | None  # in place of the brief's bits
+    twin: int  # how many of the chapter's earlier levels are asked the very same
+
+
 class Chapter(BaseModel):
     """Levels on one size of board, from easy to hard. Most keys are those of `echochess design`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: str = Field(min_length=1)
-    bits: Range  # from its first level to its last
-    levels: int = Field(10, ge=1, le=MOST_LEVELS)
+    bits: Range = ""  # from its first level to its last
+    win_rate: Range = ""  # likewise
+    levels: int = Field(10, ge=0, le=MOST_LEVELS)  # that are designed
+    own: Levels = []  # the author's, which come on top of those
+    pin: Levels = []  # each takes the place of a designed one
+    redraw: Places = []  # places in the chapter, from 1, whose levels are drawn again in this order
     shape: str = "4x4"
     uses: Letters = ""  # the chapter's piece
     kinds: Letters = ""  # by default, those of the chapter before
@@ -54,10 +81,20 @@ class Chapter(BaseModel):
     unique: bool = False
     effort: int = 1
 
-    def briefs(self, kinds_so_far: str) -> list[Brief]:
-        """Return a brief for each level. Their ranges of bits climb evenly through the chapter's."""
-        easiest, hardest = parse_range("bits", self.bits)
-        whole_chapter = Brief(
+    def brief(self, kinds_so_far: str) -> Brief:
+        """Return what it asks of all its levels. With a win rate, the bits mean nothing."""
+        if self.levels and bool(self.bits) == bool(self.win_rate):
+            raise ConfigError(
+                "bits is missing; give bits or a win_rate" if not self.bits else "give bits or a win_rate, not both"
+            )
+        if not self.levels + len(self.own):
+            raise ConfigError("it needs at least one level")
+        if len(self.pin) > self.levels or max(self.redraw, default=0) > self.levels + len(self.own):
+            raise ConfigError(
+                f"pin and redraw are for its own {self.levels} levels; count their places from 1 in each chapter"
+            )
+        easiest, hardest = parse_range("bits", self.bits or "0")
+        brief = Brief(
             bits=easiest,
             most_bits=hardest,
             unique=self.unique,
@@ -70,9 +107,24 @@ class Chapter(BaseModel):
             uses=KIND_LETTERS[parse_kind(self.uses)] if self.uses else None,
             white_pieces=self.white_pieces,
         )
-        easiest, hardest = whole_chapter.bits_range
-        starts = np.linspace(easiest, max(hardest - BAND, easiest), self.levels).round(2).clip(easiest).tolist()
-        return [replace(whole_chapter, bits=start, most_bits=min(round(start + BAND, 2), hardest)) for start in starts]
+        has_room = min(brief.goal.most_pieces, brief.goal.most_moves) > brief.white_pieces  # to capture on as it
+        return replace(brief, becomes=has_room)
+
+    def slots(self, brief: Brief) -> list[Slot]:
+        """Return a slot for each designed level. Their ranges move evenly through the chapter's, from easy to hard."""
+        wanted: list[tuple[Brief, RateRange | None]]
+        if self.win_rate:
+            bands = _bands(*RateRange.parse("win_rate", self.win_rate), RATE_BAND, self.levels)
+            wanted = [(brief, RateRange(*band)) for band in reversed(bands)]
+        else:
+            bands = _bands(*brief.bits_range, BAND, self.levels)
+            wanted = [(replace(brief, bits=low, most_bits=high), None) for low, high in bands]
+        return [Slot(*each, twin=wanted[:place].count(each)) for place, each in enumerate(wanted)]
+
+
+def _bands(low: float, high: float, width: float, count: int) -> list[tuple[float, float]]:
+    starts = np.linspace(low, max(high - width, low), count).round(2).clip(low).tolist()
+    return [(start, min(round(start + width, 2), high)) for start in starts]
 
 
 class Plan(BaseModel):
@@ -84,26 +136,29 @@ class Plan(BaseModel):
     apart: int = Field(4, ge=1, le=64)  # squares between any two levels
     chapters: list[Chapter] = Field(min_length=1)
 
-    def briefs(self) -> Iterator[tuple[Chapter, list[Brief]]]:
-        """Yield each chapter with its levels' briefs. A chapter that can't be meant raises `ConfigError`."""
+    def slots(self) -> Iterator[tuple[Chapter, list[Slot]]]:
+        """Yield each chapter with its slots. A chapter that can't be meant raises `ConfigError`."""
         kinds = Brief.kinds
         for number, chapter in enumerate(self.chapters, start=1):
             try:
                 if chapter.name in [earlier.name for earlier in self.chapters[: number - 1]]:
                     raise ConfigError("an earlier chapter has the same name")
-                briefs = chapter.briefs(str(kinds))
+                brief = chapter.brief(str(kinds))
+                slots = chapter.slots(brief)
             except (ConfigError, LevelError) as error:
                 raise ConfigError(f"chapter {number} ({chapter.name}): {error}") from error
-            yield chapter, briefs
-            kinds = _kinds_of(briefs[0])
+            yield chapter, slots
+            kinds = _kinds_of(brief)
 
     def scaled(self, count: int | None) -> Self:
         """Return the plan with `count` levels in all. The chapters keep their shares, and at least one level each."""
-        total = sum(chapter.levels for chapter in self.chapters) if count is None else count
+        total = sum(chapter.levels + len(chapter.own) for chapter in self.chapters) if count is None else count
         if not 1 <= total <= MOST_LEVELS:
             raise ConfigError(f"a campaign has 1 to {MOST_LEVELS:,} levels, not {total:,}")
         if count is None:
             return self
+        if any(chapter.own or chapter.pin or chapter.redraw for chapter in self.chapters):
+            raise ConfigError("--count would move the levels that own, pin and redraw name; set each chapter's levels")
         chapters = self.chapters[:count]
         shares = np.array([chapter.levels for chapter in chapters])
         sizes = np.ones(len(chapters), int)
@@ -121,7 +176,7 @@ def read_plan(path: str | Path | None = None) -> Plan:
     with naming(path):
         try:
             plan = Plan.model_validate(yaml.load(read_text(path, (".yaml", ".yml")), _TextLoader))
-            list(plan.briefs())
+            list(plan.slots())
         except yaml.MarkedYAMLError as error:
             line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
             raise DataError(f"{line}this is not valid YAML: {error.problem}") from error
@@ -170,4 +225,4 @@ def _explained(error: Any) -> str:
         return f"{chapter}unknown key {place[-1]!r}. {hint(str(place[-1]), keys)}"
     if error["type"] == "missing":
         return f"{chapter}{place[-1]} is missing"
-    return f"{chapter}{place[-1]}: {error['msg']}"
+    return f"{chapter}{place[-1]}: {error['msg'].removeprefix('Value error, ')}"

@@ -34,9 +34,10 @@ def chapter_lines(campaign: Campaign) -> list[str]:
         bits = [level.difficulty or 0 for level in levels]
         moves = [len(level.moves) for level in levels]
         size = "1 level" if len(levels) == 1 else f"{len(levels)} levels"
-        lines.append(
-            f"{levels[0].chapter}: {size}, {min(bits):.1f} to {max(bits):.1f} bits, {min(moves)} to {max(moves)} moves"
-        )
+        parts = [size, f"{min(bits):.1f} to {max(bits):.1f} bits", f"{min(moves)} to {max(moves)} moves"]
+        if rates := [level.win_rate for level in levels if level.win_rate is not None]:
+            parts.append(f"won {max(rates):.0%} to {min(rates):.0%} of the time")
+        lines.append(f"{levels[0].chapter}: {', '.join(parts)}")
     return lines
 
 

@@ -22,7 +22,8 @@ def advice(nearest: Board, brief: Brief) -> str:
     if design is None:
         return "The nearest was too large to find its fewest moves. Try fewer pieces, or more obstacles"
     changes = "; and ".join([*_changes(design, pieces, brief), *_changes_of_pieces(nearest, brief)])
-    changes = changes or "more kinds of piece, as too many were of one kind"
+    untidy = "more bits or fewer pieces, as the nearest had a needless piece or wall, or a long walk"
+    changes = changes or (untidy if brief.tidy else "more kinds of piece, as too many were of one kind")
     return (
         f"Try {changes}. The nearest: bits {design.difficulty:.1f}, careful bits {design.careful_bits:.1f} "
         f"({brief.goal.careful_bits:.1f} needed), solutions {design.solutions:,}, moves {len(design.moves)}, "
@@ -46,7 +47,7 @@ def _changes(design: Design, pieces: int, brief: Brief) -> Iterator[str]:
 
 
 def _changes_of_pieces(nearest: Board, brief: Brief) -> Iterator[str]:
-    if brief.uses and not must_use(position_of(nearest), brief.goal.used_kind):
+    if brief.uses and not must_use(position_of(nearest), brief.goal):
         yield "more black pieces, as there must be enough of the kind to use that none can be left to last"
     if brief.white_pieces > 1 and _has_a_spare_piece(nearest):
         yield "fewer white pieces, or more obstacles and kinds, as one white piece was not needed"

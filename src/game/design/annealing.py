@@ -23,6 +23,7 @@ from .lengths import ShortestSearch, Trail
 Kinds = NDArray[np.uint8]
 
 _TEMPERATURE = 0.15
+_CLEARING = 0.4  # the share of a tidy search's steps on a piece or a wall that just take it away
 _STEP_COST = 10  # a step takes about as long as this many states, before it opens any
 _CURRENT, _LEAST = range(2)
 
@@ -67,7 +68,9 @@ def anneal(
         other = _any_square(movable, random)
         cell_of_one = board[one]
         cell_of_other = board[other]
-        if movable & bit(one) and _uniform(random) < 0.5:
+        if goal.is_tidy and cell_of_one >= BLACK and _uniform(random) < _CLEARING:
+            board[one] = EMPTY
+        elif movable & bit(one) and _uniform(random) < 0.5:
             board[one] = cell_of_other
             board[other] = cell_of_one
         else:
@@ -79,9 +82,9 @@ def anneal(
         proposed = piece_count_distance(level, region, goal) if board[one] != cell_of_one else math.inf
         if proposed < bearable:
             if squad_tally is None:
-                measured, states = lone_distance(level, goal, bearable - proposed, tally, trail)
+                measured, states = lone_distance(level, region, goal, bearable - proposed, tally, trail)
             else:
-                measured, states = squad_distance(level, goal, bearable - proposed, squad_tally, shortest)
+                measured, states = squad_distance(level, region, goal, bearable - proposed, squad_tally, shortest)
             proposed += measured
             spent += states
 

@@ -18,6 +18,7 @@ from .brief import Brief, Goal
 from .lengths import new_shortest_search, new_trail
 
 _WORK = 700_000  # states for one search, at an effort of 1: about 0.15 s
+_TIDYING = 3  # times as long as the search before it
 _STRETCH = 100_000  # states between two chances to stop
 
 
@@ -41,7 +42,8 @@ class DesignAttempts(NamedTuple):
 def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None = None) -> DesignAttempts:
     """Searches number `start` to `start + count - 1`."""
     found = DesignAttempts(np.empty((count, 64), np.uint8), np.full(count, np.inf))
-    goals = (brief.goal, brief.looser_goal)
+    goal, looser_goal = brief.goal, brief.looser_goal
+    is_varied = brief.tidy and brief.white_pieces == 1
     regions = brief.regions
     kinds = np.array(brief.kind_codes, np.uint8)
 
@@ -51,8 +53,11 @@ def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None
         entropy = np.random.SeedSequence([seed, round(100 * brief.bits), int(brief.unique), start + row])
         random = entropy.generate_state(1, np.uint64).astype(np.uint64)
         region = np.uint64(regions[int(random[0]) % len(regions)].squares)
-        for goal in goals:
-            distance, nearest = _nearest(goal, region, kinds, random, _WORK * brief.effort)
+        # Left to themselves, most levels with a pawn end by taking one.
+        endings = np.unique(kinds)
+        last_kind = int(endings[int(random[0] >> np.uint64(32)) % len(endings)]) if is_varied else -1
+        for each in (goal._replace(last_kind=last_kind), looser_goal):
+            distance, nearest = _nearest(each, region, kinds, random, _WORK * brief.effort)
             if distance < found.distances[row]:
                 found.distances[row] = distance
                 found.boards[row] = nearest
@@ -70,13 +75,19 @@ def _nearest(goal: Goal, region: Bitboard, kinds: Kinds, random: Words, work: in
         new_tally(0 if is_squad else goal.states),
         new_trail(),
         new_squad_tally(goal.states) if is_squad else None,
-        new_shortest_search(goal.states) if is_squad and goal.fewest_moves else None,
+        new_shortest_search(goal.states) if is_squad and (goal.fewest_moves or goal.is_tidy) else None,
     )
-    distance = np.inf
-    while work > 0 and distance > 0:
-        checkpoint()
-        distance, spent = anneal(search, goal, region, kinds, min(work, _STRETCH), *memory)
-        work -= spent
+    # Tidiness takes a measure for each piece and wall, so it is left until all the other wishes have been met.
+    steps = [goal._replace(is_tidy=False, last_kind=-1), goal] if goal.is_tidy else [goal]
+    for step in steps:
+        distance = search.distances[:] = np.inf
+        while work > 0 and distance > 0:
+            checkpoint()
+            distance, spent = anneal(search, step, region, kinds, min(work, _STRETCH), *memory)
+            work -= spent
+        if distance > 0:
+            break
+        work = _TIDYING * max(work, _WORK // 2)
     return distance, search.nearest
 
 

@@ -18,6 +18,7 @@ Span: TypeAlias = tuple[int, int]  # fewest and most
 
 MOST_BITS = 64
 MOST_EFFORT = 1000
+LONGEST_WALK = 3  # moves from one capture to the next, that one included, in a tidy level's shortest solutions
 CAREFUL_SHARE = 0.7  # of the bits asked for, so that a level is more than one-move traps
 
 _MOST_PIECES = 14
@@ -69,6 +70,10 @@ class Goal(NamedTuple):
     most_moves: int  # `FAR` if any number will do
     used_kind: int  # or -1
     white_pieces: int
+    is_tidy: bool
+    spare_walls: bool
+    becomes: bool  # the used kind must be captured first
+    last_kind: int = -1  # the kind that a shortest solution should end on; each tidy search draws its own
 
 
 @dataclass(frozen=True)
@@ -88,6 +93,9 @@ class Brief:
     moves: Span | None = None  # of the shortest solution
     uses: str | None = None  # a kind of piece that every solution captures as
     white_pieces: int = 1  # each of which is needed
+    tidy: bool = False  # no piece or wall is needless, no walk is long, and White `becomes` the kind that it `uses`
+    spare_walls: bool = False  # lets a tidy level have needless walls, which is far easier to find
+    becomes: bool = False  # White captures that kind before it captures as it; to start as it is not enough
 
     def __post_init__(self) -> None:
         if not 0 <= self.bits <= MOST_BITS:
@@ -125,6 +133,7 @@ class Brief:
     def __str__(self) -> str:
         fewest_bits, most_bits = self.bits_range
         parts = [
+            "tidy " if self.tidy else "",
             f"{self.shape} level of {fewest_bits:g} to {most_bits:g} bits",
             f" and {self.moves[0]} to {self.moves[1]} moves" if self.moves else "",
             " with one solution" if self.unique else "",
@@ -164,6 +173,8 @@ class Brief:
         pieces = self.pieces or (max(fewest_pieces, self.white_pieces), _MOST_PIECES)
         most_pieces = min(pieces[1], self._size - self.white_pieces)
         obstacles = self.obstacles or [int(share * self._size) for share in _OBSTACLE_SHARES]
+        if self.tidy and not (self.obstacles or self.spare_walls):  # each wall has to earn its place
+            obstacles = (0, obstacles[1])
         kinds = self.kind_codes
         return Goal(
             bits=float(self.bits),
@@ -182,6 +193,9 @@ class Brief:
             most_moves=most_moves,
             used_kind=parse_kind(self.uses) if self.uses else -1,
             white_pieces=self.white_pieces,
+            is_tidy=self.tidy,
+            spare_walls=self.spare_walls,
+            becomes=self.becomes or self.tidy,
         )
 
     @property

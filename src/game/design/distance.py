@@ -5,19 +5,24 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from ..board import Square
 from ..difficulty.exact import LoneTally, bits_of, measure_level
 from ..difficulty.squads import CAREFUL_CHANCE, CHANCE, SOLUTIONS, SquadTally, measure_squad
-from ..kernels.bits import Bitboard, bit, count, each
+from ..kernels.bits import NOTHING, Bitboard, bit, count, each
 from ..kernels.jit import helper
 from ..kernels.position import Position
 from ..solver.routes import FAR
-from .brief import Goal
-from .lengths import ShortestSearch, Trail, lone_length, squad_length
+from .brief import LONGEST_WALK, Goal
+from .lengths import Lengths, ShortestSearch, Trail, lone_length, squad_length
 
 _BLANK = 1000.0  # the distance of a board with no black piece, which any solvable level beats
 _MARGIN = 1e-4  # keeps a figure in range when it is rounded, or summed in another order
 _BITS_A_MOVE = 0.25  # what a move too many or too few counts for
 _BITS_A_SPARE_PIECE = 2.0
+_BITS_A_NEEDLESS_THING = 0.6
+_BITS_FOR_THE_ENDING = 0.6
+_SAME_CHANCE = 1e-3  # a smaller change is a thousandth of a bit, which no player could feel
+_STATES_A_REMOVAL = 2  # what setting up a measure costs
 
 
 @helper
@@ -32,45 +37,62 @@ def piece_count_distance(level: Position, region: Bitboard, goal: Goal) -> float
     for kind in range(6):
         allowed = max(most_of_a_kind, goal.white_pieces + 1) if kind == goal.used_kind else most_of_a_kind
         distance += max(count(level[kind] & level.black) - allowed, 0)
-    return float(distance + (goal.used_kind >= 0 and not must_use(level, goal.used_kind)))
+    return float(distance + (goal.used_kind >= 0 and not must_use(level, goal)))
 
 
 @helper
-def must_use(level: Position, kind: int) -> bool:
-    """Return whether every solution captures as this kind: White starts as it, or has too few pieces to end as all."""
-    return not level.white & ~level[kind] or count(level[kind]) > count(level.white)
+def must_use(level: Position, goal: Goal) -> bool:
+    """Return whether every solution captures as the goal's kind: White starts as it, or can't end as all of them."""
+    pieces = level[goal.used_kind]
+    if goal.becomes:
+        return count(pieces & level.black) > count(level.white)
+    return not level.white & ~pieces or count(pieces) > count(level.white)
 
 
 @helper
-def lone_distance(level: Position, goal: Goal, room: float, tally: LoneTally, trail: Trail) -> tuple[float, int]:
+def lone_distance(
+    level: Position, region: Bitboard, goal: Goal, room: float, tally: LoneTally, trail: Trail
+) -> tuple[float, int]:
     """Return the distance in bits, solutions and moves, and the states spent. Past `room` it stops adding up."""
     spent = measure_level(level, goal.states, tally)
     distance = _in_measures(level, tally.sums[0], goal) if spent <= goal.states else math.inf
-    if level.black and distance < room and goal.most_moves < FAR:
-        moves, states = lone_length(level, goal.states, tally, trail)
-        distance += _in_moves(moves, goal)
+    chance, solutions = tally.sums[0, CHANCE], tally.sums[0, SOLUTIONS]
+    if level.black and distance < room and (goal.most_moves < FAR or goal.is_tidy):
+        lengths, states = lone_length(level, goal, tally, trail)
+        distance += _in_moves(lengths, goal)
         spent += states
+    for square in each(_removable(level, region, goal)):
+        if distance < room:
+            states = measure_level(_without(level, square), goal.states, tally)
+            distance += _in_clutter(states > goal.states, tally.sums[0], chance, solutions)
+            spent += states + _STATES_A_REMOVAL
     return distance, spent
 
 
 @helper
 def squad_distance(
-    level: Position, goal: Goal, room: float, tally: SquadTally, shortest: ShortestSearch | None
+    level: Position, region: Bitboard, goal: Goal, room: float, tally: SquadTally, shortest: ShortestSearch | None
 ) -> tuple[float, int]:
     """Do the same for a squad, which must be unsolvable without any one of its pieces."""
     spent = measure_squad(level, goal.states, tally)
     distance = _in_measures(level, tally.sums[0], goal) if spent <= goal.states else math.inf
+    chance, solutions = tally.sums[0, CHANCE], tally.sums[0, SOLUTIONS]
     for piece in each(level.white):
         if level.black and distance < room:
             without_it = Position(*level[:6], level.white ^ bit(piece), level.black, level.floor)
             states = measure_squad(without_it, goal.states, tally)
             distance += _BITS_A_SPARE_PIECE * (states > goal.states or tally.sums[0, SOLUTIONS] > 0)
             spent += states
+    for square in each(_removable(level, region, goal)):
+        if distance < room:
+            states = measure_squad(_without(level, square), goal.states, tally)
+            distance += _in_clutter(states > goal.states, tally.sums[0], chance, solutions)
+            spent += states + _STATES_A_REMOVAL
     if shortest is None:
         return distance, spent
     if level.black and distance < room:
-        moves, states = squad_length(level, shortest)
-        distance += _in_moves(moves, goal)
+        lengths, states = squad_length(level, shortest)
+        distance += _in_moves(lengths, goal)
         spent += states
     return distance, spent
 
@@ -94,5 +116,39 @@ def _in_measures(level: Position, values: NDArray[np.float64], goal: Goal) -> fl
 
 
 @helper
-def _in_moves(moves: int, goal: Goal) -> float:
-    return math.inf if moves == FAR else _BITS_A_MOVE * max(goal.fewest_moves - moves, moves - goal.most_moves, 0)
+def _in_moves(lengths: Lengths, goal: Goal) -> float:
+    if lengths.moves == FAR:
+        return math.inf
+    distance = _BITS_A_MOVE * max(goal.fewest_moves - lengths.moves, lengths.moves - goal.most_moves, 0)
+    if goal.is_tidy:
+        distance += _BITS_A_MOVE * max(lengths.longest_walk - LONGEST_WALK, 0)
+    if goal.last_kind >= 0 and lengths.last_kinds != 1 << goal.last_kind:
+        distance += _BITS_FOR_THE_ENDING
+    return distance
+
+
+@helper
+def _removable(level: Position, region: Bitboard, goal: Goal) -> Bitboard:
+    """The black pieces and the walls, if none of them may be needless."""
+    walls = NOTHING if goal.spare_walls else region & ~level.floor
+    return level.black | walls if goal.is_tidy and level.black else NOTHING
+
+
+@helper
+def _without(level: Position, square: Square) -> Position:
+    rest = ~bit(square)
+    kinds = (level[0] & rest, level[1] & rest, level[2] & rest, level[3] & rest, level[4] & rest, level[5] & rest)
+    return Position(*kinds, level.white, level.black & rest, level.floor | bit(square))
+
+
+@helper
+def _in_clutter(is_unknown: bool, values: NDArray[np.float64], chance: float, solutions: float) -> float:
+    """`values` are those of the level with one thing taken away. In doubt, that thing counts as needless."""
+    is_clutter = is_unknown or is_needless(chance, solutions, values[CHANCE], values[SOLUTIONS])
+    return _BITS_A_NEEDLESS_THING * is_clutter
+
+
+@helper
+def is_needless(chance: float, solutions: float, chance_without: float, solutions_without: float) -> bool:
+    """Return whether a level stays solvable without something, with no fewer bits and no more solutions."""
+    return 0 < solutions_without <= solutions and chance_without <= chance * (1 + _SAME_CHANCE)

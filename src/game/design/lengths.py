@@ -8,13 +8,22 @@ from numpy.typing import NDArray
 from ..difficulty.exact import LoneTally, onward_captures
 from ..kernels.bits import Words, bit, count, first
 from ..kernels.jit import helper
-from ..kernels.position import Position, in_reach, play, vacant
+from ..kernels.position import Position, in_reach, kind_at, play, vacant
 from ..solver.best_first.frontier import size
 from ..solver.best_first.search import BestFirstSearch, new_best_first_search, solve_best_first
 from ..solver.routes import FAR, MAX_MOVES, Moves, capture_distances, ends_of, write_route
 from ..solver.verdict import SOLVABLE
+from .brief import Goal
 
 _STEPS_A_STATE = 4  # a step along a solution is this much cheaper than a state
+
+
+class Lengths(NamedTuple):
+    """What a level's shortest solutions are like. Unless the goal is tidy, only `moves` covers them all."""
+
+    moves: int
+    longest_walk: int  # from one capture to the next, that one included
+    last_kinds: int  # a bit for each kind that one ends on
 
 
 class Trail(NamedTuple):
@@ -23,6 +32,7 @@ class Trail(NamedTuple):
     left: Words
     untried: Words
     moves: NDArray[np.int64]
+    longest_walks: NDArray[np.int64]
     distances: NDArray[np.int32]  # [depth, victim]
 
 
@@ -37,7 +47,9 @@ class ShortestSearch(NamedTuple):
 
 def new_trail() -> Trail:
     """Make a blank trail."""
-    return Trail(np.zeros(64, np.uint64), np.zeros(64, np.uint64), np.zeros(64, np.int64), np.zeros((64, 64), np.int32))
+    left, untried = np.zeros((2, 64), np.uint64)
+    moves, longest_walks = np.zeros((2, 64), np.int64)
+    return Trail(left, untried, moves, longest_walks, np.zeros((64, 64), np.int32))
 
 
 def new_shortest_search(states: int) -> ShortestSearch:
@@ -47,7 +59,7 @@ def new_shortest_search(states: int) -> ShortestSearch:
 
 
 @helper
-def lone_length(level: Position, max_states: int, tally: LoneTally, trail: Trail) -> tuple[int, int]:
+def lone_length(level: Position, goal: Goal, tally: LoneTally, trail: Trail) -> tuple[Lengths, int]:
     """Follow the solutions that the tally knows, which is far quicker than a search. `FAR` if they are too many."""
     start = first(level.white)
     trail.left[0] = level.black
@@ -55,19 +67,26 @@ def lone_length(level: Position, max_states: int, tally: LoneTally, trail: Trail
     trail.moves[0] = 0
     capture_distances(level, start, level.floor & ~level.black, trail.distances[0])
     fewest = FAR
+    longest_walk = last_kinds = 0
     depth = 0
-    for step in range(_STEPS_A_STATE * max_states):
+    for step in range(_STEPS_A_STATE * goal.states):
         while not trail.untried[depth]:
             if depth == 0:
-                return fewest, step // _STEPS_A_STATE
+                return Lengths(fewest, longest_walk, last_kinds), step // _STEPS_A_STATE
             depth -= 1
         victim = first(trail.untried[depth])
         trail.untried[depth] ^= bit(victim)
         left = trail.left[depth] ^ bit(victim)
         moves = trail.moves[depth] + trail.distances[depth, victim]
+        walk = max(trail.longest_walks[depth], trail.distances[depth, victim])
         if not left:
-            fewest = min(fewest, moves)
-        elif moves + count(left) < fewest:
+            if moves < fewest:
+                fewest = moves
+                longest_walk = last_kinds = 0
+            if moves == fewest:
+                longest_walk = max(longest_walk, walk)
+                last_kinds |= 1 << kind_at(level, victim)
+        elif moves + count(left) < fewest + goal.is_tidy:  # a tidy level's ties count too
             reach = onward_captures(level, victim, left, tally)
             if not reach:
                 continue
@@ -75,18 +94,25 @@ def lone_length(level: Position, max_states: int, tally: LoneTally, trail: Trail
             trail.left[depth] = left
             trail.untried[depth] = reach
             trail.moves[depth] = moves
+            trail.longest_walks[depth] = walk
             position = Position(*level[:6], bit(victim), left, level.floor)
             capture_distances(position, victim, level.floor & ~left, trail.distances[depth])
-    return FAR, max_states
+    return Lengths(FAR, 0, 0), goal.states
 
 
 @helper
-def squad_length(level: Position, shortest: ShortestSearch) -> tuple[int, int]:
+def squad_length(level: Position, shortest: ShortestSearch) -> tuple[Lengths, int]:
     """Ask the solver. `FAR` if it gives up."""
     verdict, steps = solve_best_first(level, True, shortest.search, shortest.plan)
-    moves = 0
+    moves = walk = longest_walk = last_kinds = 0
     for step in range(steps - 1, -1, -1):
         origin, target = ends_of(shortest.plan[step])
-        moves += write_route(level, origin, target, shortest.layers, shortest.route)
+        length = write_route(level, origin, target, shortest.layers, shortest.route)
+        moves += length
+        walk += length
+        if level.black & bit(target):
+            longest_walk = max(longest_walk, walk)
+            last_kinds = 1 << kind_at(level, target)
+            walk = 0
         level = play(level, origin, target)
-    return moves if verdict == SOLVABLE else FAR, size(shortest.search.frontier)
+    return Lengths(moves if verdict == SOLVABLE else FAR, longest_walk, last_kinds), size(shortest.search.frontier)

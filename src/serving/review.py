@@ -1,0 +1,259 @@
+"""An editor's reading of a level: why it can't be won and how to mend it, or what in it does nothing.
+
+It needs no model. The solver, the pre-filter's proofs and the exact measures do all the work.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..ensemble.prefilter import prefilter
+from ..errors import LevelError
+from ..game import rules
+from ..game.board import (
+    BLACK,
+    BOUNDARY,
+    EMPTY,
+    KIND_NAMES,
+    OBSTACLE,
+    SQUARE_NAMES,
+    Board,
+    Boards,
+    is_black,
+    is_white,
+    kind_of,
+    named,
+)
+from ..game.captures import after_captures, chess_moves, open_captures
+from ..game.design.distance import is_needless
+from ..game.difficulty.exact import EXACT_STATES, measure
+from ..game.difficulty.rating import Rating, rate
+from ..game.fen import parse_fen, to_fen
+from ..game.kernels.bits import each
+from ..game.records import level_text
+from ..game.solver.api import DEFAULT_BUDGET, Budget, solve_boards
+from ..game.solver.verdict import Status
+from ..game.symmetry import first_occurrences
+from ..runtime.parallel import checkpoint
+
+MOST_SOLUTIONS = 10
+
+_STATES_A_POSITION = 500  # of the budget, for each position that is kept while play is followed
+_BITS_A_PIECE = 1.0  # what a fix gives up by adding or taking away a piece
+_MOVE = re.compile(r"([a-h][1-8])\W?x?\W?([a-h][1-8])")
+
+
+@dataclass(frozen=True)
+class Review:
+    """What is known of one level within the budget."""
+
+    fen: str
+    status: Status
+    reason: str  # the finding, in a player's words
+    squares: list[str] = field(default_factory=list)  # that the reason is about
+    fix: str | None = None  # for an unsolvable level: a solvable one that differs in one square
+    rating: Rating = field(default_factory=Rating)
+    fewest_moves: int | None = None
+    solutions: list[list[str]] = field(default_factory=list)  # the first is a shortest one, if that is known
+    needless: list[str] | None = None  # squares; None if the level is too large to tell
+    shortcut: list[str] = field(default_factory=list)  # a win in fewer moves than the intended one
+
+
+def review(
+    level: str | Mapping[str, Any],
+    intended: str | Sequence[str] | None = None,
+    *,
+    most_solutions: int = MOST_SOLUTIONS,
+    budget: Budget = DEFAULT_BUDGET,
+) -> Review:
+    """Review one level. A malformed one raises `LevelError`.
+
+    Args:
+        level: A compoundFEN, a record of the live game, or a link from the level maker.
+        intended: The author's solution, such as "c2c3 c3d3".
+        most_solutions: How many solutions to list.
+        budget: What each step may spend: the verdict, the fix, the measures and the needless squares.
+
+    >>> found = review("XXXXXXXX/XXXXXXXX/XXXXXXXX/XXXXXXXX/XXXXXXXX/XXXXXXXX/xxxXXXXX/RxqXXXXX")
+    >>> found.squares, found.fix.split()[0][-9:]
+    (['a1'], '/R1qXXXXX')
+    """
+    board = parse_fen(level_text(level))
+    verdict = solve_boards(board[np.newaxis], budget=budget)[0]
+    checkpoint()
+    if verdict.status == Status.UNKNOWN:
+        return Review(to_fen(board), verdict.status, "It is too large to solve within the budget.")
+    if verdict.status == Status.SOLVABLE:
+        return _of_solvable(board, verdict.moves, intended, most_solutions, budget)
+    reason, squares = _why_unsolvable(board, budget)
+    fixed = _best_fix(board, budget)
+    advice = "No change of one square was found to mend it." if fixed is None else _describe_fix(board, fixed)
+    fix = None if fixed is None else to_fen(fixed)
+    return Review(to_fen(board), verdict.status, f"{reason[0].upper()}{reason[1:]}. {advice}", squares, fix)
+
+
+def _why_unsolvable(board: Board, budget: Budget) -> tuple[str, list[str]]:
+    proofs = prefilter(board[np.newaxis], "graph")
+    (reason,) = proofs.reasons(board[np.newaxis])
+    if proofs.pieces[0] or not is_black(board).any():
+        return reason, [SQUARE_NAMES[square] for square in each(proofs.pieces[0])]
+
+    furthest, is_exhaustive = _furthest(board, budget)
+    pieces, left = is_black(board).sum(), np.flatnonzero(is_black(furthest))
+    if len(left) == pieces and is_exhaustive:
+        stuck = np.flatnonzero(is_white(board))
+        return f"{named(board, stuck)} can't get to any black piece", [SQUARE_NAMES[square] for square in stuck]
+    play = "The best play" if is_exhaustive else "No order of captures wins. The best play that was found"
+    reason = f"{play} takes {pieces - len(left)} of the {pieces} black pieces, and leaves {named(board, left)}"
+    return reason, [SQUARE_NAMES[square] for square in left]
+
+
+def _furthest(board: Board, budget: Budget) -> tuple[Board, bool]:
+    """Return a position after as many captures as can be made, and whether it is certain that no more can."""
+    most_positions = max(budget.states // _STATES_A_POSITION, 1)
+    positions = board[np.newaxis]
+    is_exhaustive = is_white(board).sum() == 1  # a squad has more ways than `open_captures` knows
+    while len((captures := open_captures(positions)).rows):
+        checkpoint()
+        positions = after_captures(positions, captures)
+        positions = positions[first_occurrences(positions)]
+        is_exhaustive &= len(positions) <= most_positions
+        positions = positions[:: -(-len(positions) // most_positions)]
+    return positions[0], bool(is_exhaustive)
+
+
+def _best_fix(board: Board, budget: Budget) -> Board | None:
+    """The fix that leaves the most bits frees the player least. One that keeps every piece is worth a bit more."""
+    for candidates in _edits(board):
+        candidates = candidates[~prefilter(candidates, "graph", threads=1).rejected]
+        share = Budget(max(budget.states // max(len(candidates), 1), 1), budget.memory_mb, pairing_search=False)
+        candidates = candidates[solve_boards(candidates, 1, budget=share).solvable]
+        checkpoint()
+        if len(candidates):
+            measures = measure(candidates, min(budget.states // len(candidates), EXACT_STATES) // 4, threads=1)
+            pieces_changed = abs(is_black(candidates).sum(axis=1) - is_black(board).sum())
+            worth = np.nan_to_num(measures.bits) - _BITS_A_PIECE * pieces_changed  # too open to measure is trivial
+            return np.array(candidates[np.lexsort((measures.solutions, -worth.round(6)))[0]])
+    return None
+
+
+def _edits(board: Board) -> Iterator[Boards]:
+    """Yield every change of one square that keeps the board and the size of the team, and then all the others."""
+    squares, cells = (each.ravel() for each in np.mgrid[:64, :BOUNDARY])
+    edits = np.tile(board, (len(squares), 1))
+    edits[np.arange(len(edits)), squares] = cells
+    is_a_level = (cells != board[squares]) & is_white(edits).any(axis=1)
+    is_modest = (board[squares] != BOUNDARY) & (is_white(edits).sum(axis=1) == is_white(board).sum())
+    yield edits[is_a_level & is_modest]
+    yield edits[is_a_level & ~is_modest]
+
+
+def _describe_fix(board: Board, fixed: Board) -> str:
+    (square,) = np.flatnonzero(board != fixed).tolist()
+    if board[square] in (EMPTY, BOUNDARY):
+        action = f"put {_thing(fixed[square])} on {SQUARE_NAMES[square]}"
+    elif fixed[square] == EMPTY:
+        action = f"take away {named(board, [square])}"
+    else:
+        action = f"make {named(board, [square])} {_thing(fixed[square])}"
+    return f"To mend it, {action}."
+
+
+def _thing(cell: int) -> str:
+    if cell in (EMPTY, OBSTACLE):
+        return "an empty square" if cell == EMPTY else "a wall"
+    return f"a {'black' if cell >= BLACK else 'white'} {KIND_NAMES[kind_of(cell)]}"
+
+
+def _of_solvable(
+    board: Board, any_win: list[str], intended: str | Sequence[str] | None, most_solutions: int, budget: Budget
+) -> Review:
+    shortest = solve_boards(board[np.newaxis], shortest=True, budget=budget)[0].moves
+    checkpoint()
+    (rating,) = rate(board[np.newaxis], np.ones(1, np.bool_), min(budget.states, EXACT_STATES))
+    needless = _needless(board, rating, budget)
+    quickest = shortest or any_win
+    solutions = {_victims(board, moves): moves for moves in [*_solutions(board, most_solutions, budget), quickest]}
+    listed = [quickest, *(moves for moves in solutions.values() if moves is not quickest)][:most_solutions]
+    remark, shortcut = _against_the_intended(board, intended, quickest, list(solutions))
+
+    length = f"{len(quickest)} move{'s' * (len(quickest) > 1)}"
+    sentences = [f"It can be won in {length}{', and no fewer' if shortest else ''}.", remark]
+    if needless:
+        sentences.append(f"It can do without {' or '.join(named(board, [square]) for square in needless)}.")
+    names = None if needless is None else [SQUARE_NAMES[square] for square in needless]
+    reason = " ".join(filter(None, sentences))
+    fewest = len(shortest) or None
+    return Review(to_fen(board), Status.SOLVABLE, reason, names or [], None, rating, fewest, listed, names, shortcut)
+
+
+def _needless(board: Board, rating: Rating, budget: Budget) -> list[int] | None:
+    """Each is judged alone, so two that stand in for each other are both listed."""
+    if rating.bits is None or rating.solutions is None:
+        return None
+    squares = np.flatnonzero(is_black(board) | (board == OBSTACLE) | (is_white(board) & (is_white(board).sum() > 1)))
+    without = np.tile(board, (len(squares), 1))
+    without[np.arange(len(squares)), squares] = EMPTY
+    checkpoint()
+    bits, _, ways, _ = measure(without, min(budget.states // len(squares), EXACT_STATES), threads=1)
+    chances = zip(squares.tolist(), 2.0**-bits, ways, strict=True)
+    return [at for at, chance, count in chances if is_needless(2.0**-rating.bits, rating.solutions, chance, count)]
+
+
+def _solutions(board: Board, most: int, budget: Budget) -> list[list[str]]:
+    """Follow the first few orders of captures that can still win. Each of those leads to a solution."""
+    positions = board[np.newaxis]
+    plans: list[tuple[int, ...]] = [()]
+    pieces = int(is_black(board).sum())
+    for left in reversed(range(pieces)):
+        captures = open_captures(positions)
+        positions = after_captures(positions, captures)
+        share = Budget(
+            max(budget.states // (pieces * max(len(positions), 1)), 1), budget.memory_mb, pairing_search=False
+        )
+        can_win = solve_boards(positions, 1, budget=share).solvable if left else np.ones(len(positions), np.bool_)
+        longer = [(*plans[row], move) for row, move in zip(*(each.tolist() for each in captures), strict=True)]
+        # A squad's pieces may take their turns in any order, which makes no other solution.
+        kept = list({frozenset(longer[row]): row for row in np.flatnonzero(can_win)}.values())[:most]
+        positions, plans = positions[kept], [longer[row] for row in kept]
+        checkpoint()
+    return [chess_moves(board, np.array(plan, np.uint16)) for plan in plans]
+
+
+def _victims(board: Board, moves: list[str]) -> frozenset[tuple[str, str]]:
+    """What tells one solution from another: where each captor last captured or began, and whom it takes."""
+    homes = {name: name for name in SQUARE_NAMES}
+    pairs = set()
+    for grid, move in zip(rules.replay(rules.grid_of(board), moves), moves, strict=False):
+        origin, target = move[:2], move[2:]
+        taken = grid[rules.squares_of(move)[1]]
+        if taken in rules.BLACK_PIECES:
+            pairs.add((homes[origin], target))
+            homes[target] = target
+        elif taken == ".":
+            homes[target] = homes[origin]
+    return frozenset(pairs)
+
+
+def _against_the_intended(
+    board: Board, intended: str | Sequence[str] | None, quickest: list[str], known: list[frozenset[tuple[str, str]]]
+) -> tuple[str, list[str]]:
+    """Return a sentence on the author's solution, and any shortcut."""
+    text = (intended if isinstance(intended, str) else " ".join(intended or ())).strip()
+    moves = [origin + target for origin, target in _MOVE.findall(text.lower())]
+    if not moves:
+        return text and "The intended solution can't be read; write its moves like c2c3 c3d3.", []
+    try:
+        last = rules.replay(rules.grid_of(board), moves)[-1]
+    except LevelError as error:
+        return f"The intended solution doesn't win: {error}.", []
+    if not rules.is_cleared(last):
+        return "The intended solution doesn't win: it leaves black pieces.", []
+    if len(quickest) < len(moves):
+        kind = "the same captures" if _victims(board, quickest) == _victims(board, moves) else "other captures"
+        return f"That is a shortcut, by {kind}: the intended solution takes {len(moves)}.", quickest
+    others = ", but there are other solutions" if set(known) - {_victims(board, moves)} else ""
+    return f"No shortcut beats the intended solution{others}.", []
