@@ -25,7 +25,7 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"smoke", "chromium"} & set(item.fixturenames):
+        if {"smoke", "browsers"} & set(item.fixturenames):
             item.add_marker("slow")
     # The longest files start first, so that no worker is left running one alone at the end.
     items.sort(key=lambda item: item.path.stem not in ("test_dvc", "test_faults", "test_manual", "test_packaging"))
@@ -84,11 +84,23 @@ def cli(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def chromium():
+def browsers():
     from playwright.sync_api import sync_playwright
 
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not program:
-        pytest.skip("no Chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        yield playwright
+
+
+def on_the_path(*names):
+    return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"no {names[0]} on PATH")
+
+
+@pytest.fixture(scope="module")
+def chromium(browsers):
+    program = on_the_path("chromium", "chromium-browser", "google-chrome")
+    return browsers.chromium.launch(executable_path=program, args=["--disable-quic"])
+
+
+@pytest.fixture(scope="module")
+def firefox(browsers):
+    return browsers.firefox.launch(executable_path=on_the_path("firefox", "firefox-esr"), channel="moz-firefox")

@@ -1,15 +1,21 @@
-"""Commands for the service and the game: serve and export-labels."""
+"""Commands for the service and the game: serve, dailies, export-labels and export-plays."""
 
+import os
 import socket
+from calendar import monthrange
+from datetime import date, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
 
-from ..errors import ConfigError, DataError
+from ..errors import ConfigError, DataError, NoRunError
 from ..runtime.progress import say
 from . import options as shared
 from .locating import fetched_bundle
+
+if TYPE_CHECKING:
+    from ..serving.play.database import Database
 
 DatabaseFile = Annotated[Path, Option(metavar="FILE", help="The games, scores and labels.")]
 _DATABASE = Path("echochess.db")
@@ -40,7 +46,14 @@ def serve(
 
     from ..serving.workers import Service
 
-    file = bundle or fetched_bundle(context, None)
+    file = bundle
+    if not (bundle or tracking_uri or os.environ.get("MLFLOW_TRACKING_URI") or Path("mlflow.db").exists()):
+        say("There is no trained model here, so the solver alone deals the levels.")
+    elif not bundle:
+        try:
+            file = fetched_bundle(context, None)
+        except NoRunError:
+            say("No run has finished yet, so the solver alone deals the levels.")
     service = Service(
         bundle=file,
         features=features,
@@ -72,14 +85,52 @@ def _listening(host: str, port: int) -> socket.socket:
     return listener
 
 
+def dailies(
+    month: Annotated[datetime, Option(formats=["%Y-%m"], metavar="YYYY-MM", help="The month, such as 2027-01.")],
+    database: Annotated[Path | None, Option(metavar="FILE", help="Give the levels that this one has served.")] = None,
+    out: shared.Out = None,
+) -> None:
+    """Write a month of the game's Dailies."""
+    from ..data.io.reader import FEN_COLUMN
+    from ..game.solver.api import solve
+    from ..serving.play.daily import designed_daily, recipe_of
+    from .tables import write
+
+    served = _existing(database) if database else None
+
+    def row(day: date) -> list[list[object]]:
+        level = (served and served.daily(day)) or designed_daily(day, recipe_of(day, served))
+        moves = " ".join(solve(level.fen, shortest=True).moves)
+        return [[level.fen], [str(day)], [level.bits and round(level.bits, 4)], [moves]]
+
+    days = (date(month.year, month.month, day) for day in range(1, 1 + monthrange(month.year, month.month)[1]))
+    write(out, (FEN_COLUMN, "date", "difficulty", "moves"), map(row, days))
+
+
 def export_labels(database: DatabaseFile = _DATABASE, out: shared.Out = None) -> None:
     """Write the labels from play as training data."""
     from ..data.io.reader import FEN_COLUMN, LABEL_COLUMN
-    from ..serving.play.database import Database
     from .tables import write
+
+    labels = _existing(database).labels()
+    write(out, (FEN_COLUMN, LABEL_COLUMN, "source"), [list(zip(*labels, strict=True))] if labels else [])
+    say(f"{len(labels):,} labels, {sum(not label.solvable for label in labels):,} of them False")
+
+
+def export_plays(database: DatabaseFile = _DATABASE, out: shared.Out = None) -> None:
+    """Write the game's attempts as a play log. It has no name, time or id."""
+    from ..data.io.layout import WON_COLUMN
+    from ..data.io.reader import FEN_COLUMN
+    from .tables import write
+
+    rows = [(fen, outcome == "won", mode, outcome) for fen, mode, outcome in _existing(database).outcomes()]
+    write(out, (FEN_COLUMN, WON_COLUMN, "mode", "outcome"), [list(zip(*rows, strict=True))] if rows else [])
+    say(f"{len(rows):,} attempts, {sum(row[1] for row in rows):,} of them won")
+
+
+def _existing(database: Path) -> "Database":
+    from ..serving.play.database import Database
 
     if not database.exists():
         raise DataError(f"there is no {database}; `echochess serve` makes it as people play")
-    labels = Database(database, read_only=True).labels()
-    write(out, (FEN_COLUMN, LABEL_COLUMN, "source"), [list(zip(*labels, strict=True))] if labels else [])
-    say(f"{len(labels):,} labels, {sum(not label.solvable for label in labels):,} of them False")
+    return Database(database, read_only=True)

@@ -15,18 +15,16 @@ from ..ensemble.prefilter import prefilter
 from ..errors import ConfigError, hint
 from ..features.glossary import in_plain_words
 from ..game.design.brief import Brief
-from ..game.difficulty.exact import EXACT_STATES
-from ..game.difficulty.rating import rate
 from ..game.fen import parse_fen
 from ..game.rules import grid_of, replay
-from ..game.solver.api import Budget, Solution, solve_boards, solve_many
-from ..game.solver.verdict import Status
+from ..game.solver.api import Budget, Solution, solve_many
 from ..runtime.parallel import checkpoint
 from . import limits
 from .limits import check_limit
 from .picker import Band, LevelPicker
 from .queueing import WorkQueue
 from .refusals import WITH_A_BODY, described
+from .review import review
 from .schemas import (
     Batch,
     Designed,
@@ -44,7 +42,7 @@ _NEXT_PARAMETERS = {"piece", "square", "difficulty", "count", "seed"}
 _POST_REFUSALS = described(*WITH_A_BODY, 503)
 
 
-def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
+def service_routes(bundle: Bundle | None, picker: LevelPicker) -> APIRouter:
     """Make the level service's routes. `picker` serves the /next requests that bring no seed."""
     router = APIRouter(tags=["levels"])
     judging = WorkQueue()
@@ -53,6 +51,8 @@ def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
     @router.post("/predict", responses=_POST_REFUSALS)
     async def predict(request: Batch, client: Request) -> list[Prediction]:
         """The model's verdict on each level, in order."""
+        if bundle is None:
+            raise ConfigError("this server has no model; start it with --bundle, or ask /solve")
         check_limit("the batch size", len(request.fens), limits.MAX_BATCH_LEVELS)
         return await judging.run(client, partial(_predictions, bundle, request.fens))
 
@@ -79,7 +79,7 @@ def service_routes(bundle: Bundle, picker: LevelPicker) -> APIRouter:
         for name in client.query_params.keys() - _NEXT_PARAMETERS:  # it would be ignored, and give the wrong levels
             raise ConfigError(f"unknown parameter {name!r}. {hint(name, _NEXT_PARAMETERS)}")
         check_limit("the count of levels", count, limits.MAX_NEXT_LEVELS, 422)
-        source = picker if seed is None else LevelPicker(bundle, seed=seed, generator=picker.generator)
+        source = picker if seed is None else LevelPicker(bundle, picker.strategy, seed, picker.generator)
         return await making.run(client, partial(_next_levels, source, piece, square, difficulty, count))
 
     @router.post("/design", responses=_POST_REFUSALS)
@@ -132,30 +132,27 @@ def _design(request: DesignRequest) -> list[Designed]:
     ]
 
 
-def inspect_level(bundle: Bundle, fen: str) -> Inspection:
-    """Return the votes, the verdict and a solution, the shortest if the budget allows. It may raise `LevelError`."""
+def inspect_level(bundle: Bundle | None, fen: str) -> Inspection:
+    """Return the level's review, and what any model makes of it. It may raise `LevelError`."""
     boards = parse_fen(fen)[np.newaxis]
-    budget = Budget(limits.MAX_LEVEL_STATES)
-    solutions = solve_boards(boards, budget=budget)
-    checkpoint()
-    shortest = solve_boards(boards, shortest=True, budget=budget)[0]
-    is_shortest = shortest.status == Status.SOLVABLE
-    moves = (shortest if is_shortest else solutions[0]).moves
-    checkpoint()
-    (rating,) = rate(boards, solutions.solvable, EXACT_STATES)
-    votes = [Vote.model_validate(asdict(vote)) for vote in explain_level(bundle, fen).votes]
+    found = review(fen, most_solutions=1, budget=Budget(limits.MAX_LEVEL_STATES))
+    moves = next(iter(found.solutions), [])
+    votes = [Vote.model_validate(asdict(vote)) for vote in explain_level(bundle, fen).votes] if bundle else []
     for influence in (influence for vote in votes for influence in vote.influences):
         influence.meaning = in_plain_words(influence.feature)
     return Inspection(
-        prediction=_predictions(bundle, [fen])[0],
+        prediction=_predictions(bundle, [fen])[0] if bundle else None,
         votes=votes,
-        status=solutions[0].status,
-        shortest=is_shortest,
-        difficulty=rating.bits,
+        status=found.status,
+        shortest=found.fewest_moves is not None,
+        difficulty=found.rating.bits,
         moves=moves,
         grids=replay(grid_of(boards[0]), moves),
-        exact=rating.exact,
-        careful_bits=rating.careful_bits,
-        solutions=rating.solutions,
-        prefiltered=bool(prefilter(boards, bundle.manifest.prefilter).rejected[0]),
+        exact=found.rating.exact,
+        careful_bits=found.rating.careful_bits,
+        solutions=found.rating.solutions,
+        prefiltered=bool(prefilter(boards, bundle.manifest.prefilter if bundle else "none").rejected[0]),
+        reason=found.reason,
+        squares=found.squares,
+        fix=found.fix,
     )

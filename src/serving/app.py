@@ -47,7 +47,7 @@ class _PageFiles(StaticFiles):
 
 
 def create_app(
-    bundle: Bundle,
+    bundle: Bundle | None,
     database: Path,
     seed: int | None = None,
     generator: Generator | None = None,
@@ -58,7 +58,7 @@ def create_app(
     """Make the service.
 
     Args:
-        bundle: The model that judges levels.
+        bundle: The model that judges levels. With none, the solver alone deals them, and /predict is refused.
         database: The game's SQLite file.
         seed: Fixes the stream of levels that are served.
         generator: Where those come from. By default they are like the ones that the bundle was trained on.
@@ -67,12 +67,11 @@ def create_app(
         clock: Gives the seconds since 1970.
     """
     origins = list(map(_checked_origin, cors_origins))
-    picker = LevelPicker(bundle, seed=seed, generator=generator)
+    picker = LevelPicker(bundle, "certified" if bundle else "solver", seed, generator)
     store = Database(database)
     referee = Referee(picker, store, clock, campaign)
-    manifest = bundle.manifest
-    bundle_id = digest([member.sha256 for member in manifest.members], manifest.created)[:12]
-    metrics = Metrics(version=__version__, bundle=manifest.name, bundle_id=bundle_id)
+    about = _health(bundle)
+    metrics = Metrics(version=__version__, bundle=about.bundle or "", bundle_id=about.bundle_id or "")
 
     @asynccontextmanager
     async def warmed_up(_app: FastAPI) -> AsyncIterator[None]:
@@ -104,7 +103,7 @@ def create_app(
     def health() -> Health:
         """Answers once the server has warmed up. A database that can't be used gives a 503 that says why."""
         store.check()
-        return Health(bundle=manifest.name, created=manifest.created, version=__version__, bundle_id=bundle_id)
+        return about
 
     @app.get("/metrics", tags=["service"], response_class=PlainTextResponse)
     def prometheus_metrics() -> Response:
@@ -120,6 +119,14 @@ def create_app(
         return Response(piece_sprites(), media_type="image/svg+xml")
 
     return app
+
+
+def _health(bundle: Bundle | None) -> Health:
+    if bundle is None:
+        return Health(bundle=None, created=None, version=__version__, bundle_id=None)
+    manifest = bundle.manifest
+    bundle_id = digest([member.sha256 for member in manifest.members], manifest.created)[:12]
+    return Health(bundle=manifest.name, created=manifest.created, version=__version__, bundle_id=bundle_id)
 
 
 def _checked_origin(text: str) -> str:

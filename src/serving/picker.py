@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..bundle.predictor import Bundle
 from ..data.designing import Designer
+from ..data.designing_win_rates import RateRange, design_for_win_rate
 from ..data.labelling import budget_to_train
 from ..errors import ConfigError, NoLevelError, hint
 from ..game.board import Board, Boards, is_black, start_in_words
@@ -36,6 +37,7 @@ DESIGNED_FROM_BITS = 2  # below this, picking from generated levels is the quick
 _BUDGET = Budget(states=20_000)  # a slow candidate is skipped; there are plenty more
 _QUICK_STATES = 300  # likewise, for exact bits
 _DRAWS_A_SHAPE = 5
+_DRAWS_FOR_A_WIN_RATE = 40
 _BITS_A_SQUARE = 2 / 3  # this gives 2 bits on 3×3, 7 on 4×4 and 20 on 6×6
 _SQUARES_FOR_NO_BITS = 6
 _BAND_SAMPLE = 3000
@@ -81,7 +83,7 @@ class LevelPicker:
         if seed is not None and seed < 0:
             raise ConfigError("the seed can't be negative")
         self._bundle = None if strategy == "solver" else bundle
-        self._strategy = strategy
+        self.strategy = strategy
         self.generator = generator or (bundle.dealt_levels if bundle else Generator())
         self._seeds = np.random.SeedSequence(seed)
         self._served: dict[bytes, None] = {}  # oldest first
@@ -117,16 +119,41 @@ class LevelPicker:
         With `most_moves`, the solution that comes with the level is no longer than that.
         """
         wanted = _band_or_bits(band) if isinstance(band, str) else band
-        if (wanted is not None or most_moves) and self._strategy == "post":
+        if (wanted is not None or most_moves) and self.strategy == "post":
             raise ConfigError("the post strategy has no solver, so it can't aim for a difficulty or a length")
         generator = self.generator.starting_with(piece or self.generator.piece, square or self.generator.square)
         with self._lock:
             random = np.random.default_rng(self._seeds.spawn(1)[0])
-        if self._strategy == "post":
+        if self.strategy == "post":
             return self._top_scored(generator.generate(CANDIDATES, int(random.integers(2**63))))
         if wanted is None or isinstance(wanted, str):
             return self._by_band(generator, wanted, most_moves or MAX_MOVES, random)
         return self._by_bits(generator, wanted, most_moves, random)
+
+    def pick_by_win_rate(
+        self, wanted: RateRange, piece: str | None = None, square: str | None = None
+    ) -> tuple[Pick, float]:
+        """Return a level that a win-rate bundle expects to be won that often, with that rate.
+
+        It is a generated one, like those that the model learned from. Only if none turns up is it designed.
+        """
+        if self._bundle is None:
+            raise ConfigError("a win rate needs a bundle, and the certified strategy")
+        generator = self.generator.starting_with(piece or self.generator.piece, square or self.generator.square)
+        with self._lock:
+            random = np.random.default_rng(self._seeds.spawn(1)[0])
+        for _ in range(_DRAWS_FOR_A_WIN_RATE):
+            candidates = generator.generate(CANDIDATES, int(random.integers(2**63)))
+            rates = self._bundle.win_rates(candidates)
+            for row in np.flatnonzero(wanted.holds(rates)):
+                fen = to_fen(candidates[row])
+                moves = solve(fen, budget=_BUDGET).moves
+                if moves and self._is_new(candidates[row]):
+                    return Pick(fen, _bits(candidates[row]), moves, candidates), float(rates[row])
+        wishes = {"piece": generator.piece, "square": generator.square}
+        designs = design_for_win_rate(self._bundle, wanted, wishes, int(random.integers(2**63)))
+        level, win_rate = next(found for found in designs if self._is_new(parse_fen(found[0].fen)))
+        return Pick(level.fen, level.difficulty, level.moves, parse_fen(level.fen)[np.newaxis]), win_rate
 
     def _by_band(self, generator: Generator, band: Band | None, most_moves: int, random: np.random.Generator) -> Pick:
         if band and np.isnan(self.band_edges).any():

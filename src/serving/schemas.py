@@ -31,10 +31,10 @@ class Health(Schema):
     """What is being served."""
 
     status: str = "ok"
-    bundle: str = Field(description="The bundle's name")
-    created: str = Field(description="When the bundle was made")
+    bundle: str | None = Field(description="The bundle's name, or null if there is no model")
+    created: str | None = Field(description="When the bundle was made")
     version: str = Field(description="Of echochess")
-    bundle_id: str = Field(description="A hash that tells bundles of one name apart")
+    bundle_id: str | None = Field(description="A hash that tells bundles of one name apart")
 
 
 class Batch(Schema):
@@ -57,10 +57,13 @@ class Prediction(Schema):
 
     compound_fen: str
     solvable: bool
-    score: float | None
-    votes: int
+    score: float | None = None
+    votes: int = 0
     reason: str
     probability: float | None = Field(None, description="The calibrated chance, if the bundle has a calibration")
+    win_rate: float | None = Field(
+        None, description="Only from a win-rate bundle", exclude_if=lambda rate: rate is None
+    )
 
 
 class Solved(Schema):
@@ -98,6 +101,7 @@ class DesignRequest(Schema):
     moves: Span | None = Field(None, description="The length of the shortest solution", examples=[[10, 20]])
     uses: str | None = Field(None, description="Every solution captures as this piece", examples=["N"])
     white_pieces: int = Field(1, description="2 or 3 makes squads, in which every piece is needed")
+    tidy: bool = Field(False, description="No piece or wall is needless, and no walk is long")
     apart: int = Field(1, description="Any two levels differ in at least this many squares")
 
 
@@ -138,7 +142,7 @@ class Vote(Schema):
 class Inspection(Schema):
     """The model's and the solver's view of one level. `difficulty` is in bits, or null if it is not known."""
 
-    prediction: Prediction
+    prediction: Prediction | None = Field(description="Null if the server has no model")
     votes: list[Vote]
     status: Status
     shortest: bool = Field(description="Whether no solution has fewer moves")
@@ -149,3 +153,6 @@ class Inspection(Schema):
     careful_bits: float | None = Field(description="Exact, or else null")
     solutions: int | None = Field(description="How many solutions there are: exact, or else null")
     prefiltered: bool = Field(description="Whether the pre-filter has a proof, which overrules the votes")
+    reason: str = Field(description="Why it can't be won and how to mend it, or what in it is needless")
+    squares: list[str] = Field(description="Those that the reason is about")
+    fix: str | None = Field(description="For an unsolvable level, a solvable one that differs in one square")

@@ -10,9 +10,10 @@ from .api import inspect_level
 from .picker import LevelPicker
 
 
-def warm_up(bundle: Bundle, picker: LevelPicker) -> None:
+def warm_up(bundle: Bundle | None, picker: LevelPicker) -> None:
     """Do a little of each kind of work, and leave the picker's stream of levels as it is."""
     inspect_level(bundle, LevelPicker(None, "solver", seed=0).pick(band=1).fen)
+    inspect_level(bundle, "8/8/8/8/8/8/8/Bq6")
     picker.band_of(0)
     for white_pieces in (1, 2):
         generator = Generator({"4x4": 1}, white_pieces=(white_pieces, white_pieces))

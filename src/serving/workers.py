@@ -24,7 +24,7 @@ _WARM_UP_SECONDS = 300  # a worker that compiles its kernels is slow to answer i
 class Service(BaseModel):
     """What a worker needs to build the application."""
 
-    bundle: Path
+    bundle: Path | None
     features: str | None
     database: Path
     seed: int | None
@@ -37,7 +37,7 @@ class Service(BaseModel):
         """Build the application. A file that can't be used raises an `EchoChessError`."""
         generator = presets.preset(self.preset) if self.preset else None
         campaign = load_campaign(self.campaign) if self.campaign else None
-        bundle = load_bundle(self.bundle, self.features)
+        bundle = load_bundle(self.bundle, self.features) if self.bundle else None
         return create_app(bundle, self.database, self.seed, generator, campaign, self.cors_origins)
 
     def run_in_workers(self, listener: socket.socket, workers: int) -> None:

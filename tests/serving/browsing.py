@@ -13,6 +13,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
+import pytest
 import uvicorn
 from playwright.sync_api import expect
 
@@ -20,16 +21,18 @@ from echochess import solve
 from echochess.game import rules
 from echochess.serving.play import scoring
 from echochess.serving.play.classic import classic_levels
-from tests.support import FORMAT_1, grid
+from tests.support import grid
 
 FIRST = classic_levels()[0].fen  # c2c3 takes a rook, and c3d3 d3d4 wins
 SQUAD = classic_levels()[11].fen
+
+in_both_browsers = pytest.mark.parametrize("page", ["chromium", "firefox"], indirect=True)
 
 
 @contextmanager
 def serving(folder, *options, port=0, stdout=None):
     """It is killed at the end, with no chance to tidy up."""
-    command = [sys.executable, "-m", "echochess.cli", "serve", "--bundle", FORMAT_1 / "bundle.zip", "--port", port]
+    command = [sys.executable, "-m", "echochess.cli", "serve", "--port", port]
     arguments = list(map(str, [*command, *options]))
     with subprocess.Popen(
         arguments, cwd=folder, stdout=stdout, stderr=subprocess.PIPE, text=True, start_new_session=True
@@ -43,9 +46,9 @@ def serving(folder, *options, port=0, stdout=None):
 
 
 @contextmanager
-def in_a_thread(app):
+def in_a_thread(app, port=0):
     """A real server in this process, so that a test can move its clock."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server(("127.0.0.1", port)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))

@@ -24,12 +24,12 @@ def site(tmp_path_factory, bundle):
 
 
 @pytest.fixture
-def page(chromium, site):
-    """A phone's browser. `page.context.new_page()` opens a second tab in it."""
+def page(request, browsers, site):
+    """A phone's browser, which is Chromium unless a test runs `in_both_browsers`. Its `context` opens more tabs."""
+    browser = request.getfixturevalue(getattr(request, "param", "chromium"))
     screen = {"viewport": {"width": 375, "height": 720}, "has_touch": True}
-    with chromium.new_context(
-        base_url=site.address, permissions=["clipboard-read", "clipboard-write"], **screen
-    ) as context:
+    clipboard = ["clipboard-read", "clipboard-write"]
+    with browser.new_context(base_url=site.address, permissions=clipboard, **screen) as context:
         problems = []
         context.on("weberror", lambda fault: problems.append(fault.error))
         context.on("request", lambda request: "http://127.0.0.1:" in request.url[:22] or problems.append(request.url))

@@ -120,3 +120,19 @@ def test_every_feature_has_plain_words():
         "what is on c3: a black queen",
         "mine = 2",
     ]
+
+
+def test_the_games_examples_can_be_sent_as_they_stand(client):
+    description = client.get("/openapi.json").json()
+
+    def send(route, game_id=""):
+        body = description["paths"][route]["post"]["requestBody"]["content"]["application/json"]["schema"]
+        fields = description["components"]["schemas"][body["$ref"].rpartition("/")[2]]["properties"]
+        example = {name: field.get("examples", [field.get("default")])[0] for name, field in fields.items()}
+        return client.post(route.format(game_id=game_id), json=example).raise_for_status().json()
+
+    game_id = send("/games")["id"]
+    for action in ("board", "hint", "win"):
+        send(f"/games/{{game_id}}/{action}", game_id)
+    wrong = client.post(f"/games/{game_id}/board", json={"levelId": "string", "moves": []})
+    assert "not the levelId of the level in play" in wrong.json()["detail"]

@@ -14,6 +14,7 @@ from tests.serving.browsing import (
     FIRST,
     SQUAD,
     give_up,
+    in_both_browsers,
     jump_to,
     play,
     serving,
@@ -30,6 +31,7 @@ from tests.serving.browsing import (
 pytestmark = pytest.mark.slow
 
 
+@in_both_browsers
 def test_a_classic_level_is_won_and_a_name_stays_text(page):
     page.goto("/")
     points, _, _ = win(page, FIRST, 1)
@@ -65,10 +67,12 @@ def test_a_click_selects_a_team_mate_and_offers_to_capture_it(page):
     expect(square(page, "a1")).to_have_attribute("data-cell", ".")
 
 
+@in_both_browsers
 def test_click_touch_keyboard_and_undo(page):
     page.goto("/")
     target = square(page, "c3")
-    for move in (lambda: [page.keyboard.press(key) for key in ("ArrowUp", "Enter")], target.click, target.tap):
+    moves = [lambda: [page.keyboard.press(key) for key in ("ArrowUp", "Enter")], target.click, target.tap]
+    for move in moves if page.context.browser.browser_type.name == "chromium" else moves[:2]:  # only it can be tapped
         expect(square(page, "c2")).to_have_class(re.compile("selected"))
         move()
         shows(page, moves=1)
@@ -159,6 +163,8 @@ def test_a_campaign_is_played_in_place_of_classic(page, tmp_path, cli):
     with serving(tmp_path, "--campaign", "campaign.json") as address:
         page.goto(address)
         expect(page.locator("#picker h3")).to_have_text(["Rooks and bishops", "Knights"])
+        shows(page, chapter="Rooks and bishops, level 1 of 1", lessons=re.compile("A bishop slides diagonally"))
+        expect(page.locator("#lessons")).to_be_in_viewport()
         win(page, levels[0].compound_fen, 1)
         expect(page.locator("#message")).to_contain_text("Next: Knights.")
         play(page, levels[1].moves)
@@ -190,6 +196,28 @@ def test_a_request_can_be_tried_in_the_api_documentation(page):
     page.click("[data-path='/solve']")
     page.click("button.execute")
     expect(page.locator(".live-responses-table")).to_contain_text('"status": "solvable"')
+
+
+def test_a_damaged_link_says_what_to_do(page):
+    page.goto(f"/#shared/{FIRST[:30]}")
+    shows(page, message=re.compile("may have been cut short"))
+    page.click("#message button")
+    expect(page.locator("#inspector-error")).to_be_in_viewport()
+
+
+def test_a_dead_end_is_named_after_a_reload_too(page):
+    page.goto("/#shared/8/8/8/8/8/8/xx6/pRq5")
+    play(page, ["b1a1"])
+    shows(page, message=re.compile("^No moves are left"))
+    page.reload()
+    shows(page, moves=1, message=re.compile("^No moves are left"))
+
+
+def test_tab_leads_to_the_name_after_giving_up(page):
+    take_a_rook(page)
+    give_up(page)
+    page.keyboard.press("Tab")
+    expect(page.locator("#name")).to_be_focused()
 
 
 @pytest.mark.parametrize(("width", "height"), [(320, 568), (568, 320), (844, 390)])

@@ -1,4 +1,4 @@
-"""The Daily in real Chromium, with the server's clock moved."""
+"""The Daily in real browsers, with the server's clock moved."""
 
 import re
 import time
@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from echochess.serving.play.daily import designed_daily
-from tests.serving.browsing import give_up, play, shortest, shows
+from tests.serving.browsing import give_up, in_both_browsers, play, shortest, shows
 
 
 @pytest.fixture
@@ -153,3 +153,37 @@ def test_a_daily_that_an_earlier_release_began_is_picked_up(page, site, set_cloc
     page.evaluate("(id) => localStorage.setItem('echochess.daily', id)", game["id"])
     open_daily(page, "2031-05-05")
     shows(page, moves=3)
+
+
+@in_both_browsers
+def test_a_typed_date_opens_that_day_alone(page, set_clock):
+    set_clock("2031-07-20 12:00")
+    open_daily(page, "2031-07-19", "/#daily/2031-07-19")
+    days = []
+    page.on("request", lambda request: request.url.endswith("/games") and days.append(page.url[-10:]))
+    page.focus("#other-day")
+    page.keyboard.type("0715", delay=150)
+    shows(page, day="Jul 15")
+    assert days == ["2031-07-15"]
+
+
+def test_a_link_that_ends_a_sentence_opens_its_own_day(page, set_clock):
+    set_clock("2032-01-02 12:00")
+    page.goto("/#daily/2031-12-30.")
+    shows(page, day="Dec 30, 2031")
+    page.goto("/#daily/2031-12")
+    shows(page, message=re.compile("date can't be read"))
+
+
+def test_a_hint_asks_first_and_its_win_adds_no_day_to_the_streak(page, set_clock):
+    day = "2031-08-04"
+    set_clock(f"{day} 12:00")
+    open_daily(page, day)
+    page.keyboard.press("h")
+    page.click("#cancel")
+    expect(page.locator("#board .marked")).to_have_count(0)
+    page.keyboard.press("h")
+    page.click("#agree")
+    expect(page.locator("#board .marked")).to_have_count(2)
+    play(page, solution_of(day))
+    shows(page, days_solved=1, streak=0)

@@ -177,3 +177,30 @@ def test_a_fault_is_named_everywhere_and_the_game_outlives_it(bundle, cli, monke
             assert cause in cli(command, *options).error
     assert client.get("/healthz").status_code == 200
     assert client.get(f"/games/{game['id']}").json() == game
+
+
+def test_the_games_attempts_are_exported_as_a_play_log_that_names_nobody(cli):
+    client = TestClient(create_app(None, FILE))
+    for actions in (["win", "give-up"], ["hint", "win"]):
+        game = client.post("/games", json={"mode": "classic"}).json()
+        for action in actions:
+            body = {"hint": {"moves": []}, "win": {"moves": ["c2c3", "c3d3", "d3d4"]}}.get(action, {})
+            client.post(f"/games/{game['id']}/{action}", json=body).raise_for_status()
+    rows = cli("export-plays").rows
+    assert list(rows[0]) == ["compoundFen", "won", "mode", "outcome"]
+    assert sorted((row["outcome"], row["won"]) for row in rows) == [
+        ("gave_up", "False"),
+        ("hinted", "False"),
+        ("won", "True"),
+    ]
+
+
+@pytest.mark.slow
+def test_a_month_of_dailies_is_what_the_game_serves_and_past_ones_are_as_released(cli):
+    days = {row["date"]: row["compoundFen"] for row in cli("dailies", "--month", "2026-12").rows}
+    client = TestClient(create_app(None, FILE, clock=lambda: datetime(2026, 12, 31, tzinfo=UTC).timestamp()))
+    assert len(set(days.values())) == 31
+    assert client.post("/games", json={"mode": "daily"}).json()["compoundFen"] == days["2026-12-31"]
+    assert (
+        days["2026-12-29"] == "XXXXXXXX/XXXXXXXX/XXxxxxXX/XXN2kXX/XXnbxxXX/XXpp1nXX/XXXXXXXX/XXXXXXXX w - - 0 1"
+    )  # from a6ed96b

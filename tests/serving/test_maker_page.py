@@ -1,12 +1,12 @@
-"""The level maker in real Chromium."""
+"""The level maker in real browsers."""
 
 import re
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.serving.browsing import play, shows, square
-from tests.support import CLASSIC_7
+from tests.serving.browsing import in_both_browsers, play, shows, square
+from tests.support import CLASSIC_7, WALLED_ROOK
 
 EXAMPLE = CLASSIC_7.split()[0]
 TINY = "8/8/8/8/8/8/8/Kq6"
@@ -28,7 +28,8 @@ def holds(page, fen):
     expect(page.locator("#fen")).to_have_value(fen)
 
 
-def test_a_level_is_made_by_hand_played_from_its_link_and_edited_again(maker, chromium):
+@in_both_browsers
+def test_a_level_is_made_by_hand_played_from_its_link_and_edited_again(maker):
     maker.select_option("#shape", "quad")
     maker.click("#clear")
     shows(maker, verdict="Place a white piece to play with.")
@@ -39,7 +40,7 @@ def test_a_level_is_made_by_hand_played_from_its_link_and_edited_again(maker, ch
     place(maker, "x", "c2")
     shows(maker, verdict=re.compile("^Solvable in 3 moves"))
 
-    with chromium.new_page() as friend:
+    with maker.context.browser.new_page() as friend:
         friend.goto(maker.input_value("#link"))
         shows(friend, fewest=3)
         play(friend, ["b2b3", "b3d3", "d3d2"])
@@ -152,3 +153,39 @@ def test_the_findings_are_in_plain_words(maker, bundle):
     shows(maker, odds="Random captures win it about once in 12 games.")
     maker.fill("#fen", '"8/8/8/8/8/8/8/Bq6 w - - 0 1",False')
     shows(maker, reason=re.compile("other colour"), prediction=re.compile("^Rejected: a quick proof"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [(EXAMPLE[:-1], "Rank 1 needs 8"), (f"{CLASSIC_7} {TINY}", "more than one level")]
+)
+def test_text_that_is_no_level_shows_its_error_alone(maker, text, cause):
+    maker.fill("#fen", text)
+    shows(maker, inspector_error=re.compile(cause), verdict="", review="")
+    expect(maker.locator("#inspector-error")).to_be_in_viewport()
+    for stale in ("#findings", "#sharing"):
+        expect(maker.locator(stale)).to_be_hidden()
+
+
+def test_a_design_that_was_undone_can_be_had_back_after_a_look_at_a_kept_level(maker):
+    maker.click("#keep")
+    maker.fill("#fen", TINY)
+    maker.fill("#bits", "2")
+    maker.press("#bits", "Enter")
+    expect(maker.locator("#fen")).not_to_have_value(TINY)
+    designed = maker.input_value("#fen")
+    maker.keyboard.press("Control+z")
+    holds(maker, TINY)
+    expect(maker.locator("#bits")).to_have_value("2")
+    maker.click("#kept .open")
+    for fen in (TINY, designed):
+        maker.click("#undo-edit")
+        holds(maker, fen)
+
+
+def test_an_unsolvable_level_is_marked_and_mended_with_one_click(maker):
+    maker.fill("#fen", WALLED_ROOK)
+    shows(maker, review=re.compile("rook on c3.* To mend it"))
+    expect(maker.locator("#inspected .marked")).to_have_attribute("data-square", "c3")
+    maker.click("#fix")
+    shows(maker, verdict=re.compile("^Solvable"))
+    expect(maker.locator("#fix")).to_be_hidden()

@@ -72,7 +72,7 @@ def test_a_campaign_has_its_own_games_and_leaderboard(table):
     game = referee.start("classic")
     referee.win(game, game.level.id, ["a1b1"])
     referee.sign(game, "done")
-    assert (table.database.leaderboard("classic"), len(table.database.leaderboard(f"classic/{campaign.id}"))) == ([], 1)
+    assert (table.database.leaderboard("classic"), len(table.database.leaderboard(game.league))) == ([], 1)
     with pytest.raises(UnknownGameError, match="not the ones"):
         table.reloaded(game)
 

@@ -120,6 +120,39 @@ def test_undo_and_waiting_moves_outlast_a_slow_connection_and_a_change_of_mode(p
     shows(page, moves=6)
 
 
+def test_moves_that_wait_for_a_slow_server_count_after_a_change_of_mode(page):
+    jump_to(page, 6)
+    page.evaluate("""() => {
+        const ask = window.fetch;
+        const pause = () => new Promise((resume) => setTimeout(resume, 1200));
+        window.fetch = async (url, options) => {
+            if (`${url}`.endsWith("/board")) await pause();
+            return ask(url, options);
+        };
+    }""")
+    for move in shortest(classic_levels()[5].fen)[:3]:
+        square(page, move[2:]).tap()
+    page.click("nav [href='#endless']")
+    expect(page.locator("#intro")).to_be_visible(timeout=20_000)
+    page.click("nav [href='#classic']")
+    shows(page, moves=3)
+
+
+def test_an_open_question_drops_no_points_that_another_tab_has_won_since(page):
+    take_a_rook(page)
+    page.click("#picker [value='5']")
+    shows(page, question=re.compile("^Your 50 points"))
+    other = page.context.new_page()
+    other.goto("/")
+    shows(other, moves=1)
+    play(other, ["c3d3"])
+    shows(other, moves=2)
+    play(other, ["d3d4"])
+    shows(other, level=2)
+    page.click("#agree")
+    shows(page, question=re.compile("^You have played on in another tab"), level=2)
+
+
 @pytest.mark.parametrize(("level", "by"), [(6, "tap"), (6, "drag"), (12, "tap")])
 def test_no_move_is_lost_to_latency(page, level, by):
     moves = shortest(classic_levels()[level - 1].fen)[:6]

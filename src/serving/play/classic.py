@@ -1,12 +1,16 @@
 """The levels of Classic: our own, which scripts/find_classic_levels.py finds, or a campaign's."""
 
 import csv
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from ...data.campaign.file import Campaign
-from ...game.fen import parse_fen, to_fen
+from ...game.board import KIND_LETTERS
+from ...game.fen import parse_fen, parse_fens, to_fen
+from ...runtime.files import digest
+from .database import Database, Edition
 
 CLASSIC_FILE = Path(__file__).with_name("classic.csv")
 
@@ -17,25 +21,69 @@ class ClassicLevel(NamedTuple):
     fen: str
     fewest_moves: int
     chapter: str = ""
+    teaches: str = ""  # the chapter's piece, and the kinds that no earlier level has
 
 
 class Classic(NamedTuple):
-    """What a server plays as Classic."""
+    """What a server plays as Classic. An edited campaign is a new edition of it, with the same games and scores."""
 
     name: str
-    campaign_id: str | None  # None for our own levels
+    campaign_id: str | None  # that of its first edition; None for our own levels
     levels: tuple[ClassicLevel, ...]
+    editions: dict[str, list[str]]  # the levels of each that shares any with this one, which comes first
 
     @classmethod
-    def of(cls, campaign: Campaign | None) -> Self:
-        """Return a campaign's levels, or else our own."""
+    def of(cls, campaign: Campaign | None, database: Database) -> Self:
+        """Return a campaign's levels, or else our own. The database notes the edition."""
         if campaign is None:
-            return cls("Classic", None, classic_levels())
-        levels = (
-            ClassicLevel(to_fen(parse_fen(each.compound_fen)), len(each.moves), each.chapter)
-            for each in campaign.levels
-        )
-        return cls(campaign.name, campaign.id, tuple(levels))
+            return cls("Classic", None, classic_levels(), {})
+        levels = tuple(_levels_of(campaign))
+        fens = [level.fen for level in levels]
+        known = database.editions()
+        if _edition_id(fens) not in known:
+            played = database.played_campaigns() - known.keys()
+            for earlier in [fens, *_one_edit_ago(fens)] if played else ():
+                if _edition_id(earlier) in played:  # an earlier release kept only this hash of its levels
+                    known = database.keep_edition(_edition_id(earlier), Edition(_edition_id(earlier), earlier))
+            known = database.keep_edition(_edition_id(fens), Edition(_lineage(fens, known), fens))
+        related = {name: edition.levels for name, edition in known.items() if {*edition.levels} & {*fens}}
+        return cls(campaign.name, known[_edition_id(fens)].lineage, levels, {_edition_id(fens): fens} | related)
+
+    def number_of(self, fen: str | None, near: int = 1) -> int | None:
+        """Return where a level now stands, counting from 1. Of two copies, it is the one nearer to `near`."""
+        numbers = [number for number, level in enumerate(self.levels, start=1) if level.fen == fen]
+        return min(numbers, key=lambda number: abs(number - near), default=None)
+
+
+def _levels_of(campaign: Campaign) -> Iterator[ClassicLevel]:
+    met: set[str] = set()
+    for level in campaign.levels:
+        fen = to_fen(parse_fen(level.compound_fen))
+        kinds = set(fen.split()[0].upper())
+        teaches = "".join(kind for kind in KIND_LETTERS if kind in kinds - met or kind == level.piece)
+        met |= kinds
+        yield ClassicLevel(fen, len(level.moves), level.chapter, teaches)
+
+
+def _edition_id(fens: list[str]) -> str:
+    return digest(*parse_fens(fens).boards)[:12]
+
+
+def _one_edit_ago(fens: list[str]) -> Iterator[list[str]]:
+    """Yield the levels without each one, and without each run of them at the end."""
+    for place in range(1, len(fens)):
+        yield fens[: place - 1] + fens[place:]
+        yield fens[:place]
+
+
+def _lineage(fens: list[str], known: dict[str, Edition]) -> str:
+    """Two editions are of one campaign if half of the shorter one's levels are in the other."""
+
+    def shared(edition: Edition) -> float:
+        return len({*edition.levels} & {*fens}) / min(len(edition.levels), len(fens))
+
+    nearest = max(known.values(), key=shared, default=None)
+    return nearest.lineage if nearest and shared(nearest) >= 0.5 else _edition_id(fens)
 
 
 @cache

@@ -1,5 +1,6 @@
 """The Daily's levels. The date is the seed, and a level that has been served is stored, so that it never changes."""
 
+from dataclasses import replace
 from datetime import date
 
 from ...data.designing import Designer
@@ -7,7 +8,8 @@ from ...game.design.brief import Brief
 from .database import Database
 from .state import Level
 
-RECIPE = 2  # to change the levels, add a recipe; a database knows which one its earlier days had
+# To change the levels, add a recipe with the day from which it holds. Every server then agrees on every day.
+_FIRST_DAYS = {2: date.min, 3: date(2026, 12, 30)}
 
 _KINDS = "P=5,N=4,B=4,R=4,Q=1.5,K=1.5"  # as in the live game
 _WEEK = (
@@ -18,18 +20,29 @@ _WEEK = (
     Brief(5.5, shape="5x5", kinds=_KINDS, uses="P", pieces=(8, 12), obstacles=(5, 12), moves=(11, 16)),
     Brief(7, shape="6x6", kinds=_KINDS, uses="P", pieces=(9, 14), obstacles=(10, 20), moves=(13, 20)),
 )
-_BRIEFS = {1: tuple(Brief(bits, unique=True) for bits in range(6, 13)), RECIPE: _WEEK}  # from Monday to Sunday
+_BRIEFS = {  # from Monday to Sunday
+    1: tuple(Brief(bits, unique=True) for bits in range(6, 13)),
+    2: _WEEK,
+    3: tuple(replace(brief, tidy=True, obstacles=brief.obstacles and (1, brief.obstacles[1])) for brief in _WEEK),
+}
 
 
 def daily_level(day: date, database: Database) -> Level:
     """Return the day's level as it was first served. If it hasn't been, design it."""
     if stored := database.daily(day):
         return stored
-    recipe = database.daily_recipe(day) or RECIPE
+    recipe = recipe_of(day, database)
     return database.keep_daily(day, recipe, designed_daily(day, recipe))
 
 
-def designed_daily(day: date, recipe: int = RECIPE) -> Level:
+def recipe_of(day: date, database: Database | None = None) -> int:
+    """Return the day's recipe. A database whose server went on with an older one for longer keeps to that."""
+    by_date = max(recipe for recipe, first_day in _FIRST_DAYS.items() if first_day <= day)
+    return min(by_date, (database and database.daily_recipe(day)) or by_date)
+
+
+def designed_daily(day: date, recipe: int | None = None) -> Level:
     """Design a day's level. Every server gets the same one."""
+    recipe = recipe or recipe_of(day)
     (level,) = Designer(threads=1).levels(_BRIEFS[recipe][day.weekday()], 1, day.toordinal())
     return Level(level.fen, bits=level.difficulty, fewest_moves=len(level.moves))

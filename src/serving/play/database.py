@@ -1,5 +1,6 @@
 """Games, scores and labels in SQLite. An outcome or a label holds nothing about a player."""
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,7 +32,7 @@ class Result(NamedTuple):
     """How a level ended."""
 
     fen: str
-    outcome: Outcome
+    outcome: Outcome | Literal["hinted"]  # the last is a win that took a hint
     moves: list[str]
 
 
@@ -41,6 +42,13 @@ class Score(NamedTuple):
     name: str
     score: int
     levels: int
+
+
+class Edition(NamedTuple):
+    """A campaign's levels, as a server once played them."""
+
+    lineage: str  # the id of the campaign's first edition
+    levels: list[str]
 
 
 class UnknownGameError(EchoChessError):
@@ -86,7 +94,7 @@ class Database:
         """Raise `DatabaseError` unless every table can be read, and a game could be saved."""
         self._file.verify()
         with self._file.transaction(write=True) as connection:
-            for table in ("outcomes", "labels", "scores", "dailies", "first_results"):
+            for table in ("outcomes", "labels", "scores", "dailies", "first_results", "campaigns"):
                 connection.execute(f"SELECT * FROM {table} LIMIT 1").fetchall()
             connection.execute("INSERT INTO games VALUES ('', 0, 0, zeroblob(8000))")
             connection.execute("DELETE FROM games WHERE id = ''")
@@ -153,6 +161,28 @@ class Database:
             connection.execute("INSERT OR REPLACE INTO dailies VALUES (?, ?, ?, ?, ?)", row)
         return level
 
+    def editions(self) -> dict[str, Edition]:
+        """Return every edition of a campaign that has been served, by its id and oldest first."""
+        with self._file.transaction() as connection:
+            rows = connection.execute("SELECT id, lineage, levels FROM campaigns ORDER BY rowid").fetchall()
+        return {name: Edition(lineage, json.loads(levels)) for name, lineage, levels in rows}
+
+    def keep_edition(self, name: str, edition: Edition) -> dict[str, Edition]:
+        """Store an edition unless it is there already, and return `editions`."""
+        with self._file.transaction(write=True) as connection:
+            row = (name, edition.lineage, json.dumps(edition.levels))
+            connection.execute("INSERT OR IGNORE INTO campaigns VALUES (?, ?, ?)", row)
+        return self.editions()
+
+    def played_campaigns(self) -> set[str]:
+        """Return the ids of the campaigns that have a score or a game."""
+        query = """
+            SELECT substr(mode, 9) FROM scores WHERE mode LIKE 'classic/%'
+            UNION SELECT json_extract(state, '$.campaign_id') FROM games WHERE json_valid(state)
+        """
+        with self._file.transaction() as connection:
+            return {name for (name,) in connection.execute(query) if name}
+
     def is_first_result(self, game: Game) -> bool:
         """Return whether no other game of this player has ended on this day. If none has, this one is noted."""
         with self._file.transaction(write=True) as connection:
@@ -167,6 +197,11 @@ class Database:
         with self._file.transaction() as connection:
             rows = connection.execute("SELECT fen, solvable, source FROM labels ORDER BY rowid").fetchall()
         return [Label(fen, bool(solvable), source) for fen, solvable, source in rows]
+
+    def outcomes(self) -> list[tuple[str, str, str]]:
+        """Return each attempt's level, mode and outcome. They are sorted, as their order could tie them to a game."""
+        with self._file.transaction() as connection:
+            return connection.execute("SELECT fen, mode, outcome FROM outcomes ORDER BY 1, 2, 3").fetchall()
 
     def leaderboard(self, league: str, places: int = 10) -> list[Score]:
         """Best first; of equal scores, the earlier."""

@@ -28,5 +28,6 @@ MIGRATIONS = [
         FROM games WHERE CASE WHEN json_valid(state) THEN json_extract(state, '$.day') IS NOT NULL END;
     INSERT OR IGNORE INTO dailies (day, recipe) SELECT substr(mode, 7), 1 FROM scores WHERE mode LIKE 'daily/%';
     """,
+    "CREATE TABLE campaigns (id TEXT PRIMARY KEY, lineage TEXT NOT NULL, levels TEXT NOT NULL)",
 ]
 SCHEMA_VERSION = len(MIGRATIONS)

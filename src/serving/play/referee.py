@@ -58,7 +58,7 @@ class Referee:
         clock: Callable[[], float] = time.time,
         campaign: Campaign | None = None,
     ) -> None:
-        self.classic = Classic.of(campaign)
+        self.classic = Classic.of(campaign, database)
         self._picker = picker
         self._database = database
         self._clock = clock
@@ -108,6 +108,9 @@ class Referee:
             game = self._database.load(game_id, self._clock())
             if game.mode == "classic" and game.campaign_id != self.classic.campaign_id:
                 raise UnknownGameError("this game's levels are not the ones that the server plays now")
+            if game.mode == "classic":  # its campaign may have been edited since
+                number = self.classic.number_of(game.level.fen, game.number)
+                game.number = number or min(game.number, len(self.classic.levels))
             try:
                 # A level that was cleared in time can still be claimed, however late that request is.
                 if not game.ending and self.seconds_left(game) == 0 and not rules.is_cleared(game.level.position):
@@ -121,7 +124,7 @@ class Referee:
         """Return the seconds on the clock, which are never below 0. None for a game with no clock."""
         return None if game.deadline is None else max(0.0, game.deadline - self._clock())
 
-    def position(self, game: Game, level_id: str, moves: list[str]) -> rules.Grid:
+    def position(self, game: Game, level_id: str | None, moves: list[str]) -> rules.Grid:
         """Keep `moves` as the player's moves so far, and return the grid after them."""
         grid = _follow(game, level_id, moves)
         if game.mode == "daily" and rules.is_cleared(grid) and not game.level.is_judged:
@@ -130,7 +133,7 @@ class Referee:
         self._database.save(game, self._clock())
         return grid
 
-    def hint(self, game: Game, level_id: str, moves: list[str]) -> Solution:
+    def hint(self, game: Game, level_id: str | None, moves: list[str]) -> Solution:
         """Return a way on from the position after `moves`. If there is one, the level's bonus is forfeit."""
         solution = _quickest(_follow(game, level_id, moves))
         game.level.hinted |= bool(solution.moves)
@@ -143,7 +146,7 @@ class Referee:
             raise RefusedError("the solution is shown only for a Daily or a shared level that has ended")
         return _quickest(game.level.grid).moves
 
-    def win(self, game: Game, level_id: str, moves: list[str]) -> Award:
+    def win(self, game: Game, level_id: str | None, moves: list[str]) -> Award:
         """Score the level and deal the next, if there is one. Raises `RefusedError` unless the moves clear it."""
         final = _follow(game, level_id, moves)
         if not rules.is_cleared(final):
@@ -152,6 +155,7 @@ class Referee:
         award = self._award(game)
         game.score += award.captures + award.bonus + award.finish_bonus
         game.wins += 1
+        game.last_won = won.fen
         if game.deadline is not None:
             game.deadline += award.seconds
 
@@ -162,18 +166,20 @@ class Referee:
             landing = rules.squares_of(moves[-1])[1]
             game.carried = final[landing], SQUARE_NAMES[landing]
             game.number += 1
-            game.level, sampled = self._deal(game.mode, game.number, game.carried)
+            level, sampled = self._deal(game.mode, game.number, game.carried)
+            game.move_on(level)
             labels += sampled
-        self._record(game, Result(won.fen, "won", moves), labels)
+        self._record(game, Result(won.fen, "hinted" if won.hinted else "won", moves), labels)
         return award
 
-    def shuffle(self, game: Game, level_id: str) -> None:
+    def shuffle(self, game: Game, level_id: str | None) -> None:
         """Swap an Endless level for another, with the same carry-over piece and square."""
         _check_in_play(game, level_id)
         if game.mode != "endless":
             raise RefusedError("only Endless levels can be shuffled")
         result = Result(game.level.fen, "shuffled", [])
-        game.level, labels = self._deal(game.mode, game.number, game.carried)
+        level, labels = self._deal(game.mode, game.number, game.carried)
+        game.move_on(level)
         self._record(game, result, labels)
 
     def give_up(self, game: Game) -> None:
@@ -209,7 +215,7 @@ class Referee:
             bonus = scoring.solve_bonus(game.number, len(level.moves))
 
         finish_bonus = 0
-        if game.mode == "classic" and game.wins + 1 == len(self.classic.levels):
+        if game.mode == "classic" and game.wins + 1 >= len(self.classic.levels) == game.number:
             finish_bonus = scoring.finish_bonus(game.score + captures + bonus, now - game.started)
         seconds = 0.0
         if game.deadline is not None:
@@ -255,7 +261,7 @@ class Referee:
             self._database.save(game, self._clock(), result, labels)
 
 
-def check_up_to_date(game: Game, level_id: str, seen: list[str] | None, moves: list[str] | None = None) -> None:
+def check_up_to_date(game: Game, level_id: str | None, seen: list[str] | None, moves: list[str] | None = None) -> None:
     """Refuse a client that has not `seen` the latest moves, unless it sends those very `moves` again."""
     _check_in_play(game, level_id)
     if seen is not None and game.level.moves not in (seen, moves):
@@ -266,7 +272,7 @@ def _quickest(grid: rules.Grid) -> Solution:
     return quickest_known(np.array([CELL_LETTERS.index(cell) for cell in grid], np.uint8), dealing.BUDGET)
 
 
-def _follow(game: Game, level_id: str, moves: list[str]) -> rules.Grid:
+def _follow(game: Game, level_id: str | None, moves: list[str]) -> rules.Grid:
     """An illegal move raises `LevelError`."""
     _check_in_play(game, level_id)
     grid = rules.replay(game.level.grid, moves)[-1]
@@ -276,11 +282,13 @@ def _follow(game: Game, level_id: str, moves: list[str]) -> rules.Grid:
     return grid
 
 
-def _check_in_play(game: Game, level_id: str) -> None:
+def _check_in_play(game: Game, level_id: str | None) -> None:
     if game.ending:
         raise RefusedError("time is up" if game.ending == "timed_out" else "this game is over")
-    if level_id != game.level.id:
+    if level_id in game.spent_ids:
         raise RefusedError("that level has already been won or shuffled away")
+    if level_id not in (None, game.level.id):
+        raise RefusedError("that is not the levelId of the level in play; GET /games/{id} gives it")
 
 
 def _is_a_name(name: str) -> bool:

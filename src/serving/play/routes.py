@@ -17,6 +17,7 @@ from .schemas import (
     BoardView,
     Calendar,
     CampaignView,
+    Claim,
     GameView,
     Hint,
     LevelSummary,
@@ -53,9 +54,20 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
     @router.get("/campaign")
     def campaign() -> CampaignView:
         """The name and the chapters of what is played as Classic."""
-        name, campaign_id, levels = referee.classic
-        summaries = [LevelSummary(chapter=level.chapter, fewest_moves=level.fewest_moves) for level in levels]
-        return CampaignView(name=name, id=campaign_id, levels=summaries)
+        name, campaign_id, levels, editions = referee.classic
+        return CampaignView(
+            name=name,
+            id=campaign_id,
+            levels=[
+                LevelSummary(chapter=each.chapter, fewest_moves=each.fewest_moves, teaches=each.teaches)
+                for each in levels
+            ],
+            edition=next(iter(editions), None),
+            editions={
+                edition: [referee.classic.number_of(fen, near) for near, fen in enumerate(fens, start=1)]
+                for edition, fens in editions.items()
+            },
+        )
 
     @router.get("/daily")
     def calendar() -> Calendar:
@@ -97,7 +109,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
         return await queued(searches, client, game_id, advise)
 
     @router.post("/games/{game_id}/win", responses=_ACTION_REFUSALS)
-    async def win(game_id: str, attempt: Attempt, client: Request) -> Win:
+    async def win(game_id: str, attempt: Claim, client: Request) -> Win:
         """Claim a level. The moves are replayed, and each level counts once."""
 
         def claim(game: Game) -> Win:
@@ -189,4 +201,6 @@ def _view(referee: Referee, database: Database, game: Game) -> GameView:
         signed=game.signed,
         rank=database.rank(game) if game.ending and game.mode != "shared" and not game.unranked else None,
         unranked=game.unranked,
+        edition=next(iter(referee.classic.editions), None) if game.mode == "classic" else None,
+        last_won=referee.classic.number_of(game.last_won, game.number) if game.mode == "classic" else None,
     )

@@ -18,7 +18,7 @@ Move = Annotated[str, StringConstraints(max_length=4)]
 class NewGame(Schema):
     """The mode to play, and the level to start from. Levels count from 1, and only Classic can start later."""
 
-    mode: Mode
+    mode: Mode = Field(examples=["classic"])
     level: int = 1
     fen: str | None = Field(None, max_length=200, description="The level of a `shared` game", examples=[None])
     day: date | None = Field(None, description="The date of a Daily; by default, today in UTC", examples=[None])
@@ -31,9 +31,11 @@ class NewGame(Schema):
 
 
 class OnLevel(Schema):
-    """Names the level in play, by the game's current `levelId`."""
+    """Names the level in play, by the game's current `levelId`. The examples are for the first level of Classic."""
 
-    level_id: str
+    level_id: str | None = Field(
+        None, description="With it, a request that comes late can't touch the next level", examples=[None]
+    )
     seen: list[Move] | None = Field(
         None,
         max_length=MAX_MOVES,
@@ -45,13 +47,19 @@ class OnLevel(Schema):
 class Attempt(OnLevel):
     """Every move made on the level so far, from its start, each written like `c5e6`."""
 
-    moves: list[Move] = Field(max_length=MAX_MOVES)
+    moves: list[Move] = Field(max_length=MAX_MOVES, examples=[["c2c3"]])
+
+
+class Claim(OnLevel):
+    """The moves that clear the level, from its start."""
+
+    moves: list[Move] = Field(max_length=MAX_MOVES, examples=[["c2c3", "c3d3", "d3d4"]])
 
 
 class Signature(Schema):
     """The name to show on the leaderboard, of 1 to 20 characters."""
 
-    name: str
+    name: str = Field(examples=["Player one"])
 
 
 class BoardView(Schema):
@@ -87,6 +95,8 @@ class GameView(Schema):
     signed: bool = Field(description="Whether its score is on the leaderboard")
     rank: int | None = Field(description="Once it has ended: its place on the leaderboard, or the one it would take")
     unranked: Unranked | None = Field(description="Why a Daily that has ended can't go on the leaderboard")
+    edition: str | None = Field(description="In a campaign, the edition that the level numbers are for")
+    last_won: int | None = Field(description="In Classic, the level that it won last")
 
 
 class Win(Schema):
@@ -126,14 +136,17 @@ class LevelSummary(Schema):
 
     chapter: str
     fewest_moves: int
+    teaches: str = Field(description="The letters of the chapter's piece, and of any that no earlier level has")
 
 
 class CampaignView(Schema):
-    """What is played as Classic. `id` is null unless the server was given a campaign."""
+    """What is played as Classic. `id` is null unless the server was given a campaign, and outlasts edits to that."""
 
     name: str
     id: str | None
     levels: list[LevelSummary]
+    edition: str | None = Field(description="A hash of its levels as they are now")
+    editions: dict[str, list[int | None]] = Field(description="For this and earlier ones, where each level now stands")
 
 
 class Place(Schema):

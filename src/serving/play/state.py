@@ -62,6 +62,8 @@ class Game:
     campaign_id: str | None = None  # if a campaign stands in for Classic
     player: str | None = None  # of a Daily: a random word that the browser made up
     unranked: Unranked | None = None  # why a Daily can't go on the leaderboard
+    last_won: str | None = None  # the level, so that a page can mark it even if it missed the answer
+    spent_ids: list[str] = field(default_factory=list)  # of its last few levels
 
     @property
     def is_one_puzzle(self) -> bool:
@@ -72,6 +74,11 @@ class Game:
     def league(self) -> str:
         """The leaderboard that it belongs on."""
         return league_of(self.mode, self.day, self.campaign_id)
+
+    def move_on(self, level: Level) -> None:
+        """Put the next level in play."""
+        self.spent_ids = [*self.spent_ids[-9:], self.level.id]
+        self.level = level
 
     def capture_points(self, position: rules.Grid) -> int:
         """Return the points for the captures that lead to a position of its level."""

@@ -4,6 +4,14 @@ import { element } from "./page.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const KINDS = { p: "pawn", n: "knight", b: "bishop", r: "rook", q: "queen", k: "king" };
+const HOW_IT_MOVES = {
+  pawn: "steps one square up, and captures diagonally up",
+  knight: "jumps two squares one way, and one to the side",
+  bishop: "slides diagonally, until something is in its way",
+  rook: "slides in straight lines, until something is in its way",
+  queen: "slides straight or diagonally, until something is in its way",
+  king: "steps one square in any direction",
+};
 const TERRAIN = { ".": "empty", x: "obstacle", X: "boundary" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const DRAG_PIXELS = 6;
@@ -17,6 +25,7 @@ const rankOf = (name) => name[1] - 1;
 export const indexOf = (name) => 8 * rankOf(name) + fileOf(name);
 export const cellAt = (grid, name) => grid[indexOf(name)];
 export const kindOf = (cell) => KINDS[cell.toLowerCase()];
+export const howItMoves = (cell) => `a ${kindOf(cell)} ${HOW_IT_MOVES[kindOf(cell)]}`;
 export const isWhite = (cell) => "PNBRQK".includes(cell);
 export const isSquad = (grid) => [...grid].filter(isWhite).length > 1;
 const classOf = (cell) => TERRAIN[cell] ?? (isWhite(cell) ? "white" : "black");
@@ -113,7 +122,11 @@ export class Board {
 
   mark(move) {
     this.select(move.slice(0, 2));
-    for (const name of [move.slice(0, 2), move.slice(2)]) this.#squares.get(name).classList.add("marked");
+    this.markSquares([move.slice(0, 2), move.slice(2)]);
+  }
+
+  markSquares(names) {
+    for (const name of names) this.#squares.get(name).classList.add("marked");
   }
 
   /** Shows that a tap has been taken, until its turn comes. */

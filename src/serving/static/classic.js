@@ -1,28 +1,38 @@
 // The levels of Classic, or of the campaign that stands in for it, and which of them this browser has solved.
 
-import { ask, button, byId, counted, element, recallJson, rememberJson } from "./page.js";
+import { howItMoves, paint } from "./board.js";
+import { ask, button, byId, counted, element, recallJson, rememberJson, sentence } from "./page.js";
 
 let campaign = null;
 
 export const storageKey = () => (campaign?.id ? `classic.${campaign.id}` : "classic");
 export const title = () => campaign.name;
 export const length = () => campaign.levels.length;
-const solved = () => recallJson(`${storageKey()}.solved`, []);
+
+/** The server may have been started again since the levels were loaded, with others. */
+export const knowsLevelsOf = (game) => game.edition === campaign.edition;
+
+/** Marks are level numbers, so each edition of a campaign has its own. */
+const marksKey = (edition) => (edition ? `classic.${edition}.solved` : "classic.solved");
+const marks = (edition) => recallJson(marksKey(edition), []);
+
+function solved() {
+  const earlier = Object.entries(campaign.editions).flatMap(([edition, places]) => marks(edition).map((level) => places[level - 1]));
+  return [...marks(campaign.edition), ...earlier];
+}
 
 export async function load(onPick) {
-  if (campaign) return;
-  campaign = await ask("campaign");
+  const served = await ask("campaign");
+  if (JSON.stringify(served) === JSON.stringify(campaign)) return;
+  campaign = served;
   const parts = campaign.levels.flatMap(({ chapter, fewestMoves }, index) => {
     const pick = Object.assign(button(`${index + 1}`, () => onPick(index + 1)), { value: index + 1 });
     pick.append(element("small", counted(fewestMoves, "move")));
-    const opensAChapter = chapter && chapter !== campaign.levels[index - 1]?.chapter;
-    return opensAChapter ? [element("h3", chapter), pick] : [pick];
+    return chapterOpenedBy(index + 1) ? [element("h3", chapter), pick] : [pick];
   });
   byId("picker").replaceChildren(...parts);
-  if (campaign.id) {
-    document.querySelector("nav [href='#classic']").textContent = "Campaign";
-    byId("levels-title").textContent = campaign.name;
-  }
+  document.querySelector("nav [href='#classic']").textContent = campaign.id ? "Campaign" : "Classic";
+  byId("levels-title").textContent = campaign.id ? campaign.name : "Levels";
 }
 
 /** The chapter that a level opens, if it does. */
@@ -31,12 +41,22 @@ export function chapterOpenedBy(level) {
   return chapter === campaign.levels[level - 2]?.chapter ? "" : chapter;
 }
 
-/** A game's wins are the levels just before its own, so a win whose answer was lost is marked too. */
+/** Names the chapter and the place in it, and says how its new pieces move. `game` is null outside a campaign. */
+function showChapter(game) {
+  const { chapter = "", teaches = "" } = campaign?.levels[game?.level - 1] ?? {};
+  const levels = chapter ? campaign.levels.flatMap((each, index) => (each.chapter === chapter ? [index + 1] : [])) : [];
+  const place = chapter ? [element("strong", chapter), `, level ${levels.indexOf(game.level) + 1} of ${levels.length}`] : [];
+  byId("chapter").replaceChildren(...place);
+  const lesson = (kind) => element("li", paint(element("span"), kind.toLowerCase()), sentence(howItMoves(kind)));
+  byId("lessons").replaceChildren(...[...teaches].map(lesson));
+}
+
+/** A game knows its last win, so one whose answer was lost is marked too. */
 export function show(game) {
-  const last = game.ending === "won" ? game.level : game.level - 1;
-  const won = Array.from({ length: game.wins }, (_, back) => last - back);
-  const levels = new Set([...solved(), ...won]);
-  rememberJson(`${storageKey()}.solved`, [...levels]);
+  showChapter(game);
+  if (!game) return;
+  if (game.lastWon) rememberJson(marksKey(campaign.edition), [...new Set([...marks(campaign.edition), game.lastWon])]);
+  const levels = new Set(solved());
   for (const pick of byId("picker").querySelectorAll("button")) {
     const level = Number(pick.value);
     pick.ariaCurrent = level === game.level;

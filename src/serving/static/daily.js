@@ -5,14 +5,24 @@ import { ask, byId, copied, counted, element, grouped, onChangeInAnotherTab, rec
 const DAY_MS = 86_400_000;
 const RECENT_DAYS = 7;
 const RETRY_MS = 3000;
+const TYPING_MS = 1500;
 const MOST_STARS = 5;
 
 let calendar = null;
 let nextAt = Infinity;
 let shownDay = null;
+let typedAt = -Infinity;
+let typingTimer = null;
 
 export const storageKey = (day) => `daily.${day}`;
-export const inWords = (day) => new Date(day).toLocaleDateString("en", { timeZone: "UTC", month: "short", day: "numeric" });
+export const isDate = (text) => new Date(text).toJSON()?.slice(0, 10) === text;
+
+/** The year is given unless it is this one. */
+export function inWords(day) {
+  const year = day.slice(0, 4) === calendar?.today.slice(0, 4) ? undefined : "numeric";
+  return new Date(day).toLocaleDateString("en", { timeZone: "UTC", year, month: "short", day: "numeric" });
+}
+
 const before = (day, days = 1) => new Date(Date.parse(day) - days * DAY_MS).toISOString().slice(0, 10);
 const recentDays = () => Array.from({ length: RECENT_DAYS }, (_, back) => before(calendar.today, back));
 const results = () => recallJson("daily.results", {});
@@ -21,7 +31,8 @@ const results = () => recallJson("daily.results", {});
 export async function load() {
   calendar = await ask("daily");
   nextAt = Date.now() + 1000 * calendar.secondsToNext;
-  Object.assign(byId("other-day"), { min: calendar.earliest, max: calendar.today });
+  // Setting a limit again would cut off a date that is being typed.
+  if (byId("other-day").max !== calendar.today) Object.assign(byId("other-day"), { min: calendar.earliest, max: calendar.today });
   draw();
   return calendar.today;
 }
@@ -45,6 +56,7 @@ function record(game) {
 
 export function show(game) {
   shownDay = game?.day;
+  if (shownDay && document.activeElement !== byId("other-day")) byId("other-day").value = shownDay;
   record(game);
   if (game?.outdated && game.day === calendar.today) nextAt = 0;
   draw();
@@ -69,9 +81,11 @@ export async function share() {
   return (await copied(byId("result"))) ? "Your result is copied, with no spoiler." : "Copy the selected text to share it.";
 }
 
+const countsForAStreak = (result) => result?.won && result.onTime && !result.hinted;
+
 function streakUntil(day, all) {
   let days = 0;
-  while (all[before(day, days)]?.won && all[before(day, days)].onTime) days++;
+  while (countsForAStreak(all[before(day, days)])) days++;
   return days;
 }
 
@@ -123,6 +137,18 @@ function countDown() {
   load().catch(() => {});
 }
 
-byId("other-day").onchange = ({ target }) => target.value && target.checkValidity() && (location.hash = `daily/${target.value}`);
+function openOtherDay() {
+  const field = byId("other-day");
+  clearTimeout(typingTimer);
+  if (field.value && field.checkValidity()) location.hash = `daily/${field.value}`;
+}
+
+// Each typed digit makes a whole date, so typing waits for Enter or a pause. A date from the picker is taken at once.
+byId("other-day").onkeydown = ({ key }) => (key === "Enter" ? openOtherDay() : (typedAt = performance.now()));
+byId("other-day").onchange = () => {
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(openOtherDay, performance.now() - typedAt < TYPING_MS ? TYPING_MS : 0);
+};
+addEventListener("hashchange", () => clearTimeout(typingTimer));
 onChangeInAnotherTab("daily", draw);
 setInterval(countDown, 500);

@@ -44,7 +44,7 @@ export function showGame(game) {
 
 function endingTitle({ mode, ending, wins }) {
   if (ending !== "won" || mode !== "classic") return ENDINGS[ending];
-  return wins === classic.length() ? `You finished ${classic.title()}!` : "That was the last level";
+  return wins >= classic.length() ? `You finished ${classic.title()}!` : "That was the last level";
 }
 
 function rankInWords({ unranked, score, rank, signed }) {

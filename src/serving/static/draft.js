@@ -16,10 +16,11 @@ export function current() {
   return grids[at];
 }
 
+/** A change after an undo keeps the steps that were undone, so going back far enough finds every level again. */
 export function change(grid) {
   const { grids, at } = steps();
   if (grid === grids[at]) return;
-  const kept = [...grids.slice(0, at + 1), grid].slice(-MOST_STEPS);
+  const kept = [...grids, ...(at < grids.length - 1 ? [grids[at]] : []), grid].slice(-MOST_STEPS);
   rememberJson("draft", { grids: kept, at: kept.length - 1 });
 }
 

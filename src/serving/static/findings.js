@@ -43,6 +43,21 @@ function voteRows({ member, score, threshold, solvable, influences }) {
   return [element("tr", ...cells.map((cell) => element("td", cell))), element("tr", why)];
 }
 
+/** What the board's marked squares mean. The fewest moves have been given already. */
+function reviewInWords({ status, reason }) {
+  return { unsolvable: reason, solvable: reason.replace(/^.*?\.\s*/, "") }[status] ?? "";
+}
+
+function showModel(found) {
+  const winRate = found.prediction?.winRate;
+  byId("model").hidden = !found.votes.length;
+  if (winRate) byId("odds").append(` Your players would win about ${Math.round(100 * winRate)}% of their attempts.`);
+  if (!found.votes.length) return;
+  byId("prediction").textContent = modelVerdict(found);
+  byId("reason").textContent = reasonInWords(found);
+  byId("votes").replaceChildren(...found.votes.flatMap(voteRows));
+}
+
 /** `found` is null while nothing is known of the level on the board. */
 export function showFindings(found) {
   const aside = byId("findings").closest("aside");
@@ -50,11 +65,11 @@ export function showFindings(found) {
   byId("findings").hidden = !found;
   byId("sharing").hidden = !found?.shortest;
   byId("copy").textContent = "Copy";
+  byId("review").textContent = found ? reviewInWords(found) : "";
+  byId("fix").hidden = !found?.fix;
   if (!found) return;
   byId("solution").textContent = found.moves.join(" ") || "None.";
   byId("odds").textContent = oddsInWords(found);
-  byId("prediction").textContent = modelVerdict(found);
-  byId("reason").textContent = reasonInWords(found);
-  byId("votes").replaceChildren(...found.votes.flatMap(voteRows));
+  showModel(found);
   byId("link").value = byId("play-link").href = new URL(`#shared/${fenOf(found.grids[0])}`, location.href);
 }

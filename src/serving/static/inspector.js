@@ -18,6 +18,7 @@ function showStep(next) {
   board.show(inspection?.grids[next] ?? draft.current(), [], next === step + 1 ? moves[step] : null);
   step = next;
   if (step > 0 && step < moves.length) board.mark(moves[step]);
+  if (step === 0 && inspection) board.markSquares(inspection.squares);
   byId("step").textContent = moves.length ? `Move ${step} of ${moves.length}` : "";
   byId("back").disabled = step === 0;
   byId("forward").disabled = step === moves.length;
@@ -31,7 +32,7 @@ function show(found) {
 }
 
 function offerToKeep() {
-  byId("keep").disabled = Boolean(lackOf(draft.current())) || isKept(draft.current());
+  byId("keep").disabled = Boolean(lackOf(draft.current()) || byId("inspector-error").textContent) || isKept(draft.current());
 }
 
 /** Shows the draft. Only the newest request matters, and dropping the one before stops the server's work on it. */
@@ -72,11 +73,17 @@ function edit(square) {
   byId("verdict").textContent = "Back at the start, which is what you edit. Click again to change it.";
 }
 
-/** Text that is not a level leaves the board as it is. */
+/** Text that is not a level leaves the draft as it is, but nothing that was found about the draft may stand beside it. */
 function readText() {
   const { grid, fault } = read(byId("fen").value);
-  if (grid) change(grid, { keepsText: true });
-  else byId("inspector-error").textContent = `${fault} The board keeps your last level.`;
+  if (grid) return change(grid, { keepsText: true });
+  request.abort();
+  request = new AbortController();
+  show(null);
+  byId("verdict").textContent = "";
+  byId("inspector-error").textContent = `${fault} The board keeps your last level.`;
+  offerToKeep();
+  byId("inspect").scrollIntoView({ block: "nearest" });
 }
 
 function open(grid) {
@@ -110,11 +117,12 @@ byId("redo-edit").onclick = () => go(1);
 byId("back").onclick = () => showStep(step - 1);
 byId("forward").onclick = () => showStep(step + 1);
 byId("copy").onclick = async () => (await copied(byId("link"))) && (byId("copy").textContent = "Copied");
+byId("fix").onclick = () => change(read(inspection.fix).grid);
 byId("keep").onclick = () => keep(draft.current());
 
 addEventListener("keydown", (event) => {
   const direction = { z: event.shiftKey ? 1 : -1, y: 1 }[event.key?.toLowerCase()];
-  if (byId("workbench").hidden || !direction || !(event.ctrlKey || event.metaKey) || event.target.matches("#fen, #bits")) return;
+  if (byId("workbench").hidden || !direction || !(event.ctrlKey || event.metaKey) || event.target.matches("#fen")) return;
   event.preventDefault();
   go(direction);
 });

@@ -4,10 +4,9 @@ import * as inspector from "./inspector.js";
 import { byId } from "./page.js";
 import * as play from "./play.js";
 
-const isDate = (text) => new Date(text).toJSON()?.slice(0, 10) === text;
-
 function route() {
-  const [, section = "classic", rest] = location.hash.match(/^#(endless|daily|inspector|shared(?=\/.))(?:\/(.*))?$/) ?? [];
+  const address = location.hash.replace(/([.,;:!?)\]>'"]|%22|%3E|%20)+$/i, ""); // a link that ended a sentence
+  const [, section = "classic", rest] = address.match(/^#(endless|daily|inspector|shared(?=\/.))(?:\/(.*))?$/) ?? [];
   const detail = rest ? rest.replaceAll("%20", " ").replaceAll(/%2F/gi, "/") : undefined;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${section}`;
   byId("confirm").close();
@@ -15,9 +14,7 @@ function route() {
   byId("play").hidden = section === "inspector";
   byId("workbench").hidden = section !== "inspector";
   if (section === "inspector") inspector.enter(detail);
-  else if (section === "daily") play.enter(section, isDate(detail) ? detail : undefined);
   else play.enter(section, detail);
-  if (section !== "classic") play.loadClassic().catch(() => {}); // for its name in the menu
 }
 
 const sprites = new DOMParser().parseFromString(await (await fetch("pieces.svg")).text(), "image/svg+xml");
@@ -26,4 +23,5 @@ document.body.append(sprites.documentElement);
 addEventListener("hashchange", route);
 // After midnight, a link to today's Daily is one to the address that is already open.
 addEventListener("click", ({ target }) => target.hash === "#daily" && location.hash === "#daily" && route());
+play.loadClassic().catch(() => {}); // for its name in the menu
 route();

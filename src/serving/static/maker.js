@@ -12,7 +12,10 @@ let tool = "x";
 
 /** Reads a level as it is pasted: bare, in quotes, from a row of a file, or as a link. Gives its `grid`, or a `fault`. */
 export function read(text) {
-  const [placement] = text.replace(/^.*#(shared|inspector)\//, "").replace(/^[\s"']+/, "").split(/[\s"',;]|%20/);
+  const unlinked = text.replaceAll(/\S*?#(shared|inspector)\//g, "\0");
+  const [first] = unlinked.replace(/^[^\0]*\0/, "").replace(/^[\s"']+/, "").split(/[\s"',;]|%20/);
+  const placement = first.replace(/\.$/, "");
+  if (unlinked.split("/").length > 2 * 7) return { fault: "This holds more than one level. Paste one at a time." };
   const ranks = placement.split("/").map((rank) => rank.replace(/[1-8]/g, (run) => ".".repeat(run))).reverse();
   const stranger = placement.match(/[^PNBRQKpnbrqkxX1-8/]/u);
   const uneven = ranks.findIndex((rank) => rank.length !== 8);

@@ -1,6 +1,6 @@
 // Plays a game in any mode. The server holds the game; the browser keeps only its id, and so can always pick it up again.
 
-import { BLANK_GRID, Board, cellAt, isSquad, isWhite, kindOf } from "./board.js";
+import { BLANK_GRID, Board, cellAt, howItMoves, isSquad, isWhite, kindOf } from "./board.js";
 import * as classic from "./classic.js";
 import * as daily from "./daily.js";
 import { hasUnsavedScore, isOnePuzzle, say, scoreOf, showClock, showGame, showMode } from "./display.js";
@@ -12,17 +12,12 @@ const KEYS = { u: "undo", r: "retry", h: "hint", s: "shuffle" };
 const WIN_PAUSE_MS = 450;
 const RETRY_MS = 1500;
 const PATIENCE_MS = 1000; // with a request from the mode that the player has left
+const PATIENCE_WITH_MOVES_MS = 10_000;
 const RULES = "Capture every black piece. You become what you capture.";
 const SQUAD_RULES = "Pick a white piece to move. One can also capture a team-mate: drag it there.";
+const DEAD_END = "No moves are left. Undo or retry.";
+const UNSAVED = "The server didn't answer, so your last moves in the other game were not saved.";
 const CAUGHT_UP = "This game has been played on in another tab. This is where it stands.";
-const HOW_IT_MOVES = {
-  pawn: "steps one square up, and captures diagonally up",
-  knight: "jumps two squares one way, and one to the side",
-  bishop: "slides diagonally, until something is in its way",
-  rook: "slides in straight lines, until something is in its way",
-  queen: "slides straight or diagonally, until something is in its way",
-  king: "steps one square in any direction",
-};
 
 const board = new Board(byId("board"), {
   onTap: (name) => actOnSquare(name, () => tap(name)),
@@ -43,7 +38,13 @@ let answeredAt = 0;
 const storageKey = () => ({ classic: classic.storageKey(), daily: daily.storageKey(day), shared: `shared.${sharedFen}` })[mode] ?? mode;
 const send = (action, body = {}) => ask(`games/${game.id}/${action}`, body, (request = new AbortController()));
 const attempt = (moves = game.moves) => ({ levelId: game.levelId, seen: game.moves, moves });
-const greet = () => game.ending || say(isSquad(game.position.grid) ? SQUAD_RULES : RULES);
+const progress = (each) => `${[each?.id, each?.levelId, each?.moves, each?.ending, each?.signed, each?.hinted]}`;
+
+function greet() {
+  const { grid, legalMoves, cleared } = game.position;
+  if (game.ending) return;
+  say(legalMoves.length || cleared ? (isSquad(grid) ? SQUAD_RULES : RULES) : DEAD_END);
+}
 
 /** Actions run one at a time and in order, however fast they are asked for. `retry` follows a failure that may pass. */
 function act(action, retry = reconnect) {
@@ -77,7 +78,13 @@ async function recover(error, retry) {
     return say(`${sentence(error.message)} Trying again…`);
   }
   if (game && (error.status === 404 || error.status === 409)) await resume().catch(() => {});
+  if (!game && mode === "shared") return showBrokenLink(error.message);
   say(sentence(error.message));
+}
+
+function showBrokenLink(cause) {
+  const toTheMaker = button("Open it in the level maker", () => (location.hash = `inspector/${sharedFen}`));
+  say(`This link doesn't lead to a level that can be played. It may have been cut short, so ask for it again. (${sentence(cause)})`, toTheMaker);
 }
 
 async function reconnect() {
@@ -90,13 +97,15 @@ async function gameOrNull(id) {
 }
 
 /** The game that this browser has in this mode, which another tab may have played on or replaced. */
-const storedGame = () => gameOrNull(recall(storageKey()));
+async function storedGame() {
+  if (mode === "classic") await loadClassic();
+  return gameOrNull(recall(storageKey()));
+}
 
 /** Resolves to whether another tab had moved on. If so, this one now shows what that one does. */
 async function catchUp() {
   const stored = await storedGame();
-  const progress = (each) => `${[each?.id, each?.levelId, each?.moves, each?.ending, each?.signed, each?.hinted]}`;
-  if (!stored || progress(stored) === progress(game)) return false;
+  if (!stored || (progress(stored) === progress(game) && stored.edition === game.edition)) return false;
   const hasTimedOut = stored.id === game?.id && stored.ending === "timed_out";
   adopt(stored);
   if (!hasTimedOut) say(CAUGHT_UP);
@@ -113,10 +122,10 @@ async function fileUndatedDaily() {
 /** Picks up the game that this browser has in this mode, or else begins one. */
 async function resume() {
   clearTimeout(retryTimer);
-  if (mode === "classic") await loadClassic();
   if (mode === "daily" && !game) {
     const today = await daily.load();
     day ??= today;
+    if (!daily.isDate(day)) return say("This link's date can't be read, so it may have been cut short. Choose a day below.");
     await fileUndatedDaily();
     daily.collectResults(day);
   }
@@ -135,16 +144,18 @@ async function resume() {
 }
 
 function adopt(next) {
-  const isListStale = !next || next.ending || next.day !== game?.day;
+  const isListStale = !next || next.ending || next.day !== game?.day || next.edition !== game?.edition;
+  const hasJustEnded = next?.ending && next.id === game?.id && !game.ending;
   epoch++;
   game = next;
   deadline = game && game.secondsLeft !== null && !game.ending ? performance.now() + 1000 * game.secondsLeft : null;
   byId("intro").hidden = true;
-  if (mode === "classic" && game) classic.show(game);
+  classic.show(mode === "classic" ? game : null);
   if (mode === "daily") daily.show(game);
   draw();
   showClock(game?.secondsLeft ?? undefined);
   if (game?.ending) say("");
+  if (hasJustEnded) byId("ending").focus({ preventScroll: true }); // the button that had the focus is gone
   if (mode !== "shared" && isListStale) showLeaderboard(mode, game?.day, game?.signed ? game.rank : null);
 }
 
@@ -167,24 +178,26 @@ function tick() {
 async function start(level = 1) {
   const ofTheDay = mode === "daily" ? { day, player: daily.player() } : {};
   const fen = sharedFen?.includes(" ") ? sharedFen : sharedFen && `${sharedFen} w - - 0 1`;
-  const replaced = recall(storageKey());
+  const key = storageKey();
+  const replaced = recall(key);
   const started = await ask("games", { mode, level, fen, ...ofTheDay });
-  if (recall(storageKey()) !== replaced) return resume(); // another tab began one meanwhile
-  remember(storageKey(), started.id);
+  if (mode === "classic" && !classic.knowsLevelsOf(started)) return resume(); // the server has other levels now
+  if (recall(key) !== replaced) return resume(); // another tab began one meanwhile
+  remember(key, started.id);
   adopt(started);
   board.root.scrollIntoView({ block: "nearest" });
   greet();
 }
 
-async function startOver(level) {
+/** The question is about the game as it stood, so it is asked again if another tab has played on meanwhile. */
+async function startOver(level, agreedTo = null) {
   const stored = await storedGame();
-  if (hasUnsavedScore(stored)) {
-    adopt(stored);
-    const points = counted(scoreOf(game), "point");
-    const loss = mode === "daily" ? `Your ${points} won't be on the leaderboard, as a replay is not ranked.` : `Your ${points} will be lost.`;
-    if (!(await confirmed(`${loss}${game.ending ? "" : " To keep them, give up first."}`, "Start over"))) return;
-  }
-  await start(level);
+  if (!hasUnsavedScore(stored) || progress(stored) === agreedTo) return start(level);
+  adopt(stored);
+  const points = counted(scoreOf(game), "point");
+  const loss = mode === "daily" ? `Your ${points} won't be on the leaderboard, as a replay is not ranked.` : `Your ${points} will be lost.`;
+  const question = `${agreedTo ? "You have played on in another tab. " : ""}${loss}${game.ending ? "" : " To keep them, give up first."}`;
+  if (await confirmed(question, "Start over")) await startOver(level, progress(stored));
 }
 
 async function playAgain() {
@@ -226,14 +239,13 @@ async function tap(name) {
 async function tryMove(from, to) {
   const { grid, legalMoves } = game.position;
   const taken = cellAt(grid, to);
-  if (!legalMoves.length) return say("No moves are left. Undo or retry.");
+  if (!legalMoves.length) return say(DEAD_END);
   if (!from || !isWhite(cellAt(grid, from))) return say("Pick a white piece first.");
   if ("xX".includes(taken)) return say("No piece can go there.");
-  const kind = kindOf(cellAt(grid, from));
-  if (!legalMoves.includes(from + to)) return say(`Not to ${to}: a ${kind} ${HOW_IT_MOVES[kind]}.`);
+  if (!legalMoves.includes(from + to)) return say(`Not to ${to}: ${howItMoves(cellAt(grid, from))}.`);
   await goTo([...game.moves, from + to], from + to);
   if (game.position.cleared) await claimWin();
-  else if (!game.position.legalMoves.length) say("No moves are left. Undo or retry.");
+  else if (!game.position.legalMoves.length) say(DEAD_END);
   else say(taken === "." ? "" : `You are now a ${kindOf(taken)}.`);
 }
 
@@ -242,6 +254,7 @@ async function claimWin() {
   const win = await send("win", attempt());
   const answered = performance.now();
   await shown;
+  if (mode === "classic" && !classic.knowsLevelsOf(win.game)) await loadClassic();
   adopt(win.game);
   if (deadline !== null) deadline -= performance.now() - answered;
   if (isOnePuzzle(mode)) return;
@@ -254,6 +267,8 @@ async function claimWin() {
 }
 
 async function hint() {
+  const isAtStake = mode === "daily" && !game.hinted;
+  if (isAtStake && !(await confirmed("Take a hint? This Daily then scores nothing, and adds no day to your streak.", "Take a hint"))) return;
   const { status, move } = await send("hint", attempt());
   game.hinted ||= Boolean(move);
   showGame(game);
@@ -277,7 +292,8 @@ async function shuffle() {
 async function giveUp() {
   if (await catchUp()) return;
   const question = mode === "daily" ? "Give up? Only your first result of the day counts." : "End this game?";
-  if (await confirmed(question, "Give up")) adopt(await send("give-up"));
+  if (!(await confirmed(question, "Give up"))) return;
+  if (!(await catchUp())) adopt(await send("give-up"));
 }
 
 async function watch() {
@@ -299,12 +315,16 @@ async function saveScore() {
 
 /** `detail` is the level of a shared game, or the date of a Daily. */
 export function enter(chosen, detail) {
+  const askedAt = performance.now();
+  let hasDroppedMoves = false;
+  if (board.isWaiting) say("Saving your moves…");
   const impatience = setInterval(() => {
-    if (performance.now() - answeredAt < PATIENCE_MS) return; // the moves that are waiting are getting through
+    if (performance.now() - Math.max(answeredAt, askedAt) < (board.isWaiting ? PATIENCE_WITH_MOVES_MS : PATIENCE_MS)) return;
+    hasDroppedMoves ||= board.isWaiting;
     isLeaving = true;
     request?.abort();
-  }, PATIENCE_MS);
-  act(() => {
+  }, 250);
+  act(async () => {
     clearInterval(impatience);
     isLeaving = false;
     mode = chosen;
@@ -314,7 +334,8 @@ export function enter(chosen, detail) {
     showMode(mode);
     adopt(null);
     say("");
-    return resume();
+    await resume();
+    if (hasDroppedMoves) say(UNSAVED);
   });
 }
 
