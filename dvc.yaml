@@ -29,6 +29,7 @@ stages:
     deps:
     - outputs/dvc/settings/augment.json
     - outputs/dvc/stages/split
+    - outputs/dvc/stages/ingest
     outs:
     - outputs/dvc/stages/augment
   features:
@@ -75,6 +76,7 @@ stages:
     - outputs/dvc/stages/split
     - outputs/dvc/stages/train
     - outputs/dvc/stages/features
+    - outputs/dvc/stages/augment
     outs:
     - outputs/dvc/stages/vote
   evaluate:
@@ -110,12 +112,13 @@ stages:
     deps:
     - outputs/dvc/settings/publish.json
     - outputs/dvc/data
+    - outputs/dvc/stages/ingest
     - outputs/dvc/stages/augment
     - outputs/dvc/stages/train
     - outputs/dvc/stages/evaluate
-    - outputs/dvc/bundle.zip
     - outputs/dvc/scores.csv
     - outputs/dvc/mistakes.csv
+    - outputs/dvc/bundle.zip
     - outputs/dvc/plots
     outs:
     - outputs/dvc/report.html

@@ -1,4 +1,4 @@
-# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: fd460b024da4
+# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 5efed7f896d8
 name: ensemble
 seed: 42
 output_dir: null
@@ -8,11 +8,15 @@ memory_gb: null
 device: auto
 data:
   path: null
+  extra_path: null
+  target: solvability
   levels: 50000
   seed: 1000003
   labels: null
   fen_column: null
   label_column: null
+  player_column: null
+  true_labels: []
   max_reject_share: 0.05
   max_disputed_share: 0.2
   lookalikes: auto
@@ -136,6 +140,9 @@ solver:
 split:
   validation: 0.2
   test: 0.1
+  group_by: null
+  order_by: null
+  stratify: false
   folds: null
   fold: 0
 augment:
@@ -216,8 +223,9 @@ members:
     _target_: echochess.models.cnn.ConvNet
     sees_the_graph: auto
     width: 16
-    epochs: 4
-    batch_size: 256
+    layers: 2
+    epochs: null
+    batch_size: 128
     learning_rate: 0.008
     search:
       learning_rate:

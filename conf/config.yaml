@@ -17,11 +17,15 @@ device: auto
 
 data:
   path: null # generate levels, and label them with the solver
+  extra_path: null # a second file, for training alone
+  target: solvability # or win_rate, for which see +experiment=win_rate
   levels: 50000 # a file is topped up to this many with lookalikes; null sizes it by budget.minutes
   seed: 1000003 # apart from the small seeds that people pick for fresh levels
   labels: null # correct, audit, given or solver; correct for a file
   fen_column: null
   label_column: null
+  player_column: null
+  true_labels: [] # further words for solvable, or for a win; any other word is then its opposite
   max_reject_share: 0.05
   max_disputed_share: 0.2 # labels=correct stops if the solver disproves more of the labels than this
   lookalikes: auto # more levels from a file's own rows: auto, shuffles, edits or none
@@ -47,6 +51,9 @@ solver:
 split:
   validation: 0.2
   test: 0.1
+  group_by: null # a column whose groups each stay in one split
+  order_by: null # a column of dates; the newest rows are held out
+  stratify: false # exact shares of each class, but a level's split then depends on the other rows
   folds: null
   fold: 0
 

@@ -32,6 +32,10 @@ class TrackingError(EchoChessError):
     """An MLflow store that can't be reached, or that lacks what was asked for."""
 
 
+class NoRunError(TrackingError):
+    """A store that works, and has no finished run."""
+
+
 def hint(word: str, choices: Iterable[str]) -> str:
     """Return what to try in place of an unknown word: the nearest choice, or else all of them."""
     choices = sorted(choices)

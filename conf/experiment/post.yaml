@@ -11,6 +11,8 @@ data:
   levels: 5508
   lookalikes: none
   fresh_levels: 0
+split:
+  stratify: true
 augment:
   mined_levels: 0
   drop_prefiltered: false

@@ -1,11 +1,16 @@
 """Why a bundle decided as it did. It needs only the exported graphs, so it works for any member of any bundle."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
+from ..ensemble.prefilter import prefilter
+from ..ensemble.voting import Scores
+from ..features.board import Table
 from ..features.views import TABLE
-from ..game.board import CELL_LETTERS, EMPTY, KIND_NAMES, OBSTACLE, SQUARE_NAMES, Board, is_black, kind_of
+from ..game.board import CELL_LETTERS, EMPTY, KIND_NAMES, OBSTACLE, SQUARE_NAMES, Board, Boards, is_black, kind_of
 from ..game.fen import parse_fen
 from .predictor import Bundle
 from .scoring import Scorer
@@ -44,6 +49,9 @@ class Explanation:
     probability: float | None
     votes: list[Vote]
     remark: str = ""  # why a level that may well be solvable is rejected
+    # A win-rate bundle has these in place of a probability and votes.
+    win_rate: float | None = None
+    influences: list[Influence] = field(default_factory=list)  # on the win rate, against an ordinary level's
 
 
 def explain_level(bundle: Bundle, fen: str) -> Explanation:
@@ -53,17 +61,26 @@ def explain_level(bundle: Bundle, fen: str) -> Explanation:
     """
     boards = parse_fen(fen)[np.newaxis]
     judgement = bundle.judge(boards)
+    reason = bundle.reasons(boards, judgement)[0]
+    warning = bundle.manifest.supported_levels.warnings(boards)[0]
+    if bundle.manifest.target == "win_rate":
+        influences = [] if reason else _largest(_win_rate_changes(bundle, boards[0], judgement.scores[0]))
+        return Explanation(reason, warning, None, [], "", float(bundle.probability(judgement)[0]), influences)
+
     by_square = _square_changes(bundle.scorer, boards[0])
     votes = []
     for index, member in enumerate(bundle.manifest.members):
-        changes = _feature_changes(bundle, index, boards[0]) if member.view == TABLE else by_square[index]
+        changes = by_square[index]
+        if member.view == TABLE:
+            references = bundle.generator.generate(_REFERENCE_LEVELS, seed=0)
+            changes = _feature_changes(bundle, partial(bundle.scorer.score_table, index), boards[0], references)
         score = float(judgement.scores[0, index])
         votes.append(Vote(member.name, score, member.threshold, score > member.threshold, _largest(changes)))
     probability = float(bundle.probability(judgement)[0]) if bundle.manifest.calibration else None
     is_outvoted = not (judgement.decision.accepted[0] or judgement.proofs.rejected[0])
     return Explanation(
-        reason=bundle.reasons(boards, judgement)[0],
-        warning=bundle.manifest.supported_levels.warnings(boards)[0],
+        reason=reason,
+        warning=warning,
         probability=probability,
         votes=votes,
         remark=_why_doubt_rejects(bundle, probability) if is_outvoted and probability else "",
@@ -82,17 +99,35 @@ def _why_doubt_rejects(bundle: Bundle, probability: float) -> str:
     )
 
 
-def _feature_changes(bundle: Bundle, member: int, board: Board) -> dict[str, float]:
+def _win_rate_changes(bundle: Bundle, board: Board, own_scores: Scores) -> dict[str, float]:
+    """The members that read features are explained together, and the others are held at their scores."""
+    calibration = bundle.manifest.calibration
+    assert calibration is not None
+
+    def win_rates(table: Table) -> Scores:
+        scores = np.tile(own_scores, (len(table), 1))
+        for index, member in enumerate(bundle.manifest.members):
+            if member.view == TABLE:
+                scores[:, index] = bundle.scorer.score_table(index, table)
+        return calibration.probability(scores, np.zeros(len(table), np.bool_))
+
+    candidates = bundle.generator.generate(10 * _REFERENCE_LEVELS, seed=0)
+    solvable_first = np.argsort(prefilter(candidates, "solver").rejected, kind="stable")
+    return _feature_changes(bundle, win_rates, board, candidates[solvable_first[:_REFERENCE_LEVELS]])
+
+
+def _feature_changes(
+    bundle: Bundle, score: Callable[[Table], Scores], board: Board, ordinary: Boards
+) -> dict[str, float]:
     """Sampled Shapley values: turn ordinary levels' features into this one's, a column at a time in random order."""
-    scorer = bundle.scorer
-    features = scorer.features
+    features = bundle.scorer.features
     row = features.table(board[np.newaxis])[0]
-    references = features.table(bundle.generator.generate(_REFERENCE_LEVELS, seed=0))
+    references = features.table(ordinary)
     columns = np.tile(np.arange(len(row)), (len(references), 1))
     turns = np.random.default_rng(0).permuted(columns, axis=1)  # [reference, column]: when that column changes
     has_changed = turns[:, np.newaxis] < np.arange(len(row) + 1)[:, np.newaxis]  # [reference, step, column]
     blends = np.where(has_changed, row, references[:, np.newaxis])
-    scores = scorer.score_table(member, blends.reshape(-1, len(row))).reshape(len(references), -1)
+    scores = score(blends.reshape(-1, len(row))).reshape(len(references), -1)
     changes = np.take_along_axis(np.diff(scores, axis=1), turns, axis=1).mean(axis=0)
     return dict(zip(map(_with_value, features.columns, row), changes.tolist(), strict=True))
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.levels import DerivedLevels
-from ..ensemble.predictions import GroundTruth, Predictions
+from ..data.plays import Attempts
+from ..ensemble.predictions import GroundTruth, Predictions, Target
 from ..ensemble.prefilter import Prefilter, Proofs, prefilter
 from ..ensemble.voting import Decision, Scores
 from ..errors import BundleError
@@ -28,7 +29,10 @@ from .scoring import Scorer
 if TYPE_CHECKING:
     import pandas as pd
 
-COLUMNS = ("compoundFen", "solvable", "score", "votes", "reason", "probability")
+COLUMNS: dict[Target, tuple[str, ...]] = {
+    "solvability": ("compoundFen", "solvable", "score", "votes", "reason", "probability"),
+    "win_rate": ("compoundFen", "winRate", "solvable", "reason"),
+}
 
 
 class Judgement(NamedTuple):
@@ -98,14 +102,23 @@ class Bundle:
         return Judgement(self._voting.decide(scores, proofs.rejected), scores, proofs)
 
     def probability(self, judgement: Judgement) -> Scores:
-        """Return the chance that each level is solvable; NaN if the bundle has no calibration."""
+        """Return the chance that each level is solvable, or else its win rate; NaN if there is no calibration."""
         if self.manifest.calibration is None:
             return np.full(len(judgement.scores), np.nan)
         return self.manifest.calibration.probability(judgement.scores, judgement.proofs.rejected)
 
-    def predictions(self, levels: DerivedLevels) -> Predictions:
-        """Return its answers for labelled levels, in the form that the metrics take."""
+    def win_rates(self, boards: Boards, threads: int | None = None) -> Scores:
+        """Return the chance that a player wins an attempt on each level."""
+        if self.manifest.target != "win_rate":
+            raise BundleError("this bundle knows no win rates. Train one with +experiment=win_rate data.path=plays.csv")
+        return self.probability(self.judge(boards, threads))
+
+    def predictions(self, levels: DerivedLevels | Attempts) -> Predictions:
+        """Return its answers for labelled levels, or for a log's solvable levels, in the form that metrics take."""
         proofs, scores = score_levels(levels.boards, self.scorer, self.manifest.prefilter, even_if_rejected=False)
+        if isinstance(levels, Attempts):
+            assert self.manifest.calibration is not None
+            return Predictions.of_win_rates(levels, self.manifest.calibration.log_odds(scores))[~proofs.rejected]
         truth = GroundTruth.of(levels)
         return Predictions.of_vote(truth, scores, proofs.rejected, self._voting, self.manifest.calibration)
 
@@ -123,6 +136,7 @@ class Bundle:
         `score` is the members' mean, and `votes` counts those in favour. `reason` says why a level was rejected,
         or warns of a kind of level that the models never saw. `probability` is the calibrated chance that the level
         is solvable. A malformed level has `solvable` False, no score, and a reason that starts with "invalid".
+        A win-rate bundle gives `winRate`, `solvable` and `reason`.
         """
         import pandas as pd
 
@@ -158,15 +172,16 @@ class Bundle:
             column[~valid] = elsewhere
             return column
 
-        columns = (
-            texts,
-            in_valid_rows(judgement.decision.accepted, False, bool),
-            in_valid_rows(judgement.decision.score, np.nan, float),
-            in_valid_rows(judgement.decision.votes.sum(axis=1), 0, int),
-            in_valid_rows(self._notes(boards, judgement), [f"invalid: {cause}" for cause in errors.values()], object),
-            in_valid_rows(self.probability(judgement), np.nan, float),
-        )
-        return dict(zip(COLUMNS, columns, strict=True))
+        invalid = [f"invalid: {cause}" for cause in errors.values()]
+        columns = {
+            "compoundFen": texts,
+            "solvable": in_valid_rows(judgement.decision.accepted, False, bool),
+            "score": in_valid_rows(judgement.decision.score, np.nan, float),
+            "votes": in_valid_rows(judgement.decision.votes.sum(axis=1), 0, int),
+            "reason": in_valid_rows(self._notes(boards, judgement), invalid, object),
+            **dict.fromkeys(("probability", "winRate"), in_valid_rows(self.probability(judgement), np.nan, float)),
+        }
+        return {name: columns[name] for name in COLUMNS[self.manifest.target]}
 
     def _notes(self, boards: Boards, judgement: Judgement) -> list[str]:
         # Format 1 gave no reason for a rejection by the vote, and its answers must not change.

@@ -1,4 +1,4 @@
-"""From a chunk of a user's rows to the columns that `solve`, `audit` and `predict` write for it."""
+"""From a chunk of a user's rows to the columns that `solve`, `audit`, `review` and `predict` write for it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,18 +10,27 @@ import numpy as np
 from ..data.io.labels import label_fault, parse_label
 from ..data.io.reader import Rows
 from ..data.io.writer import Chunk
+from ..errors import LevelError
 from ..game.difficulty.exact import EXACT_STATES
 from ..game.difficulty.rating import Rating, rate
 from ..game.fen import parse_fens
+from ..game.records import column_key
 from ..game.solver.api import Budget, Solution, Solutions, solve_boards, solve_many
 from ..game.solver.verdict import Status
+from ..runtime.parallel import map_chunks
+from ..runtime.progress import progress_bar
 from .tables import Faults
 
 if TYPE_CHECKING:
     from ..bundle.predictor import Bundle
 
 RATING_COLUMNS = ("difficulty", "exact", "carefulBits", "solutions")
+REVIEW_COLUMNS = (
+    *("compoundFen", "status", "reason", "fix", "squares", "difficulty", "fewestMoves", "needless", "solutions"),
+    *("moves", "otherSolutions", "shortcut"),
+)
 
+_INTENDED_KEYS = ("intended", "intendedsolution", "intendedmoves", "solution", "moves")
 _LABEL_OF = {Status.SOLVABLE: True, Status.UNSOLVABLE: False}
 
 
@@ -29,12 +38,13 @@ _LABEL_OF = {Status.SOLVABLE: True, Status.UNSOLVABLE: False}
 class RowSolver:
     """Keeps count of what it has found, over all chunks."""
 
+    faults: Faults
     budget: Budget
     threads: int | None
     exact_states: int = EXACT_STATES
+    true_labels: tuple[str, ...] = ()
     estimates: int = 0
     unrated: int = 0  # solvable, but with no figure for its difficulty
-    faults: Faults = field(default_factory=Faults)
     statuses: Counter[Status] = field(default_factory=Counter)
     agreements: Counter[bool | None] = field(default_factory=Counter)
 
@@ -70,7 +80,7 @@ class RowSolver:
         return [_rounded(bits), exact, _rounded(careful_bits), ways]
 
     def _checked(self, line: int, fen: str, text: str | None, solution: Solution) -> tuple[object, ...]:
-        label = parse_label(text)
+        label = parse_label(text, self.true_labels)
         verdict = _LABEL_OF.get(solution.status)
         agrees = None if label is None or verdict is None else label == verdict
         self.agreements[agrees] += 1
@@ -81,10 +91,72 @@ class RowSolver:
         return fen, text or "", Status.INVALID, None, ""
 
 
+@dataclass
+class RowReviewer:
+    """Keeps count of what it has found, over all chunks."""
+
+    faults: Faults
+    budget: Budget
+    threads: int | None
+    most_solutions: int
+    intended: str | None  # for a row that has none of its own
+    counts: Counter[str] = field(default_factory=Counter)
+    first_reason: str = ""
+
+    def reviewed(self, rows: Rows) -> Chunk:
+        """Return `REVIEW_COLUMNS` for a chunk of a file."""
+        by_key = {column_key(name): cells for name, cells in rows.others.items()}
+        intended = next((by_key[key] for key in _INTENDED_KEYS if key in by_key), [""] * len(rows.fens))
+        for row, cause in sorted(parse_fens(rows.fens).errors.items()):
+            self.faults.add(rows.lines[row], cause)
+        return self.of(rows.fens, [moves or self.intended for moves in intended])
+
+    def of(self, fens: list[str], intended: Sequence[str | None]) -> Chunk:
+        """Return `REVIEW_COLUMNS` for some levels."""
+        from ..serving.review import Review, review
+
+        def one(rows: slice) -> Review:
+            fen = fens[rows.start]
+            try:
+                return review(fen, intended[rows.start], most_solutions=self.most_solutions, budget=self.budget)
+            except LevelError as error:
+                return Review(fen, Status.INVALID, str(error))
+            finally:
+                bar.update()
+
+        with progress_bar("reviewing", len(fens), " levels") as bar:
+            reviews = map_chunks(one, len(fens), 1, self.threads)
+        self.first_reason = self.first_reason or reviews[0].reason
+        table = []
+        for fen, found in zip(fens, reviews, strict=True):
+            marks = {"fix": found.fix, "needless": found.needless, "shortcut": found.shortcut}
+            self.counts.update([found.status, *(name for name, value in marks.items() if value)])
+            first, *others = [" ".join(moves) for moves in found.solutions] or [""]
+            finding = (fen, found.status, found.reason, found.fix or "", " ".join(found.squares))
+            figures = (*_rounded([found.rating.bits]), found.fewest_moves, " ".join(found.needless or ()))
+            table.append(
+                (*finding, *figures, found.rating.solutions, first, ", ".join(others), " ".join(found.shortcut))
+            )
+        return list(zip(*table, strict=True))
+
+    def summary(self) -> str:
+        """Sum up all the rows so far, or give the finding if there is only one."""
+        counts = self.counts
+        if sum(counts[status] for status in Status) == 1:
+            return self.first_reason
+        parts = [
+            f"{counts[Status.SOLVABLE]:,} solvable, of which {counts['needless']:,} have a needless piece or wall and "
+            f"{counts['shortcut']:,} a shortcut",
+            f"{counts[Status.UNSOLVABLE]:,} unsolvable, of which {counts['fix']:,} have a fix",
+            *(f"{counts[status]:,} {status}" for status in (Status.UNKNOWN, Status.INVALID) if counts[status]),
+        ]
+        return "; ".join(parts)
+
+
 def predicted(bundle: "Bundle", rows: Rows, faults: Faults) -> Chunk:
     """Return the columns of `Bundle.predict`, with blanks for NaN."""
     table = bundle.columns(rows.fens)
-    for row in np.flatnonzero(np.isnan(table["score"])):
+    for row in np.flatnonzero(np.isnan(table["score" if "score" in table else "winRate"])):
         faults.add(rows.lines[row], table["reason"][row].removeprefix("invalid: "))
     fens, *arrays = table.values()
     return [fens, *(_with_blanks(each.round(6)) if each.dtype == float else each.tolist() for each in arrays)]

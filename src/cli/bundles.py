@@ -2,16 +2,18 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Context, Option
 
-from ..errors import EchoChessError
+from ..errors import ConfigError, EchoChessError
 from ..runtime.progress import say
 from . import options as shared
 from .locating import fetched_bundle
+
+if TYPE_CHECKING:
+    from ..bundle.explanation import Explanation
 
 
 def predict(
@@ -24,13 +26,14 @@ def predict(
 ) -> None:
     """Score levels with a bundle."""
     from ..bundle.predictor import COLUMNS, load_bundle
+    from ..data.io.reader import Columns
     from .answering import predicted
-    from .tables import Faults, read, write
+    from .tables import Faults, read, write_answers
 
     model = load_bundle(bundle, features)
-    faults = Faults()
-    chunks = (predicted(model, rows, faults) for rows in read(file, fen_column, faults))
-    write(out, COLUMNS, chunks)
+    faults = Faults(file)
+    chunks = read(file, Columns(fen_column, keeps_the_rest=True))
+    write_answers(out, COLUMNS[model.manifest.target], chunks, lambda rows: predicted(model, rows, faults), faults)
 
 
 def attempt(
@@ -48,21 +51,21 @@ def attempt(
     """Let a bundle's player try levels. A win proves that a level is solvable."""
     from ..bundle.attempting import COLUMNS, attempt_levels
     from ..bundle.predictor import load_bundle
-    from .tables import Faults, read, write
+    from ..data.io.reader import Columns, Rows
+    from .tables import Faults, read, write_answers
 
     scorer = load_bundle(bundle, features).scorer
-    faults = Faults()
+    faults = Faults(file)
     results: Counter[bool] = Counter()
 
-    def chunks() -> Iterator[list[list[object]]]:
-        for rows in read(file, fen_column, faults):
-            columns, errors = attempt_levels(scorer, rows.fens, tries, seed, chance, threads)
-            for row, cause in errors.items():
-                faults.add(rows.lines[row], cause)
-            results.update(columns["won"])
-            yield list(columns.values())
+    def played(rows: Rows) -> list[list[object]]:
+        columns, errors = attempt_levels(scorer, rows.fens, tries, seed, chance, threads)
+        for row, cause in errors.items():
+            faults.add(rows.lines[row], cause)
+        results.update(columns["won"])
+        return list(columns.values())
 
-    write(out, COLUMNS, chunks())
+    write_answers(out, COLUMNS, read(file, Columns(fen_column, keeps_the_rest=True)), played, faults)
     say(f"Won {results[True]:,} of {results.total() - faults.count:,} levels. One that was lost may still be solvable.")
 
 
@@ -76,22 +79,28 @@ def evaluate(
     features: shared.Features = None,
     fen_column: shared.FenColumn = None,
     label_column: shared.LabelColumn = None,
+    true_labels: shared.TrueLabels = None,
+    player_column: shared.PlayerColumn = None,
     labels: shared.Labels = "correct",
     check: Annotated[bool, Option("--check", help="Exit with 1 if a bundle is not fit for these levels.")] = False,
     by: Annotated[str | None, Option(metavar="COLUMN", help="Slice by a column, such as a date or a player.")] = None,
     max_reject_share: shared.MaxRejectShare = 0.05,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Score bundles on a labelled file, less the rows that they learned from, and name the best.
+    """Score bundles on a labelled file or a play log, less the rows that they learned from, and name the best.
 
     It prints a JSON object, or for several bundles a list of them.
     """
     from ..data.io.reader import Columns
-    from .evaluating import assess, load_with_seen
+    from .evaluating import BY, assess, load_with_seen, target_of
     from .tables import read_labelled
 
     named = [load_with_seen(context, path, features) for path in bundles]
-    cleaned, settled = read_labelled(file, Columns(fen_column, label_column, by), labels, max_reject_share)
+    is_a_log = target_of(named) == "win_rate"
+    columns = Columns(
+        fen_column, label_column, tuple(true_labels or ()), {BY: by} if by else {}, player_column, is_a_log
+    )
+    cleaned, settled = read_labelled(file, columns, labels, max_reject_share)
     results = assess(named, cleaned, settled, plot)
     print(json.dumps(results if len(bundles) > 1 else results[0], indent=2))
     if check and (unfit := [str(result["bundle"]) for result in results if result["problems"]]):
@@ -109,6 +118,9 @@ def explain(
     from ..bundle.predictor import load_bundle
 
     found = explain_level(load_bundle(bundle, features), " ".join(fen))
+    if found.win_rate is not None:
+        _print_win_rate(found)
+        return
     print(f"Rejected: {found.reason}." if found.reason else "Accepted.")
     if found.warning:
         print(f"Warning: {found.warning}.")
@@ -122,6 +134,19 @@ def explain(
         for influence in vote.influences:
             print(f"  {influence.change:+.3f}  {influence.feature}")
     print("\nEach change is what that feature or piece adds to the member's score.")
+
+
+def _print_win_rate(found: "Explanation") -> None:
+    from ..features.glossary import in_plain_words
+
+    cause = f" It is unsolvable: {found.reason}." if found.reason else ""
+    print(f"Players win {found.win_rate:.0%} of their attempts.{cause}")
+    if found.warning:
+        print(f"Warning: {found.warning}.")
+    if found.influences:
+        print("\nAgainst an ordinary level, in points of win rate:")
+    for influence in found.influences:
+        print(f"  {influence.change * 100:+5.1f}  {in_plain_words(influence.feature)}")
 
 
 def next_levels(
@@ -139,18 +164,30 @@ def next_levels(
     tracking_uri: shared.TrackingUri = None,
     out: shared.Out = None,
     preset: shared.Preset = None,
+    win_rate: shared.WinRate = None,
 ) -> None:
     """Pick certified levels for a player."""
     from ..bundle.predictor import load_bundle
+    from ..data.designing_win_rates import RateRange
     from ..data.io.reader import FEN_COLUMN
     from ..game import presets
     from ..serving.picker import LevelPicker
     from .tables import write
 
+    if win_rate and (difficulty or strategy != "certified"):
+        raise ConfigError("--win-rate takes the place of --difficulty and --strategy")
+    wanted = RateRange.parse("--win-rate", win_rate) if win_rate else None
     generator = presets.preset(preset) if preset else None
     needs_a_model = bundle or strategy != "solver"
     model = load_bundle(bundle or fetched_bundle(context, None), features) if needs_a_model else None
     picker = LevelPicker(model, strategy, seed, generator)
-    picks = (picker.pick(piece, square, difficulty) for _ in range(count))
-    rows = ((pick.fen, pick.difficulty and round(pick.difficulty, 4), " ".join(pick.moves)) for pick in picks)
-    write(out, (FEN_COLUMN, "difficulty", "moves"), ([[cell] for cell in row] for row in rows))
+    header = [FEN_COLUMN, "difficulty", "moves"]
+
+    def row() -> list[object]:
+        pick, rate = (
+            picker.pick_by_win_rate(wanted, piece, square) if wanted else (picker.pick(piece, square, difficulty), None)
+        )
+        cells = [pick.fen, pick.difficulty and round(pick.difficulty, 4), " ".join(pick.moves)]
+        return [*cells] if rate is None else [*cells, round(rate, 4)]
+
+    write(out, [*header, "winRate"] if wanted else header, ([[cell] for cell in row()] for _ in range(count)))

@@ -1,26 +1,36 @@
 """The work of `evaluate`: from bundles and a labelled file to figures, a summary and plots."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
 from typer import Context
 
 from ..bundle.predictor import Bundle, load_bundle
 from ..data.corrections import Settled
-from ..data.io.cleaning import Cleaned
+from ..data.io.cleaning import Cleaned, play_log
 from ..data.levels import DerivedLevels
-from ..errors import DataError, TrackingError
+from ..ensemble.predictions import Target
+from ..ensemble.prefilter import prefilter
+from ..errors import ConfigError, DataError, TrackingError
 from ..game.kernels.bits import Words
 from ..game.symmetry import distinct_keys, is_among
 from ..pipeline.evaluation.resemblance import profile_of
 from ..pipeline.evaluation.slices import slice_rows
-from ..pipeline.reporting.assessment import Assessment, against_the_winner, report_on
+from ..pipeline.reporting.assessment import Assessment, Slices, against_the_winner, report_on
 from ..pipeline.reporting.canvas import save
-from ..pipeline.reporting.score_plots import reliability
+from ..pipeline.reporting.score_plots import reliability, win_rates_against_observed
+from ..pipeline.reporting.win_rate_assessment import against_the_least_error, report_on_attempts
 from ..runtime.progress import say
 from .locating import as_typed
+
+BY = "--by"
+
+_Findings: TypeAlias = tuple[dict[str, Any], list[str], Figure]  # one bundle's JSON, summary and plot
 
 
 class NamedBundle(NamedTuple):
@@ -48,6 +58,13 @@ def load_with_seen(context: Context, path: Path, features: str | None) -> NamedB
     return NamedBundle(name, bundle, np.empty(0, np.uint64))
 
 
+def target_of(named: list[NamedBundle]) -> Target:
+    """Return what all the bundles predict."""
+    if len({each.bundle.manifest.target for each in named}) > 1:
+        raise ConfigError("a win-rate model can't be compared with a solvability model")
+    return named[0].bundle.manifest.target
+
+
 def assess(named: list[NamedBundle], cleaned: Cleaned, settled: Settled, plot: Path) -> list[dict[str, Any]]:
     """Return each bundle's JSON. All are scored on the same rows, which none of them learned from."""
     everything = DerivedLevels.originals(settled.levels)
@@ -57,25 +74,59 @@ def assess(named: list[NamedBundle], cleaned: Cleaned, settled: Settled, plot: P
         raise DataError(f"{learners} was trained or tuned on all {len(everything):,} of these levels; use new ones")
     if is_seen.any():
         say(f"Left out {is_seen.sum():,} of {len(everything):,} levels, which {learners} was trained or tuned on.")
-    levels = everything[~is_seen]
+
+    kept = settled.rows[~is_seen]
+    if target_of(named) == "win_rate":
+        findings = _on_attempts(named, cleaned, kept)
+    else:
+        findings = _on_labels(named, everything[~is_seen], _slices(cleaned, kept))
+    about = {"rows": cleaned.counts | {"trained_on": int(is_seen.sum())}, "labels": settled.summary}
+    results = []
+    for number, (figures, lines, picture) in enumerate(findings, start=1):
+        path = plot.with_stem(f"{plot.stem}-{number}") if len(named) > 1 else plot
+        save(picture, path)
+        say("\n".join([*lines, f"Its reliability plot is {path}"]))
+        results.append(figures | about)
+    return results
+
+
+def _on_labels(named: list[NamedBundle], levels: DerivedLevels, slices: Slices) -> Iterator[_Findings]:
     if levels.negatives in (0, len(levels)):
         lacking = "solvable" if levels.negatives else "unsolvable"
         say(f"Warning: the file has no {lacking} level, so each figure that needs one is null, and is not checked.")
-
-    slices = slice_rows(cleaned.groups, settled.rows[~is_seen])
     profile = profile_of(levels.boards)
-    about = {"rows": cleaned.counts | {"trained_on": int(is_seen.sum())}, "labels": settled.summary}
     assessments = [Assessment(name, bundle, levels, bundle.predictions(levels)) for name, bundle, _ in named]
-    results = [about.copy() for _ in named]
-    if len(named) > 1:
-        standings, lines = against_the_winner(assessments)
-        results = [about | standing for standing in standings]
-        say("\n".join([*lines, ""]))
-    for number, assessment in enumerate(assessments):
+    standings = _announced(against_the_winner(assessments)) if len(named) > 1 else [{}]
+    for assessment, standing in zip(assessments, standings, strict=True):
         figures, lines = report_on(assessment, slices, profile)
-        results[number] = figures | results[number]
-        path = plot.with_stem(f"{plot.stem}-{number + 1}") if len(named) > 1 else plot
         is_calibrated = assessment.bundle.manifest.calibration is not None
-        save(reliability(assessment.predictions, "probability" if is_calibrated else "score"), path)
-        say("\n".join([*lines, f"Its reliability plot is {path}"]))
-    return results
+        yield (
+            figures | standing,
+            lines,
+            reliability(assessment.predictions, "probability" if is_calibrated else "score"),
+        )
+
+
+def _on_attempts(named: list[NamedBundle], cleaned: Cleaned, kept: NDArray[np.intp]) -> Iterator[_Findings]:
+    """The skills come from the whole log, and are the same for every bundle."""
+    kept = kept[~prefilter(cleaned.levels.boards[kept], "solver").rejected]
+    if not len(kept):
+        raise DataError("none of the new levels is solvable, so there is no win rate to predict")
+    attempts = play_log(cleaned).with_skills()[0][kept]
+    predictions = [each.bundle.predictions(attempts) for each in named]
+    names = [each.name for each in named]
+    standings = _announced(against_the_least_error(names, predictions)) if len(named) > 1 else [{}]
+    for (name, bundle, _), its_predictions, standing in zip(named, predictions, standings, strict=True):
+        figures, lines = report_on_attempts(name, bundle, attempts, its_predictions, _slices(cleaned, kept))
+        yield figures | standing, lines, win_rates_against_observed(its_predictions)
+
+
+def _slices(cleaned: Cleaned, kept: NDArray[np.intp]) -> Slices:
+    rows = cleaned.rows
+    return slice_rows(rows.levels, rows.cells[BY], kept) if BY in rows.cells else {}
+
+
+def _announced(ranking: tuple[list[dict[str, Any]], list[str]]) -> list[dict[str, Any]]:
+    standings, lines = ranking
+    say("\n".join([*lines, ""]))
+    return standings

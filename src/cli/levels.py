@@ -103,16 +103,16 @@ def solve(
     out: shared.Out = None,
 ) -> None:
     """Decide levels exactly."""
-    from ..data.io.reader import FEN_COLUMN
+    from ..data.io.reader import FEN_COLUMN, Columns
     from ..game.solver.api import Budget
     from ..game.solver.verdict import Status
     from .answering import RATING_COLUMNS, RowSolver
-    from .tables import read, write
+    from .tables import Faults, read, write_answers
 
-    solver = RowSolver(Budget(states, memory_mb), threads, exact_states)
+    solver = RowSolver(Faults(file), Budget(states, memory_mb), threads, exact_states)
     header = [FEN_COLUMN, "status", "moves", *(RATING_COLUMNS if difficulty else [])]
-    chunks = read(file, fen_column, solver.faults)
-    write(out, header, (solver.solved(rows, shortest, difficulty) for rows in chunks))
+    chunks = read(file, Columns(fen_column, keeps_the_rest=True))
+    write_answers(out, header, chunks, lambda rows: solver.solved(rows, shortest, difficulty), solver.faults)
     say(", ".join(f"{solver.statuses[status]:,} {status}" for status in Status))
     if solver.estimates:
         say(f"Sampled to within half a bit, and marked exact=False: {solver.estimates:,}.")
@@ -127,16 +127,17 @@ def audit(
     threads: shared.Threads = None,
     fen_column: shared.FenColumn = None,
     label_column: shared.LabelColumn = None,
+    true_labels: shared.TrueLabels = None,
     out: shared.Out = None,
 ) -> None:
     """Check a file's labels with the solver."""
-    from ..data.io.reader import FEN_COLUMN
+    from ..data.io.reader import FEN_COLUMN, Columns
     from ..game.solver.api import Budget
     from .answering import RowSolver
-    from .tables import read, write
+    from .tables import Faults, read, write_answers
 
-    solver = RowSolver(Budget(states, memory_mb), threads)
-    chunks = map(solver.audited, read(file, fen_column, solver.faults, label_column, "required"))
-    write(out, (FEN_COLUMN, "label", "status", "agrees", "moves"), chunks)
+    solver = RowSolver(Faults(file), Budget(states, memory_mb), threads, true_labels=tuple(true_labels or ()))
+    chunks = read(file, Columns(fen_column, label_column, keeps_the_rest=True), "required")
+    write_answers(out, (FEN_COLUMN, "label", "status", "agrees", "moves"), chunks, solver.audited, solver.faults)
     counts = solver.agreements
     say(f"{counts[True]:,} labels agree, {counts[False]:,} disagree, and {counts[None]:,} could not be checked")

@@ -29,9 +29,7 @@ def fetched_bundle(context: Context, name: str | None) -> Path:
     try:
         run_id = export_bundle(name, path, context.params.get("tracking_uri"))
     except TrackingError as error:
-        raise TrackingError(
-            f"there is no file {name}, and {error}" if name else f"{error}, or pass --bundle"
-        ) from error
+        raise type(error)(f"there is no file {name}, and {error}" if name else f"{error}, or pass --bundle") from error
     say(f"Using the bundle of run {run_id}")
     context.meta[str(path)] = name
     return path

@@ -20,6 +20,7 @@ _COMMANDS = (
     levels.generate,
     levels.solve,
     levels.audit,
+    designs.review,
     designs.design,
     designs.campaign,
     designs.show,
@@ -33,7 +34,9 @@ _COMMANDS = (
     runs.promote,
     runs.reproduce,
     service.serve,
+    service.dailies,
     service.export_labels,
+    service.export_plays,
 )
 
 

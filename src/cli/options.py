@@ -13,6 +13,17 @@ LevelFile = Annotated[
 Fen = Annotated[list[str], Argument(metavar="FEN", help="One level, as a compoundFEN.")]
 FenColumn = Annotated[str | None, Option(metavar="NAME", help="The column of levels, if it has an unusual name.")]
 LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column of labels, if it has an unusual name.")]
+PlayerColumn = Annotated[str | None, Option(metavar="NAME", help="A play log's players, if it has an unusual name.")]
+TrueLabels = Annotated[
+    list[str] | None,
+    Option(
+        "--true-label", metavar="WORD", help="A word for solvable or won; any other is then false. It may be repeated."
+    ),
+]
+WinRate = Annotated[
+    str | None, Option(metavar="LOW-HIGH", help="The share of attempts that are won, by a win-rate --bundle.")
+]
+Avoid = Annotated[str | None, Option(metavar="FILE", help="Published levels. None of them is made again, in any form.")]
 Out = Annotated[
     Path | None,
     Option(

@@ -12,12 +12,12 @@ from typing import Any
 from ..errors import ConfigError, DataError
 from ..pipeline.engine.layout import bundle_at
 
-_INPUTS = ("file", "like", "data", "bundle", "bundles", "database", "plan", "levels")
+_INPUTS = ("file", "like", "data", "bundle", "bundles", "database", "plan", "levels", "avoid")
 _RUNS = ("run", "runs")
 _PICTURE_OPENINGS = {".png": (b"\x89PNG",), ".svg": (b"<svg", b"<?xml")}
 _DATABASE_OPENING = b"SQLite format"
 # By these columns a table is known for the answers of solve or audit, of predict, and of attempt.
-_ANSWERS = ({"status", "moves"}, {"votes", "reason"}, {"won", "winChance"})
+_ANSWERS = ({"status", "moves"}, {"solvable", "reason"}, {"won", "winChance"})
 
 
 def check_outputs(command: str, given: Mapping[str, Any]) -> None:

@@ -17,6 +17,8 @@ from .locating import fetched_bundle
 if TYPE_CHECKING:
     from ..pipeline.evaluation.promotion import Trial
 
+_HEADINGS = {"recall": "recall", "fpr": "FPR", "rmse": "error in win rate"}
+
 RunName = Annotated[
     str,
     Argument(
@@ -30,8 +32,12 @@ def compare(
         list[str] | None, Argument(metavar="[RUN]...", help="Ids, aliases, paths or RUN:MEMBER. By default, all runs.")
     ] = None,
     metric: Annotated[
-        str, Option(help="What to rank by: validation_ or test_ and a metric, or any that runs log.")
-    ] = "validation_low_fpr_recall",
+        str | None,
+        Option(
+            help="What to rank by: validation_ or test_ and a metric, or any that runs log. By default "
+            "validation_low_fpr_recall, or validation_rmse for win rates."
+        ),
+    ] = None,
     members: Annotated[bool, Option("--members", help="Give each member of each run a row.")] = False,
     group: Annotated[str | None, Option(help="Only the runs of this multirun.")] = None,
     summary: Annotated[bool, Option("--summary", help="Give the mean and spread over seeds and folds.")] = False,
@@ -45,13 +51,13 @@ def compare(
     from ..pipeline.tracking import comparison
     from .tables import write
 
-    table, is_on_one_data_set = comparison.compare(
+    table, is_on_one_data_set, shown = comparison.compare(
         runs or (), metric, group, summary, tracking_uri, members, lowest_is_best
     )
     cells = table.round(6).astype(object).where(table.notna(), None)
     write(out, list(cells.columns), [[cells[column].tolist() for column in cells.columns]])
     if len(table) > 1:
-        say("\n".join(["", *_ranking(table.to_dict("records"), metric)]))
+        say("\n".join(["", *_ranking(table.to_dict("records"), shown)]))
     if not is_on_one_data_set:
         say(
             "Warning: these runs were trained and measured on different data, so their order may say more about the "
@@ -59,11 +65,10 @@ def compare(
         )
 
 
-def _ranking(ranked: list[dict[Any, Any]], metric: str) -> list[str]:
+def _ranking(ranked: list[dict[Any, Any]], shown: list[str]) -> list[str]:
     from ..ensemble.intervals import Estimate, in_points
     from ..pipeline.reporting.text import aligned
 
-    shown = list(dict.fromkeys([metric, "test_recall", "test_fpr"]))
     rows = [["", "", *shown, "against the best, in points", ""]]
     for row in ranked:
         name = " ".join(filter(None, [row.get("run_id", "")[:8], row["name"], row.get("settings"), row["member"]]))
@@ -109,7 +114,9 @@ def export(
 def promote(
     run: RunName,
     alias: Annotated[str, Option(help="The alias to take.")] = "champion",
-    data: Annotated[str | None, Option(metavar="FILE", help="Judge on these labelled levels alone.")] = None,
+    data: Annotated[
+        str | None, Option(metavar="FILE", help="Judge on these labelled levels or this play log alone.")
+    ] = None,
     preset: Annotated[str | None, Option(metavar="NAME", help="Judge on new levels of this preset alone.")] = None,
     force: Annotated[bool, Option("--force", help="Promote without judging, and record that.")] = False,
     features: Annotated[
@@ -118,6 +125,8 @@ def promote(
     ] = None,
     fen_column: shared.FenColumn = None,
     label_column: shared.LabelColumn = None,
+    true_labels: shared.TrueLabels = None,
+    player_column: shared.PlayerColumn = None,
     labels: shared.Labels = "correct",
     max_reject_share: shared.MaxRejectShare = 0.05,
     tracking_uri: shared.TrackingUri = None,
@@ -125,8 +134,9 @@ def promote(
     """Give a run an alias, if it is shown to be no worse than the run that holds it.
 
     It may lose half a point of recall, and add 0.05 points or a quarter to the FPR. That must hold on the holder's
-    levels and on its own, unless you name other levels.
+    levels and on its own, unless you name other levels. A win-rate model may add half a point to the error.
     """
+    from ..data.io.cleaning import play_log
     from ..data.io.reader import Columns
     from ..game import presets
     from ..pipeline.evaluation.promotion import LevelSet, levels_of_a_file, new_levels
@@ -136,11 +146,21 @@ def promote(
 
     if data and preset:
         raise ConfigError("give --data or --preset, not both")
-    levels = LevelSet(f"the {preset} levels", new_levels(presets.preset(preset))) if preset else None
-    if data and not force:
-        _, settled = read_labelled(data, Columns(fen_column, label_column), labels, max_reject_share)
-        levels = levels_of_a_file(data, settled.levels, trusts_the_solver=labels in ("correct", "solver"))
-    result = registry.promote(run, alias, levels, force, tracking_uri, features or ())
+    generator = presets.preset(preset) if preset else None
+
+    def named_levels(target: str) -> LevelSet:
+        is_a_log = target == "win_rate"
+        if generator and is_a_log:
+            raise ConfigError("nobody has played a preset's levels, so they can't judge win rates; use --data")
+        if generator:
+            return LevelSet(f"the {preset} levels", new_levels(generator))
+        columns = Columns(fen_column, label_column, tuple(true_labels or ()), {}, player_column, is_a_log)
+        cleaned, settled = read_labelled(str(data), columns, labels, max_reject_share)
+        if is_a_log:
+            return LevelSet(f"the levels of {data}", [play_log(cleaned).with_skills()[0]])
+        return levels_of_a_file(str(data), settled.levels, trusts_the_solver=labels in ("correct", "solver"))
+
+    result = registry.promote(run, alias, named_levels if data or preset else None, force, tracking_uri, features or ())
     if result.trials:
         say("\n".join(_trial_table(result.trials)))
     if result.version is None:
@@ -157,7 +177,7 @@ def _trial_table(trials: "list[Trial]") -> list[str]:
 
     rows = []
     for trial in trials:
-        rows.append([f"On {trial.levels:,} of {trial.description}", "recall", "FPR"])
+        rows.append([f"On {trial.levels:,} of {trial.description}", *(_HEADINGS[name] for name in trial.candidate)])
         for role, estimates in (("candidate", trial.candidate), ("holder", trial.holder)):
             rows += [[f"  {role}", *map(in_percent, estimates.values())]] if estimates else []
     return aligned(rows)

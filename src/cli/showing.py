@@ -4,10 +4,12 @@ import os
 
 import numpy as np
 
+from ..data.io.reader import Columns
 from ..game.board import Board, Boards
 from ..game.difficulty.exact import EXACT_STATES
 from ..game.difficulty.rating import Rating, rate
 from ..game.fen import parse_fen, parse_fens, to_standard_fen
+from ..game.records import unlinked
 from ..game.render import drawing
 from ..game.render.picture import Picture, tiled
 from ..game.solver.api import Solution, quickest_known, solve_boards
@@ -17,13 +19,14 @@ from .tables import Faults, read
 
 def names_a_file(words: list[str]) -> bool:
     """Tell a file from a level, which has slashes as a path does, but no dot."""
+    words = list(map(unlinked, words))
     return len(words) == 1 and (os.path.isfile(words[0]) or "." in words[0] or "/" not in words[0])  # noqa: PTH113
 
 
 def typed_levels(words: list[str]) -> Boards:
-    """Parse levels from the command line. Only a word with a slash begins a new one, as the shell splits each."""
+    """Parse typed levels or links. Only a word with a slash begins a new one, as the shell splits each."""
     fens: list[str] = []
-    for word in words:
+    for word in map(unlinked, words):
         if "/" in word or not fens:
             fens.append(word)
         else:
@@ -33,10 +36,10 @@ def typed_levels(words: list[str]) -> Boards:
 
 def first_of_file(file: str, fen_column: str | None, limit: int) -> Boards:
     """Return the first `limit` levels that can be read."""
-    faults = Faults()
+    faults = Faults(file)
     kept: list[Board] = []
     total = 0
-    for rows in read(file, fen_column, faults):
+    for rows in faults.counting(read(file, Columns(fen_column))):
         boards, _, errors = parse_fens(rows.fens)
         for row, cause in errors.items():
             faults.add(rows.lines[row], cause)

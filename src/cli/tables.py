@@ -1,7 +1,8 @@
 """The input and output that commands share."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -9,6 +10,7 @@ from ..data.io.cleaning import Cleaned, clean
 from ..data.io.decoding import naming
 from ..data.io.reader import Columns, Rows, read_rows
 from ..data.io.writer import Chunk, write_csv, write_table
+from ..data.own_columns import joined_header
 from ..errors import DataError
 from ..runtime.progress import progress_bar, say
 
@@ -16,33 +18,43 @@ if TYPE_CHECKING:
     from ..data.corrections import LabelMode, Settled
 
 _FAULTS_SHOWN = 10
+_CELLS_FOR_THE_HEADER = 2**17  # the parts of a folder, and JSON's records, may each bring new columns
 
 
-def read(
-    file: str,
-    fen_column: str | None,
-    faults: "Faults",
-    label_column: str | None = None,
-    labels: Literal["required", "ignored"] = "ignored",
-) -> Iterator[Rows]:
-    """Yield the file's rows in chunks. The caller adds the bad ones to `faults`, and it is an error if all are."""
+def read(file: str, columns: Columns, labels: Literal["required", "ignored"] = "ignored") -> Iterator[Rows]:
+    """Yield the file's rows in chunks, and show the progress."""
     count = 0
     with progress_bar("reading", None, " rows") as bar:
-        for rows in read_rows(file, Columns(fen_column, label_column), labels):
+        for rows in read_rows(file, columns, labels):
             yield rows
             count += len(rows.lines)
             bar.total = max(rows.total, count)
             bar.update(len(rows.lines))
-    faults.close()
-    if faults.count >= count:
-        with naming(file):
-            raise DataError(f"no row can be used; {faults.first}" if count else "there is no level under its header")
+
+
+def write_answers(
+    out: Path | None, header: Sequence[str], file: Iterator[Rows], answer: Callable[[Rows], Chunk], faults: "Faults"
+) -> None:
+    """Write the answer to each row of a file, and after it the row's other cells. `answer` adds to the `faults`."""
+    head: list[Rows] = []
+    for rows in file:
+        head.append(rows)
+        if sum(len(each.lines) * (1 + len(each.others)) for each in head) > _CELLS_FOR_THE_HEADER:
+            break
+    own = list(dict.fromkeys(name for rows in head for name in rows.others))
+
+    def with_own_cells(rows: Rows) -> Chunk:
+        for name in rows.others.keys() - own:
+            raise DataError(f"the column {name!r} first appears on line {rows.lines[0]:,}; give the first rows one too")
+        return [*answer(rows), *(rows.others.get(name, [""] * len(rows.lines)) for name in own)]
+
+    write(out, joined_header(header, own), map(with_own_cells, faults.counting(chain(head, file))))
 
 
 def read_distinct(file: str, columns: Columns, with_labels: bool) -> Cleaned:
     """Return the file's distinct usable levels, and name the rows that can't be used."""
     cleaned = clean(file, columns, with_labels)
-    faults = Faults()
+    faults = Faults(file)
     for reject in cleaned.rejects:
         faults.add(reject.line, reject.cause)
     faults.close()
@@ -57,11 +69,12 @@ def read_labelled(file: str, columns: Columns, mode: "LabelMode", max_reject_sha
     from ..data import corrections
     from ..data.labelling import Labeller
 
+    mode = "correct" if columns.must_be_a_log else mode  # its wins and losses are needed as they are
     cleaned = read_distinct(file, columns, with_labels=mode != "solver")
     corrections.check_rejected_share(cleaned.counts, max_reject_share, file, "--max-reject-share")
-    settled = corrections.settle_labels(cleaned.levels, mode, Labeller())
+    settled = corrections.settle_labels(cleaned, mode, Labeller())
     remedy = "To go on anyway, add --labels solver or --labels given."
-    corrections.check_disputed_share(settled, corrections.MAX_DISPUTED_SHARE, file, remedy)
+    corrections.check_disputed_share(cleaned, settled, corrections.MAX_DISPUTED_SHARE, file, remedy)
     say(f"Labels: {corrections.describe_labels(settled.summary)}")
     if len(settled.disproved):
         line = cleaned.lines[settled.disproved[0]]
@@ -82,7 +95,8 @@ def write(out: Path | None, header: Sequence[str], chunks: Iterable[Chunk]) -> N
 class Faults:
     """Names the first few bad rows on standard error, and counts the rest."""
 
-    def __init__(self) -> None:
+    def __init__(self, file: str) -> None:
+        self.file = file
         self.count = 0
         self.first = ""
 
@@ -92,6 +106,17 @@ class Faults:
         self.first = self.first or f"line {line}: {cause}"
         if self.count <= _FAULTS_SHOWN:
             say(f"line {line}: {cause}")
+
+    def counting(self, chunks: Iterable[Rows]) -> Iterator[Rows]:
+        """Yield the chunks to a caller who adds their bad rows. If all rows are bad, raise `DataError`."""
+        total = 0
+        for rows in chunks:
+            yield rows
+            total += len(rows.lines)
+        self.close()
+        if self.count >= total:
+            with naming(self.file):
+                raise DataError(f"no row can be used; {self.first}" if total else "there is no level under its header")
 
     def close(self) -> None:
         """Say how many were not named."""

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DataError
+from .io.cleaning import Cleaned
 from .labelling import Labeller
 from .levels import Levels
 
@@ -32,9 +33,9 @@ class Settled:
     summary: dict[str, str | int]  # a report's `labels`
 
 
-def settle_labels(given: Levels, mode: LabelMode | Literal["generated"], labeller: Labeller) -> Settled:
+def settle_labels(cleaned: Cleaned, mode: LabelMode | Literal["generated"], labeller: Labeller) -> Settled:
     """Keep, check, correct or replace the labels. A level that the solver can't decide is never corrected."""
-    levels = given
+    levels = given = cleaned.levels
     rows = np.arange(len(given))
     disproved = rows[:0]
     summary: dict[str, str | int] = {"source": mode, "description": _DESCRIPTIONS[mode]}
@@ -42,8 +43,15 @@ def settle_labels(given: Levels, mode: LabelMode | Literal["generated"], labelle
         verdicts = labeller.label(given.boards)
         levels = verdicts.labelled()
         rows = rows[verdicts.decided]
+    elif mode == "given" and cleaned.has_both_labels.any():
+        verdicts = labeller.label(given.boards[cleaned.has_both_labels])
+        levels = Levels(given.boards, given.labels.copy())
+        levels.labels[cleaned.has_both_labels] = verdicts.solvable | ~verdicts.decided
     elif mode in ("audit", "correct"):
         verdicts = labeller.label(given.boards)
+        # A lost attempt makes no claim about its level, so there is nothing in it to correct.
+        is_open = ~given.labels & cleaned.is_a_log if mode == "correct" else cleaned.has_both_labels
+        levels = given = Levels(given.boards, np.where(is_open & verdicts.decided, verdicts.solvable, given.labels))
         is_disproved = verdicts.decided & (verdicts.solvable != given.labels)
         disproved = rows[is_disproved]
         summary["disagreements"] = len(disproved)
@@ -66,10 +74,10 @@ def check_rejected_share(counts: dict[str, int], max_share: float, source: objec
         )
 
 
-def check_disputed_share(settled: Settled, max_share: float, source: object, remedy: str) -> None:
+def check_disputed_share(cleaned: Cleaned, settled: Settled, max_share: float, source: object, remedy: str) -> None:
     """Raise `DataError` if so many labels were corrected that the file must mean something else by them."""
     corrected = int(settled.summary.get("corrected", 0))
-    levels = len(settled.levels)
+    levels = len(settled.levels) - cleaned.levels.negatives * cleaned.is_a_log  # in a log, only a win can be wrong
     if corrected > max_share * levels:
         raise DataError(
             f"{source}: the solver disproves {corrected:,} of {levels:,} labels ({corrected / levels:.1%}), which is "

@@ -5,6 +5,19 @@ from dataclasses import dataclass, field
 
 from ..game.board import Boards
 from ..game.fen import to_fens
+from ..game.records import column_key
+
+
+def joined_header(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
+    """Return our names followed by the user's. One that the reader would take for one of ours gets "input_" first."""
+    header = list(ours)
+    taken = set(map(column_key, ours))
+    for name in theirs:
+        unique = name
+        while column_key(unique) in taken or (unique != name and unique in (*theirs, *header)):
+            unique = f"input_{unique}"
+        header.append(unique)
+    return header
 
 
 @dataclass(frozen=True)
@@ -13,16 +26,6 @@ class OwnColumns:
 
     names: list[str] = field(default_factory=list)
     rows: dict[str, list[str]] = field(default_factory=dict)
-
-    def after(self, header: Sequence[str]) -> list[str]:
-        """Return our header followed by these names. One that is taken gets "input_" before it."""
-        names = list(header)
-        for name in self.names:
-            unique = name
-            while unique in names or (unique != name and unique in self.names):
-                unique = f"input_{unique}"
-            names.append(unique)
-        return names
 
     def of(self, boards: Boards) -> list[list[str]]:
         """Return each column's cells for these levels. They are blank for a level that is not in the file."""

@@ -1,13 +1,19 @@
-"""Stratified splits that keep every shift, flip and turn of a level together."""
+"""Deals levels into splits. Those with one key stay together, as all shifts, flips and turns of a level do."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DataError
+from ..game.board import Flags
+from ..game.kernels.bits import Words, scramble
 from ..game.symmetry import family_keys
 from .levels import Levels
+
+Shares: TypeAlias = Mapping[str, float]  # of each split but "train", which gets the rest
+Splits: TypeAlias = dict[str, NDArray[np.intp]]  # the rows of each
 
 FEWEST_OF_A_CLASS = 2
 
@@ -29,14 +35,53 @@ def one_of_each_family(levels: Levels) -> Levels:
     return levels[np.sort(firsts)]
 
 
-def split(levels: Levels, shares: Mapping[str, float], seed: int, rotation: float = 0.0) -> dict[str, NDArray[np.intp]]:
-    """Return the rows of each named share, and under "train" all the others.
+def by_hash(keys: Words, shares: Shares, seed: int, rotation: float, needs: Sequence[tuple[Flags, float]]) -> Splits:
+    """Give each key a place on a ring by its hash, so that its split doesn't depend on the other rows.
 
-    Families are laid on a ring with both classes spread evenly around it, and each share is an arc. Turning
-    the ring by `rotation` of a circle gives the folds of a cross-validation.
+    Each share is an arc, and turning the ring by `rotation` of a circle gives the folds of a cross-validation. Each of
+    `needs` marks some rows, with the part of its share of them that a split must have. If luck leaves a split with
+    less, or with under two, it takes the nearest keys that the others can spare.
     """
-    _, family_of_row, sizes = np.unique(family_keys(levels.boards), return_inverse=True, return_counts=True)
-    solvable = 2 * np.bincount(family_of_row, levels.labels) > sizes
+    distinct, unit_of_row = np.unique(keys, return_inverse=True)
+    salt = np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    places = (scramble(cast(Any, distinct ^ salt)) / 2.0**64 - rotation) % 1
+    widths = np.array([*shares.values(), 1 - sum(shares.values())])
+    ends = widths.cumsum()
+    arcs: NDArray[np.intp] = ends[:-1].searchsorted(np.asarray(places, np.float64), side="right")
+    for marked, part in needs:
+        sizes = np.bincount(unit_of_row, marked)
+        fewest = np.where(widths > 0, np.maximum(part * widths * sizes.sum(), FEWEST_OF_A_CLASS), 0)
+        for arc, middle in enumerate(ends - widths / 2):
+            held = np.bincount(arcs, sizes, len(widths))
+            for unit in np.argsort(abs((places - middle + 0.5) % 1 - 0.5)) if held[arc] < fewest[arc] else ():
+                donor = arcs[unit]
+                if sizes[unit] and held[arc] < fewest[arc] and held[donor] - sizes[unit] >= fewest[donor]:
+                    held[donor] -= sizes[unit]
+                    held[arc] += sizes[unit]
+                    arcs[unit] = arc
+    return _rows(arcs[unit_of_row], shares)
+
+
+def by_time(keys: Words, times: NDArray[np.float64], shares: Shares) -> Splits:
+    """Give the newest rows to the first share, and so on. A key is as old as its oldest row, and ties stay together."""
+    _, unit_of_row = np.unique(keys, return_inverse=True)
+    oldest = np.full(len(keys), np.inf)
+    np.minimum.at(oldest, unit_of_row, times)
+    _, age_of_row, sizes = np.unique(-oldest[unit_of_row], return_inverse=True, return_counts=True)
+    middles = (sizes.cumsum() - sizes / 2) / len(keys)
+    arcs = np.full(len(sizes), len(shares))
+    start = 0
+    for arc, (share, end) in enumerate(zip(shares.values(), np.cumsum([*shares.values()]), strict=True)):
+        stop = max(int(middles.searchsorted(end)), start + 1) if share else start
+        arcs[start:stop] = arc
+        start = stop
+    return _rows(arcs[age_of_row], shares)
+
+
+def stratified(keys: Words, labels: Flags, shares: Shares, seed: int, rotation: float = 0.0) -> Splits:
+    """Lay the keys on a ring with both classes spread evenly around it, so that each arc has its exact share."""
+    _, family_of_row, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    solvable = 2 * np.bincount(family_of_row, labels) > sizes
     random = np.random.default_rng(seed)
     place = np.empty(len(sizes))
     for label in (False, True):
@@ -47,6 +92,10 @@ def split(levels: Levels, shares: Mapping[str, float], seed: int, rotation: floa
     rows_before[ring] = sizes[ring].cumsum() - sizes[ring]
 
     # Rounding first keeps float error from moving a boundary by a row.
-    ends = np.ceil((np.cumsum([rotation, *shares.values()]) * len(levels)).round(6))
-    arc = np.searchsorted(ends[1:] - ends[0], (rows_before - ends[0]) % max(len(levels), 1), side="right")
-    return {name: np.flatnonzero(arc[family_of_row] == index) for index, name in enumerate([*shares, "train"])}
+    ends = np.ceil((np.cumsum([rotation, *shares.values()]) * len(keys)).round(6))
+    arc = np.searchsorted(ends[1:] - ends[0], (rows_before - ends[0]) % max(len(keys), 1), side="right")
+    return _rows(arc[family_of_row], shares)
+
+
+def _rows(arc_of_row: NDArray[np.intp], shares: Shares) -> Splits:
+    return {name: np.flatnonzero(arc_of_row == arc) for arc, name in enumerate([*shares, "train"])}

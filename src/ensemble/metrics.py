@@ -5,16 +5,17 @@ To add a metric, add a line to `METRICS`. The reports, MLflow, `compare` and `ev
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..data.plays import worth
 from .intervals import Estimate, interval, t_quantile
-from .predictions import JACKKNIFE_BLOCKS, Predictions
-from .roc import Roc, low_fpr_recall, recall_at, roc_auc
+from .predictions import JACKKNIFE_BLOCKS, Predictions, Target
+from .roc import NO_BLOCK, Roc, low_fpr_recall, recall_at, roc_auc
 from .voting import Scores
 
 SOLVABLE = (True,)
@@ -26,12 +27,14 @@ BOTH = (False, True)
 class Metric(ABC):
     """A figure from 0 to 1. It is None on levels that lack one of the classes that it `needs`."""
 
+    target: ClassVar[Target] = "solvability"
+
     higher_is_better: bool
     needs: tuple[bool, ...] = BOTH
 
     def can_measure(self, predictions: Predictions) -> bool:
         """Return whether the figure means anything on these levels."""
-        return all(label in predictions.labels for label in self.needs)
+        return predictions.truth.target == self.target and all(label in predictions.labels for label in self.needs)
 
     def estimate(self, predictions: Predictions) -> Estimate | None:
         """Return the figure with its interval."""
@@ -95,20 +98,51 @@ class Rate(Metric):
         )
 
 
-@dataclass(frozen=True)
-class CurveMetric(Metric):
-    """A figure that is read off the ROC curve, so it doesn't depend on a threshold. A jackknife gives its interval."""
-
-    of_curve: Callable[[Roc], float]
-
+class _Jackknifed(Metric):
     def _estimate(self, predictions: Predictions) -> Estimate:
         return _jackknife(self._values(predictions), lowest=0.0)
 
     def _difference(self, ours: Predictions, theirs: Predictions) -> Estimate:
         return _jackknife(self._values(ours) - self._values(theirs), lowest=-1.0)
 
+    @abstractmethod
+    def _values(self, predictions: Predictions) -> Scores:
+        """Return the figure for all the levels, and then without each block."""
+
+
+@dataclass(frozen=True)
+class CurveMetric(_Jackknifed):
+    """A figure that is read off the ROC curve, so it doesn't depend on a threshold."""
+
+    of_curve: Callable[[Roc], float]
+
     def _values(self, predictions: Predictions) -> Scores:
         return np.array([self.of_curve(curve) for curve in predictions.curves])
+
+
+@dataclass(frozen=True)
+class WinRateMetric(_Jackknifed):
+    """A figure of the predicted and the observed win rates of solvable levels, with the attempts on each."""
+
+    target = "win_rate"
+
+    of_rates: Callable[[Scores, Scores, NDArray[np.intp]], float]
+    needs: tuple[bool, ...] = field(default=SOLVABLE, kw_only=True)
+
+    def can_measure(self, predictions: Predictions) -> bool:
+        return super().can_measure(predictions) and len(np.unique(predictions.truth.blocks)) > 1
+
+    def _values(self, predictions: Predictions) -> Scores:
+        truth = predictions.truth
+        assert truth.win_rates is not None
+        assert truth.attempts is not None
+        samples = (truth.blocks != block for block in [NO_BLOCK, *range(JACKKNIFE_BLOCKS)])
+        columns = (predictions.probabilities, truth.win_rates, truth.attempts)
+        return np.array([self.of_rates(*(column[rows] for column in columns)) for rows in samples])
+
+
+def _root_mean(squares: Scores, attempts: NDArray[np.intp]) -> float:
+    return float(np.sqrt(np.average(squares, weights=worth(attempts))))
 
 
 def _jackknife(values: Scores, lowest: float) -> Estimate:
@@ -129,14 +163,24 @@ METRICS: dict[str, Metric] = {
     "recall_at_fpr_1pct": CurveMetric(partial(recall_at, 0.01), higher_is_better=True),
     "recall_at_fpr_5pct": CurveMetric(partial(recall_at, 0.05), higher_is_better=True),
     "roc_auc": CurveMetric(roc_auc, higher_is_better=True),
+    "rmse": WinRateMetric(lambda p, seen, n: _root_mean((p - seen) ** 2, n), higher_is_better=False),
+    "rmse_by_chance": WinRateMetric(lambda p, _, n: _root_mean(p * (1 - p) / n, n), higher_is_better=False),
+    "mean_error": WinRateMetric(lambda p, seen, n: np.average(abs(p - seen), weights=worth(n)), higher_is_better=False),
 }
+
+MAIN_METRICS: dict[Target, tuple[str, ...]] = {"solvability": ("recall", "fpr"), "win_rate": ("rmse",)}
 
 Estimates = dict[str, Estimate | None]  # by metric
 
 
+def metrics_of(target: Target) -> list[str]:
+    """Return the names of the metrics for one target."""
+    return [name for name, metric in METRICS.items() if metric.target == target]
+
+
 def measure(predictions: Predictions, *metrics: str) -> Estimates:
-    """Estimate these metrics, or else all of them."""
-    return {name: METRICS[name].estimate(predictions) for name in metrics or METRICS}
+    """Estimate these metrics, or else all of their target's."""
+    return {name: METRICS[name].estimate(predictions) for name in metrics or metrics_of(predictions.truth.target)}
 
 
 def confusion_counts(predictions: Predictions) -> dict[str, int]:

@@ -1,20 +1,23 @@
 """What a model made of some labelled levels. Every metric is computed from this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..data.levels import DerivedLevels
+from ..data.plays import Attempts, worth
 from ..game.board import Flags
 from ..game.kernels.bits import Words
 from ..game.symmetry import family_keys
 from .roc import NO_BLOCK, Roc, roc_curves
-from .voting import Calibration, Scores, Voting, ruled_out
+from .voting import Calibration, Scores, Voting, ruled_out, sigmoid
+
+Target: TypeAlias = Literal["solvability", "win_rate"]
 
 JACKKNIFE_BLOCKS = 20
 
@@ -27,6 +30,9 @@ class GroundTruth:
     families: Words  # the shifts, flips and turns of a level share one, and count as one level in an interval
     origins: Words  # the family of the row that a level was made from; otherwise its own
     solvable_weight: float = 1.0  # how many solvable levels each one stands for, where only a sample was kept
+    # For a win-rate model: the share of each level's attempts that were won, and their number.
+    win_rates: Scores | None = None
+    attempts: NDArray[np.intp] | None = None
 
     @classmethod
     def of(cls, levels: DerivedLevels) -> Self:
@@ -34,12 +40,23 @@ class GroundTruth:
         return cls(levels.labels, family_keys(levels.boards), levels.origins)
 
     def __getitem__(self, rows: NDArray[Any]) -> Self:
-        return replace(self, labels=self.labels[rows], families=self.families[rows], origins=self.origins[rows])
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{name: values[rows] for name, values in arrays.items() if np.ndim(values)})
+
+    @property
+    def target(self) -> Target:
+        """What the model was to predict."""
+        return "solvability" if self.attempts is None else "win_rate"
 
     @cached_property
     def weights(self) -> Scores:
-        """How many levels each one stands for."""
-        return np.where(self.labels, self.solvable_weight, 1.0)
+        """How many levels each one stands for, or what its attempts count for."""
+        return np.where(self.labels, self.solvable_weight, 1.0) if self.attempts is None else worth(self.attempts)
+
+    @cached_property
+    def blocks(self) -> NDArray[np.uint8]:
+        """Each level's block in a jackknife."""
+        return (self.origins % np.uint64(JACKKNIFE_BLOCKS)).astype(np.uint8)
 
     @cached_property
     def family_numbers(self) -> NDArray[np.intp]:
@@ -76,8 +93,20 @@ class Predictions:
         return cls(truth, decision.accepted, ruled_out(voting.margin(scores), prefiltered), probabilities)
 
     @classmethod
+    def of_win_rates(cls, attempts: Attempts, log_odds: Scores) -> Self:
+        """Predict each level's win rate for the very players who attempted it, from its log-odds at skill 0."""
+        families = family_keys(attempts.boards)
+        solvable = np.ones(len(attempts), np.bool_)
+        observed = attempts.total(attempts.won) / attempts.counts
+        expected = attempts.total(sigmoid(log_odds[attempts.levels] + attempts.skills)) / attempts.counts
+        truth = GroundTruth(solvable, families, families, win_rates=observed, attempts=attempts.counts)
+        return cls(truth, solvable, log_odds, expected)
+
+    @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         """Join one model's predictions for several sets of levels, none of them weighted."""
+        if len(parts) == 1:
+            return parts[0]
 
         def joined(field: str) -> NDArray[Any]:
             return np.concatenate([attrgetter(field)(part) for part in parts])
@@ -101,8 +130,7 @@ class Predictions:
     @cached_property
     def curves(self) -> list[Roc]:
         """The ROC curve of all the levels, and then without each block of a jackknife."""
-        blocks = (self.truth.origins % np.uint64(JACKKNIFE_BLOCKS)).astype(np.uint8)
-        return roc_curves(self.ranking, self.labels, blocks, [NO_BLOCK, *range(JACKKNIFE_BLOCKS)])
+        return roc_curves(self.ranking, self.labels, self.truth.blocks, [NO_BLOCK, *range(JACKKNIFE_BLOCKS)])
 
     def shared_with(self, other: Self) -> tuple[Self, Self]:
         """Return both, cut down to the levels that both have, with the same label."""
@@ -113,4 +141,4 @@ class Predictions:
         is_agreed = ours.labels[our_rows] == theirs.labels[their_rows]
         shared = self[our_rows[is_agreed]]
         theirs_shared = other[their_rows[is_agreed]]
-        return shared, replace(theirs_shared, truth=replace(shared.truth, solvable_weight=theirs.solvable_weight))
+        return shared, replace(theirs_shared, truth=replace(theirs_shared.truth, origins=shared.truth.origins))

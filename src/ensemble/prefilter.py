@@ -1,4 +1,4 @@
-"""Quick proofs that a level is unsolvable. None of them searches, and none ever rejects a solvable level."""
+"""Quick proofs that a level is unsolvable. None ever rejects a solvable level, and only `solver` searches."""
 
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -6,15 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.levels import Levels
-from ..game.board import KIND_NAMES, SQUARE_NAMES, Boards, Flags, checked, kind_of
+from ..game.board import Boards, Flags, checked, named
 from ..game.kernels.bits import NOTHING, Bitboard, bit, count, each, first
 from ..game.kernels.graph import Edges, ancestors, descendants, match
 from ..game.kernels.jit import helper, kernel
 from ..game.kernels.narrowing import Scratch, link_relaxed, narrow, new_scratch
 from ..game.kernels.position import Position, boxed_in, position_of
+from ..game.solver.api import Budget, solve_boards
 from ..runtime.parallel import map_chunks
 
-Prefilter: TypeAlias = Literal["none", "post", "graph"]
+Prefilter: TypeAlias = Literal["none", "post", "graph", "solver"]  # the last is for win rates
 
 _REASONS = (
     "",
@@ -28,11 +29,13 @@ _REASONS = (
     "every piece that could take {pieces} is needed for another capture",
     "no order of captures can fit in {pieces}: other pieces are in the way or needed elsewhere",
     "every order of captures is cut short by pieces that are in the way",
+    "the solver has tried every order of captures",
 )
 (_PASSES, _NO_BLACK, _NO_MOVE, _END_STATES, _WRONG_COLOUR, _NO_CAPTURE) = range(6)
-(_UNREACHABLE, _NO_WAY_BETWEEN, _NO_CAPTOR, _NO_PLACE_IN_ORDER, _NO_ORDER) = range(6, 11)
+(_UNREACHABLE, _NO_WAY_BETWEEN, _NO_CAPTOR, _NO_PLACE_IN_ORDER, _NO_ORDER, _SEARCHED) = range(6, 12)
 
 _CHUNK_ROWS = 4096
+_SEARCH_BUDGET = Budget(states=200_000)
 _DARK_SQUARES = np.uint64(0xAA55AA55AA55AA55)
 
 
@@ -53,13 +56,8 @@ class Proofs(NamedTuple):
         rows = np.flatnonzero(self.codes)
         proved = zip(rows.tolist(), self.codes[rows].tolist(), self.pieces[rows].tolist(), strict=True)
         for row, code, pieces in proved:
-            reasons[row] = _REASONS[code].format(pieces=_named(boards[row].tobytes(), pieces))
+            reasons[row] = _REASONS[code].format(pieces=named(boards[row], each(np.uint64(pieces))))
         return reasons
-
-
-def _named(board: bytes, pieces: int) -> str:
-    names = [f"the {KIND_NAMES[kind_of(board[at])]} on {SQUARE_NAMES[at]}" for at in each(np.uint64(pieces))]
-    return " and ".join(names) if len(names) <= 3 else f"{names[0]}, {names[1]} and {len(names) - 2} more"
 
 
 def prefilter(boards: Boards, rules: Prefilter, threads: int | None = None) -> Proofs:
@@ -69,7 +67,10 @@ def prefilter(boards: Boards, rules: Prefilter, threads: int | None = None) -> P
     def prove(rows: slice) -> None:
         chunk = checked(boards[rows])
         found = Proofs(proofs.codes[rows], proofs.pieces[rows])
-        _prove_unsolvable(chunk, rules == "graph", np.empty(64, np.uint64), new_scratch(), found)
+        _prove_unsolvable(chunk, rules != "post", np.empty(64, np.uint64), new_scratch(), found)
+        if rules == "solver" and len(left := np.flatnonzero(~found.rejected)):
+            solutions = solve_boards(chunk[left], 1, budget=_SEARCH_BUDGET)
+            found.codes[left[solutions.decided & ~solutions.solvable]] = _SEARCHED
 
     if rules != "none":
         map_chunks(prove, len(boards), _CHUNK_ROWS, threads)

@@ -70,7 +70,7 @@ class Voting:
         score = scores.mean(axis=1)
         if self.rule == "weighted":
             log_odds = (logits(scores) * self.member_weights).sum(axis=1)
-            score = np.clip((1 + 2 * LOGIT_FLOOR) * _sigmoid(log_odds) - LOGIT_FLOOR, 0, 1)  # undoes `logits`
+            score = np.clip((1 + 2 * LOGIT_FLOOR) * sigmoid(log_odds) - LOGIT_FLOOR, 0, 1)  # undoes `logits`
         return np.where(self._proved(scores), 1.0, score)
 
     def _proved(self, scores: Scores) -> Flags:
@@ -106,22 +106,27 @@ class Voting:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Where there is no proof, the log-odds that a level is solvable are a weighted sum of the members' logits."""
+    """Where there is no proof, the log-odds of the target are a weighted sum of the members' logits."""
 
     weights: tuple[float, ...]  # one for each member
     intercept: float
     provers: tuple[int, ...] = ()  # the members whose vote in favour is a proof
+    skills: tuple[float, ...] = (0.0,)  # for a win rate: even quantiles of the players' skills
+
+    def log_odds(self, scores: Scores) -> Scores:
+        """Return each level's log-odds from its [level, member] scores; for a win rate, at a skill of 0."""
+        return np.asarray((logits(scores) * self.weights).sum(axis=1) + self.intercept)
 
     def probability(self, scores: Scores, prefiltered: Flags) -> Scores:
-        """Return the chance that each level is solvable, from its [level, member] scores."""
-        log_odds = (logits(scores) * self.weights).sum(axis=1) + self.intercept
-        return np.select([prefiltered, proved(scores, self.provers)], [0.0, 1.0], _sigmoid(log_odds))
+        """Return the chance that each level is solvable, or that a player who is drawn from all of them wins it."""
+        chances = sigmoid(self.log_odds(scores)[:, np.newaxis] + self.skills).mean(axis=1)
+        return np.select([prefiltered, proved(scores, self.provers)], [0.0, 1.0], chances)
 
     def without_dropped_members(self) -> "Calibration":
         """Return the calibration that gives the same from only the members with a weight above 0."""
         kept = np.flatnonzero(self.weights).tolist()
         weights = tuple(self.weights[member] for member in kept)
-        return Calibration(weights, self.intercept, tuple(map(kept.index, self.provers)))
+        return replace(self, weights=weights, provers=tuple(map(kept.index, self.provers)))
 
 
 def proved(scores: Scores, provers: Sequence[int]) -> Flags:
@@ -129,7 +134,8 @@ def proved(scores: Scores, provers: Sequence[int]) -> Flags:
     return np.asarray((scores[:, list(provers)] > PROOF_THRESHOLD).any(axis=1))
 
 
-def _sigmoid(log_odds: Scores) -> Scores:
+def sigmoid(log_odds: Scores) -> Scores:
+    """Turn log-odds into chances."""
     return np.asarray(0.5 + np.tanh(log_odds / 2) / 2)  # this form can't overflow
 
 

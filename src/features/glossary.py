@@ -33,6 +33,12 @@ _OF_WAYS = {
     "log_mean": "the choice of {} for the average piece, in bits",
 }
 MEANINGS = {
+    "bits": "bits",
+    "careful_bits": "careful bits",
+    "log_bits": "bits, on a log scale",
+    "log_solutions": "doublings of the number of solutions",
+    "fewest_moves": "moves in the shortest solution",
+    "quiet_moves": "moves without a capture in the shortest solution",
     "size": "squares on the board",
     "obstacles": "obstacles",
     "walls": "separate walls of obstacles",

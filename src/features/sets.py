@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import ConfigError, hint
 from ..game.board import Boards, Flags, checked
 from ..runtime.parallel import map_chunks
-from . import board, graph, narrowed
+from . import board, graph, measures, narrowed
 from .board import Table
 
 
@@ -42,6 +42,11 @@ class FeatureSet:
     def categorical(self) -> Flags:
         """Which columns hold codes, not amounts."""
         return np.array([column in board.CATEGORICAL for column in self.columns])
+
+    @property
+    def uses_the_solver(self) -> bool:
+        """Whether it gives the verdict away."""
+        return measures.solver_measures in self.parts
 
     def table(self, boards: Boards, threads: int | None = None) -> Table:
         """Return the features as [level, column]. Training and prediction both call this."""
@@ -79,6 +84,12 @@ FEATURE_SETS = (
         1,
         board.NAMES[:-64] + graph.NAMES + narrowed.NAMES,
         (_without_cells, graph.graph_features, narrowed.narrowed_features),
+    ),
+    FeatureSet(
+        "measures",
+        1,
+        measures.NAMES + board.NAMES[:-64] + graph.NAMES + narrowed.NAMES,
+        (measures.solver_measures, _without_cells, graph.graph_features, narrowed.narrowed_features),
     ),
 )
 

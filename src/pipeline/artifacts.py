@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from ..data.levels import DerivedLevels, Levels
 from ..data.own_columns import OwnColumns
+from ..data.plays import Attempts, PlayLog
 from ..data.resampling import ExtraRows
+from ..data.split_keys import SplitKeys
 from ..ensemble.thresholds import Cap
 from ..ensemble.voting import Calibration, Rule, Voting
 from ..game.kernels.bits import Words
@@ -24,6 +26,18 @@ class Families(NamedTuple):
     """Keys that stand for some levels, with all their shifts, flips and turns."""
 
     families: Words
+
+
+class Marked(NamedTuple):
+    """Which rows of another artifact are meant."""
+
+    marked: NDArray[np.bool_]
+
+
+class Skills(NamedTuple):
+    """One for each player, in log-odds, from the weakest to the strongest."""
+
+    skills: NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -52,9 +66,13 @@ class Vote:
 
 # Each stage writes to a folder of its own name, which is what dvc.yaml lists.
 LEVELS = arrays_artifact("stages/ingest/levels.npz", Levels)
+EXTRA_LEVELS = arrays_artifact("stages/ingest/extra_levels.npz", Levels)
+SPLIT_KEYS = arrays_artifact("stages/ingest/split_keys.npz", SplitKeys)
 INGESTED = json_artifact("stages/ingest/ingested.json", Ingested)
 OWN_COLUMNS = json_artifact("stages/ingest/own_columns.json", OwnColumns)
-DATA = Artifact(layout.DATA, ("generated.csv", "rejects.csv", "disagreements.csv"))
+DATA = Artifact(
+    layout.DATA, ("generated.csv", "rejects.csv", "disagreements.csv", "extra_rejects.csv", "extra_disagreements.csv")
+)
 
 SPLITS = {
     name: arrays_artifact(f"stages/split/{name}.npz", Levels) for name in ("train", "validation", "calibration", "test")
@@ -66,6 +84,12 @@ AUGMENTED = arrays_artifact("stages/augment/train.npz", Levels)
 # A held-out split, followed by its fresh levels.
 WIDENED = {name: arrays_artifact(f"stages/augment/{name}.npz", DerivedLevels) for name in ("validation", "test")}
 HELD_OUT = arrays_artifact("stages/augment/held_out.npz", Families)
+
+# Only a win-rate run has these.
+PLAY_LOG = arrays_artifact("stages/ingest/play_log.npz", PlayLog)
+EXTRA_ATTEMPTS = arrays_artifact("stages/ingest/extra_attempts.npz", Marked)  # those from data.extra_path
+ATTEMPTS = arrays_artifact("stages/augment/attempts.npz", Attempts)
+SKILLS = arrays_artifact("stages/augment/skills.npz", Skills)
 
 WATCHED = arrays_artifact("stages/features/watched.npz", Watched)
 TRAIN_TABLE = Artifact("stages/features/train.npy")  # of AUGMENTED; see `data.mapped`

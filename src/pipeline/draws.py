@@ -43,10 +43,10 @@ class Distribution:
         if config.data.is_generated:
             return cls(generator, generator)
         fitted = fit_generator(train.boards)
-        if config.data.lookalikes != "none":
+        if config.data.lookalikes != "none" and config.data.adds_levels:
             source, comparisons = choose_lookalikes(train.boards, config.data.lookalikes)
             return cls(generator, fitted, source.edit_share, comparisons)
-        is_generator_used = config.data.fresh_levels or config.augment.mined_levels
+        is_generator_used = config.data.adds_levels and (config.data.fresh_levels or config.augment.mined_levels)
         return cls(generator, fitted, None, compare_levels(train.boards, generator) if is_generator_used else [])
 
     def like(self, rows: Levels) -> LevelSource:

@@ -20,7 +20,7 @@ from . import artifacts
 from .config.schema import Config
 from .engine.artifact import Artifact
 from .engine.fingerprint import PACKAGE_FOLDER, Source
-from .engine.stage import Stage, named_modules
+from .engine.stage import Stage, level_files, named_modules
 from .stages.order import ENSEMBLE
 
 ROOT = Path("outputs/dvc")
@@ -49,8 +49,9 @@ def configure() -> None:
     with explained_config_errors(()):
         config = resolved(DictConfig(values))
 
-    if config.data.path and not Path(config.data.path).resolve().is_relative_to(Path("data").resolve()):
-        say(f"Warning: {config.data.path} is outside data/, so DVC won't notice when it changes.")
+    for path in level_files(config):
+        if not path.resolve().is_relative_to(Path("data").resolve()):
+            say(f"Warning: {path} is outside data/, so DVC won't notice when it changes.")
     if Path("src").resolve() != PACKAGE_FOLDER.resolve():
         say(f"Warning: this environment runs the code in {PACKAGE_FOLDER}, not the code in this folder's src/.")
     for path in reachable_files(named_modules(config)).values():

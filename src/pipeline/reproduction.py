@@ -14,7 +14,6 @@ from ..bundle.predictor import Bundle, load_bundle
 from ..data.corrections import settle_labels
 from ..data.io.cleaning import clean
 from ..data.io.formats import TABLE_SUFFIXES
-from ..data.io.reader import Columns
 from ..data.labelling import Labeller
 from ..errors import BundleError, ConfigError, DataError, TrackingError
 from ..models.base import Model
@@ -25,6 +24,7 @@ from .config.schema import Config, check_config
 from .config.targets import resolve, targets_in
 from .engine import layout
 from .engine.fingerprint import code_version
+from .stages.ingest import data_hash
 from .stages.order import ENSEMBLE
 from .tracking.finding import find_run
 from .tracking.logged_runs import LoggedRun
@@ -57,7 +57,7 @@ class Reproduction(NamedTuple):
 def recorded_settings(manifest: Manifest, name: str, uri: str | None) -> dict[str, Any]:
     """Return the settings of the bundle with this name. Its run, if there is one, adds where the level file was."""
     own = manifest.config
-    if own and not own["data"]["path"]:
+    if own and not (own["data"]["path"] or own["data"].get("extra_path")):
         return own
     try:
         with connected(uri) as store:
@@ -67,7 +67,7 @@ def recorded_settings(manifest: Manifest, name: str, uri: str | None) -> dict[st
             return own
         raise TrackingError(f"a bundle from before format 3 has no config, so it needs its run; {error}") from error
     if own:
-        return own | {"data": own["data"] | {"path": logged["data"]["path"]}}
+        return own | {"data": own["data"] | {key: logged["data"].get(key) for key in ("path", "extra_path")}}
     logged["data"].setdefault("lookalikes", "none")  # such a run had none
     logged["solver"]["cluster"] = None
     return logged
@@ -90,10 +90,11 @@ def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | No
     new = load_bundle(root / layout.BUNDLE, old.scorer.features)
     own = artifacts.LEVELS.load(root / artifacts.LEVELS.name).boards[:_MOST_OWN_LEVELS]
     boards = np.concatenate([own, new.generator.generate(_NEW_LEVELS, _SEED)])
-    before = old.judge(boards).decision
-    after = new.judge(boards).decision
-    flipped = int(np.count_nonzero(before.accepted != after.accepted))
-    drift = float(np.abs(before.score - after.score).max())
+    before, after = old.judge(boards), new.judge(boards)
+    flipped = int(np.count_nonzero(before.decision.accepted != after.decision.accepted))
+    drift = float(np.abs(before.decision.score - after.decision.score).max())
+    if old.manifest.target == "win_rate":
+        drift = max(drift, float(np.abs(old.probability(before) - new.probability(after)).max()))
     return Reproduction(len(boards), flipped, drift, list(_causes(config, old.manifest, new.manifest)))
 
 
@@ -145,8 +146,9 @@ def _level_file(config: Config, manifest: Manifest, given: Path | None) -> Path:
 def _holds_the_levels(path: Path, config: Config, manifest: Manifest) -> bool:
     """It goes by the rows, so the file may have been saved again in another format."""
     mode = manifest.training["labels"]["source"]
-    cleaned = clean(path, Columns(config.data.fen_column, config.data.label_column), labelled=mode != "solver")
-    return settle_labels(cleaned.levels, mode, Labeller(config.solver.budget)).levels.digest() == manifest.data_hash
+    cleaned = clean(path, config.data.columns, labelled=mode != "solver")
+    levels = settle_labels(cleaned, mode, Labeller(config.solver.budget)).levels
+    return data_hash(cleaned, levels, config.data.target) == manifest.data_hash
 
 
 def _causes(config: Config, old: Manifest, new: Manifest) -> Iterator[str]:

@@ -27,7 +27,7 @@ from .config.schema import RunSettings
 from .config.unused_settings import unused_settings
 from .engine import layout
 from .engine.fingerprint import Source
-from .engine.stage import Plan, file_identity, named_modules
+from .engine.stage import Plan, file_identity, level_files, named_modules
 from .stages.order import ENSEMBLE
 from .tracking.run_logging import tracked_run
 from .tracking.store import how_to_open
@@ -140,8 +140,7 @@ def is_finished(config: RunSettings) -> bool:
 
 def _settings(config: RunSettings) -> dict[str, Any]:
     """Return what decides the run: its settings, the content of its level file, and its code."""
-    path = Path(config.data.path or "").expanduser()
-    data = file_identity(path) if config.data.path else None
+    data = list(map(file_identity, level_files(config)))
     return config.deciding_settings() | {"data_file": data, "code": Source.on_disk(named_modules(config)).digest}
 
 

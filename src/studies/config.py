@@ -4,7 +4,8 @@ from typing import Any, Self
 
 from pydantic import PositiveFloat, model_validator
 
-from ..pipeline.config.schema import RunSettings, Section
+from ..pipeline.config.schema import RunSettings
+from ..pipeline.config.sections import Section
 from ..pipeline.config.targets import build
 
 

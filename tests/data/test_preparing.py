@@ -1,43 +1,14 @@
-from itertools import combinations
-
 import numpy as np
 import pytest
 from imblearn.over_sampling import RandomOverSampler
 
 from echochess import Budget
 from echochess.data import synthesis
-from echochess.data.levels import Levels
 from echochess.data.resampling import oversample
-from echochess.data.splitting import split
 from echochess.features.sets import feature_set
 from echochess.game.board import has_pawn
 from echochess.game.solver.api import solve_boards
-from echochess.game.symmetry import family_keys, symmetric
-
-SHARES = {"test": 0.1, "validation": 0.2}
-
-
-def test_splits_are_stratified_and_seeded(levels):
-    rows = split(levels, SHARES, seed=0)
-    assert {name: len(part) for name, part in rows.items()} == {"test": 300, "validation": 600, "train": 2100}
-    for part in rows.values():
-        assert levels[part].negatives == pytest.approx(levels.negatives * len(part) / len(levels), abs=1.5)
-    assert (split(levels, SHARES, seed=0)["test"] == rows["test"]).all()
-    assert (split(levels, SHARES, seed=1)["test"] != rows["test"]).any()
-
-
-def test_copies_of_a_level_share_a_split(levels):
-    boards, sources = symmetric(levels.boards[:400])
-    for one, other in combinations(split(Levels(boards, levels.labels[sources]), SHARES, seed=0).values(), 2):
-        assert not set(sources[one]) & set(sources[other])
-        assert not set(family_keys(boards[one])) & set(family_keys(boards[other]))
-
-
-def test_folds_test_every_level_once(levels):
-    folds = [
-        split(levels[:2999], {"test": 1 / 7, "validation": 0.2}, 0, rotation=fold / 7)["test"] for fold in range(7)
-    ]
-    assert sorted(np.concatenate(folds)) == list(range(2999))
+from echochess.game.symmetry import family_keys
 
 
 @pytest.mark.parametrize("method", ["random", "smote", "borderline_smote", "adasyn"])

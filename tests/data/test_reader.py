@@ -213,8 +213,9 @@ def test_nothing_is_guessed():
         f"{B},0",
     ]
     cleaned = clean(write("\n".join(lines)))
-    assert cleaned.counts == {"read": 8, "undefined": 1, "rejected": 5, "repeats": 1, "kept": 1}
-    causes = {5: "blank", 6: "unknown label 'maybe'; use true/false", 7: "8 ranks", 8: "both labels", 9: "on line 8"}
+    assert cleaned.counts == {"read": 8, "undefined": 1, "rejected": 3, "repeats": 2, "kept": 2}
+    assert cleaned.has_both_labels.tolist() == [False, True]
+    causes = {5: "blank", 6: "unknown label 'maybe'; use true/false", 7: "8 ranks"}
     assert [reject.line for reject in cleaned.rejects] == list(causes)
     assert all(causes[reject.line] in reject.cause for reject in cleaned.rejects)
 

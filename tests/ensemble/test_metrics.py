@@ -6,7 +6,7 @@ from scipy.stats import binomtest
 from sklearn import metrics as reference
 
 from echochess.ensemble.intervals import Estimate
-from echochess.ensemble.metrics import METRICS, measure
+from echochess.ensemble.metrics import METRICS, measure, metrics_of
 from echochess.ensemble.predictions import GroundTruth, Predictions
 from echochess.pipeline.evaluation.pairing import paired_gap
 
@@ -44,12 +44,23 @@ def test_every_metric_matches_scikit_learn():
     assert METRICS["recall"].estimate(model)[1:] == pytest.approx(exact)
 
 
-@pytest.mark.parametrize("name", METRICS)
+@pytest.mark.parametrize("name", metrics_of("solvability"))
 def test_a_metric_is_declared_with_its_true_direction(name):
     weak, strong = (METRICS[name].estimate(each).value for each in answers(np.random.default_rng(0), 1, 4))
     if name == "fpr":  # the two differ only on solvable levels, so set the strong one against one that accepts all
         weak = 1.0
     assert (strong > weak) == METRICS[name].higher_is_better
+
+
+def test_true_win_rates_have_the_error_that_luck_makes_and_wrong_ones_have_more():
+    random = np.random.default_rng(0)
+    families = random.integers(2**63, size=4000, dtype=np.uint64)
+    solvable, rates, attempts = np.ones(4000, bool), random.random(4000), random.integers(1, 40, 4000)
+    observed = random.binomial(attempts, rates) / attempts
+    truth = GroundTruth(solvable, families, families, win_rates=observed, attempts=attempts)
+    right, wrong = (measure(Predictions(truth, solvable, each, each)) for each in (rates, rates**2))
+    assert right["rmse"].low < right["rmse_by_chance"].value < right["rmse"].high < wrong["rmse"].low
+    assert right["mean_error"].high < wrong["mean_error"].low
 
 
 def test_a_figure_that_needs_a_class_which_the_levels_lack_is_none():
@@ -110,7 +121,7 @@ def test_only_levels_that_both_have_with_one_label_are_paired():
 
 
 @pytest.mark.parametrize("separation", [2, 50])
-@pytest.mark.parametrize("name", METRICS)
+@pytest.mark.parametrize("name", metrics_of("solvability"))
 def test_copies_of_each_level_narrow_no_interval(name, separation):
     (model,) = answers(np.random.default_rng(0), separation, size=1000)
     copied = model[np.arange(1000).repeat(4)]

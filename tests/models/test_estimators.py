@@ -17,7 +17,7 @@ from echochess.bundle.scoring import Scorer
 from echochess.errors import ConfigError
 from echochess.features.sets import feature_set
 from echochess.models.base import Examples, Insights, Model, Task
-from echochess.pipeline.config.schema import Member
+from echochess.pipeline.config.sections import Member
 from echochess.pipeline.config.targets import build
 from echochess.pipeline.tracking.store import connected
 from echochess.pipeline.training.export_check import Trial, exported, exported_scores, try_export

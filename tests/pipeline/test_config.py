@@ -13,7 +13,8 @@ SEVEN = ["rf", "brf", "xgb", "rf_top_features", "cnn", "rf_oversample", "xgb_ove
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "conf/experiment").glob("*.yaml")))
 def test_every_experiment_passes_the_schema(name):
-    assert load_config(f"+experiment={name}").name == name
+    log = [f"data.path={ROOT}/data/sample.csv"] * (name == "win_rate")
+    assert load_config(f"+experiment={name}", *log).name == name
 
 
 def test_the_default_and_the_post_have_the_seven_members():

@@ -86,9 +86,10 @@ def test_the_reported_rates_are_those_on_the_files_true_generator(own):
 
 @pytest.mark.slow
 def test_the_files_own_rows_are_reported_apart(own):
-    assert own.report.level_sets["test_rows"].levels == 150
+    rows = len(read(own.root, artifacts.TEST))
+    assert own.report.level_sets["test_rows"].levels == rows
     page = (own.root / "report.html").read_text()
-    assert "150 test rows of mine.csv and" in page
+    assert f"{rows} test rows of mine.csv and" in page
     assert f"<dt>Own rows</dt><dd>recall {own.report.figure('recall', 'test_rows').value:.2%}" in page
     assert "shuffling a row" in own.report.lookalikes.made_by
 
@@ -134,13 +135,13 @@ def test_an_archive_with_no_unsolvable_level_trains(levels, shared_cache, capsys
     report = train("+experiment=smoke", archive, "data.fresh_levels=20000", "search.trials=2", shared_cache).report
     assert Report(**report).figure("fpr", "test_rows") is None
     assert Report(**report).figure("recall").value > 0.8
-    assert any("only 6 validation rows" in warning for warning in report["warnings"])
+    assert any(f"only {report['splits']['validation']} validation rows" in warning for warning in report["warnings"])
     assert "n/a" in capsys.readouterr().out
 
 
 def test_a_file_that_is_too_small_or_too_easy_is_told_so(run_until, levels):
-    with pytest.raises(DataError, match=r"at least 20 rows .* the file has 8\."):
-        run_until("split", saved(levels[:8]))
+    with pytest.raises(DataError, match=r"about 20 rows .* the file has 5\."):
+        run_until("split", saved(levels[:5]))
     queens = labelled(Generator(obstacle_share=(0, 0), kinds="Q"), 100)
     with pytest.raises(DataError, match="validation split needs 2 unsolvable levels"):
         run_until("augment", saved(queens), "data.fresh_levels=1000")
@@ -150,10 +151,11 @@ def test_with_no_lookalikes_only_the_generator_adds_levels_and_a_mismatch_is_war
     without = (saved(labelled(preset("pawns"), 600)), "data.lookalikes=none", "augment.symmetry=none")
     root = run_until("augment", *without)
     assert read(root, artifacts.AUGMENTED).digest() == read(root, artifacts.TRAIN).digest()
-    assert len(read(root, artifacts.WIDENED["test"])) == 60
+    rows = len(read(root, artifacts.TEST))
+    assert len(read(root, artifacts.WIDENED["test"])) == rows
 
     root = run_until("evaluate", *without, "data.fresh_levels=2000", root="endless")
-    assert not has_pawn(read(root, artifacts.WIDENED["test"]).boards[60:]).any()
+    assert not has_pawn(read(root, artifacts.WIDENED["test"]).boards[rows:]).any()
     assert any("black pawns" in warning for warning in read_json(root / artifacts.EVALUATION.name)["warnings"])
 
 

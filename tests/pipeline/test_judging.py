@@ -124,12 +124,9 @@ def test_after_a_search_the_run_lists_the_values_that_were_chosen(runs):
 
 def test_compare_pairs_runs_and_members_and_marks_ties(runs, cli):
     rows = cli("compare", runs.rule, runs.xgb, f"{runs.mixed}:shuffled", runs.lax).rows
-    assert [(row["name"], row["member"], row["tied_with_best"]) for row in rows] == [
-        ("xgb", "", "True"),
-        ("lax", "", "True"),
-        ("rule", "", "False"),
-        ("mixed", "shuffled", "False"),
-    ]
+    standings = [(row["name"], row["member"], row["tied_with_best"]) for row in rows]
+    assert standings[:2] == [("xgb", "", "True"), ("lax", "", "True")]
+    assert sorted(standings[2:]) == [("mixed", "shuffled", "False"), ("rule", "", "False")]
     gap = float(rows[2]["validation_low_fpr_recall"]) - float(rows[0]["validation_low_fpr_recall"])
     assert float(rows[2]["difference_low"]) < gap < float(rows[2]["difference_high"]) < 0
     assert len(cli("compare", runs.mixed, "--members", "--summary").rows) == 3

@@ -1,20 +1,22 @@
 """From a user's rows to distinct labelled levels. What can't be used is counted or rejected, never guessed."""
 
 from dataclasses import dataclass
-from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...errors import DataError
 from ...game.board import Flags
 from ...game.fen import parse_fens, to_fens
-from ...game.symmetry import board_ids
+from ...game.symmetry import board_ids, first_occurrences
 from ..levels import Levels
 from ..own_columns import OwnColumns
-from .formats import PADDING
+from ..plays import PlayLog, places_of
+from .decoding import naming
 from .labels import label_fault, parse_label
+from .layout import PLAYER_COLUMN
 from .reader import Columns, Rows, read_rows
 
 MAX_LISTED_REJECTS = 100_000
@@ -29,79 +31,133 @@ class Reject(NamedTuple):
     cause: str
 
 
+class UsableRows(NamedTuple):
+    """Every row that can be used, repeats too. In a play log, each is an attempt."""
+
+    levels: NDArray[np.int32]  # its place among the distinct levels
+    labels: Flags
+    cells: dict[str, NDArray[Any]]  # the text in each of `Rows.needed`
+
+
 @dataclass(frozen=True)
 class Cleaned:
-    """A file's distinct usable levels, and an account of its other rows."""
+    """A file's distinct usable levels, and an account of its rows."""
 
-    levels: Levels
-    lines: NDArray[np.int64]  # where each level stands in the file
+    levels: Levels  # one is labelled solvable if any of its rows says so
+    lines: NDArray[np.int64]  # where each level first stands in the file
+    has_both_labels: Flags
+    rows: UsableRows
     rejects: list[Reject]  # at most MAX_LISTED_REJECTS
     counts: dict[str, int]  # read = undefined + rejected + repeats + kept
-    groups: dict[str, list[int]]  # for each value in `Columns.group`, the levels that stand beside it
     own_columns: OwnColumns
+    is_a_log: bool  # then a False says only that somebody lost
 
 
 def clean(source: str | Path, columns: Columns | None = None, labelled: bool = True) -> Cleaned:
     """Read a level file. With `labelled` off, labels are ignored and come back False."""
-    parts: list[Levels] = []
-    line_parts = [np.empty(0, np.int64)]
-    rejects: list[Reject] = []
-    others: dict[str, list[str]] = {}
-    read = undefined = 0
+    columns = columns or Columns()
+    gathered = _Gathered(columns, labelled)
     for rows in read_rows(source, columns, "required" if labelled else "ignored"):
-        levels, usable, faults = _usable(rows, labelled)
-        earlier = sum(len(part) for part in parts)
-        for name in [*others, *(name for name in rows.others if name not in others)]:  # parts may differ in these
-            cells = compress(rows.others.get(name, [""] * len(usable)), usable)
-            others.setdefault(name, [""] * earlier).extend(cells)
-        parts.append(levels)
-        line_parts.append(np.array(rows.lines, np.int64)[usable])
-        rejects += faults[: MAX_LISTED_REJECTS - len(rejects)]
-        read += len(rows.lines)
-        undefined += len(rows.lines) - len(levels) - len(faults)
-    levels = Levels.concatenate(parts)
-    lines = np.concatenate(line_parts)
-
-    _, firsts, level_of_row = np.unique(board_ids(levels.boards), return_index=True, return_inverse=True)
-    differs = levels.labels != levels.labels[firsts][level_of_row]
-    disputed = np.isin(level_of_row, level_of_row[differs])
-    listed = np.flatnonzero(disputed)[: MAX_LISTED_REJECTS - len(rejects)]
-    for row, fen in zip(listed, to_fens(levels.boards[listed]), strict=True):
-        cause = f"this level has both labels (it first appears on line {lines[firsts[level_of_row[row]]]})"
-        rejects.append(Reject(int(lines[row]), fen, str(levels.labels[row]), cause))
-
-    kept = np.sort(firsts[~disputed[firsts]])
-    undisputed = int(np.count_nonzero(~disputed))
-    counts = {
-        "read": read,
-        "undefined": undefined,
-        "rejected": read - undefined - undisputed,
-        "repeats": undisputed - len(kept),
-        "kept": len(kept),
-    }
-    places = np.searchsorted(kept, firsts[level_of_row])
-    groups = others.get(columns.group, []) if columns and columns.group else []
-    by_group: dict[str, list[int]] = {}
-    for row in np.flatnonzero(~disputed[: len(groups)]):
-        by_group.setdefault(groups[row].strip(PADDING), []).append(places[row])
-    own_rows = ([cells[row] for cells in others.values()] for row in kept.tolist())
-    own = OwnColumns(list(others), dict(zip(to_fens(levels.boards[kept]), own_rows, strict=True)) if others else {})
-    return Cleaned(levels[kept], lines[kept], sorted(rejects), counts, by_group, own)
+        gathered.add(rows)
+    cleaned = gathered.cleaned()
+    if labelled and columns.true_labels and len(cleaned.levels) and not cleaned.levels.labels.any():
+        seen = ", ".join(map(repr, sorted(gathered.words)[:8]))
+        with naming(source):
+            raise DataError(f"no row has the label {' or '.join(map(repr, columns.true_labels))}; it has {seen}")
+    return cleaned
 
 
-def _usable(rows: Rows, labelled: bool) -> tuple[Levels, Flags, list[Reject]]:
-    boards, valid, causes = parse_fens(rows.fens)
-    meanings = {text: parse_label(text) if labelled else False for text in set(rows.labels)}
-    labels = [meanings[text] for text in rows.labels]
-    usable = valid.copy()
-    for row, label in enumerate(labels):
-        if label is None and valid[row]:
-            usable[row] = False
-            causes[row] = label_fault(rows.labels[row])
-    rejects = [
-        Reject(rows.lines[row], rows.fens[row], rows.labels[row] or "", cause)
-        for row, cause in sorted(causes.items())
-        if rows.fens[row].lower() != "undefined"
-    ]
-    levels = Levels(boards[usable[valid]], np.array(labels, np.bool_)[usable])
-    return levels, usable, rejects
+def play_log(*files: Cleaned) -> PlayLog:
+    """Return the attempts in these files, one after another. A name stands for one player in all of them."""
+    boards = np.concatenate([file.levels.boards for file in files])
+    boards = boards[first_occurrences(boards)]
+    levels = np.concatenate([places_of(file.levels.boards, boards)[file.rows.levels] for file in files])
+    names = [file.rows.cells.get(PLAYER_COLUMN, np.full(len(file.rows.labels), "", "T")) for file in files]
+    return PlayLog.of(boards, levels, np.concatenate([file.rows.labels for file in files]), np.concatenate(names))
+
+
+class _Gathered:
+    """A repeated row leaves only a few bytes behind, so that a log of millions fits in memory."""
+
+    def __init__(self, columns: Columns, labelled: bool) -> None:
+        self.words: set[str] = set()
+        self._true_labels = columns.true_labels
+        self._labelled = labelled
+        self._places: dict[bytes, int] = {}
+        self._lines: list[int] = []
+        self._own: dict[str, list[str]] = {}
+        self._parts = [UsableRows(np.empty(0, np.int32), np.empty(0, np.bool_), {})]
+        self._rejects: list[Reject] = []
+        self._players: set[str] = set()  # the names of that column
+        self._read = self._rejected = 0
+        self._is_a_log = bool(columns.true_labels) or columns.must_be_a_log
+
+    def add(self, rows: Rows) -> None:
+        levels, usable, rejects = self._usable(rows)
+        known = len(self._places)
+        places = [self._places.setdefault(board, len(self._places)) for board in board_ids(levels.boards).tolist()]
+        distinct, firsts = np.unique(places, return_index=True)
+        new_rows = np.flatnonzero(usable)[firsts[distinct >= known]].tolist()
+        self._lines += [rows.lines[row] for row in new_rows]
+        for name in self._own | rows.others:  # parts may differ in these
+            cells = rows.others.get(name)
+            self._own.setdefault(name, [""] * known).extend(cells[row] if cells else "" for row in new_rows)
+        needed = {setting: np.array(cells, "T")[usable] for setting, cells in rows.needed.items()}
+        self._parts.append(UsableRows(np.array(places, np.int32), levels.labels, needed))
+        self._rejects += rejects[: MAX_LISTED_REJECTS - len(self._rejects)]
+        self._read += len(rows.lines)
+        self._rejected += len(rejects)
+        self._is_a_log |= rows.layout.is_a_log
+        self._players |= {
+            name for name, at in rows.layout.others.items() if at == rows.layout.needed.get(PLAYER_COLUMN)
+        }
+
+    def _usable(self, rows: Rows) -> tuple[Levels, Flags, list[Reject]]:
+        boards, valid, causes = parse_fens(rows.fens)
+        meanings = {text: self._labelled and parse_label(text, self._true_labels) for text in set(rows.labels)}
+        self.words = self.words or set(filter(None, meanings))
+        labels = [meanings[text] for text in rows.labels]
+        usable = valid.copy()
+        for row, label in enumerate(labels):
+            if label is None and valid[row]:
+                usable[row] = False
+                causes[row] = label_fault(rows.labels[row])
+        rejects = [
+            Reject(rows.lines[row], rows.fens[row], rows.labels[row] or "", cause)
+            for row, cause in sorted(causes.items())
+            if rows.fens[row].lower() != "undefined"
+        ]
+        return Levels(boards[usable[valid]], np.array(labels, np.bool_)[usable]), usable, rejects
+
+    def cleaned(self) -> Cleaned:
+        parts = self._parts
+        cells = {
+            setting: np.concatenate([part.cells.get(setting, np.full(len(part.levels), "", "T")) for part in parts])
+            for setting in dict.fromkeys(setting for part in parts for setting in part.cells)
+        }
+        places = np.concatenate([part.levels for part in parts])
+        rows = UsableRows(places, np.concatenate([part.labels for part in parts]), cells)
+        boards = np.frombuffer(bytearray().join(self._places), np.uint8).reshape(-1, 64)
+        trues = np.bincount(places[rows.labels], minlength=len(boards))
+        has_both_labels = (trues > 0) & (trues < np.bincount(places, minlength=len(boards)))
+        is_a_log = self._labelled and (self._is_a_log or bool(has_both_labels.any()))
+        counts = {
+            "read": self._read,
+            "undefined": self._read - self._rejected - len(places),
+            "rejected": self._rejected,
+            "repeats": len(places) - len(boards),
+            "kept": len(boards),
+        }
+        # A level has many players, and nothing that a run writes should name one.
+        own = {name: cells for name, cells in self._own.items() if not (is_a_log and name in self._players)}
+        by_level = dict(zip(to_fens(boards), map(list, zip(*own.values(), strict=True)), strict=True)) if own else {}
+        return Cleaned(
+            levels=Levels(boards, trues > 0),
+            lines=np.array(self._lines, np.int64),
+            has_both_labels=has_both_labels,
+            rows=rows,
+            rejects=self._rejects,
+            counts=counts,
+            own_columns=OwnColumns(list(own), by_level),
+            is_a_log=is_a_log,
+        )

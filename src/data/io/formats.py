@@ -1,6 +1,7 @@
 """The rows of a table as cells of text, whether it is delimited text, JSON, an Excel workbook or Parquet."""
 
 import csv
+import json
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -8,6 +9,7 @@ from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from ...errors import DataError
+from ...game.records import unlinked
 from ...runtime.progress import say
 from .decoding import (
     MAX_LINE_LENGTH,
@@ -112,6 +114,8 @@ def delimiter_of(head: list[str], is_header: IsHeader) -> str | None:
 def _cell_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
     return "" if value is None else str(value)
 
 
@@ -162,7 +166,7 @@ def _level_places(head: list[list[str]], is_header: IsHeader) -> set[int]:
 
 def is_level(cell: str) -> bool:
     """Return whether a cell is meant as a level, be it well formed or not."""
-    return cell.count("/") == 7 or cell.strip(PADDING) == "undefined"
+    return unlinked(cell).count("/") == 7 or cell.strip(PADDING) == "undefined"
 
 
 def _parquet_records(part: Part, is_wanted: Callable[[str], bool]) -> Iterator[Record]:

@@ -1,6 +1,7 @@
 """The words that people and programs write for solvable and unsolvable."""
 
 import re
+from collections.abc import Collection
 from itertools import chain
 
 _YES_AND_NO = "true/false, 1/0, yes/no, y/n, t/f, solvable/unsolvable"
@@ -13,8 +14,13 @@ _LABELS = {word: word == yes for yes, no in _PAIRS for word in (yes, no)}
 _EXCEL_CODE_PAGES = ("cp1250", "cp1251", "cp1254")  # one word in a file is too little for chardet to tell them apart
 
 
-def parse_label(text: str | None) -> bool | None:
-    """Return a label's meaning, or None for anything that isn't clearly a yes or a no."""
+def parse_label(text: str | None, true_labels: Collection[str] = ()) -> bool | None:
+    """Return a label's meaning, or None for anything that isn't clearly a yes or a no.
+
+    `true_labels` are further words for yes. With any of those, every other word is a no.
+    """
+    if text and true_labels:
+        return text.casefold() in map(str.casefold, true_labels) or bool(parse_label(text))
     word = re.sub(r"(?<=^[01])[.,]0+$", "", text or "")
     spellings = (word.encode("cp1252", "replace").decode(page, "replace") for page in _EXCEL_CODE_PAGES)
     return next((_LABELS[each.lower()] for each in chain([word], spellings) if each.lower() in _LABELS), None)
@@ -26,4 +32,7 @@ def label_fault(text: str | None) -> str:
         return "the row has more cells than the header, so its label is uncertain; is a comma unquoted?"
     if not text:
         return "the label is blank"
-    return f"unknown label {text[:30]!r}; use {_YES_AND_NO}, or Excel's words for those, such as WAHR/FALSCH"
+    return (
+        f"unknown label {text[:30]!r}; use {_YES_AND_NO}, or name your words for true with "
+        "data.true_labels=[WORD] or --true-label"
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...errors import DataError, LevelError
@@ -20,8 +20,12 @@ from .formats import PADDING, Record, is_level
 from .labels import parse_label
 
 LABEL_COLUMN = "solvability"
+WON_COLUMN = "won"  # the label of a play log
+PLAYER_COLUMN = "player"
 
 _LABEL_NAMES = (LABEL_COLUMN, "solvable", "is_solvable", "label")
+_PLAYER_NAMES = (PLAYER_COLUMN, "player_id")
+_USUAL_NAMES = (*_LABEL_NAMES, WON_COLUMN, *_PLAYER_NAMES)
 _IF_UNLABELLED = " To use unlabelled levels, set data.labels=solver in training, or --labels solver in evaluate."
 
 
@@ -31,7 +35,10 @@ class Columns:
 
     fen: str | None = None
     label: str | None = None
-    group: str | None = None  # a further column to read, by which levels are sliced
+    true_labels: tuple[str, ...] = ()  # words for a win, besides the usual ones. Any other word is then a loss
+    needed: dict[str, str] = field(default_factory=dict)  # further columns, by the setting that names each
+    player: str | None = None
+    must_be_a_log: bool = False  # whether the label must say who won, and not what is solvable
     keeps_the_rest: bool = False  # whether to read every other column too
 
     def is_header(self, cells: Sequence[str]) -> bool:
@@ -40,7 +47,7 @@ class Columns:
 
     def is_wanted(self, name: str) -> bool:
         """Return whether a column of this name may have to be read."""
-        names = filter(None, [self.fen, self.label, self.group, *_LABEL_NAMES])
+        names = filter(None, [self.fen, self.label, self.player, *self.needed.values(), *_USUAL_NAMES])
         return self.keeps_the_rest or is_level_column(name) or column_key(name) in map(column_key, names)
 
 
@@ -50,44 +57,66 @@ class Layout(NamedTuple):
     header: list[str]  # empty if the file has none
     level: LevelColumns
     label: int | None
-    others: dict[str, int]
+    others: dict[str, int]  # by name
+    needed: dict[str, int]  # by the setting that names each, and perhaps `PLAYER_COLUMN`
+
+    @property
+    def is_a_log(self) -> bool:
+        """Whether its label is that of a play log."""
+        return self.label is not None and WON_COLUMN in map(column_key, self.header[self.label :][:1])
 
 
 def layout_by_name(header: list[str], columns: Columns, labelled: bool) -> Layout:
     """Return the columns that a header names. One that is missing or in doubt raises `DataError`."""
 
-    def place(role: str, names: Sequence[str]) -> int:
+    def find(role: str, names: Sequence[str]) -> int | None:
         with _advising(role):
-            at = find_column(header, names)
-        if at is None:
-            raise _missing(names[0], role, header)
-        return at
+            return find_column(header, names)
 
-    label = place("label", [columns.label] if columns.label else _LABEL_NAMES) if labelled else None
-    others = {columns.group: place("group", [columns.group])} if columns.group else {}
+    def place(role: str, *choices: Sequence[str]) -> int:
+        for names in choices:
+            if (at := find(role, names)) is not None:
+                return at
+        raise _missing(choices[0][0], role, header)
+
+    usual_labels = [[WON_COLUMN]] if columns.must_be_a_log else [_LABEL_NAMES, [WON_COLUMN]]
+    label = place("label", *([[columns.label]] if columns.label else usual_labels)) if labelled else None
+    needed = {setting: place(setting, [name]) for setting, name in columns.needed.items()}
+    if labelled and (columns.must_be_a_log or columns.keeps_the_rest):
+        player = place("player", [columns.player]) if columns.player else find("player", _PLAYER_NAMES)
+        needed |= {} if player is None else {PLAYER_COLUMN: player}
     with _advising("fen"):
         level = LevelColumns.find(header, columns.fen)
     assert level is not None
-    if columns.keeps_the_rest:
-        for at in sorted(set(range(len(header))) - {*level.places, label}):
-            name = header[at].strip(PADDING) or f"column {at + 1}"
-            others[name if others.get(name, at) == at else f"{name} (column {at + 1})"] = at
-    return Layout(header, level, label, others)
+    # The live game's form stays whole beside the compoundFEN that is built from it.
+    ours = {label, level.compound}
+    return Layout(header, level, label, _the_rest(header, ours) if columns.keeps_the_rest else {}, needed)
 
 
 def layout_by_content(rows: list[list[str]], columns: Columns, labelled: bool) -> Layout:
     """Return the columns of a table with no header, judging by its first rows."""
-    if columns.group:
-        raise _missing(columns.group, "group", rows[0])
+    for setting, name in columns.needed.items():
+        raise _missing(name, setting, rows[0])
     if not (labelled or columns.fen or any(len(cells) > 1 for cells in rows)):  # one level a line
-        return Layout([], LevelColumns(0), None, {})
+        return Layout([], LevelColumns(0), None, {}, {})
     if columns.fen or columns.label or not any(map(is_level, rows[0])):
         raise _missing(columns.fen or FEN_COLUMN, "fen", rows[0])
     fen_at = _column_of("levels", rows, is_level)
     if any(not has_walls(_cell(cells, fen_at)) and any(map(lists_squares, cells)) for cells in rows):
         raise DataError("there is no header, and a column may list obstacles; add one that names fen, obstacles, width")
     label_at = _column_of("labels", rows, lambda cell: parse_label(cell) is not None) if labelled else None
-    return Layout([], LevelColumns(fen_at), label_at, {})
+    others = _the_rest([""] * max(map(len, rows)), {fen_at, label_at}) if columns.keeps_the_rest else {}
+    return Layout([], LevelColumns(fen_at), label_at, others, {})
+
+
+def _the_rest(header: list[str], ours: set[int | None]) -> dict[str, int]:
+    """Give each of the user's own columns a name of its own."""
+    others: dict[str, int] = {}
+    for at, cell in enumerate(header):
+        if at not in ours:
+            name = cell.strip(PADDING) or f"column {at + 1}"
+            others[f"{name} (column {at + 1})" if name in others else name] = at
+    return others
 
 
 def _column_of(what: str, rows: list[list[str]], fits: Callable[[str], bool]) -> int:
@@ -128,11 +157,11 @@ def _advising(role: str) -> Iterator[None]:
 
 def _missing(name: str, role: str, header: list[str]) -> DataError:
     seen = ", ".join(repr(cell.strip()[:30]) for cell in header[:8])
-    advice = _IF_UNLABELLED if role == "label" else ""
+    advice = _IF_UNLABELLED if name == LABEL_COLUMN else ""
     return DataError(f"no {name!r} column; the first row has {seen}. {_how_to_name(role)}{advice}")
 
 
 def _how_to_name(role: str) -> str:
-    if role == "group":
-        return "--by takes the name of one column."
+    if role not in ("fen", "label", "player"):
+        return f"{role} takes the name of one column."
     return f"Name the column with --{role}-column, or data.{role}_column in training."

@@ -27,7 +27,9 @@ class Rows(NamedTuple):
     lines: list[int]
     fens: list[str]  # compoundFENs, built where the file has the live game's form
     labels: list[str | None]  # as written; blank if they weren't asked for; None if the row overflows the header
-    others: dict[str, list[str]]  # the further columns that were asked for, by name and as written
+    others: dict[str, list[str]]  # the user's own columns if they were asked for, by name and as written
+    layout: Layout
+    needed: dict[str, list[str]]  # see `Layout.needed`
     total: int = 0  # about how many rows the source has, as far as is known by now
 
 
@@ -118,7 +120,8 @@ def _picked(lines: list[int], table: list[tuple[str, ...]], layout: Layout) -> R
             is_built = all(fens[row] != cells[row] for cells in level_cells.values())
             if is_built:
                 fens[row] = marked_invalid("", "the row has more cells than the header; is a list unquoted?")
-    return Rows(lines, fens, labels, {name: list(as_written(at)) for name, at in layout.others.items()})
+    others = {name: list(as_written(at)) for name, at in layout.others.items()}
+    return Rows(lines, fens, labels, others, layout, {setting: column(at) for setting, at in layout.needed.items()})
 
 
 def _filled(cells: Sequence[str]) -> bool:

@@ -1,6 +1,7 @@
 """Writes tables as CSV, JSON, Parquet or a workbook, chunk by chunk."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from operator import itemgetter
@@ -18,19 +19,21 @@ Chunk: TypeAlias = Sequence[Sequence[Any]]  # a list of values for each column
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _NOT_WRITTEN = (".zip", ".xls", ".xlsm", ".ods", ".feather", ".arrow", ".tar", ".7z")
 _JSON_LINES = (".jsonl", ".ndjson")
+_SIGNED_NUMBER = re.compile(r"[-+]\d+([.,]\d+)?")
 _WORKBOOK_ROWS = 1_048_576
 # These may be blank all through a chunk, which would leave Parquet no type to infer.
 _OPTIONAL_COLUMNS = {
-    **dict.fromkeys(("solutions", "tries"), "int64"),
+    **dict.fromkeys(("solutions", "tries", "fewestMoves"), "int64"),
     **dict.fromkeys(("agrees", "exact"), "bool"),
-    **dict.fromkeys(("difficulty", "carefulBits", "score", "probability", "winChance"), "float64"),
+    **dict.fromkeys(("difficulty", "carefulBits", "score", "probability", "winChance", "winRate"), "float64"),
 }
 
 
 def as_text(cell: str) -> str:
     """Return a user's text, marked so that a spreadsheet won't run it as a formula."""
     cell = cell.replace("\r", "\n")  # which, unlike a carriage return, the csv module always quotes
-    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    is_a_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not _SIGNED_NUMBER.fullmatch(cell)
+    return "'" + cell if is_a_formula else cell
 
 
 def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk], delimiter: str = ",") -> None:
@@ -38,7 +41,7 @@ def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk], del
     writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
     chunks = iter(chunks)
     first = list(islice(chunks, 1))
-    writer.writerow(header)
+    writer.writerow(map(as_text, header))
     for columns in chain(first, chunks):
         cells = list(map(_cells, columns))
         text = "".join(map("".join, cells))
@@ -103,7 +106,7 @@ def _write_workbook(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) 
         cell.data_type = "s"  # or a leading = would make it a formula
         return cell
 
-    sheet.append(list(header))
+    sheet.append(list(map(text_cell, header)))
     rows = 1
     try:
         for columns in chunks:
@@ -123,7 +126,8 @@ def _write_parquet(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -
     import pyarrow.parquet as pq
 
     def table_of(columns: Chunk) -> Any:
-        types = (_OPTIONAL_COLUMNS.get(name) for name in header)
+        is_text = [bool(values) and isinstance(values[0], str) for values in columns]  # as a user's own `score` is
+        types = (None if text else _OPTIONAL_COLUMNS.get(name) for name, text in zip(header, is_text, strict=True))
         return pa.table([pa.array(values, kind) for values, kind in zip(columns, types, strict=True)], list(header))
 
     tables = map(table_of, chunks)

@@ -24,7 +24,10 @@ from .targets import TARGET
 CONFIG_MODULE = "echochess.conf"
 
 _GROUPS = ("experiment", "model", "threshold", "preset")
-_TEXT_KEYS = ("name", "output_dir", "data.path", "data.fen_column", "data.label_column", "tracking.", "cache.dir")
+_TEXT_KEYS = (
+    *("name", "output_dir", "tracking.", "cache.dir", "split.group_by", "split.order_by"),
+    *("data.path", "data.extra_path", "data.fen_column", "data.label_column", "data.player_column"),
+)
 
 
 class _OwnConf(SearchPathPlugin):
@@ -103,6 +106,9 @@ def quoted(text: str) -> str:
 def as_typed(argument: str, sweep: bool = False) -> str:
     """Quote a user's text. Hydra would refuse `levels (1).csv`, and read `2024_01` as a number."""
     key, _, value = argument.partition("=")
+    if key_of(argument) == "data.true_labels" and not {*"'\""} & {*value}:
+        words = filter(None, map(str.strip, value.strip("[]").split(",")))
+        return f"{key}=[{','.join(map(quoted, words))}]"
     is_in_hydras_syntax = value == "null" or value.startswith(("'", '"', "choice(")) or "\\ " in value
     if is_in_hydras_syntax or not key_of(argument).startswith((*_TEXT_KEYS, *plugins("text_keys"))) or not value:
         return argument

@@ -2,7 +2,8 @@
 
 from ...features.views import PLAY
 from ...models.estimator import Estimator
-from .schema import Config, Member, RunSettings
+from .schema import Config, RunSettings
+from .sections import Member
 from .targets import is_built_in
 
 
@@ -38,6 +39,8 @@ def _causes(config: Config) -> dict[str, str]:
     if config.threshold.rule != "guaranteed":
         keys = ("threshold.confidence", "threshold.calibration_share")
         unused |= dict.fromkeys(keys, "only threshold=guaranteed uses it")
+    if config.split.order_by:
+        unused["split.stratify"] = "split.order_by holds out the newest rows"
     if config.split.folds:
         unused["split.test"] = "split.folds sets the size of the test split"
     # The weighted rule also calibrates in its own way, and only some rules take a player's win as final.
@@ -64,8 +67,16 @@ def _may_use_device_and_time(member: Member) -> bool:
 def _data_causes(config: Config) -> dict[str, str]:
     data = config.data
     if data.path is None:
-        keys = ("labels", "fen_column", "label_column", "max_reject_share", "max_disputed_share", "lookalikes")
+        keys = ["labels", "fen_column", "label_column", "true_labels", "max_reject_share", "max_disputed_share"]
+        keys = ["lookalikes", *(() if data.extra_path else keys)]
         return {f"data.{key}": "there is no data.path, so the levels are generated" for key in keys}
+    if data.target == "win_rate":
+        keys = ["data.lookalikes", "data.fresh_levels", "generator", "preset", "augment", "threshold", "voting"]
+        return dict.fromkeys(keys, "a win rate is learned from the log's attempts alone")
+    if not data.adds_levels:
+        keys = ["data.levels", "data.lookalikes", "data.fresh_levels", "data.max_disputed_share", "generator", "preset"]
+        keys += [f"augment.{key}" for key in ("mined_levels", "near_misses", "synthetic_unsolvables")]
+        return dict.fromkeys(keys, f"under data.labels={data.labels} the file's levels stay as they are, and alone")
     is_streamed = any(member.stream not in (False, "auto") for member in config.members.values())
     is_generating = data.fresh_levels or config.augment.mined_levels or is_streamed
     unused = {}

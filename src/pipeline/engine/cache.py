@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 from ...runtime.exits import describe
 from ...runtime.files import file_digest, read_json, replacing, write_json
 from ...runtime.progress import say
-from ..config.schema import CacheSettings
+from ..config.sections import CacheSettings
 from .artifact import Artifact
 from .reads import Reads, is_unchanged
 

@@ -22,6 +22,8 @@ from .artifact import Artifact, ContractError, Files
 from .cache import Cache, Work
 from .fingerprint import Source, environment_digest
 
+FILE_KEYS = ("data.path", "data.extra_path")
+
 _PROBE_LEVELS = 256
 
 
@@ -44,8 +46,9 @@ class Stage:
 
     def run(self, config: RunSettings, root: Path, heading: str | None = None) -> None:
         """Do the stage's work in `root`, unless it has been done there or is in the cache. Say `heading` first."""
-        if "data.path" in self.settings:
-            self._protect(config.data.path, root)
+        for key in FILE_KEYS:
+            if key in self.settings:
+                self._protect(attrgetter(key)(config), root)
         source = Source.on_disk()
         # A user's feature code may open any file, so no key can stand for what it computes.
         runs_users_code = "features" in self.settings and feature_modules(config)
@@ -69,8 +72,7 @@ class Stage:
         """Return the declared settings, as JSON. A level file stands for its name and content, wherever it is."""
         keys = type(config).model_fields if self.settings == "all" else self.settings
         values = {key: to_jsonable_python(attrgetter(key)(config)) for key in keys}
-        if values.get("data.path"):
-            values["data.path"] = file_identity(Path(values["data.path"]).expanduser())
+        values |= {key: file_identity(Path(values[key]).expanduser()) for key in FILE_KEYS if values.get(key)}
         if "features" in values:
             values["features"] = feature_identity(values["features"])
         return values
@@ -126,6 +128,12 @@ def feature_identity(name: str) -> str:
         return name
     probe = features.table(Generator().generate(_PROBE_LEVELS, seed=0))
     return digest(name, features.name, features.version, features.columns, probe)
+
+
+def level_files(config: RunSettings) -> list[Path]:
+    """Return the user's files that a run reads."""
+    settings = config.deciding_settings()
+    return [Path(settings[key]).expanduser() for key in FILE_KEYS if settings.get(key)]
 
 
 def file_identity(path: Path) -> list[str]:

@@ -35,6 +35,14 @@ def faults(estimates: Estimates, max_fpr: float, is_guaranteed: bool) -> Iterato
         yield f"its FPR of {fpr.value:.2%} is clearly above its cap of {percent(max_fpr)}"
 
 
+def win_rate_faults(error: Estimate | None, error_of_one_rate: Estimate | None) -> Iterator[str]:
+    """Yield each reason not to ship a win-rate model that has this error."""
+    if not (error and error_of_one_rate):
+        yield "there are too few solvable levels to show its error"
+    elif error.value >= error_of_one_rate.value:
+        yield f"its error of {error.value * 100:.1f} points is no lower than that of one rate for all levels"
+
+
 def problems(estimates: Estimates, unsupported: int, levels: int, manifest: Manifest) -> Iterator[str]:
     """Yield each reason why a bundle is not fit for some new levels: its `faults`, and signs that the levels differ."""
     now = estimates["recall"]
@@ -42,6 +50,11 @@ def problems(estimates: Estimates, unsupported: int, levels: int, manifest: Mani
     yield from faults(estimates | {"recall": now or then}, manifest.max_fpr, manifest.is_guaranteed)
     if now and then and (change := now.less(then)).high < 0 and change.value < -_RECALL_FALL:
         yield f"its recall has fallen to {now.value:.1%}, from {then.value:.1%} in training"
+    yield from unfamiliar(unsupported, levels)
+
+
+def unfamiliar(unsupported: int, levels: int) -> Iterator[str]:
+    """Yield a reason if many of the levels are of a kind that a bundle has never seen."""
     if unsupported > _MOST_UNSUPPORTED * levels:
         yield f"{unsupported:,} of {levels:,} levels are of a kind that it was not trained on"
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...ensemble.intervals import in_points
+from ...ensemble.intervals import Estimate, in_points
 from ...ensemble.metrics import METRICS
 from ...ensemble.predictions import Predictions
 from ...ensemble.voting import Voting
@@ -20,10 +20,11 @@ def ranking_metric(validation_labels: Flags) -> str:
 
 def leaderboard(validation: dict[str, Predictions], metric: str) -> list[Standing]:
     """Rank the members, best first. The ROC AUC breaks an exact tie."""
+    sign = -1 if METRICS[metric].higher_is_better else 1
 
     def figures(member: str) -> list[float]:
         estimates = (METRICS[name].estimate(validation[member]) for name in (metric, "roc_auc"))
-        return [-estimate.value for estimate in estimates if estimate]
+        return [sign * estimate.value for estimate in estimates if estimate]
 
     ranked = sorted(validation, key=figures)
     gaps = {member: _gap(metric, validation[member], validation[ranked[0]]) for member in ranked}
@@ -41,8 +42,7 @@ def leaderboard(validation: dict[str, Predictions], metric: str) -> list[Standin
 
 def vote_result(shipped: Predictions, best: Predictions, best_member: str, voting: Voting, metric: str) -> VoteResult:
     """Set the vote against its best member. It takes test predictions, since validation chose that member."""
-    gap = _gap(metric, shipped, best)
-    gain = gap.difference
+    gain = gain_over(metric, shipped, best)
     has_a_vote = np.count_nonzero(voting.member_weights) > 1
     if has_a_vote:
         outcome = "beats" if gain.low > 0 else "is worse than" if gain.high < 0 else "does not clearly beat"
@@ -58,6 +58,11 @@ def vote_result(shipped: Predictions, best: Predictions, best_member: str, votin
         beats_best_member=bool(has_a_vote and gain.low > 0),
         verdict=verdict,
     )
+
+
+def gain_over(metric: str, ours: Predictions, theirs: Predictions) -> Estimate:
+    """Return by how much ours is the better, whichever way the metric runs."""
+    return (_gap(metric, ours, theirs) if METRICS[metric].higher_is_better else _gap(metric, theirs, ours)).difference
 
 
 def _gap(metric: str, ours: Predictions, theirs: Predictions) -> Gap:

@@ -8,7 +8,7 @@ import numpy as np
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN
 from ...data.io.writer import write_table
 from ...data.levels import Levels
-from ...data.own_columns import OwnColumns
+from ...data.own_columns import OwnColumns, joined_header
 from ...ensemble.predictions import Predictions
 from ...game.board import BLACK, BOUNDARY, EMPTY, KIND_NAMES, OBSTACLE, Boards, Flags, is_black, is_white
 from ...game.fen import to_fens
@@ -34,7 +34,7 @@ def write_mistakes(
     }
     header = [*columns, *members]
     scores = scored.scores[rows].round(6).T.tolist()
-    write_table(path, own.after(header), [[*columns.values(), *scores, *own.of(levels.boards[rows])]])
+    write_table(path, joined_header(header, own.names), [[*columns.values(), *scores, *own.of(levels.boards[rows])]])
 
 
 def patterns(boards: Boards, shipped: Predictions) -> list[str]:

@@ -1,4 +1,5 @@
 """The rule for promotion: the candidate must be shown to be no worse than the holder, in recall and in FPR.
+For win rates it must be no worse in its error.
 
 That is a non-inferiority test. Both decide the same levels, and the whole interval of what the candidate loses must
 lie within a margin. While that is in doubt, more levels are drawn, up to a limit.
@@ -11,18 +12,21 @@ from ...bundle.predictor import Bundle
 from ...data.draws import Draw, mostly_unsolvable, unsolvable
 from ...data.labelling import Labeller, budget_to_measure
 from ...data.levels import DerivedLevels, Levels
+from ...data.plays import Attempts
 from ...ensemble.intervals import Estimate
-from ...ensemble.metrics import METRICS, Estimates, measure
+from ...ensemble.metrics import MAIN_METRICS, METRICS, Estimates, measure
 from ...ensemble.predictions import Predictions
+from ...ensemble.win_rates import ONE_RATE, baselines_on
 from ...game.board import Flags
 from ...game.generator import LevelSource
 from ...game.kernels.bits import Words
-from .fitness import faults
+from .fitness import faults, win_rate_faults
 from .resemblance import choose_lookalikes
 
 RECALL_MARGIN = 0.005  # another seed alone can cost a model a few tenths of a point
 FPR_MARGIN = 0.0005
 RELATIVE_FPR_MARGIN = 0.25  # of the holder's FPR, where that is the larger margin
+ERROR_MARGIN = 0.005
 
 _BATCH_LEVELS = (200_000, 200_000, 400_000)
 _SQUAD_COST = 10  # a squad takes about as long to label as this many other levels
@@ -32,13 +36,13 @@ class LevelSet(NamedTuple):
     """Levels to judge on. The later batches are made only if the earlier ones leave a doubt."""
 
     description: str
-    batches: Iterable[DerivedLevels]
+    batches: Iterable[DerivedLevels | Attempts]
 
 
 class Check(NamedTuple):
     """The candidate against the holder, on one rate."""
 
-    rate: str  # "recall" or "FPR"
+    rate: str  # "recall", "FPR" or "error"
     loss: Estimate | None  # how much worse the candidate is; None if the levels lack the class for this rate
     margin: float
 
@@ -60,13 +64,13 @@ class Check(NamedTuple):
     def objection(self) -> str:
         """Say why it does not pass."""
         if self.loss is None:
-            return f"there is no {'solvable' if self.rate == 'recall' else 'unsolvable'} level to show its {self.rate}"
+            return f"there is no new {'unsolvable' if self.rate == 'FPR' else 'solvable'} level to show its {self.rate}"
         side = "below" if self.rate == "recall" else "above"
         margin = f"the margin is {self.margin * 100:.2f}"
         if self.loss.low > self.margin:
             return f"its {self.rate} is {self.loss.value * 100:.2f} points {side} the holder's, and {margin}"
         doubt = f"its {self.rate} may be up to {self.loss.high * 100:.2f} points {side} the holder's, and {margin}"
-        return f"too few levels leave it in doubt: {doubt}"
+        return doubt if self.looks_worse else f"too few levels leave it in doubt: {doubt}"
 
 
 class Trial(NamedTuple):
@@ -87,11 +91,15 @@ def hold_trial(candidate: Bundle, holder: Bundle | None, level_set: LevelSet, se
         unseen = batch.without(seen)
         so_far.append([bundle.predictions(unseen) for bundle in bundles])
         predictions = [Predictions.concatenate(parts) for parts in zip(*so_far, strict=True)]
-        estimates = [measure(each, "recall", "fpr") for each in predictions]
+        estimates = [measure(each, *MAIN_METRICS[candidate.manifest.target]) for each in predictions]
         if holder:
             checks = _checks(*predictions)
             objections = _objections(checks)
             is_settled = not objections or any(check.looks_worse for check in checks)
+        elif isinstance(unseen, Attempts):
+            one_rate = METRICS["rmse"].estimate(baselines_on(unseen)[ONE_RATE])
+            objections = list(win_rate_faults(estimates[0]["rmse"], one_rate))
+            is_settled = True
         else:
             objections = _objections_to_a_first(estimates[0], candidate)
             is_settled = None not in estimates[0].values()
@@ -101,7 +109,9 @@ def hold_trial(candidate: Bundle, holder: Bundle | None, level_set: LevelSet, se
     return Trial(level_set.description, levels, estimates[0], estimates[1] if holder else None, objections)
 
 
-def _checks(candidate: Predictions, holder: Predictions) -> tuple[Check, Check]:
+def _checks(candidate: Predictions, holder: Predictions) -> tuple[Check, ...]:
+    if candidate.truth.target == "win_rate":
+        return (Check("error", METRICS["rmse"].difference(candidate, holder), ERROR_MARGIN),)
     holders_fpr = METRICS["fpr"].estimate(holder)
     fpr_margin = max(FPR_MARGIN, RELATIVE_FPR_MARGIN * (holders_fpr.value if holders_fpr else 0))
     return (
@@ -110,7 +120,7 @@ def _checks(candidate: Predictions, holder: Predictions) -> tuple[Check, Check]:
     )
 
 
-def _objections(checks: tuple[Check, Check]) -> list[str]:
+def _objections(checks: tuple[Check, ...]) -> list[str]:
     """A rate that looks worse ends the trial early, so the other's doubt says nothing and is left out."""
     failed = [check for check in checks if check.looks_worse] or [check for check in checks if not check.passes]
     gained = [check.rate for check in checks if check.is_clearly_better]

@@ -1,11 +1,15 @@
 """The record that report.json holds. Its `figures` are the one table that every view of a run reads."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...ensemble.intervals import Estimate
+from ...ensemble.metrics import MAIN_METRICS
+from ...ensemble.predictions import Target
 from ...ensemble.voting import Calibration, Voting
+from ..training.trained import TrainedMembers
 from .resemblance import Comparison
 
 # Models that are not members. No member's name has a space.
@@ -38,6 +42,7 @@ class LevelCounts(_Record):
     unsolvable: int
     hard_negatives: int  # unsolvable levels that the pre-filter passes
     unsupported: int  # levels of a kind that the training data lacked
+    attempts: int = 0  # in a win-rate run
 
 
 class Ingested(_Record):
@@ -61,6 +66,22 @@ class MemberSummary(_Record):
     training_rows: int
     fit_seconds: float
     scoring_microseconds: float
+
+
+def summed_up(
+    trained: TrainedMembers, thresholds: Sequence[float], weights: Sequence[float]
+) -> dict[str, MemberSummary]:
+    """Describe each member."""
+    return {
+        name: MemberSummary(
+            threshold=threshold,
+            weight=weight,
+            training_rows=member.rows,
+            fit_seconds=member.fit_seconds,
+            scoring_microseconds=member.scoring_microseconds,
+        )
+        for (name, member), threshold, weight in zip(trained.members.items(), thresholds, weights, strict=True)
+    }
 
 
 class Standing(_Record):
@@ -109,6 +130,7 @@ class Report(Ingested):
     name: str = ""
     seed: int = 0
     code_version: str = ""
+    target: Target = "solvability"
     test_hash: str
     splits: dict[str, int]
     features: str
@@ -121,7 +143,11 @@ class Report(Ingested):
     ranked_by: str
     leaderboard: list[Standing]
     ensemble: VoteResult
-    mistakes: list[str]  # what they have in common
+    mistakes: list[str] = []  # what they have in common
+    # Of a win-rate run:
+    players: int = 0
+    gain_over: dict[str, Estimate] = {}  # how much lower its error is than each baseline's, on the test levels
+    causes: dict[str, float] = {}  # the change in win rate for each bit, each knight and so on
     warnings: list[str] = []
     solver_race: list[dict[str, Any]] | None = Field(default=None, exclude_if=lambda race: race is None)
     level_sets: dict[str, LevelCounts]
@@ -136,9 +162,9 @@ class Report(Ingested):
 
     def headline(self, model: str = SHIPPED) -> dict[str, float]:
         """Return the figures that metrics.json and MLflow show, under names such as `test_recall`."""
-        named = {"max_fpr": self.threshold.max_fpr}
+        named = {"max_fpr": self.threshold.max_fpr} if self.target == "solvability" else {}
         for row in self.figures:
-            is_a_main_rate = row.metric in ("recall", "fpr")
+            is_a_main_rate = row.metric in MAIN_METRICS[self.target]
             is_shown = {"test": True, "validation": is_a_main_rate or row.metric in ("f1", self.ranked_by)}
             if row.model == model and is_shown.get(row.levels):
                 name = f"{row.levels}_{row.metric}"

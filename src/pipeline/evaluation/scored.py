@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...bundle.predictor import score_levels
 from ...bundle.scoring import Scorer
 from ...data.draws import SOLVABLE_SHARE_KEPT
 from ...data.levels import DerivedLevels
+from ...data.plays import Attempts
 from ...ensemble.predictions import GroundTruth, Predictions
 from ...ensemble.prefilter import Prefilter
 from ...ensemble.voting import Calibration, Scores, Voting, ruled_out
@@ -112,3 +114,38 @@ def load_held_out(path: Path) -> dict[str, Scored]:
     saved["scores"] = saved["scores"].astype(float)
     both = Scored(*(saved[field.name] for field in fields(Scored)))
     return {"validation": both[~saved["is_test"]], "test": both[saved["is_test"]]}
+
+
+@dataclass(frozen=True)
+class RatedAttempts:
+    """The same for a win-rate run: the attempts on its solvable held-out levels, and each model's log-odds."""
+
+    held_out: Attempts
+    is_test: Flags
+    models: NDArray[np.str_]
+    log_odds: Scores  # [level, model], at a skill of 0
+
+    @classmethod
+    def of(cls, held_out: Attempts, is_test: Flags, log_odds: dict[str, Scores]) -> Self:
+        """Gather each model's log-odds, by its name."""
+        return cls(held_out, is_test, np.array(list(log_odds)), np.column_stack(list(log_odds.values())))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read what `save` wrote."""
+        saved = read_arrays(path)
+        return cls(Attempts(*(saved.pop(field.name) for field in fields(Attempts))), **saved)
+
+    def save(self, path: Path) -> None:
+        """Write it as one file."""
+        attempts = {field.name: getattr(self.held_out, field.name) for field in fields(Attempts)}
+        write_arrays(path, **attempts, is_test=self.is_test, models=self.models, log_odds=self.log_odds)
+
+    def attempts(self, split: str) -> Attempts:
+        """Return the attempts of "validation" or "test"."""
+        return self.held_out[self.is_test == (split == "test")]
+
+    def predictions(self, model: str, split: str) -> Predictions:
+        """Return one model's win rates for one split."""
+        log_odds = self.log_odds[self.is_test == (split == "test"), self.models.tolist().index(model)]
+        return Predictions.of_win_rates(self.attempts(split), log_odds)

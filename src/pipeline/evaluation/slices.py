@@ -1,5 +1,7 @@
 """Slices a file's levels by the values in one of its columns."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -7,14 +9,12 @@ from numpy.typing import NDArray
 _MOST_DATES = 100  # more are merged into days, or else into months
 
 
-def slice_rows(groups: dict[str, list[int]], kept: NDArray[np.intp]) -> dict[str, NDArray[np.intp]]:
-    """Return each slice's places among the `kept` levels, in the order of the slices' names."""
-    merged: dict[str, list[int]] = {}
-    for name, rows in zip(_coarsened(list(groups)), groups.values(), strict=True):
-        merged.setdefault(name, []).extend(rows)
-    index = pd.Index(kept)
-    slices = {name: np.setdiff1d(index.get_indexer(pd.Index(merged[name])), [-1]) for name in sorted(merged)}
-    return {name: rows for name, rows in slices.items() if len(rows)}
+def slice_rows(level_of_row: NDArray[Any], cells: NDArray[Any], kept: NDArray[np.intp]) -> dict[str, NDArray[np.intp]]:
+    """Return the places among the `kept` levels of those that stand beside each value, in the order of the values."""
+    codes, values = pd.factorize(cells.astype(object))
+    rows = pd.DataFrame({"slice": np.array(_coarsened(list(values)), object)[codes]})
+    rows["place"] = pd.Index(kept).get_indexer(pd.Index(level_of_row))
+    return {str(name): np.unique(part["place"]) for name, part in rows[rows["place"] >= 0].groupby("slice")}
 
 
 def _coarsened(values: list[str]) -> list[str]:

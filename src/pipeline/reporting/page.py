@@ -9,7 +9,7 @@ import numpy as np
 
 from ...data.levels import Levels
 from ...data.test_sets.other_kinds import DESCRIPTIONS
-from ...ensemble.metrics import METRICS
+from ...ensemble.metrics import metrics_of
 from ...ensemble.voting import Decision
 from ...game.fen import to_fen
 from ...game.render.drawing import board_svg
@@ -39,11 +39,17 @@ def render_report(report: Report, plots: Path, test: Levels, scored: Scored) -> 
         plots,
         summary=summary,
         shipped=SHIPPED,
-        metric_names=list(METRICS),
+        metric_names=metrics_of("solvability"),
         other_kinds=list(DESCRIPTIONS),
         false_positives=_worst(test, decision, label=False),
         false_negatives=_worst(test, decision, label=True),
     )
+
+
+def render_win_rates(report: Report, plots: Path) -> str:
+    """Return the page of a win-rate run."""
+    template = Path(__file__).with_name("win_rates.html")
+    return render(template, report, plots, summary=summary, shipped=SHIPPED, metric_names=metrics_of("win_rate"))
 
 
 def _worst(test: Levels, decision: Decision, label: bool) -> list[dict[str, Any]]:

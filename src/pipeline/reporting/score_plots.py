@@ -15,6 +15,7 @@ from .canvas import BLUE, INK, ORANGE, canvas
 
 _SMALLEST_SHARE = 1e-4  # the log scales turn linear below this, so that they can show 0
 _CURVE_POINTS = 200
+_MOST_DOTS = 2000
 
 
 def misses_against_fpr(by_model: dict[str, Predictions], max_fpr: float) -> Figure:
@@ -98,4 +99,25 @@ def reliability(predictions: Predictions, name: str = "probability") -> Figure:
         axes.annotate(f"{rows.sum():,}", (mean, share), (4, -11), textcoords="offset points", fontsize=7)
     axes.set(xlabel=f"mean {name} in the bin (numbers count its levels)", ylabel="share that is solvable")
     axes.legend(fontsize=8, loc="lower right")
+    return figure
+
+
+def win_rates_against_observed(predictions: Predictions) -> Figure:
+    """Plot each level's observed win rate against the predicted one, and the means of ten groups of levels."""
+    predicted, observed, weights = predictions.probabilities, predictions.truth.win_rates, predictions.truth.weights
+    assert observed is not None
+    figure, (axes,) = canvas("Win rates of held-out levels", size=(6.4, 5.4))
+    axes.plot([0, 1], [0, 1], ":", color=INK, label="perfect")
+    shown = slice(_MOST_DOTS)
+    look = {"color": BLUE, "alpha": 0.25, "linewidths": 0, "clip_on": False}
+    axes.scatter(predicted[shown], observed[shown], 3 * weights[shown], label="a level, by its attempts", **look)
+    groups = np.array_split(np.argsort(predicted), min(10, max(len(predicted) // 10, 1)))
+    means = [[np.average(rates[rows], weights=weights[rows]) for rows in groups] for rates in (predicted, observed)]
+    margins = [
+        1.96 * np.linalg.norm((observed - predicted)[rows] * weights[rows]) / weights[rows].sum() for rows in groups
+    ]
+    axes.errorbar(*means, margins, fmt="o", color=ORANGE, label="mean of a group, with its 95% interval")
+    _in_percent(axes.xaxis, axes.yaxis)
+    axes.set(xlabel="predicted, for the players who attempted it", ylabel="observed", xlim=(0, 1), ylim=(0, 1))
+    figure.legend(fontsize=8, loc="outside lower center", ncols=3, frameon=False)
     return figure

@@ -9,6 +9,7 @@ from ...ensemble.intervals import Estimate, in_percent, in_points, percent
 from ..evaluation.fitness import faults
 from ..evaluation.pairing import describe_tie
 from ..evaluation.report import PREFILTER, SHIPPED, TEST_ROWS, Report, Standing
+from . import win_rate_summary
 from .text import Table, aligned
 
 
@@ -16,15 +17,22 @@ def summary_lines(content: dict[str, Any]) -> list[str]:
     """Sum up a report.json: the result, and with several members the leaderboard."""
     report = Report.model_validate(content)
     lines = ["", headline(report), *aligned([[f"  {label}:", text] for label, text in findings(report).items()])]
-    if len(report.members) > 1:
+    if has_a_leaderboard(report):
         lines += ["", *aligned(leaderboard_table(report))]
     if report.solver_race:
         lines += ["", *aligned(race_table(report))]
     return [*lines, ""]
 
 
+def has_a_leaderboard(report: Report) -> bool:
+    """Return whether the result goes on to rank the members."""
+    return len(report.members) > 1 and report.target == "solvability"
+
+
 def headline(report: Report) -> str:
     """Give the shipped decision's recall and FPR on all the test levels, against the cap."""
+    if report.target == "win_rate":
+        return win_rate_summary.headline(report)
     fpr = report.figure("fpr")
     max_fpr = report.threshold.max_fpr
     standing = "for" if fpr is None else "within" if fpr.value <= max_fpr else "near" if fpr.low <= max_fpr else "over"
@@ -34,6 +42,8 @@ def headline(report: Report) -> str:
 
 def findings(report: Report) -> dict[str, str]:
     """Return the few lines that go with the headline, each under a label."""
+    if report.target == "win_rate":
+        return win_rate_summary.findings(report)
     lines = {
         "Levels": _test_levels(report),
         "Own rows": _rates(report, TEST_ROWS) if report.lookalikes.made_by else "",
@@ -50,6 +60,8 @@ def is_fit(report: Report) -> bool:
 
 
 def _faults(report: Report) -> list[str]:
+    if report.target == "win_rate":
+        return win_rate_summary.faults(report)
     estimates = {metric: report.figure(metric) for metric in ("recall", "fpr")}
     return list(faults(estimates, report.threshold.max_fpr, report.threshold.rule == "guaranteed"))
 

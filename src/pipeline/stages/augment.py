@@ -17,10 +17,12 @@ from ..engine.artifact import Files, arrays_artifact
 from ..engine.cache import Cache, Work
 from ..engine.fingerprint import Source, environment_digest
 from ..engine.stage import stage
+from . import win_rates
 
 _FEWEST_HARD_NEGATIVES = 200
 _DRAWN = arrays_artifact("drawn.npz", DerivedLevels)
 _ABOUT_THE_DATA = ["is_generated", "has_lookalikes", "can_stream", "lookalikes", "levels", "seed", "fresh_levels"]
+_ABOUT_THE_DATA += ["target", "adds_levels"]
 
 
 def _adds_nothing(config: Config) -> bool:
@@ -28,7 +30,8 @@ def _adds_nothing(config: Config) -> bool:
     is_drawing = config.data.has_lookalikes or augment.near_misses or augment.synthetic_unsolvables
     counts = (config.data.fresh_levels, augment.mined_levels)
     is_drawing = is_drawing or any(counts) or (config.data.is_generated and None in counts)
-    return not is_drawing and augment.symmetry == "none"
+    is_adding = (is_drawing and config.data.adds_levels) or config.data.extra_path or config.data.target == "win_rate"
+    return not is_adding and augment.symmetry == "none"
 
 
 @stage(
@@ -41,21 +44,36 @@ def _adds_nothing(config: Config) -> bool:
         "solver.budget",
     ],
     resources=["solver.cluster", "cache", "members", "memory_gb"],
-    inputs=[*artifacts.SPLITS.values()],
-    outputs=[artifacts.DISTRIBUTION, artifacts.AUGMENTED, *artifacts.WIDENED.values(), artifacts.HELD_OUT],
+    inputs=[*artifacts.SPLITS.values(), artifacts.EXTRA_LEVELS, artifacts.PLAY_LOG, artifacts.EXTRA_ATTEMPTS],
+    outputs=[
+        artifacts.DISTRIBUTION,
+        artifacts.AUGMENTED,
+        *artifacts.WIDENED.values(),
+        artifacts.HELD_OUT,
+        artifacts.ATTEMPTS,
+        artifacts.SKILLS,
+    ],
     is_idle=_adds_nothing,
 )
 def augment(config: Config, files: Files) -> None:
     """Widen validation and test, and add to the training split no level that is held out in any form."""
+    if config.data.target == "win_rate":
+        win_rates.augment(config, files)
+        return
     splits = {name: files.read(artifact) for name, artifact in artifacts.SPLITS.items()}
     check_memory(len(splits["train"]), config)
     distribution = Distribution.of(config, splits["train"])
     parts = {name: [DerivedLevels.originals(rows)] for name, rows in splits.items()}
 
-    train_families = parts["train"][0].origins
     held_out = distinct_keys(*(parts[name][0].origins for name in ("validation", "calibration", "test")))
+    extra = DerivedLevels.originals(files.read(artifacts.EXTRA_LEVELS))
+    parts["train"].append(extra.without(held_out))
+    if len(extra):
+        added = len(parts["train"][-1])
+        say(f"Added {added:,} extra levels to training, and left out {len(extra) - added:,} that are held out.")
+    train_families = distinct_keys(*(part.origins for part in parts["train"]))
     drawn: dict[str, Levels] = {}
-    for draw in plan_draws(config, distribution, splits, drawn):
+    for draw in plan_draws(config, distribution, splits, drawn) if config.data.adds_levels else ():
         levels = drawn[draw.name] = _drawn(draw, config, files) if draw.count else DerivedLevels.join([])
         levels = levels.without(held_out).without(other_kind_families() if draw.split == "train" else train_families)
         if draw.split != "train":

@@ -8,6 +8,7 @@ from ...bundle.manifest import SupportedLevels
 from ...bundle.predictor import score_levels
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN
 from ...data.io.writer import Chunk, write_table
+from ...data.own_columns import OwnColumns, joined_header
 from ...ensemble.predictions import Predictions
 from ...ensemble.voting import Voting
 from ...game.board import Boards, Flags
@@ -20,26 +21,37 @@ from ..engine.artifact import Artifact, Files
 from ..engine.stage import stage
 from ..evaluation.leaderboard import leaderboard, ranking_metric, vote_result
 from ..evaluation.mistakes import patterns, write_mistakes
-from ..evaluation.report import PREFILTER, SHIPPED, LookalikeSummary, Measurement, MemberSummary, Report, ThresholdRule
+from ..evaluation.report import (
+    PREFILTER,
+    SHIPPED,
+    LookalikeSummary,
+    Measurement,
+    MemberSummary,
+    Report,
+    ThresholdRule,
+    summed_up,
+)
 from ..evaluation.resemblance import describe_method
 from ..evaluation.scored import Scored, save_held_out
 from ..evaluation.solver_race import race_the_solver
 from ..evaluation.table import ScoredSet, further_sets, measurements, parts_of_the_test
 from ..evaluation.warnings import find_warnings
-from ..training.trained import TrainedMembers
+from . import win_rates
 
 _DECISION_RATES = ("recall", "fpr", "precision", "f1")
 _DATA: tuple[Artifact, ...] = (
     artifacts.INGESTED,
     artifacts.DISTRIBUTION,
     artifacts.AUGMENTED,
+    artifacts.ATTEMPTS,
+    artifacts.SKILLS,
     *artifacts.SPLITS.values(),
 )
 _MODEL = (artifacts.MEMBERS, artifacts.THRESHOLDS, artifacts.VOTE)
 
 
 @stage(
-    settings=["seed", "features", "prefilter", "threshold", "report"],
+    settings=["seed", "features", "prefilter", "threshold", "report", "data.target", "data.levels"],
     inputs=[*_DATA, *_MODEL, artifacts.OWN_COLUMNS, *artifacts.WIDENED.values(), artifacts.SCORED_VALIDATION],
     outputs=[
         artifacts.EVALUATION,
@@ -52,11 +64,14 @@ _MODEL = (artifacts.MEMBERS, artifacts.THRESHOLDS, artifacts.VOTE)
 )
 def evaluate(config: Config, files: Files) -> None:
     """Measure the shipped decision and its parts, and draw the plots."""
+    if config.data.target == "win_rate":
+        win_rates.evaluate(config, files)
+        return
     splits = {name: files.read(artifact) for name, artifact in artifacts.SPLITS.items()}
     trained = files.read(artifacts.MEMBERS)
     vote = files.read(artifacts.VOTE)
     thresholds = files.read(artifacts.THRESHOLDS)
-    members = _members(trained, thresholds, vote.voting)
+    members = summed_up(trained, thresholds.members, vote.voting.member_weights)
     scorer = trained.scorer(config.features)
 
     validation_levels, test_levels = map(files.read, artifacts.WIDENED.values())
@@ -103,9 +118,9 @@ def evaluate(config: Config, files: Files) -> None:
     write_json(files.path(artifacts.METRICS), report.headline())
     save_held_out(files.path(artifacts.PREDICTIONS), validation.scored, test.scored, list(trained.members))
     header = (FEN_COLUMN, LABEL_COLUMN, "split", "prefiltered", "accepted", "mean_score", *trained.members)
-    rows = [_score_rows(name, levels, vote.voting) for name, levels in held_out.items()]
-    write_table(files.path(artifacts.SCORES), header, rows)
     own = files.read(artifacts.OWN_COLUMNS)
+    rows = [_score_rows(name, levels, vote.voting, own) for name, levels in held_out.items()]
+    write_table(files.path(artifacts.SCORES), joined_header(header, own.names), rows)
     write_mistakes(
         files.path(artifacts.MISTAKES), test_levels, test.scored, by_model["test"][SHIPPED], list(members), own
     )
@@ -143,29 +158,16 @@ def _figures(
         yield from measurements(PREFILTER, name, levels.scored.prefilter_predictions(), *_DECISION_RATES)
 
 
-def _members(trained: TrainedMembers, thresholds: artifacts.Thresholds, voting: Voting) -> dict[str, MemberSummary]:
-    rows = zip(trained.members.items(), thresholds.members, voting.member_weights, strict=True)
-    return {
-        name: MemberSummary(
-            threshold=threshold,
-            weight=weight,
-            training_rows=member.rows,
-            fit_seconds=member.fit_seconds,
-            scoring_microseconds=member.scoring_microseconds,
-        )
-        for (name, member), threshold, weight in rows
-    }
-
-
 def _lookalikes(distribution: Distribution) -> LookalikeSummary:
     edit_share = distribution.edit_share
     made_by = None if edit_share is None else describe_method(edit_share)
     return LookalikeSummary(made_by=made_by, edit_share=edit_share, comparisons=distribution.comparisons)
 
 
-def _score_rows(split: str, held_out: ScoredSet, voting: Voting) -> Chunk:
+def _score_rows(split: str, held_out: ScoredSet, voting: Voting, own: OwnColumns) -> Chunk:
     rows = held_out.part(split, held_out.scored.in_split)
     scored = rows.scored
     decision = voting.decide(scored.scores, scored.prefiltered)
     numbers = (scored.labels, np.full(len(scored.labels), split), scored.prefiltered, decision.accepted, decision.score)
-    return [to_fens(rows.levels.boards), *(column.tolist() for column in (*numbers, *scored.scores.T))]
+    boards = rows.levels.boards
+    return [to_fens(boards), *(column.tolist() for column in (*numbers, *scored.scores.T)), *own.of(boards)]

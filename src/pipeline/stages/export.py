@@ -13,7 +13,7 @@ from ...bundle.archive import checksum, write_archive
 from ...bundle.manifest import ECHO_CHESS, FORMAT_VERSION, SEEN_FILE, FeatureSetId, Manifest, Member, SupportedLevels
 from ...bundle.predictor import Bundle
 from ...bundle.vectors import vectors_of
-from ...ensemble.metrics import METRICS, as_json
+from ...ensemble.metrics import as_json, metrics_of
 from ...ensemble.voting import Scores
 from ...errors import BundleError
 from ...features.sets import find_features
@@ -32,12 +32,18 @@ from ..training.trained import TrainedMembers
 _TOLERANCE = 1e-4
 _ABOUT_TRAINING = {"labels", "rows", "splits", "threshold", "lookalikes", "source", "kind", "file_sha256"}
 _RECORDED_SETTINGS = [*filter(decides_the_result, Config.model_fields), "threads"]  # which sways a network's rounding
-_INTENDED_USE = "Screening and ranking Echo Chess levels by how likely they are to be solvable."
-_LIMITATIONS = [
-    "An accepted level may be unsolvable. Only the solver can certify one.",
-    "The metrics, and any FPR cap, hold for levels drawn like the training data.",
-    "`probability` is calibrated for levels drawn like the training data. `score` only ranks levels.",
-]
+_INTENDED_USE = {
+    "solvability": "Screening and ranking Echo Chess levels by how likely they are to be solvable.",
+    "win_rate": "Predicting how often players like those of the training log win an Echo Chess level.",
+}
+_LIMITATIONS = {
+    "solvability": [
+        "An accepted level may be unsolvable. Only the solver can certify one.",
+        "The metrics, and any FPR cap, hold for levels drawn like the training data.",
+        "`probability` is calibrated for levels drawn like the training data. `score` only ranks levels.",
+    ],
+    "win_rate": ["`winRate` is for one attempt by a player drawn from the log's, on levels like the log's."],
+}
 
 
 @stage(
@@ -72,8 +78,9 @@ def export(config: Config, files: Files) -> None:
             "name": config.name,
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "code_version": code_version(),
-            "intended_use": _INTENDED_USE,
-            "limitations": _LIMITATIONS,
+            "target": report.target,
+            "intended_use": _INTENDED_USE[report.target],
+            "limitations": _LIMITATIONS[report.target],
             "feature_set": FeatureSetId(
                 name=features.name, version=features.version, columns=features.columns, source=features.source
             ),
@@ -95,7 +102,7 @@ def export(config: Config, files: Files) -> None:
             "data_hash": report.data_hash,
             "training": {"seed": config.seed} | report.model_dump(mode="json", include=_ABOUT_TRAINING),
             "metrics": _metrics(report),
-            "calibration": report.calibration.without_dropped_members(),
+            "calibration": report.calibration if all(is_kept) else report.calibration.without_dropped_members(),
             "generator": files.read(artifacts.DISTRIBUTION).for_the_bundle,
             "profile": profile_of(files.read(artifacts.TRAIN).boards),
             "config": _recorded(config),
@@ -112,14 +119,15 @@ def export(config: Config, files: Files) -> None:
 
 
 def _metrics(report: Report) -> dict[str, Any]:
-    on_all = {metric: report.figure(metric) for metric in METRICS}
+    on_all = {metric: report.figure(metric) for metric in metrics_of(report.target)}
     return as_json(on_all | {"rows_recall": report.figure("recall", TEST_ROWS)})
 
 
 def _recorded(config: Config) -> dict[str, Any]:
     """A bundle is handed around, so it gets the level file's name, but not its folder, and no address."""
     settings = {key: to_jsonable_python(getattr(config, key)) for key in _RECORDED_SETTINGS}
-    settings["data"]["path"] = config.data.path and Path(config.data.path).name
+    for key in ("path", "extra_path"):
+        settings["data"][key] = settings["data"][key] and Path(settings["data"][key]).name
     settings["solver"]["cluster"] = None
     return settings
 

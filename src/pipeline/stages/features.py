@@ -10,13 +10,14 @@ from .. import artifacts
 from ..config.schema import Config
 from ..engine.artifact import Artifact, Files
 from ..engine.stage import stage
+from . import win_rates
 
 _FEWEST_TO_WATCH = 10_000
 
 
 @stage(
-    settings=["features", "data.has_lookalikes", "prefilter", "augment.drop_prefiltered"],
-    inputs=[artifacts.AUGMENTED, artifacts.VALIDATION, artifacts.WIDENED["validation"]],
+    settings=["features", "data.has_lookalikes", "data.target", "data.seed", "prefilter", "augment.drop_prefiltered"],
+    inputs=[artifacts.AUGMENTED, artifacts.VALIDATION, artifacts.WIDENED["validation"], artifacts.ATTEMPTS],
     outputs=[artifacts.WATCHED, *artifacts.TABLES],
 )
 def features(config: Config, files: Files) -> None:
@@ -28,6 +29,14 @@ def features(config: Config, files: Files) -> None:
         write_mapped(files.path(table), shape, lambda rows: chosen.table(levels.boards[rows]))
 
     train = files.read(artifacts.AUGMENTED)
+    is_for_win_rates = config.data.target == "win_rate"
+    watched = win_rates.watched(files, config.data.seed) if is_for_win_rates else _watched(config, files, train)
+    files.write(artifacts.WATCHED, watched)
+    write(train, artifacts.TRAIN_TABLE)
+    write(watched, artifacts.VALIDATION_TABLE)
+
+
+def _watched(config: Config, files: Files, train: Levels) -> artifacts.Watched:
     widened = files.read(artifacts.WIDENED["validation"])
     fewest = _FEWEST_TO_WATCH if config.data.has_lookalikes else 0  # a file's own rows may be few, or all solvable
     is_watched = np.arange(len(widened)) < max(len(files.read(artifacts.VALIDATION)), fewest)
@@ -36,10 +45,7 @@ def features(config: Config, files: Files) -> None:
         is_hard = hard_negatives(widened, config.prefilter)
         is_watched = (is_watched & widened.labels) | is_hard if is_hard.any() else is_watched
     rows = np.flatnonzero(is_watched)
-    watched = artifacts.Watched(widened.boards[rows], widened.labels[rows], rows)
-    files.write(artifacts.WATCHED, watched)
-    write(train, artifacts.TRAIN_TABLE)
-    write(watched, artifacts.VALIDATION_TABLE)
+    return artifacts.Watched(widened.boards[rows], widened.labels[rows], rows)
 
 
 def _is_prefiltered(train: Levels, config: Config) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...ensemble.thresholds import Validation, choose_cap, member_thresholds
+from ...ensemble.thresholds import Cap, Validation, choose_cap, member_thresholds
 from .. import artifacts
 from ..config.schema import Config
 from ..engine.artifact import Files
@@ -12,9 +12,10 @@ from ..training.trained import TrainedMembers
 
 
 @stage(
-    settings=["features", "prefilter", "threshold.max_fpr"],
+    settings=["features", "prefilter", "threshold.max_fpr", "data.target"],
     inputs=[artifacts.VALIDATION, artifacts.WIDENED["validation"], artifacts.MEMBERS, artifacts.WATCHED],
     outputs=[artifacts.SCORED_VALIDATION, artifacts.THRESHOLDS],
+    is_idle=lambda config: config.data.target == "win_rate",
 )
 def tune(config: Config, files: Files) -> None:
     """Choose the FPR cap, and the threshold at which each member alone keeps to it."""
@@ -22,9 +23,13 @@ def tune(config: Config, files: Files) -> None:
     levels = files.read(artifacts.WIDENED["validation"])
     split_rows = len(files.read(artifacts.VALIDATION))
     scored = Scored.of(levels, split_rows, trained.scorer(config.features), config.prefilter)
+    files.write(artifacts.SCORED_VALIDATION, scored)
+    if config.data.target == "win_rate":
+        cap = Cap(0.0, "The solver says which levels are solvable, so no threshold is tuned.")
+        files.write(artifacts.THRESHOLDS, artifacts.Thresholds(cap, (0.5,) * len(trained.members)))
+        return
     validation = for_tuning(scored, trained, files.read(artifacts.WATCHED))
     cap = choose_cap(validation, config.threshold.max_fpr)
-    files.write(artifacts.SCORED_VALIDATION, scored)
     files.write(artifacts.THRESHOLDS, artifacts.Thresholds(cap, member_thresholds(validation, cap.max_fpr)))
 
 

@@ -12,23 +12,30 @@ from .. import artifacts
 from ..config.schema import Config
 from ..engine.artifact import Files
 from ..engine.stage import stage
+from . import win_rates
 from .tune import for_tuning
 
 
 @stage(
-    settings=["features", "prefilter", "threshold", "voting"],
+    settings=["features", "prefilter", "threshold", "voting", "data.target"],
     inputs=[
         artifacts.SCORED_VALIDATION,
         artifacts.THRESHOLDS,
         artifacts.CALIBRATION,
         artifacts.MEMBERS,
         artifacts.WATCHED,
+        artifacts.VALIDATION,
+        artifacts.ATTEMPTS,
+        artifacts.SKILLS,
     ],
     outputs=[artifacts.VOTE],
     is_idle=lambda config: len(config.members) == 1,
 )
 def vote(config: Config, files: Files) -> None:
     """Tune every voting rule, so that the report can compare them, and calibrate the probability."""
+    if config.data.target == "win_rate":
+        win_rates.vote(files)
+        return
     trained = files.read(artifacts.MEMBERS)
     validation = for_tuning(files.read(artifacts.SCORED_VALIDATION), trained, files.read(artifacts.WATCHED))
     thresholds = files.read(artifacts.THRESHOLDS)

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ...ensemble.intervals import Estimate
-from ...ensemble.metrics import BOTH, METRICS, CurveMetric, Metric
-from ...ensemble.predictions import Predictions
+from ...ensemble.metrics import BOTH, MAIN_METRICS, METRICS, CurveMetric, Metric
+from ...ensemble.predictions import Predictions, Target
 from ...errors import TrackingError, hint
+from ...runtime.progress import say
 from ..config.schema import REPEAT_KEYS, decides_the_result, flat
 from ..evaluation.fitness import LEAST_RECALL
 from ..evaluation.pairing import Gap, paired_gap, unpaired_gap
@@ -21,10 +22,15 @@ from .logged_runs import LoggedRun
 from .run_logging import LOWER_IS_BETTER, PARENT_TAG
 from .store import Store, connected
 
-DEFAULT_METRIC = "validation_low_fpr_recall"
-
+_DEFAULT_METRIC = {"solvability": "validation_low_fpr_recall", "win_rate": "validation_rmse"}
 _SPLITS = ("validation", "test")
-_SHOWN = ("test_recall", "test_fpr", "test_fpr_low", "test_fpr_high", "test_precision", "test_f1", "validation_f1")
+_SHOWN = {
+    "solvability": (
+        *("test_recall", "test_fpr", "test_fpr_low", "test_fpr_high"),
+        *("test_precision", "test_f1", "validation_f1"),
+    ),
+    "win_rate": ("test_rmse", "test_mean_error"),
+}
 # These are measured again from each run's predictions, so a name means the same for every release.
 _MEASURED = {f"{split}_{name}": (split, metric) for split in _SPLITS for name, metric in METRICS.items()}
 _MOST_RECALL_GIVEN_UP = 0.1  # by a run that is called tied
@@ -36,6 +42,7 @@ class Comparison(NamedTuple):
 
     table: pd.DataFrame  # best first
     is_on_one_data_set: bool
+    main_columns: list[str]  # the metric that it is ranked by, and then the target's main ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +61,8 @@ class _Entry:
         """Every figure that the table may show, by name."""
         figures = dict(self.logged_metrics)
         predictions = self.predictions()
-        for name in {self.metric.removesuffix("_low").removesuffix("_high"), "validation_recall", *_SHOWN} & {
-            *_MEASURED
-        }:
+        ranked_by = self.metric.removesuffix("_low").removesuffix("_high")
+        for name in {ranked_by, "validation_recall", *_SHOWN[self.logged.target]} & _MEASURED.keys():
             split, metric = _MEASURED[name]
             estimate = metric.estimate(predictions[split]) or [np.nan] * 3
             figures |= dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
@@ -87,7 +93,7 @@ class _Entry:
 
 def compare(
     names: Sequence[str] = (),
-    metric: str = DEFAULT_METRIC,
+    metric: str | None = None,
     group: str | None = None,
     summary: bool = False,
     uri: str | None = None,
@@ -96,11 +102,14 @@ def compare(
 ) -> Comparison:
     """Rank runs or members. With `summary`, runs that differ only in seed or fold share a row."""
     with connected(uri) as store:
-        entries = [
-            entry for entry in _entries(store, names, members, metric) if group in (None, entry.tags.get("group"))
-        ]
-        if not entries:
+        named = [_run_and_member(store, name) for name in names]
+        runs = named or [(LoggedRun(store, run), None) for run in finished_runs(store)]
+        runs = [(logged, member) for logged, member in runs if group in (None, logged.run.data.tags.get("group"))]
+        if not runs:
             raise TrackingError("there is no finished run" + (f" in group {group!r}" if group else " yet"))
+        target = _target_to_compare([logged.target for logged, _ in runs], metric, are_named=bool(named))
+        metric = metric or _DEFAULT_METRIC[target]
+        entries = list(_entries([each for each in runs if each[0].target == target], members, metric))
         _check_is_known(metric, entries)
         sign = 1 if (_is_lower_better(metric) if lowest_is_best is None else lowest_is_best) else -1
 
@@ -111,13 +120,26 @@ def compare(
         for rank, row in enumerate(rows, start=1):
             cells = _summary_cells(row, metric, varied) if summary else _run_cells(row[0], metric)
             table.append({"rank": rank} | cells | _against_the_best(row, rows[0], metric))
-    return Comparison(pd.DataFrame(table), len({entry.tags["data_hash"] for entry in entries}) == 1)
+    main_columns = list(dict.fromkeys([metric, *(f"test_{name}" for name in MAIN_METRICS[target])]))
+    return Comparison(pd.DataFrame(table), len({entry.tags["data_hash"] for entry in entries}) == 1, main_columns)
 
 
-def _entries(store: Store, names: Sequence[str], as_members: bool, metric: str) -> Iterator[_Entry]:
-    """Yield what each name stands for: a run, RUN:MEMBER, or a member's own run. No names means every run."""
-    named = [_run_and_member(store, name) for name in names]
-    for logged, member in named or [(LoggedRun(store, run), None) for run in finished_runs(store)]:
+def _target_to_compare(targets: list[Target], metric: str | None, are_named: bool) -> Target:
+    """It is the metric's if a run has that, and else the newest run's."""
+    of_metric = _MEASURED[metric][1].target if metric in _MEASURED else targets[0]
+    if of_metric not in targets:
+        raise TrackingError(f"{metric} is for {of_metric} models, and these runs are {targets[0]} models")
+    if others := len(targets) - targets.count(of_metric):
+        if are_named:
+            raise TrackingError("a win-rate model can't be compared with a solvability model")
+        other = next(target for target in targets if target != of_metric)
+        say(f"Left out {others:,} {other} runs; to compare those, add --metric {_DEFAULT_METRIC[other]}")
+    return of_metric
+
+
+def _entries(runs: list[tuple[LoggedRun, str | None]], as_members: bool, metric: str) -> Iterator[_Entry]:
+    """Yield each run, or its named member, or with `as_members` all of those."""
+    for logged, member in runs:
         if member and member not in logged.report["members"]:
             advice = hint(member, logged.report["members"])
             raise TrackingError(f"run {logged.run.info.run_id} has no member {member!r}. {advice}")
@@ -128,6 +150,7 @@ def _entries(store: Store, names: Sequence[str], as_members: bool, metric: str) 
 
 
 def _run_and_member(store: Store, name: str) -> tuple[LoggedRun, str | None]:
+    """A name stands for a run, RUN:MEMBER, or a member's own run."""
     member = None
     if with_member := re.fullmatch(r"(.+):([\w-]+)", name):  # a path may have a colon too
         name, member = with_member.groups()
@@ -195,8 +218,8 @@ def _run_cells(entry: _Entry, metric: str) -> dict[str, Any]:
         "name": run.info.run_name,
         "member": entry.member or "",
         "seed": run.data.params["seed"],
-        **{name: entry.value(name) for name in (metric, *_SHOWN)},
-        "max_fpr": entry.logged.report["threshold"]["max_fpr"],
+        **{name: entry.value(name) for name in (metric, *_SHOWN[entry.logged.target])},
+        **({"max_fpr": entry.logged.report["threshold"]["max_fpr"]} if entry.logged.target == "solvability" else {}),
         "test_hash": entry.tags["test_hash"][:12],
     }
 
@@ -209,7 +232,7 @@ def _summary_cells(row: list[_Entry], metric: str, varied: list[str]) -> dict[st
         "settings": " ".join(f"{key}={settings[key]}" for key in varied if key in settings),
         "runs": len(row),
     }
-    for name in (metric, *(name for name in _SHOWN if name in _MEASURED)):
+    for name in (metric, *(name for name in _SHOWN[row[0].logged.target] if name in _MEASURED)):
         values = pd.Series([entry.value(name) for entry in row])
         cells |= {f"{name}_mean": values.mean(), f"{name}_std": values.std()}
     return cells | {"test_hash": " ".join(sorted({entry.tags["test_hash"][:12] for entry in row}))}

@@ -14,7 +14,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import URL, NullPool, create_engine, make_url
 
-from ...errors import TrackingError
+from ...errors import NoRunError, TrackingError
 from ...runtime.files import replacing
 from ...runtime.locks import locked
 
@@ -77,7 +77,7 @@ def _ensure_exists(path: Path, mode: Mode) -> None:
     if path.exists() and path.stat().st_size:
         return
     if mode != "create":
-        raise TrackingError(f"there are no runs yet in {path}; train one with `python -m train`")
+        raise NoRunError(f"there are no runs yet in {path}; train one with `python -m train`")
     path.parent.mkdir(parents=True, exist_ok=True)
     with locked(Path(f"{path}.lock")):
         if not (path.exists() and path.stat().st_size):

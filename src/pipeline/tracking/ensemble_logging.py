@@ -103,6 +103,6 @@ def _description(report: Report) -> str:
         *(f"{label}: {text}" for label, text in summary.findings(report).items()),
         *(f"**Warning:** {warning}" for warning in report.warnings[:5]),
     ]
-    if len(report.members) > 1:
+    if summary.has_a_leaderboard(report):
         paragraphs.append("\n".join(["```", *aligned(summary.leaderboard_table(report)[:_LEADERBOARD_ROWS]), "```"]))
     return "\n\n".join(paragraphs)

@@ -15,7 +15,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from ...bundle.archive import open_archive
-from ...errors import TrackingError, hint
+from ...errors import NoRunError, TrackingError, hint
 from ...runtime.files import replacing
 from ..engine import layout
 from .store import Store, connected, first_cause, unless, without_password
@@ -136,7 +136,7 @@ def _run_id(store: Store, name: str) -> str:
     if name == NEWEST:
         for run in finished_runs(store):
             return str(run.info.run_id)
-        raise TrackingError("no run has finished yet; train one with `python -m train`")
+        raise NoRunError("no run has finished yet; train one with `python -m train`")
     if re.fullmatch(r"[0-9a-f]{32}", name):
         return name
     is_short_id = re.fullmatch(r"[0-9a-f]{4,31}", name)

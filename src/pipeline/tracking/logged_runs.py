@@ -12,14 +12,16 @@ from mlflow.entities import Run
 
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN
 from ...data.levels import DerivedLevels, Levels
-from ...ensemble.predictions import Predictions
+from ...data.plays import Attempts
+from ...ensemble.predictions import Predictions, Target
 from ...ensemble.voting import Calibration, Voting
 from ...game.fen import parse_fens
 from ...game.kernels.bits import Words
 from ...game.symmetry import family_keys
 from ...runtime.files import read_arrays, read_json
 from ..engine import layout
-from ..evaluation.scored import Scored, load_held_out
+from ..evaluation.report import SHIPPED
+from ..evaluation.scored import RatedAttempts, Scored, load_held_out
 from .finding import downloaded, has_artifact
 from .store import Store
 
@@ -30,6 +32,11 @@ class LoggedRun:
 
     store: Store
     run: Run
+
+    @property
+    def target(self) -> Target:
+        """What it learned to predict."""
+        return "win_rate" if self.run.data.params.get("data.target") == "win_rate" else "solvability"
 
     @cached_property
     def report(self) -> dict[str, Any]:
@@ -45,6 +52,9 @@ class LoggedRun:
 
     def predictions(self, member: str | None = None) -> dict[str, Predictions]:
         """Return what a member, or else the shipped decision, made of the "validation" and the "test" levels."""
+        if self.target == "win_rate":
+            rated = self._rated_attempts()
+            return {split: rated.predictions(member or SHIPPED, split) for split in ("validation", "test")}
         return {split: self._predictions(scored, member) for split, scored in self._held_out().items()}
 
     def _predictions(self, scored: Scored, member: str | None) -> Predictions:
@@ -60,6 +70,14 @@ class LoggedRun:
         rows = self._scores().query("split == 'test'")
         boards = parse_fens(rows[FEN_COLUMN].tolist()).boards
         return DerivedLevels.originals(Levels(boards, rows[LABEL_COLUMN].to_numpy()))
+
+    def test_attempts(self) -> Attempts:
+        """Return the attempts on the solvable levels of a win-rate run's test split."""
+        return self._rated_attempts().attempts("test")
+
+    def _rated_attempts(self) -> RatedAttempts:
+        with downloaded(self.store, self.run, Path(layout.PREDICTIONS).name) as path:
+            return RatedAttempts.load(path)
 
     def seen_before_format_4(self) -> Words:
         """Return the families that it learned from. A run logged them until its bundle came to hold them."""

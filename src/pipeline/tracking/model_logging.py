@@ -10,29 +10,34 @@ import mlflow
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
+from ...bundle.predictor import COLUMNS
 from ...data.io.reader import FEN_COLUMN
+from ...ensemble.predictions import Target
 from ...runtime.source_code import reachable_files, source_file
 from ..engine.fingerprint import PACKAGE_FOLDER
 
 MODEL_NAME = "ensemble"
 PYFUNC_NEEDS = ("loky", "mlflow", "numba", "numpy", "onnx", "onnxruntime", "pandas", "psutil", "pydantic", "tqdm")
 
+_TYPES = {FEN_COLUMN: "string", "solvable": "boolean", "votes": "long", "reason": "string"}
 
-def log_model(bundle: Path, own_features: str | None) -> None:
+
+def log_model(bundle: Path, own_features: str | None, target: Target) -> None:
     """The model carries this package's source, so it loads where that isn't installed."""
-    outputs = {FEN_COLUMN: "string", "solvable": "boolean", "score": "double", "votes": "long", "reason": "string"}
-    outputs["probability"] = "double"
     # No input schema: MLflow would enforce it, and then take either a table or a list, but not both.
-    signature = ModelSignature(outputs=Schema([ColSpec(kind, name) for name, kind in outputs.items()]))
+    signature = ModelSignature(outputs=Schema([ColSpec(_TYPES.get(name, "double"), name) for name in COLUMNS[target]]))
     own_code = _own_code(own_features)
     # MLflow warns that there is no input example. Given one, it would compile the copied kernels to try it.
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore", category=UserWarning):
         # In an editable install the package's folder is called src, and conf lies beside it.
         code = Path(folder) / "echochess"
-        for source, target in ((PACKAGE_FOLDER, code), (Path(str(resources.files("echochess.conf"))), code / "conf")):
+        for source, destination in (
+            (PACKAGE_FOLDER, code),
+            (Path(str(resources.files("echochess.conf"))), code / "conf"),
+        ):
             for path in source.rglob("*"):
                 if path.is_file() and "__pycache__" not in path.parts:
-                    copy = target / path.relative_to(source)
+                    copy = destination / path.relative_to(source)
                     copy.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(path, copy)  # without modes, which a read-only install would pass on
         mlflow.pyfunc.log_model(

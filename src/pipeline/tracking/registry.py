@@ -1,7 +1,7 @@
 """Promotion to an alias in MLflow's registry. `evaluation.promotion` has the rule."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
@@ -12,7 +12,8 @@ from mlflow.entities.model_registry import ModelVersion
 
 from ...bundle.predictor import Bundle, load_bundle
 from ...ensemble.intervals import in_percent, percent
-from ...ensemble.metrics import measure
+from ...ensemble.metrics import MAIN_METRICS, measure
+from ...ensemble.predictions import Target
 from ...errors import BundleError, EchoChessError, TrackingError
 from ...game.generator import Generator
 from ...game.kernels.bits import Words
@@ -55,6 +56,10 @@ class _Contender(NamedTuple):
 
     def own_levels(self, whose: str) -> LevelSet:
         """For a file, its real test rows come first. A generator that was fitted to it only scatters its pieces."""
+        if self.bundle.manifest.target == "win_rate":
+            if not self.logged:
+                raise TrackingError(f"not promoted: {whose} attempts are in another store. Name a play log with --data")
+            return LevelSet(f"{whose} test levels ({self.file()})", [self.logged.test_attempts()])
         batches = new_levels(self.generator())
         if self.logged and (file := self.file()):
             return LevelSet(f"{whose} levels (like {file})", chain([self.logged.test_rows()], batches))
@@ -64,14 +69,15 @@ class _Contender(NamedTuple):
 def promote(
     name: str,
     alias: str,
-    levels: LevelSet | None = None,
+    levels: Callable[[Target], LevelSet] | None = None,
     force: bool = False,
     uri: str | None = None,
     features: Sequence[str] = (),
 ) -> Promotion:
     """Register a run and give it the alias, if it is shown to be no worse than the alias's holder.
 
-    That is judged on `levels`, or else on the holder's levels and on its own. With `force`, nothing is judged.
+    That is judged on what `levels` gives for its target, or else on the holder's levels and on its own. With `force`,
+    nothing is judged.
     """
     if not re.fullmatch(r"[\w-]+", alias) or re.fullmatch(r"(?i)latest|v\d+", alias):
         raise TrackingError(f"{alias!r} can't be an alias: use letters, digits, - and _, and not 'latest' or 'v1'")
@@ -89,12 +95,22 @@ def promote(
 
 
 def _trials(
-    store: Store, run: Run, held: ModelVersion | None, levels: LevelSet | None, features: Sequence[str]
+    store: Store,
+    run: Run,
+    held: ModelVersion | None,
+    levels: Callable[[Target], LevelSet] | None,
+    features: Sequence[str],
 ) -> list[Trial]:
     candidate = _Contender(_bundle(store, run.info.run_id, features), LoggedRun(store, run))
     holder = _holder(store, held, features) if held else None
+    target = candidate.bundle.manifest.target
+    if holder and holder.bundle.manifest.target != target:
+        raise TrackingError(
+            f"not promoted, because it is a {target} model and the holder is a {holder.bundle.manifest.target} model. "
+            f"Give it an alias of its own, such as --alias {target}"
+        )
     if levels:
-        level_sets = [levels]
+        level_sets = [levels(target)]
     elif holder is None:
         level_sets = [candidate.own_levels("its")]
     elif (holder.generator(), holder.file(), candidate.file()) == (candidate.generator(), None, None):
@@ -132,24 +148,25 @@ def _bundle(store: Store, name: str, features: Sequence[str]) -> Bundle:
 def _register(store: Store, run: Run, alias: str, is_forced: bool) -> str:
     version = _version_of(store, run)
     logged = LoggedRun(store, run)
-    estimates = measure(logged.predictions()["test"], "recall", "fpr")
+    estimates = measure(logged.predictions()["test"], *MAIN_METRICS[logged.target])
     max_fpr = logged.report["threshold"]["max_fpr"]
     is_forced = is_forced or version.tags.get("forced") == "true"
     tags = {
         "run_id": run.info.run_id,
         "run_name": run.info.run_name,
         **{f"test_{name}": f"{estimate.value:.6g}" for name, estimate in estimates.items() if estimate},
-        "max_fpr": f"{max_fpr:.6g}",
+        **({"max_fpr": f"{max_fpr:.6g}"} if logged.target == "solvability" else {}),
         "forced": str(is_forced).lower(),
     }
     for key, value in tags.items():
         store.set_model_version_tag(REGISTERED_MODEL, version.version, key, value)
     opening = f"{run.info.run_name}, run {run.info.run_id}."
-    description = (
-        f"{opening} On its test levels it has a recall of "
-        f"{in_percent(estimates['recall'])} and an FPR of {in_percent(estimates['fpr'])}, for a cap of "
-        f"{percent(max_fpr)}.{' Its promotion was forced.' if is_forced else ''}"
-    )
+    shown = {name: in_percent(estimate) for name, estimate in estimates.items()}
+    if logged.target == "win_rate":
+        figures = f"an error in win rate of {shown['rmse']}"
+    else:
+        figures = f"a recall of {shown['recall']} and an FPR of {shown['fpr']}, for a cap of {percent(max_fpr)}"
+    description = f"{opening} On its test levels it has {figures}.{' Its promotion was forced.' if is_forced else ''}"
     if not version.description or version.description.startswith(opening):
         store.update_model_version(REGISTERED_MODEL, version.version, description)  # a user's own words stay
     store.set_registered_model_alias(REGISTERED_MODEL, alias, version.version)

@@ -25,7 +25,7 @@ from ...features.views import PLAY
 from ...game.board import Boards, Flags
 from ...models.base import Examples, Insights, Model, Task
 from ...models.clock import FitRecord, Timeline
-from ..config.schema import Member
+from ..config.sections import Member
 from ..config.targets import targets_in
 from ..engine.fingerprint import PACKAGE_FOLDER, Source
 from ..engine.reads import Reads, Watcher

@@ -9,7 +9,7 @@ from ...ensemble.roc import roc_auc, roc_curve
 from ...errors import ConfigError
 from ...models.base import Model, Task
 from ...runtime.progress import progress_bar, say
-from ..config.schema import Choices, Member, SearchRange
+from ..config.sections import Choices, Member, SearchRange
 
 
 def _fit(model: Model, task: Task) -> None:

@@ -9,7 +9,7 @@ from pydantic import PositiveInt
 
 from ...errors import DataError
 from ...models.torch_loop import pick_device
-from ...pipeline.config.schema import Member
+from ...pipeline.config.sections import Member
 from ...pipeline.engine import layout
 from ...runtime.files import digest
 from ...runtime.parallel import thread_count

@@ -1,0 +1,148 @@
+"""Attempts by unequal players, and what they say of each level for a player of average skill.
+
+The model is Rasch's: the log-odds of a win are the player's skill less the level's difficulty.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..game.board import Boards, Flags
+from ..game.kernels.bits import Words
+from ..game.symmetry import board_ids, family_keys, is_among
+
+Numbers = NDArray[np.float64]
+
+NO_PLAYER = -1
+
+_ENOUGH_ATTEMPTS = 25  # more say ever less about other levels, since each level has quirks of its own
+_SKILL_SPREAD = 1.5  # of the prior, in log-odds
+_ROWS_AN_ATTEMPT = 2  # so that rounding to whole rows adds little noise
+
+
+def worth(attempts: NDArray[Any]) -> Numbers:
+    """Return what this many attempts on one level count for."""
+    return np.asarray(attempts / (1 + attempts / _ENOUGH_ATTEMPTS))
+
+
+@dataclass(frozen=True)
+class Attempts:
+    """Some distinct levels, and the attempts on them. It doesn't say who made those."""
+
+    boards: Boards
+    levels: NDArray[np.int32]  # for each attempt, its place in `boards`
+    won: Flags
+    skills: NDArray[np.float32]  # of its player
+
+    def __len__(self) -> int:
+        return len(self.boards)
+
+    def __getitem__(self, levels: NDArray[Any]) -> Self:
+        boards = self.boards[levels]
+        places = np.full(len(self.boards), -1, np.int32)
+        places[levels] = np.arange(len(boards))
+        is_kept = places[self.levels] >= 0
+        return type(self)(boards, places[self.levels[is_kept]], self.won[is_kept], self.skills[is_kept])
+
+    def on(self, boards: Boards) -> Self:
+        """Return the attempts on these levels, which must be among its own."""
+        return self[places_of(boards, self.boards)]
+
+    def without(self, families: Words) -> Self:
+        """Leave out every shift, flip and turn of the levels with these family keys."""
+        return self[~is_among(family_keys(self.boards), families)]
+
+    def only(self, attempts: Flags) -> Self:
+        """Return some of the attempts, and the levels that have any of those."""
+        kept = type(self)(self.boards, self.levels[attempts], self.won[attempts], self.skills[attempts])
+        return kept[kept.counts > 0]
+
+    def total(self, values: NDArray[Any]) -> Numbers:
+        """Add up one number for each attempt, by level."""
+        return np.asarray(np.bincount(self.levels, values, len(self.boards)))
+
+    @cached_property
+    def counts(self) -> NDArray[np.intp]:
+        """How many attempts each level has."""
+        return np.bincount(self.levels, minlength=len(self.boards))
+
+    def by_an_average_player(self, most_rows: int, seed: int) -> tuple[NDArray[np.intp], Flags]:
+        """Return a level and a result for each attempt of a log in which every player has a skill of 0.
+
+        A win counts for exp(-skill / 2) and a loss for exp(skill / 2), which takes the skill out of the odds. So any
+        classifier learns from these rows what it would with the skill as an offset.
+        """
+        weights = _weights(self.won, self.skills)
+        copies = min(_ROWS_AN_ATTEMPT, most_rows / worth(self.counts).sum()) * worth(self.counts) / self.counts
+        wanted = np.column_stack([self.total(weights * ~self.won), self.total(weights * self.won)]) * copies[:, None]
+        rows = (wanted + np.random.default_rng(seed).random(wanted.shape)).astype(int)  # rounded up or down by chance
+        levels, won = np.divmod(np.repeat(np.arange(rows.size), rows.ravel()), 2)
+        return levels, won.astype(bool)
+
+
+@dataclass(frozen=True)
+class PlayLog:
+    """Attempts with their players, who are known only by a number."""
+
+    boards: Boards
+    levels: NDArray[np.int32]
+    won: Flags
+    players: NDArray[np.int32]  # from 0, or `NO_PLAYER`
+
+    @classmethod
+    def of(cls, boards: Boards, levels: NDArray[Any], won: Flags, names: NDArray[Any]) -> Self:
+        """Number the players. A blank name is nobody in particular."""
+        import pandas as pd
+
+        players = np.full(len(won), NO_PLAYER, np.int32)
+        players[names != ""] = pd.factorize(names[names != ""].astype(object))[0]
+        return cls(boards, levels.astype(np.int32), won, players)
+
+    def with_skills(self, learns_from: Flags | None = None) -> tuple[Attempts, Numbers]:
+        """Return the attempts, and each player's skill. Only the attempts that `learns_from` marks tell the skills."""
+        used = (self.players != NO_PLAYER) & (True if learns_from is None else learns_from)
+        count = int(self.players.max(initial=NO_PLAYER)) + 1
+        skills = _fit_skills(self.levels[used], self.players[used], self.won[used], count) if count else np.empty(0)
+        by_attempt = np.append(skills, 0.0).astype(np.float32)[self.players]  # `NO_PLAYER` takes the last
+        return Attempts(self.boards, self.levels, self.won, by_attempt), skills
+
+
+def places_of(boards: Boards, among: Boards) -> NDArray[np.intp]:
+    """Return where each board is among some distinct ones, which must hold it."""
+    order = np.argsort(board_ids(among))
+    return np.asarray(order[board_ids(among).searchsorted(board_ids(boards), sorter=order)])
+
+
+def _weights(won: Flags, skills: NDArray[Any]) -> Numbers:
+    return np.asarray(np.exp(np.where(won, -skills, skills) / 2))
+
+
+def _fit_skills(levels: NDArray[np.int32], players: NDArray[np.int32], won: Flags, count: int) -> Numbers:
+    """Set each level's winners against its losers, so that it doesn't matter who chose which levels.
+
+    The loss is exp((loser's skill - winner's) / 2) over all such pairs. It is the product of two sums for each level,
+    so it takes linear time, and no difficulty has to be estimated.
+    """
+    from scipy.optimize import minimize
+
+    sides = 2 * levels + won  # a level's losers, and then its winners
+    attempts = np.bincount(levels).clip(1)
+    signs = np.where(won, -1.0, 1.0)
+    # Players differ a thousandfold in their attempts, and the search is far quicker on scales that allow for that.
+    scales = (np.bincount(players, minlength=count) / 5 + _SKILL_SPREAD**-2) ** -0.5
+
+    def loss_and_gradient(scaled: Numbers) -> tuple[float, Numbers]:
+        skills = scales * scaled
+        weights = np.exp(signs * skills[players] / 2)
+        sums = np.bincount(sides, weights, 2 * len(attempts)).reshape(-1, 2)
+        opposed = (sums[:, ::-1] / attempts[:, None]).ravel()
+        loss = 2 * sums.prod(axis=1) @ (1 / attempts) + skills @ skills / (2 * _SKILL_SPREAD**2)
+        gradient = np.bincount(players, signs * weights * opposed[sides], count) + skills / _SKILL_SPREAD**2
+        return float(loss), scales * gradient
+
+    found = minimize(loss_and_gradient, np.zeros(count), jac=True, method="L-BFGS-B", options={"maxiter": 100})
+    skills = scales * found.x
+    return np.asarray(skills - skills.mean())

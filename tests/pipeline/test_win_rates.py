@@ -1,0 +1,126 @@
+"""From a play log to levels at a chosen win rate, with simulated players whose true rates are known."""
+
+import json
+import re
+import runpy
+import zipfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from scipy.stats import spearmanr
+
+import echochess
+from echochess.data.campaign.file import load_campaign
+from echochess.data.plays import PlayLog
+from echochess.errors import EchoChessError
+from echochess.game.fen import parse_fens, to_fens
+from tests.support import ROOT, WALLED_ROOK, rows_of, saved, shell, small_boards
+
+SIMULATION = SimpleNamespace(**runpy.run_path(str(ROOT / "scripts/simulate_plays.py")))
+PAGE = (ROOT / "docs/win-rates.md").read_text()
+
+
+def true_rates(fens):
+    return SIMULATION.by_formula(parse_fens(fens).boards).mean(axis=1)
+
+
+def test_skill_is_told_from_the_choice_of_hard_levels():
+    random = np.random.default_rng(0)
+    skills = random.normal(size=50)
+    difficulties = np.linspace(-2, 2, 200)
+    players = random.integers(50, size=20_000)
+    levels = np.searchsorted(difficulties, skills[players] + random.normal(0, 0.7, 20_000)).clip(0, 199)
+    won = random.random(20_000) < expit(skills[players] - difficulties[levels])
+    attempts, found = PlayLog.of(small_boards(200, 0), levels, won, players.astype("T")).with_skills()
+    assert np.polyfit(skills[pd.unique(players)], found, 1)[0] == pytest.approx(1, abs=0.15)
+
+    restated_levels, restated_won = attempts.by_an_average_player(200_000, seed=0)
+    assert won[levels >= 150].mean() > 0.35  # only the strong try these
+    assert restated_won[restated_levels >= 150].mean() == pytest.approx(expit(skills.mean() - 1.5), abs=0.05)
+
+
+@pytest.fixture(scope="module")
+def studio(tmp_path_factory):
+    """A folder in which the manual's page has been followed."""
+    folder = tmp_path_factory.mktemp("studio")
+    for name, text in re.findall(r'```\w+ title="([^"]+)"\n(.*?)```', PAGE, re.DOTALL):
+        (folder / name).write_text(text)
+    commands = "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).replace("scripts/", f"{ROOT}/scripts/")
+    result = shell(f"cd {folder}\n" + re.sub(".*export-plays.*", "", commands))
+    assert result.returncode == 0, result.stderr
+    bundle = echochess.load_bundle(folder / "players.zip")
+    return SimpleNamespace(folder=folder, messages=result.stdout, bundle=bundle, uri=f"sqlite:///{folder}/mlflow.db")
+
+
+@pytest.mark.slow
+def test_the_rates_of_new_levels_are_near_the_true_ones(studio):
+    fens = to_fens(SIMULATION.levels(300, seed=9))
+    *predicted, unsolvable = studio.bundle.predict([*fens, WALLED_ROOK])["winRate"]
+    assert spearmanr(predicted, true_rates(fens)).statistic > 0.88
+    assert abs(predicted - true_rates(fens)).mean() < 0.06
+    assert unsolvable == 0
+    assert "It beats bits alone" in studio.messages
+    assert "knight" in studio.messages
+
+
+@pytest.mark.slow
+def test_designed_levels_are_won_at_about_their_rate(studio):
+    rows = rows_of((studio.folder / "levels.csv").read_text())
+    assert all(0.3 <= float(row["winRate"]) <= 0.45 for row in rows)
+    assert true_rates([row["compoundFen"] for row in rows]).mean() == pytest.approx(0.375, abs=0.08)
+    rates = [level.win_rate for level in load_campaign(studio.folder / "campaign.json").levels]
+    assert 0.8 >= rates[0] > rates[-1] >= 0.4
+
+
+@pytest.mark.slow
+def test_no_players_name_enters_the_bundle_or_mlflow(studio):
+    with zipfile.ZipFile(studio.folder / "players.zip") as bundle:
+        contents = [bundle.read(name) for name in bundle.namelist() if name.endswith(".json")]
+    stored = [studio.folder / "mlflow.db", *(studio.folder / "mlruns").rglob("*.*")]
+    contents += [path.read_bytes() for path in stored if path.suffix in (".db", ".csv", ".json", ".yaml", ".html")]
+    name = re.compile(rb"\bplayer-\d+")
+    assert name.search((studio.folder / "plays.csv").read_bytes())
+    assert not any(map(name.search, contents))
+
+
+@pytest.mark.slow
+def test_a_log_as_a_spreadsheet_saves_it_gives_the_same_model(studio):
+    log = pd.read_csv(studio.folder / "plays.csv")
+    log["won"] = log["won"].map({True: "WAHR", False: "FALSCH"})
+    log.rename(columns=str.upper).to_csv("saved.csv", sep=";", encoding="utf-8-sig", lineterminator="\r\n", index=False)
+    again = echochess.train("+experiment=win_rate", "report.plots=false", data="saved.csv").bundle
+    assert again.predict(log["compoundFen"][:200]).equals(studio.bundle.predict(log["compoundFen"][:200]))
+
+
+@pytest.mark.slow
+def test_the_commands_for_runs_and_bundles_take_a_win_rate_model(studio, cli):
+    store = ("--tracking-uri", studio.uri)
+    log = studio.folder / "plays.csv"
+    small = ("+experiment=win_rate", "report.plots=false", f"tracking.uri={studio.uri}", "name=small")
+    echochess.train(*small, data=pd.read_csv(log).sample(150, random_state=0))
+    assert "too small to beat bits" in next(Path("outputs").glob("small*/report.html")).read_text()
+
+    best, worst = cli("compare", *store).rows
+    assert (best["name"], worst["name"]) == ("win_rate", "small")
+    assert cli("promote", best["run_id"], *store).error is None
+    SIMULATION.write_log(Path("later.csv"), "formula", 400, 4000, seed=5)
+    assert "above the holder's" in cli("promote", worst["run_id"], "--data", "later.csv", *store).error
+    evaluated = cli("evaluate", "later.csv", "--bundle", "champion", "--check", *store)
+    assert (evaluated.error, json.loads(evaluated.out)["rmse"] < 0.25) == (None, True)
+    level = cli("next", "--bundle", "champion", "--win-rate", "30-45%", *store).rows[0]
+    assert "win" in cli("explain", level["compoundFen"], "--bundle", "champion", *store).out
+
+
+def test_a_file_of_labels_is_no_play_log(levels):
+    with pytest.raises(EchoChessError, match="won"):
+        echochess.train("+experiment=win_rate", saved(levels))
+
+
+def test_a_solvability_model_is_never_given_the_solvers_measures():
+    for override in ("features=measures", "prefilter=solver"):
+        with pytest.raises(EchoChessError, match="solver"):
+            echochess.train("+experiment=smoke", override)
