@@ -14,6 +14,7 @@ from ..bundle.predictor import Bundle, load_bundle
 from ..data.corrections import Settled
 from ..data.io.cleaning import Cleaned, play_log
 from ..data.levels import DerivedLevels
+from ..data.skills import with_skills
 from ..ensemble.predictions import Target
 from ..ensemble.prefilter import prefilter
 from ..errors import ConfigError, DataError, TrackingError
@@ -112,7 +113,7 @@ def _on_attempts(named: list[NamedBundle], cleaned: Cleaned, kept: NDArray[np.in
     kept = kept[~prefilter(cleaned.levels.boards[kept], "solver").rejected]
     if not len(kept):
         raise DataError("none of the new levels is solvable, so there is no win rate to predict")
-    attempts = play_log(cleaned).with_skills()[0][kept]
+    attempts = with_skills(play_log(cleaned))[0][kept]
     predictions = [each.bundle.predictions(attempts) for each in named]
     names = [each.name for each in named]
     standings = _announced(against_the_least_error(names, predictions)) if len(named) > 1 else [{}]

@@ -138,6 +138,7 @@ def promote(
     """
     from ..data.io.cleaning import play_log
     from ..data.io.reader import Columns
+    from ..data.skills import with_skills
     from ..game import presets
     from ..pipeline.evaluation.promotion import LevelSet, levels_of_a_file, new_levels
     from ..pipeline.tracking import registry
@@ -157,7 +158,7 @@ def promote(
         columns = Columns(fen_column, label_column, tuple(true_labels or ()), {}, player_column, is_a_log)
         cleaned, settled = read_labelled(str(data), columns, labels, max_reject_share)
         if is_a_log:
-            return LevelSet(f"the levels of {data}", [play_log(cleaned).with_skills()[0]])
+            return LevelSet(f"the levels of {data}", [with_skills(play_log(cleaned))[0]])
         return levels_of_a_file(str(data), settled.levels, trusts_the_solver=labels in ("correct", "solver"))
 
     result = registry.promote(run, alias, named_levels if data or preset else None, force, tracking_uri, features or ())

@@ -1,9 +1,10 @@
 """Designed levels in any number: all different, and the same for a seed wherever the searches run."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,6 +21,9 @@ from .shards import NO_STORE, ShardStore
 MAX_DESIGNED = 10**7
 PATIENCE = 24  # attempts in a row that may bring nothing new
 _SHARD_ATTEMPTS = PATIENCE  # so that a hopeless brief stops after one shard
+_TIDY_SEARCHES = 4
+
+T = TypeVar("T")
 
 
 def design(
@@ -125,3 +129,19 @@ class _Progress:
             return f"{outcome}: the ones that fit were {copies} of earlier ones. Try a larger board, or more pieces"
         distances, boards = zip(*self.misses, strict=True)
         return f"{outcome}. {advice(boards[np.argmin(distances)], self._brief)}"
+
+
+def tidiest(brief: Brief, find: Callable[[Brief], T]) -> T:
+    """Find a tidy level, else one that may have needless walls, and else any. `find` raises `NoLevelError`."""
+    # A squad takes so long to measure that it is spared the check of each wall.
+    for spare_walls in (False, True) if brief.white_pieces == 1 else (True,):
+        with suppress(NoLevelError):
+            return find(replace(brief, tidy=True, spare_walls=spare_walls))
+    return find(brief)
+
+
+def first_found(brief: Brief, seed: int, threads: int | None, apart: int = 1, earlier: Boards | None = None) -> Design:
+    """Design one level for `tidiest`. A tidy search is slow and has others to fall back on, so it gives up early."""
+    designer = Designer(threads, patience=_TIDY_SEARCHES) if brief.tidy else Designer(threads)
+    (level,) = designer.levels(brief, 1, seed, apart, earlier)
+    return level

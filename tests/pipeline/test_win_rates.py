@@ -16,6 +16,7 @@ from scipy.stats import spearmanr
 import echochess
 from echochess.data.campaign.file import load_campaign
 from echochess.data.plays import PlayLog
+from echochess.data.skills import with_skills
 from echochess.errors import EchoChessError
 from echochess.game.fen import parse_fens, to_fens
 from tests.support import ROOT, WALLED_ROOK, rows_of, saved, shell, small_boards
@@ -35,7 +36,7 @@ def test_skill_is_told_from_the_choice_of_hard_levels():
     players = random.integers(50, size=20_000)
     levels = np.searchsorted(difficulties, skills[players] + random.normal(0, 0.7, 20_000)).clip(0, 199)
     won = random.random(20_000) < expit(skills[players] - difficulties[levels])
-    attempts, found = PlayLog.of(small_boards(200, 0), levels, won, players.astype("T")).with_skills()
+    attempts, found = with_skills(PlayLog.of(small_boards(200, 0), levels, won, players.astype("T")))
     assert np.polyfit(skills[pd.unique(players)], found, 1)[0] == pytest.approx(1, abs=0.15)
 
     restated_levels, restated_won = attempts.by_an_average_player(200_000, seed=0)

@@ -1,8 +1,6 @@
 """Designs a plan's levels. Each depends only on the seed and on what its chapter asks of it."""
 
 import zlib
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,12 +16,10 @@ from ...game.solver.api import quickest_known
 from ...game.symmetry import has_near_copy
 from ...runtime.parallel import map_chunks
 from ...runtime.progress import progress_bar
-from ..designing import Designer
+from ..designing import first_found, tidiest
 from ..designing_win_rates import WinRateModel, design_for_win_rate
 from .file import Campaign, Level
 from .plan import Chapter, Plan, Slot
-
-_TIDY_SEARCHES = 3  # for one level, before it may have needless walls, and then before it may be untidy
 
 
 def build_campaign(
@@ -106,24 +102,19 @@ class _Drawer:
         return min((place for place, (slot, _) in enumerate(entries) if slot), key=distance)
 
     def _drawn(self, chapter: Chapter, slot: Slot, to_avoid: Boards) -> Level:
-        brief = slot.brief
-        about = f"{brief.shape} {brief.uses} {slot.win_rate} {slot.twin}"  # a search adds the bits by itself
+        about = f"{slot.brief.shape} {slot.brief.uses} {slot.win_rate} {slot.twin}"  # a search adds the bits by itself
         seed = int(np.random.SeedSequence([self.seed, zlib.crc32(about.encode())]).generate_state(1)[0])
-        # A squad takes so long to measure that it is spared the check of each wall.
-        wishes = [replace(brief, tidy=True, spare_walls=spare) for spare in (False, True)[brief.white_pieces > 1 :]]
-        for wish in wishes:
-            with suppress(NoLevelError):
-                return self._level(chapter, slot, *next(self._designs(slot, wish, seed, to_avoid)))
-        return self._level(chapter, slot, *next(self._designs(slot, brief, seed, to_avoid)))
 
-    def _designs(self, slot: Slot, brief: Brief, seed: int, to_avoid: Boards) -> Iterator[tuple[Design, float | None]]:
-        if slot.win_rate and self.model:
-            wishes = {name: value for name, value in vars(brief).items() if value and name not in ("bits", "most_bits")}
-            yield from design_for_win_rate(self.model, slot.win_rate, wishes, seed, self.apart, to_avoid, self.threads)
-            return
-        designer = Designer(self.threads, patience=_TIDY_SEARCHES) if brief.tidy else Designer(self.threads)
-        (design,) = designer.levels(brief, 1, seed, self.apart, to_avoid)
-        yield design, None
+        def find(brief: Brief) -> tuple[Design, float | None]:
+            if slot.win_rate and self.model:
+                wishes = {
+                    name: wish for name, wish in vars(brief).items() if wish and name not in ("bits", "most_bits")
+                }
+                rated = design_for_win_rate(self.model, slot.win_rate, wishes, seed, self.apart, to_avoid, self.threads)
+                return next(rated)
+            return first_found(brief, seed, self.threads, self.apart, to_avoid), None
+
+        return self._level(chapter, slot, *tidiest(slot.brief, find))
 
     def _level(self, chapter: Chapter, slot: Slot, design: Design, win_rate: float | None) -> Level:
         return Level(

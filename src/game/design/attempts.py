@@ -56,8 +56,10 @@ def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None
         # Left to themselves, most levels with a pawn end by taking one.
         endings = np.unique(kinds)
         last_kind = int(endings[int(random[0] >> np.uint64(32)) % len(endings)]) if is_varied else -1
-        for each in (goal._replace(last_kind=last_kind), looser_goal):
-            distance, nearest = _nearest(each, region, kinds, random, _WORK * brief.effort)
+        for each in (goal, looser_goal):
+            distance, nearest = _nearest(
+                each._replace(last_kind=last_kind), region, kinds, random, _WORK * brief.effort
+            )
             if distance < found.distances[row]:
                 found.distances[row] = distance
                 found.boards[row] = nearest

@@ -8,6 +8,7 @@ from ...data.io.writer import Chunk, write_table
 from ...data.levels import DerivedLevels, Levels
 from ...data.own_columns import OwnColumns, joined_header
 from ...data.plays import Attempts, places_of
+from ...data.skills import with_skills
 from ...ensemble.predictions import Predictions
 from ...ensemble.voting import Calibration, Scores, Voting
 from ...ensemble.win_rates import baselines, fit_win_rates, measures_of
@@ -39,7 +40,7 @@ def augment(config: Config, files: Files) -> None:
 
     log, is_extra = files.read(artifacts.PLAY_LOG), files.read(artifacts.EXTRA_ATTEMPTS).marked
     is_for_training = np.isin(log.levels, places_of(train.boards, log.boards))
-    attempts, skills = log.with_skills(learns_from=is_for_training)
+    attempts, skills = with_skills(log, learns_from=is_for_training)
     attempts = attempts.only(is_for_training | ~is_extra)
     files.write(artifacts.ATTEMPTS, attempts)
     files.write(artifacts.SKILLS, artifacts.Skills(np.sort(skills)))

@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
-from ...data.designing import Designer
+from ...data.designing import first_found, tidiest
 from ...game.design.brief import Brief
 from .database import Database
 from .state import Level
 
 # To change the levels, add a recipe with the day from which it holds. Every server then agrees on every day.
 _FIRST_DAYS = {2: date.min, 3: date(2026, 12, 30)}
+_FIRST_TIDY_RECIPE = 3
 
 _KINDS = "P=5,N=4,B=4,R=4,Q=1.5,K=1.5"  # as in the live game
 _WEEK = (
@@ -23,7 +25,7 @@ _WEEK = (
 _BRIEFS = {  # from Monday to Sunday
     1: tuple(Brief(bits, unique=True) for bits in range(6, 13)),
     2: _WEEK,
-    3: tuple(replace(brief, tidy=True, obstacles=brief.obstacles and (1, brief.obstacles[1])) for brief in _WEEK),
+    3: tuple(replace(brief, becomes=True, obstacles=brief.obstacles and (1, brief.obstacles[1])) for brief in _WEEK),
 }
 
 
@@ -44,5 +46,7 @@ def recipe_of(day: date, database: Database | None = None) -> int:
 def designed_daily(day: date, recipe: int | None = None) -> Level:
     """Design a day's level. Every server gets the same one."""
     recipe = recipe or recipe_of(day)
-    (level,) = Designer(threads=1).levels(_BRIEFS[recipe][day.weekday()], 1, day.toordinal())
+    brief = _BRIEFS[recipe][day.weekday()]
+    find = partial(first_found, seed=day.toordinal(), threads=1)
+    level = tidiest(brief, find) if recipe >= _FIRST_TIDY_RECIPE else find(brief)
     return Level(level.fen, bits=level.difficulty, fewest_moves=len(level.moves))
