@@ -109,7 +109,7 @@ def test_the_levels_that_the_user_names_decide(runs, cli):
     saved(levels[:40], path="few.csv"), saved(levels[levels.labels], path="archive.csv")
     assert "in doubt" in cli("promote", runs.better, "--alias", "named", "--data", "few.csv").error
     unchecked = cli("promote", runs.better, "--alias", "named", "--data", "archive.csv", "--labels", "given")
-    assert "no unsolvable level" in unchecked.error
+    assert "no new unsolvable level" in unchecked.error
     widened = cli("promote", runs.better, "--alias", "named", "--data", "archive.csv")  # its lookalikes give an FPR
     assert re.search(r"candidate +[\d.]+% \(\S+\) +[\d.]+% \(", widened.out + widened.messages)
 

@@ -84,9 +84,10 @@ def test_the_rows_that_a_bundle_learned_from_are_counted_and_left_out(team, cli,
     shutil.copy(team.home / "first/bundle.zip", "bundle.zip")
     answer = cli("evaluate", "again.csv", "--bundle", "bundle.zip", "--tracking-uri", "sqlite:///none.db")
     figures = json.loads(answer.out)
-    assert figures["rows"]["trained_on"] == 1800
-    assert figures["levels"] in (200, 201)
-    assert "Left out 1,800 of" in answer.messages
+    tested = json.loads((team.home / "first/report.json").read_text())["splits"]["test"]
+    assert figures["rows"]["trained_on"] == 2000 - tested
+    assert figures["levels"] in (tested, tested + 1)
+    assert f"Left out {2000 - tested:,} of" in answer.messages
 
 
 def test_a_file_of_which_much_cannot_be_read_fails_as_in_training(team, levels, cli):

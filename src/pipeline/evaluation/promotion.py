@@ -1,5 +1,4 @@
-"""The rule for promotion: the candidate must be shown to be no worse than the holder, in recall and in FPR.
-For win rates it must be no worse in its error.
+"""The rule for promotion: the candidate must be shown to be no worse than the holder, in each of its main metrics.
 
 That is a non-inferiority test. Both decide the same levels, and the whole interval of what the candidate loses must
 lie within a margin. While that is in doubt, more levels are drawn, up to a limit.
