@@ -25,7 +25,7 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"smoke", "browsers"} & set(item.fixturenames):
+        if {"smoke", "shared_cache", "browsers"} & set(item.fixturenames):
             item.add_marker("slow")
     # The longest files start first, so that no worker is left running one alone at the end.
     items.sort(key=lambda item: item.path.stem not in ("test_dvc", "test_faults", "test_manual", "test_packaging"))

@@ -182,8 +182,7 @@ def _of_solvable(
 
     length = f"{len(quickest)} move{'s' * (len(quickest) > 1)}"
     sentences = [f"It can be won in {length}{', and no fewer' if shortest else ''}.", remark]
-    if needless:
-        sentences.append(f"It can do without {' or '.join(named(board, [square]) for square in needless)}.")
+    sentences += _describe_needless(board, needless or [])
     names = None if needless is None else [SQUARE_NAMES[square] for square in needless]
     reason = " ".join(filter(None, sentences))
     fewest = len(shortest) or None
@@ -201,6 +200,13 @@ def _needless(board: Board, rating: Rating, budget: Budget) -> list[int] | None:
     bits, _, ways, _ = measure(without, min(budget.states // len(squares), EXACT_STATES), threads=1)
     chances = zip(squares.tolist(), 2.0**-bits, ways, strict=True)
     return [at for at, chance, count in chances if is_needless(2.0**-rating.bits, rating.solutions, chance, count)]
+
+
+def _describe_needless(board: Board, squares: list[int]) -> Iterator[str]:
+    pieces = [square for square in squares if board[square] != OBSTACLE]
+    walls = [square for square in squares if board[square] == OBSTACLE]
+    for things in filter(None, (pieces, walls)):
+        yield f"It can do without {'any one of ' * (len(things) > 1)}{named(board, things)}."
 
 
 def _solutions(board: Board, most: int, budget: Budget) -> list[list[str]]:

@@ -131,6 +131,7 @@ def test_a_campaign_is_replaced_until_somebody_edits_it(cli):
     assert len(load_campaign("campaign.json").levels) == 1
 
 
+@pytest.mark.slow
 def test_no_two_levels_of_a_cramped_plan_are_near_copies():
     Path("plan.yaml").write_text(
         "chapters: [{name: a, bits: 0-0.5, shape: 3x3, pieces: 2, kinds: R, obstacles: 1-3, levels: 7}]"

@@ -15,6 +15,7 @@ from tests.plain import features as plain
 from tests.support import CLASSIC_7, FORMAT_1, rows_of, small_boards
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "boards",
     [

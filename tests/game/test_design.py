@@ -82,6 +82,7 @@ def test_pieces_are_whole(pieces, cli):
     assert "--pieces takes whole numbers" in cli("design", "--bits", 2, "--pieces", pieces).error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("whites", "wishes"), [(2, {"unique": True}), (2, {"moves": (6, 8)}), (3, {})])
 def test_a_designed_squad_needs_every_piece(whites, wishes):
     for level in echochess.design(2, white_pieces=whites, shape="4x4", count=3, **wishes):
@@ -111,6 +112,7 @@ def test_a_near_copy_is_found_under_every_shift_flip_and_turn():
         assert [has_near_copy(one, other[np.newaxis], limit) for limit in (apart, apart + 1)] == [False, True]
 
 
+@pytest.mark.slow
 def test_the_advice_can_be_followed(cli, monkeypatch):
     monkeypatch.setattr(designing, "PATIENCE", 2)
     wishes = ("design", "--bits", 0, "--kinds", "Q", "--obstacles", 0)
@@ -119,6 +121,7 @@ def test_the_advice_can_be_followed(cli, monkeypatch):
     assert len(cli(*wishes, "--pieces", re.search(r"Try (\d+) black pieces", advice)[1]).rows) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("wishes", "cause"),
     [

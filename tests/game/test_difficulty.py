@@ -14,6 +14,7 @@ from tests.support import CLASSIC_7, small_boards
 NEEDS_FREE_MOVES = "XXXXXXXX/XXXXrRxX/XXXX1P1X/XXXXpxkX/XXXXXXXX/XXXXXXXX/XXXXXXXX/XXXXXXXX"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("whites", "files", "count"), [(1, 4, 100), (2, 4, 60), (3, 3, 15)])
 def test_a_sample_is_within_its_tolerance_of_the_plain_rules(whites, files, count):
     boards = small_boards(count, seed=3, whites=whites, files=files)

@@ -29,6 +29,7 @@ def test_the_kernel_agrees_with_the_plain_rules(boards):
     assert (careful_chances > chances).any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("whites", "files", "count"), [(1, 4, 100), (2, 4, 120), (3, 3, 20)])
 def test_a_squads_measures_agree_with_the_plain_rules(whites, files, count):
     boards = small_boards(count, seed=2, whites=whites, files=files)

@@ -44,6 +44,7 @@ def labelled(kind):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["small", "endless", "daily", "broad", "pawns", "squads", "large"])
 def test_the_verdicts_are_pythons_and_every_solution_replays(kind):
     levels = labelled(kind)
@@ -62,6 +63,7 @@ def test_a_small_budget_gives_unknown_and_never_a_wrong_verdict():
     assert set(statuses[~levels.labels]) == {"unsolvable", "unknown"}
 
 
+@pytest.mark.slow
 def test_one_hint_after_another_wins_in_the_fewest_moves():
     designed = [
         level.fen for whites in (1, 2) for level in echochess.design(4, shape="5x5", white_pieces=whites, count=10)

@@ -27,7 +27,7 @@ def solution_of(day):
 def open_daily(page, day, address="/#daily"):
     page.goto("about:blank")
     page.goto(address)
-    shows(page, day=f"{date.fromisoformat(day):%b %-d}", fewest=len(solution_of(day)))
+    shows(page, day=f"{date.fromisoformat(day):%b %-d, %Y}", fewest=len(solution_of(day)))
 
 
 def solve(page, day):
@@ -78,13 +78,13 @@ def test_midnight_keeps_an_unfinished_puzzle_apart_from_todays(page, site, set_c
     moves = solution_of("2031-02-03")
     play(page, moves[:2])
     expect(page.locator("#today")).to_be_visible(timeout=15_000)
-    shows(page, day_label="Past Daily", day="Feb 3", moves=2)
+    shows(page, day_label="Past Daily", day="Feb 3, 2031", moves=2)
     page.click("#today")
-    shows(page, day_label="Daily", day="Feb 4", moves=0)
-    expect(page.locator("#history li").nth(1)).to_have_text("Feb 3unfinished")
+    shows(page, day_label="Daily", day="Feb 4, 2031", moves=0)
+    expect(page.locator("#history li").nth(1)).to_have_text("Feb 3, 2031unfinished")
 
     page.click("#history a:text('Feb 3')")
-    shows(page, day="Feb 3", moves=2)
+    shows(page, day="Feb 3, 2031", moves=2)
     play(page, moves[2:])
     shows(page, rank="A Daily is ranked only on its own day.", streak=0, days_solved=1)
     expect(page.locator("#save")).to_be_hidden()
@@ -97,7 +97,7 @@ def test_a_win_before_midnight_is_saved_after_it(page, site, set_clock):
     set_clock("2031-03-04 00:05")
     page.fill("#name", "owl")
     page.click("#save")
-    shows(page, rank="Saved. You are 1st on the leaderboard.", day="Mar 3", day_label="Past Daily")
+    shows(page, rank="Saved. You are 1st on the leaderboard.", day="Mar 3, 2031", day_label="Past Daily")
     expect(page.locator("#leaderboard .own bdi")).to_have_text("owl")
     assert (names_on(site, "2031-03-03"), names_on(site, "2031-03-04")) == (["owl"], [])
 
@@ -137,7 +137,7 @@ def test_a_streak_grows_by_the_day_and_a_missed_day_ends_it(page, set_clock):
         solve(page, day)
         shows(page, streak=after)
     page.fill("#other-day", "2031-04-09")
-    shows(page, day="Apr 9")
+    shows(page, day="Apr 9, 2031")
     solve(page, "2031-04-09")
     shows(page, streak=1, best_streak=2, days_solved=4)
     page.goto("/#daily/2031-04-11")
@@ -163,7 +163,7 @@ def test_a_typed_date_opens_that_day_alone(page, set_clock):
     page.on("request", lambda request: request.url.endswith("/games") and days.append(page.url[-10:]))
     page.focus("#other-day")
     page.keyboard.type("0715", delay=150)
-    shows(page, day="Jul 15")
+    shows(page, day="Jul 15, 2031")
     assert days == ["2031-07-15"]
 
 

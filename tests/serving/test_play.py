@@ -139,6 +139,7 @@ def test_a_daily_is_judged_by_when_it_was_cleared(table):
     assert [table.reloaded(game).unranked for game in games] == [None, "replay", "late"]
 
 
+@pytest.mark.slow
 def test_most_dailies_are_small_and_all_have_pawns():
     levels = [daily.designed_daily(date(2027, 1, 4) + timedelta(days)) for days in range(70)]
     boards = parse_fens([level.fen for level in levels]).boards

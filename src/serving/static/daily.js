@@ -16,13 +16,7 @@ let typingTimer = null;
 
 export const storageKey = (day) => `daily.${day}`;
 export const isDate = (text) => new Date(text).toJSON()?.slice(0, 10) === text;
-
-/** The year is given unless it is this one. */
-export function inWords(day) {
-  const year = day.slice(0, 4) === calendar?.today.slice(0, 4) ? undefined : "numeric";
-  return new Date(day).toLocaleDateString("en", { timeZone: "UTC", year, month: "short", day: "numeric" });
-}
-
+export const inWords = (day) => new Date(day).toLocaleDateString("en", { timeZone: "UTC", dateStyle: "medium" });
 const before = (day, days = 1) => new Date(Date.parse(day) - days * DAY_MS).toISOString().slice(0, 10);
 const recentDays = () => Array.from({ length: RECENT_DAYS }, (_, back) => before(calendar.today, back));
 const results = () => recallJson("daily.results", {});
