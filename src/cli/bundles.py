@@ -14,6 +14,7 @@ from .locating import fetched_bundle
 
 if TYPE_CHECKING:
     from ..bundle.explanation import Explanation
+    from ..serving.picker import Pick
 
 
 def predict(
@@ -172,7 +173,7 @@ def next_levels(
     from ..data.io.reader import FEN_COLUMN
     from ..game import presets
     from ..serving.picker import LevelPicker
-    from .tables import write
+    from .tables import warn_of_the_unsupported, write
 
     if win_rate and (difficulty or strategy != "certified"):
         raise ConfigError("--win-rate takes the place of --difficulty and --strategy")
@@ -183,11 +184,13 @@ def next_levels(
     picker = LevelPicker(model, strategy, seed, generator)
     header = [FEN_COLUMN, "difficulty", "moves"]
 
-    def row() -> list[object]:
-        pick, rate = (
-            picker.pick_by_win_rate(wanted, piece, square) if wanted else (picker.pick(piece, square, difficulty), None)
-        )
-        cells = [pick.fen, pick.difficulty and round(pick.difficulty, 4), " ".join(pick.moves)]
-        return [*cells] if rate is None else [*cells, round(rate, 4)]
+    if not (wanted and model):
+        write(out, header, ([[cell] for cell in _cells(picker.pick(piece, square, difficulty))] for _ in range(count)))
+        return
+    rated = [picker.pick_by_win_rate(wanted, piece, square) for _ in range(count)]
+    write(out, [*header, "winRate"], ([[cell] for cell in (*_cells(pick), round(rate, 4))] for pick, rate in rated))
+    warn_of_the_unsupported(model, [pick.fen for pick, _ in rated])
 
-    write(out, [*header, "winRate"] if wanted else header, ([[cell] for cell in row()] for _ in range(count)))
+
+def _cells(pick: "Pick") -> list[object]:
+    return [pick.fen, pick.difficulty and round(pick.difficulty, 4), " ".join(pick.moves)]

@@ -98,10 +98,10 @@ def design(
     from ..data.designing_win_rates import RateRange, design_for_win_rate
     from ..data.shards import ShardStore
     from ..game.design.brief import Brief, parse_range, parse_span
-    from .tables import write
+    from .tables import warn_of_the_unsupported, write
 
     if (bits is None) == (win_rate is None) or (bundle is None) != (win_rate is None):
-        raise ConfigError("give either --bits, or --win-rate with a --bundle that +experiment=win_rate trained")
+        raise ConfigError("give --bits with no bundle, or --win-rate with a --bundle that +experiment=win_rate trained")
     spans = {"pieces": pieces, "obstacles": obstacles, "moves": moves}
     options = {"unique": unique, "shape": shape, "piece": piece, "square": square, "kinds": kinds, "effort": effort}
     options |= {"uses": uses, "white_pieces": white_pieces, "tidy": tidy}
@@ -111,33 +111,36 @@ def design(
     published = _published(avoid)
     designer = Designer(threads, cluster, ShardStore.beside(out))
     levels: Iterator[tuple[Design, float | None]]
-    if bundle and win_rate is not None:
+    model = _loaded(bundle, features) if bundle else None
+    if model and win_rate is not None:
         wanted = RateRange.parse("--win-rate", win_rate)
-        levels = design_for_win_rate(_loaded(bundle, features), wanted, wishes, seed, apart, published, threads)
+        levels = design_for_win_rate(model, wanted, wishes, seed, apart, published, threads)
     else:
         fewest_bits, most_bits = parse_range("--bits", str(bits))
         brief = Brief(fewest_bits, most_bits=most_bits, **wishes)
         levels = zip(designer.levels(brief, count, seed, apart, published), repeat(None))
     shortfall = None
+    written: list[str] = []
 
     def rows() -> Iterator["Chunk"]:
         nonlocal shortfall
-        written = 0
         with progress_bar("designing", count, " levels") as bar:
             try:
                 for level, rate in islice(levels, count):
                     cells = [level.fen, round(level.difficulty, 4), level.solutions, " ".join(level.moves)]
                     yield [[cell] for cell in (cells if rate is None else [*cells, round(rate, 4)])]
-                    written += 1
+                    written.append(level.fen)
                     bar.update()
             except NoLevelError as error:
                 if not written:
                     designer.shards.clear()
                     raise
-                shortfall = f"wrote {written:,} of {count:,} levels, and then {error}"  # they are worth keeping
+                shortfall = f"wrote {len(written):,} of {count:,} levels, and then {error}"  # they are worth keeping
 
     write(out, (*_COLUMNS, "winRate") if bundle else _COLUMNS, rows())
     designer.shards.clear()
+    if model:
+        warn_of_the_unsupported(model, written)
     if shortfall:
         raise NoLevelError(shortfall)
 
@@ -168,6 +171,7 @@ def campaign(
     from ..data.campaign.plan import read_plan
     from ..data.campaign.sheet import campaign_sheet, chapter_lines
     from ..runtime.files import check_writable
+    from .tables import warn_of_the_unsupported
 
     if out.suffix.lower() != ".json":
         raise ConfigError(f"--out must end in .json, unlike {out}")
@@ -181,6 +185,8 @@ def campaign(
     built = build_campaign(read_plan(plan).scaled(count), seed, threads, _published(avoid), model)
     built.save(out)
     say("\n".join([*chapter_lines(built), f"Wrote {out}"]))
+    if model:
+        warn_of_the_unsupported(model, [level.compound_fen for level in built.levels if level.win_rate])
     _write_picture(sheet, campaign_sheet(built))
 
 

@@ -17,6 +17,7 @@ from ..data.levels import DerivedLevels
 from ..data.skills import with_skills
 from ..ensemble.predictions import Target
 from ..ensemble.prefilter import prefilter
+from ..ensemble.win_rates import ONE_RATE, baselines_on
 from ..errors import ConfigError, DataError, TrackingError
 from ..game.kernels.bits import Words
 from ..game.symmetry import distinct_keys, is_among
@@ -113,13 +114,17 @@ def _on_attempts(named: list[NamedBundle], cleaned: Cleaned, kept: NDArray[np.in
     kept = kept[~prefilter(cleaned.levels.boards[kept], "solver").rejected]
     if not len(kept):
         raise DataError("none of the new levels is solvable, so there is no win rate to predict")
-    attempts = with_skills(play_log(cleaned))[0][kept]
+    attempts, skills = with_skills(play_log(cleaned))
+    attempts = attempts[kept]
+    rivals = baselines_on(attempts)
+    if not len(skills):
+        say("This log has no player column, so its rates can't be adjusted for who played. --player-column names one.")
     predictions = [each.bundle.predictions(attempts) for each in named]
     names = [each.name for each in named]
     standings = _announced(against_the_least_error(names, predictions)) if len(named) > 1 else [{}]
     for (name, bundle, _), its_predictions, standing in zip(named, predictions, standings, strict=True):
-        figures, lines = report_on_attempts(name, bundle, attempts, its_predictions, _slices(cleaned, kept))
-        yield figures | standing, lines, win_rates_against_observed(its_predictions)
+        figures, lines = report_on_attempts(name, bundle, attempts, its_predictions, rivals, _slices(cleaned, kept))
+        yield figures | standing, lines, win_rates_against_observed(its_predictions, rivals[ONE_RATE])
 
 
 def _slices(cleaned: Cleaned, kept: NDArray[np.intp]) -> Slices:

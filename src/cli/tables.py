@@ -11,10 +11,12 @@ from ..data.io.decoding import naming
 from ..data.io.reader import Columns, Rows, read_rows
 from ..data.io.writer import Chunk, write_csv, write_table
 from ..data.own_columns import joined_header
-from ..errors import DataError
+from ..errors import ConfigError, DataError
+from ..game.fen import parse_fens
 from ..runtime.progress import progress_bar, say
 
 if TYPE_CHECKING:
+    from ..bundle.predictor import Bundle
     from ..data.corrections import LabelMode, Settled
 
 _FAULTS_SHOWN = 10
@@ -69,7 +71,8 @@ def read_labelled(file: str, columns: Columns, mode: "LabelMode", max_reject_sha
     from ..data import corrections
     from ..data.labelling import Labeller
 
-    mode = "correct" if columns.must_be_a_log else mode  # its wins and losses are needed as they are
+    if columns.must_be_a_log and mode != "correct":
+        raise ConfigError("win rates are judged on a log's own wins and losses, so leave out --labels")
     cleaned = read_distinct(file, columns, with_labels=mode != "solver")
     corrections.check_rejected_share(cleaned.counts, max_reject_share, file, "--max-reject-share")
     settled = corrections.settle_labels(cleaned, mode, Labeller())
@@ -82,6 +85,13 @@ def read_labelled(file: str, columns: Columns, mode: "LabelMode", max_reject_sha
     if unknown := settled.summary["unknown"]:
         say(f"{unknown:,} levels ran out of search budget; the solver gave them no label.")
     return cleaned, settled
+
+
+def warn_of_the_unsupported(bundle: "Bundle", fens: Sequence[str]) -> None:
+    """Say if a bundle has given win rates for a kind of level that nobody in its log played."""
+    warnings = [each for each in bundle.manifest.supported_levels.warnings(parse_fens(list(fens)).boards) if each]
+    if warnings:
+        say(f"Warning: {len(warnings):,} of these win rates are guesses, for an {warnings[0]}.")
 
 
 def write(out: Path | None, header: Sequence[str], chunks: Iterable[Chunk]) -> None:

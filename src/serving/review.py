@@ -182,7 +182,7 @@ def _of_solvable(
 
     length = f"{len(quickest)} move{'s' * (len(quickest) > 1)}"
     sentences = [f"It can be won in {length}{', and no fewer' if shortest else ''}.", remark]
-    sentences += _describe_needless(board, needless or [])
+    sentences += _describe_needless(board, needless)
     names = None if needless is None else [SQUARE_NAMES[square] for square in needless]
     reason = " ".join(filter(None, sentences))
     fewest = len(shortest) or None
@@ -202,11 +202,12 @@ def _needless(board: Board, rating: Rating, budget: Budget) -> list[int] | None:
     return [at for at, chance, count in chances if is_needless(2.0**-rating.bits, rating.solutions, chance, count)]
 
 
-def _describe_needless(board: Board, squares: list[int]) -> Iterator[str]:
-    pieces = [square for square in squares if board[square] != OBSTACLE]
-    walls = [square for square in squares if board[square] == OBSTACLE]
-    for things in filter(None, (pieces, walls)):
-        yield f"It can do without {'any one of ' * (len(things) > 1)}{named(board, things)}."
+def _describe_needless(board: Board, squares: list[int] | None) -> Iterator[str]:
+    if squares is None:
+        yield "It is too large to tell what in it is needless."
+    for subject, is_of_the_kind in (("White", is_white(board)), ("It", is_black(board)), ("It", board == OBSTACLE)):
+        if things := [square for square in squares or () if is_of_the_kind[square]]:
+            yield f"{subject} can do without {'any one of ' * (len(things) > 1)}{named(board, things)}."
 
 
 def _solutions(board: Board, most: int, budget: Budget) -> list[list[str]]:

@@ -85,6 +85,8 @@ def test_an_edit_to_a_plan_changes_only_what_it_names():
     assert (set(middle) - redrawn, len(redrawn)) == ({middle[1]}, 4)
     assert with_own == {*middle, CLASSIC_7}
     assert (middle[1] in pinned, len(pinned)) == (True, 6)
+    (liked,) = redrawn - set(middle)
+    assert set(chapters_with(f"levels: 4, redraw: 2, pin: {liked}")[1]) == redrawn
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,9 @@ def test_the_commands_for_runs_and_bundles_take_a_win_rate_model(studio, cli):
     log = studio.folder / "plays.csv"
     small = ("+experiment=win_rate", "report.plots=false", f"tracking.uri={studio.uri}", "name=small")
     echochess.train(*small, data=pd.read_csv(log).sample(150, random_state=0))
-    assert "too small to beat bits" in next(Path("outputs").glob("small*/report.html")).read_text()
+    page = next(Path("outputs").glob("small*/report.html")).read_text()
+    assert "too small to beat bits" in page
+    assert "does not clearly beat one rate" in page
 
     best, worst = cli("compare", *store).rows
     assert (best["name"], worst["name"]) == ("win_rate", "small")
@@ -113,6 +115,8 @@ def test_the_commands_for_runs_and_bundles_take_a_win_rate_model(studio, cli):
     evaluated = cli("evaluate", "later.csv", "--bundle", "champion", "--check", *store)
     assert (evaluated.error, json.loads(evaluated.out)["rmse"] < 0.25) == (None, True)
     level = cli("next", "--bundle", "champion", "--win-rate", "30-45%", *store).rows[0]
+    squad = cli("design", "--bundle", "champion", "--win-rate", "0-1", "--white-pieces", 2, *store)
+    assert "not trained on squads" in squad.messages
     assert "win" in cli("explain", level["compoundFen"], "--bundle", "champion", *store).out
 
 

@@ -68,19 +68,17 @@ class _Drawer:
             return sorted(unsorted, key=lambda entry: (_hardness(entry[1]), len(entry[1].moves))) if slots else unsorted
 
         entries = in_order([*entries, *((None, level) for level in own)])
-        for pin in sorted(pins, key=lambda pin: all(pin.compound_fen != level.compound_fen for _, level in entries)):
-            place = self._place_of(pin, entries)
-            entries[place] = (None, entries[place][1] if entries[place][1].compound_fen == pin.compound_fen else pin)
-        entries = in_order(entries)
-        to_avoid = _with(to_avoid, chapter.pin)
         for place in chapter.redraw:
             redrawn = entries[place - 1][0]
             if redrawn is None:
-                raise LevelError(f"its level {place} is pinned or your own, so it can't be drawn again")
+                raise LevelError(f"its level {place} is your own, so it can't be drawn again")
             entries[place - 1] = (redrawn, self._drawn(chapter, redrawn, to_avoid))
             to_avoid = _with(to_avoid, [entries[place - 1][1].compound_fen])
             entries = in_order(entries)
-        return [level for _, level in entries]
+        for pin in sorted(pins, key=lambda pin: all(pin.compound_fen != level.compound_fen for _, level in entries)):
+            place = self._place_of(pin, entries)
+            entries[place] = (None, entries[place][1] if entries[place][1].compound_fen == pin.compound_fen else pin)
+        return [level for _, level in in_order(entries)]
 
     def _first_draws(self, chapter: Chapter, slots: list[Slot], to_avoid: Boards) -> list[Level]:
         """These take no account of each other, so each can have a core."""

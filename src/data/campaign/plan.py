@@ -42,7 +42,10 @@ Letters = Annotated[str, BeforeValidator(_as_letters)]
 
 def _as_levels(levels: Any) -> list[str]:
     listed = levels if isinstance(levels, list) else [levels] * bool(levels)
-    return [to_fen(parse_fen(str(level_text(level)))) for level in listed]
+    try:
+        return [to_fen(parse_fen(str(level_text(level)))) for level in listed]
+    except LevelError as error:
+        raise ValueError(f"it takes levels, as compoundFENs or the level maker's links: {error}") from error
 
 
 Levels = Annotated[list[str], BeforeValidator(_as_levels)]
@@ -89,10 +92,10 @@ class Chapter(BaseModel):
             )
         if not self.levels + len(self.own):
             raise ConfigError("it needs at least one level")
-        if len(self.pin) > self.levels or max(self.redraw, default=0) > self.levels + len(self.own):
-            raise ConfigError(
-                f"pin and redraw are for its own {self.levels} levels; count their places from 1 in each chapter"
-            )
+        if len(self.pin) > self.levels:
+            raise ConfigError(f"it pins {len(self.pin)} levels, and designs only {self.levels}")
+        if (place := max(self.redraw, default=0)) > self.levels + len(self.own):
+            raise ConfigError(f"it has no level {place} to redraw; count places from 1 in each chapter")
         easiest, hardest = parse_range("bits", self.bits or "0")
         brief = Brief(
             bits=easiest,

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...bundle.manifest import Manifest
 from ...bundle.predictor import Bundle
-from ...ensemble.intervals import Estimate, percent
+from ...ensemble.intervals import Estimate, in_points, percent
 from ...ensemble.metrics import Estimates
 from .resemblance import Profile, compare_profiles, profile_of_source
 
@@ -35,12 +35,12 @@ def faults(estimates: Estimates, max_fpr: float, is_guaranteed: bool) -> Iterato
         yield f"its FPR of {fpr.value:.2%} is clearly above its cap of {percent(max_fpr)}"
 
 
-def win_rate_faults(error: Estimate | None, error_of_one_rate: Estimate | None) -> Iterator[str]:
-    """Yield each reason not to ship a win-rate model that has this error."""
-    if not (error and error_of_one_rate):
+def win_rate_faults(gain: Estimate | None) -> Iterator[str]:
+    """Yield each reason not to ship a win-rate model whose error is this much under that of one rate for all."""
+    if not gain:
         yield "there are too few solvable levels to show its error"
-    elif error.value >= error_of_one_rate.value:
-        yield f"its error of {error.value * 100:.1f} points is no lower than that of one rate for all levels"
+    elif gain.low <= 0:
+        yield f"it does not clearly beat one rate for all levels: it gains {in_points(gain)} points"
 
 
 def problems(estimates: Estimates, unsupported: int, levels: int, manifest: Manifest) -> Iterator[str]:

@@ -96,8 +96,8 @@ def hold_trial(candidate: Bundle, holder: Bundle | None, level_set: LevelSet, se
             objections = _objections(checks)
             is_settled = not objections or any(check.looks_worse for check in checks)
         elif isinstance(unseen, Attempts):
-            one_rate = METRICS["rmse"].estimate(baselines_on(unseen)[ONE_RATE])
-            objections = list(win_rate_faults(estimates[0]["rmse"], one_rate))
+            gain = METRICS["rmse"].difference(baselines_on(unseen)[ONE_RATE], predictions[0])
+            objections = list(win_rate_faults(gain))
             is_settled = True
         else:
             objections = _objections_to_a_first(estimates[0], candidate)

@@ -102,15 +102,19 @@ def reliability(predictions: Predictions, name: str = "probability") -> Figure:
     return figure
 
 
-def win_rates_against_observed(predictions: Predictions) -> Figure:
+def win_rates_against_observed(predictions: Predictions, one_rate: Predictions) -> Figure:
     """Plot each level's observed win rate against the predicted one, and the means of ten groups of levels."""
     predicted, observed, weights = predictions.probabilities, predictions.truth.win_rates, predictions.truth.weights
     assert observed is not None
+    # All that one rate expects to differ between levels is due to who played them, so that is taken off both.
+    skill_effect = one_rate.probabilities - np.average(one_rate.probabilities, weights=weights)
+    predicted, observed = predicted - skill_effect, observed - skill_effect
     figure, (axes,) = canvas("Win rates of held-out levels", size=(6.4, 5.4))
     axes.plot([0, 1], [0, 1], ":", color=INK, label="perfect")
     shown = slice(_MOST_DOTS)
     look = {"color": BLUE, "alpha": 0.25, "linewidths": 0, "clip_on": False}
-    axes.scatter(predicted[shown], observed[shown], 3 * weights[shown], label="a level, by its attempts", **look)
+    dots = (rates[shown].clip(0, 1) for rates in (predicted, observed))
+    axes.scatter(*dots, s=3 * weights[shown], label="a level, by its attempts", **look)
     groups = np.array_split(np.argsort(predicted), min(10, max(len(predicted) // 10, 1)))
     means = [[np.average(rates[rows], weights=weights[rows]) for rows in groups] for rates in (predicted, observed)]
     margins = [
@@ -118,6 +122,6 @@ def win_rates_against_observed(predictions: Predictions) -> Figure:
     ]
     axes.errorbar(*means, margins, fmt="o", color=ORANGE, label="mean of a group, with its 95% interval")
     _in_percent(axes.xaxis, axes.yaxis)
-    axes.set(xlabel="predicted, for the players who attempted it", ylabel="observed", xlim=(0, 1), ylim=(0, 1))
+    axes.set(xlabel="predicted", ylabel="observed, adjusted for who played", xlim=(0, 1), ylim=(0, 1))
     figure.legend(fontsize=8, loc="outside lower center", ncols=3, frameon=False)
     return figure

@@ -11,7 +11,7 @@ from ...data.plays import Attempts
 from ...ensemble.intervals import in_percent, in_points
 from ...ensemble.metrics import METRICS, as_json, measure
 from ...ensemble.predictions import Predictions
-from ...ensemble.win_rates import ONE_RATE, baselines_on
+from ...ensemble.win_rates import ONE_RATE
 from ..evaluation.fitness import unfamiliar, win_rate_faults
 from ..evaluation.report import SHIPPED
 from .text import aligned
@@ -22,12 +22,19 @@ _SLICES_SHOWN = 40
 
 
 def report_on_attempts(
-    name: str, bundle: Bundle, attempts: Attempts, predictions: Predictions, slices: dict[str, NDArray[np.intp]]
+    name: str,
+    bundle: Bundle,
+    attempts: Attempts,
+    predictions: Predictions,
+    rivals: dict[str, Predictions],
+    slices: dict[str, NDArray[np.intp]],
 ) -> tuple[dict[str, Any], list[str]]:
     """Return one bundle's JSON, and the lines that sum it up. Every level must be solvable."""
-    errors = {model: _ERROR.estimate(each) for model, each in ({SHIPPED: predictions} | baselines_on(attempts)).items()}
+    errors = {model: _ERROR.estimate(each) for model, each in ({SHIPPED: predictions} | rivals).items()}
+    gain = _ERROR.difference(rivals[ONE_RATE], predictions)
     unsupported = int(bundle.manifest.supported_levels.lacks(attempts.boards).sum())
-    problems = [*win_rate_faults(errors[SHIPPED], errors[ONE_RATE]), *unfamiliar(unsupported, len(attempts))]
+    is_worse = not gain or gain.value <= 0  # a small log leaves any model in doubt, and that is no fault of it
+    problems = [*(win_rate_faults(gain) if is_worse else ()), *unfamiliar(unsupported, len(attempts))]
     figures = {"bundle": name} | as_json(measure(predictions))
     figures |= {"levels": len(attempts), "attempts": len(attempts.won), "unsupported": unsupported}
     figures |= {"baselines": {model: as_json({"rmse": errors[model]}) for model in errors if model != SHIPPED}}

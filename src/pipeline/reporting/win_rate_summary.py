@@ -24,8 +24,9 @@ def findings(report: Report) -> dict[str, str]:
     test = report.level_sets["test"]
     chance = _points(report.figure("rmse_by_chance"))
     players = f"for a player drawn from all {report.players:,}" if report.players else "for whoever plays each level"
+    adjusted = ", adjusted for who played" * bool(report.players)
     return {
-        "Levels": f"{test.attempts:,} attempts in {report.kind}. Luck alone makes an error of {chance}.",
+        "Levels": f"{test.attempts:,} attempts in {report.kind}{adjusted}. Luck alone errs by about {chance}.",
         "Against bits": _against_bits(report),
         "Hard levels": _causes(report.causes),
         "Fit to ship": f"No, {' and '.join(faults(report))}." if faults(report) else f"Yes, {players}.",
@@ -34,7 +35,7 @@ def findings(report: Report) -> dict[str, str]:
 
 def faults(report: Report) -> list[str]:
     """Return each reason not to ship it."""
-    return list(win_rate_faults(report.figure("rmse"), report.figure("rmse", model=ONE_RATE)))
+    return list(win_rate_faults(report.gain_over[ONE_RATE]))
 
 
 def _against_bits(report: Report) -> str:

@@ -73,11 +73,14 @@ def augment(config: Config, files: Files) -> None:
         say(f"Added {added:,} extra levels to training, and left out {len(extra) - added:,} that are held out.")
     train_families = distinct_keys(*(part.origins for part in parts["train"]))
     drawn: dict[str, Levels] = {}
+    sources = []
     for draw in plan_draws(config, distribution, splits, drawn) if config.data.adds_levels else ():
         levels = drawn[draw.name] = _drawn(draw, config, files) if draw.count else DerivedLevels.join([])
         levels = levels.without(held_out).without(other_kind_families() if draw.split == "train" else train_families)
         if draw.split != "train":
             held_out = distinct_keys(held_out, family_keys(levels.boards))
+        elif len(levels):
+            sources.append(f"{len(levels):,} {draw.name}")
         parts[draw.split].append(levels)
 
     for name, artifact in artifacts.WIDENED.items():
@@ -94,7 +97,8 @@ def augment(config: Config, files: Files) -> None:
     files.write(artifacts.HELD_OUT, artifacts.Families(held_out))
     files.write(artifacts.DISTRIBUTION, distribution)
     if len(train) != len(splits["train"]):
-        say(f"Training rows: {len(splits['train']):,} before augmenting, {len(train):,} after.")
+        listed = f" Drawn: {', '.join(sources)}." if sources else ""
+        say(f"Training rows: {len(splits['train']):,} before augmenting, {len(train):,} after.{listed}")
 
 
 def _drawn(draw: Draw, config: Config, files: Files) -> DerivedLevels:

@@ -11,7 +11,7 @@ from ...data.plays import Attempts, places_of
 from ...data.skills import with_skills
 from ...ensemble.predictions import Predictions
 from ...ensemble.voting import Calibration, Scores, Voting
-from ...ensemble.win_rates import baselines, fit_win_rates, measures_of
+from ...ensemble.win_rates import ONE_RATE, baselines, fit_win_rates, measures_of
 from ...errors import DataError
 from ...game.fen import to_fens
 from ...game.symmetry import distinct_keys, family_keys, first_occurrences
@@ -159,7 +159,8 @@ def evaluate(config: Config, files: Files) -> None:
         from ..reporting.canvas import save
         from ..reporting.score_plots import win_rates_against_observed
 
-        save(win_rates_against_observed(shipped), files.path(artifacts.PLOTS) / "win_rates.png")
+        plot = win_rates_against_observed(shipped, by_model["test"][ONE_RATE])
+        save(plot, files.path(artifacts.PLOTS) / "win_rates.png")
 
 
 def _counts(split: str, attempts: Attempts, supported: SupportedLevels) -> LevelCounts:

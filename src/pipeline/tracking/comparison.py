@@ -169,7 +169,8 @@ def _check_is_known(metric: str, entries: list[_Entry]) -> None:
     of_members = (_Entry(entry.logged, name, metric) for entry in entries for name in entry.logged.report["members"])
     if any(metric in member.logged_metrics for member in of_members):
         raise TrackingError(f"only members have {metric}; add --members")
-    raise TrackingError(f"unknown metric {metric!r}. {hint(metric, {*known, *_MEASURED})}")
+    meant = f"validation_{metric}" if metric in METRICS else metric
+    raise TrackingError(f"unknown metric {metric!r}. {hint(meant, {*known, *_MEASURED})}")
 
 
 def _is_lower_better(name: str) -> bool:
