@@ -12,6 +12,7 @@ import numpy as np
 from common import FRESH_SEED, print_table, seconds
 
 import echochess
+from echochess.data.synthesis import one_square_changed, redrawable_cells
 from echochess.data.test_sets.other_kinds import other_kinds
 from echochess.errors import NoLevelError
 from echochess.game import presets, rules
@@ -20,7 +21,8 @@ from echochess.game.difficulty.exact import measure
 from echochess.game.fen import parse_fen, parse_fens, to_fens
 from echochess.game.generator import Generator
 from echochess.game.shapes import board_sizes
-from echochess.game.symmetry import family_keys
+from echochess.game.solver.api import solve_boards
+from echochess.game.symmetry import family_keys, first_occurrences
 from echochess.serving import picker
 
 sys.path.append(str(Path(__file__).parents[2]))
@@ -135,9 +137,11 @@ def squads() -> None:
 
 def reviews() -> None:
     """Of unsolvable one-square edits of daily-like levels, and of solvable levels of several kinds."""
-    edits = other_kinds()["daily_like_edits"]
-    sets = {"Unsolvable edits of daily-like levels": edits.boards[~edits.labels][:1000]}
-    sets["Daily-like levels"] = other_kinds()["daily_like"].boards
+    daily_like = other_kinds()["daily_like"].boards
+    edits = one_square_changed(np.tile(daily_like, (30, 1)), redrawable_cells(daily_like), np.random.default_rng(0))
+    edits = edits[first_occurrences(edits)]
+    sets = {"Unsolvable edits of daily-like levels": edits[~solve_boards(edits).solvable][:1000]}
+    sets["Daily-like levels"] = daily_like
     sets |= {f"`{name}`": presets.preset(name).generate(100, FRESH_SEED) for name in ("endless", "large", "squads")}
     rows = []
     for name, boards in sets.items():
