@@ -126,7 +126,7 @@ def announced(config: RunSettings, root: Path, experiment_id: str) -> Result:
         say(f"Warning: {warning}")
     names = [name for name in (layout.REPORT_HTML, layout.MISTAKES) if (root / name).exists()]
     say(f"Run {report['run_id']}. Its {', '.join(names)} and {layout.BUNDLE} are in {root}")
-    say(how_to_open(config.tracking.uri, experiment_id))
+    say(how_to_open(config.tracking.uri, experiment_id, report.get("ranked_by")))
     return Result(report, root.resolve())
 
 

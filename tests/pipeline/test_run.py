@@ -1,4 +1,6 @@
+import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -166,6 +168,8 @@ def test_the_cards_command_is_brief_and_its_bundle_deals_endless_levels(shared_c
     lines = [line for line in (done.stderr + done.stdout).splitlines() if "Compiling" not in line]
     assert done.returncode == 0, done.stderr
     assert len(lines) <= 30
+    metric = re.search(r"orderByKey=metrics\.%60(\w+)%60", done.stderr)[1]
+    assert metric in json.loads(Path("run/metrics.json").read_text())
     bundle = load_bundle("run/bundle.zip")
     assert kind_of_levels(bundle.generator) == "mixed"
     assert kind_of_levels(echochess.LevelPicker(bundle).generator) == "endless"

@@ -16,6 +16,7 @@ from mlflow.exceptions import MlflowException
 from requests import RequestException
 from sqlalchemy.exc import SQLAlchemyError
 
+from ...ensemble.metrics import METRICS
 from ...errors import EchoChessError, TrackingError
 from .databases import Mode, prepared, sqlite_path, sqlite_uri
 
@@ -152,12 +153,15 @@ def first_cause(error: BaseException) -> str:
     return without_password(str(error).strip().partition("\n")[0])
 
 
-def how_to_open(uri: str | None, experiment_id: str) -> str:
-    """Return a sentence that tells the user how to see this experiment's runs in the MLflow UI."""
+def how_to_open(uri: str | None, experiment_id: str, ranked_by: str | None = None) -> str:
+    """Return a sentence that tells the user how to see this experiment's runs in the MLflow UI, the best first."""
     uri = resolve_uri(uri)
     page = f"#/experiments/{experiment_id}/runs"
+    if ranked_by:
+        page += f"?orderByKey=metrics.%60validation_{ranked_by}%60"
+        page += "" if METRICS[ranked_by].higher_is_better else "&orderByAsc=true"
     if uri.startswith("http"):
         return f"To compare runs, open {without_password(uri).rstrip('/')}/{page}"
     path = sqlite_path(uri)
     store = shlex.quote(sqlite_uri(path) if path else without_password(uri))
-    return f"To compare runs at http://127.0.0.1:5000/{page}, run: mlflow ui --backend-store-uri {store}"
+    return f"To compare runs, start `mlflow ui --backend-store-uri {store}`\nand open http://127.0.0.1:5000/{page}"
