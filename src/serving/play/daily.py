@@ -10,7 +10,7 @@ from .database import Database
 from .state import Level
 
 # To change the levels, add a recipe with the day from which it holds. Every server then agrees on every day.
-_FIRST_DAYS = {2: date.min, 3: date(2026, 12, 30)}
+_FIRST_DAYS = {2: date.min, 3: date(2027, 1, 1)}
 _FIRST_TIDY_RECIPE = 3
 
 _KINDS = "P=5,N=4,B=4,R=4,Q=1.5,K=1.5"  # as in the live game
