@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from echochess import LevelPicker, solve, solve_many
+from echochess import LevelPicker, review, solve, solve_many
 from echochess.data.campaign.file import Campaign
 from echochess.errors import LevelError
 from echochess.game.board import SQUARE_NAMES, has_pawn, is_squad
@@ -140,12 +140,13 @@ def test_a_daily_is_judged_by_when_it_was_cleared(table):
 
 
 @pytest.mark.slow
-def test_most_dailies_are_small_and_all_have_pawns():
+def test_most_dailies_are_small_and_tidy_and_all_have_pawns():
     levels = [daily.designed_daily(date(2027, 1, 4) + timedelta(days)) for days in range(70)]
     boards = parse_fens([level.fen for level in levels]).boards
     assert has_pawn(boards).all()
     assert board_sizes(boards).tolist() == (["4x4"] * 5 + ["5x5", "6x6"]) * 10
     assert measure(boards).bits.tolist() == [level.bits for level in levels]
+    assert sum(bool(review(level.fen).needless) for level in levels) < len(levels) / 10
 
 
 def test_a_served_daily_outlives_a_change_to_the_designer(table, monkeypatch):
