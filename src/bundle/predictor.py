@@ -15,7 +15,7 @@ from ..ensemble.voting import Decision, Scores
 from ..errors import BundleError
 from ..features.sets import FeatureSet, feature_set, find_features
 from ..features.views import TABLE, VIEWS
-from ..game.board import Boards, Flags
+from ..game.board import Board, Boards, Flags
 from ..game.fen import parse_fens
 from ..game.generator import DEFAULT_PRESET, Generator
 from ..game.kernels.bits import Words
@@ -100,6 +100,17 @@ class Bundle:
         """Return the decision on each board, with the scores and proofs behind it."""
         proofs, scores = score_levels(boards, self.scorer, self.manifest.prefilter, threads)
         return Judgement(self._voting.decide(scores, proofs.rejected), scores, proofs)
+
+    def accepts_solvable(self, board: Board) -> bool:
+        """Return `judge`'s verdict on a level that is known to be solvable, asking no more members than it takes."""
+        scores = np.zeros((1, len(self.graphs)))  # a higher score never undoes an acceptance
+        prefiltered = np.zeros(1, np.bool_)
+        fewest = min(self._voting.votes_needed, len(self.graphs))
+        for asked, (member, score) in enumerate(self.scorer.in_turn(board[np.newaxis]), 1):
+            scores[:, member] = score
+            if asked >= fewest and self._voting.decide(scores, prefiltered).accepted[0]:
+                return True
+        return False
 
     def probability(self, judgement: Judgement) -> Scores:
         """Return the chance that each level is solvable, or else its win rate; NaN if there is no calibration."""

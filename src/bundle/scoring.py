@@ -1,6 +1,6 @@
 """Runs members' ONNX graphs on boards."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -40,16 +40,23 @@ class Scorer:
 
         def fill(chunk: slice) -> None:
             rows = order[chunk]
-            inputs = {view: self._inputs(view, boards[rows]) for view in set(self._views) - {PLAY}}
-            for member, run in self._runners.items():
-                scores[rows, member] = run(inputs[self._views[member]])
-            for member, player in self.players.items():
-                known = None if unsolvable is None else unsolvable[rows]
-                scores[rows, member] = player.policy.scores(boards[rows], player.tries, known)
+            for member, found in self.in_turn(boards[rows], None if unsolvable is None else unsolvable[rows]):
+                scores[rows, member] = found
 
         if len(boards):
             map_chunks(fill, len(boards), self._chunk_rows, threads)
-        return scores.clip(0, 1)  # a float32 sum of leaves can overshoot
+        return scores
+
+    def in_turn(self, boards: Boards, unsolvable: Flags | None = None) -> Iterator[tuple[int, Scores]]:
+        """Yield each member's place and its scores, on one thread. Trees are quickest, so they come first."""
+        inputs: dict[str, Tensors] = {}
+        for member in sorted(self._runners, key=lambda member: self._views[member] != TABLE):
+            view = self._views[member]
+            if view not in inputs:
+                inputs[view] = self._inputs(view, boards)
+            yield member, self._runners[member](inputs[view]).clip(0, 1)  # a float32 sum of leaves can overshoot
+        for member, player in self.players.items():
+            yield member, player.policy.scores(boards, player.tries, unsolvable)
 
     def _inputs(self, view: str, boards: Boards) -> Tensors:
         return {TABLE: self.features.table(boards, threads=1)} if view == TABLE else VIEWS[view](boards)

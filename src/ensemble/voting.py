@@ -74,7 +74,8 @@ class Voting:
         return np.where(self._proved(scores), 1.0, score)
 
     def _proved(self, scores: Scores) -> Flags:
-        return proved(scores, np.flatnonzero(np.multiply(self.proves or 0, self.member_weights)).tolist())
+        provers = [member for member, proves in enumerate(self.proves or ()) if proves and self.member_weights[member]]
+        return proved(scores, provers)
 
     def decide(self, scores: Scores, prefiltered: Flags) -> Decision:
         """Reject what the pre-filter has proved unsolvable, accept what a member has proved solvable, and else vote."""

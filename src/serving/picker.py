@@ -194,7 +194,7 @@ class LevelPicker:
         return None
 
     def _is_accepted(self, board: Board) -> bool:
-        return self._bundle is None or bool(self._bundle.judge(board[np.newaxis], threads=1).decision.accepted[0])
+        return self._bundle is None or self._bundle.accepts_solvable(board)
 
     def _first_certified(self, candidates: Boards, band: Band | None, most_moves: int) -> Pick | None:
         """Candidates are independent draws, so their own order is a random one. The models cost most, so come last."""

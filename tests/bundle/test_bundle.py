@@ -13,9 +13,13 @@ from hypothesis import strategies as st
 from echochess import load_bundle
 from echochess.bundle.archive import checksum
 from echochess.bundle.forest import Forest
+from echochess.bundle.predictor import Bundle
+from echochess.ensemble.voting import RULES
 from echochess.errors import BundleError
 from echochess.features.sets import feature_set
 from echochess.game.generator import Generator
+from echochess.game.presets import preset
+from echochess.game.solver.api import solve_boards
 from echochess.pipeline.stages.export import check_export
 from tests.support import CLASSIC_7, FORMAT_1, FORMAT_2, FORMAT_3, python
 
@@ -43,6 +47,17 @@ def test_a_format_3_bundle_gives_the_predictions_that_it_always_has():
     expected = pd.read_csv(FORMAT_3 / "expected.csv", keep_default_na=False)
     predicted = load_bundle(FORMAT_3 / "bundle.zip").predict(expected["compoundFen"])
     pd.testing.assert_frame_equal(predicted, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_asking_members_in_turn_gives_the_verdict_of_asking_all(bundle, rule):
+    voting = bundle.manifest.voting.model_copy(update={"rule": rule})
+    bundle = Bundle(bundle.manifest.model_copy(update={"voting": voting}), bundle.graphs)
+    boards = preset("broad").generate(300, seed=0)
+    boards = boards[solve_boards(boards).solvable]
+    accepted = bundle.judge(boards).decision.accepted.tolist()
+    assert set(accepted) == {True, False}
+    assert list(map(bundle.accepts_solvable, boards)) == accepted
 
 
 def test_invalid_and_unsupported_levels_are_flagged_in_place(bundle):
