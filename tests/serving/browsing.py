@@ -72,6 +72,26 @@ def static_site(folder):
             server.shutdown()
 
 
+@contextmanager
+def holding(page, url):
+    """Holds back the next request to `url` until the block ends, or calls the function that it is given.
+
+    A request must never stay unanswered. Python would collect Playwright's task for it on any thread, and on a server's
+    thread that breaks the connection to the browser.
+    """
+    held = []
+
+    def release():
+        while held:
+            held.pop().continue_()
+
+    page.route(url, lambda route: held.append(route), times=1)
+    try:
+        yield release
+    finally:
+        release()
+
+
 def sql(site, statement, *values):
     with closing(sqlite3.connect(site.database)) as connection, connection:
         connection.execute(statement, values)

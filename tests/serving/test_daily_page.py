@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from echochess.serving.play.daily import designed_daily
-from tests.serving.browsing import give_up, in_both_browsers, play, shortest, shows
+from tests.serving.browsing import give_up, holding, in_both_browsers, play, shortest, shows
 
 
 @pytest.fixture
@@ -117,15 +117,13 @@ def test_a_win_counts_though_the_tab_closed_before_it_was_claimed(page, set_cloc
 
 def test_two_tabs_that_open_at_once_share_one_game(page, set_clock):
     set_clock("2031-07-07 12:00")
-    held = []
-    page.route("**/games", lambda route: held.append(route))
-    with page.expect_request("**/games"):
-        page.goto("/#daily")
-    other = page.context.new_page()
-    open_daily(other, "2031-07-07")
-    play(other, solution_of("2031-07-07")[:2])
-    shows(other, moves=2)
-    held[0].continue_()
+    with holding(page, "**/games"):
+        with page.expect_request("**/games"):
+            page.goto("/#daily")
+        other = page.context.new_page()
+        open_daily(other, "2031-07-07")
+        play(other, solution_of("2031-07-07")[:2])
+        shows(other, moves=2)
     shows(page, moves=2)
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.serving.browsing import in_both_browsers, play, shows, square
+from tests.serving.browsing import holding, in_both_browsers, play, shows, square
 from tests.support import CLASSIC_7, WALLED_ROOK
 
 EXAMPLE = CLASSIC_7.split()[0]
@@ -132,12 +132,12 @@ def test_a_white_piece_joins_a_squad_that_was_pasted(maker):
 
 def test_a_long_design_can_be_cancelled_and_a_failed_one_uses_the_pages_words(maker):
     maker.clock.install()
-    maker.route("**/design", lambda route: None, times=1)
-    maker.click("#design-start")
-    maker.clock.fast_forward("05:00")
-    shows(maker, design_status=re.compile("^Designing"))
-    maker.click("#design-cancel")
-    shows(maker, design_status="Cancelled.")
+    with holding(maker, "**/design"):
+        maker.click("#design-start")
+        maker.clock.fast_forward("05:00")
+        shows(maker, design_status=re.compile("^Designing"))
+        maker.click("#design-cancel")
+        shows(maker, design_status="Cancelled.")
 
     maker.select_option("#shape", "quad")
     maker.fill("#bits", "30")

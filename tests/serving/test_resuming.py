@@ -14,6 +14,7 @@ from tests.serving.browsing import (
     FIRST,
     SQUAD,
     give_up,
+    holding,
     jump_to,
     play,
     serving,
@@ -157,18 +158,17 @@ def test_an_open_question_drops_no_points_that_another_tab_has_won_since(page):
 def test_no_move_is_lost_to_latency(page, level, by):
     moves = shortest(classic_levels()[level - 1].fen)[:6]
     jump_to(page, level)
-    held = []
-    page.route("**/board", lambda route: held.append(route), times=1)  # until every move has been made
-    for move in moves:
-        if by == "drag":
-            square(page, move[:2]).drag_to(square(page, move[2:]))
-        else:
-            for name in [move[2:]] if level == 6 else [move[:2], move[2:]]:
-                square(page, name).tap()
-    shows(page, moves=0)
-    expect(square(page, moves[-1][2:])).to_have_attribute("data-waiting", "")
-    with page.expect_request(lambda request: request.post_data_json["moves"] == moves):
-        held[0].continue_()
+    with holding(page, "**/board") as release:
+        for move in moves:
+            if by == "drag":
+                square(page, move[:2]).drag_to(square(page, move[2:]))
+            else:
+                for name in [move[2:]] if level == 6 else [move[:2], move[2:]]:
+                    square(page, name).tap()
+        shows(page, moves=0)
+        expect(square(page, moves[-1][2:])).to_have_attribute("data-waiting", "")
+        with page.expect_request(lambda request: request.post_data_json["moves"] == moves):
+            release()
     shows(page, moves=6)
     expect(page.locator("[data-waiting]")).to_have_count(0)
 
