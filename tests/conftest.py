@@ -1,3 +1,4 @@
+import faulthandler
 import io
 import os
 import shutil
@@ -29,6 +30,14 @@ def pytest_collection_modifyitems(items):
             item.add_marker("slow")
     # The longest files start first, so that no worker is left running one alone at the end.
     items.sort(key=lambda item: item.path.stem not in ("test_dvc", "test_faults", "test_manual", "test_packaging"))
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_exception_interact(node):
+    """Restarts the timeout that pytest cancels at a failure, since a broken browser goes on to hang in teardown."""
+    seconds = float(node.config.getini("faulthandler_timeout"))
+    if seconds and isinstance(node, pytest.Item):
+        faulthandler.dump_traceback_later(seconds, exit=True, file=sys.__stderr__)
 
 
 @pytest.fixture(autouse=True)
