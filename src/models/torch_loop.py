@@ -23,6 +23,7 @@ from ..runtime.parallel import prefetched
 from ..runtime.progress import progress_bar, say
 from .backends.muon import Muon
 from .clock import Clock, Timeline
+from .losses import diverged_epoch
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ class Schedule:
         return self.learning_rate * rising * ((1 + math.cos(math.pi * progress)) / 2 if self.decay else 1.0)
 
     def is_over(self, losses: list[dict[str, float]], clock: Clock) -> bool:
-        """Return whether the epochs, the patience or the time has run out."""
+        """Return whether the epochs, the patience or the time has run out, or the training has diverged."""
+        if diverged_epoch(losses):
+            return True
         out_of_patience = self.patience is not None and _stale(losses) >= self.patience
         return len(losses) >= self.epochs or out_of_patience or clock.spent >= 1
 
@@ -85,6 +88,7 @@ def train_network(
     A batch is what `make_batch` makes of some row numbers. Another thread keeps `batches_ahead` of them ready, so
     `make_batch` must leave the device alone: Apple's GPU is not safe to use from two threads.
     Adam trains all but the matrices in `muon_weights`. Pass a `clock` to keep its timeline, or to replay one.
+    Training stops at an epoch that diverges, and keeps the one before it, or with `patience` the best one.
     On a CPU and without a time limit, a resumed run ends exactly where an unbroken one would.
     """
     optimisers = _optimisers(network, muon_weights)
@@ -92,7 +96,7 @@ def train_network(
     # Clipping all gradients in one call is faster. torch doesn't do so on a CPU unless asked, and Apple's GPU can't.
     foreach = True if weights[0].device.type == "cpu" else None
     losses: list[dict[str, float]] = []
-    best = copy.deepcopy(network.state_dict())
+    best = copy.deepcopy(network.state_dict())  # without early stopping, the last good epoch counts as the best
     clock = clock or Clock(schedule.minutes)
     spans = _batch_spans(network, rows, schedule.batch_size)
     if checkpoint and (saved := _load(checkpoint)):
@@ -133,18 +137,22 @@ def train_network(
                 if clock.spent >= 1:
                     break
         network.eval()
-        losses.append({"train": total.item() / seen, "validation": validation_loss()})
+        # A validation loss that counts mistakes, as the player's does, would be finite even with NaN for weights.
+        has_finite_weights = all(weight.isfinite().all() for weight in weights)
+        validation = validation_loss() if has_finite_weights else math.nan
+        losses.append({"train": total.item() / seen, "validation": validation})
         if math.isfinite(schedule.minutes):
             losses[-1]["minutes"] = clock.seconds / 60
-        if _stale(losses) == 0:
+        if diverged_epoch(losses) == 1:
+            raise ConfigError("training diverged in its first epoch, so there is none to keep; lower the learning_rate")
+        if not diverged_epoch(losses) and (schedule.patience is None or _stale(losses) == 0):
             best = copy.deepcopy(network.state_dict())
         if checkpoint:
             state = {"network": network.state_dict(), "optimisers": [each.state_dict() for each in optimisers]}
             timing = {"timeline": asdict(clock.timeline), "steps": clock.steps, "seconds": clock.seconds}
             _save(checkpoint, **state, **timing, best=best, losses=losses, random=torch.get_rng_state())
 
-    if schedule.patience is not None:
-        network.load_state_dict(best)
+    network.load_state_dict(best)
     network.eval()
     return losses
 

@@ -2,10 +2,13 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, PlainSerializer
 
 from ..data.io.writer import write_table
 from ..ensemble.intervals import Estimate, in_percent
+from ..models.losses import Losses, divergence_warnings, losses_from_json, losses_to_json
 from ..models.torch_loop import Checkpoint
 from ..pipeline import artifacts
 from ..pipeline.engine import layout
@@ -27,7 +30,7 @@ class Findings(NamedTuple):
 
     about: dict[str, Any]  # source, data_hash, rows, splits and perhaps a verdict
     results: dict[str, dict[str, Any]]  # the same rates for each of validation, test and any baselines
-    losses: list[dict[str, float]]
+    losses: Annotated[Losses, PlainSerializer(losses_to_json), BeforeValidator(losses_from_json)]
 
 
 FINDINGS = json_artifact("stages/findings.json", Findings)
@@ -51,7 +54,8 @@ def publish(config: StudyConfig, files: Files) -> None:
     """Write the reports, and log the run."""
     about, results, losses = files.read(FINDINGS)
     identity = {"run_id": run_logging.active_run_id(), "name": config.name, "seed": config.seed}
-    report: dict[str, Any] = identity | {"code_version": code_version(), **about, **results, "losses": losses}
+    report: dict[str, Any] = identity | {"code_version": code_version(), **about, **results}
+    report |= {"losses": losses_to_json(losses), "warnings": divergence_warnings({config.name: losses})}
     plots = files.path(artifacts.PLOTS)
     save(model_plots.losses({config.name: losses}), plots / "loss.png")
     template = Path(__file__).with_name("study.html")

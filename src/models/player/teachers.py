@@ -34,6 +34,8 @@ _SEARCHED_SHARE = 0.25  # replaces _PLAIN_SHARE in self-play, where a position t
 
 def tight_levels(count: int, seed: int) -> Boards:
     """Return about `count` levels with few solutions: designed ones, and edits of them. Random ones teach little."""
+    if not count:
+        return np.empty((0, 64), np.uint8)
     each = -(-count // (len(_BRIEFS) * (1 + _EDITS_A_DESIGN)))
     designs = np.concatenate([attempt(brief, seed, 0, each, threads=1).boards for brief in _BRIEFS])
     return np.concatenate([designs, edits(designs, _EDITS_A_DESIGN * len(designs), seed)])

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from ...features.sets import find_features
+from ...models.losses import divergence_warnings
 from ...runtime.files import write_bytes, write_json
 from .. import artifacts
 from ..config.schema import Config
@@ -37,12 +38,13 @@ _RESULTS = (artifacts.BUNDLE, artifacts.PREDICTIONS, artifacts.PLOTS)
 def publish(config: Config, files: Files) -> None:
     """Write report.html, log the run, and end with report.json, which marks the run as finished."""
     evaluation = files.read(artifacts.EVALUATION)
+    losses = {name: member.losses for name, member in files.read(artifacts.MEMBERS).members.items()}
     about = {
         "run_id": run_logging.active_run_id(),
         "name": config.name,
         "seed": config.seed,
         "code_version": code_version(),
-        "warnings": evaluation.warnings + unused_settings(config),
+        "warnings": evaluation.warnings + divergence_warnings(losses) + unused_settings(config),
     }
     report = evaluation.model_copy(update=about)
     plots = files.path(artifacts.PLOTS)

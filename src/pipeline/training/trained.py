@@ -10,6 +10,7 @@ from ...bundle.scoring import Scorer
 from ...ensemble.voting import Scores
 from ...features.sets import find_features
 from ...features.views import PLAY
+from ...models.losses import losses_from_json, losses_to_json
 from ...runtime.files import read_arrays, read_json, write_arrays, write_bytes, write_json
 
 
@@ -34,11 +35,14 @@ class TrainedMember:
         """Read what `save` wrote."""
         graph = (folder / "model.onnx").read_bytes()
         scores = read_arrays(folder / "fitted.npz")["validation_scores"]
-        return cls(graph, scores, **read_json(folder / "fitted.json"))
+        fields = read_json(folder / "fitted.json")
+        fields["losses"] = losses_from_json(fields["losses"])
+        return cls(graph, scores, **fields)
 
     def save(self, folder: Path) -> None:
         """Write its graph, its scores and its other fields, as three files."""
         fields = asdict(self)
+        fields["losses"] = losses_to_json(self.losses)
         write_bytes(folder / "model.onnx", fields.pop("graph"))
         write_arrays(folder / "fitted.npz", validation_scores=fields.pop("validation_scores"))
         write_json(folder / "fitted.json", fields)

@@ -1,0 +1,35 @@
+"""A fit's losses by epoch. A loss that is not a finite number shows that the training diverged."""
+
+import math
+from typing import TypeAlias
+
+Losses: TypeAlias = list[dict[str, float]]
+StoredLosses: TypeAlias = list[dict[str, float | None]]
+
+
+def diverged_epoch(losses: Losses) -> int | None:
+    """Return the first epoch, counted from 1, with a loss that is not finite."""
+    for number, epoch in enumerate(losses, start=1):
+        if not all(map(math.isfinite, epoch.values())):
+            return number
+    return None
+
+
+def divergence_warnings(by_model: dict[str, Losses]) -> list[str]:
+    """Return a warning for each model whose training diverged."""
+    return [
+        f"{name} diverged in epoch {epoch}: its loss was no longer a finite number. "
+        "It has only what it learned before that. Try a lower learning_rate."
+        for name, losses in by_model.items()
+        if (epoch := diverged_epoch(losses))
+    ]
+
+
+def losses_to_json(losses: Losses) -> StoredLosses:
+    """Put None for each loss that is not finite, since JSON has no such numbers."""
+    return [{name: loss if math.isfinite(loss) else None for name, loss in epoch.items()} for epoch in losses]
+
+
+def losses_from_json(stored: StoredLosses) -> Losses:
+    """Read what `losses_to_json` gave, with NaN for None."""
+    return [{name: math.nan if loss is None else loss for name, loss in epoch.items()} for epoch in stored]
