@@ -53,13 +53,25 @@ def connected_cluster(address: str | None) -> Iterator[Any]:
         raise ConfigError("a cluster needs Dask: pip install '.[cluster]' in the project folder") from None
     # With Python's own "spawn", each local worker would run the user's script again. loky's processes don't.
     starting = import_module("dask").config.set({"distributed.worker.multiprocessing-method": "loky"})
-    with starting, _client(distributed, address) as client:
+    with starting, _without_dasks_variables(), _client(distributed, address) as client:
         try:
             await_a_worker(client)
             yield client
         except (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
             cause = str(error).partition("\n")[0]
             raise ConfigError(f"lost the Dask cluster {address!r} ({cause}); run this again once it is back") from error
+
+
+@contextmanager
+def _without_dasks_variables() -> Iterator[None]:
+    """At the end of the block, remove the environment variables by which Dask has marked this process as a parent."""
+    before = set(os.environ)
+    try:
+        yield
+    finally:
+        for name in set(os.environ) - before:
+            if "DASK" in name:
+                del os.environ[name]
 
 
 def _client(distributed: Any, address: str) -> Any:
@@ -69,9 +81,30 @@ def _client(distributed: Any, address: str) -> Any:
         workers = int(address.removeprefix("local:"))
         if workers < 1:
             raise ValueError("it needs at least one worker")
-        return distributed.Client(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+        return distributed.Client(
+            n_workers=workers,
+            threads_per_worker=1,
+            worker_class=_contained_nanny(distributed),
+            host="127.0.0.1",
+            dashboard_address=None,
+        )
     except (OSError, ValueError) as error:
         raise ConfigError(f"can't use the Dask cluster {address!r}: {error}") from error
+
+
+def _contained_nanny(distributed: Any) -> type:
+    """Return a class of Dask nanny that sets environment variables only in its worker.
+
+    Dask's own also sets them in this process, each time that it starts a worker. Among them is OMP_NUM_THREADS=1,
+    which would change how a run shares out its cores and minutes. Dask's config can't turn off all of them.
+    """
+
+    class ContainedNanny(distributed.Nanny):  # type: ignore[misc]
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options)
+            self.pre_spawn_env: dict[str, str] = {}  # `env` has them too, and the worker sets those itself
+
+    return ContainedNanny
 
 
 def on_cluster(client: Any, tasks: Iterable[Callable[..., T]]) -> Iterator[T]:
