@@ -1,9 +1,12 @@
-"""Hands the validation levels to each booster that stops early, however deep it lies in pipelines, votes and stacks."""
+"""Fits boosters, however deep they lie in pipelines, votes and stacks. Those that stop early get validation levels."""
 
+import copy
+import inspect
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import Pipeline
 
@@ -19,28 +22,33 @@ _STOPPING_SETTINGS = {
 def fit_with_validation(estimator: Any, table: Any, labels: Any, validation: tuple[Any, Any], **options: Any) -> Any:
     """Fit the estimator in place, and return it. `validation` is a table with its labels."""
     if _stops_early(estimator):
-        if library_of(estimator) == "lightgbm":
+        if "eval_X" in inspect.signature(estimator.fit).parameters:  # LightGBM 4.7 deprecates `eval_set` for it
             return estimator.fit(table, labels, eval_X=validation[0], eval_y=validation[1], **options)
         quietly = {"verbose": False} if library_of(estimator) == "xgboost" else {}
         return estimator.fit(table, labels, eval_set=[validation], **quietly, **options)
-    if isinstance(estimator, Pipeline) and _needs_validation(estimator[-1]):
+    if isinstance(estimator, Pipeline) and _needs_stand_in(estimator[-1]):
         return _fit_pipeline(estimator, table, labels, validation, **options)
     for name, value in estimator.get_params(deep=False).items():
         if (wrapped := _wrapped(value, validation)) is not value:
             estimator.set_params(**{name: wrapped})
+    if _calibrates_lightgbm(estimator):
+        estimator.set_params(estimator=StandIn(estimator.estimator, validation))
     estimator.fit(table, labels, **options)
     return estimator
 
 
-class WithValidation(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Stands in for a classifier inside a vote or a stack, which would copy and fit it with no validation levels."""
+class StandIn(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Stands in for a classifier inside another, such as a vote or a stack, which copies and fits it.
+
+    It brings along the validation levels, can always be copied, and offers only the scores that its export gives.
+    """
 
     def __init__(self, estimator: Any, validation: tuple[Any, Any]) -> None:
         self.estimator = estimator
         self.validation = validation
 
     def __sklearn_clone__(self) -> Self:
-        return type(self)(clone(self.estimator), self.validation)
+        return type(self)(copy.deepcopy(self.estimator), self.validation)
 
     def get_params(self, deep: bool = True) -> Any:
         """Return the classifier's own parameters, so that their names stay as its user knows them."""
@@ -56,7 +64,7 @@ class WithValidation(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows = np.arange(len(labels))
         validation = self.validation
         # A stack's last estimator learns from the others' scores, not from features. It holds out some of those rows.
-        if table.shape[1] != validation[0].shape[1]:
+        if table.shape[1] != validation[0].shape[1] and any(map(_stops_early, parts_of(self.estimator).values())):
             rows, held_out = train_test_split(rows, test_size=0.2, stratify=labels, random_state=0)
             validation = (table[held_out], labels[held_out])
         options = {} if sample_weight is None else {"sample_weight": sample_weight[rows]}
@@ -78,18 +86,38 @@ def _stops_early(part: Any) -> bool:
     return library is not None and has_any(part, *_STOPPING_SETTINGS[library])
 
 
-def _needs_validation(value: Any) -> bool:
+def _cannot_be_cloned(part: Any) -> bool:
+    """Return whether it is CatBoost with a list or a dict. It copies those, which scikit-learn's `clone` forbids."""
+    if library_of(part) != "catboost":
+        return False
+    return any(isinstance(value, list | dict) for value in part.get_params().values())
+
+
+def _calibrates_lightgbm(part: Any) -> bool:
+    """Return whether it would calibrate LightGBM's raw margins, though LightGBM's export gives probabilities."""
+    if not isinstance(part, CalibratedClassifierCV):
+        return False
+    classifier = part.estimator
+    while isinstance(classifier, Pipeline):
+        classifier = classifier[-1]
+    return library_of(classifier) == "lightgbm"
+
+
+def _needs_stand_in(value: Any) -> bool:
     if isinstance(value, list | tuple):
-        return any(map(_needs_validation, value))
-    return is_estimator(value) and any(map(_stops_early, parts_of(value).values()))
+        return any(map(_needs_stand_in, value))
+    if not is_estimator(value):
+        return False
+    parts = parts_of(value).values()
+    return any(_stops_early(part) or _cannot_be_cloned(part) or _calibrates_lightgbm(part) for part in parts)
 
 
 def _wrapped(value: Any, validation: tuple[Any, Any]) -> Any:
-    if not _needs_validation(value):
+    if not _needs_stand_in(value):
         return value
     if isinstance(value, list | tuple):
         return type(value)(_wrapped(each, validation) for each in value)
-    return WithValidation(value, validation)
+    return StandIn(value, validation)
 
 
 def _fit_pipeline(pipeline: Any, table: Any, labels: Any, validation: tuple[Any, Any], **options: Any) -> Any:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+from lightgbm import LGBMClassifier
 from skl2onnx import to_onnx
 from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType
 from sklearn.linear_model import LogisticRegression
@@ -35,6 +36,15 @@ def pipeline(*steps, library="sklearn"):
     return spec(f"{library}.pipeline.make_pipeline", *steps)
 
 
+def vote(*voters):
+    named = [[f"voter{place}", voter] for place, voter in enumerate(voters)]
+    return spec("sklearn.ensemble.VotingClassifier", voting="soft", estimators=named)
+
+
+def calibrated(estimator, **settings):
+    return spec("sklearn.calibration.CalibratedClassifierCV", cv=2, estimator=estimator, **settings)
+
+
 FOREST = spec("sklearn.ensemble.RandomForestClassifier", n_estimators=10)
 XGB = spec("xgboost.XGBClassifier", n_estimators=10)
 LGBM = spec("lightgbm.LGBMClassifier", n_estimators=10, verbose=-1)
@@ -56,6 +66,16 @@ ORDINARY = {
     "catboost in a vote": spec("sklearn.ensemble.VotingClassifier", voting="soft", estimators=[["a", CAT], ["b", XGB]]),
     "catboost in a stack": spec("sklearn.ensemble.StackingClassifier", cv=2, estimators=[["a", CAT], ["b", XGB]]),
     "catboost with class weights": CAT | {"class_weights": {"0": 5, "1": 1}},
+    "weighted catboost in a vote": vote(CAT | {"class_weights": [5, 1]}, CAT | {"class_weights": {"0": 5, "1": 1}}),
+    "catboost with a list, in and on a stack": spec(
+        "sklearn.ensemble.StackingClassifier",
+        cv=2,
+        estimators=[["a", pipeline(SCALER, CAT | {"ignored_features": [1]})]],
+        final_estimator=CAT | {"class_weights": [5, 1]},
+    ),
+    "calibrated lightgbm": calibrated(LGBM),
+    "a calibrated pipeline of lightgbm": calibrated(pipeline(SCALER, LGBM)),
+    "calibrated lightgbm in a vote": vote(pipeline(SCALER, calibrated(LGBM, ensemble=False)), XGB),
     "dart": XGB | {"booster": "dart", "rate_drop": 0.3},
     "dart that stops early": STOPPING["xgboost"] | {"booster": "dart", "rate_drop": 0.1},
     "lightgbm's dart": LGBM | {"boosting_type": "dart"},
@@ -128,6 +148,29 @@ def test_a_booster_stops_early_in_silence_and_ships_its_best_trees(library, nest
     assert np.quantile(drift, 0.99) < 1e-5  # on top of a stack, rounding can send a level down another branch
     assert capfd.readouterr().out == ""
     assert not list(Path().iterdir())
+
+
+class OlderLightGBM(LGBMClassifier):
+    """Before 4.7, `fit` took the validation rows only as `eval_set`."""
+
+    def fit(self, table, labels, eval_set=None):
+        ((held_out, held_out_labels),) = eval_set
+        return super().fit(table, labels, eval_X=held_out, eval_y=held_out_labels)
+
+
+def test_an_older_lightgbm_stops_early(task):
+    model = build(STOPPING["lightgbm"] | {"_target_": f"{__name__}.OlderLightGBM"})
+    model.fit(task)
+    assert 0 < model.estimator.best_iteration_ < 50
+
+
+def test_catboosts_class_weights_mean_the_same_in_any_form(task):
+    scores = []
+    for weights in ([5, 1], {"1": 1, "0": 5}, {"0": 5}):
+        model = build(CAT | {"class_weights": weights})
+        model.fit(task)
+        scores.append(model.score(task.validation.boards, task.validation.table).tolist())
+    assert scores[0] == scores[1] == scores[2]
 
 
 def test_a_linear_booster_is_refused_by_name(task):

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import VotingClassifier
 from sklearn.pipeline import Pipeline
 
-from ..early_stopping import WithValidation
+from ..early_stopping import StandIn
 from ..parts import is_estimator, library_of
 from .xgboost_export import as_plain_trees, restore_base_score
 
@@ -74,7 +74,7 @@ def for_prediction(fitted: Any) -> Any:
     """Return a copy that predicts the same, without what matters only in fitting, at any depth."""
     if type(fitted) in (list, tuple):
         return type(fitted)(map(for_prediction, fitted))
-    if isinstance(fitted, WithValidation):
+    if isinstance(fitted, StandIn):
         return for_prediction(fitted.estimator)
     if is_estimator(fitted) and library_of(fitted):
         return as_plain_trees(fitted) if library_of(fitted) == "xgboost" else fitted

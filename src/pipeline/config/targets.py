@@ -110,3 +110,8 @@ def _restore_types(estimator: Any) -> None:
             estimator.set_params(**{name: tuple(value)})
         elif isinstance(value, dict) and name == "class_weight":
             estimator.set_params(class_weight={int(label): weight for label, weight in value.items()})
+    # CatBoost takes the order of its classes from this mapping, and the score must be that of class 1.
+    weights = estimator.get_params().get("class_weights")
+    if isinstance(weights, dict):
+        by_label = {int(label): weight for label, weight in weights.items()}
+        estimator.set_params(class_weights={0: 1, 1: 1} | by_label)
