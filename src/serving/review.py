@@ -6,6 +6,7 @@ It needs no model. The solver, the pre-filter's proofs and the exact measures do
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,21 @@ MOST_SOLUTIONS = 10
 
 _STATES_A_POSITION = 500  # of the budget, for each position that is kept while play is followed
 _BITS_A_PIECE = 1.0  # what a fix gives up by adding or taking away a piece
-_MOVE = re.compile(r"([a-h][1-8])\W?x?\W?([a-h][1-8])")
+
+_SQUARE = "[a-h][1-8]"
+_LINK = r"\s*(?:[-=]>|-?x|to|[-–—→>×:])\s*"
+_ROUTE = re.compile(
+    rf"""
+    \b(?:\d+[.)]\s*)?                    # a move's number
+    [pnbrqk]?{_SQUARE}                   # the first square, perhaps after the piece's letter
+    (?: {_SQUARE}                        # c2c3
+      | (?:{_LINK}{_SQUARE})+            # c2-c3, or one piece's moves in a row: c2-c3-d3
+      | [ ]+{_SQUARE}(?=[ ]*(?:[,;\n]|$))  # c2 c3, where it is plain that the move ends there
+    )\b[+#!]*
+    """,
+    re.VERBOSE,
+)
+_BETWEEN_MOVES = re.compile(r"""[\s,;.|/'"\[\]]*""")  # a table's cell may hold a list
 
 
 @dataclass(frozen=True)
@@ -245,14 +260,26 @@ def _victims(board: Board, moves: list[str]) -> frozenset[tuple[str, str]]:
     return frozenset(pairs)
 
 
+def _read_moves(text: str) -> list[str] | None:
+    """Return the moves that an author typed, or None if any part of the text is not understood."""
+    if not all(map(_BETWEEN_MOVES.fullmatch, _ROUTE.split(text))):
+        return None
+    steps = [step for route in _ROUTE.findall(text) for step in pairwise(re.findall(_SQUARE, route))]
+    if any(origin == target for origin, target in steps):
+        return None
+    return [origin + target for origin, target in steps]
+
+
 def _against_the_intended(
     board: Board, intended: str | Sequence[str] | None, quickest: list[str], known: list[frozenset[tuple[str, str]]]
 ) -> tuple[str, list[str]]:
     """Return a sentence on the author's solution, and any shortcut."""
     text = (intended if isinstance(intended, str) else " ".join(intended or ())).strip()
-    moves = [origin + target for origin, target in _MOVE.findall(text.lower())]
+    if not text:
+        return "", []
+    moves = _read_moves(text.lower())
     if not moves:
-        return text and "The intended solution can't be read; write its moves like c2c3 c3d3.", []
+        return "The intended solution can't be read; write its moves like c2c3 c3d3.", []
     try:
         last = rules.replay(rules.grid_of(board), moves)[-1]
     except LevelError as error:

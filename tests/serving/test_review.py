@@ -107,6 +107,28 @@ def test_the_intended_solution_is_checked(intended, remark, shortcut):
     assert found.shortcut == shortcut
 
 
+@pytest.mark.parametrize(
+    "intended",
+    [
+        "a1 -> a2, a2 -> b2, b2 -> b1, b1 -> c1",
+        "a1-a2-b2-b1-c1",
+        "a1 a2, a2 b2; b2 b1, b1 c1",
+        "1. Ra1-a2 2. Ra2 to b2 3. Rb2→b1 4. Rb1xc1#",
+        "['a1a2', 'a2b2', 'b2b1', 'b1c1']",
+    ],
+)
+def test_moves_are_read_as_people_type_them(intended):
+    assert "the intended solution takes 4." in review(IN_A_ROW, intended).reason
+
+
+@pytest.mark.parametrize(
+    "intended",
+    ["a1c1 c1", "a1b1 Rxc1", "a1a9 a1c1", "not a1c1", "a1c11", "a1 a2 b2 b1", "a1b1c1", "a1-b1-b1-c1", "a1c1 назад"],
+)
+def test_no_part_of_the_intended_solution_is_skipped(intended):
+    assert "can't be read" in review(IN_A_ROW, intended).reason
+
+
 def test_a_small_budget_gives_no_guess():
     assert review(LOST_POCKET, budget=Budget(states=1, pairing_search=False)).status in ("unknown", "unsolvable")
     found = review(CLASSIC_7, budget=Budget(states=1))
