@@ -35,7 +35,7 @@ class EchoChessEnv(gymnasium.Env[NDArray[np.int64], np.int64]):
         """Start the level in `options["fen"]`, or else a random one."""
         super().reset(seed=seed)
         self._board, info = self._game.reset(seed=int(self.np_random.integers(2**63)), options=options)
-        return self._board.astype(np.int64), {**info, "action_mask": self.action_masks()}
+        return self._board.astype(np.int64), self._with_mask(info)
 
     def step(self, action: int | np.int64) -> tuple[NDArray[np.int64], float, bool, bool, dict[str, Any]]:
         """Play a move, if it is legal."""
@@ -44,13 +44,17 @@ class EchoChessEnv(gymnasium.Env[NDArray[np.int64], np.int64]):
         move = MOVE_NAMES[int(action)]
         outcome = self._game.step(move) if move in self._game.legal_moves() else self._game.lose_a_turn()
         self._board, reward, terminated, truncated, info = outcome
-        return self._board.astype(np.int64), reward, terminated, truncated, {**info, "action_mask": self.action_masks()}
+        return self._board.astype(np.int64), reward, terminated, truncated, self._with_mask(info)
 
     def action_masks(self) -> Flags:
         """Return which actions are legal, under the name that MaskablePPO looks for."""
         is_legal = np.zeros(len(MOVE_NAMES), np.bool_)
         is_legal[[64 * origin + target for origin, target in map(rules.squares_of, self._game.legal_moves())]] = True
         return is_legal
+
+    def _with_mask(self, info: dict[str, str]) -> dict[str, Any]:
+        """Add the legal actions to `info` as int8, which is the only type that `action_space.sample` takes."""
+        return {**info, "action_mask": self.action_masks().astype(np.int8)}
 
     def render(self) -> Any:
         """Return the board as text, or as a picture of one size for every level."""

@@ -46,3 +46,13 @@ def test_it_runs_in_a_vector():
     _, info = games.reset(seed=0)
     boards, *_ = games.step(info["action_mask"].argmax(axis=1))
     assert boards.shape == (3, 64)
+
+
+def test_the_mask_in_info_samples_legal_actions():
+    game = gymnasium.make(NAME)
+    game.action_space.seed(0)
+    _, info = game.reset(options={"fen": "8/8/8/8/8/8/8/K6q"})
+    for _ in range(3):
+        action = game.action_space.sample(info["action_mask"])
+        assert action in map(action_of, rules.legal_moves(grid(info["fen"])))
+        *_, info = game.step(action)
