@@ -1,6 +1,7 @@
 import itertools
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from echochess import review
 from echochess.data.campaign.building import build_campaign
 from echochess.data.campaign.file import load_campaign
-from echochess.data.campaign.plan import read_plan
+from echochess.data.campaign.plan import Chapter, read_plan
 from echochess.errors import DataError
 from echochess.game import rules
 from echochess.game.board import SQUARE_NAMES
@@ -87,6 +88,50 @@ def test_an_edit_to_a_plan_changes_only_what_it_names():
     assert (middle[1] in pinned, len(pinned)) == (True, 6)
     (liked,) = redrawn - set(middle)
     assert set(chapters_with(f"levels: 4, redraw: 2, pin: {liked}")[1]) == redrawn
+
+
+def test_an_edit_leaves_alone_the_chapters_that_differ_only_in_name():
+    def levels_by_chapter(*sizes):
+        chapters = [
+            {"name": name, "levels": size, "bits": "1-2", "shape": "5x4"}
+            for name, size in zip("abcd", sizes, strict=True)
+        ]
+        Path("plan.yaml").write_text(json.dumps({"chapters": chapters}))
+        levels = build_campaign(read_plan("plan.yaml")).levels
+        return {name: [level.compound_fen for level in levels if level.chapter == name] for name in "abcd"}
+
+    before = levels_by_chapter(2, 1, 2, 2)
+    after = levels_by_chapter(2, 2, 2, 2)
+    assert [name for name in before if before[name] != after[name]] == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("second", "depends_on_its_name"),
+    [("bits: 1-2", True), ("bits: 1.5-3", True), ("bits: 2-3", False), ("bits: 1-2, pieces: 3-5", False)],
+)
+def test_only_a_chapter_that_is_like_an_earlier_one_depends_on_its_name(second, depends_on_its_name):
+    def fens(name):
+        Path("plan.yaml").write_text(
+            f"chapters: [{{name: a, levels: 1, bits: 1-2}}, {{name: {name}, levels: 1, {second}}}]"
+        )
+        return [level.compound_fen for level in build_campaign(read_plan("plan.yaml")).levels]
+
+    assert (fens("b") != fens("c")) == depends_on_its_name
+
+
+def test_too_large_a_plan_is_refused_before_any_level_is_planned(cli, monkeypatch):
+    chapters = [{"name": f"week {number}", "levels": 1000, "bits": "1-3"} for number in range(200)]
+    Path("plan.yaml").write_text(json.dumps({"chapters": chapters}))
+    monkeypatch.setattr(Chapter, "slots", lambda *_: pytest.fail("a chapter's levels were planned"))
+    assert "1 to 1,000 levels, not 200,000" in cli("campaign", "--plan", "plan.yaml").error
+
+
+def test_control_characters_in_names_leave_the_sheet_well_formed(cli):
+    Path("plan.yaml").write_text(r'{name: "A\0B\uFFFF", chapters: [{name: "Bell\a<&\e>", levels: 1, bits: 0-1}]}')
+    assert cli("campaign", "--plan", "plan.yaml", "--sheet", "sheet.svg").error is None
+    text = "".join(ElementTree.parse("sheet.svg").getroot().itertext())
+    assert "A B" in text
+    assert "Bell <& >: 1 level" in text
 
 
 @pytest.mark.parametrize(

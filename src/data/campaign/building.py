@@ -101,7 +101,7 @@ class _Drawer:
 
     def _drawn(self, chapter: Chapter, slot: Slot, to_avoid: Boards) -> Level:
         about = f"{slot.brief.shape} {slot.brief.uses} {slot.win_rate} {slot.twin}"  # a search adds the bits by itself
-        seed = int(np.random.SeedSequence([self.seed, zlib.crc32(about.encode())]).generate_state(1)[0])
+        seed = int(np.random.SeedSequence([self.seed, zlib.crc32((about + slot.salt).encode())]).generate_state(1)[0])
 
         def find(brief: Brief) -> tuple[Design, float | None]:
             if slot.win_rate and self.model:

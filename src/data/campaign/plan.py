@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -60,6 +60,7 @@ class Slot(NamedTuple):
     brief: Brief
     win_rate: RateRange | None  # in place of the brief's bits
     twin: int  # how many of the chapter's earlier levels are asked the very same
+    salt: str  # for its seed: the chapter's name if an earlier chapter is like this one, and else ""
 
 
 class Chapter(BaseModel):
@@ -113,7 +114,7 @@ class Chapter(BaseModel):
         has_room = min(brief.goal.most_pieces, brief.goal.most_moves) > brief.white_pieces  # to capture on as it
         return replace(brief, becomes=has_room)
 
-    def slots(self, brief: Brief) -> list[Slot]:
+    def slots(self, brief: Brief, salt: str) -> list[Slot]:
         """Return a slot for each designed level. Their ranges move evenly through the chapter's, from easy to hard."""
         wanted: list[tuple[Brief, RateRange | None]]
         if self.win_rate:
@@ -122,12 +123,35 @@ class Chapter(BaseModel):
         else:
             bands = _bands(*brief.bits_range, BAND, self.levels)
             wanted = [(replace(brief, bits=low, most_bits=high), None) for low, high in bands]
-        return [Slot(*each, twin=wanted[:place].count(each)) for place, each in enumerate(wanted)]
+        return [Slot(*each, twin=wanted[:place].count(each), salt=salt) for place, each in enumerate(wanted)]
 
 
 def _bands(low: float, high: float, width: float, count: int) -> list[tuple[float, float]]:
     starts = np.linspace(low, max(high - width, low), count).round(2).clip(low).tolist()
     return [(start, min(round(start + width, 2), high)) for start in starts]
+
+
+class _Request(NamedTuple):
+    """What a chapter asks of its levels, whatever their number."""
+
+    wishes: dict[str, Any]  # all but the range
+    band: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, chapter: Chapter, brief: Brief) -> Self:
+        wishes = asdict(brief) | {"kinds": _kinds_of(brief), "bits": None, "most_bits": None}
+        if chapter.win_rate:
+            return cls(wishes, RATE_BAND, *RateRange.parse("win_rate", chapter.win_rate))
+        return cls(wishes, BAND, *brief.bits_range)
+
+    def is_like(self, other: Self) -> bool:
+        """Return whether a level of each could be asked the very same, and so be found by the same search."""
+        if (self.band, self.wishes) != (other.band, other.wishes):
+            return False
+        overlap = min(self.high, other.high) - max(self.low, other.low)
+        return self == other or round(overlap, 2) >= self.band
 
 
 class Plan(BaseModel):
@@ -139,18 +163,38 @@ class Plan(BaseModel):
     apart: int = Field(4, ge=1, le=64)  # squares between any two levels
     chapters: list[Chapter] = Field(min_length=1)
 
-    def slots(self) -> Iterator[tuple[Chapter, list[Slot]]]:
-        """Yield each chapter with its slots. A chapter that can't be meant raises `ConfigError`."""
+    def slots(self) -> list[tuple[Chapter, list[Slot]]]:
+        """Return each chapter with its slots.
+
+        Chapters that are alike get seeds of their own. With one seed they would compete for the same levels, and a
+        change to one would change the later ones.
+        """
+        chapters = []
+        earlier: list[_Request] = []
+        for chapter, brief, request in self._briefs():
+            salt = chapter.name if any(map(request.is_like, earlier)) else ""
+            chapters.append((chapter, chapter.slots(brief, salt)))
+            if chapter.levels:
+                earlier.append(request)
+        return chapters
+
+    def check(self) -> None:
+        """Raise `ConfigError` for a chapter that can't be meant. It makes no slots, so it is quick at any size."""
+        list(self._briefs())
+
+    def _briefs(self) -> Iterator[tuple[Chapter, Brief, _Request]]:
         kinds = Brief.kinds
+        names: set[str] = set()
         for number, chapter in enumerate(self.chapters, start=1):
             try:
-                if chapter.name in [earlier.name for earlier in self.chapters[: number - 1]]:
+                if chapter.name in names:
                     raise ConfigError("an earlier chapter has the same name")
                 brief = chapter.brief(str(kinds))
-                slots = chapter.slots(brief)
+                request = _Request.of(chapter, brief)
             except (ConfigError, LevelError) as error:
                 raise ConfigError(f"chapter {number} ({chapter.name}): {error}") from error
-            yield chapter, slots
+            yield chapter, brief, request
+            names.add(chapter.name)
             kinds = _kinds_of(brief)
 
     def scaled(self, count: int | None) -> Self:
@@ -179,7 +223,7 @@ def read_plan(path: str | Path | None = None) -> Plan:
     with naming(path):
         try:
             plan = Plan.model_validate(yaml.load(read_text(path, (".yaml", ".yml")), _TextLoader))
-            list(plan.slots())
+            plan.check()
         except yaml.MarkedYAMLError as error:
             line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
             raise DataError(f"{line}this is not valid YAML: {error.problem}") from error

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 from xml.sax.saxutils import escape
@@ -10,6 +11,7 @@ Points: TypeAlias = Sequence[tuple[float, float]]  # y runs down
 
 _WIDEST_PNG = 2000  # pixels
 _GAP = 50
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # not even when escaped
 
 
 class Polygon(NamedTuple):
@@ -33,6 +35,11 @@ class Text(NamedTuple):
     text: str
     colour: str
     size: int = 24
+
+    @property
+    def printable(self) -> str:
+        """The text, with a space for each character that SVG can't hold."""
+        return _NOT_IN_XML.sub(" ", self.text)
 
     def moved(self, right: float, down: float) -> "Text":
         """Return a copy in another place."""
@@ -67,7 +74,7 @@ class Picture(NamedTuple):
         for item in self.items:
             if isinstance(item, Text):
                 style = {"color": item.colour, "size": 0.92 * item.size, "ha": "center", "va": "center"}
-                axes.text(item.x, item.y, item.text, style, parse_math=False)
+                axes.text(item.x, item.y, item.printable, style, parse_math=False)
             else:
                 patch = patches.Polygon(item.points, facecolor=item.fill, edgecolor=item.stroke, joinstyle="round")
                 patch.set_linewidth(item.width)
@@ -99,6 +106,6 @@ def svg_points(points: Points) -> str:
 def _svg_element(item: Polygon | Text) -> str:
     if isinstance(item, Text):
         place = f'x="{item.x:g}" y="{item.y + item.size / 3:g}"'
-        return f'<text {place} font-size="{item.size}" fill="{item.colour}">{escape(item.text)}</text>'
+        return f'<text {place} font-size="{item.size}" fill="{item.colour}">{escape(item.printable)}</text>'
     outline = f'stroke="{item.stroke}" stroke-width="{item.width}"'
     return f'<polygon points="{svg_points(item.points)}" fill="{item.fill}" {outline}/>'
