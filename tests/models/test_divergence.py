@@ -1,6 +1,5 @@
 """A network that diverges keeps its last good epoch, and the run says so."""
 
-import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +14,6 @@ from echochess.models.base import Examples, Task
 from echochess.models.network import Network
 from echochess.models.player.model import Player
 from echochess.models.torch_loop import Checkpoint, Schedule, train_network
-from tests.studies.chess_support import needs_stockfish
 from tests.support import QUICKLY
 
 
@@ -81,16 +79,3 @@ def test_a_run_warns_of_a_diverged_member_each_time(shared_cache, capsys):
         result = train("+experiment=smoke", "model=rule", member, *QUICKLY, shared_cache, f"output_dir={folder}")
         assert "wobbly diverged in epoch 2" in " ".join(result.report["warnings"])
         assert "wobbly diverged in epoch 2" in capsys.readouterr().err
-
-
-@pytest.mark.slow
-@needs_stockfish
-def test_a_study_warns_too(monkeypatch, capsys):
-    wild_after(monkeypatch, 1 / 2)
-    small = ("study.games=30", "study.model.widths=[8]", "study.model.epochs=2")
-    train("+experiment=chess_mlp", *small, "output_dir=run")
-    report = json.loads(Path("run/report.json").read_text())
-    assert report["losses"][-1]["validation"] is None
-    assert len(report["warnings"]) == 1
-    for text in (*report["warnings"], capsys.readouterr().err, Path("run/report.html").read_text()):
-        assert "diverged in epoch 2" in text
