@@ -1,7 +1,6 @@
 """A network that diverges keeps its last good epoch, and the run says so."""
 
 import math
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ import torch
 from echochess import train
 from echochess.errors import ConfigError
 from echochess.models.base import Examples, Task
-from echochess.models.network import Network
 from echochess.models.player.model import Player
 from echochess.models.torch_loop import Checkpoint, Schedule, train_network
 from tests.support import QUICKLY
@@ -63,19 +61,29 @@ def test_a_player_that_diverges_still_plays(teacher, levels, monkeypatch):
     assert scores.max() == 1
 
 
-@dataclass
+UNSTABLE = """
+import dataclasses, math, torch
+from echochess.models.network import Network
+from echochess.models.torch_loop import Schedule
+
+class WildAfterOneEpoch(Schedule):
+    def rate(self, progress):
+        return 0.01 if progress < 1 / 3 else math.inf
+
+@dataclasses.dataclass
 class Unstable(Network):
     def build(self, task):
-        class WildAfterOneEpoch(Schedule):
-            def rate(self, progress):
-                return 0.01 if progress < 1 / 3 else math.inf
-
         return torch.nn.Linear(len(task.columns), 1), WildAfterOneEpoch(3, 256, 0.01)
+"""
 
 
-def test_a_run_warns_of_a_diverged_member_each_time(shared_cache, capsys):
-    member = f"+members.wobbly._target_={__name__}.Unstable"
+def test_a_run_warns_of_a_diverged_member_even_from_the_cache(shared_cache, capsys, monkeypatch):
+    Path("unstable_network.py").write_text(UNSTABLE)
+    monkeypatch.syspath_prepend(Path.cwd())
+    member = "+members.wobbly._target_=unstable_network.Unstable"
     for folder in ("first", "again"):
         result = train("+experiment=smoke", "model=rule", member, *QUICKLY, shared_cache, f"output_dir={folder}")
+        messages = capsys.readouterr().err
         assert "wobbly diverged in epoch 2" in " ".join(result.report["warnings"])
-        assert "wobbly diverged in epoch 2" in capsys.readouterr().err
+        assert "wobbly diverged in epoch 2" in messages
+    assert "Trained wobbly" not in messages
