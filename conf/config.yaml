@@ -25,7 +25,7 @@ data:
   fen_column: null
   label_column: null
   player_column: null
-  true_labels: [] # further words for solvable, or for a win; any other word is then its opposite
+  true_labels: [] # the only words for solvable, or for a win; any other word is then its opposite
   max_reject_share: 0.05
   max_disputed_share: 0.2 # labels=correct stops if the solver disproves more of the labels than this
   lookalikes: auto # more levels from a file's own rows: auto, shuffles, edits or none
@@ -52,7 +52,8 @@ split:
   validation: 0.2
   test: 0.1
   group_by: null # a column whose groups each stay in one split
-  order_by: null # a column of dates; the newest rows are held out
+  order_by: null # a column of numbers or ISO dates; the newest rows are held out
+  order_format: null # for any other dates, as in '%d/%m/%Y'; or number, or version
   stratify: false # exact shares of each class, but a level's split then depends on the other rows
   folds: null
   fold: 0

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .serving.picker import next_level as next_level
     from .serving.review import review as review
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 IMPORTED_AT = time.time()  # a file that has changed since then may not be the code that this process runs
 

@@ -1,10 +1,11 @@
 """`manifest.json`: how to run a bundle, and its model card."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from ..data.levels import MAX_DISPUTED_SHARE, LabelMode
 from ..ensemble.predictions import Target
 from ..ensemble.prefilter import Prefilter
 from ..ensemble.voting import Calibration, Rule, Voting
@@ -164,6 +165,17 @@ class Manifest(_Record):
     def is_guaranteed(self) -> bool:
         """Whether `max_fpr` is a guarantee, and not only what the thresholds were tuned for."""
         return bool(self.training.get("threshold", {}).get("rule") == "guaranteed")
+
+    @property
+    def label_mode(self) -> LabelMode:
+        """How its training treated a file's labels. For generated levels it is `correct`, the default."""
+        source: LabelMode | Literal["generated"] = self.training["labels"]["source"]
+        return "correct" if source == "generated" else source
+
+    @property
+    def max_disputed_share(self) -> float:
+        """The share of a file's labels that its training allowed the solver to correct."""
+        return float(self.config["data"]["max_disputed_share"]) if self.config else MAX_DISPUTED_SHARE
 
     def voter(self) -> Voting:
         """Return the voting rule, joined with each member's threshold."""

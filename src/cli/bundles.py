@@ -82,7 +82,7 @@ def evaluate(
     label_column: shared.LabelColumn = None,
     true_labels: shared.TrueLabels = None,
     player_column: shared.PlayerColumn = None,
-    labels: shared.Labels = "correct",
+    labels: shared.Labels = None,
     check: Annotated[bool, Option("--check", help="Exit with 1 if a bundle is not fit for these levels.")] = False,
     by: Annotated[str | None, Option(metavar="COLUMN", help="Slice by a column, such as a date or a player.")] = None,
     max_reject_share: shared.MaxRejectShare = 0.05,
@@ -101,11 +101,11 @@ def evaluate(
     columns = Columns(
         fen_column, label_column, tuple(true_labels or ()), {BY: by} if by else {}, player_column, is_a_log
     )
-    cleaned, settled = read_labelled(file, columns, labels, max_reject_share)
+    cleaned, settled = read_labelled(file, columns, [each.bundle.manifest for each in named], labels, max_reject_share)
     results = assess(named, cleaned, settled, plot)
     print(json.dumps(results if len(bundles) > 1 else results[0], indent=2))
     if check and (unfit := [str(result["bundle"]) for result in results if result["problems"]]):
-        raise EchoChessError(f"{' and '.join(unfit)} failed the check; train again on levels like these")
+        raise EchoChessError(f"{' and '.join(unfit)} failed the check")
 
 
 def explain(

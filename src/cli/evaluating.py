@@ -121,9 +121,13 @@ def _on_attempts(named: list[NamedBundle], cleaned: Cleaned, kept: NDArray[np.in
         say("This log has no player column, so its rates can't be adjusted for who played. --player-column names one.")
     predictions = [each.bundle.predictions(attempts) for each in named]
     names = [each.name for each in named]
-    standings = _announced(against_the_least_error(names, predictions)) if len(named) > 1 else [{}]
-    for (name, bundle, _), its_predictions, standing in zip(named, predictions, standings, strict=True):
-        figures, lines = report_on_attempts(name, bundle, attempts, its_predictions, rivals, _slices(cleaned, kept))
+    reports = [
+        report_on_attempts(name, bundle, attempts, its_predictions, rivals, _slices(cleaned, kept))
+        for (name, bundle, _), its_predictions in zip(named, predictions, strict=True)
+    ]
+    are_fit = [not figures["problems"] for figures, _ in reports]
+    standings = _announced(against_the_least_error(names, predictions, are_fit)) if len(named) > 1 else [{}]
+    for (figures, lines), its_predictions, standing in zip(reports, predictions, standings, strict=True):
         yield figures | standing, lines, win_rates_against_observed(its_predictions, rivals[ONE_RATE])
 
 

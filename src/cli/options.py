@@ -58,8 +58,8 @@ BundleOrChampion = Annotated[
     Option(metavar="BUNDLE", callback=bundle_file, help=f"{_NAMING_A_BUNDLE} By default champion, or else latest."),
 ]
 Labels = Annotated[
-    Literal["correct", "given", "audit", "solver"],
-    Option(help="As data.labels in training. correct overrules each label that the solver disproves."),
+    Literal["correct", "given", "audit", "solver"] | None,
+    Option(help="As data.labels in training. By default, what the model was trained with."),
 ]
 MaxRejectShare = Annotated[float, Option(min=0, max=1, help="Stop if more of the rows than this can't be read.")]
 Features = Annotated[

@@ -127,20 +127,24 @@ def promote(
     label_column: shared.LabelColumn = None,
     true_labels: shared.TrueLabels = None,
     player_column: shared.PlayerColumn = None,
-    labels: shared.Labels = "correct",
+    labels: shared.Labels = None,
     max_reject_share: shared.MaxRejectShare = 0.05,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
     """Give a run an alias, if it is shown to be no worse than the run that holds it.
 
-    It may lose half a point of recall, and add 0.05 points or a quarter to the FPR. That must hold on the holder's
-    levels and on its own, unless you name other levels. A win-rate model may add half a point to the error.
+    Its recall may be lower by half a point. Its FPR may be higher by 0.05 points, or by a quarter of the holder's FPR
+    if that is more. A win-rate model's error may be higher by half a point. Both models are judged on levels that
+    neither has learned from: their own test levels, unless you name others.
     """
+    from ..bundle.manifest import Manifest
     from ..data.io.cleaning import play_log
     from ..data.io.reader import Columns
+    from ..data.levels import OWN_LABELS, DerivedLevels
     from ..data.skills import with_skills
     from ..game import presets
-    from ..pipeline.evaluation.promotion import LevelSet, levels_of_a_file, new_levels
+    from ..pipeline.evaluation.promotion import LevelSet, new_levels, real_levels
+    from ..pipeline.evaluation.resemblance import choose_lookalikes
     from ..pipeline.tracking import registry
     from ..pipeline.tracking.finding import REGISTERED_MODEL
     from .tables import read_labelled
@@ -149,17 +153,19 @@ def promote(
         raise ConfigError("give --data or --preset, not both")
     generator = presets.preset(preset) if preset else None
 
-    def named_levels(target: str) -> LevelSet:
-        is_a_log = target == "win_rate"
+    def named_levels(manifests: list[Manifest]) -> LevelSet:
+        is_a_log = manifests[0].target == "win_rate"
         if generator and is_a_log:
             raise ConfigError("nobody has played a preset's levels, so they can't judge win rates; use --data")
         if generator:
             return LevelSet(f"the {preset} levels", new_levels(generator))
         columns = Columns(fen_column, label_column, tuple(true_labels or ()), {}, player_column, is_a_log)
-        cleaned, settled = read_labelled(str(data), columns, labels, max_reject_share)
+        cleaned, settled = read_labelled(str(data), columns, manifests, labels, max_reject_share)
         if is_a_log:
             return LevelSet(f"the levels of {data}", [with_skills(play_log(cleaned))[0]])
-        return levels_of_a_file(str(data), settled.levels, trusts_the_solver=labels in ("correct", "solver"))
+        is_solver_trusted = settled.summary["source"] not in OWN_LABELS
+        source = choose_lookalikes(settled.levels.boards)[0] if is_solver_trusted else None
+        return real_levels(f"the levels of {data}", DerivedLevels.originals(settled.levels), source)
 
     result = registry.promote(run, alias, named_levels if data or preset else None, force, tracking_uri, features or ())
     if result.trials:
@@ -178,7 +184,9 @@ def _trial_table(trials: "list[Trial]") -> list[str]:
 
     rows = []
     for trial in trials:
-        rows.append([f"On {trial.levels:,} of {trial.description}", *(_HEADINGS[name] for name in trial.candidate)])
+        made = f", and {trial.made_levels:,} made ones for the FPR" if trial.made_levels else ""
+        levels = f"On {trial.levels:,} of {trial.description}{made}"
+        rows.append([levels, *(_HEADINGS[name] for name in trial.candidate)])
         for role, estimates in (("candidate", trial.candidate), ("holder", trial.holder)):
             rows += [[f"  {role}", *map(in_percent, estimates.values())]] if estimates else []
     return aligned(rows)

@@ -6,18 +6,22 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
 from ..data.io.cleaning import Cleaned, clean
 from ..data.io.decoding import naming
 from ..data.io.reader import Columns, Rows, read_rows
 from ..data.io.writer import Chunk, write_csv, write_table
+from ..data.levels import OWN_LABELS, LabelMode
 from ..data.own_columns import joined_header
 from ..errors import ConfigError, DataError
 from ..game.fen import parse_fens
 from ..runtime.progress import progress_bar, say
 
 if TYPE_CHECKING:
+    from ..bundle.manifest import Manifest
     from ..bundle.predictor import Bundle
-    from ..data.corrections import LabelMode, Settled
+    from ..data.corrections import Settled
 
 _FAULTS_SHOWN = 10
 _CELLS_FOR_THE_HEADER = 2**17  # the parts of a folder, and JSON's records, may each bring new columns
@@ -66,18 +70,26 @@ def read_distinct(file: str, columns: Columns, with_labels: bool) -> Cleaned:
     return cleaned
 
 
-def read_labelled(file: str, columns: Columns, mode: "LabelMode", max_reject_share: float) -> tuple[Cleaned, "Settled"]:
-    """Read a file and settle its labels as training does. Say what was changed."""
+def read_labelled(
+    file: str, columns: Columns, manifests: "Sequence[Manifest]", mode: LabelMode | None, max_reject_share: float
+) -> tuple[Cleaned, "Settled"]:
+    """Read a file to judge some bundles on. With no `mode`, treat its labels as their own training did."""
     from ..data import corrections
     from ..data.labelling import Labeller
+    from ..ensemble.prefilter import prefilter
 
+    mode = mode or _label_mode_of(manifests)
     if columns.must_be_a_log and mode != "correct":
         raise ConfigError("win rates are judged on a log's own wins and losses, so leave out --labels")
     cleaned = read_distinct(file, columns, with_labels=mode != "solver")
     corrections.check_rejected_share(cleaned.counts, max_reject_share, file, "--max-reject-share")
     settled = corrections.settle_labels(cleaned, mode, Labeller())
-    remedy = "To go on anyway, add --labels solver or --labels given."
-    corrections.check_disputed_share(cleaned, settled, corrections.MAX_DISPUTED_SHARE, file, remedy)
+    with naming(file):
+        corrections.check_corrections(cleaned, settled, min(each.max_disputed_share for each in manifests))
+        if mode in OWN_LABELS:
+            rejected = [prefilter(cleaned.levels.boards, each.prefilter).rejected for each in manifests]
+            if lost := corrections.prefiltered_wins(cleaned, np.any(rejected, axis=0)):
+                say(f"Warning: the pre-filter rejects {lost:,} levels that the file calls solvable.")
     say(f"Labels: {corrections.describe_labels(settled.summary)}")
     if len(settled.disproved):
         line = cleaned.lines[settled.disproved[0]]
@@ -85,6 +97,21 @@ def read_labelled(file: str, columns: Columns, mode: "LabelMode", max_reject_sha
     if unknown := settled.summary["unknown"]:
         say(f"{unknown:,} levels ran out of search budget; the solver gave them no label.")
     return cleaned, settled
+
+
+def _label_mode_of(manifests: "Sequence[Manifest]") -> LabelMode:
+    """Return the mode that the bundles were trained with. Bundles that disagree on what is true are refused."""
+    modes = {manifest.label_mode for manifest in manifests}
+    if len(modes) == 1:
+        return modes.pop()
+    if modes == {"correct", "solver"}:
+        return "correct"
+    if modes == {"given", "audit"}:
+        return "audit"
+    raise ConfigError(
+        "one of these models was trained on a file's own labels, and another on the solver's. "
+        "Say which are true, with --labels given or --labels correct"
+    )
 
 
 def warn_of_the_unsupported(bundle: "Bundle", fens: Sequence[str]) -> None:

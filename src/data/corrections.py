@@ -1,19 +1,20 @@
 """What becomes of a file's labels. Training, `evaluate` and `promote` all settle them here."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DataError
+from ..game.board import Flags
+from ..game.fen import to_fens
 from .io.cleaning import Cleaned
 from .labelling import Labeller
-from .levels import Levels
+from .levels import MAX_DISPUTED_SHARE, LabelMode, Levels
 
-LabelMode: TypeAlias = Literal["correct", "given", "audit", "solver"]
-
-MAX_DISPUTED_SHARE = 0.2
+_MOST_LOST_WINS = 0.02  # of the levels that a file calls solvable
+_SLIPS_IN_ANY_FILE = 2
 _DESCRIPTIONS = {
     "generated": "solver-labelled generated levels",
     "solver": "the file's levels, solver-labelled",
@@ -43,15 +44,11 @@ def settle_labels(cleaned: Cleaned, mode: LabelMode | Literal["generated"], labe
         verdicts = labeller.label(given.boards)
         levels = verdicts.labelled()
         rows = rows[verdicts.decided]
-    elif mode == "given" and cleaned.has_both_labels.any():
-        verdicts = labeller.label(given.boards[cleaned.has_both_labels])
-        levels = Levels(given.boards, given.labels.copy())
-        levels.labels[cleaned.has_both_labels] = verdicts.solvable | ~verdicts.decided
     elif mode in ("audit", "correct"):
         verdicts = labeller.label(given.boards)
-        # A lost attempt makes no claim about its level, so there is nothing in it to correct.
-        is_open = ~given.labels & cleaned.is_a_log if mode == "correct" else cleaned.has_both_labels
-        levels = given = Levels(given.boards, np.where(is_open & verdicts.decided, verdicts.solvable, given.labels))
+        if cleaned.is_a_log and mode == "correct":
+            # A lost attempt doesn't claim that its level is unsolvable, so a solution disproves nothing.
+            given = Levels(given.boards, given.labels | (verdicts.decided & verdicts.solvable))
         is_disproved = verdicts.decided & (verdicts.solvable != given.labels)
         disproved = rows[is_disproved]
         summary["disagreements"] = len(disproved)
@@ -74,16 +71,50 @@ def check_rejected_share(counts: dict[str, int], max_share: float, source: objec
         )
 
 
-def check_disputed_share(cleaned: Cleaned, settled: Settled, max_share: float, source: object, remedy: str) -> None:
-    """Raise `DataError` if so many labels were corrected that the file must mean something else by them."""
-    corrected = int(settled.summary.get("corrected", 0))
-    levels = len(settled.levels) - cleaned.levels.negatives * cleaned.is_a_log  # in a log, only a win can be wrong
-    if corrected > max_share * levels:
+def check_corrections(cleaned: Cleaned, settled: Settled, max_share: float) -> None:
+    """Raise `DataError` if so many labels were corrected that the file must mean something else by them.
+
+    Somebody who calls a level solvable has usually won it, so far fewer of those labels may be wrong.
+    """
+    if "corrected" not in settled.summary:
+        return
+    given = cleaned.levels
+    most_lost_wins = max_share if max_share > MAX_DISPUTED_SHARE else _MOST_LOST_WINS
+    lost_wins = settled.disproved[given.labels[settled.disproved]]
+    _check_wins(cleaned, lost_wins, "the solver disproves", most_lost_wins)
+
+    corrected = len(settled.disproved)
+    claims = len(given) - given.negatives if cleaned.is_a_log else len(given)
+    if corrected > max_share * claims:
         raise DataError(
-            f"{source}: the solver disproves {corrected:,} of {levels:,} labels ({corrected / levels:.1%}), which is "
-            f"more than {max_share * 100:g}%. The labels may be inverted (True must mean solvable), or follow other "
-            f"rules. {remedy}"
+            f"the solver disproves {corrected:,} of {claims:,} labels ({corrected / claims:.1%}), which is more than "
+            f"{max_share * 100:g}%. If each row is one attempt, call the label column `won`. To take the solver's "
+            "labels, set data.labels=solver (--labels solver), or in training raise data.max_disputed_share."
         )
+
+
+def prefiltered_wins(cleaned: Cleaned, is_rejected: Flags) -> int:
+    """Count the levels that the file calls solvable and the pre-filter rejects. Raise `DataError` if they are many."""
+    lost_wins = np.flatnonzero(cleaned.levels.labels & is_rejected)
+    _check_wins(cleaned, lost_wins, "the pre-filter rejects", _MOST_LOST_WINS)
+    return len(lost_wins)
+
+
+def _check_wins(cleaned: Cleaned, lost_wins: NDArray[np.intp], finding: str, max_share: float) -> None:
+    wins = len(cleaned.levels) - cleaned.levels.negatives
+    if len(lost_wins) <= max(max_share * wins, _SLIPS_IN_ANY_FILE):
+        return
+    shown = lost_wins[:3]
+    examples = zip(cleaned.lines[shown], to_fens(cleaned.levels.boards[shown]), strict=True)
+    lines = [
+        f"{finding} {len(lost_wins):,} of the {wins:,} levels that the file calls solvable "
+        f"({len(lost_wins) / wins:.1%}). The labels seem to follow other rules, or may be inverted. For example:",
+        *(f"  line {line}: {fen}" for line, fen in examples),
+        "To keep your labels, train with data.labels=given prefilter=none, and check that bundle with --labels given.",
+        "To replace them with the solver's, set data.labels=solver (--labels solver).",
+        "Win rates need the standard rules, so for those remove such rows. `echochess audit` lists them all.",
+    ]
+    raise DataError("\n".join(lines))
 
 
 def describe_labels(summary: dict[str, str | int]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,11 @@ from ..game.board import Boards, Flags
 from ..game.kernels.bits import Words
 from ..game.symmetry import family_keys, is_among
 from ..runtime.files import digest
+
+LabelMode: TypeAlias = Literal["correct", "given", "audit", "solver"]
+
+OWN_LABELS = ("given", "audit")  # under these modes a file says what is true, and the solver doesn't
+MAX_DISPUTED_SHARE = 0.2
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from ..game.board import Boards, Flags
 from ..game.kernels.bits import Words
 from ..game.symmetry import board_ids, family_keys, is_among
+from .names import BLANK, Names
 
 Numbers = NDArray[np.float64]
 
-NO_PLAYER = -1
+NO_PLAYER = BLANK
 
 _ENOUGH_ATTEMPTS = 25  # more say ever less about other levels, since each level has quirks of its own
 _ROWS_AN_ATTEMPT = 2  # so that rounding to whole rows adds little noise
@@ -45,6 +46,16 @@ class Attempts:
         places[levels] = np.arange(len(boards))
         is_kept = places[self.levels] >= 0
         return type(self)(boards, places[self.levels[is_kept]], self.won[is_kept], self.skills[is_kept])
+
+    def joined(self, other: Self) -> Self:
+        """Add the attempts on the levels that only `other` has."""
+        other = other.without(family_keys(self.boards))
+        return type(self)(
+            np.concatenate([self.boards, other.boards]),
+            np.concatenate([self.levels, other.levels + len(self)]),
+            np.concatenate([self.won, other.won]),
+            np.concatenate([self.skills, other.skills]),
+        )
 
     def on(self, boards: Boards) -> Self:
         """Return the attempts on these levels, which must be among its own."""
@@ -94,11 +105,7 @@ class PlayLog:
     @classmethod
     def of(cls, boards: Boards, levels: NDArray[Any], won: Flags, names: NDArray[Any]) -> Self:
         """Number the players. A blank name is nobody in particular."""
-        import pandas as pd
-
-        players = np.full(len(won), NO_PLAYER, np.int32)
-        players[names != ""] = pd.factorize(names[names != ""].astype(object))[0]
-        return cls(boards, levels.astype(np.int32), won, players)
+        return cls(boards, levels.astype(np.int32), won, Names.of(names).numbers.astype(np.int32))
 
 
 def places_of(boards: Boards, among: Boards) -> NDArray[np.intp]:

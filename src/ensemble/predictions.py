@@ -43,6 +43,11 @@ class GroundTruth:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         return replace(self, **{name: values[rows] for name, values in arrays.items() if np.ndim(values)})
 
+    def agrees_with(self, other: Self) -> Flags:
+        """Return for each level whether the other has the same label, and the same attempts and wins if any."""
+        is_same_play = (self.attempts == other.attempts) & (self.win_rates == other.win_rates)
+        return np.asarray((self.labels == other.labels) & is_same_play)
+
     @property
     def target(self) -> Target:
         """What the model was to predict."""
@@ -133,12 +138,10 @@ class Predictions:
         return roc_curves(self.ranking, self.labels, self.truth.blocks, [NO_BLOCK, *range(JACKKNIFE_BLOCKS)])
 
     def shared_with(self, other: Self) -> tuple[Self, Self]:
-        """Return both, cut down to the levels that both have, with the same label."""
+        """Return both, cut down to the families of levels that both have."""
         ours, theirs = self.truth, other.truth
-        if all(np.array_equal(getattr(ours, key), getattr(theirs, key)) for key in ("families", "labels", "origins")):
+        if np.array_equal(ours.families, theirs.families) and np.array_equal(ours.origins, theirs.origins):
             return self, other
         _, our_rows, their_rows = np.intersect1d(ours.families, theirs.families, return_indices=True)
-        is_agreed = ours.labels[our_rows] == theirs.labels[their_rows]
-        shared = self[our_rows[is_agreed]]
-        theirs_shared = other[their_rows[is_agreed]]
+        shared, theirs_shared = self[our_rows], other[their_rows]
         return shared, replace(theirs_shared, truth=replace(theirs_shared.truth, origins=shared.truth.origins))

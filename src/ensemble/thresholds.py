@@ -15,7 +15,7 @@ from .voting import Scores, Voting, ruled_out
 
 _ROUNDING = 1e-7  # about one float32 step at a score of 1
 _CAPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
-_FALSE_POSITIVES_TO_BACK_A_CAP = 10  # which fixes the rate to within about a factor of two
+FALSE_POSITIVES_TO_BACK_A_CAP = 10  # which fixes the rate to within about a factor of two
 
 
 class Validation(NamedTuple):
@@ -47,10 +47,10 @@ def choose_cap(validation: Validation, asked: float | None) -> Cap:
     if asked is not None:
         return Cap(asked, f"Thresholds are tuned for an FPR of {percent(asked)}, as threshold.max_fpr asks.")
     negatives = np.count_nonzero(~validation.labels)
-    max_fpr = next((cap for cap in _CAPS if negatives * cap >= _FALSE_POSITIVES_TO_BACK_A_CAP), _CAPS[-1])
+    max_fpr = next((cap for cap in _CAPS if negatives * cap >= FALSE_POSITIVES_TO_BACK_A_CAP), _CAPS[-1])
     reason = f"Thresholds are tuned for an FPR of {percent(max_fpr)}, on {negatives:,} unsolvable validation levels."
     if max_fpr > _CAPS[0]:
-        reason += f" A cap of {percent(_CAPS[0])} would take {_FALSE_POSITIVES_TO_BACK_A_CAP / _CAPS[0]:,.0f}."
+        reason += f" A cap of {percent(_CAPS[0])} would take {FALSE_POSITIVES_TO_BACK_A_CAP / _CAPS[0]:,.0f}."
     return Cap(max_fpr, reason)
 
 

@@ -214,7 +214,7 @@ def test_nothing_is_guessed():
     ]
     cleaned = clean(write("\n".join(lines)))
     assert cleaned.counts == {"read": 8, "undefined": 1, "rejected": 3, "repeats": 2, "kept": 2}
-    assert cleaned.has_both_labels.tolist() == [False, True]
+    assert cleaned.levels.labels.tolist() == [True, True]  # one win is enough
     causes = {5: "blank", 6: "unknown label 'maybe'; use true/false", 7: "8 ranks"}
     assert [reject.line for reject in cleaned.rejects] == list(causes)
     assert all(causes[reject.line] in reject.cause for reject in cleaned.rejects)

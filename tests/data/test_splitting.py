@@ -3,9 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from echochess.data.split_keys import parse_times
 from echochess.data.splitting import by_hash, by_time, stratified
-from echochess.errors import DataError
 from echochess.game.symmetry import family_keys, symmetric
 
 SHARES = {"test": 0.1, "validation": 0.2}
@@ -59,30 +57,3 @@ def test_the_newest_rows_are_held_out_and_a_level_is_as_old_as_its_first_row():
     keys = np.array([*range(10), 0], np.uint64)
     rows = by_time(keys, np.arange(11.0), SHARES)
     assert (rows["test"].tolist(), rows["validation"].tolist()) == ([9], [7, 8])
-
-
-@pytest.mark.parametrize(
-    "cells",
-    [
-        ["2026-01-31", "2026-02-01 08:00", "2026-02-01T09:00:00Z"],
-        ["31/01/2026", "01/02/2026", "02/02/2026"],
-        ["1/31/26", "2/1/26", "10/1/26"],
-        ["02.01.2026", "01.02.2026", "01.03.2026"],
-        ["9", "10", "10,5"],
-    ],
-)
-def test_dates_are_read_as_spreadsheets_write_them(cells):
-    assert (np.diff(parse_times(np.array(cells))) > 0).all()
-
-
-@pytest.mark.parametrize(
-    ("cells", "cause"),
-    [
-        (["2026-01-01", "today"], "can't read the value 'today'"),
-        (["2026-01-01", ""], "a blank cell"),
-        (["01/02/2026", "02/01/2026"], "whether the day or the month comes first"),
-    ],
-)
-def test_a_doubtful_date_is_named(cells, cause):
-    with pytest.raises(DataError, match=cause):
-        parse_times(np.array(cells))

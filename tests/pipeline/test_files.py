@@ -125,7 +125,7 @@ def test_promote_judges_on_levels_like_the_files_unless_told_otherwise(own, cli)
     promote = ("promote", "latest", "--tracking-uri", own.uri)
     like_its_own = cli(*promote)
     assert like_its_own.error is None
-    assert "its levels (like mine.csv)" in like_its_own.messages
+    assert "its test levels (mine.csv)" in like_its_own.messages
     assert "clearly above its cap" in cli(*promote, "--preset", "squads", "--alias", "other").error
 
 

@@ -83,7 +83,7 @@ def test_nothing_that_has_collapsed_or_was_measured_on_other_levels_is_tied_with
     ]
     assert cli("compare", runs.xgb, runs.quad).rows[1]["tied_with_best"] == ""
     by_fpr = cli("compare", runs.xgb, runs.quad, "--metric", "test_fpr")
-    assert [row["verdict"] for row in by_fpr.rows] == ["best", "measured on other levels"]
+    assert [row["verdict"] for row in by_fpr.rows] == ["measured on other levels"] * 2
     assert "different data" in by_fpr.messages
 
 

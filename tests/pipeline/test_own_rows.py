@@ -28,15 +28,22 @@ def rows_by_split(root, table):
     return [table.loc[to_fens(read(root, artifacts.SPLITS[name]).boards)] for name in ("train", "validation", "test")]
 
 
-def test_a_group_stays_in_one_split(run_until, table):
+def test_a_group_stays_in_one_split_however_its_name_is_typed(run_until, table):
+    spellings = np.resize(["Caf\u00e9 ", "CAF\u00c9  ", "cafe\u0301 ", "Caf\u00e9"] * 7 + ["Caf\u00e9"], len(table))
+    table.assign(author=spellings + table["author"]).to_csv("mine.csv")
     parts = rows_by_split(run_until("split", "data.path=mine.csv", "split.group_by=author"), table)
     assert sum(part["author"].nunique() for part in parts) == 30
     assert min(map(len, parts)) > 0
 
 
-def test_the_newest_rows_are_the_test_split(run_until, table):
+def test_the_newest_rows_are_the_test_split(run_until, table, capsys):
     train, validation, test = rows_by_split(run_until("split", "data.path=mine.csv", "split.order_by=date"), table)
     assert train["date"].max() < validation["date"].min() <= validation["date"].max() < test["date"].min()
+    assert f"test: {test['date'].min():%F} to {test['date'].max():%F}" in capsys.readouterr().err
+
+    table.to_csv("mine.csv", date_format="%d %b %y")
+    named = run_until("split", "data.path=mine.csv", "split.order_by=date", "split.order_format=%d %b %y", root="named")
+    assert rows_by_split(named, table)[2].equals(test)
 
 
 @pytest.mark.parametrize(

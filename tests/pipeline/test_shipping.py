@@ -25,9 +25,9 @@ pytestmark = pytest.mark.slow
 
 
 def noisy(generator, count, seed):
-    """Levels of which every 33rd has the wrong label."""
+    """Levels of which every 33rd is called unsolvable, whatever it is."""
     levels = Levels.concatenate(Labeller().generate(generator, count, seed))
-    return Levels(levels.boards, levels.labels ^ (np.arange(count) % 33 == 0))
+    return Levels(levels.boards, levels.labels & (np.arange(count) % 33 != 0))
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,7 @@ def test_the_story(team, cli):
 
     changed = cli("evaluate", team.home / "march.csv", "--bundle", "champion", "--check")
     figures = json.loads(changed.out)
-    assert changed.error == "error: champion failed the check; train again on levels like these"
+    assert changed.error == "error: champion failed the check"
     assert any("not trained on" in problem for problem in figures["problems"])
     assert {"black pawns", "obstacles"} <= {each["measure"] for each in figures["differences"]}
 
@@ -119,7 +119,7 @@ def test_wrong_labels_are_corrected_as_in_training_and_that_is_said(team, cli):
     evaluate = ("evaluate", team.home / "february.csv", "--bundle", team.home / "first")
     corrected = cli(*evaluate)
     figures = json.loads(corrected.out)
-    assert figures["labels"]["corrected"] == 182
+    assert figures["labels"]["corrected"] == 158
     assert "corrected where the solver has a proof" in corrected.messages
     assert figures["fpr"] < 0.01 < 0.1 < json.loads(cli(*evaluate, "--labels", "given").out)["fpr"]
 

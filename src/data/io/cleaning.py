@@ -45,7 +45,6 @@ class Cleaned:
 
     levels: Levels  # one is labelled solvable if any of its rows says so
     lines: NDArray[np.int64]  # where each level first stands in the file
-    has_both_labels: Flags
     rows: UsableRows
     rejects: list[Reject]  # at most MAX_LISTED_REJECTS
     counts: dict[str, int]  # read = undefined + rejected + repeats + kept
@@ -90,7 +89,7 @@ class _Gathered:
         self._rejects: list[Reject] = []
         self._players: set[str] = set()  # the names of that column
         self._read = self._rejected = 0
-        self._is_a_log = bool(columns.true_labels) or columns.must_be_a_log
+        self._is_a_log = columns.must_be_a_log
 
     def add(self, rows: Rows) -> None:
         levels, usable, rejects = self._usable(rows)
@@ -139,8 +138,6 @@ class _Gathered:
         rows = UsableRows(places, np.concatenate([part.labels for part in parts]), cells)
         boards = np.frombuffer(bytearray().join(self._places), np.uint8).reshape(-1, 64)
         trues = np.bincount(places[rows.labels], minlength=len(boards))
-        has_both_labels = (trues > 0) & (trues < np.bincount(places, minlength=len(boards)))
-        is_a_log = self._labelled and (self._is_a_log or bool(has_both_labels.any()))
         counts = {
             "read": self._read,
             "undefined": self._read - self._rejected - len(places),
@@ -149,15 +146,14 @@ class _Gathered:
             "kept": len(boards),
         }
         # A level has many players, and nothing that a run writes should name one.
-        own = {name: cells for name, cells in self._own.items() if not (is_a_log and name in self._players)}
+        own = {name: cells for name, cells in self._own.items() if not (self._is_a_log and name in self._players)}
         by_level = dict(zip(to_fens(boards), map(list, zip(*own.values(), strict=True)), strict=True)) if own else {}
         return Cleaned(
             levels=Levels(boards, trues > 0),
             lines=np.array(self._lines, np.int64),
-            has_both_labels=has_both_labels,
             rows=rows,
             rejects=self._rejects,
             counts=counts,
             own_columns=OwnColumns(list(own), by_level),
-            is_a_log=is_a_log,
+            is_a_log=self._is_a_log,
         )

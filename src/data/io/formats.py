@@ -6,7 +6,9 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
+from pathlib import PurePath
 from typing import Any, TypeAlias
+from urllib.parse import unquote
 
 from ...errors import DataError
 from ...game.records import unlinked
@@ -32,6 +34,7 @@ HEADER_SEARCH_LINES = 100
 
 PADDING = " \t\r\n\"'\u00a0\u2018\u2019\u201c\u201d\u200b\u202f\ufeff\ufffd\0\x1a"  # around a cell's text
 _STREAMED_SAMPLE_BYTES = 200_000
+_HIVE_BLANK = "__HIVE_DEFAULT_PARTITION__"
 _DELIMITERS = ",;\t|"
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel file (.xls); save it as .xlsx or CSV",
@@ -169,6 +172,12 @@ def is_level(cell: str) -> bool:
     return unlinked(cell).count("/") == 7 or cell.strip(PADDING) == "undefined"
 
 
+def _partition_of(path: str) -> dict[str, str]:
+    """Return the columns that a Hive-style path holds, such as the day of "day=2026-03-01/part-0.parquet"."""
+    folders = [folder.split("=", 1) for folder in PurePath(path).parent.parts if "=" in folder]
+    return {unquote(name): "" if value == _HIVE_BLANK else unquote(value) for name, value in folders}
+
+
 def _parquet_records(part: Part, is_wanted: Callable[[str], bool]) -> Iterator[Record]:
     """Rows are numbered as in a CSV of the same table: the header is line 1."""
     import pyarrow as pa
@@ -183,11 +192,12 @@ def _parquet_records(part: Part, is_wanted: Callable[[str], bool]) -> Iterator[R
     header = schema.names
     flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
     names = list(filter(is_wanted, header))
-    yield 1, names + [name for name in header if name not in names]
+    partition = {name: value for name, value in _partition_of(part.name).items() if name not in header}
+    yield 1, [*names, *partition, *(name for name in header if name not in names)]
     number = 2
     unpacked = 0
     # Text stays dictionary-coded until its length is checked: one long value may stand for millions of rows.
-    for batch in pq.ParquetFile(file, read_dictionary=flat).iter_batches(2048, columns=names) if names else ():
+    for batch in pq.ParquetFile(file, read_dictionary=flat).iter_batches(2048, columns=names):
         columns = []
         for column in batch.columns:
             if pa.types.is_dictionary(column.type):
@@ -198,6 +208,7 @@ def _parquet_records(part: Part, is_wanted: Callable[[str], bool]) -> Iterator[R
                 check_size(unpacked, MAX_UNPACKED_BYTES)
                 column = column.dictionary_decode()
             columns.append([_cell_text(value) for value in column.to_pylist()])
+        columns += [[value] * batch.num_rows for value in partition.values()]
         columns += [[""] * batch.num_rows] * (len(header) - len(names))
         yield from enumerate(map(list, zip(*columns, strict=True)), start=number)
         number += batch.num_rows

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection
 from itertools import chain
 
+from ..names import name_key
+
 _YES_AND_NO = "true/false, 1/0, yes/no, y/n, t/f, solvable/unsolvable"
 _EXCEL_BOOLEANS = (
     "WAHR/FALSCH, VRAI/FAUX, VERDADERO/FALSO, VERDADEIRO/FALSO, VERO/FALSO, WAAR/ONWAAR, SANT/FALSKT, SAND/FALSK, "
@@ -17,13 +19,18 @@ _EXCEL_CODE_PAGES = ("cp1250", "cp1251", "cp1254")  # one word in a file is too 
 def parse_label(text: str | None, true_labels: Collection[str] = ()) -> bool | None:
     """Return a label's meaning, or None for anything that isn't clearly a yes or a no.
 
-    `true_labels` are further words for yes. With any of those, every other word is a no.
+    If the user has named `true_labels`, only those words are a yes, and every other word is a no.
     """
-    if text and true_labels:
-        return text.casefold() in map(str.casefold, true_labels) or bool(parse_label(text))
-    word = re.sub(r"(?<=^[01])[.,]0+$", "", text or "")
+    word = _without_decimals(text or "")
+    if word and true_labels:
+        return name_key(word) in (name_key(_without_decimals(label)) for label in true_labels)
     spellings = (word.encode("cp1252", "replace").decode(page, "replace") for page in _EXCEL_CODE_PAGES)
     return next((_LABELS[each.lower()] for each in chain([word], spellings) if each.lower() in _LABELS), None)
+
+
+def _without_decimals(text: str) -> str:
+    """Turn "1.0" into "1", since pandas writes a column of whole numbers that way once it has a blank."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
 
 
 def label_fault(text: str | None) -> str:

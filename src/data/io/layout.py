@@ -35,7 +35,7 @@ class Columns:
 
     fen: str | None = None
     label: str | None = None
-    true_labels: tuple[str, ...] = ()  # words for a win, besides the usual ones. Any other word is then a loss
+    true_labels: tuple[str, ...] = ()  # the only words for solvable or won, in place of the usual ones
     needed: dict[str, str] = field(default_factory=dict)  # further columns, by the setting that names each
     player: str | None = None
     must_be_a_log: bool = False  # whether the label must say who won, and not what is solvable
@@ -62,8 +62,14 @@ class Layout(NamedTuple):
 
     @property
     def is_a_log(self) -> bool:
-        """Whether its label is that of a play log."""
-        return self.label is not None and WON_COLUMN in map(column_key, self.header[self.label :][:1])
+        """Whether each row is one attempt. Only the header decides that, so no row can change it.
+
+        It is so if the label is called `won`, or if there are players and the label's name doesn't mean solvable.
+        """
+        if self.label is None or not self.header:
+            return False
+        label = column_key(self.header[self.label])
+        return label == WON_COLUMN or (PLAYER_COLUMN in self.needed and label not in map(column_key, _LABEL_NAMES))
 
 
 def layout_by_name(header: list[str], columns: Columns, labelled: bool) -> Layout:
@@ -82,7 +88,7 @@ def layout_by_name(header: list[str], columns: Columns, labelled: bool) -> Layou
     usual_labels = [[WON_COLUMN]] if columns.must_be_a_log else [_LABEL_NAMES, [WON_COLUMN]]
     label = place("label", *([[columns.label]] if columns.label else usual_labels)) if labelled else None
     needed = {setting: place(setting, [name]) for setting, name in columns.needed.items()}
-    if labelled and (columns.must_be_a_log or columns.keeps_the_rest):
+    if labelled:
         player = place("player", [columns.player]) if columns.player else find("player", _PLAYER_NAMES)
         needed |= {} if player is None else {PLAYER_COLUMN: player}
     with _advising("fen"):

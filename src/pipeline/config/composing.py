@@ -25,7 +25,7 @@ CONFIG_MODULE = "echochess.conf"
 
 _GROUPS = ("experiment", "model", "threshold", "preset")
 _TEXT_KEYS = (
-    *("name", "output_dir", "tracking.", "cache.dir", "split.group_by", "split.order_by"),
+    *("name", "output_dir", "tracking.", "cache.dir", "split.group_by", "split.order_by", "split.order_format"),
     *("data.path", "data.extra_path", "data.fen_column", "data.label_column", "data.player_column"),
 )
 

@@ -14,9 +14,9 @@ from pydantic import (
     model_validator,
 )
 
-from ...data.corrections import MAX_DISPUTED_SHARE, LabelMode
 from ...data.io.decoding import MAX_LINES
 from ...data.io.reader import Columns
+from ...data.levels import MAX_DISPUTED_SHARE, OWN_LABELS, LabelMode
 from ...data.lookalikes import Method
 from ...ensemble.predictions import Target
 from ...game.solver.api import Budget
@@ -83,7 +83,7 @@ class Data(DataSource):
     @property
     def adds_levels(self) -> bool:
         """Whether solver-labelled levels may join those that are read. They would drown out a file's own labels."""
-        return self.is_generated or (self.target == "solvability" and self.labels not in ("given", "audit"))
+        return self.is_generated or (self.target == "solvability" and self.labels not in OWN_LABELS)
 
     @property
     def has_lookalikes(self) -> bool:
@@ -123,6 +123,7 @@ class Split(Section):
     fold: Annotated[int, Field(ge=0)]
     group_by: str | None = None
     order_by: str | None = None
+    order_format: str | None = None
     stratify: bool = True  # as in every config from before this key
 
     @property

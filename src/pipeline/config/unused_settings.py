@@ -41,6 +41,8 @@ def _causes(config: Config) -> dict[str, str]:
         unused |= dict.fromkeys(keys, "only threshold=guaranteed uses it")
     if config.split.order_by:
         unused["split.stratify"] = "split.order_by holds out the newest rows"
+    else:
+        unused["split.order_format"] = "split.order_by names no column"
     if config.split.folds:
         unused["split.test"] = "split.folds sets the size of the test split"
     # The weighted rule also calibrates in its own way, and only some rules take a player's win as final.

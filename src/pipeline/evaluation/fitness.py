@@ -7,11 +7,12 @@ from ...bundle.manifest import Manifest
 from ...bundle.predictor import Bundle
 from ...ensemble.intervals import Estimate, in_points, percent
 from ...ensemble.metrics import Estimates
+from .pairing import FEWEST_TO_TELL
 from .resemblance import Profile, compare_profiles, profile_of_source
 
 LEAST_RECALL = 0.25  # the published models have about 45%
 
-_TUNED_CAP_SLACK = 1.5  # a cap that was only tuned on validation levels is missed by a little half the time
+_TUNED_CAP_SLACK = 1.5
 _RECALL_FALL = 0.01
 _MOST_UNSUPPORTED = 0.05
 
@@ -22,8 +23,13 @@ def accepts_next_to_nothing(recall: Estimate | None) -> bool:
 
 
 def breaks_cap(fpr: Estimate | None, max_fpr: float, is_guaranteed: bool = False) -> bool:
-    """Return whether the whole interval of an FPR is higher than this cap allows."""
-    return fpr is not None and fpr.low > max_fpr * (1 if is_guaranteed else _TUNED_CAP_SLACK)
+    """Return whether an FPR is over its cap, which takes its whole interval to be higher.
+
+    A cap that was only tuned is missed by a little half the time, so the FPR must then be 1.5 times the cap as well.
+    """
+    if fpr is None or fpr.low <= max_fpr:
+        return False
+    return is_guaranteed or fpr.value > _TUNED_CAP_SLACK * max_fpr
 
 
 def faults(estimates: Estimates, max_fpr: float, is_guaranteed: bool) -> Iterator[str]:
@@ -33,6 +39,25 @@ def faults(estimates: Estimates, max_fpr: float, is_guaranteed: bool) -> Iterato
         yield f"it accepts next to nothing: {recall.value:.1%} of the solvable levels"
     if fpr and breaks_cap(fpr, max_fpr, is_guaranteed):
         yield f"its FPR of {fpr.value:.2%} is clearly above its cap of {percent(max_fpr)}"
+
+
+def too_few_levels(levels: int, unsolvable: int = 0) -> Iterator[str]:
+    """Yield a reason if neither class has enough levels to show even a large fault."""
+    if max(levels - unsolvable, unsolvable) < FEWEST_TO_TELL:
+        yield f"{levels:,} levels are too few to tell; it takes {FEWEST_TO_TELL} of one class"
+
+
+def describe_fpr(fpr: Estimate | None, max_fpr: float, is_guaranteed: bool) -> str:
+    """Say how an FPR stands to its cap. It is "over" just when `faults` objects to it."""
+    if breaks_cap(fpr, max_fpr, is_guaranteed):
+        standing = "over"
+    elif fpr and fpr.value <= max_fpr:
+        standing = "within"
+    elif fpr and fpr.value <= _TUNED_CAP_SLACK * max_fpr:
+        standing = "near"
+    else:
+        standing = "not clearly above"
+    return f"{standing} its cap of {percent(max_fpr)}"
 
 
 def win_rate_faults(gain: Estimate | None) -> Iterator[str]:

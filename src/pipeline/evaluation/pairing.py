@@ -1,5 +1,6 @@
 """Whether one model is better than another, is tied with it, or can't be told from it on the levels at hand."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from ...ensemble.metrics import BOTH, Metric
 from ...ensemble.predictions import Predictions
 from ...game.board import Flags
 
-_FEWEST_TO_TELL = 30  # levels of a class that get past the pre-filter
+FEWEST_TO_TELL = 30  # levels of a class that get past the pre-filter
 _WIDEST_TIE = 0.05  # an interval that reaches further could hide a large difference
 
 
@@ -25,6 +26,14 @@ class Gap(NamedTuple):
         if not self.difference.may_be_zero:
             return False
         return True if self.can_tell and self.difference.margin <= _WIDEST_TIE else None
+
+
+def tie_in_all(gaps: Iterable[Gap | None]) -> bool | None:
+    """Return whether two models are tied in each metric that the levels allow, or None if that can't be told."""
+    ties = {gap.is_tie for gap in gaps if gap}
+    if False in ties:
+        return False
+    return True if ties == {True} else None
 
 
 def describe_tie(is_tie: bool | None) -> str:
@@ -48,4 +57,4 @@ def unpaired_gap(metric: Metric, ours: Predictions, theirs: Predictions) -> Gap 
 def _can_tell(metric: Metric, contested_labels: Flags) -> bool:
     """Every model is right about a level that the pre-filter rejects, so only the others can set two apart."""
     labels = metric.needs or BOTH
-    return all(np.count_nonzero(contested_labels == label) >= _FEWEST_TO_TELL for label in labels)
+    return all(np.count_nonzero(contested_labels == label) >= FEWEST_TO_TELL for label in labels)

@@ -5,6 +5,7 @@ lie within a margin. While that is in doubt, more levels are drawn, up to a limi
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from ...bundle.predictor import Bundle
@@ -19,8 +20,7 @@ from ...ensemble.win_rates import ONE_RATE, baselines_on
 from ...game.board import Flags
 from ...game.generator import LevelSource
 from ...game.kernels.bits import Words
-from .fitness import faults, win_rate_faults
-from .resemblance import choose_lookalikes
+from .fitness import faults, too_few_levels, win_rate_faults
 
 RECALL_MARGIN = 0.005  # another seed alone can cost a model a few tenths of a point
 FPR_MARGIN = 0.0005
@@ -36,6 +36,7 @@ class LevelSet(NamedTuple):
 
     description: str
     batches: Iterable[DerivedLevels | Attempts]
+    starts_with_real_rows: bool = False  # then the later batches hold only unsolvable levels
 
 
 class Check(NamedTuple):
@@ -77,6 +78,7 @@ class Trial(NamedTuple):
 
     description: str
     levels: int
+    made_levels: int  # the unsolvable levels that were added to a file's rows
     candidate: Estimates
     holder: Estimates | None
     objections: list[str]
@@ -95,17 +97,23 @@ def hold_trial(candidate: Bundle, holder: Bundle | None, level_set: LevelSet, se
             checks = _checks(*predictions)
             objections = _objections(checks)
             is_settled = not objections or any(check.looks_worse for check in checks)
+            if level_set.starts_with_real_rows and not checks[0].passes:  # no later batch adds to the recall
+                objections = _objections(checks if is_settled else checks[:1])
+                is_settled = True
         elif isinstance(unseen, Attempts):
             gain = METRICS["rmse"].difference(baselines_on(unseen)[ONE_RATE], predictions[0])
             objections = list(win_rate_faults(gain))
             is_settled = True
         else:
-            objections = _objections_to_a_first(estimates[0], candidate)
-            is_settled = None not in estimates[0].values()
+            labels = predictions[0].labels
+            too_few = list(too_few_levels(len(labels), int((~labels).sum())))
+            objections = [*_objections_to_a_first(estimates[0], candidate), *too_few]
+            is_settled = None not in estimates[0].values() and not too_few
         if is_settled:
             break
-    levels = len(predictions[0].labels)
-    return Trial(level_set.description, levels, estimates[0], estimates[1] if holder else None, objections)
+    made = sum(len(parts[0].labels) for parts in so_far[1:]) if level_set.starts_with_real_rows else 0
+    levels = len(predictions[0].labels) - made
+    return Trial(level_set.description, levels, made, estimates[0], estimates[1] if holder else None, objections)
 
 
 def _checks(candidate: Predictions, holder: Predictions) -> tuple[Check, ...]:
@@ -140,12 +148,11 @@ def new_levels(source: LevelSource, keep: Callable[[Levels], Flags] = mostly_uns
         yield Draw("levels for promotion", "test", source, count, keep).run(labeller, seed=number)
 
 
-def levels_of_a_file(name: str, levels: Levels, trusts_the_solver: bool) -> LevelSet:
-    """Return the file's rows, and after them unsolvable lookalikes: few files can show so small a rise in the FPR."""
+def real_levels(description: str, rows: DerivedLevels, source: LevelSource | None) -> LevelSet:
+    """Return a file's rows, followed by unsolvable levels from `source`.
 
-    def batches() -> Iterator[DerivedLevels]:
-        yield DerivedLevels.originals(levels)
-        if trusts_the_solver:
-            yield from new_levels(choose_lookalikes(levels.boards)[0], unsolvable)
-
-    return LevelSet(f"the levels of {name}", batches())
+    Few files have enough unsolvable levels to show so small a rise in the FPR. But no solvable level is added, since
+    made levels can't vouch for the recall on levels that people arranged.
+    """
+    made = new_levels(source, unsolvable) if source else ()
+    return LevelSet(description, chain([rows], made), starts_with_real_rows=True)

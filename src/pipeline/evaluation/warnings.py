@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ...ensemble.intervals import percent
 from ...ensemble.metrics import METRICS
 from ...ensemble.predictions import Predictions
+from ...ensemble.thresholds import FALSE_POSITIVES_TO_BACK_A_CAP
 from .report import PREFILTER, Report
 from .resemblance import resemblance_warning
 
@@ -29,6 +30,11 @@ def find_warnings(report: Report, validation: dict[str, Predictions]) -> list[st
 
 def _about_labels(report: Report) -> Iterator[str]:
     labels = report.labels
+    if labels.get("prefiltered_wins"):
+        yield (
+            f"The pre-filter rejects {labels['prefiltered_wins']:,} levels that the file calls solvable. If they can "
+            "be won under your rules, set prefilter=none."
+        )
     if labels["source"] == "audit" and labels["disagreements"]:
         yield (
             f"The solver disproves {labels['disagreements']:,} labels, and they were used as they are. Each wrong "
@@ -60,7 +66,8 @@ def _about_members(report: Report, validation: dict[str, Predictions]) -> Iterat
 
 def _about_the_prefilter(report: Report) -> Iterator[str]:
     recall, fpr, fpr_alone = report.figure("recall"), report.figure("fpr"), report.figure("fpr", model=PREFILTER)
-    if report.prefilter == "none" or not (recall and fpr and fpr_alone):
+    recall_alone = report.figure("recall", model=PREFILTER)
+    if report.prefilter == "none" or not (recall and fpr and recall_alone and fpr_alone):
         return
     hard_negatives = report.level_sets["test"].hard_negatives
     if hard_negatives < _FEWEST_HARD_NEGATIVES:
@@ -73,10 +80,10 @@ def _about_the_prefilter(report: Report) -> Iterator[str]:
             f"The models add nothing to the pre-filter, or nearly: alone, it has an FPR of {fpr_alone.value:.2%}. "
             "A lower threshold.max_fpr gives them work."
         )
-    if (1 - recall.value) - (fpr_alone.value - fpr.value) > _MOST_RECALL_LOST:
+    if (recall_alone.value - recall.value) - (fpr_alone.value - fpr.value) > _MOST_RECALL_LOST:
         yield (
-            f"The models lose much against the pre-filter alone: recall falls from 100% to {recall.value:.1%}, "
-            f"and the FPR only from {fpr_alone.value:.2%} to {fpr.value:.2%}."
+            f"The models lose much against the pre-filter alone: recall falls from {recall_alone.value:.1%} to "
+            f"{recall.value:.1%}, and the FPR only from {fpr_alone.value:.2%} to {fpr.value:.2%}."
         )
 
 
@@ -84,5 +91,11 @@ def _about_the_cap(report: Report) -> Iterator[str]:
     max_fpr = report.threshold.max_fpr
     negatives = report.level_sets["validation"].unsolvable
     is_tuned = not all(report.voting.proves or [False])
-    if is_tuned and negatives * max_fpr < 1:
-        yield f"{negatives:,} unsolvable validation levels are too few to tune for an FPR of {percent(max_fpr)}."
+    allowed = int(negatives * max_fpr)
+    if is_tuned and allowed < FALSE_POSITIVES_TO_BACK_A_CAP:
+        yield (
+            f"The cap of {percent(max_fpr)} rests on {allowed} false positive{'' if allowed == 1 else 's'} among "
+            f"{negatives:,} unsolvable validation levels. That is too few to tune on, so the FPR on new levels may be "
+            f"far from the cap. It would take {FALSE_POSITIVES_TO_BACK_A_CAP / max_fpr:,.0f} such levels, or a higher "
+            "threshold.max_fpr."
+        )

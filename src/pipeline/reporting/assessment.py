@@ -13,8 +13,9 @@ from ...data.levels import DerivedLevels
 from ...ensemble.intervals import in_percent, in_points, percent
 from ...ensemble.metrics import METRICS, Estimates, as_json, confusion_counts, measure
 from ...ensemble.predictions import Predictions
-from ..evaluation.fitness import accepts_next_to_nothing, breaks_cap, differences, problems
-from ..evaluation.pairing import Gap, describe_tie, paired_gap
+from ...ensemble.roc import recall_at
+from ..evaluation.fitness import breaks_cap, differences, problems, too_few_levels
+from ..evaluation.pairing import Gap, describe_tie, paired_gap, tie_in_all
 from ..evaluation.resemblance import Profile
 from .text import aligned
 
@@ -52,6 +53,16 @@ class Assessment:
         """Why it is not fit for these levels."""
         return list(problems(self.rates, self.unsupported, len(self.levels), self.bundle.manifest))
 
+    @cached_property
+    def all_problems(self) -> list[str]:
+        """Its problems, and any lack of levels. A slice is expected to be small, so this is for the whole file."""
+        return [*self.problems, *too_few_levels(len(self.levels), self.levels.negatives)]
+
+    def value(self, rate: str) -> float:
+        """Return its "recall" or its "fpr", or 0 if the levels lack the class for that."""
+        estimate = self.rates[rate]
+        return estimate.value if estimate else 0.0
+
     def as_json(self, *metrics: str) -> dict[str, Any]:
         """Return its counts, its problems, and these metrics or else all."""
         counts = {"levels": len(self.levels), "unsupported": self.unsupported} | confusion_counts(self.predictions)
@@ -62,7 +73,11 @@ def report_on(assessment: Assessment, slices: Slices, profile: Profile) -> tuple
     """Return one bundle's JSON, and the lines that sum it up. `profile` is of the levels."""
     by_slice = {value: assessment[rows] for value, rows in slices.items()}
     differing = differences(profile, assessment.bundle)
-    figures = {"bundle": assessment.name} | assessment.as_json() | {"differences": differing}
+    figures = (
+        {"bundle": assessment.name}
+        | assessment.as_json()
+        | {"problems": assessment.all_problems, "differences": differing}
+    )
     if by_slice:
         figures["by"] = {
             value: part.as_json("recall", "fpr", "precision", "f1", "error") for value, part in by_slice.items()
@@ -76,7 +91,7 @@ def _findings(assessment: Assessment) -> Iterator[str]:
     max_fpr = assessment.bundle.manifest.max_fpr
     recall, fpr = map(in_percent, assessment.rates.values())
     yield f"{name} on {len(levels):,} levels: recall {recall}, FPR {fpr}, for a cap of {percent(max_fpr)}."
-    for problem in assessment.problems:
+    for problem in assessment.all_problems:
         yield f"Warning: {name} is not fit for these levels: {problem}."
     if assessment.unsupported and not any("not trained on" in problem for problem in assessment.problems):
         yield f"{assessment.unsupported:,} levels are of a kind that it was not trained on."
@@ -108,42 +123,55 @@ def _slice_table(slices: dict[str, Assessment]) -> Iterator[str]:
         yield f"The JSON has all {len(slices):,} slices."
 
 
-def winner(assessments: Sequence[Assessment]) -> Assessment:
-    """Return the one with the most recall, of those that keep to the lowest cap. Failing any, the lowest FPR."""
-    running = _in_the_running(assessments)
-    max_fpr = min(each.bundle.manifest.max_fpr for each in running)
-
-    def standing(assessment: Assessment) -> tuple[float, float, float]:
-        recall, fpr = assessment.rates.values()
-        fpr_value = fpr.value if fpr else 0.0
-        return fpr_value if breaks_cap(fpr, max_fpr) else 0.0, -recall.value if recall else 0.0, fpr_value
-
-    return min(running, key=standing)
-
-
-def _in_the_running(assessments: Sequence[Assessment]) -> Sequence[Assessment]:
-    return [each for each in assessments if not accepts_next_to_nothing(each.rates["recall"])] or assessments
-
-
 def against_the_winner(assessments: Sequence[Assessment]) -> tuple[list[dict[str, Any]], list[str]]:
-    """Return each bundle's paired differences from the winner as JSON, and the lines that name the winner."""
-    best = winner(assessments)
+    """Return each bundle's paired differences from the leader as JSON, and the lines that name the winner.
+
+    The leader wins unless it is not fit for these levels, which happens only if no bundle is.
+    """
+    running = [each for each in assessments if not each.all_problems] or assessments
+    lowest_cap = min(each.bundle.manifest.max_fpr for each in running)
+    leader = _leader(running, lowest_cap)
+    is_won = not leader.all_problems
+
     figures: list[dict[str, Any]] = []
     rows = [["", "", "recall against it, in points", "FPR against it"]]
     for assessment in assessments:
-        gaps = {rate: paired_gap(METRICS[rate], assessment.predictions, best.predictions) for rate in _RATES}
-        is_tie = assessment is best or all(gap.difference.may_be_zero for gap in gaps.values() if gap)
-        against = {"bundle": best.name} | as_json({rate: gap and gap.difference for rate, gap in gaps.items()})
-        figures.append({"winner": assessment is best, "tied_with_best": is_tie, "against_best": against})
-        if assessment is not best:
+        gaps = {rate: paired_gap(METRICS[rate], assessment.predictions, leader.predictions) for rate in _RATES}
+        against = {"bundle": leader.name} | as_json({rate: gap and gap.difference for rate, gap in gaps.items()})
+        is_winner = is_won and assessment is leader
+        is_tie = is_winner or (None if assessment is leader else tie_in_all(gaps.values()))
+        figures.append({"winner": is_winner, "tied_with_best": is_tie, "against_best": against})
+        if assessment is not leader:
             rows.append(["", assessment.name, *map(_in_words, gaps.values())])
-    lowest_cap = min(each.bundle.manifest.max_fpr for each in _in_the_running(assessments))
-    verdict = f"The winner is {best.name}."
-    if sum(each["tied_with_best"] for each in figures) > 1:
+
+    if not is_won:
+        return figures, [f"No bundle is shown to be fit, so none wins. The nearest is {leader.name}.", *aligned(rows)]
+    verdict = f"The winner is {leader.name}."
+    if sum(each["tied_with_best"] is not False for each in figures) > 1:
         verdict += " These levels show no clear lead, though."
-    elif best.bundle.manifest.max_fpr > lowest_cap and best.levels.negatives * lowest_cap < _FALSE_POSITIVES_TO_TELL:
+    elif (
+        leader.bundle.manifest.max_fpr > lowest_cap and leader.levels.negatives * lowest_cap < _FALSE_POSITIVES_TO_TELL
+    ):
         verdict += f" Its cap is looser, though, and too few levels are unsolvable to hold it to {percent(lowest_cap)}."
     return figures, [verdict, *aligned(rows)]
+
+
+def _leader(assessments: Sequence[Assessment], max_fpr: float) -> Assessment:
+    """Return the bundle with the most recall, where no recall counts that was bought with an FPR over the cap.
+
+    A bundle that is over the cap gets the recall that its ROC curve has at the FPR of its best rival under the cap.
+    """
+    within = [each for each in assessments if each.value("fpr") <= max_fpr]
+    rival = max(within, key=lambda each: each.value("recall"), default=None)
+    common_fpr = rival.value("fpr") if rival else max_fpr
+
+    def standing(each: Assessment) -> tuple[bool, float, float]:
+        recall = each.value("recall")
+        if each not in within and recall:
+            recall = min(recall, recall_at(common_fpr, each.predictions.curves[0]))
+        return not breaks_cap(each.rates["fpr"], max_fpr), recall, -each.value("fpr")
+
+    return max(assessments, key=standing)
 
 
 def _in_words(gap: Gap | None) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 
 from ...data.corrections import describe_labels
 from ...data.test_sets.other_kinds import DESCRIPTIONS
-from ...ensemble.intervals import Estimate, in_percent, in_points, percent
-from ..evaluation.fitness import faults
+from ...ensemble.intervals import Estimate, in_percent, in_points
+from ..evaluation.fitness import describe_fpr, faults, too_few_levels
 from ..evaluation.pairing import describe_tie
 from ..evaluation.report import PREFILTER, SHIPPED, TEST_ROWS, Report, Standing
 from . import win_rate_summary
@@ -34,10 +34,8 @@ def headline(report: Report) -> str:
     if report.target == "win_rate":
         return win_rate_summary.headline(report)
     fpr = report.figure("fpr")
-    max_fpr = report.threshold.max_fpr
-    standing = "for" if fpr is None else "within" if fpr.value <= max_fpr else "near" if fpr.low <= max_fpr else "over"
-    rates = f"Recall {in_percent(report.figure('recall'))} at an FPR of {in_percent(fpr)}"
-    return f"{rates}, {standing} its cap of {percent(max_fpr)}."
+    standing = describe_fpr(fpr, report.threshold.max_fpr, report.threshold.rule == "guaranteed")
+    return f"Recall {in_percent(report.figure('recall'))} at an FPR of {in_percent(fpr)}, {standing}."
 
 
 def findings(report: Report) -> dict[str, str]:
@@ -63,7 +61,9 @@ def _faults(report: Report) -> list[str]:
     if report.target == "win_rate":
         return win_rate_summary.faults(report)
     estimates = {metric: report.figure(metric) for metric in ("recall", "fpr")}
-    return list(faults(estimates, report.threshold.max_fpr, report.threshold.rule == "guaranteed"))
+    test = report.level_sets["test"]
+    too_few = too_few_levels(test.levels, test.unsolvable)
+    return [*faults(estimates, report.threshold.max_fpr, report.threshold.rule == "guaranteed"), *too_few]
 
 
 def _fitness(report: Report) -> str:

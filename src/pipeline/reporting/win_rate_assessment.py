@@ -12,7 +12,8 @@ from ...ensemble.intervals import in_percent, in_points
 from ...ensemble.metrics import METRICS, as_json, measure
 from ...ensemble.predictions import Predictions
 from ...ensemble.win_rates import ONE_RATE
-from ..evaluation.fitness import unfamiliar, win_rate_faults
+from ..evaluation.fitness import too_few_levels, unfamiliar, win_rate_faults
+from ..evaluation.pairing import describe_tie, paired_gap, tie_in_all
 from ..evaluation.report import SHIPPED
 from .text import aligned
 from .win_rate_summary import errors_in_words
@@ -35,6 +36,7 @@ def report_on_attempts(
     unsupported = int(bundle.manifest.supported_levels.lacks(attempts.boards).sum())
     is_worse = not gain or gain.value <= 0  # a small log leaves any model in doubt, and that is no fault of it
     problems = [*(win_rate_faults(gain) if is_worse else ()), *unfamiliar(unsupported, len(attempts))]
+    problems += too_few_levels(len(attempts))
     figures = {"bundle": name} | as_json(measure(predictions))
     figures |= {"levels": len(attempts), "attempts": len(attempts.won), "unsupported": unsupported}
     figures |= {"baselines": {model: as_json({"rmse": errors[model]}) for model in errors if model != SHIPPED}}
@@ -49,21 +51,24 @@ def report_on_attempts(
 
 
 def against_the_least_error(
-    names: Sequence[str], predictions: Sequence[Predictions]
+    names: Sequence[str], predictions: Sequence[Predictions], are_fit: Sequence[bool]
 ) -> tuple[list[dict[str, Any]], list[str]]:
-    """Return each bundle's paired difference from the winner as JSON, and the lines that name the winner."""
-    best = int(np.argmin([error.value if (error := _ERROR.estimate(each)) else np.inf for each in predictions]))
+    """Return each bundle's paired difference from the leader as JSON, and the lines that name the winner."""
+    errors = [error.value if (error := _ERROR.estimate(each)) else np.inf for each in predictions]
+    leader = min(range(len(names)), key=lambda number: (not are_fit[number], errors[number]))
     figures = []
     rows = [["", "", "error against it, in points"]]
     for number, (name, each) in enumerate(zip(names, predictions, strict=True)):
-        gap = _ERROR.difference(each, predictions[best])
-        against = {"bundle": names[best]} | as_json({"rmse": gap})
-        figures.append(
-            {"winner": number == best, "tied_with_best": not gap or gap.may_be_zero, "against_best": against}
-        )
-        rows += [["", name, in_points(gap) if gap else "n/a"]] if number != best else []
-    has_a_tie = sum(bool(each["tied_with_best"]) for each in figures) > 1
-    return figures, [
-        f"The winner is {names[best]}.{' These levels show no clear lead, though.' * has_a_tie}",
-        *aligned(rows),
-    ]
+        gap = paired_gap(_ERROR, each, predictions[leader])
+        against = {"bundle": names[leader]} | as_json({"rmse": gap and gap.difference})
+        is_winner = number == leader and are_fit[leader]
+        is_tie = is_winner or (None if number == leader else tie_in_all([gap]))
+        figures.append({"winner": is_winner, "tied_with_best": is_tie, "against_best": against})
+        if number != leader:
+            rows.append(["", name, in_points(gap.difference) + describe_tie(gap.is_tie) if gap else "n/a"])
+    if not are_fit[leader]:
+        return figures, [f"No bundle is shown to be fit, so none wins. The nearest is {names[leader]}.", *aligned(rows)]
+    verdict = f"The winner is {names[leader]}."
+    if sum(each["tied_with_best"] is not False for each in figures) > 1:
+        verdict += " These levels show no clear lead, though."
+    return figures, [verdict, *aligned(rows)]

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...data.corrections import Settled, check_disputed_share, check_rejected_share, settle_labels
+from ...data.corrections import Settled, check_corrections, check_rejected_share, prefiltered_wins, settle_labels
 from ...data.io.cleaning import Cleaned, clean, play_log
 from ...data.io.decoding import naming
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN, Columns
 from ...data.io.writer import write_table
 from ...data.labelling import Labeller
-from ...data.levels import Levels
+from ...data.levels import OWN_LABELS, Levels
 from ...data.shards import ShardStore
 from ...data.split_keys import GROUP_BY, ORDER_BY, SplitKeys
 from ...ensemble.predictions import Target
+from ...ensemble.prefilter import prefilter
 from ...errors import DataError
 from ...game.fen import to_fens
 from ...game.presets import kind_of_levels
@@ -31,7 +32,6 @@ from ..engine.stage import stage
 from ..evaluation.report import Ingested
 
 _CORRECTIONS_LISTED = 1000  # in report.json; disagreements.csv has them all
-_IF_DISPUTED = "To train anyway, raise data.max_disputed_share, or set data.labels=solver or data.labels=given."
 
 
 _SETTINGS = (
@@ -41,7 +41,15 @@ _SETTINGS = (
 
 
 @stage(
-    settings=[*(f"data.{key}" for key in _SETTINGS), GROUP_BY, ORDER_BY, "generator", "solver.budget"],
+    settings=[
+        *(f"data.{key}" for key in _SETTINGS),
+        GROUP_BY,
+        ORDER_BY,
+        "split.order_format",
+        "generator",
+        "solver.budget",
+        "prefilter",
+    ],
     resources=["solver.cluster", "augment.symmetry", "members", "memory_gb"],
     outputs=[
         artifacts.DATA,
@@ -77,7 +85,7 @@ def ingest(config: Config, files: Files) -> None:
         columns = replace(data.columns, needed={key: name for key, name in by.items() if name}, keeps_the_rest=True)
         cleaned, settled = _read(source, columns, config, labeller, folder)
     with naming(source):
-        keys, times = SplitKeys.of(cleaned)
+        split_keys = SplitKeys.of(cleaned, config.split.order_format)
     levels = settled.levels
     labels = settled.summary
     corrected = settled.disproved[: _CORRECTIONS_LISTED if "corrected" in labels else 0]
@@ -103,7 +111,7 @@ def ingest(config: Config, files: Files) -> None:
 
     files.write(artifacts.LEVELS, levels)
     files.write(artifacts.EXTRA_LEVELS, extra)
-    files.write(artifacts.SPLIT_KEYS, SplitKeys(keys[settled.rows], times[settled.rows]))
+    files.write(artifacts.SPLIT_KEYS, split_keys.take(settled.rows))
     files.write(artifacts.OWN_COLUMNS, cleaned.own_columns)
     ingested = Ingested(
         source=source.name,
@@ -132,7 +140,11 @@ def _read(
     _report_rejects(cleaned, source, folder / f"{prefix}rejects.csv", data.max_reject_share)
     settled = settle_labels(cleaned, data.labels or "correct", labeller)
     _report_disagreements(cleaned, settled.disproved, labeller, folder / f"{prefix}disagreements.csv")
-    check_disputed_share(cleaned, settled, data.max_disputed_share, source, _IF_DISPUTED)
+    with naming(source):
+        check_corrections(cleaned, settled, data.max_disputed_share)
+        if data.labels in OWN_LABELS:
+            is_rejected = prefilter(cleaned.levels.boards, config.prefilter).rejected
+            settled.summary["prefiltered_wins"] = prefiltered_wins(cleaned, is_rejected)
     return cleaned, settled
 
 

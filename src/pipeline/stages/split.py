@@ -11,6 +11,7 @@ from ...ensemble.intervals import percent
 from ...ensemble.thresholds import negatives_needed
 from ...errors import DataError
 from ...game.board import Flags
+from ...runtime.progress import say
 from .. import artifacts
 from ..config.schema import Config
 from ..engine.artifact import Files
@@ -63,6 +64,9 @@ def split(config: Config, files: Files) -> None:
         everything = splitting.one_of_each_family(levels)
         _require(f"{promise}, the calibration split", needed, False, calibration, everything, shares["calibration"])
 
+    if config.split.order_by:
+        spans = [f"  {name}: {split_keys.take(rows[name]).span()}" for name in reversed(shares) if len(rows[name])]
+        say("\n".join([f"Split by {config.split.order_by}:", *spans]))
     for name, part in parts.items():
         files.write(artifacts.SPLITS[name], part)
 

@@ -15,7 +15,7 @@ from ...ensemble.predictions import Predictions, Target
 from ...errors import TrackingError, hint
 from ...runtime.progress import say
 from ..config.schema import REPEAT_KEYS, decides_the_result, flat
-from ..evaluation.fitness import LEAST_RECALL
+from ..evaluation.fitness import LEAST_RECALL, breaks_cap
 from ..evaluation.pairing import Gap, paired_gap, unpaired_gap
 from .finding import find_run, finished_runs, run_in_store
 from .logged_runs import LoggedRun
@@ -34,6 +34,7 @@ _SHOWN = {
 # These are measured again from each run's predictions, so a name means the same for every release.
 _MEASURED = {f"{split}_{name}": (split, metric) for split in _SPLITS for name, metric in METRICS.items()}
 _MOST_RECALL_GIVEN_UP = 0.1  # by a run that is called tied
+_INCOMPARABLE = "measured on other levels"
 _LEAST_SHARED = 0.5  # of each class; fewer shared levels are no fair sample of either run's
 
 
@@ -114,12 +115,14 @@ def compare(
         sign = 1 if (_is_lower_better(metric) if lowest_is_best is None else lowest_is_best) else -1
 
         rows = _by_recipe(entries) if summary else [[entry] for entry in entries]
-        rows.sort(key=lambda row: (_has_collapsed(row, metric), np.nan_to_num(sign * _mean(row, metric), nan=np.inf)))
+        rows.sort(key=lambda row: (bool(_fault(row, metric)), np.nan_to_num(sign * _mean(row, metric), nan=np.inf)))
         varied = _varied_settings(entries) if summary else []
         table = []
         for rank, row in enumerate(rows, start=1):
             cells = _summary_cells(row, metric, varied) if summary else _run_cells(row[0], metric)
             table.append({"rank": rank} | cells | _against_the_best(row, rows[0], metric))
+    if {row["verdict"] for row in table[1:]} == {_INCOMPARABLE}:  # the first has beaten nobody
+        table[0] |= {"tied_with_best": None, "verdict": _INCOMPARABLE}
     main_columns = list(dict.fromkeys([metric, *(f"test_{name}" for name in MAIN_METRICS[target])]))
     return Comparison(pd.DataFrame(table), len({entry.tags["data_hash"] for entry in entries}) == 1, main_columns)
 
@@ -186,10 +189,16 @@ def _mean(row: list[_Entry], metric: str) -> float:
     return float(pd.Series([entry.value(metric) for entry in row]).mean())
 
 
-def _has_collapsed(row: list[_Entry], metric: str) -> bool:
-    """A metric of the ROC curve can't see that the shipped threshold accepts next to nothing."""
+def _fault(row: list[_Entry], metric: str) -> str:
+    """Return why a row can't be the best whatever its figure is, or "" if it can."""
     split, measured = _MEASURED.get(metric, (None, None))
-    return isinstance(measured, CurveMetric) and _mean(row, f"{split}_recall") < LEAST_RECALL
+    if measured is None or row[0].logged.target != "solvability":
+        return ""
+    if isinstance(measured, CurveMetric):  # it can't see that the shipped threshold accepts next to nothing
+        return "accepts next to nothing" if _mean(row, f"{split}_recall") < LEAST_RECALL else ""
+    threshold = row[0].logged.report["threshold"]
+    fpr = Estimate(*(_mean(row, f"test_fpr{end}") for end in ("", "_low", "_high")))
+    return "over its cap" if breaks_cap(fpr, threshold["max_fpr"], threshold["rule"] == "guaranteed") else ""
 
 
 def _recall_given_up(row: list[_Entry], best: list[_Entry], metric: str) -> float:
@@ -245,15 +254,17 @@ def _against_the_best(row: list[_Entry], best: list[_Entry], metric: str) -> dic
     gap = Gap(Estimate.mean([each.difference for each in gaps]), all(each.can_tell for each in gaps)) if gaps else None
     is_tie: bool | None
     if row is best:
-        is_tie, verdict = True, "best"
-    elif _has_collapsed(row, metric) and not _has_collapsed(best, metric):
-        is_tie, verdict = False, "accepts next to nothing"
+        is_tie, verdict = True, _fault(row, metric) or "best"
+    elif _fault(row, metric) and not _fault(best, metric):
+        is_tie, verdict = False, _fault(row, metric)
     elif gap and gap.is_tie and _recall_given_up(row, best, metric) > _MOST_RECALL_GIVEN_UP:
         is_tie, verdict = False, "ranks levels as well, but its threshold costs much more recall"
+    elif gap and gap.is_tie is False and (gap.difference.value > 0) == _MEASURED[metric][1].higher_is_better:
+        is_tie, verdict = False, "better on the levels that they share"
     elif gap:
         is_tie, verdict = gap.is_tie, {True: "tied", False: "worse", None: "too few levels to tell"}[gap.is_tie]
     else:
-        is_tie, verdict = None, "measured on other levels" if metric in _MEASURED else ""
+        is_tie, verdict = None, _INCOMPARABLE if metric in _MEASURED else ""
     difference = Estimate(0.0, 0.0, 0.0) if row is best else gap.difference if gap else [np.nan] * 3
     return {
         **dict(zip(("difference", "difference_low", "difference_high"), difference, strict=True)),
@@ -264,11 +275,15 @@ def _against_the_best(row: list[_Entry], best: list[_Entry], metric: str) -> dic
 
 
 def _gap(ours: _Entry, theirs: _Entry, split: str, metric: Metric) -> tuple[Gap | None, int]:
-    """Return the gap, and how many levels it was paired on. Runs on different kinds of level have none."""
+    """Return the gap, and how many levels it was paired on. Runs on other levels or other labels have none."""
     whole = (ours.predictions()[split], theirs.predictions()[split])
-    shared = whole[0].shared_with(whole[1])
-    if all(_families(shared[0], label) >= _LEAST_SHARED * _families(each, label) for each in whole for label in BOTH):
-        return paired_gap(metric, *shared), len(shared[0].labels)
+    one, other = whole[0].shared_with(whole[1])
+    is_agreed = one.truth.agrees_with(other.truth)
+    # With pawns, two levels of one family can have different verdicts, though the solver labelled both.
+    is_same_truth = is_agreed.all() or (ours.logged.is_solver_labelled and theirs.logged.is_solver_labelled)
+    is_fair = all(_families(one, label) >= _LEAST_SHARED * _families(each, label) for each in whole for label in BOTH)
+    if is_same_truth and is_fair:
+        return paired_gap(metric, one[is_agreed], other[is_agreed]), int(is_agreed.sum())
     is_same_data = ours.tags["data_hash"] == theirs.tags["data_hash"]
     return unpaired_gap(metric, *whole) if is_same_data else None, 0
 

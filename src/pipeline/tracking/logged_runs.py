@@ -11,7 +11,7 @@ import yaml
 from mlflow.entities import Run
 
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN
-from ...data.levels import DerivedLevels, Levels
+from ...data.levels import OWN_LABELS, DerivedLevels, Levels
 from ...data.plays import Attempts
 from ...ensemble.predictions import Predictions, Target
 from ...ensemble.voting import Calibration, Voting
@@ -37,6 +37,11 @@ class LoggedRun:
     def target(self) -> Target:
         """What it learned to predict."""
         return "win_rate" if self.run.data.params.get("data.target") == "win_rate" else "solvability"
+
+    @property
+    def is_solver_labelled(self) -> bool:
+        """Whether the solver had the last word on what is true of its levels."""
+        return self.target == "solvability" and self.report["labels"]["source"] not in OWN_LABELS
 
     @cached_property
     def report(self) -> dict[str, Any]:

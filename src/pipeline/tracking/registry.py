@@ -3,23 +3,25 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion
 
+from ...bundle.manifest import Manifest
 from ...bundle.predictor import Bundle, load_bundle
+from ...data.levels import OWN_LABELS, DerivedLevels
+from ...data.plays import Attempts
 from ...ensemble.intervals import in_percent, percent
 from ...ensemble.metrics import MAIN_METRICS, measure
-from ...ensemble.predictions import Target
 from ...errors import BundleError, EchoChessError, TrackingError
 from ...game.generator import Generator
 from ...game.kernels.bits import Words
 from ...game.presets import kind_of_levels
-from ...game.symmetry import distinct_keys
-from ..evaluation.promotion import LevelSet, Trial, hold_trial, new_levels
+from ...game.symmetry import distinct_keys, family_keys, is_among
+from ..evaluation.promotion import LevelSet, Trial, hold_trial, new_levels, real_levels
+from ..evaluation.resemblance import compare_profiles
 from .finding import REGISTERED_MODEL, aliases, downloaded_bundle, find_run, registered_version, run_in_store
 from .logged_runs import LoggedRun
 from .store import Store, connected
@@ -48,36 +50,60 @@ class _Contender(NamedTuple):
             return self.bundle.generator
         return Generator(**self.logged.settings["generator"])
 
-    def file(self) -> str | None:
-        """Return the name of the file that it was trained on, if its test rows are at hand."""
-        if self.logged and self.logged.settings["data"]["path"]:
-            return str(self.logged.report["source"])
-        return None
+    @property
+    def is_of_a_file(self) -> bool:
+        return bool(self.bundle.manifest.training["labels"]["source"] != "generated")
 
-    def own_levels(self, whose: str) -> LevelSet:
-        """For a file, its real test rows come first. A generator that was fitted to it only scatters its pieces."""
-        if self.bundle.manifest.target == "win_rate":
-            if not self.logged:
-                raise TrackingError(f"not promoted: {whose} attempts are in another store. Name a play log with --data")
-            return LevelSet(f"{whose} test levels ({self.file()})", [self.logged.test_attempts()])
-        batches = new_levels(self.generator())
-        if self.logged and (file := self.file()):
-            return LevelSet(f"{whose} levels (like {file})", chain([self.logged.test_rows()], batches))
-        return LevelSet(f"{whose} levels ({kind_of_levels(self.generator())})", batches)
+    @property
+    def has_own_labels(self) -> bool:
+        return self.bundle.manifest.label_mode in OWN_LABELS
+
+    @property
+    def file(self) -> str:
+        return str(self.logged.report["source"]) if self.logged else ""
+
+    def test_rows(self) -> DerivedLevels | Attempts:
+        """Return the levels of its file that it was tested on, or for win rates the attempts on those."""
+        if not self.logged:
+            raise TrackingError("not promoted: the holder's own levels are in another store. Name a file with --data")
+        return self.logged.test_attempts() if self.bundle.manifest.target == "win_rate" else self.logged.test_rows()
+
+    def own_levels(self, whose: str, predecessor: "_Contender | None" = None) -> LevelSet:
+        """Return new levels from its generator, or else the test rows of its file and of its predecessor's."""
+        if not self.is_of_a_file:
+            return LevelSet(f"{whose} levels ({kind_of_levels(self.generator())})", new_levels(self.generator()))
+        description = f"{whose} test levels ({self.file})"
+        rows = self.test_rows()
+        earlier = predecessor.test_rows() if predecessor else None
+        if isinstance(rows, Attempts):
+            return LevelSet(description, [rows.joined(earlier) if isinstance(earlier, Attempts) else rows])
+        if isinstance(earlier, DerivedLevels):
+            rows = DerivedLevels.join([rows, earlier.without(rows.origins)])
+        return real_levels(description, rows, None if self.has_own_labels else self.generator())
+
+    def succeeds(self, holder: "_Contender") -> bool:
+        """Return whether it is the holder trained again: on a file that has the holder's levels, or ones like them."""
+        if not (self.is_of_a_file and holder.is_of_a_file) or self.has_own_labels != holder.has_own_labels:
+            return False
+        in_our_file = distinct_keys(self.seen(), family_keys(self.test_rows().boards))
+        if is_among(family_keys(holder.test_rows().boards), in_our_file).mean() > 0.5:
+            return True
+        ours, theirs = self.bundle.manifest.profile, holder.bundle.manifest.profile
+        return bool(ours and theirs and not any(each.differs for each in compare_profiles(ours, theirs)))
 
 
 def promote(
     name: str,
     alias: str,
-    levels: Callable[[Target], LevelSet] | None = None,
+    levels: Callable[[list[Manifest]], LevelSet] | None = None,
     force: bool = False,
     uri: str | None = None,
     features: Sequence[str] = (),
 ) -> Promotion:
     """Register a run and give it the alias, if it is shown to be no worse than the alias's holder.
 
-    That is judged on what `levels` gives for its target, or else on the holder's levels and on its own. With `force`,
-    nothing is judged.
+    That is judged on what `levels` gives for the two manifests, or else on the holder's levels and on its own.
+    With `force`, nothing is judged.
     """
     if not re.fullmatch(r"[\w-]+", alias) or re.fullmatch(r"(?i)latest|v\d+", alias):
         raise TrackingError(f"{alias!r} can't be an alias: use letters, digits, - and _, and not 'latest' or 'v1'")
@@ -98,7 +124,7 @@ def _trials(
     store: Store,
     run: Run,
     held: ModelVersion | None,
-    levels: Callable[[Target], LevelSet] | None,
+    levels: Callable[[list[Manifest]], LevelSet] | None,
     features: Sequence[str],
 ) -> list[Trial]:
     candidate = _Contender(_bundle(store, run.info.run_id, features), LoggedRun(store, run))
@@ -110,10 +136,12 @@ def _trials(
             f"Give it an alias of its own, such as --alias {target}"
         )
     if levels:
-        level_sets = [levels(target)]
+        level_sets = [levels([each.bundle.manifest for each in (candidate, holder) if each])]
     elif holder is None:
         level_sets = [candidate.own_levels("its")]
-    elif (holder.generator(), holder.file(), candidate.file()) == (candidate.generator(), None, None):
+    elif candidate.succeeds(holder):
+        level_sets = [candidate.own_levels("their", predecessor=holder)]
+    elif not (holder.is_of_a_file or candidate.is_of_a_file) and holder.generator() == candidate.generator():
         level_sets = [holder.own_levels("their")]
     else:
         level_sets = [holder.own_levels("the holder's"), candidate.own_levels("the candidate's")]

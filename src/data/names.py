@@ -1,0 +1,38 @@
+"""Names in a user's column, such as those of authors or players, which people type in more than one way."""
+
+import unicodedata
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+BLANK = -1
+
+
+class Names(NamedTuple):
+    """A column of names. Two cells hold the same name if they differ only in case, spaces or Unicode form."""
+
+    numbers: NDArray[np.intp]  # for each cell, the number of its name, or `BLANK`
+    keys: list[str]  # for each name, a form that doesn't depend on how it was typed
+    spellings: list[str]  # for each name, how it was first typed
+
+    @classmethod
+    def of(cls, cells: NDArray[Any]) -> Self:
+        """Number the names in the order in which they first appear."""
+        import pandas as pd
+
+        text_of_cell, texts = pd.factorize(cells.astype(object))
+        text_keys = [name_key(text) for text in texts]
+        spellings: dict[str, str] = {}
+        for key, text in zip(text_keys, texts, strict=True):
+            if key:
+                spellings.setdefault(key, " ".join(text.split()))
+        number_of_key = {key: number for number, key in enumerate(spellings)}
+        number_of_text = np.array([number_of_key.get(key, BLANK) for key in text_keys], np.intp)
+        return cls(number_of_text[text_of_cell], list(spellings), list(spellings.values()))
+
+
+def name_key(text: str) -> str:
+    """Return a text with no case and no spaces, in one Unicode form."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return "".join(unicodedata.normalize("NFKC", folded).split())  # folding the case can undo the normal form
