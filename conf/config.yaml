@@ -95,6 +95,9 @@ tracking:
 
 hydra:
   output_subdir: null
+  callbacks:
+    remove_sweep_record:
+      _target_: echochess.pipeline.main.RemoveSweepRecord
   run:
     dir: .
   sweep:

@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import os
+import socket
 import subprocess
 import sys
 from collections import deque
@@ -59,6 +60,11 @@ def saved(levels, *more_lines, path="mine.csv"):
 def python(*arguments, cwd=None, **options):
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=280, **options)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def with_our_programs():

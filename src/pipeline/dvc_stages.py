@@ -11,13 +11,16 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from omegaconf import DictConfig, OmegaConf
 
+from ..errors import ConfigError
 from ..runtime.exits import short_errors
 from ..runtime.files import digest, read_json, write_bytes, write_json
 from ..runtime.progress import say
 from ..runtime.source_code import reachable_files
+from ..runtime.uris import URI_KEYS, redacted, redacted_settings
 from . import artifacts
-from .config.schema import Config
+from .config.schema import Config, flat
 from .engine.artifact import Artifact
 from .engine.fingerprint import PACKAGE_FOLDER, Source
 from .engine.stage import Stage, level_files, named_modules
@@ -34,17 +37,17 @@ _MIRROR_NOTICE = "# A copy of conf/, for `dvc params diff`. Once it is edited, i
 
 def configure() -> None:
     """Take the config from params.yaml if a person or `dvc exp run` has changed that, and else from conf/."""
-    from omegaconf import DictConfig
-
     from .config.composing import explained_config_errors, resolved
 
     text = PARAMETERS.read_text("utf-8")
-    values = yaml.safe_load(text)
+    values: Any = OmegaConf.to_container(OmegaConf.create(text))  # PyYAML would read 1e-3 as text
     from_conf = composed_parameters()
     if not values or values == from_conf or text == parameters_file(values):
         values = from_conf
+        _refuse_credentials(values)
         write_bytes(PARAMETERS, parameters_file(values).encode())
     else:
+        _refuse_credentials(values)
         say(f"Using {PARAMETERS}, which overrides conf/. To go back to conf/: git checkout {PARAMETERS}")
     with explained_config_errors(()):
         config = resolved(DictConfig(values))
@@ -58,16 +61,33 @@ def configure() -> None:
         if not path.is_relative_to(PACKAGE_FOLDER):
             say(f"Warning: {path} is outside src/, so DVC won't notice when it changes.")
     ENSEMBLE.check_config(config)
-    write_json(_WHOLE_CONFIG, config.model_dump(mode="json"))
+    write_json(_WHOLE_CONFIG, redacted_settings(config.model_dump(mode="json")))
     code = Source.on_disk(named_modules(config)).digest
     for stage in ENSEMBLE.stages():
-        write_json(_settings_file(stage), stage.setting_values(config) | {"code": code})
+        write_json(_settings_file(stage), redacted_settings(stage.setting_values(config)) | {"code": code})
+
+
+def _refuse_credentials(values: dict[str, Any]) -> None:
+    for key, uri in flat(values).items():
+        if key in URI_KEYS and isinstance(uri, str) and redacted(uri) != uri:
+            raise ConfigError(
+                f"{key} may hold credentials, which DVC would copy to {PARAMETERS} and dvc.lock. "
+                f"Put the URI in an environment variable, and set {key} to ${{oc.env:NAME}}"
+            )
+
+
+def _whole_config() -> Any:
+    """Return what `configure` wrote. It left out the credentials in URIs, so those are looked up again."""
+    values = read_json(_WHOLE_CONFIG)
+    parameters = OmegaConf.load(PARAMETERS)
+    for key in URI_KEYS:
+        section, name = key.split(".")
+        values[section][name] = OmegaConf.select(parameters, key)
+    return values
 
 
 def composed_parameters() -> Any:
     """Return what conf/ gives with no overrides."""
-    from omegaconf import OmegaConf
-
     from .config.composing import compose, explained_config_errors
 
     with explained_config_errors(()):
@@ -82,7 +102,7 @@ def parameters_file(values: Any) -> str:
 
 def run_stage(stage: Stage) -> None:
     """Check only the sections that the stage uses, since checking the members imports their libraries."""
-    values = read_json(_WHOLE_CONFIG)
+    values = _whole_config()
     if stage.settings != "all":
         sections = {key.partition(".")[0] for key in (*stage.settings, *stage.resources, "cache")}
         stage.run(Config.part({name: values[name] for name in sections}), ROOT)

@@ -1,22 +1,44 @@
 """`python -m train`: Hydra composes the config, for one run or for a multirun."""
 
+import atexit
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from ..errors import EchoChessError
+from ..errors import ConfigError, EchoChessError
 from ..runtime.exits import describe, short_errors
 from ..runtime.files import read_json
 from ..runtime.progress import say
-from .config.composing import CONFIG_MODULE, as_typed, explained_config_errors, key_of, resolved
+from ..runtime.uris import redacted_override
+from .config.composing import (
+    CONFIG_MODULE,
+    OPTIMISING_SWEEPERS,
+    USE_SEARCH_TRIALS,
+    as_typed,
+    explained_config_errors,
+    key_of,
+    resolved,
+)
 from .engine import layout
+
+_SWEEP_RECORD = "multirun.yaml"  # Hydra's copy of a sweep's config and overrides, with any password in them
+
+
+class RemoveSweepRecord(Callback):
+    """Removes Hydra's record of a sweep that fails before its first job. Otherwise that job removes it."""
+
+    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        """Wait for the exit, since Hydra has yet to write the file, and calls no hook after a failure."""
+        atexit.register(Path(config.hydra.sweep.dir, _SWEEP_RECORD).unlink, missing_ok=True)
 
 
 def main() -> None:
@@ -24,21 +46,34 @@ def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and leaves the wording to us
     sweep = bool({"-m", "--multirun"} & {*sys.argv})
     sys.argv[1:] = [as_typed(argument, sweep) for argument in sys.argv[1:]]
+    typed = [argument for argument in sys.argv[1:] if "=" in argument and not argument.startswith("-")]
+
+    def job(composed: DictConfig) -> None:
+        _job(composed, typed)
+
     with short_errors(), explained_config_errors(sys.argv[1:]):
-        hydra.main(f"pkg://{CONFIG_MODULE}", "config", version_base="1.3")(_job)()
+        hydra.main(f"pkg://{CONFIG_MODULE}", "config", version_base="1.3")(job)()
 
 
-def _job(composed: DictConfig) -> None:
+def _job(composed: DictConfig, typed: Sequence[str]) -> None:
+    """Run the only job, or one of a sweep. `typed` are the command line's overrides, with every choice of a sweep."""
     hydra_config = HydraConfig.get()
     overrides = list(hydra_config.overrides.task)
     if hydra_config.mode != RunMode.MULTIRUN:
         with short_errors(), explained_config_errors(overrides):  # before Hydra adds words of its own
             _train(composed, overrides)
         return
-    label = f"job {hydra_config.job.num} ({' '.join(overrides)})"
-    _place_in_sweep(composed, Path(hydra_config.sweep.dir), hydra_config.job.num, overrides)
+    sweep = Path(hydra_config.sweep.dir)
+    (sweep / _SWEEP_RECORD).unlink(missing_ok=True)
+    if hydra_config.runtime.choices["hydra/sweeper"] in OPTIMISING_SWEEPERS:
+        raise ConfigError(USE_SEARCH_TRIALS)
+    shown = [redacted_override(override) for override in overrides]
+    label = f"job {hydra_config.job.num} ({' '.join(shown)})"
+    swept = _swept_keys(hydra_config.sweeper.get("params") or {}, typed) - {"experiment", "name"}
+    _place_in_sweep(composed, sweep, hydra_config.job.num, [text for text in shown if key_of(text) in swept])
     try:
-        _train(composed, overrides, job=label)
+        with explained_config_errors(overrides):
+            _train(composed, overrides, job=label)
     except Exception as error:  # Hydra finishes the other jobs, but would report only the first failure
         say(f"{label} failed: {describe(error)}")
         if isinstance(error, EchoChessError | OSError):
@@ -57,7 +92,14 @@ def _train(composed: DictConfig, overrides: Sequence[str], job: str | None = Non
         run(config)
 
 
-def _place_in_sweep(composed: DictConfig, sweep: Path, number: int, overrides: Sequence[str]) -> None:
+def _swept_keys(declared: Mapping[str, Any], typed: Sequence[str]) -> set[str]:
+    """Return the keys that a sweep varies. What is typed takes the place of what hydra.sweeper.params declares."""
+    texts = [*(f"{key}={values}" for key, values in declared.items()), *typed]
+    overrides = {override.key_or_group: override for override in OverridesParser.create().parse_overrides(texts)}
+    return {key for key, override in overrides.items() if override.is_sweep_override()}
+
+
+def _place_in_sweep(composed: DictConfig, sweep: Path, number: int, swept: Sequence[str]) -> None:
     """Give a job its own folder and label, and the group of the sweep, which may be one that is starting again."""
     group = sweep.name
     if not OmegaConf.is_interpolation(composed, "output_dir"):
@@ -65,8 +107,5 @@ def _place_in_sweep(composed: DictConfig, sweep: Path, number: int, overrides: S
         composed.output_dir = str(folder / str(number))
         if (first_job := folder / "0" / layout.SETTINGS).exists():
             group = read_json(first_job)["group"] or group
-    typed = list(OmegaConf.load(sweep / "multirun.yaml").hydra.overrides.task)
-    swept = {each.key_or_group for each in OverridesParser.create().parse_overrides(typed) if each.is_sweep_override()}
-    telling = [override for override in overrides if key_of(override) in swept - {"experiment", "name"}]
     composed.tracking.group = composed.tracking.group or group
-    composed.tracking.label = composed.tracking.label or " ".join(telling)
+    composed.tracking.label = composed.tracking.label or " ".join(swept)

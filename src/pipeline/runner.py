@@ -21,6 +21,7 @@ from ..runtime.files import digest, read_json, write_bytes, write_json
 from ..runtime.locks import locked
 from ..runtime.plugins import plugins
 from ..runtime.progress import say
+from ..runtime.uris import redacted_settings
 from . import artifacts
 from .config.composing import load_config, quoted
 from .config.schema import RunSettings
@@ -141,7 +142,8 @@ def is_finished(config: RunSettings) -> bool:
 def _settings(config: RunSettings) -> dict[str, Any]:
     """Return what decides the run: its settings, the content of its level file, and its code."""
     data = list(map(file_identity, level_files(config)))
-    return config.deciding_settings() | {"data_file": data, "code": Source.on_disk(named_modules(config)).digest}
+    code = Source.on_disk(named_modules(config)).digest
+    return redacted_settings(config.deciding_settings()) | {"data_file": data, "code": code}
 
 
 def _new_folder(name: str) -> Path:

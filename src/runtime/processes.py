@@ -23,6 +23,7 @@ from tqdm import tqdm
 
 from ..errors import ConfigError, EchoChessError
 from .progress import say
+from .uris import redacted_message
 
 T = TypeVar("T")
 
@@ -59,7 +60,8 @@ def connected_cluster(address: str | None) -> Iterator[Any]:
             yield client
         except (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
             cause = str(error).partition("\n")[0]
-            raise ConfigError(f"lost the Dask cluster {address!r} ({cause}); run this again once it is back") from error
+            message = f"lost the Dask cluster '{address}' ({cause}); run this again once it is back"
+            raise ConfigError(redacted_message(message, address)) from None
 
 
 @contextmanager
@@ -89,7 +91,7 @@ def _client(distributed: Any, address: str) -> Any:
             dashboard_address=None,
         )
     except (OSError, ValueError) as error:
-        raise ConfigError(f"can't use the Dask cluster {address!r}: {error}") from error
+        raise ConfigError(redacted_message(f"can't use the Dask cluster '{address}': {error}", address)) from None
 
 
 def _contained_nanny(distributed: Any) -> type:

@@ -7,7 +7,7 @@ import pytest
 from echochess.pipeline.dvc_stages import composed_parameters, parameters_file, pipeline_file
 from echochess.pipeline.stages.order import ENSEMBLE
 from echochess.runtime.files import read_json
-from tests.support import ROOT, shell
+from tests.support import ROOT, python, shell
 
 
 def test_dvc_yaml_and_params_yaml_are_up_to_date():
@@ -19,6 +19,34 @@ def test_dvc_yaml_and_params_yaml_are_up_to_date():
 def edit(name, old, new):
     assert old in Path(name).read_text()
     Path(name).write_text(Path(name).read_text().replace(old, new))
+
+
+def configure():
+    return python("-m", "echochess.pipeline.dvc_stages", "configure")
+
+
+@pytest.mark.slow
+def test_params_yaml_has_numbers_as_hydra_reads_them_and_the_settings_files_have_no_password(monkeypatch):
+    monkeypatch.setenv("STORE", "postgresql://me:hunter/2@127.0.0.1/runs")
+    shutil.copy(ROOT / "params.yaml", "params.yaml")
+    edit("params.yaml", "- 0.02\n      - 0.5", "- 1e-3\n      - 1e-1")
+    edit("params.yaml", "uri: null", "uri: ${oc.env:STORE}")
+    edit("params.yaml", "cluster: null", "cluster: ${oc.env:STORE}")
+    assert configure().returncode == 0
+    members = read_json(Path("outputs/dvc/settings/train.json"))["members"]
+    assert members["xgb"]["search"]["learning_rate"] == [0.001, 0.1]
+    assert not [path for path in Path("outputs").rglob("*.json") if "hunter" in path.read_text()]
+
+
+@pytest.mark.slow
+def test_a_password_in_conf_is_refused_before_it_is_copied_to_params_yaml():
+    shutil.copytree(ROOT / "conf", "conf")
+    shutil.copy(ROOT / "params.yaml", "params.yaml")
+    edit("conf/config.yaml", "uri: null", "uri: postgresql://me:hunter2@127.0.0.1/runs")
+    result = configure()
+    assert result.returncode == 1
+    assert "set tracking.uri to ${oc.env:NAME}" in result.stderr
+    assert "hunter" not in result.stderr + Path("params.yaml").read_text()
 
 
 @pytest.mark.slow

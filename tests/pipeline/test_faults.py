@@ -3,7 +3,6 @@
 import os
 import resource
 import signal
-import socket
 import ssl
 import subprocess
 import sys
@@ -24,7 +23,7 @@ from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.runner import run
 from echochess.pipeline.tracking.store import connected
 from echochess.runtime import processes
-from tests.support import QUICKLY, python
+from tests.support import QUICKLY, free_port, python
 
 pytestmark = pytest.mark.slow
 
@@ -39,11 +38,6 @@ def statuses(uri=None):
 
 def start_training():
     return subprocess.Popen([sys.executable, "-m", "train", *SMOKE], stderr=subprocess.PIPE, text=True)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def test_after_any_interruption_nothing_looks_finished_and_the_next_run_works():

@@ -2,7 +2,12 @@
 
 import errno
 import json
+import os
+import re
 import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import alembic.command
@@ -15,7 +20,7 @@ from echochess.errors import EchoChessError, TrackingError
 from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.tracking.run_logging import active_run_id, tracked_run
 from echochess.pipeline.tracking.store import connected
-from tests.support import CLASSIC_7, python
+from tests.support import free_port, python
 
 
 @pytest.fixture
@@ -129,14 +134,62 @@ def test_every_page_of_experiments_is_read(client, smoke, cli, monkeypatch):
     assert [row["run_id"] for row in cli("compare").rows] == [smoke.report["run_id"]]
 
 
+def test_a_promoted_model_is_linked_to_its_version_once(client, smoke, cli):
+    for alias in ("champion", "other"):
+        assert cli("promote", "latest", "--force", "--alias", alias).error is None
+    (output,) = client.get_run(smoke.report["run_id"]).outputs.model_outputs
+    links = json.loads(client.get_logged_model(output.model_id).tags["mlflow.modelVersions"])
+    assert [(link["name"], str(link["version"])) for link in links] == [("echochess", "1")]
+
+
+def test_a_missing_driver_is_named_by_its_package(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "MySQLdb", None)
+    assert cli("compare", "--tracking-uri", "mysql://127.0.0.1/runs").error.endswith("pip install mysqlclient")
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    """A real server on loopback. Yields a call that creates an empty database, and returns its URI."""
+    initdb = next(Path("/usr/lib/postgresql").glob("*/bin/initdb"), None) or shutil.which("initdb")
+    if not initdb:
+        pytest.skip("PostgreSQL is not installed")
+    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder:  # pytest's own folders are closed to other users
+
+        def run(program, *arguments):
+            command = [Path(initdb).with_name(program), *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        def new_database(name):
+            run("createdb", "-h", "127.0.0.1", "-p", str(port), "-U", "tester", name)
+            return f"postgresql+psycopg2://tester:hunter/2@127.0.0.1:{port}/{name}"
+
+        if user:
+            shutil.chown(folder, user)
+        run("initdb", "-D", "data", "-U", "tester", "--auth=trust", "--no-sync", "--encoding=UTF8", "--no-locale")
+        run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F")
+        try:
+            yield new_database
+        finally:
+            run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
+
+
 @pytest.mark.slow
-def test_the_served_model_answers_in_strict_json(smoke):
-    folder = next(smoke.home.rglob("MLmodel")).parent
-    code = (
-        "import sys, echochess, mlflow; from mlflow.pyfunc.scoring_server import invocations;"
-        "model = mlflow.pyfunc.load_model(sys.argv[1]);"
-        "print(invocations(sys.argv[2], 'application/json', model, None).response)"
-    )
-    answer = python("-c", code, folder, json.dumps({"inputs": ["junk", CLASSIC_7]})).stdout
-    invalid, valid = json.loads(answer, parse_constant=pytest.fail)["predictions"]
-    assert (invalid["score"], invalid["probability"], valid["probability"] > 0) == (None, None, True)
+def test_reading_an_empty_postgres_database_creates_no_table(postgres, cli):
+    uri = postgres("empty")
+    for command in (["compare"], ["export", "latest", "--out", "b.zip"], ["promote", "latest"]):
+        assert "there are no runs yet" in cli(*command, "--tracking-uri", uri).error
+    assert inspect(create_engine(uri)).get_table_names() == []
+
+
+def test_a_run_with_a_long_label_is_logged_to_postgres_without_the_password(postgres, shared_cache, capsys):
+    uri = postgres("labelled")
+    label = f"first {'x' * 289} last"
+    settings = (f"tracking.uri={uri}", f"tracking.label={label}", "seed=0", "report.plots=false", shared_cache)
+    run_id = echochess.train("+experiment=smoke", *settings).run_id
+    run = mlflow.MlflowClient(uri).get_run(run_id)
+    assert re.fullmatch(r"smoke first x+\.\.\.x+ last", run.info.run_name)
+    assert run.data.params["tracking.label"] == label
+    assert "hunter" not in f"{run} {capsys.readouterr()}"
+    assert not [path for path in Path().rglob("*") if path.is_file() and b"hunter/2" in path.read_bytes()]

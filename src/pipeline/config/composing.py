@@ -18,14 +18,21 @@ from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBase
 from ...errors import ConfigError, hint
 from ...game.presets import OWN_CONF, config_files
 from ...runtime.plugins import plugins
+from ...runtime.uris import URI_KEYS, redacted_message
 from .schema import Config, RunSettings, check_config, flat
 from .targets import TARGET
 
 CONFIG_MODULE = "echochess.conf"
+OPTIMISING_SWEEPERS = ("optuna", "ax", "nevergrad")
+USE_SEARCH_TRIALS = (
+    "Hydra's optimising sweepers are not supported. To search a member's hyperparameters with Optuna, set "
+    "search.trials=N. To try a grid, use -m KEY=A,B"
+)
 
 _GROUPS = ("experiment", "model", "threshold", "preset")
 _TEXT_KEYS = (
     *("name", "output_dir", "tracking.", "cache.dir", "split.group_by", "split.order_by", "split.order_format"),
+    "solver.cluster",
     *("data.path", "data.extra_path", "data.fen_column", "data.label_column", "data.player_column"),
 )
 
@@ -112,17 +119,33 @@ def as_typed(argument: str, sweep: bool = False) -> str:
     is_in_hydras_syntax = value == "null" or value.startswith(("'", '"', "choice(")) or "\\ " in value
     if is_in_hydras_syntax or not key_of(argument).startswith((*_TEXT_KEYS, *plugins("text_keys"))) or not value:
         return argument
-    choices = value.split(",") if sweep else [value]
+    has_choices = sweep and not (key_of(argument) in URI_KEYS and "://" in value)  # a password may have a comma
+    choices = value.split(",") if has_choices else [value]
     return f"{key}={','.join(map(quoted, choices))}"
 
 
 @contextmanager
 def explained_config_errors(overrides: Sequence[str]) -> Iterator[None]:
-    """Hydra's errors become `ConfigError`, with the nearest name for a mistyped one."""
+    """Hydra's errors become `ConfigError`, with the nearest name for a mistyped one. None shows a typed password."""
+    values = [override.partition("=")[2] for override in overrides]
+    try:
+        with _hydras_errors_explained(overrides):
+            yield
+    except ConfigError as error:
+        message = redacted_message(str(error), *values)
+        if message == str(error):
+            raise
+        raise ConfigError(message) from None
+
+
+@contextmanager
+def _hydras_errors_explained(overrides: Sequence[str]) -> Iterator[None]:
     try:
         yield
     except MissingConfigException as error:
         group, _, name = (error.missing_cfg_file or "").rpartition("/")
+        if group == "hydra/sweeper" and name in OPTIMISING_SWEEPERS:
+            raise ConfigError(USE_SEARCH_TRIALS) from error
         raise ConfigError(f"unknown {group or 'config'} {name!r}. {hint(name, error.options or ())}") from error
     except (HydraException, OmegaConfBaseException) as error:
         is_about_a_key = isinstance(error.__cause__, ConfigAttributeError | ConfigKeyError)

@@ -12,11 +12,12 @@ from typing import Literal, TypeAlias
 import mlflow
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, NullPool, create_engine, make_url
+from sqlalchemy import URL, NullPool, create_engine, inspect, make_url
 
 from ...errors import NoRunError, TrackingError
 from ...runtime.files import replacing
 from ...runtime.locks import locked
+from ...runtime.uris import redacted
 
 Mode: TypeAlias = Literal["read", "write", "create"]
 
@@ -51,18 +52,26 @@ def prepared(uri: str, mode: Mode) -> Iterator[str]:
     if path:
         _ensure_exists(path, mode)
         uri = "".join([sqlite_uri(path), *uri.partition("?")[1:]])
-    if not (uri.startswith(_SQL_SCHEMES) and _is_from_an_older_mlflow(uri)):
+    is_sql = uri.startswith(_SQL_SCHEMES)
+    if is_sql and mode != "create" and not _has_mlflows_tables(uri):  # MLflow would create them on connecting
+        raise NoRunError(f"there are no runs yet in {redacted(uri)}; train one with `python -m train`")
+    if not (is_sql and _is_from_an_older_mlflow(uri)):
         yield uri
     elif path and mode == "read":
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             _copy(path, Path(folder, path.name))
             yield sqlite_uri(Path(folder, path.name))
     else:
-        shown = sqlite_uri(path) if path else make_url(uri).render_as_string(hide_password=True)
+        shown = sqlite_uri(path) if path else redacted(uri)
         raise TrackingError(
             f"an older MLflow made this store, and could not open it again once {mlflow.__version__} has upgraded it. "
             f"To upgrade it, make a backup and run: mlflow db upgrade {shlex.quote(shown)}"
         )
+
+
+def _has_mlflows_tables(uri: str) -> bool:
+    with create_engine(uri, poolclass=NullPool).connect() as connection:
+        return inspect(connection).has_table("experiments")
 
 
 def _is_from_an_older_mlflow(uri: str) -> bool:

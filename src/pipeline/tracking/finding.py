@@ -17,8 +17,9 @@ from mlflow.exceptions import MlflowException
 from ...bundle.archive import open_archive
 from ...errors import NoRunError, TrackingError, hint
 from ...runtime.files import replacing
+from ...runtime.uris import redacted
 from ..engine import layout
-from .store import Store, connected, first_cause, unless, without_password
+from .store import Store, connected, first_cause, unless
 
 REGISTERED_MODEL = "echochess"
 CHAMPION = "champion"
@@ -120,7 +121,7 @@ def _downloaded(uri: str) -> Iterator[Path]:
         try:
             path = mlflow.artifacts.download_artifacts(uri, dst_path=folder)
         except (MlflowException, OSError) as error:
-            raise TrackingError(f"can't fetch {without_password(uri)}: {first_cause(error)}") from error
+            raise TrackingError(f"can't fetch {redacted(uri)}: {first_cause(error, uri)}") from None
         yield Path(path)
 
 

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import warnings
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 
 import mlflow
@@ -29,17 +29,8 @@ def log_model(bundle: Path, own_features: str | None, target: Target) -> None:
     own_code = _own_code(own_features)
     # MLflow warns that there is no input example. Given one, it would compile the copied kernels to try it.
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore", category=UserWarning):
-        # In an editable install the package's folder is called src, and conf lies beside it.
-        code = Path(folder) / "echochess"
-        for source, destination in (
-            (PACKAGE_FOLDER, code),
-            (Path(str(resources.files("echochess.conf"))), code / "conf"),
-        ):
-            for path in source.rglob("*"):
-                if path.is_file() and "__pycache__" not in path.parts:
-                    copy = destination / path.relative_to(source)
-                    copy.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(path, copy)  # without modes, which a read-only install would pass on
+        code = Path(folder) / "echochess"  # in an editable install, the package's folder is called src
+        _copy_modules(PACKAGE_FOLDER, code)
         mlflow.pyfunc.log_model(
             name=MODEL_NAME,
             python_model=str(code / "pipeline/tracking/pyfunc.py"),
@@ -48,7 +39,16 @@ def log_model(bundle: Path, own_features: str | None, target: Target) -> None:
             model_config={"features": own_features, "own_modules": list(own_code)},
             signature=signature,
             pip_requirements=[f"{name}=={metadata.version(name)}" for name in PYFUNC_NEEDS],
+            uv_project_path=folder,  # by default, MLflow uploads the working folder's uv.lock and pyproject.toml
         )
+
+
+def _copy_modules(source: Path, destination: Path) -> None:
+    """Copy only the Python files. Predicting needs no others, and in a checkout they may be the user's own."""
+    for path in source.rglob("*.py"):
+        copy = destination / path.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, copy)  # without modes, which a read-only install would pass on
 
 
 def _own_code(features: str | None) -> dict[str, Path]:

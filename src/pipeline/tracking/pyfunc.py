@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 import mlflow
+import numpy as np
 import pandas as pd
 
 
@@ -22,11 +23,22 @@ class SolvabilityModel(mlflow.pyfunc.PythonModel):  # type: ignore[name-defined,
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         """Take a list of levels or of records, or a table with the columns that training reads."""
-        table = import_module("echochess.game.records").as_table(model_input)
+        table = import_module("echochess.game.records").as_table(_without_arrays(model_input))
         predictions: pd.DataFrame = self._bundle.predict(table)
         # MLflow's server would write NaN, which is not JSON.
         with_gaps = predictions.columns[predictions.isna().any()]
         return predictions.astype(dict.fromkeys(with_gaps, object)).where(predictions.notna(), None)
+
+
+def _without_arrays(value: Any) -> Any:
+    """Turn arrays back into plain values. MLflow's server makes an array of each value in a request, even of a text."""
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    if isinstance(value, dict):
+        return {key: _without_arrays(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_arrays(item) for item in value]
+    return value
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Promotion to an alias in MLflow's registry. `evaluation.promotion` has the rule."""
 
+import json
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion
+from mlflow.utils.mlflow_tags import MLFLOW_MODEL_VERSIONS
 
 from ...bundle.manifest import Manifest
 from ...bundle.predictor import Bundle, load_bundle
@@ -211,4 +213,9 @@ def _version_of(store: Store, run: Run) -> ModelVersion:
     for version in store.search_model_versions(f"name = '{REGISTERED_MODEL}' AND run_id = '{run.info.run_id}'"):
         if version.source == source:
             return version
-    return store.create_model_version(REGISTERED_MODEL, source, run.info.run_id, model_id=model.model_id)
+    version = store.create_model_version(REGISTERED_MODEL, source, run.info.run_id, model_id=model.model_id)
+    # The UI links a model to its versions by this tag. `mlflow.register_model` sets it, but not for a moved store.
+    links = json.loads(model.tags.get(MLFLOW_MODEL_VERSIONS, "[]"))
+    links.append({"name": version.name, "version": version.version})
+    store.set_logged_model_tags(model.model_id, {MLFLOW_MODEL_VERSIONS: json.dumps(links)})
+    return version

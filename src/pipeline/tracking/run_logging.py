@@ -13,9 +13,10 @@ from mlflow.entities import RunInfo
 
 from ...errors import TrackingError
 from ...runtime.files import digest
+from ...runtime.uris import redacted_override, redacted_settings
 from ..config.schema import REPEAT_KEYS, RunSettings, flat
 from ..engine.fingerprint import code_version
-from .store import connected, without_password
+from .store import connected
 
 PARENT_TAG = "mlflow.parentRunId"
 # For what runs log, or once logged, besides the metrics of `ensemble.metrics`.
@@ -23,6 +24,7 @@ LOWER_IS_BETTER = dict.fromkeys(("loss", "seconds", "minutes", "false_positives"
 LOWER_IS_BETTER |= dict.fromkeys(("true_positives", "true_negatives", "skill"), False)
 
 _LONGEST_NAME = 200
+_LONGEST_RUN_NAME = 250  # the width of MLflow's column, which every database but SQLite enforces
 
 
 @contextmanager
@@ -31,14 +33,13 @@ def tracked_run(config: RunSettings, role: str) -> Iterator[str]:
 
     It ends as FINISHED only if the block does; as KILLED after a signal, and else as FAILED.
     """
-    settings = config.model_dump(mode="json", exclude={"overrides"})
-    settings["tracking"]["uri"] = config.tracking.uri and without_password(config.tracking.uri)
+    settings = redacted_settings(config.model_dump(mode="json", exclude={"overrides"}))
     recipe = {key: value for key, value in config.deciding_settings().items() if key not in REPEAT_KEYS}
     tags = {
         "role": role,
         "code_version": code_version(),
-        "overrides": " ".join(text for text in config.overrides if "tracking.uri" not in text),
-        "recipe": digest(recipe)[:12],
+        "overrides": " ".join(redacted_override(text) for text in config.overrides if "tracking.uri" not in text),
+        "recipe": digest(redacted_settings(recipe))[:12],
     } | ({"group": config.tracking.group} if config.tracking.group else {})
     experiment_name = _experiment_name(config)
     with connected(config.tracking.uri, "create") as client:
@@ -84,8 +85,12 @@ def loggable(values: dict[str, Any], taken: Collection[str] = ()) -> dict[str, A
 
 
 def labelled(name: str, config: RunSettings) -> str:
-    """Return a run's name, with what tells it from the other jobs of its sweep."""
-    return f"{name} {config.tracking.label}" if config.tracking.label else name
+    """Return a run's name, with what tells it from the other jobs of its sweep. A long one loses its middle."""
+    whole = f"{name} {config.tracking.label}" if config.tracking.label else name
+    if len(whole) <= _LONGEST_RUN_NAME:
+        return whole
+    half = (_LONGEST_RUN_NAME - len("...")) // 2
+    return f"{whole[:half]}...{whole[-half:]}"
 
 
 def _end_run(client: mlflow.MlflowClient, info: RunInfo, status: str) -> None:

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import shlex
 import sqlite3
 import time
@@ -17,13 +16,16 @@ from requests import RequestException
 from sqlalchemy.exc import SQLAlchemyError
 
 from ...ensemble.metrics import METRICS
-from ...errors import EchoChessError, TrackingError
+from ...errors import EchoChessError, NoRunError, TrackingError
+from ...runtime.uris import HIDDEN, redacted, redacted_message
 from .databases import Mode, prepared, sqlite_path, sqlite_uri
 
 DEFAULT_URI = "sqlite:///mlflow.db"
 
 _EXPORTED_BY_MLFLOW = ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_ID", "MLFLOW_RUN_ID")
 _ARTIFACT_ROOT_TAG = "echochess.artifact_root"
+# The package to install for a driver's module, where their names differ.
+_DRIVER_PACKAGES = {"MySQLdb": "mysqlclient", "psycopg": "'psycopg[binary]'", "psycopg2": "psycopg2-binary"}
 
 
 class Store(mlflow.MlflowClient):
@@ -78,11 +80,6 @@ def resolve_uri(uri: str | None) -> str:
     return uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI
 
 
-def without_password(uri: str) -> str:
-    """Remove the credentials from a URI, or from a message that holds one."""
-    return re.sub(r"(?<=://)[^/@]*@", "", uri)
-
-
 @contextmanager
 def connected(uri: str | None, mode: Mode = "read") -> Iterator[Store]:
     """Point MLflow at a store. Inside the block, the store's failures become `TrackingError`.
@@ -90,17 +87,18 @@ def connected(uri: str | None, mode: Mode = "read") -> Iterator[Store]:
     To "read" changes nothing. To "write" needs a store that exists, and to "create" makes one if need be.
     """
     uri = resolve_uri(uri)
-    shown = without_password(uri)
+    shown = redacted(uri)
     try:
         with _callers_mlflow_restored(), ExitStack() as stack:
             yield _opened(uri, mode, stack)
     except (MlflowException, RequestException, SQLAlchemyError, sqlite3.Error) as error:
-        raise TrackingError(f"the MLflow store at {shown} failed: {first_cause(error)}") from error
+        # Not `from error`: a traceback would print the library's own message, which may hold the password.
+        raise TrackingError(f"the MLflow store at {shown} failed: {first_cause(error, uri)}") from None
 
 
 def _opened(uri: str, mode: Mode, stack: ExitStack) -> Store:
     """MLflow's own client judges the URI, with its own settings for TLS, credentials and plug-ins."""
-    shown = without_password(uri)
+    shown = redacted(uri)
     try:
         tracking = stack.enter_context(prepared(uri, mode))
         mlflow.set_tracking_uri(tracking)
@@ -109,10 +107,12 @@ def _opened(uri: str, mode: Mode, stack: ExitStack) -> Store:
     except EchoChessError:
         raise
     except ImportError as error:
-        raise TrackingError(f"{shown} needs a database driver or plug-in: pip install {error.name}") from error
+        package = _DRIVER_PACKAGES.get(str(error.name), error.name)
+        raise TrackingError(f"{shown} needs a database driver or plug-in: pip install {package}") from None
     except Exception as error:  # a plug-in may raise anything
         what = "reach the MLflow server at" if shown.startswith("http") else "use the MLflow store"
-        raise TrackingError(f"can't {what} {shown}: {first_cause(error)}") from error
+        advice = "\nIn a password, write @ as %40." if shown.endswith(f"://{HIDDEN}") else ""
+        raise TrackingError(f"can't {what} {shown}: {first_cause(error, uri)}{advice}") from None
     if path := sqlite_path(uri):
         store.artifacts = path.parent / "mlruns"
     return store
@@ -123,10 +123,10 @@ def _registry(tracking: str, mode: Mode, stack: ExitStack) -> str:
     uri = mlflow.get_registry_uri()
     if uri == tracking or mode == "create":  # training doesn't touch the registry
         return uri
-    path = sqlite_path(uri)
-    if path and mode == "read" and not path.exists():  # nothing has been promoted yet, and MLflow would create it
+    try:
+        return stack.enter_context(prepared(uri, "create" if mode == "write" else mode))
+    except NoRunError:  # nothing has been promoted yet, and MLflow would create the registry's tables
         return "sqlite:///:memory:"
-    return stack.enter_context(prepared(uri, "create" if mode == "write" else mode))
 
 
 @contextmanager
@@ -144,13 +144,17 @@ def _callers_mlflow_restored() -> Iterator[None]:
             os.environ.update({} if value is None else {name: value})
 
 
-def first_cause(error: BaseException) -> str:
-    """For a network failure, return the socket's or the certificate's own words, which lie under several wrappers."""
+def first_cause(error: BaseException, uri: str) -> str:
+    """Return one line on why the use of `uri` failed, without credentials.
+
+    For a network failure, that is the socket's or the certificate's own words, which lie under several wrappers.
+    """
     inner: BaseException | None = error
     while inner:
         error = inner if isinstance(inner, OSError) else error
         inner = inner.__cause__ or inner.__context__
-    return without_password(str(error).strip().partition("\n")[0])
+    message = redacted_message(str(error), uri, mlflow.get_tracking_uri(), mlflow.get_registry_uri() or "")
+    return message.strip().partition("\n")[0]
 
 
 def how_to_open(uri: str | None, experiment_id: str, ranked_by: str | None = None) -> str:
@@ -161,7 +165,7 @@ def how_to_open(uri: str | None, experiment_id: str, ranked_by: str | None = Non
         page += f"?orderByKey=metrics.%60validation_{ranked_by}%60"
         page += "" if METRICS[ranked_by].higher_is_better else "&orderByAsc=true"
     if uri.startswith("http"):
-        return f"To compare runs, open {without_password(uri).rstrip('/')}/{page}"
+        return f"To compare runs, open {redacted(uri).rstrip('/')}/{page}"
     path = sqlite_path(uri)
-    store = shlex.quote(sqlite_uri(path) if path else without_password(uri))
+    store = shlex.quote(sqlite_uri(path) if path else redacted(uri))
     return f"To compare runs, start `mlflow ui --backend-store-uri {store}`\nand open http://127.0.0.1:5000/{page}"
