@@ -96,8 +96,8 @@ tracking:
 hydra:
   output_subdir: null
   callbacks:
-    remove_sweep_record:
-      _target_: echochess.pipeline.main.RemoveSweepRecord
+    hide_passwords:
+      _target_: echochess.pipeline.main.HidePasswords
   run:
     dir: .
   sweep:

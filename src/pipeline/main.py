@@ -10,6 +10,7 @@ from typing import Any
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.utils import JobReturn
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
@@ -33,12 +34,16 @@ from .engine import layout
 _SWEEP_RECORD = "multirun.yaml"  # Hydra's copy of a sweep's config and overrides, with any password in them
 
 
-class RemoveSweepRecord(Callback):
-    """Removes Hydra's record of a sweep that fails before its first job. Otherwise that job removes it."""
+class HidePasswords(Callback):
+    """Keeps passwords out of what Hydra itself saves and prints. conf/config.yaml names it."""
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        """Wait for the exit, since Hydra has yet to write the file, and calls no hook after a failure."""
+        """Remove the sweep's record at exit, in case the sweep fails before its first job can do so."""
         atexit.register(Path(config.hydra.sweep.dir, _SWEEP_RECORD).unlink, missing_ok=True)
+
+    def on_job_end(self, config: DictConfig, job_return: JobReturn, **kwargs: Any) -> None:
+        """Redact the job's overrides, which Hydra prints if it has failed."""
+        job_return.overrides = [redacted_override(override) for override in job_return.overrides or ()]
 
 
 def main() -> None:

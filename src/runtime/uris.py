@@ -37,17 +37,24 @@ def redacted(uri: str) -> str:
     has_an_at_in_an_option = re.search(r"[?;&].*=.*@", rest, re.DOTALL)
     if not is_a_local_path and (has_a_stray_at or has_an_at_in_an_option or "=" in place):
         return f"{scheme}://{HIDDEN}"
-    if mark and not (url.query and url.query.keys() <= _HARMLESS_OPTIONS):
+    if mark and not all(map(_is_harmless, options.split("&"))):
         options = HIDDEN
     return f"{scheme}://{place}{mark}{options}"
 
 
+def _is_harmless(option: str) -> bool:
+    name, _, value = option.partition("=")
+    return name in _HARMLESS_OPTIONS and "=" not in value
+
+
 def redacted_override(override: str) -> str:
     """Redact the value of KEY=VALUE, whatever the key, since that may be mistyped."""
-    key, equals, value = override.partition("=")
+    key, _, value = override.partition("=")
     if ":" in key:  # a URI that was typed without a key
         return redacted(override)
-    return f"{key}{equals}{redacted(value)}"
+    unquoted = value.strip("'\"")
+    shown = redacted(unquoted)
+    return override if shown == unquoted else f"{key}={shown}"
 
 
 def redacted_settings(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -111,7 +111,11 @@ def _opened(uri: str, mode: Mode, stack: ExitStack) -> Store:
         raise TrackingError(f"{shown} needs a database driver or plug-in: pip install {package}") from None
     except Exception as error:  # a plug-in may raise anything
         what = "reach the MLflow server at" if shown.startswith("http") else "use the MLflow store"
-        advice = "\nIn a password, write @ as %40." if shown.endswith(f"://{HIDDEN}") else ""
+        advice = (
+            "\nIn a password, write each special character as an escape, such as %40 for @."
+            if shown.endswith(f"://{HIDDEN}")
+            else ""
+        )
         raise TrackingError(f"can't {what} {shown}: {first_cause(error, uri)}{advice}") from None
     if path := sqlite_path(uri):
         store.artifacts = path.parent / "mlruns"
@@ -153,7 +157,7 @@ def first_cause(error: BaseException, uri: str) -> str:
     while inner:
         error = inner if isinstance(inner, OSError) else error
         inner = inner.__cause__ or inner.__context__
-    message = redacted_message(str(error), uri, mlflow.get_tracking_uri(), mlflow.get_registry_uri() or "")
+    message = redacted_message(str(error), uri, mlflow.get_tracking_uri(), os.environ.get("MLFLOW_REGISTRY_URI", ""))
     return message.strip().partition("\n")[0]
 
 
