@@ -41,8 +41,7 @@ def test_made_levels_cannot_vouch_for_the_recall_on_a_file(levels, cli, shared_c
 def test_a_better_monthly_retrain_is_promoted_and_a_worse_one_is_not(levels, cli, shared_cache):
     table = dated(pd.DataFrame({"compoundFen": to_fens(levels.boards), "solvability": levels.labels}))
     common = ("+experiment=xgb", "split.order_by=date", *SMALL, shared_cache)
-    weak = ("members.xgb.trees=1", "members.xgb.depth=2")
-    train(*common, *weak, "threshold.max_fpr=0.004", "output_dir=march", data=table[:1500])
+    train(*common, "prefilter=post", "features=post", "threshold.max_fpr=0.01", "output_dir=march", data=table[:1500])
     train(*common, "threshold.max_fpr=0.002", "output_dir=april", data=table)
     assert cli("promote", "march", "--force").error is None
     promoted = cli("promote", "april")
@@ -79,9 +78,8 @@ def test_a_bundle_cannot_win_by_being_over_its_cap():
     def assessed(name, separation, false_positives):
         ranking = noise + separation * labels
         accepted = ranking > np.sort(ranking[~labels])[-false_positives - 1]
-        return Assessment(
-            name, bundle, levels, Predictions(GroundTruth(labels, families, families), accepted, ranking, ranking)
-        )
+        truth = GroundTruth(labels, families, families)
+        return Assessment(name, bundle, levels, Predictions(truth, accepted, ranking, ranking))
 
     over, within = assessed("over", 4.95, 29), assessed("within", 5.0, 16)
     assert over.value("recall") > within.value("recall")
