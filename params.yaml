@@ -1,4 +1,4 @@
-# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 5efed7f896d8
+# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 6a3a3a8c8a15
 name: ensemble
 seed: 42
 output_dir: null
@@ -142,6 +142,7 @@ split:
   test: 0.1
   group_by: null
   order_by: null
+  order_format: null
   stratify: false
   folds: null
   fold: 0
