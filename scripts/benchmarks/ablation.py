@@ -16,7 +16,7 @@ from echochess.ensemble.metrics import CurveMetric
 from echochess.ensemble.predictions import GroundTruth, Predictions
 from echochess.ensemble.roc import Roc
 from echochess.pipeline.config.composing import load_config
-from echochess.pipeline.engine import layout
+from echochess.pipeline import layout
 from echochess.pipeline.stages.order import ENSEMBLE
 
 SEEDS = range(5)

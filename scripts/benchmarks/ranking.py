@@ -16,7 +16,7 @@ from echochess.game.rules import grid_of
 from echochess.models.base import Examples, Task
 from echochess.pipeline import artifacts
 from echochess.pipeline.config.composing import load_config
-from echochess.pipeline.engine import layout
+from echochess.pipeline import layout
 from echochess.pipeline.stages.order import ENSEMBLE
 from echochess.pipeline.training.fitting import with_extra_rows
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typer import Context
 
 from ..errors import TrackingError
-from ..pipeline.engine.layout import bundle_at
+from ..pipeline.layout import bundle_at
 from ..runtime.progress import say
 
 

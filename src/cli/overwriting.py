@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ConfigError, DataError
-from ..pipeline.engine.layout import bundle_at
+from ..pipeline.layout import bundle_at
 
 _INPUTS = ("file", "like", "data", "bundle", "bundles", "database", "plan", "levels", "avoid")
 _RUNS = ("run", "runs")

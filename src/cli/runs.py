@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Context, Option
 
 from ..errors import ConfigError, EchoChessError
-from ..pipeline.engine import layout
+from ..pipeline import layout
 from ..runtime.progress import say
 from . import options as shared
 from .locating import fetched_bundle

@@ -1,7 +1,7 @@
 """Solver labels at scale: in shards that can be resumed, on this machine's cores or on a Dask cluster."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -64,13 +64,13 @@ _Job: TypeAlias = tuple[str, _Source, int]  # what identifies some boards, how t
 
 @dataclass
 class Labeller:
-    """The rows that come out depend on the budget alone, not on where or how often the work was run."""
+    """Labels levels with the solver. The labels depend on the budget alone, and not on where the work is done."""
 
     budget: Budget = DEFAULT_BUDGET
-    threads: int | None = None
-    cluster: str | None = None  # a Dask scheduler's address, or "local:N" for N worker processes
-    shards: ShardStore = NO_STORE  # keeps finished work, so that a killed job resumes
-    unknown: int = 0  # how many levels have run out of budget so far
+    threads: int | None = field(default=None, compare=False)
+    cluster: str | None = field(default=None, compare=False)  # a Dask scheduler's address, or "local:N" for N workers
+    shards: ShardStore = field(default=NO_STORE, compare=False)  # keeps finished work, so that a killed job resumes
+    unknown: int = field(default=0, compare=False)  # how many levels have run out of budget so far
 
     def generate(self, generator: LevelSource, count: int, seed: int) -> Iterator[Levels]:
         """Yield the first `count` levels of the seed's sequence that the solver decides."""

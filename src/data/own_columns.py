@@ -1,11 +1,15 @@
 """The columns of a user's file that we have no use for. They go back to the user beside each level, as text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..game.board import Boards
-from ..game.fen import to_fens
 from ..game.records import column_key
+from ..game.symmetry import board_ids
+from .plays import places_of
 
 
 def joined_header(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
@@ -22,13 +26,16 @@ def joined_header(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class OwnColumns:
-    """The cells of each level's first row, by its compoundFEN."""
+    """A file's own columns, with the cells of each level's first row."""
 
-    names: list[str] = field(default_factory=list)
-    rows: dict[str, list[str]] = field(default_factory=dict)
+    names: list[str]
+    boards: Boards  # the file's distinct levels
+    cells: NDArray[np.object_]  # [column, level]
 
     def of(self, boards: Boards) -> list[list[str]]:
         """Return each column's cells for these levels. They are blank for a level that is not in the file."""
-        blank = [""] * len(self.names)
-        rows = [self.rows.get(fen, blank) for fen in to_fens(boards)]
-        return [[row[column] for row in rows] for column in range(len(self.names))]
+        cells = np.full((len(self.names), len(boards)), "", object)
+        if self.names:
+            is_in_file = np.isin(board_ids(boards), board_ids(self.boards))
+            cells[:, is_in_file] = self.cells[:, places_of(boards[is_in_file], self.boards)]
+        return list(cells.tolist())

@@ -1,7 +1,7 @@
 """The named feature sets. Bundles refer to them, so a released one never changes: add a version beside it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 from typing import Self
 
@@ -21,7 +21,7 @@ class FeatureSet:
     name: str
     version: int
     columns: tuple[str, ...]
-    parts: tuple[Callable[[Boards], Table], ...]
+    parts: tuple[Callable[[Boards], Table], ...] = field(compare=False)  # the name and the version stand for these
     source: str | None = None  # MODULE.NAME, for a user's own
 
     def extended(self, name: str, columns: Sequence[str], compute: Callable[[Boards], Table], version: int = 1) -> Self:

@@ -28,8 +28,3 @@ def divergence_warnings(by_model: dict[str, Losses]) -> list[str]:
 def losses_to_json(losses: Losses) -> StoredLosses:
     """Put None for each loss that is not finite, since JSON has no such numbers."""
     return [{name: loss if math.isfinite(loss) else None for name, loss in epoch.items()} for epoch in losses]
-
-
-def losses_from_json(stored: StoredLosses) -> Losses:
-    """Read what `losses_to_json` gave, with NaN for None."""
-    return [{name: math.nan if loss is None else loss for name, loss in epoch.items()} for epoch in stored]

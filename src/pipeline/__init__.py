@@ -1,1 +1,1 @@
-"""Training runs. The only package that knows Hydra and MLflow."""
+"""Makes a training run. `run.py` lists its steps. This is the only package that knows Hydra and MLflow."""

@@ -20,6 +20,7 @@ from ..runtime.exits import describe, short_errors
 from ..runtime.files import read_json
 from ..runtime.progress import say
 from ..runtime.uris import redacted_override
+from . import layout
 from .config.composing import (
     CONFIG_MODULE,
     OPTIMISING_SWEEPERS,
@@ -29,7 +30,6 @@ from .config.composing import (
     key_of,
     resolved,
 )
-from .engine import layout
 
 _SWEEP_RECORD = "multirun.yaml"  # Hydra's copy of a sweep's config and overrides, with any password in them
 

@@ -7,28 +7,28 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from ..bundle.manifest import Manifest
 from ..bundle.predictor import Bundle, load_bundle
-from ..data.corrections import settle_labels
-from ..data.io.cleaning import clean
 from ..data.io.formats import TABLE_SUFFIXES
-from ..data.labelling import Labeller
+from ..data.io.reader import FEN_COLUMN
 from ..errors import BundleError, ConfigError, DataError, TrackingError
+from ..game.fen import parse_fens
 from ..models.base import Model
 from ..runtime.files import file_digest
 from ..runtime.progress import say
-from . import artifacts
+from . import layout
+from .config.building import resolve, targets_in
 from .config.schema import Config, check_config
-from .config.targets import resolve, targets_in
-from .engine import layout
-from .engine.fingerprint import code_version
-from .stages.ingest import data_hash
-from .stages.order import ENSEMBLE
+from .run import run_steps
+from .steps.ingest import data_hash_of
 from .tracking.finding import find_run
 from .tracking.logged_runs import LoggedRun
 from .tracking.store import connected
+from .versions import code_version
+from .workspace import Workspace
 
 _NEW_LEVELS = 20_000
 _MOST_OWN_LEVELS = 100_000
@@ -56,39 +56,40 @@ class Reproduction(NamedTuple):
 
 def recorded_settings(manifest: Manifest, name: str, uri: str | None) -> dict[str, Any]:
     """Return the settings of the bundle with this name. Its run, if there is one, adds where the level file was."""
-    own = manifest.config
-    if own and not (own["data"]["path"] or own["data"].get("extra_path")):
-        return own
-    try:
-        with connected(uri) as store:
+    settings = manifest.config
+    if settings is None:
+        raise BundleError("a bundle from before format 3 has no config; reproduce it with the release that made it")
+    paths = [key for key in ("path", "extra_path") if settings["data"].get(key)]
+    if paths:
+        with suppress(TrackingError), connected(uri) as store:
             logged = LoggedRun(store, find_run(store, name)).settings
-    except TrackingError as error:
-        if own:
-            return own
-        raise TrackingError(f"a bundle from before format 3 has no config, so it needs its run; {error}") from error
-    if own:
-        return own | {"data": own["data"] | {key: logged["data"].get(key) for key in ("path", "extra_path")}}
-    logged["data"].setdefault("lookalikes", "none")  # such a run had none
-    logged["solver"]["cluster"] = None
-    return logged
+            return settings | {"data": settings["data"] | {key: logged["data"][key] for key in paths}}
+    return settings
 
 
 def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | None, trust: bool) -> Reproduction:
     """Train in the folder `root`, and log nothing. `data` is the level file, if it can't be found by its hash."""
     if not trust:
         _refuse_other_code(settings, old.manifest)
-    changes = {"cache": {"enabled": False}, "replay": old.manifest.fits or {}}
-    config = check_config(_for_today(settings) | _OUTSIDE_MLFLOW | changes, Config)
+    no_plots = {"plots": False, "solver_race": False}
+    changes = {"cache": {"enabled": False}, "report": no_plots, "replay": old.manifest.fits or {}}
+    try:
+        config = check_config(settings | _OUTSIDE_MLFLOW | changes, Config)
+    except ConfigError as error:
+        raise ConfigError(
+            f"this release can't run the settings of version {old.manifest.code_version}:\n{error}"
+        ) from error
     if config.data.path:
         path = _level_file(config, old.manifest, data)
         say(f"Training again on {path}")
         config = config.model_copy(update={"data": config.data.model_copy(update={"path": str(path)})})
     elif data:
         raise ConfigError("this model was trained on generated levels, so it takes no --data")
-    ENSEMBLE.run(config, root, until="export")
+    workspace = Workspace(root, config.cache)
+    run_steps(config, workspace)
 
     new = load_bundle(root / layout.BUNDLE, old.scorer.features)
-    own = artifacts.LEVELS.load(root / artifacts.LEVELS.name).boards[:_MOST_OWN_LEVELS]
+    own = parse_fens(pd.read_csv(root / layout.SCORES, nrows=_MOST_OWN_LEVELS)[FEN_COLUMN].tolist()).boards
     boards = np.concatenate([own, new.generator.generate(_NEW_LEVELS, _SEED)])
     before, after = old.judge(boards), new.judge(boards)
     flipped = int(np.count_nonzero(before.decision.accepted != after.decision.accepted))
@@ -98,17 +99,8 @@ def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | No
     return Reproduction(len(boards), flipped, drift, list(_causes(config, old.manifest, new.manifest)))
 
 
-def _for_today(settings: dict[str, Any]) -> dict[str, Any]:
-    """Return an earlier release's settings without the keys that have gone since, and with no plots to draw."""
-    augment = dict(settings["augment"])
-    for key in ("solution_positions", "designed_levels"):
-        if augment.pop(key, 0):
-            raise ConfigError(f"it was trained with augment.{key}, so only the release that made it can reproduce it")
-    return settings | {"augment": augment, "report": {"plots": False, "solver_race": False}}
-
-
 def _refuse_other_code(settings: dict[str, Any], manifest: Manifest) -> None:
-    """A `_target_` may name any function, with any arguments, and a bundle may come from anyone."""
+    """Refuse a config that calls anything but a model. A `_target_` can name any function, and anyone can write one."""
     if settings["features"] != (manifest.feature_set.source or manifest.feature_set.name):
         raise BundleError("the bundle's config names other features than its manifest does")
     for module, name in targets_in(settings):
@@ -144,11 +136,7 @@ def _level_file(config: Config, manifest: Manifest, given: Path | None) -> Path:
 
 
 def _holds_the_levels(path: Path, config: Config, manifest: Manifest) -> bool:
-    """It goes by the rows, so the file may have been saved again in another format."""
-    mode = manifest.training["labels"]["source"]
-    cleaned = clean(path, config.data.columns, labelled=mode != "solver")
-    levels = settle_labels(cleaned, mode, Labeller(config.solver.budget)).levels
-    return data_hash(cleaned, levels, config.data.target) == manifest.data_hash
+    return data_hash_of(path, config) == manifest.data_hash
 
 
 def _causes(config: Config, old: Manifest, new: Manifest) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Runs every stage of a config's plan in one process, in a folder that belongs to this run alone."""
+"""Starts and ends a run: its output folder, its MLflow run and its summary. `run.py` has the steps between."""
 
 import os
 import re
@@ -17,21 +17,21 @@ import pandas as pd
 from ..bundle.predictor import Bundle, load_bundle
 from ..errors import ConfigError, TrackingError
 from ..runtime.exits import stoppable
-from ..runtime.files import digest, read_json, write_bytes, write_json
+from ..runtime.files import digest, file_identity, read_json, write_bytes, write_json
 from ..runtime.locks import locked
 from ..runtime.plugins import plugins
 from ..runtime.progress import say
+from ..runtime.source_code import files_digest, reachable_files
 from ..runtime.uris import redacted_settings
-from . import artifacts
+from . import layout
 from .config.composing import load_config, quoted
-from .config.schema import RunSettings
+from .config.schema import Config, RunSettings
 from .config.unused_settings import unused_settings
-from .engine import layout
-from .engine.fingerprint import Source
-from .engine.stage import Plan, file_identity, level_files, named_modules
-from .stages.order import ENSEMBLE
-from .tracking.run_logging import tracked_run
+from .run import run_steps
+from .tracking.run_logging import active_run_id, tracked_run
 from .tracking.store import how_to_open
+from .versions import code_identity
+from .workspace import Outcome, Workspace
 
 _LOCK = f"{layout.WORK}/run.lock"
 
@@ -87,48 +87,47 @@ def _saved_table(table: pd.DataFrame) -> Path:
 
 
 def run(config: RunSettings) -> Result:
-    """Train, log to MLflow, and print a summary."""
+    """Claim an output folder, open an MLflow run, run the steps, and print a summary."""
     for warning in unused_settings(config):  # now, while stopping still saves time
         say(f"Warning: {warning}")
-    plan = plan_for(config)
-    stages = plan.stages()
+    role = "ensemble" if isinstance(config, Config) else "study"
     root = Path(config.output_dir).expanduser() if config.output_dir else _new_folder(config.name)
-    with _claimed(root, [artifact.name for stage in stages for artifact in stage.outputs]):
+    with _claimed(root):
         write_json(root / layout.SETTINGS, {"group": config.tracking.group, "settings": _settings(config)})
         try:
-            with tracked_run(config, plan.role) as experiment_id, stoppable() as check_signals:
-                plan.run(config, root, between=check_signals)
+            with tracked_run(config, role) as experiment_id, stoppable() as check_signals:
+                workspace = Workspace(root, config.cache, active_run_id(), check_signals)
+                outcome = run_steps(config, workspace) if isinstance(config, Config) else _run_plugin(config, workspace)
         except BaseException as error:
-            (root / layout.REPORT).unlink(missing_ok=True)  # it must not outlive a run that is marked as stopped
+            (root / layout.REPORT).unlink(missing_ok=True)  # it would mark the folder as finished
             if isinstance(error, TrackingError) and (root / layout.BUNDLE).exists():
                 raise TrackingError(
-                    f"{error}\nThe bundle is safe in {root / layout.BUNDLE}. To publish it without training again, "
-                    f"repeat this run's settings with output_dir={root}, once the store is back or with another "
-                    "tracking.uri."
+                    f"{error}\nThe bundle is safe in {root / layout.BUNDLE}. To publish it, repeat this run's settings "
+                    f"with output_dir={root}, once the store is back or with another tracking.uri. "
+                    "The built-in members will not be fitted again."
                 ) from error
             raise
-    shutil.rmtree(root / layout.SCRATCH, ignore_errors=True)
-    for table in artifacts.TABLES:  # large, and quick to compute again
-        (root / table.name).unlink(missing_ok=True)
-    return announced(config, root, experiment_id)
+    shutil.rmtree(workspace.scratch, ignore_errors=True)
+    announce(outcome, config, root, experiment_id)
+    return Result(outcome.report, root.resolve())
 
 
-def plan_for(config: RunSettings) -> Plan:
-    """Return the plan of the plug-in whose section the config has, or else the ensemble's."""
-    plans = (resolve_name(plan) for section, plan in plugins("plans").items() if hasattr(config, section))
-    return next(plans, ENSEMBLE)
+def _run_plugin(config: RunSettings, workspace: Workspace) -> Outcome:
+    """Run the steps of the plug-in whose section the config has."""
+    (steps,) = (name for section, name in plugins("runs").items() if hasattr(config, section))
+    outcome: Outcome = resolve_name(steps)(config, workspace)
+    return outcome
 
 
-def announced(config: RunSettings, root: Path, experiment_id: str) -> Result:
-    """Print the summary of the finished run in `root`."""
-    report = read_json(root / layout.REPORT)
-    print("\n".join(resolve_name(plan_for(config).summary)(report)), flush=True)
-    for warning in report.get("warnings", ()):
+def announce(outcome: Outcome, config: RunSettings, root: Path, experiment_id: str) -> None:
+    """Print a finished run's summary and warnings, and say where its files are."""
+    report = outcome.report
+    print("\n".join(outcome.summary), flush=True)
+    for warning in report["warnings"]:
         say(f"Warning: {warning}")
     names = [name for name in (layout.REPORT_HTML, layout.MISTAKES) if (root / name).exists()]
     say(f"Run {report['run_id']}. Its {', '.join(names)} and {layout.BUNDLE} are in {root}")
     say(how_to_open(config.tracking.uri, experiment_id, report.get("ranked_by")))
-    return Result(report, root.resolve())
 
 
 def is_finished(config: RunSettings) -> bool:
@@ -141,8 +140,8 @@ def is_finished(config: RunSettings) -> bool:
 
 def _settings(config: RunSettings) -> dict[str, Any]:
     """Return what decides the run: its settings, the content of its level file, and its code."""
-    data = list(map(file_identity, level_files(config)))
-    code = Source.on_disk(named_modules(config)).digest
+    data = list(map(file_identity, config.level_files()))
+    code = digest(code_identity(), files_digest(reachable_files(config.named_modules())))
     return redacted_settings(config.deciding_settings()) | {"data_file": data, "code": code}
 
 
@@ -160,10 +159,10 @@ def _new_folder(name: str) -> Path:
 
 
 @contextmanager
-def _claimed(root: Path, outputs: list[str]) -> Iterator[None]:
-    """A folder may be new, or hold an interrupted run, which then resumes."""
+def _claimed(root: Path) -> Iterator[None]:
+    """Keep other runs out of a folder. It must be new to us, or hold an interrupted run, which then resumes."""
     marker = root / layout.WORK / "started"
-    taken = [name for name in outputs if (root / name).exists()]
+    taken = [name for name in layout.RESULTS if (root / name).exists()]
     if taken and not marker.exists():
         raise ConfigError(f"{root} already has a {taken[0]} that this run would overwrite; choose another output_dir")
     marker.parent.mkdir(parents=True, exist_ok=True)

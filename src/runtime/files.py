@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -115,3 +116,14 @@ def file_digest(path: Path) -> str:
     """Return the SHA-256 of a file."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_identity(path: Path) -> list[str]:
+    """Return the name of a file or a folder, and a hash of its content.
+
+    A pipe can be read only once, so it gets a random hash. So does a missing file, which its reader will report.
+    """
+    if path.is_dir():
+        files = sorted(filter(Path.is_file, path.rglob("*")))
+        return [path.name, digest([(file.relative_to(path).as_posix(), file_digest(file)) for file in files])]
+    return [path.name, file_digest(path) if path.is_file() else uuid.uuid4().hex]

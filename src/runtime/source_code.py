@@ -1,9 +1,9 @@
-"""Which source files some code can reach, found from its imports. Cache keys and dvc.yaml are made from these."""
+"""Which source files some code can reach, found from its imports. Compiled kernels and shards are keyed by these."""
 
 import ast
 import hashlib
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
@@ -11,10 +11,10 @@ from pathlib import Path
 _PACKAGE = __name__.partition(".")[0]
 
 
-def reachable_files(modules: Iterable[str], leaves: Collection[str] = ()) -> dict[str, Path]:
+def reachable_files(modules: Iterable[str]) -> dict[str, Path]:
     """Return the file of every module that these import, at any depth, without importing any.
 
-    Installed libraries are left out. A module in `leaves` counts, but its own imports don't.
+    Installed libraries are left out.
     """
     files: dict[str, Path] = {}
     waiting = list(modules)
@@ -29,7 +29,7 @@ def reachable_files(modules: Iterable[str], leaves: Collection[str] = ()) -> dic
         if path and (top == _PACKAGE or not is_installed(path)):
             files[module] = path
             waiting.append(module.rpartition(".")[0] or top)
-            if module not in leaves and path.suffix == ".py":
+            if path.suffix == ".py":
                 waiting += _imports(module, path.name == "__init__.py", path.read_bytes())
     return files
 

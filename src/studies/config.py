@@ -4,9 +4,9 @@ from typing import Any, Self
 
 from pydantic import PositiveFloat, model_validator
 
+from ..pipeline.config.building import build
 from ..pipeline.config.schema import RunSettings
 from ..pipeline.config.sections import Section
-from ..pipeline.config.targets import build
 
 
 class TimeBudget(Section):

@@ -1,25 +1,22 @@
-"""The two stages of every study. It brings its own training; the MLflow run and the reports come from here."""
+"""Runs a study. It brings its own training; the MLflow run and the reports come from here."""
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
-
-from pydantic import BeforeValidator, PlainSerializer
+from typing import Any, NamedTuple
 
 from ..data.io.writer import write_table
+from ..data.shards import code_digest
 from ..ensemble.intervals import Estimate, in_percent
-from ..models.losses import Losses, divergence_warnings, losses_from_json, losses_to_json
+from ..models.losses import Losses, divergence_warnings, losses_to_json
 from ..models.torch_loop import Checkpoint
-from ..pipeline import artifacts
-from ..pipeline.engine import layout
-from ..pipeline.engine.artifact import Files, json_artifact
-from ..pipeline.engine.fingerprint import Source, code_version, environment_digest
-from ..pipeline.engine.stage import Plan, stage
+from ..pipeline import layout
 from ..pipeline.reporting import model_plots
-from ..pipeline.reporting.canvas import save
+from ..pipeline.reporting.canvas import as_png
 from ..pipeline.reporting.page import render
 from ..pipeline.reporting.text import aligned
 from ..pipeline.tracking import run_logging
+from ..pipeline.versions import code_identity, code_version
+from ..pipeline.workspace import Outcome, Workspace
 from ..runtime.files import digest, write_bytes, write_json
 from ..runtime.progress import say
 from .config import StudyConfig
@@ -30,41 +27,27 @@ class Findings(NamedTuple):
 
     about: dict[str, Any]  # source, data_hash, rows, splits and perhaps a verdict
     results: dict[str, dict[str, Any]]  # the same rates for each of validation, test and any baselines
-    losses: Annotated[Losses, PlainSerializer(losses_to_json), BeforeValidator(losses_from_json)]
+    losses: Losses
 
 
-FINDINGS = json_artifact("stages/findings.json", Findings)
-PLAN = Plan(role="study", steps=(f"{__name__}:train", f"{__name__}:publish"), summary=f"{__name__}:summary_lines")
-
-
-# It trains against the clock, so the same settings don't give the same model.
-@stage(settings="all", outputs=[artifacts.DATA, artifacts.BUNDLE, FINDINGS], cached=False)
-def train(config: StudyConfig, files: Files) -> None:
-    """Call the study with the config and the run's folder, where it leaves bundle.zip."""
-    files.write(FINDINGS, config.build()(config, files.root))
-
-
-@stage(
-    settings="all",
-    inputs=[artifacts.BUNDLE, FINDINGS],
-    outputs=[artifacts.PLOTS, artifacts.REPORT_HTML, artifacts.REPORT],
-    cached=False,
-)
-def publish(config: StudyConfig, files: Files) -> None:
-    """Write the reports, and log the run."""
-    about, results, losses = files.read(FINDINGS)
-    identity = {"run_id": run_logging.active_run_id(), "name": config.name, "seed": config.seed}
+def run_study(config: StudyConfig, workspace: Workspace) -> Outcome:
+    """Train the study, which leaves bundle.zip in the run's folder. Then write the reports, and log the run."""
+    root = workspace.root
+    about, results, losses = config.build()(config, root)
+    workspace.check_signals()
+    identity = {"run_id": workspace.run_id, "name": config.name, "seed": config.seed}
     report: dict[str, Any] = identity | {"code_version": code_version(), **about, **results}
     report |= {"losses": losses_to_json(losses), "warnings": divergence_warnings({config.name: losses})}
-    plots = files.path(artifacts.PLOTS)
-    save(model_plots.losses({config.name: losses}), plots / "loss.png")
+    plots = {"loss": as_png(model_plots.losses({config.name: losses}))}
+    write_bytes(root / layout.PLOTS / "loss.png", plots["loss"])
     template = Path(__file__).with_name("study.html")
     page = render(template, report, plots, parts=list(results), rates=_rates(report), with_interval=with_interval)
-    write_bytes(files.path(artifacts.REPORT_HTML), page.encode())
-    logged = [files.path(artifacts.BUNDLE), files.path(artifacts.REPORT_HTML), plots]
+    write_bytes(root / layout.REPORT_HTML, page.encode())
+    logged = [root / name for name in (layout.BUNDLE, layout.REPORT_HTML, layout.PLOTS)]
     run_logging.log_results(report, _named_metrics(results), logged)
     run_logging.log_losses(losses)
-    write_json(files.path(artifacts.REPORT), report)
+    write_json(root / layout.REPORT, report)
+    return Outcome(report, summary_lines(report))
 
 
 def summary_lines(report: dict[str, Any]) -> list[str]:
@@ -88,7 +71,7 @@ def with_interval(figures: dict[str, Any], rate: str) -> str:
 
 def checkpoint_of(model: Any, seed: int, data_hash: str, root: Path) -> Checkpoint:
     """Return the model's checkpoint, which other settings, data or code will not resume from."""
-    code = (Source.on_disk([type(model).__module__]).digest, environment_digest())
+    code = (code_digest(type(model).__module__), code_identity())
     return Checkpoint(root / layout.SCRATCH / "checkpoint", digest(type(model), asdict(model), seed, data_hash, code))
 
 

@@ -20,7 +20,7 @@ from echochess.features.sets import feature_set
 from echochess.game.generator import Generator
 from echochess.game.presets import preset
 from echochess.game.solver.api import solve_boards
-from echochess.pipeline.stages.export import check_export
+from echochess.pipeline.steps.export import check_export
 from tests.support import CLASSIC_7, FORMAT_1, FORMAT_2, FORMAT_3, python
 
 ORIGINAL = FORMAT_1 / "bundle.zip"

@@ -19,9 +19,9 @@ from echochess.errors import ConfigError
 from echochess.features.sets import feature_set
 from echochess.models.base import Examples, Insights, Model, Task
 from echochess.pipeline.config.sections import Member
-from echochess.pipeline.config.targets import build
+from echochess.pipeline.config.building import build
 from echochess.pipeline.tracking.store import connected
-from echochess.pipeline.training.export_check import Trial, exported, exported_scores, try_export
+from echochess.pipeline.training.export_check import TrialLevels, exported, exported_scores, try_export
 from echochess.pipeline.training.search import search_parameters
 from tests.support import QUICKLY
 
@@ -233,7 +233,7 @@ def test_a_users_own_graph_may_have_any_usual_form(form, task):
 @pytest.mark.parametrize("form", ["unfinished", "no graph", "too narrow"])
 def test_a_users_own_graph_that_cannot_work_is_refused_in_a_line(form, task):
     with pytest.raises(ConfigError, match=r"^the ONNX export of OwnGraph [^\n]{10,400}$"):
-        try_export(OwnGraph(form), Trial(task.train, FEATURES))
+        try_export(OwnGraph(form), TrialLevels(task.train, FEATURES))
 
 
 def test_a_few_rounded_splits_pass_and_another_models_graph_does_not(task):

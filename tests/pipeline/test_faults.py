@@ -140,7 +140,7 @@ def test_a_private_server_as_the_store_and_its_death_mid_run(cli, private_server
     assert Path("b.zip").read_bytes() == Path("run/bundle.zip").read_bytes()
 
     second = ("+experiment=smoke", "output_dir=second", *QUICKLY)
-    monkeypatch.setattr("echochess.pipeline.stages.export.check_export", lambda *_: kill())
+    monkeypatch.setattr("echochess.pipeline.steps.export.check_export", lambda *_: kill())
     with pytest.raises(TrackingError, match=r"The bundle is safe in second/bundle\.zip.*output_dir=second"):
         run(load_config(*second, shared_cache, f"tracking.uri={uri}"))
     capsys.readouterr()

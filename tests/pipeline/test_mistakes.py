@@ -7,7 +7,7 @@ from echochess.data.levels import DerivedLevels
 from echochess.ensemble.predictions import GroundTruth, Predictions
 from echochess.game.board import BLACK, KIND_NAMES
 from echochess.game.fen import to_fens
-from echochess.pipeline.evaluation.mistakes import patterns
+from echochess.pipeline.solvability.mistakes import patterns
 
 
 def found_in(levels, is_wrong):

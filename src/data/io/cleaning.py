@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...errors import DataError
 from ...game.board import Flags
-from ...game.fen import parse_fens, to_fens
+from ...game.fen import parse_fens
 from ...game.symmetry import board_ids, first_occurrences
 from ..levels import Levels
 from ..own_columns import OwnColumns
@@ -147,13 +147,12 @@ class _Gathered:
         }
         # A level has many players, and nothing that a run writes should name one.
         own = {name: cells for name, cells in self._own.items() if not (self._is_a_log and name in self._players)}
-        by_level = dict(zip(to_fens(boards), map(list, zip(*own.values(), strict=True)), strict=True)) if own else {}
         return Cleaned(
             levels=Levels(boards, trues > 0),
             lines=np.array(self._lines, np.int64),
             rows=rows,
             rejects=self._rejects,
             counts=counts,
-            own_columns=OwnColumns(list(own), by_level),
+            own_columns=OwnColumns(list(own), boards, np.array(list(own.values()), object)),
             is_a_log=self._is_a_log,
         )

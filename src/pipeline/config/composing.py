@@ -19,8 +19,8 @@ from ...errors import ConfigError, hint
 from ...game.presets import OWN_CONF, config_files
 from ...runtime.plugins import plugins
 from ...runtime.uris import URI_KEYS, redacted_message
+from .building import TARGET
 from .schema import Config, RunSettings, check_config, flat
-from .targets import TARGET
 
 CONFIG_MODULE = "echochess.conf"
 OPTIMISING_SWEEPERS = ("optuna", "ax", "nevergrad")
@@ -82,7 +82,7 @@ def resolved(composed: DictConfig, overrides: Sequence[str] = ()) -> RunSettings
 
 
 def _chosen_members(members: dict[str, Any], typed: list[str]) -> dict[str, Any]:
-    """An experiment's settings for a member go when `model=` leaves that member out."""
+    """Return the members that `model=` chose, and drop an experiment's settings for any other."""
     left_out = {name for name, member in members.items() if isinstance(member, dict) and TARGET not in member}
     for name in left_out:
         if name not in config_files("model") or any(key.startswith(f"members.{name}.") for key in typed):
@@ -91,7 +91,7 @@ def _chosen_members(members: dict[str, Any], typed: list[str]) -> dict[str, Any]
 
 
 def _checked_as(schema: type[RunSettings], values: dict[str, Any], typed: list[str]) -> RunSettings:
-    """The defaults bring along keys that another schema has no use for. They may be there, but not be changed."""
+    """Check a study's config. It inherits Echo Chess keys that it has no use for, and a change to one is refused."""
     defaults = flat(OmegaConf.to_container(compose(), resolve=True))
     changed = [key for key, value in flat(values).items() if key in typed or defaults.get(key, ...) != value]
     for key in [*typed, *changed]:

@@ -1,9 +1,10 @@
 """The config's schema. It is checked once, on entry; the values themselves live in conf/."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar, get_type_hints
 
-from pydantic import Field, PositiveFloat, TypeAdapter, ValidationError, field_validator, model_validator
+from pydantic import Field, PositiveFloat, ValidationError, field_validator, model_validator
 
 from ...data.resampling import Resampler
 from ...ensemble.prefilter import Prefilter
@@ -15,6 +16,7 @@ from ...game.generator import DEFAULT_PRESET, Generator
 from ...game.presets import makes_the_same, preset
 from ...models.base import Model
 from ...models.clock import FitRecord
+from .building import refuse_unknown, targets_in
 from .sections import (
     Augment,
     CacheSettings,
@@ -33,7 +35,6 @@ from .sections import (
     TimeBudget,
     Tracking,
 )
-from .targets import refuse_unknown
 
 REPEAT_KEYS = ("seed", "split.fold")  # runs that differ only in these are repeats of one recipe
 
@@ -58,6 +59,15 @@ class RunSettings(Section):
         """Return the settings that decide the result, by their dotted keys."""
         settings = flat(self.model_dump(mode="json"))
         return {key: value for key, value in settings.items() if decides_the_result(key)}
+
+    def level_files(self) -> list[Path]:
+        """Return the user's files that the run reads."""
+        settings = self.deciding_settings()
+        return [Path(settings[key]).expanduser() for key in ("data.path", "data.extra_path") if settings.get(key)]
+
+    def named_modules(self) -> list[str]:
+        """Return the modules whose classes or feature sets the settings name."""
+        return [module for module, _ in targets_in(self.model_dump())]
 
     @classmethod
     def has_key(cls, key: str) -> bool:
@@ -100,7 +110,7 @@ class Config(RunSettings):
     @model_validator(mode="before")
     @classmethod
     def _sizes_the_data_by_the_budget(cls, values: Any) -> Any:
-        """Fresh and mined levels follow `data.levels`, so this makes every stage's time follow the budget."""
+        """Fill in `data.levels=null` from `budget.minutes`. The draws then follow the budget too."""
         data = values.get("data")
         if not isinstance(data, dict) or data.get("levels") is not None:
             return values
@@ -118,7 +128,10 @@ class Config(RunSettings):
     @field_validator("generator")
     @classmethod
     def _changes_replace_the_default_mix(cls, generator: Generator) -> Generator:
-        """Most parts of the mix have their own keys, so `generator.shapes=4x4` would else change only a few levels."""
+        """Drop the default preset's mix if the user has changed a key of the generator.
+
+        Most parts of the mix set their own keys, so `generator.shapes=4x4` would otherwise change only a few levels.
+        """
         default = preset(DEFAULT_PRESET)
         is_changed = generator.mix == default.mix and not makes_the_same(generator, default)
         return replace(generator, mix={}) if is_changed else generator
@@ -167,11 +180,9 @@ class Config(RunSettings):
                 raise ValueError(f"members.{name} learns from the solver, so it can't learn a win rate")
         return self
 
-    @classmethod
-    def part(cls, values: dict[str, Any]) -> Self:
-        """Some keys of a config that has passed the check, read back from JSON."""
-        types = get_type_hints(cls)
-        return cls.model_construct(**{key: TypeAdapter(types[key]).validate_python(values[key]) for key in values})
+    def named_modules(self) -> list[str]:
+        own_features = find_features(self.features).source
+        return super().named_modules() + ([own_features.rpartition(".")[0]] if own_features else [])
 
 
 S = TypeVar("S", bound=RunSettings)

@@ -20,7 +20,7 @@ from ...data.levels import MAX_DISPUTED_SHARE, OWN_LABELS, LabelMode
 from ...data.lookalikes import Method
 from ...ensemble.predictions import Target
 from ...game.solver.api import Budget
-from .targets import TARGET, build, refuse_unknown
+from .building import TARGET, build, refuse_unknown
 
 Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -71,7 +71,7 @@ class Data(DataSource):
     @field_validator("true_labels", mode="before")
     @classmethod
     def _are_words(cls, words: Any) -> Any:
-        """Hydra reads `[1, true]` as a number and a flag, and one word needs no brackets."""
+        """Turn the value into a list of texts. Hydra reads `[1, true]` as a number and a flag, and `won` as no list."""
         return list(map(str, words if isinstance(words, list | tuple) else [words]))
 
     @property
@@ -82,7 +82,7 @@ class Data(DataSource):
 
     @property
     def adds_levels(self) -> bool:
-        """Whether solver-labelled levels may join those that are read. They would drown out a file's own labels."""
+        """Whether the run may add solver-labelled levels. If a file's own labels are the truth, it may not."""
         return self.is_generated or (self.target == "solvability" and self.labels not in OWN_LABELS)
 
     @property
@@ -124,7 +124,7 @@ class Split(Section):
     group_by: str | None = None
     order_by: str | None = None
     order_format: str | None = None
-    stratify: bool = True  # as in every config from before this key
+    stratify: bool
 
     @property
     def test_share(self) -> float:
@@ -149,8 +149,8 @@ class Augment(Section):
     synthetic_unsolvables: Share
     near_misses: Share
     mined_levels: Annotated[int, Field(ge=0)] | None
-    mined_edits: Annotated[float, Field(ge=0)] = 0
-    drop_prefiltered: bool = False
+    mined_edits: Annotated[float, Field(ge=0)]
+    drop_prefiltered: bool
 
 
 class Threshold(Section):
@@ -176,7 +176,7 @@ class Choices(Section):
 
 
 def _as_choices(values: Any) -> Any:
-    """A list that isn't two numbers can't be a range."""
+    """Read a list as the choices to try, unless it is two numbers, which are a range."""
     is_range = isinstance(values, list) and [type(value) in (int, float) for value in values] == [True, True]
     return {"choices": values} if isinstance(values, list) and not is_range else values
 
@@ -185,13 +185,13 @@ SearchRange = Annotated[tuple[StrictInt, StrictInt] | tuple[float, float] | Choi
 
 
 class Member(BaseModel):
-    """Any other key is a hyperparameter, and is checked against the model's own fields."""
+    """One model of the ensemble. Any other key is a hyperparameter, and is checked against the model's fields."""
 
     model_config = ConfigDict(frozen=True, extra="allow", serialize_by_alias=True)
 
     target: str = Field(alias="_target_")
     oversample: bool = False
-    stream: bool | Literal["auto", "hard"] = False  # `auto` is true if the run can make levels like its data
+    stream: bool | Literal["auto"] = False  # `auto` is true if the run can make levels like its data
     search: dict[str, SearchRange] = {}
 
     @property

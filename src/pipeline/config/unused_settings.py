@@ -2,9 +2,9 @@
 
 from ...features.views import PLAY
 from ...models.estimator import Estimator
+from .building import is_built_in
 from .schema import Config, RunSettings
 from .sections import Member
-from .targets import is_built_in
 
 
 def unused_settings(config: RunSettings) -> list[str]:
@@ -23,7 +23,7 @@ def unused_settings(config: RunSettings) -> list[str]:
 
 
 def _causes(config: Config) -> dict[str, str]:
-    """For each key or section that this run doesn't use, why not."""
+    """Return each key or section that this run doesn't use, with the reason."""
     unused: dict[str, str] = {}
     members = config.members
     if not any(member.oversample for member in members.values()):
@@ -61,7 +61,7 @@ def _causes(config: Config) -> dict[str, str]:
 
 
 def _may_use_device_and_time(member: Member) -> bool:
-    """A user's own model finds both in its task, even if it is no network."""
+    """Return whether a member may use `device` and `budget`. Networks do, and a user's own model is given both."""
     model = member.build()
     return model.is_network or not (isinstance(model, Estimator) or is_built_in(type(model).__module__))
 

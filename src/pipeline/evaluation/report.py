@@ -1,13 +1,13 @@
 """The record that report.json holds. Its `figures` are the one table that every view of a run reads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...ensemble.intervals import Estimate
-from ...ensemble.metrics import MAIN_METRICS
-from ...ensemble.predictions import Target
+from ...ensemble.metrics import MAIN_METRICS, measure
+from ...ensemble.predictions import Predictions, Target
 from ...ensemble.voting import Calibration, Voting
 from ..training.trained import TrainedMembers
 from .resemblance import Comparison
@@ -34,6 +34,13 @@ class Measurement(_Record):
     high: float
 
 
+def measurements(model: str, levels: str, predictions: Predictions, *metrics: str) -> Iterator[Measurement]:
+    """Yield the table's rows for one model on one set of levels. By default it takes every metric."""
+    for metric, estimate in measure(predictions, *metrics).items():
+        if estimate:
+            yield Measurement(model=model, levels=levels, metric=metric, **estimate._asdict())
+
+
 class LevelCounts(_Record):
     """One of the sets of levels that the table names."""
 
@@ -45,7 +52,7 @@ class LevelCounts(_Record):
     attempts: int = 0  # in a win-rate run
 
 
-class Ingested(_Record):
+class Provenance(_Record):
     """Where the levels and their labels came from."""
 
     source: str
@@ -61,7 +68,7 @@ class Ingested(_Record):
 class MemberSummary(_Record):
     """How a member was fitted, and what it counts for."""
 
-    threshold: float  # for deciding alone; `Report.voting` has the one that it votes with
+    threshold: float | None  # for deciding alone, while `voting` has the one that it votes with; None for win rates
     weight: float
     training_rows: int
     fit_seconds: float
@@ -69,18 +76,18 @@ class MemberSummary(_Record):
 
 
 def summed_up(
-    trained: TrainedMembers, thresholds: Sequence[float], weights: Sequence[float]
+    trained: TrainedMembers, weights: Sequence[float], thresholds: Sequence[float] | None = None
 ) -> dict[str, MemberSummary]:
     """Describe each member."""
     return {
         name: MemberSummary(
-            threshold=threshold,
-            weight=weight,
+            threshold=thresholds[place] if thresholds else None,
+            weight=weights[place],
             training_rows=member.rows,
             fit_seconds=member.fit_seconds,
             scoring_microseconds=member.scoring_microseconds,
         )
-        for (name, member), threshold, weight in zip(trained.members.items(), thresholds, weights, strict=True)
+        for place, (name, member) in enumerate(trained.members.items())
     }
 
 
@@ -123,33 +130,24 @@ class LookalikeSummary(_Record):
     comparisons: list[Comparison]
 
 
-class Report(Ingested):
-    """All that a run found. The first four fields are filled in when it is published."""
+class Report(Provenance):
+    """All that a run found, as far as it is the same for every target."""
 
-    run_id: str = ""
-    name: str = ""
-    seed: int = 0
-    code_version: str = ""
-    target: Target = "solvability"
+    run_id: str
+    name: str
+    seed: int
+    code_version: str
+    target: Target
     test_hash: str
     splits: dict[str, int]
     features: str
     prefilter: str
-    threshold: ThresholdRule
-    voting: Voting
     calibration: Calibration
-    lookalikes: LookalikeSummary
     members: dict[str, MemberSummary]
     ranked_by: str
     leaderboard: list[Standing]
     ensemble: VoteResult
-    mistakes: list[str] = []  # what they have in common
-    # Of a win-rate run:
-    players: int = 0
-    gain_over: dict[str, Estimate] = {}  # how much lower its error is than each baseline's, on the test levels
-    causes: dict[str, float] = {}  # the change in win rate for each bit, each knight and so on
-    warnings: list[str] = []
-    solver_race: list[dict[str, Any]] | None = Field(default=None, exclude_if=lambda race: race is None)
+    warnings: list[str]
     level_sets: dict[str, LevelCounts]
     figures: list[Measurement]
 
@@ -162,7 +160,7 @@ class Report(Ingested):
 
     def headline(self, model: str = SHIPPED) -> dict[str, float]:
         """Return the figures that metrics.json and MLflow show, under names such as `test_recall`."""
-        named = {"max_fpr": self.threshold.max_fpr} if self.target == "solvability" else {}
+        named = {}
         for row in self.figures:
             is_a_main_rate = row.metric in MAIN_METRICS[self.target]
             is_shown = {"test": True, "validation": is_a_main_rate or row.metric in ("f1", self.ranked_by)}
@@ -172,3 +170,36 @@ class Report(Ingested):
                 if is_a_main_rate and row.levels == "test":
                     named |= {f"{name}_low": row.low, f"{name}_high": row.high}
         return named
+
+    def decision(self) -> tuple[Voting, float]:
+        """Return the vote and the FPR cap for the bundle's manifest, which has these fields whatever it predicts."""
+        return without_a_vote(len(self.members)), 0.0
+
+
+class SolvabilityReport(Report):
+    """The report of a run that predicts whether levels can be solved."""
+
+    threshold: ThresholdRule
+    voting: Voting
+    lookalikes: LookalikeSummary
+    mistakes: list[str]  # sentences on what the wrongly decided levels have in common
+    solver_race: list[dict[str, Any]] | None = Field(default=None, exclude_if=lambda race: race is None)
+
+    def headline(self, model: str = SHIPPED) -> dict[str, float]:
+        return {"max_fpr": self.threshold.max_fpr} | super().headline(model)
+
+    def decision(self) -> tuple[Voting, float]:
+        return self.voting, self.threshold.max_fpr
+
+
+class WinRateReport(Report):
+    """The report of a run that predicts how often players win."""
+
+    players: int
+    gain_over: dict[str, Estimate]  # how much lower its error is than each baseline's, on the test levels
+    causes: dict[str, float]  # the change in win rate for each bit, each knight and so on
+
+
+def without_a_vote(members: int) -> Voting:
+    """Return a voting rule that accepts every level that the pre-filter passes."""
+    return Voting("mean_score", (0.5,) * members, mean_score_threshold=-1.0)

@@ -1,12 +1,13 @@
 """Figures with one look, made without pyplot's global state."""
 
+import io
 from pathlib import Path
 from typing import Any
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from ...runtime.files import replacing
+from ...runtime.files import write_bytes
 
 BLUE = "#2a6f97"
 ORANGE = "#d9822b"
@@ -29,8 +30,13 @@ def canvas(
     return figure, axes
 
 
+def as_png(figure: Figure) -> bytes:
+    """Draw a figure. `savefig` would draw it twice."""
+    picture = io.BytesIO()
+    FigureCanvasAgg(figure).print_png(picture)  # type: ignore[no-untyped-call]
+    return picture.getvalue()
+
+
 def save(figure: Figure, path: Path) -> None:
     """Write a figure as a PNG, which appears whole or not at all."""
-    with replacing(path) as partial:
-        # `savefig` would draw it twice.
-        FigureCanvasAgg(figure).print_png(partial)  # type: ignore[no-untyped-call]
+    write_bytes(path, as_png(figure))

@@ -15,8 +15,8 @@ from ...ensemble.win_rates import ONE_RATE
 from ..evaluation.fitness import too_few_levels, unfamiliar, win_rate_faults
 from ..evaluation.pairing import describe_tie, paired_gap, tie_in_all
 from ..evaluation.report import SHIPPED
+from ..win_rates.summary import errors_in_words
 from .text import aligned
-from .win_rate_summary import errors_in_words
 
 _ERROR = METRICS["rmse"]
 _SLICES_SHOWN = 40

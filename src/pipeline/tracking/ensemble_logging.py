@@ -13,7 +13,7 @@ from mlflow.types import ColSpec, Schema
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN
 from ..config.schema import Config, flat
 from ..evaluation.report import Report
-from ..reporting import summary
+from ..reporting.summary import Evaluation
 from ..reporting.text import aligned
 from ..training.trained import TrainedMember
 from .run_logging import PARENT_TAG, active_run_id, epoch_metrics, labelled, log_results, loggable
@@ -22,8 +22,11 @@ _SHARED_SETTINGS = {"seed", "features", "prefilter", "resampler", "augment"}
 _LEADERBOARD_ROWS = 21  # MLflow limits the length of a description
 
 
-def log_ensemble(config: Config, report: Report, fitted: dict[str, TrainedMember], artifacts: Iterable[Path]) -> None:
+def log_ensemble(
+    config: Config, evaluation: Evaluation, fitted: dict[str, TrainedMember], artifacts: Iterable[Path]
+) -> None:
     """Log the run. It and its members use the same names for metrics, so the UI can set any side by side."""
+    report = evaluation.report
     client = mlflow.MlflowClient()
     parent = client.get_run(active_run_id()).info
     tags = {"data_hash": report.data_hash, "test_hash": report.test_hash, "labels": str(report.labels["description"])}
@@ -32,7 +35,7 @@ def log_ensemble(config: Config, report: Report, fitted: dict[str, TrainedMember
     seconds = sum(member.fit_seconds for member in fitted.values())
     log_results(report.model_dump(mode="json"), report.headline() | {"time_fit_seconds": seconds}, artifacts)
     client.log_inputs(parent.run_id, [dataset])
-    mlflow.set_tags(tags | {"mlflow.note.content": _description(report)})
+    mlflow.set_tags(tags | {"mlflow.note.content": _description(evaluation)})
     # These are the values that were fitted with, which a search may have changed from the config's.
     parameters = {name: member.parameters for name, member in fitted.items()}
     mlflow.log_params(loggable(flat({"levels": report.kind, "members": parameters})))
@@ -46,7 +49,8 @@ def log_ensemble(config: Config, report: Report, fitted: dict[str, TrainedMember
         child_tags = tags | {PARENT_TAG: parent.run_id, "role": "member", "member": name}
         child = client.create_run(parent.experiment_id, tags=child_tags, run_name=labelled(name, config)).info
         client.log_inputs(child.run_id, [dataset])
-        costs = {"threshold": report.members[name].threshold, "time_fit_seconds": member.fit_seconds}
+        threshold = report.members[name].threshold
+        costs = {"time_fit_seconds": member.fit_seconds} | ({} if threshold is None else {"threshold": threshold})
         client.log_batch(child.run_id, _at_step(report.headline(name) | costs, 0), _parameters(settings))
         _log_fit(client, child, name, member, taken=settings)
 
@@ -82,7 +86,7 @@ def _parameters(values: dict[str, Any]) -> list[Param]:
 
 
 def _dataset(config: Config, report: Report) -> DatasetInput:
-    """With our own digest, since MLflow's looks at only some of the rows."""
+    """Describe the run's data to MLflow. The digest is our own, since MLflow's looks at only some of the rows."""
     columns = Schema([ColSpec("string", FEN_COLUMN), ColSpec("boolean", LABEL_COLUMN)])
     path = config.data.path
     source = {"uri": str(Path(path).expanduser().resolve())} if path else {"tags": {"seed": config.data.seed}}
@@ -97,12 +101,12 @@ def _dataset(config: Config, report: Report) -> DatasetInput:
     return DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])
 
 
-def _description(report: Report) -> str:
+def _description(evaluation: Evaluation) -> str:
+    report, summary = evaluation
     paragraphs = [
-        f"**{summary.headline(report)}**",
-        *(f"{label}: {text}" for label, text in summary.findings(report).items()),
+        f"**{summary.headline}**",
+        *(f"{label}: {text}" for label, text in summary.findings.items()),
         *(f"**Warning:** {warning}" for warning in report.warnings[:5]),
+        *("\n".join(["```", *aligned(table[:_LEADERBOARD_ROWS]), "```"]) for table in summary.tables[:1]),
     ]
-    if summary.has_a_leaderboard(report):
-        paragraphs.append("\n".join(["```", *aligned(summary.leaderboard_table(report)[:_LEADERBOARD_ROWS]), "```"]))
     return "\n\n".join(paragraphs)

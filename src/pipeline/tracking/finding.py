@@ -18,7 +18,7 @@ from ...bundle.archive import open_archive
 from ...errors import NoRunError, TrackingError, hint
 from ...runtime.files import replacing
 from ...runtime.uris import redacted
-from ..engine import layout
+from .. import layout
 from .store import Store, connected, first_cause, unless
 
 REGISTERED_MODEL = "echochess"

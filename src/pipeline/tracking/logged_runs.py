@@ -19,7 +19,7 @@ from ...game.fen import parse_fens
 from ...game.kernels.bits import Words
 from ...game.symmetry import family_keys
 from ...runtime.files import read_arrays, read_json
-from ..engine import layout
+from .. import layout
 from ..evaluation.report import SHIPPED
 from ..evaluation.scored import RatedAttempts, Scored, load_held_out
 from .finding import downloaded, has_artifact

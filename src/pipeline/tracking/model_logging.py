@@ -14,7 +14,7 @@ from ...bundle.predictor import COLUMNS
 from ...data.io.reader import FEN_COLUMN
 from ...ensemble.predictions import Target
 from ...runtime.source_code import reachable_files, source_file
-from ..engine.fingerprint import PACKAGE_FOLDER
+from ..versions import PACKAGE_FOLDER
 
 MODEL_NAME = "ensemble"
 PYFUNC_NEEDS = ("loky", "mlflow", "numba", "numpy", "onnx", "onnxruntime", "pandas", "psutil", "pydantic", "tqdm")

@@ -15,7 +15,7 @@ from ...errors import TrackingError
 from ...runtime.files import digest
 from ...runtime.uris import redacted_override, redacted_settings
 from ..config.schema import REPEAT_KEYS, RunSettings, flat
-from ..engine.fingerprint import code_version
+from ..versions import code_version
 from .store import connected
 
 PARENT_TAG = "mlflow.parentRunId"

@@ -18,7 +18,7 @@ from ...game.generator import Generator
 from ...models.base import Examples, Model, Task
 from ...models.estimator import EXPORT_REMEDY, Estimator
 from ...models.export import standardised
-from ..config.targets import is_built_in
+from ..config.building import is_built_in
 
 _TRIAL_LEVELS = 1500
 _TRIAL_MINUTES = 1e-9  # a network then takes a single step
@@ -26,14 +26,14 @@ _MOST_MEAN_DRIFT = 0.005
 _OWN_REMEDY = "docs/extending.md says what the graph must take and give."
 
 
-class Trial(NamedTuple):
+class TrialLevels(NamedTuple):
     """A few levels to try an export on."""
 
     examples: Examples
     features: FeatureSet
 
     @classmethod
-    def on_a_few_levels(cls, features: FeatureSet) -> Self:
+    def generate(cls, features: FeatureSet) -> Self:
         """Generate and label them."""
         levels = Levels.concatenate(Labeller().generate(Generator(), _TRIAL_LEVELS, seed=0))
         return cls(Examples(levels.boards, features.table(levels.boards), levels.labels), features)
@@ -45,7 +45,7 @@ def is_untested(model: Model) -> bool:
     return not is_ours and model.view != PLAY
 
 
-def try_export(model: Model, trial: Trial) -> None:
+def try_export(model: Model, trial: TrialLevels) -> None:
     """Fit the model to the trial's levels, and raise `ConfigError` if that can't be exported."""
     examples, features = trial
     is_held_out = np.arange(len(examples.labels)) % 5 == 0  # on its own training rows, no booster would stop early

@@ -13,8 +13,8 @@ from pydantic import PositiveInt
 from ...errors import DataError
 from ...models.backends.torch_export import network_to_onnx
 from ...models.torch_loop import pick_device
+from ...pipeline import layout
 from ...pipeline.config.sections import Member, ProperShare
-from ...pipeline.engine import layout
 from ...runtime.files import digest, read_json, write_json
 from ...runtime.parallel import thread_count
 from ...runtime.progress import say

@@ -11,7 +11,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from ...data.io.writer import write_table
 from ...errors import ConfigError
 from ...models.torch_loop import pick_device
-from ...pipeline.engine import layout
+from ...pipeline import layout
 from ...runtime.files import digest
 from ...runtime.parallel import thread_count
 from ...runtime.progress import progress_bar, say

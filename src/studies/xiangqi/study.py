@@ -9,8 +9,8 @@ from pydantic import PositiveInt
 
 from ...errors import DataError
 from ...models.torch_loop import pick_device
+from ...pipeline import layout
 from ...pipeline.config.sections import Member
-from ...pipeline.engine import layout
 from ...runtime.files import digest
 from ...runtime.parallel import thread_count
 from ...runtime.progress import progress_bar, say

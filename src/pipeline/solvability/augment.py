@@ -1,0 +1,142 @@
+"""Adds levels to the splits: the draws that `draws.py` plans, and then mirrored copies for training."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...data.draws import Draw
+from ...data.labelling import Labeller, budget_to_measure, budget_to_train
+from ...data.levels import DerivedLevels, Levels
+from ...data.lookalikes import Lookalikes
+from ...data.splitting import check_both_classes
+from ...data.stream import Stream
+from ...data.test_sets.other_kinds import other_kind_families
+from ...ensemble.prefilter import hard_negatives
+from ...game.fitted_generator import fit_generator
+from ...game.generator import LevelSource
+from ...game.symmetry import distinct_keys, family_keys, first_occurrences, shifted, symmetric
+from ...runtime.progress import say
+from ..cache import Cache
+from ..config.memory_check import check_memory
+from ..config.schema import Config
+from ..evaluation.report import LookalikeSummary
+from ..evaluation.resemblance import choose_lookalikes, compare_levels, describe_method
+from ..steps.dataset import Dataset, Splits
+from ..steps.ingest import IngestedData
+from ..workspace import Workspace
+from .draws import DrawPlan
+
+_FEWEST_HARD_NEGATIVES = 200
+_FEWEST_FOR_EARLY_STOPPING = 10_000  # with lookalikes, since a file's own rows may be few, or all solvable
+
+
+@dataclass(frozen=True)
+class SolvabilityDataset(Dataset):
+    """A dataset, with an account of the levels that were added to it."""
+
+    lookalikes: LookalikeSummary
+    added: dict[str, int]  # how many training levels each source gave
+
+
+def augment(config: Config, data: IngestedData, splits: Splits, workspace: Workspace) -> SolvabilityDataset:
+    """Widen validation and test with fresh levels, and add training levels that are not held out in any form."""
+    workspace.begin("augment")
+    check_memory(len(splits.train), config)
+    train_share = 1 - config.split.validation - config.split.test_share
+    plan = DrawPlan(config.data, config.augment, config.generator, config.prefilter, train_share)
+    labeller = Labeller(config.solver.budget, cluster=config.solver.cluster)
+    dataset = workspace.cache(_augmented, splits, data.extra_levels, plan, labeller, workspace.cache)
+    if len(dataset.train) != len(splits.train):
+        sources = ", ".join(f"{count:,} {name}" for name, count in dataset.added.items() if count)
+        added = f" Added: {sources}." if sources else ""
+        say(f"Training rows: {len(splits.train):,} before augmenting, {len(dataset.train):,} after.{added}")
+    return dataset
+
+
+def _augmented(splits: Splits, extra: Levels, plan: DrawPlan, labeller: Labeller, cache: Cache) -> SolvabilityDataset:
+    lookalikes = _choose_lookalikes(splits.train, plan)
+
+    def source_like(rows: Levels) -> LevelSource:
+        return plan.generator if lookalikes.edit_share is None else Lookalikes(rows.boards, lookalikes.edit_share)
+
+    def run(draw: Draw) -> DerivedLevels:
+        """Make a draw. Each is cached on its own, so runs that differ only in `seed` share their generated levels."""
+        if not (draw.count and plan.data.adds_levels):
+            return DerivedLevels.join([])
+        budget_for = budget_to_train if draw.split == "train" else budget_to_measure
+        budget = budget_for(draw.source.squad_share, labeller.budget)
+        return cache(Draw.run, draw, replace(labeller, budget=budget), plan.data.seed)
+
+    held_out = distinct_keys(
+        *(family_keys(each.boards) for each in (splits.validation, splits.calibration, splits.test))
+    )
+    added: dict[str, Levels] = {"extra levels": extra.without(held_out)}
+    in_training = distinct_keys(family_keys(splits.train.boards), family_keys(added["extra levels"].boards))
+    widened = {}
+    for name, rows in (("validation", splits.validation), ("test", splits.test)):
+        fresh = run(plan.fresh(name, source_like(rows))).without(distinct_keys(held_out, in_training))
+        held_out = distinct_keys(held_out, family_keys(fresh.boards))
+        widened[name] = DerivedLevels.join([DerivedLevels.originals(rows), fresh])
+        check_both_classes(name, widened[name])
+    held_out = distinct_keys(held_out, other_kind_families())
+
+    source = source_like(splits.train)
+    drawn = {"lookalikes": run(plan.lookalikes(source, splits.train))}
+    mined = {draw.name: run(draw) for draw in plan.mining(source, splits.train)}
+    drawn |= mined
+    drawn |= {draw.name: run(draw) for draw in plan.ordinary(source, splits.train, Levels.concatenate(mined.values()))}
+    added |= {name: levels.without(held_out) for name, levels in drawn.items()}
+    train = _training_rows(Levels.concatenate([splits.train, *added.values()]), plan)
+
+    early_stopping_rows = _early_stopping_rows(widened["validation"], len(splits.validation), train, plan)
+    return SolvabilityDataset(
+        splits=splits,
+        train=train,
+        validation=widened["validation"],
+        test=widened["test"],
+        early_stopping=Levels.concatenate([widened["validation"][early_stopping_rows]]),
+        early_stopping_rows=early_stopping_rows,
+        stream=Stream(source, plan.data.seed, held_out),
+        generator=plan.generator if plan.data.is_generated else fit_generator(splits.train.boards),
+        lookalikes=lookalikes,
+        added={name: len(levels) for name, levels in added.items()},
+    )
+
+
+def _choose_lookalikes(train: Levels, plan: DrawPlan) -> LookalikeSummary:
+    """Decide how to make more levels like a file's, and compare the levels that will be made with its own."""
+    data = plan.data
+    if data.has_lookalikes and data.lookalikes != "none":
+        source, comparisons = choose_lookalikes(train.boards, data.lookalikes)
+        made_by = describe_method(source.edit_share)
+        return LookalikeSummary(made_by=made_by, edit_share=source.edit_share, comparisons=comparisons)
+    adds_generated_levels = data.path and data.adds_levels and (data.fresh_levels or plan.augment.mined_levels)
+    comparisons = compare_levels(train.boards, plan.generator) if adds_generated_levels else []
+    return LookalikeSummary(made_by=None, edit_share=None, comparisons=comparisons)
+
+
+def _training_rows(levels: Levels, plan: DrawPlan) -> Levels:
+    """Drop the repeats and the levels that the pre-filter rejects, and then add mirrored copies."""
+    levels = levels[first_occurrences(levels.boards)]
+    check_both_classes("train", levels)
+    if plan.augment.drop_prefiltered:
+        is_hard = hard_negatives(levels, plan.prefilter)
+        if is_hard.sum() >= _FEWEST_HARD_NEGATIVES:  # with fewer, the members need the easy negatives too
+            levels = levels[levels.labels | is_hard]
+    if plan.augment.symmetry == "none":
+        return levels
+    boards, rows = {"mirror": shifted, "full": symmetric}[plan.augment.symmetry](levels.boards)
+    return Levels(boards, levels.labels[rows])
+
+
+def _early_stopping_rows(validation: Levels, split_rows: int, train: Levels, plan: DrawPlan) -> NDArray[np.intp]:
+    """Choose the validation levels that members see as they fit, so that those are like their training rows."""
+    fewest = _FEWEST_FOR_EARLY_STOPPING if plan.data.has_lookalikes else 0
+    is_chosen = np.arange(len(validation)) < max(split_rows, fewest)
+    may_have_dropped = plan.augment.drop_prefiltered and plan.prefilter != "none"
+    if may_have_dropped and hard_negatives(train, plan.prefilter).sum() == train.negatives:
+        is_hard = hard_negatives(validation, plan.prefilter)
+        if is_hard.any():
+            is_chosen = (is_chosen & validation.labels) | is_hard
+    return np.flatnonzero(is_chosen)

@@ -1,0 +1,110 @@
+"""Which new levels a run draws for each split, besides the rows that it ingested.
+
+To add a source of training levels, write a `LevelSource`, and give it a line in `DrawPlan.ordinary`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from ...data.draws import Draw, HalfOfTheFamilies, mostly_unsolvable, solvable, unsolvable
+from ...data.levels import Levels
+from ...data.lookalikes import Lookalikes
+from ...data.synthesis import NearMisses, WalledIn
+from ...ensemble.prefilter import Prefilter, hard_negatives
+from ...game.board import Flags
+from ...game.generator import Generator, LevelSource
+from ..config.sections import Augment, Data
+
+_FRESH_FOR_EACH_LEVEL = 16
+_FEWEST_FRESH = 100_000  # about 12,000 unsolvable ones, which are enough to tune for an FPR of 0.1%
+_MOST_FRESH = 800_000
+_ENOUGH_FRESH_NEGATIVES = 110_000  # this bounds memory where most levels are unsolvable
+_MINED_FOR_EACH_LEVEL = 60
+_MOST_MINED = 6_000_000
+_SQUAD_COST = 20  # a squad takes as long to label as this many other levels
+
+
+@dataclass(frozen=True)
+class DrawPlan:
+    """The settings that decide a run's draws. In each method, `source` makes levels like those of the split."""
+
+    data: Data
+    augment: Augment
+    generator: Generator
+    prefilter: Prefilter
+    train_share: float
+
+    def fresh(self, split: str, source: LevelSource) -> Draw:
+        """Widen the validation or the test split, which alone has too few unsolvable levels to measure a low FPR."""
+        count, enough = self.data.fresh_levels, None
+        if count is None:
+            count = self._affordable(source, max(_FRESH_FOR_EACH_LEVEL * self.data.levels, _FEWEST_FRESH), _MOST_FRESH)
+            enough = max(_ENOUGH_FRESH_NEGATIVES, 2 * self.data.levels)
+        if isinstance(source, Generator):
+            source = HalfOfTheFamilies(source, half=int(split == "test"))
+        return Draw("fresh", split, source, count, mostly_unsolvable, enough)
+
+    def lookalikes(self, source: LevelSource, train: Levels) -> Draw:
+        """Top a file's training split up to the size that `data.levels` generated levels would give it."""
+        missing = max(round(self.data.levels * self.train_share) - len(train), 0)
+        return Draw("lookalikes", "train", source, missing if self.data.has_lookalikes else 0)
+
+    def mining(self, source: LevelSource, train: Levels) -> list[Draw]:
+        """Search for hard negatives: unsolvable levels that the pre-filter passes, which the members must catch."""
+        count, enough = self.augment.mined_levels, None
+        if count is None:
+            # Lookalikes vary less than generated levels, so it takes more of them to learn as much.
+            searched, kept = (2, 3) if isinstance(source, Lookalikes) else (1, 1)
+            count = self._affordable(source, searched * _MINED_FOR_EACH_LEVEL * self.data.levels, _MOST_MINED)
+            enough = kept * max(self.data.levels, len(train)) // 10  # more would swamp the solvable levels
+        is_hard = partial(hard_negatives, rules=self.prefilter)
+        return [
+            Draw("hard negatives", "train", source, count, is_hard, enough),
+            # The pre-filter passes a fifth of the unsolvable squads, and a mix of presets has few squads.
+            Draw("hard squads", "train", *self._from_parts(source, _is_of_squads, 0.7), is_hard),
+        ]
+
+    def ordinary(self, source: LevelSource, train: Levels, mined: Levels) -> list[Draw]:
+        """Return the other draws for training. `mined` are the levels that `mining` found."""
+        augment = self.augment
+        editor = Lookalikes(mined.boards, edit_share=1.0)
+        passes = partial(_passes_the_prefilter, rules=self.prefilter)
+        return [
+            # Most hard negatives are crowded. Without these, members would take any crowded board for unsolvable.
+            Draw("crowded levels", "train", *self._from_parts(source, _is_crowded, 0.8), solvable),
+            # About a third of the edits are hard negatives too. The rest are the solvable levels most like them.
+            Draw("edits", "train", editor, round(augment.mined_edits * len(mined)), passes),
+            Draw("near misses", "train", NearMisses(train), round(augment.near_misses * len(train))),
+            Draw("walled in", "train", WalledIn(train), round(augment.synthetic_unsolvables * len(train)), unsolvable),
+        ]
+
+    def _from_parts(
+        self, source: LevelSource, is_wanted: Callable[[Generator], bool], for_each_level: float
+    ) -> tuple[LevelSource, int]:
+        """Return the wanted parts of a mix, and how many levels to draw. That is 0 unless it has other parts too."""
+        parts = source.with_parts(is_wanted) if isinstance(source, Generator) else None
+        if parts is None or parts == source or self.augment.mined_levels is not None:
+            return source, 0
+        return parts, round(for_each_level * self.data.levels)
+
+    def _affordable(self, source: LevelSource, wanted: int, most: int) -> int:
+        """Scale a count down for the time that squads take to label.
+
+        It is 0 for a file with no lookalikes, since the generator's levels may be unlike the file's.
+        """
+        if not self.data.can_stream:
+            return 0
+        return min(round(wanted / (1 + _SQUAD_COST * source.squad_share)), most)
+
+
+def _passes_the_prefilter(levels: Levels, rules: Prefilter) -> Flags:
+    return levels.labels | hard_negatives(levels, rules)
+
+
+def _is_of_squads(part: Generator) -> bool:
+    return part.white_pieces[0] > 1
+
+
+def _is_crowded(part: Generator) -> bool:
+    return part.black_fill is not None and not _is_of_squads(part)

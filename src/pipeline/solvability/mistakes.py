@@ -1,0 +1,114 @@
+"""The test levels that the shipped decision gets wrong, and what they have in common."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN
+from ...data.io.writer import write_table
+from ...data.levels import Levels
+from ...data.own_columns import OwnColumns, joined_header
+from ...ensemble.predictions import Predictions
+from ...ensemble.voting import Decision
+from ...game.board import BLACK, BOUNDARY, EMPTY, KIND_NAMES, OBSTACLE, Boards, Flags, is_black, is_white
+from ...game.fen import to_fen, to_fens
+from ...game.render.drawing import board_svg
+from ...game.solver.api import Budget, solve_boards
+from ..evaluation.scored import Scored
+
+_MISTAKES_SHOWN = 5
+_BUDGET = Budget(states=20_000)  # the surest mistakes are often the slowest levels to solve
+_FEWEST_MISTAKES = 10  # on the worse side of a pattern
+_CLEAR_GAP = 4  # in standard errors, since many patterns are tried
+
+
+def write_mistakes(
+    path: Path, levels: Levels, scored: Scored, shipped: Predictions, members: list[str], own: OwnColumns
+) -> None:
+    """List the false positives and then the missed levels, each with the surest mistake first."""
+    wrong = np.flatnonzero(shipped.accepted != levels.labels)
+    labels = levels.labels[wrong]
+    rows = wrong[np.lexsort((-abs(shipped.probabilities[wrong] - labels), labels))]
+    columns = {
+        FEN_COLUMN: to_fens(levels.boards[rows]),
+        LABEL_COLUMN: levels.labels[rows].tolist(),
+        "mistake": np.where(levels.labels[rows], "missed", "false positive").tolist(),
+        "fresh": (~scored.in_split[rows]).tolist(),
+        "probability": shipped.probabilities[rows].round(6).tolist(),
+    }
+    header = [*columns, *members]
+    scores = scored.scores[rows].round(6).T.tolist()
+    write_table(path, joined_header(header, own.names), [[*columns.values(), *scores, *own.of(levels.boards[rows])]])
+
+
+def surest_mistakes(test: Levels, decision: Decision, label: bool) -> list[dict[str, Any]]:
+    """Draw and describe the wrongly decided levels of this label that the members were surest of."""
+    wrong = np.flatnonzero((test.labels == label) & (decision.accepted != label))
+    surest_first = np.argsort(-np.abs(decision.score[wrong] - label), kind="stable")
+    rows = wrong[surest_first[:_MISTAKES_SHOWN]]
+    return [
+        {
+            "svg": board_svg(test.boards[row], solution.moves),
+            "fen": to_fen(test.boards[row]),
+            "score": decision.score[row],
+            "votes": int(decision.votes[row].sum()),
+            "solver": solution.status,
+        }
+        for row, solution in zip(rows, solve_boards(test.boards[rows], budget=_BUDGET), strict=True)
+    ]
+
+
+def patterns(boards: Boards, shipped: Predictions) -> list[str]:
+    """Return a sentence on the kind of solvable level that is missed most, and one on the false positives."""
+    sentences = []
+    is_wrong = shipped.accepted != shipped.labels
+    for label, kind, fate in ((True, "solvable", "missed"), (False, "unsolvable", "accepted")):
+        rows = shipped.labels == label
+        found = max(_divisions(boards[rows], is_wrong[rows]), default=None)
+        if found and found[0] > _CLEAR_GAP:
+            _, (rate, worse), (other_rate, better) = found
+            share, other_share = _in_percent(rate), _in_percent(other_rate)
+            sentences.append(
+                f"{share} of {kind} levels with {worse} are {fate}, and {other_share} of those with {better}."
+            )
+    return sentences
+
+
+def _divisions(boards: Boards, is_wrong: Flags) -> Iterator[tuple[float, tuple[float, str], tuple[float, str]]]:
+    """Try each way to divide the levels in two, such as those with at most 3 obstacles and those with more.
+
+    Yield the gap between the two rates of mistakes in standard errors, and then each side's rate and name.
+    """
+    for noun, counts in _counts(boards).items():
+        levels_up_to = np.bincount(counts).cumsum()
+        wrong_up_to = np.bincount(counts, is_wrong).cumsum()
+        for most in np.unique(counts)[:-1].tolist():
+            sizes = np.array([levels_up_to[most], len(boards) - levels_up_to[most]])
+            wrong = np.array([wrong_up_to[most], is_wrong.sum() - wrong_up_to[most]])
+            rates = wrong / sizes
+            if wrong[rates.argmax()] < _FEWEST_MISTAKES or is_wrong.all():
+                continue
+            error = np.sqrt(is_wrong.var() * (1 / sizes).sum())
+            names = (
+                f"at most {_counted(most, noun)}" if most else f"no {noun}",
+                f"over {_counted(most, noun)}" if most else f"any {noun}",
+            )
+            worse, better = sorted(zip(rates.tolist(), names, strict=True), reverse=True)
+            yield float(np.ptp(rates) / error), worse, better
+
+
+def _counts(boards: Boards) -> dict[str, np.ndarray]:
+    squares = {f"black {name}": boards == BLACK + kind for kind, name in enumerate(KIND_NAMES)}
+    squares |= {"black piece": is_black(boards), "white piece": is_white(boards), "square": boards != BOUNDARY}
+    squares |= {"obstacle": boards == OBSTACLE, "empty square": boards == EMPTY}
+    return {noun: np.count_nonzero(marked, axis=1) for noun, marked in squares.items()}
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _in_percent(share: float) -> str:
+    return f"{share * 100:.2g}%" if share < 0.1 else f"{share:.0%}"

@@ -1,0 +1,41 @@
+"""The model against the solver: what each achieves, and in how much time."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ...bundle.predictor import score_levels
+from ...bundle.scoring import Scorer
+from ...data.levels import Levels
+from ...ensemble.prefilter import Prefilter
+from ...ensemble.voting import Voting
+from ...game.board import Boards, Flags
+from ...game.solver.api import Budget, solve_boards
+
+_BUDGETS = (10, 30, 100, 1000, 10_000, 100_000, 1_000_000)
+
+
+def race_the_solver(levels: Levels, scorer: Scorer, rules: Prefilter, voting: Voting) -> list[dict[str, Any]]:
+    """Time the model, and the solver at several budgets, on one core. The solver accepts only what it has solved."""
+
+    def model(boards: Boards) -> Flags:
+        proofs, scores = score_levels(boards, scorer, rules, threads=1, even_if_rejected=False)
+        return voting.decide(scores, proofs.rejected).accepted
+
+    def solver(states: int, boards: Boards) -> Flags:
+        return solve_boards(boards, threads=1, budget=Budget(states)).solvable
+
+    def timed(method: str, accept: Callable[[Boards], Flags]) -> dict[str, Any]:
+        accept(levels.boards[:8])  # loads the kernels
+        started = time.perf_counter()
+        accepted = accept(levels.boards)
+        return {
+            "method": method,
+            "microseconds": (time.perf_counter() - started) / len(levels) * 1e6,
+            "missed": int((levels.labels & ~accepted).sum()),
+            "false_positives": int((accepted & ~levels.labels).sum()),
+        }
+
+    solvers = [timed(f"the solver, with {states:,} states", partial(solver, states)) for states in _BUDGETS]
+    return [timed("the model", model), *solvers]

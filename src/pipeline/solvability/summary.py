@@ -1,0 +1,129 @@
+"""A solvability run's result in words and small tables."""
+
+from collections.abc import Iterable
+
+from ...data.corrections import describe_labels
+from ...data.test_sets.other_kinds import DESCRIPTIONS
+from ...ensemble.intervals import Estimate, in_percent, in_points
+from ..evaluation.fitness import describe_fpr, faults, too_few_levels
+from ..evaluation.pairing import describe_tie
+from ..evaluation.report import PREFILTER, SHIPPED, TEST_ROWS, SolvabilityReport, Standing
+from ..reporting.summary import Summary
+from ..reporting.text import Table
+
+
+def summarise(report: SolvabilityReport) -> Summary:
+    """Give the shipped decision's recall and FPR on the test levels, and with several members the leaderboard."""
+    recall, fpr = report.figure("recall"), report.figure("fpr")
+    cap = (report.threshold.max_fpr, report.threshold.rule == "guaranteed")
+    test = report.level_sets["test"]
+    problems = [*faults({"recall": recall, "fpr": fpr}, *cap), *too_few_levels(test.levels, test.unsolvable)]
+    findings = {
+        "Levels": _test_levels(report),
+        "Own rows": _rates(report, TEST_ROWS) if report.lookalikes.made_by else "",
+        "Vote": report.ensemble.verdict,
+        "Fit to ship": f"No, {' and '.join(problems)}." if problems else "Yes, for levels like these.",
+        "Weakest on": _weakest(report),
+    }
+    tables = [leaderboard_table(report)] if len(report.members) > 1 else []
+    return Summary(
+        headline=f"Recall {in_percent(recall)} at an FPR of {in_percent(fpr)}, {describe_fpr(fpr, *cap)}.",
+        findings={label: text for label, text in findings.items() if text},
+        is_fit=not problems,
+        tables=[*tables, race_table(report)] if report.solver_race else tables,
+    )
+
+
+def _test_levels(report: SolvabilityReport) -> str:
+    test = report.level_sets["test"]
+    rows = report.splits["test"]
+    unsolvable = f"{test.unsolvable:,} are unsolvable"
+    if report.labels["source"] == "generated":
+        return f"{test.levels:,} solver-labelled test levels of the kind `{report.kind}`; {unsolvable}."
+    made = "lookalikes of them" if report.lookalikes.made_by else "generated levels"
+    fresh = f" and {test.levels - rows:,} solver-labelled {made}" if test.levels > rows else ""
+    return f"{rows:,} test rows of {report.kind}{fresh}; {unsolvable}."
+
+
+def _rates(report: SolvabilityReport, levels: str) -> str:
+    recall, fpr = (in_percent(report.figure(metric, levels)) for metric in ("recall", "fpr"))
+    return f"recall {recall}, FPR {fpr}."
+
+
+def _weakest(report: SolvabilityReport) -> str:
+    """Of the fixed sets, name the one on which the misses and the false positives add up to most."""
+
+    def shortfall(name: str) -> float:
+        recall, fpr = (report.figure(metric, name) for metric in ("recall", "fpr"))
+        return (1 - recall.value if recall else 0) + (fpr.value if fpr else 0)
+
+    name = max(DESCRIPTIONS, key=shortfall)
+    counts = report.level_sets[name]
+    unsupported = " It was not trained on such levels." if 2 * counts.unsupported > counts.levels else ""
+    return f"{counts.description}: {_rates(report, name)}{unsupported}"
+
+
+def describe_data(report: SolvabilityReport) -> list[str]:
+    """Say where the labels came from, and how further levels were made from a file, if any were."""
+    sentences = [f"The labels are {describe_labels(report.labels)}"]
+    lookalikes = report.lookalikes
+    if not lookalikes.made_by:
+        return sentences
+    measures = len(lookalikes.comparisons)
+    differing = sum(comparison.differs for comparison in lookalikes.comparisons)
+    if not measures:
+        resemblance = "The file has too few rows to check that they resemble it."
+    elif differing:
+        resemblance = f"They differ from the file on {differing} of {measures} measures."
+    else:
+        resemblance = f"They resemble the file on all {measures} measures."
+    made = f"Each split got more levels from its own rows, made by {lookalikes.made_by}. The solver labelled them."
+    return [*sentences, made, resemblance]
+
+
+def leaderboard_table(report: SolvabilityReport) -> Table:
+    """Return the members, best first on the validation levels, and then their vote."""
+    metric = report.ranked_by
+
+    def figures(model: str) -> list[str]:
+        estimates = [report.figure(metric, "validation", model)]
+        estimates += [report.figure(rate, "test", model) for rate in ("recall", "fpr")]
+        return [f"{estimate.value:.2%}" if estimate else "n/a" for estimate in estimates]
+
+    rows = [["", "member", f"validation_{metric}", "test_recall", "test_fpr", "fit", "against the best, in points"]]
+    for standing in report.leaderboard:
+        member = report.members[standing.member]
+        name = standing.member if member.weight else f"{standing.member} (dropped)"
+        fit = f"{member.fit_seconds:.1f} s"
+        rows.append([str(standing.rank), name, *figures(standing.member), fit, _against_the_best(standing)])
+    if len(report.members) > 1:
+        rows.append(["", f"{report.voting.rule} vote", *figures(SHIPPED), "", ""])
+    return rows
+
+
+def _against_the_best(standing: Standing) -> str:
+    if standing.rank == 1:
+        return ""
+    return in_points(Estimate(standing.difference, *standing.difference_interval)) + describe_tie(
+        standing.tied_with_best
+    )
+
+
+def table_of_levels(report: SolvabilityReport, names: Iterable[str]) -> Table:
+    """Return the shipped decision's rates on these sets of levels."""
+    rows = [["", "levels", "unsupported", "recall", "FPR", "FPR of the pre-filter alone"]]
+    for name in names:
+        counts = report.level_sets[name]
+        estimates = [report.figure("recall", name), report.figure("fpr", name), report.figure("fpr", name, PREFILTER)]
+        unsupported = f"{counts.unsupported / max(counts.levels, 1):.0%}"
+        rows.append([counts.description, f"{counts.levels:,}", unsupported, *map(in_percent, estimates)])
+    return rows
+
+
+def race_table(report: SolvabilityReport) -> Table:
+    """Return the time and the mistakes of the model and of the solver, on the test split."""
+    rows = [["on one core", "a level", "missed", "false positives"]]
+    for entry in report.solver_race or ():
+        counts = (f"{entry[count]:,}" for count in ("missed", "false_positives"))
+        rows.append([entry["method"], f"{entry['microseconds']:.0f} us", *counts])
+    return rows

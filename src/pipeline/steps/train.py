@@ -1,0 +1,132 @@
+"""Fits the members that the cache doesn't hold, each in a process of its own."""
+
+import math
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ...data.resampling import ExtraRows
+from ...features.sets import find_features
+from ...features.views import PLAY
+from ...runtime.parallel import thread_count
+from ...runtime.processes import Call, run_in_processes
+from ...runtime.progress import say
+from ..cache import fingerprint, key_of_call, save_value
+from ..config.building import runs_users_code
+from ..config.schema import Config
+from ..training.export_check import TrialLevels, is_untested
+from ..training.fitting import Job, TrainingData, fit_member, portable_classes, try_member
+from ..training.trained import TrainedMember, TrainedMembers
+from ..workspace import Workspace
+from .dataset import Dataset
+from .features import Tables
+
+
+def check_members(config: Config) -> None:
+    """Refuse a user's model that can't be exported, before any time is spent on it."""
+    untested = {name: member for name, member in config.members.items() if is_untested(member.build())}
+    if not untested:
+        return
+    levels = TrialLevels.generate(find_features(config.features))
+    # The trial fits run in other processes. This one may hold torch, and on a Mac LightGBM can crash beside that.
+    calls = {
+        name: Call(partial(try_member, name, member, portable_classes(member)), threads=1)
+        for name, member in untested.items()
+    }
+    workers = config.workers or thread_count(config.threads)
+    list(run_in_processes(calls, levels, verb="Trying the export of", workers=workers))
+
+
+def train(
+    config: Config, dataset: Dataset, tables: Tables, extra_rows: ExtraRows, workspace: Workspace
+) -> TrainedMembers:
+    """Fit each member, or take it from the cache. A member that runs a user's own code is always fitted."""
+    workspace.begin("train")
+    features = find_features(config.features)
+    data = TrainingData(dataset.train, dataset.early_stopping, tables, features, config.prefilter)
+    jobs = {name: job_for(name, config, dataset, extra_rows) for name in config.members}
+
+    data_fingerprint = fingerprint(data)  # it is large, so it is hashed once for all the members
+    keys = {
+        name: key_of_call(fit_member, job, data_fingerprint)
+        for name, job in jobs.items()
+        if not runs_users_code(job.member.spec) and not (job.stream and features.source)
+    }
+    trained = {name: member for name, key in keys.items() if (member := workspace.cache.load(key))}
+    if trained:
+        say(f"Reused from an earlier run, with no fitting: {', '.join(trained)}.")
+
+    missing = {name: job for name, job in jobs.items() if name not in trained}
+    for name in missing.keys() & keys.keys():
+        if not config.solver.cluster:  # a cluster's workers may not see this machine's files
+            missing[name] = replace(jobs[name], checkpoint=workspace.scratch / f"{name}.{keys[name]}.checkpoint")
+    with closing(_fitted(missing, data, config, workspace.scratch)) as results:
+        for name, member in results:
+            say(f"Trained {name} in {member.fit_seconds:.1f} s.")
+            trained[name] = member
+            if name in keys:
+                workspace.cache.store(keys[name], member)
+    return TrainedMembers({name: trained[name] for name in jobs})
+
+
+def job_for(name: str, config: Config, dataset: Dataset, extra_rows: ExtraRows) -> Job:
+    """Gather all that decides how one member comes out, besides the data that all members share."""
+    member = config.members[name]
+    model = member.build()
+    replay = config.replay.get(name)
+    is_streamed = config.data.can_stream if member.stream == "auto" else member.stream
+    job = Job(
+        member,
+        config.seed,
+        trials=config.search.trials if member.search else 0,
+        extra_rows=extra_rows if member.oversample else None,
+        stream=replace(dataset.stream, seed=2**32 * dataset.stream.seed + config.seed) if is_streamed else None,
+        replay=replay,
+    )
+    if not (model.is_network or runs_users_code(member.spec)):
+        return job
+
+    # A network's rounding depends on its number of threads, so by default it takes one on every machine.
+    # A player that trains alone takes half the cores, and its teacher takes the other half.
+    is_lone_player = model.view == PLAY and len(config.members) == 1
+    threads = config.threads or (max(thread_count() // 2, 1) if is_lone_player else 1)
+    minutes = config.budget.network_minutes / _fits_in_a_row(config)
+    return replace(job, device=config.device, threads=replay.threads if replay else threads, minutes=minutes)
+
+
+def _fits_in_a_row(config: Config) -> int:
+    """Count the network fits that must run one after another, and so share the time budget."""
+    networks = [member for member in config.members.values() if member.build().is_network]
+    fits = [1 + config.search.trials * bool(member.search) for member in networks]
+    workers = config.workers or thread_count(config.threads)
+    return max(math.ceil(sum(fits) / workers), *fits, 1)
+
+
+def _fitted(
+    jobs: dict[str, Job], data: TrainingData, config: Config, scratch: Path
+) -> Generator[tuple[str, TrainedMember], None, None]:
+    """Run the jobs side by side, and yield each member as it finishes."""
+    if not jobs:
+        return
+    cluster = config.solver.cluster
+    cores = thread_count(config.threads)
+    workers = min(config.workers or cores, len(jobs))
+    cores_each = (config.threads or 1) if cluster else max(cores // workers, 1)
+    if not cluster:  # through a file, the processes share one copy of the tables
+        save_value(scratch / "tables.joblib", data.tables)
+        data = replace(data, tables=(scratch / "tables.joblib").resolve())
+
+    # Networks take longest, so they start first. One worker is kept for the other members, so that a mistake in
+    # one of those shows early.
+    networks = [name for name, job in jobs.items() if job.member.build().is_network]
+    order = [*networks[: workers - 1], *(name for name in jobs if name not in networks), *networks[workers - 1 :]]
+    calls = {}
+    for name in order:
+        job = jobs[name]
+        if name not in networks:
+            job = replace(job, threads=job.replay.threads if job.replay else cores_each)
+        limit = cores_each if name in networks else job.threads  # torch is given `job.threads` itself
+        calls[name] = Call(partial(fit_member, job, portable_classes(job.member)), limit)
+    yield from run_in_processes(calls, data, verb="Training", workers=workers, cluster=cluster)

@@ -1,0 +1,95 @@
+"""From a play log to training rows. Each row is one attempt, restated as if an average player had made it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...data.levels import DerivedLevels, Levels
+from ...data.plays import Attempts, Numbers, PlayLog, places_of
+from ...data.skills import with_skills
+from ...data.stream import Stream
+from ...errors import DataError
+from ...game.fitted_generator import fit_generator
+from ...game.symmetry import distinct_keys, family_keys, first_occurrences
+from ...runtime.progress import say
+from ..config.schema import Config
+from ..steps.dataset import Dataset, Splits
+from ..steps.ingest import IngestedData
+from ..steps.split import deal, require, shares_of
+from ..workspace import Workspace
+
+_FEWEST_LEVELS = 5  # solvable ones, in each split
+_MOST_ROWS = 200_000
+
+
+@dataclass(frozen=True)
+class WinRateDataset(Dataset):
+    """A dataset whose training labels say who won, with the attempts that it was made from."""
+
+    attempts: Attempts  # on the levels of every split
+    learned: Attempts  # those that the training rows stand for
+    skills: Numbers  # one for each player, in log-odds, from the weakest to the strongest
+
+
+def split(config: Config, data: IngestedData, workspace: Workspace) -> Splits:
+    """Deal the log's levels into splits, and check that each has a few solvable ones."""
+    workspace.begin("split")
+    splits = deal(config, data, [(data.levels.labels, 0.5)])
+    for name in ("test", "validation", "train"):
+        share = shares_of(config)[name] / 2
+        require(f"the {name} split", _FEWEST_LEVELS, True, getattr(splits, name), data.levels, share)
+    return splits
+
+
+def augment(config: Config, data: IngestedData, splits: Splits, workspace: Workspace) -> WinRateDataset:
+    """Find the players' skills on the training levels, and turn the attempts on those into training rows."""
+    workspace.begin("augment")
+    assert data.plays is not None
+    rows = data.provenance.rows
+    main_attempts = rows["read"] - rows["undefined"] - rows["rejected"]
+    arguments = (data.plays, main_attempts, splits, data.extra_levels, config.data.levels, config.data.seed)
+    dataset = workspace.cache(_dataset, *arguments)
+    learned, skills = dataset.learned, dataset.skills
+    players = f"allowing for the skills of {len(skills):,} players" if len(skills) else "with no player column"
+    say(f"Learning from {len(learned.won):,} attempts on {len(learned):,} solvable levels, {players}.")
+    return dataset
+
+
+def _dataset(
+    log: PlayLog, main_attempts: int, splits: Splits, extra: Levels, most_levels: int, seed: int
+) -> WinRateDataset:
+    """Build the dataset. The log's attempts after the first `main_attempts` are from `data.extra_path`."""
+    held_out = distinct_keys(family_keys(splits.validation.boards), family_keys(splits.test.boards))
+    train = Levels.concatenate([splits.train, extra.without(held_out)])
+    train = train[first_occurrences(train.boards)]
+
+    is_for_training = np.isin(log.levels, places_of(train.boards, log.boards))
+    attempts, skills = with_skills(log, learns_from=is_for_training)
+    attempts = attempts.only(is_for_training | (np.arange(len(log.won)) < main_attempts))
+
+    # An unsolvable level has a rate of 0 whatever a model says, so only solvable ones are learned from.
+    learned = attempts.on(train.boards[train.labels])
+    most_played = np.argsort(-learned.counts, kind="stable")[:most_levels]
+    learned = learned[np.sort(most_played)]
+    if learned.won.all() or not learned.won.any():
+        result = "won" if learned.won.any() else "lost"
+        raise DataError(f"every attempt on a solvable training level was {result}; a log needs both wins and losses")
+    train_levels, train_won = learned.by_an_average_player(_MOST_ROWS, seed)
+
+    solvable = np.flatnonzero(splits.validation.labels)
+    validation = attempts.on(splits.validation.boards[solvable])
+    validation_levels, validation_won = validation.by_an_average_player(_MOST_ROWS // 10, seed)
+    generator = fit_generator(train.boards)
+    return WinRateDataset(
+        splits=splits,
+        train=Levels(learned.boards[train_levels], train_won),
+        validation=DerivedLevels.originals(splits.validation),
+        test=DerivedLevels.originals(splits.test),
+        early_stopping=Levels(validation.boards[validation_levels], validation_won),
+        early_stopping_rows=solvable[validation_levels],
+        stream=Stream(generator, seed, held_out),
+        generator=generator,
+        attempts=attempts,
+        learned=learned,
+        skills=np.sort(skills),
+    )

@@ -1,0 +1,47 @@
+"""Where a run works: its output folder, its cache and its MLflow run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..runtime.progress import say
+from . import layout
+from .cache import Cache
+from .config.sections import CacheSettings
+
+STEPS = ("ingest", "split", "augment", "features", "oversample", "train", "tune", "evaluate", "export", "publish")
+
+
+class Outcome(NamedTuple):
+    """What a finished run has to tell."""
+
+    report: dict[str, Any]  # the content of report.json
+    summary: list[str]  # the lines to print
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """All that a step needs besides its settings and its data. None of it changes a step's result."""
+
+    root: Path
+    cache_settings: CacheSettings
+    run_id: str = ""  # in MLflow; blank if the run is not logged
+    check_signals: Callable[[], None] = lambda: None  # raises again if a library has swallowed a Ctrl-C
+
+    @property
+    def scratch(self) -> Path:
+        """The folder for files that let an interrupted run resume. It is deleted when the run has finished."""
+        return self.root / layout.SCRATCH
+
+    @property
+    def cache(self) -> Cache:
+        """The cache that runs share. If that is disabled, the run gets one of its own, so that it can still resume."""
+        settings = self.cache_settings
+        folder = Path(settings.dir).expanduser() if settings.enabled else self.scratch / "cache"
+        return Cache(folder, settings.max_gb * 2**30)
+
+    def begin(self, step: str) -> None:
+        """Tell the user that a step has started."""
+        self.check_signals()
+        say(f"[{STEPS.index(step) + 1}/{len(STEPS)}] {step}")
