@@ -1,7 +1,6 @@
 """Writing files so that a crash leaves the old version or the new one, never half of either."""
 
 import errno
-import glob
 import hashlib
 import json
 import os
@@ -13,16 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 
 from ..errors import DataError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-
-
-class _NoRoomError(OSError):
-    """A full disk, with the file that was being written to it."""
 
 
 @contextmanager
@@ -39,21 +33,12 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         partial.replace(path)
     except OSError as error:
-        # A failed write names no file, or the temporary one, or the source of a copy.
-        if error.errno in _NO_ROOM and not isinstance(error, _NoRoomError):
-            raise _NoRoomError(error.errno, error.strerror, str(path)) from error
+        # Name `path` in the error of a full disk. The system names no file, or one that the user doesn't know.
+        if error.errno in _NO_ROOM:
+            raise OSError(error.errno, error.strerror, str(path)) from error
         raise
     finally:
         partial.unlink(missing_ok=True)
-
-
-def remove_partials(path: Path) -> None:
-    """Delete what killed processes left of their attempts to write `path`."""
-    path = path.resolve()
-    for partial in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
-        writer = partial.suffixes[-2][1:]
-        if writer.isdecimal() and not psutil.pid_exists(int(writer)):
-            partial.unlink(missing_ok=True)
 
 
 def check_writable(path: Path) -> None:

@@ -74,10 +74,7 @@ VARIANTS = {
         **{"1.csv.gz": gzip.compress(f"{A},1".encode()), "2.jsonl": f'{{"fen": "{B}", "label": 0}}'}
     ),
     "zipped workbook": zipped(**{"levels.xlsx": saved_by(FRAME.to_excel)}),
-    "gzipped parquet": gzip.compress(saved_by(FRAME.to_parquet)),
     "utf-32": CLEAN.encode("utf-32"),
-    "utf-8 with a stray byte": f"\ufefffen,label,note\n{A},1,é\n{B},0,".encode() + b"\xe9",
-    "a mark, and a Windows-1252 letter": f"\ufefffen,label,note\n{A},1,ok\n{B},0,caf".encode() + b"\xe9\n",
     **{f"json {orient}": FRAME.to_json(orient=orient) for orient in ("records", "columns", "index", "split", "table")},
     "json lines": FRAME.to_json(orient="records", lines=True),
     "json in utf-16": FRAME.to_json(orient="records", indent=2).encode("utf-16"),
@@ -87,7 +84,6 @@ VARIANTS = {
     "json in a wrapper": json.dumps({"version": 1, "levels": FRAME.fillna("").to_dict("records")}),
     "no header": f"{A},True\n{B},False\n",
     "no header, label first": f"17;yes;{A}\n18;no;{B}\n",
-    "padded with zeros": CLEAN + "\0" * 500,
     "json lines of lists": f'["{A}", true]\n["{B}", false]\n',
     "json from an api": json.dumps({"levels": [[A, 1], [B, 0]], "links": {"next": None}, "tags": ["a"]}),
     "parts under one header": zipped(
@@ -95,9 +91,7 @@ VARIANTS = {
     ),
     "postgres": f"fen,label\n{A},t\n{B},f\n",
     "german excel": f"fen;label\n{A};WAHR\n{B};FALSCH\n",
-    "polish excel": f"fen;label\n{A};PRAWDA\n{B};FAŁSZ\n".encode("cp1250"),
-    "russian excel": f"fen;label\n{A};ИСТИНА\n{B};ЛОЖЬ\n".encode("cp1251"),
-    "turkish excel": f"fen;label\n{A};DOĞRU\n{B};YANLIŞ\n".encode("cp1254"),
+    "russian excel": f"fen;label\n{A};ИСТИНА\n{B};ЛОЖЬ\n",
     "castling rights": CLEAN.replace("w - -", "w KQkq -"),
 }
 
@@ -163,16 +157,22 @@ def workbook(**sheets):
     return write(saved_by(book.save))
 
 
-def test_rows_continue_from_sheet_to_sheet_and_a_legend_is_no_table(capsys):
-    legend = [["column", "example"], ["compoundFen", A], ["solvability", "True"]]
-    book = workbook(Legend=legend, Levels=[["compoundFen", "solvability"], [A, True]], More=[[B, False]])
+def test_a_sheet_without_levels_is_passed_over():
+    book = workbook(Notes=[["fen", "the level"]], Levels=[["compoundFen", "solvability"], [A, True], [B, False]])
     assert clean(book).levels.labels.tolist() == [True, False]
-    said = capsys.readouterr().err
-    assert "(Levels, More)" in said
-    assert "Left out the sheet Legend" in said
 
 
-@pytest.mark.parametrize("more", [[["fen", "label"], [B, False]], [[False, B]]])
+def test_a_label_in_another_code_page_is_rejected_with_the_cure():
+    (reject,) = clean(write(f"fen;label\n{A};PRAWDA\n{B};FAŁSZ\n".encode("cp1250"))).rejects
+    assert "save the file as UTF-8" in reject.cause
+
+
+def test_the_folders_of_a_partitioned_table_are_columns_of_text():
+    FRAME.assign(day=["007", "1/2"]).to_parquet("levels", partition_cols=["day"])
+    assert [rows.others["day"] for rows in read_rows("levels", Columns(keeps_the_rest=True))] == [["007"], ["1/2"]]
+
+
+@pytest.mark.parametrize("more", [[["fen", "label"], [B, False]], [[False, B]], [[B, False]]])
 def test_a_sheet_that_may_be_another_table_is_named(more):
     with pytest.raises(DataError, match=r"several sheets hold levels \(Levels, More\)"):
         clean(workbook(Levels=[["fen", "label"], [A, True]], More=more))
@@ -241,11 +241,12 @@ def test_nothing_is_guessed():
         ('\n\n{"fen": "8"\n\n' + VARIANTS["json lines"], "line 3 is not valid JSON"),
         ('\n[\n\n{"fen": "8"},\n\n{"fen": 8x}\n]', "line 6 is not valid JSON"),
         (f'{{"{A}": true, "{A}": false}}', "has two different values"),
-        (b"%PDF-1.7", "a PDF file"),
+        (b"%PDF-1.7", "not text.*pdf"),
+        (gzip.compress(VARIANTS["parquet"]), "compressed twice"),
+        (zipped(**{"a.csv": CLEAN, "a.csv.gz": VARIANTS["gzip"]}), "both a.csv and a compressed copy"),
         (zipped(**{"a.doc": "", "b.doc": ""}), "no .csv or"),
         (VARIANTS["excel"][:-30], "not a readable Excel"),
         (VARIANTS["parquet"][:-30], "not a readable Parquet"),
-        (saved_by(pd.DataFrame({"fen": ["x" * 70_000], "label": [1]}).to_parquet), "a cell is longer"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
 )

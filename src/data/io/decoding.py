@@ -1,17 +1,17 @@
-"""The one way to open a user's file. Libraries do the unpacking and the decoding, by content and not by name."""
+"""Opens a user's file, folder or zip. xopen decompresses each file, and chardet names its encoding."""
 
-import codecs
-import io
+import os
 import re
 import sys
-import tempfile
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePath
-from typing import IO, cast
+from io import TextIOWrapper
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
 
 import chardet
 from xopen import xopen
@@ -25,7 +25,6 @@ MAX_UNPACKED_BYTES = 2 * 2**30
 
 WESTERN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 ZIP_MAGIC = b"PK\x03\x04"
-PARQUET_MAGIC = b"PAR1"
 
 _BLOCK = 2**20
 _EVIDENCE_BYTES = 256 * 2**20  # the first letter that is not ASCII may come very late
@@ -52,36 +51,35 @@ class Tally:
 
 @dataclass(frozen=True)
 class Part:
-    """One file, perhaps compressed. It is open until the next is asked for."""
+    """One file of the input, perhaps compressed. It may be a temporary copy, so read it before asking for the next."""
 
     name: str  # within its folder or zip; "" for a file on its own
-    file: IO[bytes]
+    path: Path
     tally: Tally
 
     @contextmanager
     def unpacked(self) -> Iterator[IO[bytes]]:
-        """Open its content at the start. Each use gets a stream of its own, since not every decompressor can rewind."""
-        # Given a file with a name, xopen would go by its suffix.
-        with readable("compressed file"), open(self.file.fileno(), "rb", closefd=False) as nameless:
-            nameless.seek(0)
-            with xopen(nameless, "rb", threads=0) as stream:
-                yield stream
+        """Open the file's decompressed content."""
+        # The file is opened by its descriptor, so that xopen goes by its content and not by its suffix.
+        with (
+            open(os.open(self.path, os.O_RDONLY), "rb") as file,
+            readable("file"),
+            xopen(file, "rb", threads=0) as stream,
+        ):
+            yield stream
 
     def start(self, size: int) -> bytes:
-        """Return the first bytes of its content."""
+        """Return the first `size` bytes of the decompressed content."""
         with self.unpacked() as stream:
             return stream.read(size)
 
     def encoding(self, candidates: Sequence[str] = WESTERN, sample: bytes | None = None) -> str:
-        """Return which of `candidates` it is in, judging by `sample`, or else by all of it."""
-        if self.start(3) == codecs.BOM_UTF8:  # chardet would overrule the mark for one stray byte
-            return "utf-8"
+        """Return which of the `candidates` the file is encoded in, judging by `sample` or else by the whole file."""
         evidence = self.start(_EVIDENCE_BYTES) if sample is None else sample
-        length = len(evidence.rstrip(b"\0\x1a"))  # crashes and DOS leave these at the end
-        encoding = chardet.detect(evidence, max_bytes=max(length, 1), include_encodings=candidates)["encoding"]
-        if encoding is None:
-            raise DataError("this is not text, nor any other format that is read")
-        return encoding
+        found = chardet.detect(evidence, max_bytes=_EVIDENCE_BYTES, include_encodings=candidates)
+        if found["encoding"] is None:
+            raise DataError(f"this is not text ({found['mime_type']}); save or export it as text in UTF-8, such as CSV")
+        return found["encoding"]
 
     def opening(self, encoding: str) -> str:
         """Return its first few thousand characters, by which a reader can tell the format."""
@@ -89,10 +87,10 @@ class Part:
 
     def lines(self, encoding: str, longest: int = MAX_LINE_LENGTH) -> Iterator[str]:
         """Yield its lines, each with its line feed, and decode them as they are asked for."""
-        with self.unpacked() as stream, io.TextIOWrapper(stream, encoding, errors="replace") as text:
+        with self.unpacked() as stream, TextIOWrapper(stream, encoding, errors="replace") as text:
             for number, line in enumerate(iter(partial(text.readline, longest + 2), ""), start=1):
                 if len(line) > longest + 1:
-                    raise too_long(f"line {number}", longest)
+                    raise DataError(f"line {number} is longer than the limit of {longest:,} characters")
                 yield line.removeprefix("\ufeff")  # joined files have byte-order marks inside
 
     def measure(self) -> None:
@@ -103,14 +101,15 @@ class Part:
 
 
 def parts_of(source: str | Path, suffixes: Sequence[str]) -> Iterator[Part]:
-    """Yield a file, or those of a folder or a zip that have one of `suffixes`. `-` is standard input."""
+    """Yield a file, or each file of a folder or a zip that has one of `suffixes`. `-` is standard input."""
     tally = Tally()
-    if source == "-" or not Path(source).is_dir():
-        yield from _parts_of_file(source, "", suffixes, tally)
-        return
-    names = [path.relative_to(source).as_posix() for path in Path(source).rglob("*") if path.is_file()]
-    for name in _wanted(names, suffixes):
-        yield from _parts_of_file(Path(source, name), name, suffixes, tally)
+    with _on_disk(source) as root:
+        for name in _files_in(root, suffixes) if root.is_dir() else [""]:
+            part = Part(name, root / name, tally)
+            if part.start(4) == ZIP_MAGIC:
+                yield from _unzipped(part, suffixes)
+            else:
+                yield part
 
 
 def read_text(source: str | Path, suffixes: Sequence[str]) -> str:
@@ -126,7 +125,7 @@ def readable(kind: str) -> Iterator[None]:
     except (DataError, ImportError, MemoryError):
         raise
     except Exception as error:
-        raise DataError(f"not a readable {kind}: it is damaged or cut short ({error})") from error
+        raise DataError(f"not a readable {kind}: it is damaged, cut short or compressed twice ({error})") from error
 
 
 @contextmanager
@@ -146,67 +145,48 @@ def check_size(size: int, limit: int) -> None:
         raise DataError(f"larger than the limit of {limit // 2**20:,} MB unpacked; split the file")
 
 
-def too_long(where: str, limit: int = MAX_LINE_LENGTH) -> DataError:
-    """Return the error for a line or a cell."""
-    return DataError(f"{where} is longer than the limit of {limit:,} characters")
+@contextmanager
+def _on_disk(source: str | Path) -> Iterator[Path]:
+    """Yield a path that can be read more than once. Standard input or a pipe is first copied to a temporary file."""
+    if source != "-" and (Path(source).is_file() or Path(source).is_dir()):
+        yield Path(source)
+        return
+    try:
+        pipe = sys.stdin.buffer if source == "-" else Path(source).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise DataError(f"can't be opened: {error.strerror}") from error
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "input")
+        with path.open("wb") as copy:
+            while block := pipe.read(_BLOCK):
+                copy.write(block)
+                check_size(copy.tell(), MAX_UNPACKED_BYTES)
+        yield path
 
 
-def _parts_of_file(source: str | Path, name: str, suffixes: Sequence[str], tally: Tally) -> Iterator[Part]:
-    with ExitStack() as stack:
-        try:
-            file = sys.stdin.buffer if source == "-" else stack.enter_context(Path(source).open("rb", buffering=0))
-        except OSError as error:
-            raise DataError(f"{name and name + ' '}can't be opened: {error.strerror}") from error
-        if source == "-" or not file.seekable():
-            file = stack.enter_context(_spooled(file))
-        part = stack.enter_context(_part(name, file, tally))
-        if part.start(4) != ZIP_MAGIC:
-            yield part
-            return
-        with readable("Excel workbook or zip file"):
-            archive = stack.enter_context(zipfile.ZipFile(part.file))
-        if "[Content_Types].xml" in archive.namelist():  # a workbook
+def _unzipped(part: Part, suffixes: Sequence[str]) -> Iterator[Part]:
+    """Yield the files in a zip. An Excel workbook is a zip too, and is yielded whole."""
+    with readable("Excel workbook or zip file"), zipfile.ZipFile(part.path) as archive, TemporaryDirectory() as folder:
+        if "[Content_Types].xml" in archive.namelist():
             yield part
             return
         check_size(sum(entry.file_size for entry in archive.infolist()), MAX_UNPACKED_BYTES)
-        for inner in _wanted([entry.filename for entry in archive.infolist() if not entry.is_dir()], suffixes):
-            with ExitStack() as entry:
-                with readable("zip file"):
-                    copy = entry.enter_context(_spooled(entry.enter_context(archive.open(inner))))
-                yield entry.enter_context(_part(f"{name}/{inner}".lstrip("/"), copy, tally))
+        if len(set(archive.namelist())) < len(archive.namelist()):
+            raise DataError("the zip holds two files of the same name; keep one")
+        archive.extractall(folder)
+        for name in _files_in(Path(folder), suffixes):
+            yield Part(Path(part.name, name).as_posix(), Path(folder, name), part.tally)
 
 
-@contextmanager
-def _spooled(stream: IO[bytes]) -> Iterator[IO[bytes]]:
-    with tempfile.TemporaryFile() as spool:
-        while block := stream.read(_BLOCK):
-            spool.write(block)
-            check_size(spool.tell(), MAX_UNPACKED_BYTES)
-        spool.seek(0)
-        yield cast(IO[bytes], spool.raw)  # unbuffered, as `Part.unpacked` moves its position
-
-
-@contextmanager
-def _part(name: str, file: IO[bytes], tally: Tally) -> Iterator[Part]:
-    """Zip and Parquet files are read out of order, so compressed ones are unpacked to a copy first."""
-    part = Part(name, file, tally)
-    is_compressed = file.read(4) != part.start(4)
-    with ExitStack() as stack:
-        if is_compressed and part.start(4) in (ZIP_MAGIC, PARQUET_MAGIC):
-            with part.unpacked() as stream:
-                part = Part(name, stack.enter_context(_spooled(stream)), tally)
-        yield part
-
-
-def _wanted(names: list[str], suffixes: Sequence[str]) -> list[str]:
-    """Leaves out what operating systems and Spark add, such as .DS_Store, __MACOSX and _SUCCESS."""
+def _files_in(folder: Path, suffixes: Sequence[str]) -> list[str]:
+    """List the files that have one of `suffixes`, or else the folder's only file. Hidden files don't count."""
+    names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
     visible = sorted(name for name in names if not _HIDDEN.search(name))
-    wanted = [name for name in visible if _PACKED.sub("", name.lower()).endswith(tuple(suffixes))]
-    wanted = wanted or [name for name in visible if len(visible) == 1 or not PurePath(name).suffix]
-    plain = {name for name in wanted if not _PACKED.search(name)}
-    wanted = [name for name in wanted if name in plain or _PACKED.sub("", name) not in plain]
+    wanted = [name for name in visible if len(visible) == 1 or _PACKED.sub("", name.lower()).endswith(tuple(suffixes))]
     if not wanted:
         raise DataError(f"it has no {' or '.join(suffixes)} files")
+    if copies := {_PACKED.sub("", name) for name in wanted if _PACKED.search(name)}.intersection(wanted):
+        raise DataError(f"it has both {min(copies)} and a compressed copy of that file; keep one")
     if others := sorted({*visible} - {*wanted}):
-        say(f"Left out {len(others):,} copies and files of other kinds, such as {others[0]}")
+        say(f"Left out {len(others):,} files of other kinds, such as {others[0]}")
     return wanted

@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from typing import Any
 
 from ...errors import DataError
@@ -22,19 +22,16 @@ def is_json(text: str) -> bool:
 
 
 def json_values(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
-    """Yield each line's value with its number, or else the one document's value with 0."""
-    lines = iter(lines)
-    head: list[str] = []
-    filled: list[str] = []
-    while len(filled) < 3 and (line := next(lines, None)) is not None:
-        head.append(line)
-        filled += filter(None, [line.strip()])
-    if _are_json_lines(filled) or (len(filled) == 1 and not head[0].strip()):
-        numbered = enumerate(chain(head, lines), start=1)
+    """Yield each value of a JSON Lines file with its line number, or a JSON document's one value with the number 0."""
+    lines, ahead = tee(lines)
+    head = list(islice(filter(str.strip, ahead), 2))
+    del ahead  # or `tee` would keep every line for it
+    if len(head) == 2 and _is_whole(head[0]):
+        numbered = enumerate(lines, start=1)
         yield from ((number, _parsed(line, number)) for number, line in numbered if line.strip())
         return
     document = io.StringIO()
-    for line in chain(head, lines):
+    for line in lines:
         document.write(line)
         if document.tell() > MAX_DOCUMENT_CHARACTERS:
             raise DataError(f"a JSON document may have {MAX_DOCUMENT_CHARACTERS // 2**20} MB; use JSON Lines")
@@ -101,13 +98,6 @@ def _transposed(columns: dict[str, Any]) -> Iterable[dict[str, Any]]:
         for index, cell in cells.items() if isinstance(cells, dict) else enumerate(cells):
             rows.setdefault(index, {})[name] = cell
     return rows.values()
-
-
-def _are_json_lines(head: list[str]) -> bool:
-    """Judges by the first lines that aren't blank, of which the very first may be the broken one."""
-    if len(head) < 2 or head[0].endswith(("[", "{", ",", ":")):
-        return False
-    return _is_whole(head[0]) or all(line.startswith(("[", "{")) and _is_whole(line) for line in head[1:])
 
 
 def _is_whole(line: str) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from itertools import chain
 
 from ..names import name_key
 
@@ -13,7 +12,6 @@ _EXCEL_BOOLEANS = (
 )
 _PAIRS = [pair.split("/") for pair in f"{_YES_AND_NO}, {_EXCEL_BOOLEANS}".lower().split(", ")]
 _LABELS = {word: word == yes for yes, no in _PAIRS for word in (yes, no)}
-_EXCEL_CODE_PAGES = ("cp1250", "cp1251", "cp1254")  # one word in a file is too little for chardet to tell them apart
 
 
 def parse_label(text: str | None, true_labels: Collection[str] = ()) -> bool | None:
@@ -24,8 +22,7 @@ def parse_label(text: str | None, true_labels: Collection[str] = ()) -> bool | N
     word = _without_decimals(text or "")
     if word and true_labels:
         return name_key(word) in (name_key(_without_decimals(label)) for label in true_labels)
-    spellings = (word.encode("cp1252", "replace").decode(page, "replace") for page in _EXCEL_CODE_PAGES)
-    return next((_LABELS[each.lower()] for each in chain([word], spellings) if each.lower() in _LABELS), None)
+    return _LABELS.get(word.lower())
 
 
 def _without_decimals(text: str) -> str:
@@ -41,5 +38,5 @@ def label_fault(text: str | None) -> str:
         return "the label is blank"
     return (
         f"unknown label {text[:30]!r}; use {_YES_AND_NO}, or name your words for true with "
-        "data.true_labels=[WORD] or --true-label"
+        "data.true_labels=[WORD] or --true-label. If its letters look wrong, save the file as UTF-8"
     )
