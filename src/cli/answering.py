@@ -36,7 +36,7 @@ _LABEL_OF = {Status.SOLVABLE: True, Status.UNSOLVABLE: False}
 
 @dataclass
 class RowSolver:
-    """Keeps count of what it has found, over all chunks."""
+    """Solves or audits a file's rows chunk by chunk, and keeps the totals for the command's summary."""
 
     faults: Faults
     budget: Budget
@@ -49,7 +49,7 @@ class RowSolver:
     agreements: Counter[bool | None] = field(default_factory=Counter)
 
     def solved(self, rows: Rows, shortest: bool, with_difficulty: bool) -> Chunk:
-        """Level, status, moves, and perhaps `RATING_COLUMNS`."""
+        """Solve a chunk. Return columns of levels, statuses and moves, and `RATING_COLUMNS` if `with_difficulty`."""
         solutions = self._solutions(rows, shortest)
         statuses = solutions.statuses
         self.statuses.update(statuses)
@@ -57,7 +57,7 @@ class RowSolver:
         return [*columns, *self._ratings(rows)] if with_difficulty else columns
 
     def audited(self, rows: Rows) -> Chunk:
-        """Level, label, status, agreement, and the moves that disprove a label."""
+        """Check a chunk's labels. Return columns of levels, labels, statuses, agreement, and disproving moves."""
         checked = map(self._checked, rows.lines, rows.fens, rows.labels, self._solutions(rows, shortest=False))
         return list(zip(*checked, strict=True))
 
@@ -93,7 +93,7 @@ class RowSolver:
 
 @dataclass
 class RowReviewer:
-    """Keeps count of what it has found, over all chunks."""
+    """Reviews a file's levels chunk by chunk, and keeps the totals for the command's summary."""
 
     faults: Faults
     budget: Budget
@@ -104,7 +104,7 @@ class RowReviewer:
     first_reason: str = ""
 
     def reviewed(self, rows: Rows) -> Chunk:
-        """Return `REVIEW_COLUMNS` for a chunk of a file."""
+        """Review a chunk of a file, using any column of intended solutions, and return the `REVIEW_COLUMNS`."""
         by_key = {column_key(name): cells for name, cells in rows.others.items()}
         intended = next((by_key[key] for key in _INTENDED_KEYS if key in by_key), [""] * len(rows.fens))
         for row, cause in sorted(parse_fens(rows.fens).errors.items()):
@@ -112,7 +112,7 @@ class RowReviewer:
         return self.of(rows.fens, [moves or self.intended for moves in intended])
 
     def of(self, fens: list[str], intended: Sequence[str | None]) -> Chunk:
-        """Return `REVIEW_COLUMNS` for some levels."""
+        """Review some levels, each with its intended solution if it has one, and return the `REVIEW_COLUMNS`."""
         from ..serving.review import Review, review
 
         def one(rows: slice) -> Review:

@@ -47,7 +47,10 @@ class _Program(TyperGroup):
 
 
 class _Command(TyperCommand):
-    """Never writes over a user's file, and finds a user's feature set in the working folder."""
+    """A subcommand that first checks that its output won't overwrite a file that the user needs.
+
+    It also lets `--features` import a module from the working folder.
+    """
 
     def invoke(self, ctx: Any) -> Any:
         given = ctx.params
@@ -70,7 +73,7 @@ def _program(
 
 
 def application() -> typer.Typer:
-    """Every command, with those that plug in."""
+    """Build the Typer application, with the built-in commands and those that plugins add."""
     app = typer.Typer(
         cls=_Program,
         callback=_program,

@@ -42,7 +42,7 @@ def check_outputs(command: str, given: Mapping[str, Any]) -> None:
 
 
 def check_picture(flag: str, path: Path, suffixes: tuple[str, ...] = (".png", ".svg")) -> None:
-    """Raise `ConfigError` unless the name is a picture's, and any file that has it is a picture too."""
+    """Raise `ConfigError` if `path` lacks a picture's suffix, or names an existing file that is not a picture."""
     if path.suffix.lower() not in suffixes:
         raise ConfigError(f"{flag} must end in {' or '.join(suffixes)}, unlike {path}")
     opening = _opening(path)
@@ -56,7 +56,7 @@ def _values(given: Mapping[str, Any], names: tuple[str, ...]) -> list[Any]:
 
 
 def _is_part_of(out: Path, source: str | Path) -> bool:
-    """Links of either kind count, and so does a file that the shell has opened as standard input."""
+    """Return whether `out` is `source` or lies inside it, even through a link or as redirected standard input."""
     with suppress(OSError):  # one of them is not there
         if os.path.samestat(out.stat(), os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat()):
             return True
@@ -77,7 +77,7 @@ def _opening(path: Path) -> bytes:
 
 
 def _is_a_level_file(path: Path) -> bool:
-    """A command's earlier answers are not one."""
+    """Return whether a file holds levels. The output of an earlier command, such as `solve`, doesn't count."""
     from ..data.io.decoding import parts_of
     from ..data.io.formats import HEADER_SEARCH_LINES, TABLE_SUFFIXES, records
 

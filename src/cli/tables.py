@@ -41,7 +41,10 @@ def read(file: str, columns: Columns, labels: Literal["required", "ignored"] = "
 def write_answers(
     out: Path | None, header: Sequence[str], file: Iterator[Rows], answer: Callable[[Rows], Chunk], faults: "Faults"
 ) -> None:
-    """Write the answer to each row of a file, and after it the row's other cells. `answer` adds to the `faults`."""
+    """Write a table with `answer`'s columns for each row of a file, followed by the row's own other columns.
+
+    `answer` must report each bad row to `faults`, so that a file with no good row is refused.
+    """
     head: list[Rows] = []
     for rows in file:
         head.append(rows)
@@ -73,7 +76,10 @@ def read_distinct(file: str, columns: Columns, with_labels: bool) -> Cleaned:
 def read_labelled(
     file: str, columns: Columns, manifests: "Sequence[Manifest]", mode: LabelMode | None, max_reject_share: float
 ) -> tuple[Cleaned, "Settled"]:
-    """Read a file to judge some bundles on. With no `mode`, treat its labels as their own training did."""
+    """Read a labelled file on which to evaluate bundles, and check or correct its labels as `mode` says.
+
+    With no `mode`, use the one that the bundles were trained with.
+    """
     from ..data import corrections
     from ..data.labelling import Labeller
     from ..ensemble.prefilter import prefilter
@@ -100,7 +106,7 @@ def read_labelled(
 
 
 def _label_mode_of(manifests: "Sequence[Manifest]") -> LabelMode:
-    """Return the mode that the bundles were trained with. Bundles that disagree on what is true are refused."""
+    """Return the label mode that the bundles were trained with. Refuse a mix of solver's labels and a file's own."""
     modes = {manifest.label_mode for manifest in manifests}
     if len(modes) == 1:
         return modes.pop()
@@ -115,7 +121,7 @@ def _label_mode_of(manifests: "Sequence[Manifest]") -> LabelMode:
 
 
 def warn_of_the_unsupported(bundle: "Bundle", fens: Sequence[str]) -> None:
-    """Say if a bundle has given win rates for a kind of level that nobody in its log played."""
+    """Warn if some of the levels are of a kind that the win-rate bundle never saw in its training log."""
     warnings = [each for each in bundle.manifest.supported_levels.warnings(parse_fens(list(fens)).boards) if each]
     if warnings:
         say(f"Warning: {len(warnings):,} of these win rates are guesses, for an {warnings[0]}.")
@@ -138,14 +144,17 @@ class Faults:
         self.first = ""
 
     def add(self, line: int, cause: str) -> None:
-        """Count one bad row."""
+        """Count one bad row, and print its cause if it is among the first few."""
         self.count += 1
         self.first = self.first or f"line {line}: {cause}"
         if self.count <= _FAULTS_SHOWN:
             say(f"line {line}: {cause}")
 
     def counting(self, chunks: Iterable[Rows]) -> Iterator[Rows]:
-        """Yield the chunks to a caller who adds their bad rows. If all rows are bad, raise `DataError`."""
+        """Pass the chunks through while counting their rows.
+
+        At the end, raise `DataError` if every row was reported bad.
+        """
         total = 0
         for rows in chunks:
             yield rows
@@ -156,6 +165,6 @@ class Faults:
                 raise DataError(f"no row can be used; {self.first}" if total else "there is no level under its header")
 
     def close(self) -> None:
-        """Say how many were not named."""
+        """Print the number of bad rows that were counted but not shown."""
         if self.count > _FAULTS_SHOWN:
             say(f"... and {self.count - _FAULTS_SHOWN:,} more rows that can't be read")

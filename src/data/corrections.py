@@ -1,4 +1,4 @@
-"""What becomes of a file's labels. Training, `evaluate` and `promote` all settle them here."""
+"""Checks and corrects a file's labels with the solver, for training, `evaluate` and `promote`."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -13,7 +13,7 @@ from .io.cleaning import Cleaned
 from .labelling import Labeller
 from .levels import MAX_DISPUTED_SHARE, LabelMode, Levels
 
-_MOST_LOST_WINS = 0.02  # of the levels that a file calls solvable
+_MOST_LOST_WINS = 0.02  # the share of a file's "solvable" labels that may be wrong
 _SLIPS_IN_ANY_FILE = 2
 _DESCRIPTIONS = {
     "generated": "solver-labelled generated levels",
@@ -26,10 +26,10 @@ _DESCRIPTIONS = {
 
 @dataclass(frozen=True)
 class Settled:
-    """Levels with the labels that will be used. Rows count the levels as they were given."""
+    """A file's levels with their final labels, after any correction. Row numbers refer to the levels before it."""
 
     levels: Levels
-    rows: NDArray[np.intp]  # of `levels`; only the mode "solver" leaves any out, namely those that it can't decide
+    rows: NDArray[np.intp]  # the rows that were kept; the mode "solver" drops those that it can't decide
     disproved: NDArray[np.intp]  # the rows whose given label the solver disproves
     summary: dict[str, str | int]  # a report's `labels`
 
@@ -72,9 +72,9 @@ def check_rejected_share(counts: dict[str, int], max_share: float, source: objec
 
 
 def check_corrections(cleaned: Cleaned, settled: Settled, max_share: float) -> None:
-    """Raise `DataError` if so many labels were corrected that the file must mean something else by them.
+    """Raise `DataError` if the solver corrected so many labels that the file probably follows other rules.
 
-    Somebody who calls a level solvable has usually won it, so far fewer of those labels may be wrong.
+    The limit is stricter for "solvable" labels, because somebody who calls a level solvable has usually won it.
     """
     if "corrected" not in settled.summary:
         return

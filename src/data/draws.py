@@ -1,4 +1,4 @@
-"""A draw: new levels from one source, labelled by the solver, of which some are kept."""
+"""Draws new levels from a generator, labels them with the solver, and keeps those that a split needs."""
 
 import zlib
 from collections.abc import Callable
@@ -41,7 +41,7 @@ def mostly_unsolvable(levels: Levels) -> Flags:
 
 @dataclass(frozen=True)
 class Draw:
-    """Up to `count` levels from `source`, for one split."""
+    """A request for up to `count` new labelled levels from `source`, for one split."""
 
     name: str
     split: str
@@ -51,8 +51,8 @@ class Draw:
     enough: int | None = None  # the most unsolvable levels to keep; it stops early once it has them
 
     def run(self, labeller: Labeller, seed: int) -> DerivedLevels:
-        """Make the levels. Draws with other names or splits get other levels from the same `seed`."""
-        # A seed of a user's is below 2**32, so this is never one that they might generate a file with.
+        """Generate, label and filter the levels. The draw's name and split are mixed into `seed`, so draws differ."""
+        # Users' seeds are below 2**32. This one is above, so it can't repeat the levels of a file that they generated.
         own_seed = (zlib.crc32(f"{self.name} {self.split}".encode()) // 2 << 32) + seed
         parts = []
         negatives = 0
@@ -77,7 +77,10 @@ class Draw:
 
 @dataclass(frozen=True)
 class HalfOfTheFamilies:
-    """A `LevelSource` that shares no level with the other half, in any form, and yet is a fair sample."""
+    """A `LevelSource` that yields a random half of another's levels.
+
+    A family is a level with all its shifts, flips and turns. Each falls in just one half, so the halves never overlap.
+    """
 
     whole: LevelSource
     half: int  # 0 or 1
@@ -88,6 +91,6 @@ class HalfOfTheFamilies:
         return self.whole.squad_share
 
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
-        """Return about `levels` levels."""
+        """Generate twice `levels` levels, and return those in this half, which are about `levels`."""
         boards = self.whole.generate(2 * levels, seed, 2 * start)
         return np.asarray(boards[(family_keys(boards) >> np.uint64(32)) % np.uint64(2) == self.half])

@@ -1,4 +1,4 @@
-"""Boards with their labels: what flows from one step to the next."""
+"""Boards with their labels, in the form that the steps of a training run pass to each other."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
@@ -14,7 +14,7 @@ from ..runtime.files import digest
 
 LabelMode: TypeAlias = Literal["correct", "given", "audit", "solver"]
 
-OWN_LABELS = ("given", "audit")  # under these modes a file says what is true, and the solver doesn't
+OWN_LABELS = ("given", "audit")  # the modes that keep a file's labels even where the solver disagrees
 MAX_DISPUTED_SHARE = 0.2
 
 
@@ -33,11 +33,11 @@ class Levels:
 
     @property
     def negatives(self) -> int:
-        """How many are unsolvable."""
+        """The number of unsolvable levels."""
         return int(np.count_nonzero(~self.labels))
 
     def without(self, families: Words) -> Self:
-        """Return these levels, less every shift, flip and turn of those with these family keys."""
+        """Return these levels without the given families. A family is a level with its shifts, flips and turns."""
         return self[~is_among(family_keys(self.boards), families)]
 
     def digest(self) -> str:
@@ -46,7 +46,7 @@ class Levels:
 
     @staticmethod
     def concatenate(parts: Iterable["Levels"]) -> "Levels":
-        """Join some parts, of which there may be none."""
+        """Join several sets of levels into one. Joining no sets gives an empty one."""
         parts = [Levels(np.empty((0, 64), np.uint8), np.empty(0, np.bool_)), *parts]
         boards = np.concatenate([part.boards for part in parts])
         return Levels(boards, np.concatenate([part.labels for part in parts]))
@@ -54,7 +54,10 @@ class Levels:
 
 @dataclass(frozen=True)
 class DerivedLevels(Levels):
-    """Levels of which some were made from others. Those with one origin are alike, which widens an interval."""
+    """Levels that each record the level they were made from.
+
+    Levels with the same origin are correlated, so a confidence interval must treat them as one group.
+    """
 
     origins: Words  # for each level, the family of the level that it was made from, or else its own
 
@@ -65,7 +68,7 @@ class DerivedLevels(Levels):
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        """Concatenate some parts, with their origins."""
+        """Join several sets of levels into one, and keep each level's origin."""
         levels = Levels.concatenate(parts)
         origins = np.concatenate([np.empty(0, np.uint64), *(part.origins for part in parts)])
         return cls(levels.boards, levels.labels, origins)

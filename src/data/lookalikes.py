@@ -22,10 +22,10 @@ _TRIES = 8  # to get a level that has a black piece, and is not the row itself
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Lookalikes:
-    """A `LevelSource` whose every level is made from one of `rows`, drawn at random.
+    """A `LevelSource` that makes each level by shuffling or editing a random one of `rows`.
 
-    A shuffle deals the row's own cells to its squares again, so it keeps the board, the counts and the kinds. An edit
-    changes the row in one to three steps, so it keeps most of the arrangement too.
+    A shuffle permutes the row's squares, so it keeps the board's shape and its pieces. An edit changes the row in one
+    to three steps, so it also keeps most of the arrangement.
     """
 
     rows: Boards
@@ -44,7 +44,7 @@ class Lookalikes:
         return self._made(levels, seed, start)[0]
 
     def origins(self, levels: int, seed: int, start: int = 0) -> Words:
-        """Return, for each of those levels, the family of the row that it was made from."""
+        """Return the family key of the source row of each level that `generate` makes from the same arguments."""
         return family_keys(self.rows[self._made(levels, seed, start)[1]])
 
     def _made(self, levels: int, seed: int, start: int) -> tuple[Boards, NDArray[np.intp]]:
@@ -75,7 +75,7 @@ def _make_lookalikes(
 
 @helper
 def _shuffle(board: Board, random: np.uint64) -> np.uint64:
-    """Fisher and Yates's shuffle, of the squares inside the boundary."""
+    """Shuffle the squares inside the boundary in place (Fisher-Yates), and return the new random state."""
     left = holding(board, 0, BOUNDARY)
     for square in each(left):
         random, other = _any_square(random, left)
@@ -86,7 +86,10 @@ def _shuffle(board: Board, random: np.uint64) -> np.uint64:
 
 @helper
 def _edit(board: Board, rows: Boards, random: np.uint64) -> np.uint64:
-    """Each step swaps two squares, or redraws one with a cell from any row. No step adds or removes a white piece."""
+    """Change a board in place in one to three steps, and return the new random state.
+
+    Each step swaps two squares, or fills one with a cell from any row. No step adds or removes a white piece.
+    """
     inside = holding(board, 0, BOUNDARY)
     random, steps = _below(random, MOST_EDITS)
     for _ in range(1 + steps):

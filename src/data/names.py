@@ -33,6 +33,6 @@ class Names(NamedTuple):
 
 
 def name_key(text: str) -> str:
-    """Return a text with no case and no spaces, in one Unicode form."""
+    """Return the form in which names are compared: case-folded, without spaces, and Unicode-normalised."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     return "".join(unicodedata.normalize("NFKC", folded).split())  # folding the case can undo the normal form

@@ -1,4 +1,4 @@
-"""Attempts by unequal players, and what they say of each level for a player of average skill.
+"""Players' attempts at levels, and how to adjust their results to a player of average skill.
 
 The model is Rasch's: the log-odds of a win are the player's skill less the level's difficulty.
 """
@@ -19,23 +19,23 @@ Numbers = NDArray[np.float64]
 
 NO_PLAYER = BLANK
 
-_ENOUGH_ATTEMPTS = 25  # more say ever less about other levels, since each level has quirks of its own
+_ENOUGH_ATTEMPTS = 25  # the most that one level can weigh, so that its quirks don't dominate training
 _ROWS_AN_ATTEMPT = 2  # so that rounding to whole rows adds little noise
 
 
 def worth(attempts: NDArray[Any]) -> Numbers:
-    """Return what this many attempts on one level count for."""
+    """Return the training weight of a level that has this many attempts. Each further attempt adds less."""
     return np.asarray(attempts / (1 + attempts / _ENOUGH_ATTEMPTS))
 
 
 @dataclass(frozen=True)
 class Attempts:
-    """Some distinct levels, and the attempts on them. It doesn't say who made those."""
+    """Distinct levels and the attempts on them. An attempt has a result and its player's skill, but no name."""
 
     boards: Boards
     levels: NDArray[np.int32]  # for each attempt, its place in `boards`
     won: Flags
-    skills: NDArray[np.float32]  # of its player
+    skills: NDArray[np.float32]  # for each attempt, its player's skill
 
     def __len__(self) -> int:
         return len(self.boards)
@@ -48,7 +48,7 @@ class Attempts:
         return type(self)(boards, places[self.levels[is_kept]], self.won[is_kept], self.skills[is_kept])
 
     def joined(self, other: Self) -> Self:
-        """Add the attempts on the levels that only `other` has."""
+        """Return these attempts together with those of `other`, leaving out its levels that are already here."""
         other = other.without(family_keys(self.boards))
         return type(self)(
             np.concatenate([self.boards, other.boards]),
@@ -58,20 +58,20 @@ class Attempts:
         )
 
     def on(self, boards: Boards) -> Self:
-        """Return the attempts on these levels, which must be among its own."""
+        """Return only the attempts on `boards`, each of which must be one of `self.boards`."""
         return self[places_of(boards, self.boards)]
 
     def without(self, families: Words) -> Self:
-        """Leave out every shift, flip and turn of the levels with these family keys."""
+        """Return the attempts without the given families. A family is a level with its shifts, flips and turns."""
         return self[~is_among(family_keys(self.boards), families)]
 
     def only(self, attempts: Flags) -> Self:
-        """Return some of the attempts, and the levels that have any of those."""
+        """Return the attempts that the mask selects. Levels that are left with no attempt are dropped."""
         kept = type(self)(self.boards, self.levels[attempts], self.won[attempts], self.skills[attempts])
         return kept[kept.counts > 0]
 
     def total(self, values: NDArray[Any]) -> Numbers:
-        """Add up one number for each attempt, by level."""
+        """Return, for each level, the sum of `values` over its attempts. `values` has a number for each attempt."""
         return np.asarray(np.bincount(self.levels, values, len(self.boards)))
 
     @cached_property
@@ -80,10 +80,10 @@ class Attempts:
         return np.bincount(self.levels, minlength=len(self.boards))
 
     def by_an_average_player(self, most_rows: int, seed: int) -> tuple[NDArray[np.intp], Flags]:
-        """Return a level and a result for each attempt of a log in which every player has a skill of 0.
+        """Resample the attempts as if an average player had made them all. Return each row's level and result.
 
-        A win counts for exp(-skill / 2) and a loss for exp(skill / 2), which takes the skill out of the odds. So any
-        classifier learns from these rows what it would with the skill as an offset.
+        A win is weighted by exp(-skill / 2) and a loss by exp(skill / 2), which cancels the skill in the odds. So any
+        classifier learns from these rows what it would learn with the skill as an offset.
         """
         weights = _weights(self.won, self.skills)
         copies = min(_ROWS_AN_ATTEMPT, most_rows / worth(self.counts).sum()) * worth(self.counts) / self.counts
@@ -104,12 +104,12 @@ class PlayLog:
 
     @classmethod
     def of(cls, boards: Boards, levels: NDArray[Any], won: Flags, names: NDArray[Any]) -> Self:
-        """Number the players. A blank name is nobody in particular."""
+        """Build a log, replacing each player's name with a number. A blank name becomes `NO_PLAYER`."""
         return cls(boards, levels.astype(np.int32), won, Names.of(names).numbers.astype(np.int32))
 
 
 def places_of(boards: Boards, among: Boards) -> NDArray[np.intp]:
-    """Return where each board is among some distinct ones, which must hold it."""
+    """Return the index of each board in `among`, which must hold each of them exactly once."""
     order = np.argsort(board_ids(among))
     return np.asarray(order[board_ids(among).searchsorted(board_ids(boards), sorter=order)])
 

@@ -28,7 +28,7 @@ def rows_needed(method: Resampler) -> int:
 def oversample(
     method: Resampler, table: NDArray[np.float32], labels: Flags, categorical: Flags, seed: int
 ) -> ExtraRows:
-    """Return the rows to add. Raises `DataError` if a synthetic method can't work with these levels."""
+    """Return extra rows of the rarer class, which balance the classes. Raise `DataError` if the method fails."""
     if method == "none" or 2 * labels.sum() == len(labels):
         return ExtraRows(np.empty(0, np.intp), table[:0])
 

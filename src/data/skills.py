@@ -1,4 +1,4 @@
-"""Each player's skill, from a log in which strong players chose harder levels."""
+"""Estimates each player's skill from a play log, allowing for the fact that strong players choose harder levels."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,23 +7,26 @@ from scipy.optimize import minimize
 from ..game.board import Flags
 from .plays import NO_PLAYER, Attempts, Numbers, PlayLog
 
-_SKILL_SPREAD = 1.5  # of the prior, in log-odds
+_SKILL_SPREAD = 1.5  # the standard deviation of the prior on skills, in log-odds
 
 
 def with_skills(log: PlayLog, learns_from: Flags | None = None) -> tuple[Attempts, Numbers]:
-    """Return the attempts, and each player's skill. Only the attempts that `learns_from` marks tell the skills."""
+    """Estimate the players' skills. Return the attempts with those skills attached, and each player's skill.
+
+    If the mask `learns_from` is given, the estimate uses only the attempts that it selects.
+    """
     used = (log.players != NO_PLAYER) & (True if learns_from is None else learns_from)
     count = int(log.players.max(initial=NO_PLAYER)) + 1
     skills = _fit_skills(log.levels[used], log.players[used], log.won[used], count) if count else np.empty(0)
-    by_attempt = np.append(skills, 0.0).astype(np.float32)[log.players]  # `NO_PLAYER` takes the last
+    by_attempt = np.append(skills, 0.0).astype(np.float32)[log.players]  # `NO_PLAYER` is -1, so it gets the 0
     return Attempts(log.boards, log.levels, log.won, by_attempt), skills
 
 
 def _fit_skills(levels: NDArray[np.int32], players: NDArray[np.int32], won: Flags, count: int) -> Numbers:
-    """Set each level's winners against its losers, so that it doesn't matter who chose which levels.
+    """Fit the skills by comparing each level's winners with its losers, so the choice of levels doesn't bias them.
 
-    The loss is exp((loser's skill - winner's) / 2) over all such pairs. It is the product of two sums for each level,
-    so it takes linear time, and no difficulty has to be estimated.
+    The loss is exp((loser's skill - winner's skill) / 2), summed over all such pairs. For each level that is the
+    product of two sums, so it takes linear time, and no difficulty has to be estimated.
     """
     sides = 2 * levels + won  # a level's losers, and then its winners
     attempts = np.bincount(levels).clip(1)

@@ -1,4 +1,4 @@
-"""What a split goes by: which levels must stay together, and how old each is."""
+"""The facts that decide a level's split: which levels must stay together, and how old each one is."""
 
 from typing import NamedTuple, Self
 
@@ -19,7 +19,7 @@ ORDER_BY = "split.order_by"
 
 
 class SplitKeys(NamedTuple):
-    """Each array has one entry for each level."""
+    """Each level's group key and age. Levels with the same key go to the same split."""
 
     keys: Words  # of its family, or of its group
     times: NDArray[np.float64]  # of its oldest row; 0 if no column gives the order
@@ -27,7 +27,7 @@ class SplitKeys(NamedTuple):
 
     @classmethod
     def of(cls, cleaned: Cleaned, order_format: str | None) -> Self:
-        """Read them from the columns that `GROUP_BY` and `ORDER_BY` name, if they name any."""
+        """Compute a file's keys and ages, from the columns that `split.group_by` and `split.order_by` name, if any."""
         rows = cleaned.rows
         keys = family_keys(cleaned.levels.boards)
         if GROUP_BY in rows.cells:
@@ -48,7 +48,10 @@ class SplitKeys(NamedTuple):
 
 
 def _group_keys(families: Words, level_of_row: NDArray[np.int32], groups: Names) -> Words:
-    """Give each level its group's key. Groups that share a family become one, and a blank cell joins no group."""
+    """Return a key for each level, which is equal for levels of one group, such as one author's.
+
+    Two groups that hold the same level, even shifted, flipped or turned, are merged. A blank cell is in no group.
+    """
     is_grouped = groups.numbers != BLANK
     distinct, family_of_level = np.unique(families, return_inverse=True)
     nodes = len(distinct) + len(groups.keys)

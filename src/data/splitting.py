@@ -1,4 +1,4 @@
-"""Deals levels into splits. Those with one key stay together, as all shifts, flips and turns of a level do."""
+"""Divides levels into splits. Levels with the same key, such as a level and its mirror image, stay together."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias, cast
@@ -30,17 +30,19 @@ def check_both_classes(split: str, levels: Levels) -> None:
 
 
 def one_of_each_family(levels: Levels) -> Levels:
-    """Keep one of each level's copies, since the others are no independent evidence."""
+    """Drop each level that is a shift, flip or turn of an earlier one, since it is no independent evidence."""
     _, firsts = np.unique(family_keys(levels.boards), return_index=True)
     return levels[np.sort(firsts)]
 
 
 def by_hash(keys: Words, shares: Shares, seed: int, rotation: float, needs: Sequence[tuple[Flags, float]]) -> Splits:
-    """Give each key a place on a ring by its hash, so that its split doesn't depend on the other rows.
+    """Split the rows by a hash of their keys, so that a row's split doesn't depend on the other rows.
 
-    Each share is an arc, and turning the ring by `rotation` of a circle gives the folds of a cross-validation. Each of
-    `needs` marks some rows, with the part of its share of them that a split must have. If luck leaves a split with
-    less, or with under two, it takes the nearest keys that the others can spare.
+    The hash places each key on a circle, and each split is an arc of it. `rotation` turns the circle by that fraction,
+    which gives the folds of a cross-validation.
+
+    Each of `needs` is a mask of rows and a fraction. A split must get that fraction of its fair share of those rows,
+    and at least two. If it falls short by chance, it takes the nearest keys that the other splits can spare.
     """
     distinct, unit_of_row = np.unique(keys, return_inverse=True)
     salt = np.random.SeedSequence(seed).generate_state(1, np.uint64)
@@ -63,7 +65,10 @@ def by_hash(keys: Words, shares: Shares, seed: int, rotation: float, needs: Sequ
 
 
 def by_time(keys: Words, times: NDArray[np.float64], shares: Shares) -> Splits:
-    """Give the newest rows to the first share, and so on. A key is as old as its oldest row, and ties stay together."""
+    """Split the rows by age: the first of `shares` gets the newest rows, and training gets the oldest.
+
+    Rows with the same key all count as old as the oldest of them. Rows of equal age stay together.
+    """
     _, unit_of_row = np.unique(keys, return_inverse=True)
     oldest = np.full(len(keys), np.inf)
     np.minimum.at(oldest, unit_of_row, times)
@@ -79,7 +84,10 @@ def by_time(keys: Words, times: NDArray[np.float64], shares: Shares) -> Splits:
 
 
 def stratified(keys: Words, labels: Flags, shares: Shares, seed: int, rotation: float = 0.0) -> Splits:
-    """Lay the keys on a ring with both classes spread evenly around it, so that each arc has its exact share."""
+    """Split the rows at random, giving each split its exact share of both classes.
+
+    The keys are laid on a circle with both classes spread evenly around it, and each split is an arc.
+    """
     _, family_of_row, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     solvable = 2 * np.bincount(family_of_row, labels) > sizes
     random = np.random.default_rng(seed)

@@ -15,13 +15,13 @@ _ADJACENT = np.maximum(abs(_RANKS[:, None] - _RANKS), abs(_FILES[:, None] - _FIL
 
 
 def _pick_square(allowed: Flags, random: np.random.Generator) -> np.ndarray:
-    """One allowed square for each board, uniformly."""
+    """Return one of each board's allowed squares, chosen uniformly at random."""
     return np.asarray((random.random(allowed.shape, np.float32) + allowed).argmax(axis=1))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class _FromRows:
-    """A `LevelSource` that changes rows which it draws at random."""
+    """The base of the level sources that make each level by changing a random one of `rows`."""
 
     rows: Levels
 
@@ -38,10 +38,10 @@ class _FromRows:
 
 
 class WalledIn(_FromRows):
-    """Solvable rows with obstacles put around one black piece, which is usually fatal."""
+    """Makes levels by surrounding one black piece of a solvable level with obstacles. Most become unsolvable."""
 
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
-        """Return a level for each solvable one among `levels` rows."""
+        """Sample `levels` rows, and return a walled-in copy of each solvable one."""
         random = np.random.default_rng([seed, start])
         sample = self._sample(levels, random)
         boards = sample.boards[sample.labels]
@@ -51,22 +51,22 @@ class WalledIn(_FromRows):
 
 
 class NearMisses(_FromRows):
-    """Rows with one square changed, so that they have the other verdict."""
+    """Makes levels by changing one square of a row, so that a solvable one becomes unsolvable or the reverse."""
 
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
-        """Return the twins that a dozen tries find for `levels` rows."""
+        """Sample `levels` rows, and return a near miss of each one for which a dozen tries find one."""
         random = np.random.default_rng([seed, start])
         _, twins = near_misses(self._sample(levels, random), budget_to_train(self.squad_share), random)
         return twins.boards
 
 
 def redrawable_cells(boards: Boards) -> Boards:
-    """Return the cell codes that the boards hold, less White and the boundary: a change brings no new kind of piece."""
+    """Return the cell codes that an edit may put on a square: those on these boards, except White and the boundary."""
     return np.setdiff1d(np.unique(boards), np.array([BOUNDARY, *range(WHITE, BLACK)], np.uint8))
 
 
 def one_square_changed(boards: Boards, cells: Boards, random: np.random.Generator) -> Boards:
-    """Return copies with one square redrawn from `cells`. It may come out as it was."""
+    """Return a copy of each board with one random square set to a random one of `cells`, which may be its old value."""
     changed = boards.copy()
     squares = _pick_square(~is_white(changed) & (changed != BOUNDARY), random)
     changed[np.arange(len(changed)), squares] = random.choice(cells, len(changed))
@@ -74,7 +74,10 @@ def one_square_changed(boards: Boards, cells: Boards, random: np.random.Generato
 
 
 def near_misses(levels: Levels, budget: Budget, random: np.random.Generator) -> tuple[Levels, Levels]:
-    """Return the levels that have a twin with one square changed and the other verdict, and then those twins."""
+    """Search for a twin of each level, which differs in one square and has the opposite verdict.
+
+    Return the levels for which a twin was found, and their twins in the same order.
+    """
     solutions = solve_boards(levels.boards, budget=budget)
     originals = Levels(levels.boards, solutions.solvable)[solutions.decided]
     cells = redrawable_cells(levels.boards)

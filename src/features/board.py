@@ -1,4 +1,4 @@
-"""The post's features: counts, walls, blocked pieces, and the 64 cells."""
+"""The features of the blog post that this project follows: counts, walls, blocked pieces, and the 64 cells."""
 
 from typing import TypeAlias
 
@@ -52,7 +52,7 @@ def _summarise_boards(boards: Boards, table: Table) -> None:
         row[1] = count(obstacles)
         row[2], row[3] = _walls(obstacles)
         row[4] = 0
-        for square in each(level.white):  # a squad is known by its highest kind
+        for square in each(level.white):  # with several white pieces, take the highest kind
             row[4] = max(row[4], kind_at(level, square))
         row[5] = boxed_in(level, level.white) == level.white
         row[6] = count(boxed_in(level, level.black))
@@ -66,7 +66,7 @@ def _summarise_boards(boards: Boards, table: Table) -> None:
 
 @helper
 def _walls(obstacles: Bitboard) -> tuple[int, int]:
-    """How many orthogonally connected groups there are, and the size of the largest."""
+    """Return the number of walls and the size of the largest. A wall is an orthogonally connected set of obstacles."""
     walls = longest = 0
     while obstacles:
         wall = roam(ROOK, bit(first(obstacles)), obstacles)

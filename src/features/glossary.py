@@ -85,7 +85,7 @@ _CELLS = dict(
 
 
 def in_plain_words(influence: str) -> str:
-    """Reword an influence such as "tight_no_way_in = 2". One that we don't know, such as a user's feature, stays."""
+    """Put a feature's value, such as "tight_no_way_in = 2", into plain words. An unknown feature stays as it is."""
     column, _, value = influence.partition(" = ")
     if column not in MEANINGS:
         return influence

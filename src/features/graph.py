@@ -1,6 +1,7 @@
-"""Features of the capture graph, built twice: *tight*, with every piece in place, and *relaxed*, with walls only.
+"""Features of the capture graph, which has an edge from each piece to each black piece that it could take.
 
-All of them take polynomial time, and none runs the solver's search or its narrowing.
+The graph is built twice. In the *tight* graph other pieces block a move, and in the *relaxed* one only walls do. Every
+feature takes polynomial time: none runs the solver.
 """
 
 import numpy as np
@@ -130,7 +131,10 @@ def _measure(level: Position, edges: Edges, matching: Matching, row: NDArray[np.
 
 @helper
 def _measure_groups(level: Position, tight: Edges, relaxed: Edges, row: NDArray[np.float32]) -> None:
-    """A group with fewer exits or entries than members must take its own pieces, in just the right order."""
+    """Write into `row` how many ways lead into and out of the groups of like black pieces.
+
+    A group with fewer exits or entries than members is a bottleneck: its members must be taken in just the right order.
+    """
     spare_exits = spare_entries = spare_open_exits = NO_GROUP
     cramped = 0
     grouped = level.pawns

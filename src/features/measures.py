@@ -1,4 +1,4 @@
-"""The solver's measures of a level, as features. They give its verdict away, so only a win-rate model may have them."""
+"""Features that the solver computes, such as difficulty. They reveal solvability, so only win-rate models use them."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _MANY_SOLUTIONS = 20.0  # in bits, for a level that is too open to count them
 
 
 def solver_measures(boards: Boards) -> Table:
-    """Return the features as [level, feature], in the order of `NAMES`. Each has a rougher stand-in past its budget."""
+    """Return the features as [level, feature], in the order of `NAMES`. Past the search budget, they are estimates."""
     _, firsts, level_of_row = np.unique(board_ids(boards), return_index=True, return_inverse=True)
     boards = boards[firsts]  # a level has a row for each of its attempts
     solutions = solve_boards(boards, 1, budget=_SOLVING)

@@ -1,7 +1,7 @@
 """Features of the narrowed capture graph: the relaxed one, less the edges that no solution can use.
 
 Narrowing takes polynomial time and tries no order of captures. If it meets a contradiction it stops, and the graph
-is measured as it stands: that it stopped is not a feature.
+is measured as it stands. No feature records the contradiction itself.
 """
 
 import math
@@ -33,7 +33,10 @@ _WIDTH = len(_DEGREES)
 
 
 class NarrowedGraphs(NamedTuple):
-    """Each is [level, square], a set of squares. An edge to a white piece's square means "captures no more"."""
+    """Capture graphs, each as a bitboard for every [level, square].
+
+    An edge to a white piece's square means that the piece makes no further capture.
+    """
 
     relaxed: Words
     narrowed: Words

@@ -1,4 +1,7 @@
-"""The tensors that networks take in place of the feature table. As with feature sets, a view never changes."""
+"""Views: the encodings of a board as tensors, which networks take in place of the feature table.
+
+Exported models depend on a view by its name, so an existing view must never change.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -35,28 +38,32 @@ def _planes(letters: str, boards: Boards) -> Tensors:
 
 
 def _fen_text(boards: Boards) -> Tensors:
-    """The ASCII codes of the compoundFEN without its tail, padded with zeros."""
+    """Encode each board as the ASCII codes of its compoundFEN without the tail, padded with zeros."""
     placements = np.array([fen.removesuffix(TAIL) for fen in to_fens(boards)], f"S{TEXT_LENGTH}")
     return {"text": placements.view(np.uint8).reshape(-1, TEXT_LENGTH).astype(np.float32)}
 
 
 def _capture_graph(boards: Boards) -> Tensors:
-    """The edges are those of the tight graph, and of the relaxed one."""
+    """Encode each board as a graph of its pieces with two sets of edges, the tight and the relaxed (see `graph`)."""
     boards = checked(boards)
     return _as_tensors(boards, capture_graphs(boards))
 
 
 def _narrowed_graph(boards: Boards) -> Tensors:
-    """The edges are the narrowed ones that no piece blocks, and all the narrowed ones."""
+    """Encode each board as a graph of its pieces, without the captures that no solution can use.
+
+    There are two sets of edges: the captures that no piece blocks now, and all the remaining captures.
+    """
     boards = checked(boards)
     graphs = narrowed_graphs(boards)
     return _as_tensors(boards, np.stack([graphs.open, graphs.narrowed], axis=1))
 
 
 def _squares_in_the_graph(boards: Boards) -> Tensors:
-    """For each square: its cell, one-hot, and how many ways in and out it has in the open and the narrowed graph.
+    """Encode each board square by square, together with its narrowed capture graph (see `narrowed`).
 
-    `ways` is the narrowed graph itself, as [level, captor's square, victim's square].
+    `squares` holds each square's cell, one-hot, and its numbers of captures in and out, both unblocked and in all.
+    `ways` is the graph itself, as [level, captor's square, victim's square].
     """
     boards = checked(boards)
     graphs = narrowed_graphs(boards)
@@ -89,7 +96,7 @@ def _describe_squares(
 
 
 def _as_tensors(boards: Boards, graphs: Words) -> Tensors:
-    """One node for each piece, padded with zeros to the batch's fullest board."""
+    """Turn capture graphs into node and edge tensors. Each piece is a node, and zeros pad to the fullest board."""
     most = int(piece_counts(boards).max(initial=2))
     nodes = np.zeros((len(boards), most, NODE_FEATURES), np.float32)
     edges = np.zeros((len(boards), 2, most, most), np.float32)  # [level, graph, captor, victim]
@@ -98,7 +105,7 @@ def _as_tensors(boards: Boards, graphs: Words) -> Tensors:
 
 
 def scoring_order(boards: Boards, views: Iterable[str]) -> NDArray[np.intp]:
-    """Return the rows in the order that wastes least on padding when they are cut into batches."""
+    """Return the order in which to batch the boards. Graph views sort them by number of pieces, to save padding."""
     is_padded = not GRAPH_VIEWS.isdisjoint(views)
     return np.argsort(piece_counts(boards), kind="stable") if is_padded else np.arange(len(boards))
 

@@ -15,7 +15,10 @@ from ..errors import EchoChessError
 
 @contextmanager
 def stoppable() -> Iterator[Callable[[], None]]:
-    """Make SIGTERM unwind as Ctrl-C does. Yield a check that raises again if a library swallowed the exception."""
+    """Inside the block, make SIGTERM raise an exception as Ctrl-C does, so that clean-up code runs.
+
+    Some libraries swallow that exception. The block gets a function to call, which raises it again if so.
+    """
     received: list[int] = []
 
     def check() -> None:
@@ -68,7 +71,7 @@ def short_errors() -> Iterator[None]:
 
 
 def _how_to_install(module: str | None) -> str:
-    """By our extra, if that is what brings the module."""
+    """Return advice on installing a missing module, naming the echochess extra that provides it if there is one."""
     installed = metadata.distributions(name="echochess")
     for requirement in (requirement for package in installed for requirement in package.requires or ()):
         if extra := re.match(rf"{re.escape(str(module))}\b.*extra == .(\w+)", requirement):

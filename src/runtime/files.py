@@ -21,7 +21,7 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path, which takes the name `path` once the block has finished."""
+    """Yield a temporary path to write to, and rename it to `path` if the block succeeds."""
     if path.exists() and not path.is_file():
         raise DataError(f"{path} is a folder, device or pipe, and only a regular file can be written whole")
     path = path.resolve()  # writes through a link instead of replacing it

@@ -10,7 +10,7 @@ from ..errors import ConfigError
 
 
 def locked(path: Path, wait: bool = True) -> AbstractContextManager[object]:
-    """Take the lock, and release it when the `with` block ends. Unless it is to `wait`, it may raise `TimeoutError`."""
+    """Lock `path` until the `with` block ends. If `wait` is off and another holds the lock, raise `TimeoutError`."""
     try:
         return FileLock(path).acquire(blocking=wait)
     except OSError as error:

@@ -19,7 +19,7 @@ _pause: ContextVar[Callable[[], None]] = ContextVar("pause", default=lambda: Non
 
 
 def checkpoint() -> None:
-    """Mark a place where long work may be held up, or stopped by an exception. By default it does nothing."""
+    """Let the caller of some long work pause or cancel it here. This does nothing except inside `pausing_with`."""
     _pause.get()()
 
 

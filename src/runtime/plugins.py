@@ -1,4 +1,4 @@
-"""What a subpackage adds to the program, without the rest having to know it. It lists that in its plugin.toml."""
+"""Finds the commands and settings that subpackages add. Each lists its own in a plugin.toml, so none is imported."""
 
 import tomllib
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Literal
 
 
 def plugins(kind: Literal["commands", "schemas", "runs", "text_keys"]) -> dict[str, str]:
-    """Return one table of every plugin.toml, merged."""
+    """Return the entries of one kind from all the subpackages' plugin.toml files, merged."""
     found: dict[str, str] = {}
     for path in sorted(Path(__file__).parents[1].glob("*/plugin.toml")):
         found |= tomllib.loads(path.read_text("utf-8")).get(kind, {})

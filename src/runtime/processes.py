@@ -44,7 +44,10 @@ class Call(NamedTuple, Generic[T]):
 
 @contextmanager
 def connected_cluster(address: str | None) -> Iterator[Any]:
-    """A client of the scheduler at `address`, or of N new worker processes for "local:N". None for no address."""
+    """Yield a Dask client for the scheduler at `address`, or None if there is no address.
+
+    The address "local:N" starts N worker processes on this machine.
+    """
     if address is None:
         yield None
         return
@@ -66,7 +69,7 @@ def connected_cluster(address: str | None) -> Iterator[Any]:
 
 @contextmanager
 def _without_dasks_variables() -> Iterator[None]:
-    """At the end of the block, remove the environment variables by which Dask has marked this process as a parent."""
+    """When the block ends, remove the environment variables that Dask set in this process during it."""
     before = set(os.environ)
     try:
         yield
@@ -110,7 +113,7 @@ def _contained_nanny(distributed: Any) -> type:
 
 
 def on_cluster(client: Any, tasks: Iterable[Callable[..., T]]) -> Iterator[T]:
-    """Yield the tasks' results, in order."""
+    """Run the tasks on a Dask cluster, and yield their results in order."""
     running: deque[Any] = deque()
     for task in tasks:
         running.append(client.submit(task, pure=False))
@@ -180,7 +183,10 @@ def run_in_processes(
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """A notebook's dataclass travels by value. Its fields mark "no default" with a sentinel, which must stay itself."""
+    """A cloudpickle pickler that keeps the identity of `dataclasses.MISSING`.
+
+    A dataclass from a notebook is pickled by value. A copy of that sentinel would pass for a field's default.
+    """
 
     def reducer_override(self, value: Any) -> Any:
         if value is dataclasses.MISSING:
@@ -195,14 +201,14 @@ def _pickled(value: Any) -> bytes:
 
 
 def _kept_by_the_scheduler(client: Any, data: bytes) -> Any:
-    """Scattered data is lost with the worker that holds it. A task's result can be made again."""
+    """Send `data` to the cluster as a task's result, which Dask can restore if the worker that holds it dies."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         return client.submit(bytes, data, pure=False)
 
 
 def _run_from_a_worker(function: bytes, data: bytes, threads: int) -> Any:
-    """A Dask worker lives on from run to run, with every module and file that it has loaded, so it fits nothing."""
+    """On a Dask worker, run a pickled call in a new process, since the worker may hold modules from earlier runs."""
     with ExitStack() as cleanup:
         executor, future = _start_process(function, data, threads, cleanup)
         result = future.result()

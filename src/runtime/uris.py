@@ -48,7 +48,7 @@ def _is_harmless(option: str) -> bool:
 
 
 def redacted_override(override: str) -> str:
-    """Redact the value of KEY=VALUE, whatever the key, since that may be mistyped."""
+    """Return a KEY=VALUE override with any credentials hidden. Every key is treated so, since one may be mistyped."""
     key, _, value = override.partition("=")
     if ":" in key:  # a URI that was typed without a key
         return redacted(override)

@@ -1,4 +1,4 @@
-"""From a user's rows to distinct labelled levels. What can't be used is counted or rejected, never guessed."""
+"""Turns a user's rows into distinct labelled levels. A row that can't be used is counted or rejected."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,9 +32,9 @@ class Reject(NamedTuple):
 
 
 class UsableRows(NamedTuple):
-    """Every row that can be used, repeats too. In a play log, each is an attempt."""
+    """The rows of a file that have a valid level and label, including repeats. In a play log, each is an attempt."""
 
-    levels: NDArray[np.int32]  # its place among the distinct levels
+    levels: NDArray[np.int32]  # for each row, the index of its level among the distinct levels
     labels: Flags
     cells: dict[str, NDArray[Any]]  # the text in each of `Rows.needed`
 
@@ -49,7 +49,7 @@ class Cleaned:
     rejects: list[Reject]  # at most MAX_LISTED_REJECTS
     counts: dict[str, int]  # read = undefined + rejected + repeats + kept
     own_columns: OwnColumns
-    is_a_log: bool  # then a False says only that somebody lost
+    is_a_log: bool  # in a play log, False means that an attempt was lost, not that the level is unsolvable
 
 
 def clean(source: str | Path, columns: Columns | None = None, labelled: bool = True) -> Cleaned:
@@ -67,7 +67,7 @@ def clean(source: str | Path, columns: Columns | None = None, labelled: bool = T
 
 
 def play_log(*files: Cleaned) -> PlayLog:
-    """Return the attempts in these files, one after another. A name stands for one player in all of them."""
+    """Join the attempts in these files into one log. The same name in two files is the same player."""
     boards = np.concatenate([file.levels.boards for file in files])
     boards = boards[first_occurrences(boards)]
     levels = np.concatenate([places_of(file.levels.boards, boards)[file.rows.levels] for file in files])
@@ -76,7 +76,7 @@ def play_log(*files: Cleaned) -> PlayLog:
 
 
 class _Gathered:
-    """A repeated row leaves only a few bytes behind, so that a log of millions fits in memory."""
+    """Collects a file's chunks into a `Cleaned`. Each level is stored once, so that a huge log fits in memory."""
 
     def __init__(self, columns: Columns, labelled: bool) -> None:
         self.words: set[str] = set()
@@ -87,7 +87,7 @@ class _Gathered:
         self._own: dict[str, list[str]] = {}
         self._parts = [UsableRows(np.empty(0, np.int32), np.empty(0, np.bool_), {})]
         self._rejects: list[Reject] = []
-        self._players: set[str] = set()  # the names of that column
+        self._players: set[str] = set()  # what the column of players is called in each part
         self._read = self._rejected = 0
         self._is_a_log = columns.must_be_a_log
 
@@ -98,7 +98,7 @@ class _Gathered:
         distinct, firsts = np.unique(places, return_index=True)
         new_rows = np.flatnonzero(usable)[firsts[distinct >= known]].tolist()
         self._lines += [rows.lines[row] for row in new_rows]
-        for name in self._own | rows.others:  # parts may differ in these
+        for name in self._own | rows.others:  # the files of a folder may have different columns
             cells = rows.others.get(name)
             self._own.setdefault(name, [""] * known).extend(cells[row] if cells else "" for row in new_rows)
         needed = {setting: np.array(cells, "T")[usable] for setting, cells in rows.needed.items()}
@@ -145,7 +145,7 @@ class _Gathered:
             "repeats": len(places) - len(boards),
             "kept": len(boards),
         }
-        # A level has many players, and nothing that a run writes should name one.
+        # Drop a log's column of players, so that no player's name reaches a run's output.
         own = {name: cells for name, cells in self._own.items() if not (self._is_a_log and name in self._players)}
         return Cleaned(
             levels=Levels(boards, trues > 0),

@@ -1,11 +1,12 @@
 """Opens a user's file, folder or zip. xopen decompresses each file, and chardet names its encoding."""
 
+import codecs
 import os
 import re
 import sys
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from io import TextIOWrapper
@@ -30,18 +31,19 @@ _BLOCK = 2**20
 _EVIDENCE_BYTES = 256 * 2**20  # the first letter that is not ASCII may come very late
 _PACKED = re.compile(r"\.(gz|bz2|xz|zst)$")
 _OPENING_BYTES = 16_384
+# What operating systems, Excel and Spark leave in a folder, such as .DS_Store and _SUCCESS.
 _HIDDEN = re.compile(r"(^|/)(\.|~\$|__MACOSX|_(SUCCESS|committed|started|temporary|metadata|common_metadata))")
 
 
 @dataclass
 class Tally:
-    """What has been unpacked so far. The limits are for all the parts of a folder or a zip together."""
+    """Counts the bytes and lines read so far. The size limits apply to all the files of a folder or a zip together."""
 
     size: int = 0
     lines: int = 0
 
     def add(self, size: int = 0, lines: int = 0) -> None:
-        """Raise `DataError` past a limit."""
+        """Add to the counts, and raise `DataError` if either passes its limit."""
         self.size += size
         self.lines += lines
         check_size(self.size, MAX_UNPACKED_BYTES)
@@ -60,12 +62,8 @@ class Part:
     @contextmanager
     def unpacked(self) -> Iterator[IO[bytes]]:
         """Open the file's decompressed content."""
-        # The file is opened by its descriptor, so that xopen goes by its content and not by its suffix.
-        with (
-            open(os.open(self.path, os.O_RDONLY), "rb") as file,
-            readable("file"),
-            xopen(file, "rb", threads=0) as stream,
-        ):
+        descriptor = os.open(self.path, os.O_RDONLY)  # given a name, xopen would go by its suffix
+        with readable("file"), os.fdopen(descriptor, "rb") as file, xopen(file, "rb", threads=0) as stream:
             yield stream
 
     def start(self, size: int) -> bytes:
@@ -75,6 +73,8 @@ class Part:
 
     def encoding(self, candidates: Sequence[str] = WESTERN, sample: bytes | None = None) -> str:
         """Return which of the `candidates` the file is encoded in, judging by `sample` or else by the whole file."""
+        if self.start(3) == codecs.BOM_UTF8:  # for one stray byte, chardet would overrule this mark and garble the rest
+            return "utf-8"
         evidence = self.start(_EVIDENCE_BYTES) if sample is None else sample
         found = chardet.detect(evidence, max_bytes=_EVIDENCE_BYTES, include_encodings=candidates)
         if found["encoding"] is None:
@@ -82,11 +82,11 @@ class Part:
         return found["encoding"]
 
     def opening(self, encoding: str) -> str:
-        """Return its first few thousand characters, by which a reader can tell the format."""
+        """Return the file's first few thousand characters, from which a reader can tell its format."""
         return self.start(_OPENING_BYTES).decode(encoding, "replace").removeprefix("\ufeff")
 
     def lines(self, encoding: str, longest: int = MAX_LINE_LENGTH) -> Iterator[str]:
-        """Yield its lines, each with its line feed, and decode them as they are asked for."""
+        """Yield the file's lines, each with its line feed. A line of over `longest` characters raises `DataError`."""
         with self.unpacked() as stream, TextIOWrapper(stream, encoding, errors="replace") as text:
             for number, line in enumerate(iter(partial(text.readline, longest + 2), ""), start=1):
                 if len(line) > longest + 1:
@@ -94,7 +94,7 @@ class Part:
                 yield line.removeprefix("\ufeff")  # joined files have byte-order marks inside
 
     def measure(self) -> None:
-        """Count its bytes and lines, so that an oversized file is refused before any work is done on it."""
+        """Add the file's bytes and lines to the tally, so that an oversized file is refused before it is parsed."""
         with self.unpacked() as stream:
             while block := stream.read(_BLOCK):
                 self.tally.add(len(block), max(block.count(b"\n"), block.count(b"\r")))
@@ -125,12 +125,12 @@ def readable(kind: str) -> Iterator[None]:
     except (DataError, ImportError, MemoryError):
         raise
     except Exception as error:
-        raise DataError(f"not a readable {kind}: it is damaged, cut short or compressed twice ({error})") from error
+        raise DataError(f"not a readable {kind}: it is damaged or cut short, or needs unpacking ({error})") from error
 
 
 @contextmanager
 def naming(source: str | Path) -> Iterator[None]:
-    """Put the file's name before each `DataError`."""
+    """Put the file's name before the message of any `DataError` that the block raises."""
     try:
         yield
     except DataError as error:
@@ -140,7 +140,7 @@ def naming(source: str | Path) -> Iterator[None]:
 
 
 def check_size(size: int, limit: int) -> None:
-    """Raise `DataError` past the limit."""
+    """Raise `DataError` if `size` is above `limit`. Both are in bytes."""
     if size > limit:
         raise DataError(f"larger than the limit of {limit // 2**20:,} MB unpacked; split the file")
 
@@ -148,14 +148,13 @@ def check_size(size: int, limit: int) -> None:
 @contextmanager
 def _on_disk(source: str | Path) -> Iterator[Path]:
     """Yield a path that can be read more than once. Standard input or a pipe is first copied to a temporary file."""
+    if source != "-" and not Path(source).exists():
+        raise DataError("can't be opened: No such file or directory")
     if source != "-" and (Path(source).is_file() or Path(source).is_dir()):
         yield Path(source)
         return
-    try:
-        pipe = sys.stdin.buffer if source == "-" else Path(source).open("rb")  # noqa: SIM115
-    except OSError as error:
-        raise DataError(f"can't be opened: {error.strerror}") from error
-    with TemporaryDirectory() as folder:
+    opened = nullcontext(sys.stdin.buffer) if source == "-" else Path(source).open("rb")  # noqa: SIM115
+    with opened as pipe, TemporaryDirectory() as folder:
         path = Path(folder, "input")
         with path.open("wb") as copy:
             while block := pipe.read(_BLOCK):

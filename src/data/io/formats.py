@@ -59,7 +59,7 @@ def _text_records(part: Part, encoding: str, is_header: IsHeader) -> Iterator[Re
 
 
 def _delimited_records(lines: Iterator[str], is_header: IsHeader) -> Iterator[Record]:
-    """Lines that share no delimiter are rows of one cell."""
+    """Yield the rows of a CSV-like text. If the text has no delimiter, each line is a row of one cell."""
     head = list(islice(lines, HEADER_SEARCH_LINES))
     delimiter = delimiter_of(head, is_header)
     if delimiter is None:

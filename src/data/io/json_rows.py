@@ -117,7 +117,7 @@ def _parsed(text: str, first_line: int) -> Any:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Python would keep the last of two values for a key, and so lose a row unseen."""
+    """Build a JSON object, and refuse a key that has two values. `json` would silently keep only the last."""
     merged: dict[str, Any] = {}
     for key, value in pairs:
         if merged.setdefault(key, value) is not value and merged[key] != value:

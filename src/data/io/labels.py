@@ -31,7 +31,7 @@ def _without_decimals(text: str) -> str:
 
 
 def label_fault(text: str | None) -> str:
-    """Return why `parse_label` gave None."""
+    """Return the message for a label that `parse_label` could not read."""
     if text is None:
         return "the row has more cells than the header, so its label is uncertain; is a comma unquoted?"
     if not text:

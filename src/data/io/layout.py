@@ -31,7 +31,7 @@ _IF_UNLABELLED = " To use unlabelled levels, set data.labels=solver in training,
 
 @dataclass(frozen=True)
 class Columns:
-    """Column names, for files that don't use the usual ones."""
+    """The user's choices about which columns to read, such as the name of a label column that has an unusual one."""
 
     fen: str | None = None
     label: str | None = None
@@ -52,7 +52,7 @@ class Columns:
 
 
 class Layout(NamedTuple):
-    """The places of a table's columns."""
+    """Where a table has its level, its label and its other columns, as positions in a row."""
 
     header: list[str]  # empty if the file has none
     level: LevelColumns
@@ -94,7 +94,7 @@ def layout_by_name(header: list[str], columns: Columns, labelled: bool) -> Layou
     with _advising("fen"):
         level = LevelColumns.find(header, columns.fen)
     assert level is not None
-    # The live game's form stays whole beside the compoundFEN that is built from it.
+    # The columns fen, obstacles and width count as the user's own, so they are written back beside the compoundFEN.
     ours = {label, level.compound}
     return Layout(header, level, label, _the_rest(header, ours) if columns.keeps_the_rest else {}, needed)
 
@@ -116,7 +116,7 @@ def layout_by_content(rows: list[list[str]], columns: Columns, labelled: bool) -
 
 
 def _the_rest(header: list[str], ours: set[int | None]) -> dict[str, int]:
-    """Give each of the user's own columns a name of its own."""
+    """Return the position of each column that isn't in `ours`, by name. A blank or repeated name gets a number."""
     others: dict[str, int] = {}
     for at, cell in enumerate(header):
         if at not in ours:
@@ -126,10 +126,10 @@ def _the_rest(header: list[str], ours: set[int | None]) -> dict[str, int]:
 
 
 def _column_of(what: str, rows: list[list[str]], fits: Callable[[str], bool]) -> int:
-    """In a file with no header, the only column in which most cells fit."""
+    """Return the position of the one column in which most cells satisfy `fits`. None or several raise `DataError`."""
     columns = range(max(map(len, rows)))
     found = [at for at in columns if 2 * sum(fits(_cell(cells, at)) for cells in rows) > len(rows)]
-    counting = [str(number) for number in range(len(rows))]  # a short index begins like labels
+    counting = [str(number) for number in range(len(rows))]  # an index column, 0, 1, 2, could pass for labels
     found = [at for at in found if len(rows) < 3 or [_cell(cells, at) for cells in rows] != counting]
     if len(found) > 1:
         rivals = " and ".join(str(at + 1) for at in found)
@@ -141,7 +141,10 @@ def _column_of(what: str, rows: list[list[str]], fits: Callable[[str], bool]) ->
 
 
 def header_row(head: list[Record], columns: Columns) -> int:
-    """Return the last row that could be the header before the first level, since a title may read "FEN". Else -1."""
+    """Return the position of the header among a file's first rows, or -1 if there is none.
+
+    A title above the table may read "FEN" and look like a header, so the last candidate before the first level wins.
+    """
     headers = [at for at, (_, cells) in enumerate(head) if columns.is_header(cells)]
     first_level = next((at for at, (_, cells) in enumerate(head) if any(c.count("/") == 7 for c in cells)), len(head))
     if headers and first_level < headers[0]:

@@ -22,7 +22,7 @@ _LONGEST_CELL = 1000  # far beyond any level or label; the rest is dropped
 
 
 class Rows(NamedTuple):
-    """A chunk of a file. The parts of a folder or a zip are numbered on, as if they were joined."""
+    """A chunk of a file's rows, by column. Line numbers run on from one file of a folder or a zip to the next."""
 
     lines: list[int]
     fens: list[str]  # compoundFENs, built where the file has the live game's form
@@ -50,10 +50,13 @@ def read_rows(
 
 
 def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[str]]) -> Iterator[Rows]:
-    """`headers` gathers those of the parts so far. A part without one continues the part before it."""
+    """Find one file's header and columns, and return its rows in chunks.
+
+    `headers` lists the headers of the earlier files in the folder. A file without a header uses the last of them.
+    """
     body = records(part, columns.is_header, columns.is_wanted)
     head = list(islice((record for record in body if _filled(record[1])), HEADER_SEARCH_LINES))
-    if not head and part.name:  # Spark writes such parts
+    if not head and part.name:  # Spark writes empty files among the others
         return iter(())
     if not head:
         raise DataError("the file is empty")
@@ -71,7 +74,10 @@ def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[st
 
 
 def _in_chunks(body: Iterator[Record], layout: Layout, columns: Columns, labelled: bool) -> Iterator[Rows]:
-    """Blank rows are passed over. Files that were joined each have a header, which gives the layout from there on."""
+    """Yield the rows in chunks, and skip blank ones.
+
+    A header in mid-file, as where two files were concatenated, sets the columns for the rows below it.
+    """
     is_finished = False
     while not is_finished:
         lines: list[int] = []

@@ -37,7 +37,7 @@ def as_text(cell: str) -> str:
 
 
 def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk], delimiter: str = ",") -> None:
-    """Nothing is written until the first chunk is ready, so an input that is refused leaves no header."""
+    """Write the header and the chunks as CSV. The header waits for the first chunk, so refused input prints nothing."""
     writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
     chunks = iter(chunks)
     first = list(islice(chunks, 1))
@@ -52,7 +52,7 @@ def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk], del
 
 
 def _cells(column: Sequence[Any]) -> Sequence[str]:
-    """Text goes through `as_text`, unless a glance at the whole column shows that no cell needs it."""
+    """Return a column as text, with any spreadsheet formula escaped. Most columns need no check cell by cell."""
     if not (column and isinstance(column[0], str)):
         return ["" if value is None else str(value) for value in column]
     openings = "".join(set(map(itemgetter(slice(1)), column)))

@@ -1,4 +1,4 @@
-"""Designed levels with their one-square neighbours, solver-labelled. A model is at its weakest on these."""
+"""A fixed test set of designed levels and their one-square edits. Models are at their weakest on these."""
 
 from functools import cache
 from pathlib import Path
@@ -18,7 +18,7 @@ DAILY_LIKE_FILE = Path(__file__).with_name("daily_like_test.csv")
 
 
 def with_neighbours(fens: list[str], seed: int) -> DerivedLevels:
-    """Return the levels, and then copies of them with one square changed."""
+    """Return the levels and copies of them with one square changed, all labelled by the solver."""
     designed = parse_fens(fens).boards
     random = np.random.default_rng(seed)
     cells = redrawable_cells(designed)
@@ -38,6 +38,6 @@ def designed_test() -> DerivedLevels:
 
 
 def stored_fens(path: Path) -> list[str]:
-    """Read one of the stored tests."""
+    """Return the compoundFENs in one of the test sets that are stored beside this module."""
     _header, *fens = path.read_text().splitlines()
     return fens

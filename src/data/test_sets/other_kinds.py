@@ -28,7 +28,7 @@ DESCRIPTIONS = {
 _SEED = 6 * 2**32  # above every stream that a run draws from
 _BUDGET = Budget(states=20_000)
 _PLAYS = 5  # of each designed level
-# Not the presets of these names, which a user's own files may replace.
+# The generators are spelled out here, because a user may override the presets that have these names.
 _GENERATED = {
     "endless": (Generator(), 4000),
     "pawns": (Generator(kinds="PNBRQK"), 3000),
@@ -39,7 +39,7 @@ _GENERATED = {
 
 @cache
 def other_kinds() -> dict[str, DerivedLevels]:
-    """Return each set in `DESCRIPTIONS`, in that order."""
+    """Build the fixed test sets, and return them by name in the order of `DESCRIPTIONS`."""
     daily_like = with_neighbours(stored_fens(DAILY_LIKE_FILE), seed=0)
     is_design = family_keys(daily_like.boards) == daily_like.origins
     sets = {
@@ -55,7 +55,7 @@ def other_kinds() -> dict[str, DerivedLevels]:
 
 
 def other_kind_families() -> Words:
-    """Return the keys that keep these sets out of training."""
+    """Return the family keys of all the levels in the fixed test sets, so that training can exclude them."""
     return distinct_keys(*(family_keys(levels.boards) for levels in other_kinds().values()))
 
 
