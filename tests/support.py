@@ -41,11 +41,6 @@ def grid(fen):
     return rules.grid_of(parse_fen(fen))
 
 
-def read(root, artifact):
-    """The value of one of a run's artifacts."""
-    return artifact.load(Path(root, artifact.name))
-
-
 def rows_of(text):
     return list(csv.DictReader(io.StringIO(text)))
 

@@ -15,9 +15,10 @@ from echochess.ensemble.intervals import Estimate, in_points
 from echochess.ensemble.metrics import CurveMetric
 from echochess.ensemble.predictions import GroundTruth, Predictions
 from echochess.ensemble.roc import Roc
-from echochess.pipeline.config.composing import load_config
 from echochess.pipeline import layout
-from echochess.pipeline.stages.order import ENSEMBLE
+from echochess.pipeline.config.composing import load_config
+from echochess.pipeline.run import run_steps
+from echochess.pipeline.workspace import Workspace
 
 SEEDS = range(5)
 BASE = [
@@ -62,7 +63,7 @@ def predictions(overrides: list[str], fresh: DerivedLevels) -> list[Predictions]
     for seed in SEEDS:
         config = load_config(*BASE, *overrides, f"seed={seed}", f"data.seed={1_000_003 + seed}")
         with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
-            ENSEMBLE.run(config, Path(folder), until="export")
+            run_steps(config, Workspace(Path(folder), config.cache))
             scores = load_bundle(Path(folder, layout.BUNDLE)).judge(fresh.boards).scores[:, 0]
         found.append(Predictions(GroundTruth.of(fresh), scores > 0.5, scores, scores))
     return found

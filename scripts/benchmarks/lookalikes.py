@@ -17,7 +17,7 @@ from echochess.ensemble.intervals import in_percent
 from echochess.ensemble.metrics import measure
 from echochess.game.fen import to_fens
 from echochess.pipeline.config.composing import load_config
-from echochess.pipeline.evaluation.report import Report
+from echochess.pipeline.evaluation.report import SolvabilityReport
 from echochess.runtime.files import read_json
 
 GENERATORS = {"endless": "preset=endless", "daily": "preset=daily", "crowded": "generator.obstacle_share=[0.3,0.5]"}
@@ -40,7 +40,7 @@ def rows(name: str, files: int, count: int) -> Iterator[list[str]]:
                 write_file(Path(folder, "levels.csv"), override, seed)
             data = override if seed is None else "data.path=levels.csv"
             cost = cost_of("train", "+experiment=xgb_oversample", data, "output_dir=run", cwd=folder)
-            reported = Report(**read_json(Path(folder, "run/report.json"))).figure("fpr")
+            reported = SolvabilityReport(**read_json(Path(folder, "run/report.json"))).figure("fpr")
             predictions = load_bundle(Path(folder, "run/bundle.zip")).predictions(DerivedLevels.originals(truth))
         true = measure(predictions, "recall", "fpr")
         source = "its generator" if seed is None else f"file {seed + 1}"

@@ -19,6 +19,7 @@ from echochess.game.fen import parse_fens, to_fens
 from echochess.game.solver.api import solve_boards
 from echochess.models.player.playing import Policy, is_cleared
 from echochess.pipeline.reporting.canvas import canvas, save
+from echochess.pipeline.tracking.store import connected
 from echochess.runtime.files import read_json
 
 TRIES = (1, 16)
@@ -99,9 +100,11 @@ def against_bits(sets: dict[str, Boards], policy: Policy) -> Iterator[list[str]]
 def plot_curves(path: Path, bundles: list[str]) -> None:
     figure, (panel,) = canvas("Learning to play")
     for bundle in bundles:
-        epochs = pd.DataFrame(read_json(Path(bundle).parent / "stages/members/player/fitted.json")["losses"])
+        run_id = read_json(Path(bundle).parent / "report.json")["run_id"]
+        with connected(None) as store:
+            minutes, lost = (store.get_metric_history(run_id, name) for name in ("minutes", "validation_loss"))
         name = Path(bundle).resolve().parent.name
-        panel.semilogy(epochs["minutes"], 100 * epochs["validation"], marker="o", label=name)
+        panel.semilogy([each.value for each in minutes], [100 * each.value for each in lost], marker="o", label=name)
     panel.set(xlabel="Minutes of training on two cores", ylabel="Solvable validation levels lost at one try (%)")
     panel.yaxis.set_major_formatter("{x:g}")
     panel.yaxis.set_minor_formatter("{x:g}")

@@ -14,11 +14,14 @@ from echochess.game.board import Boards
 from echochess.game.generator import Generator
 from echochess.game.rules import grid_of
 from echochess.models.base import Examples, Task
-from echochess.pipeline import artifacts
+from echochess.pipeline import layout, solvability
 from echochess.pipeline.config.composing import load_config
-from echochess.pipeline import layout
-from echochess.pipeline.stages.order import ENSEMBLE
+from echochess.pipeline.run import run_steps
+from echochess.pipeline.steps.features import compute_features
+from echochess.pipeline.steps.ingest import ingest
+from echochess.pipeline.steps.oversample import oversample
 from echochess.pipeline.training.fitting import with_extra_rows
+from echochess.pipeline.workspace import Workspace
 
 sys.path.append(str(Path(__file__).parents[2]))
 from tests.plain import features as plain
@@ -41,20 +44,18 @@ def post_features() -> list[str]:
 def ranking(folder: Path) -> list[str]:
     config = load_config("+experiment=post", "cache.enabled=false")
     features = feature_set("post")
-    for stage in ENSEMBLE.stages()[:-1]:
-        stage.run(config, folder)
+    workspace = Workspace(folder, config.cache)
+    run_steps(config, workspace)
     bundle = load_bundle(folder / layout.BUNDLE)
 
     # A run keeps only ONNX, so fit native models again on its rows.
-    train, validation = (each.load(folder / each.name) for each in (artifacts.AUGMENTED, artifacts.VALIDATION))
-    task = Task(
-        *(Examples(part.boards, features.table(part.boards), part.labels) for part in (train, validation)),
-        features.columns,
-        config.seed,
-    )
-    oversampled = replace(
-        task, train=with_extra_rows(task.train, artifacts.EXTRA_ROWS.load(folder / artifacts.EXTRA_ROWS.name))
-    )
+    data = ingest(config, workspace)
+    dataset = solvability.augment(config, data, solvability.split(config, data, workspace), workspace)
+    tables = compute_features(config, dataset, workspace)
+    train = Examples(dataset.train.boards, tables.train, dataset.train.labels)
+    validation = Examples(dataset.early_stopping.boards, tables.early_stopping, dataset.early_stopping.labels)
+    task = Task(train, validation, features.columns, config.seed)
+    oversampled = replace(task, train=with_extra_rows(train, oversample(config, dataset, tables, workspace)))
     models = [member.build() for member in config.members.values()]
     for model, member in zip(models, config.members.values(), strict=True):
         model.fit(oversampled if member.oversample else task)

@@ -93,6 +93,7 @@ VARIANTS = {
     ),
     "postgres": f"fen,label\n{A},t\n{B},f\n",
     "german excel": f"fen;label\n{A};WAHR\n{B};FALSCH\n",
+    "gzipped parquet": gzip.compress(saved_by(FRAME.to_parquet)),
     "russian excel": f"fen;label\n{A};ИСТИНА\n{B};ЛОЖЬ\n",
     "castling rights": CLEAN.replace("w - -", "w KQkq -"),
 }
@@ -159,8 +160,8 @@ def workbook(**sheets):
     return write(saved_by(book.save))
 
 
-def test_a_sheet_without_levels_is_passed_over():
-    book = workbook(Notes=[["fen", "the level"]], Levels=[["compoundFen", "solvability"], [A, True], [B, False]])
+def test_rows_continue_from_sheet_to_sheet_and_a_sheet_without_levels_is_passed_over():
+    book = workbook(Notes=[["fen", "the level"]], Levels=[["compoundFen", "solvability"], [A, True]], More=[[B, False]])
     assert clean(book).levels.labels.tolist() == [True, False]
 
 
@@ -174,7 +175,7 @@ def test_the_folders_of_a_partitioned_table_are_columns_of_text():
     assert [rows.others["day"] for rows in read_rows("levels", Columns(keeps_the_rest=True))] == [["007"], ["1/2"]]
 
 
-@pytest.mark.parametrize("more", [[["fen", "label"], [B, False]], [[False, B]], [[B, False]]])
+@pytest.mark.parametrize("more", [[["fen", "label"], [B, False]], [[False, B]]])
 def test_a_sheet_that_may_be_another_table_is_named(more):
     with pytest.raises(DataError, match=r"several sheets hold levels \(Levels, More\)"):
         clean(workbook(Levels=[["fen", "label"], [A, True]], More=more))
@@ -245,7 +246,7 @@ def test_nothing_is_guessed():
         (f'{{"{A}": true, "{A}": false}}', "has two different values"),
         (CLEAN + "\0" * 500, "not text"),
         (b"%PDF-1.7", "not text.*pdf"),
-        (gzip.compress(VARIANTS["parquet"]), "needs unpacking"),
+        (saved_by(pd.DataFrame({"fen": ["x" * 70_000], "label": [1]}).to_parquet), "a cell is longer"),
         (zipped(**{"a.csv": CLEAN, "a.csv.gz": VARIANTS["gzip"]}), "both a.csv and a compressed copy"),
         (zipped(**{"a.doc": "", "b.doc": ""}), "no .csv or"),
         (VARIANTS["excel"][:-30], "not a readable Excel"),

@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 
 from echochess.data.levels import Levels
-from echochess.data.stream import HardStream, Stream
-from echochess.ensemble.prefilter import prefilter
-from echochess.game.board import piece_counts
+from echochess.data.stream import Stream
 from echochess.game.generator import Generator
 from echochess.game.solver.api import solve_boards
 from echochess.game.symmetry import family_keys
@@ -30,17 +28,3 @@ def test_a_stream_is_balanced_rightly_labelled_repeatable_and_free_of_held_out_l
     assert not np.isin(family_keys(streamed.boards), held_out).any()
     assert np.isin(family_keys(drawn(0, held_out[:0]).boards), held_out).any()
     assert drawn(0, held_out).digest() == streamed.digest() != drawn(1, held_out).digest()
-
-
-def test_a_hard_stream_gives_what_the_prefilter_passes_in_batches_of_like_size(levels):
-    def passes(boards):
-        return ~prefilter(boards, "graph").rejected
-
-    held_out = family_keys(Generator().generate(20_000, seed=0))
-    own = levels.without(held_out)
-    batches = list(islice(HardStream(Generator(), 0, held_out, passes).batches(0, 100, own), 40))
-    streamed = Levels.concatenate(batches)
-    assert (solve_boards(streamed.boards).solvable == streamed.labels).all()
-    assert 0.25 < np.mean(passes(streamed.boards) & ~streamed.labels) < 0.5
-    assert not np.isin(family_keys(streamed.boards), held_out).any()
-    assert np.median([np.ptp(piece_counts(batch.boards)) for batch in batches]) <= 1

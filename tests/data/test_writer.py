@@ -12,6 +12,7 @@ from echochess.data.io.writer import write_table
 from echochess.errors import DataError
 from echochess.runtime.exits import describe
 from echochess.runtime.files import replacing
+from tests.support import python
 
 
 def test_text_stays_in_its_cell_and_is_no_formula():
@@ -73,6 +74,14 @@ def test_json_keeps_types_and_text_and_is_read_back(name, cli):
     cli("solve", name, "--difficulty", "--out", "solved.json")
     solved = json.loads(Path("solved.json").read_text())
     assert [row["compoundFen"] for row in solved] == [row["compoundFen"] for row in cli("generate", "--count", 5).rows]
+
+
+def test_what_a_killed_writer_left_is_removed_and_a_live_ones_is_not():
+    dead = python("-c", "import os; print(os.getpid(), end='')").stdout
+    for process in (dead, os.getppid()):
+        Path(f".out.csv.{process}.partial").touch()
+    write_table(Path("out.csv"), ["text"], [])
+    assert [path.name for path in Path().glob(".*")] == [f".out.csv.{os.getppid()}.partial"]
 
 
 def test_a_full_disk_is_reported_with_the_file_that_was_being_written():

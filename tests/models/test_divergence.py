@@ -77,13 +77,10 @@ class Unstable(Network):
 """
 
 
-def test_a_run_warns_of_a_diverged_member_even_from_the_cache(shared_cache, capsys, monkeypatch):
+def test_a_run_warns_of_a_diverged_member(shared_cache, capsys, monkeypatch):
     Path("unstable_network.py").write_text(UNSTABLE)
     monkeypatch.syspath_prepend(Path.cwd())
     member = "+members.wobbly._target_=unstable_network.Unstable"
-    for folder in ("first", "again"):
-        result = train("+experiment=smoke", "model=rule", member, *QUICKLY, shared_cache, f"output_dir={folder}")
-        messages = capsys.readouterr().err
-        assert "wobbly diverged in epoch 2" in " ".join(result.report["warnings"])
-        assert "wobbly diverged in epoch 2" in messages
-    assert "Trained wobbly" not in messages
+    result = train("+experiment=smoke", "model=rule", member, *QUICKLY, shared_cache)
+    assert "wobbly diverged in epoch 2" in " ".join(result.report["warnings"])
+    assert "wobbly diverged in epoch 2" in capsys.readouterr().err

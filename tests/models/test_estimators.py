@@ -18,8 +18,8 @@ from echochess.bundle.scoring import Scorer
 from echochess.errors import ConfigError
 from echochess.features.sets import feature_set
 from echochess.models.base import Examples, Insights, Model, Task
-from echochess.pipeline.config.sections import Member
 from echochess.pipeline.config.building import build
+from echochess.pipeline.config.sections import Member
 from echochess.pipeline.tracking.store import connected
 from echochess.pipeline.training.export_check import TrialLevels, exported, exported_scores, try_export
 from echochess.pipeline.training.search import search_parameters

@@ -20,7 +20,7 @@ from echochess.models.base import Examples, Task
 from echochess.models.player import playing, teachers
 from echochess.models.player.model import Player
 from echochess.models.player.playing import Policy
-from echochess.pipeline.evaluation.report import Report
+from echochess.pipeline.evaluation.report import SolvabilityReport
 from tests.support import CLASSIC_7, FORMAT_1, WALLED_ROOK, grid, saved, small_boards
 
 
@@ -138,7 +138,7 @@ def test_a_players_bundle_accepts_just_what_it_wins(levels, shared_cache, cli):
     small = ("members.player.epochs=1", "members.player.epoch_positions=20000", "members.player.width=16")
     quick = ("members.player.layers=2", "members.player.tries=2", "data.levels=2000", "report.plots=false")
     result = echochess.train("+experiment=player", *small, *quick, shared_cache)
-    report = Report(**result.report)
+    report = SolvabilityReport(**result.report)
     assert report.figure("fpr").value == 0 < report.figure("recall").value
     assert "too few to tune" not in str(result.report["warnings"])
 

@@ -1,21 +1,27 @@
+"""Nothing is paid for twice, and nothing stale is served."""
+
+import json
 import os
-import re
+import random
 import shutil
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
 from multiprocessing import get_context
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from echochess import train
 from echochess.features.sets import feature_set
-from echochess.pipeline import artifacts
+from echochess.game.presets import config_files
+from echochess.pipeline import versions
+from echochess.pipeline.cache import Cache, fingerprint, key_of_call
 from echochess.pipeline.config.composing import load_config
-from echochess.pipeline.engine.artifact import Artifact, ContractError
-from echochess.pipeline.engine.cache import Cache, Work
-from echochess.pipeline.engine.stage import stage
+from echochess.pipeline.config.sections import Member
 from echochess.pipeline.runner import is_finished, run
-from echochess.runtime.files import read_json
-from tests.support import QUICKLY, ROOT
+from echochess.pipeline.steps.train import job_for
+from tests.support import QUICKLY, ROOT, python
 
 SMALL = ("model=[xgb,tree_4]", "data.path=levels.csv", "data.lookalikes=none", "cache.dir=cache")
 
@@ -27,7 +33,7 @@ def fitted(run_until, capsys):
 
     def run(*overrides, root=None):
         capsys.readouterr()
-        run.root = run_until("vote", *SMALL, *overrides, root=root or f"run{len(list(Path().glob('run*')))}")
+        run.results = run_until("tune", *SMALL, *overrides, root=root or f"run{len(list(Path().glob('run*')))}")
         run.said = capsys.readouterr().err
         return sorted((line.split()[1] for line in run.said.splitlines() if line.startswith("Trained")), reverse=True)
 
@@ -37,36 +43,118 @@ def fitted(run_until, capsys):
 def test_a_new_decision_or_mix_fits_nothing_and_gives_what_a_fresh_run_gives(fitted):
     assert fitted() == ["xgb", "tree_4"]
     assert fitted("model=xgb") == []
-    assert fitted("model=[tree_16,xgb]", "members.xgb.search.depth=[2,3]") == ["tree_16"]
+    assert fitted("model=[tree_16,xgb]", "+members.tree_16.oversample=true") == ["tree_16"]
     assert fitted("voting=mean_score", "threshold.max_fpr=0.1") == []
-    assert "ingest: reused\nKept 1,000 of 1,000 rows" in fitted.said
-    reused = read_json(fitted.root / artifacts.VOTE.name)
+    assert "Kept 1,000 of 1,000 rows" in fitted.said
+    reused = fitted.results.tune
     assert fitted("voting=mean_score", "threshold.max_fpr=0.1", "cache.enabled=false") == ["xgb", "tree_4"]
-    assert read_json(fitted.root / artifacts.VOTE.name) == reused
+    assert fingerprint(fitted.results.tune) == fingerprint(reused)
 
 
-def test_a_change_of_data_seed_or_setting_is_never_served_from_the_cache(fitted):
-    fitted()
-    assert fitted("members.xgb.depth=3") == ["xgb"]
-    assert fitted("+members.xgb.oversample=true") == ["xgb"]
-    assert fitted("+members.xgb.oversample=true", "resampler=smote") == ["xgb"]
-    for change in ("seed=1", "features=post", "augment.symmetry=none", "split.validation=0.3"):
-        assert fitted(change) == ["xgb", "tree_4"], change
+def test_a_change_of_data_or_seed_is_never_served_from_the_cache(fitted):
+    fitted("model=xgb", "+members.xgb.oversample=true")
+    for change in ("resampler=smote", "seed=1", "features=post", "augment.symmetry=none"):
+        assert fitted("model=xgb", "+members.xgb.oversample=true", change) == ["xgb"], change
 
-    fitted("data.labels=given")
+    levels = fitted.results.ingest.levels
     before = Path("levels.csv").stat()
     Path("levels.csv").write_text(Path("levels.csv").read_text().replace("/X1", "/Xx", 1))
     os.utime("levels.csv", ns=(before.st_atime_ns, before.st_mtime_ns))
-    fitted("data.labels=given")
-    assert "ingest: reused" not in fitted.said
+    fitted("model=rule")
+    assert fitted.results.ingest.levels.digest() != levels.digest()
 
 
-def test_a_feature_set_made_anew_under_one_name_is_not_served_from_the_cache(fitted, monkeypatch):
-    for square, expected in ((9, ["xgb", "tree_4"]), (9, []), (10, ["xgb", "tree_4"])):
+def changed(value, chance):
+    """Another value of the same kind."""
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int | float):
+        return value + chance.randint(1, 5)
+    if isinstance(value, dict):
+        return value | {"another": [1, chance.randint(2, 9)]}
+    return f"{value} {chance.random()}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", sorted(config_files("model")))
+def test_a_change_to_any_one_setting_of_any_member_changes_its_key(run_until, name):
+    results = run_until("oversample", f"model={name}", *QUICKLY)
+    member = results.config.members[name]
+    settings = member.build().hyperparameters() | dict(member)
+    chance = random.Random(0)
+
+    def key(**changes):
+        config = results.config.model_copy(update={"members": {name: Member.model_copy(member, update=changes)}})
+        with pytest.MonkeyPatch.context() as patch:  # a changed value need not be a valid one
+            patch.setattr(Member, "build", lambda *_: model)
+            patch.setattr("echochess.pipeline.steps.train.runs_users_code", lambda _: False)
+            return fingerprint(job_for(name, config, results.augment, results.oversample))
+
+    model = member.build()
+    keys = [key(), *(key(**{setting: changed(value, chance)}) for setting, value in settings.items())]
+    assert {"stream", "oversample", "search", "target"} <= settings.keys()
+    assert len(set(keys)) == len(keys)
+    assert key() == keys[0]
+
+
+@dataclass
+class Work:
+    size: int
+    threads: int = field(default=1, compare=False)
+
+
+def test_a_fingerprint_goes_by_content_and_refuses_what_it_cannot_see_into():
+    different = [1, 1.0, "1", [1], [[1]], {"1": 1}, np.array([1], np.int8), np.array([[1]], np.int8), Work(1), Work(2)]
+    assert len(set(map(fingerprint, different))) == len(different)
+    assert fingerprint(Work(1)) == fingerprint(Work(1, threads=8))
+    for opaque in (object(), lambda: 0):
+        with pytest.raises(TypeError, match="cache key"):
+            fingerprint(opaque)
+
+
+def test_a_users_own_code_runs_anew_each_time(fitted, monkeypatch):
+    own_model = ("model=tree_4", "+members.own._target_=tests.pipeline.test_members.Inquisitive")
+    for square, expected in ((9, ["tree_4", "own"]), (9, ["own"]), (10, ["tree_4", "own"])):
         own = feature_set("post").extended("own", ["cell"], lambda boards, square=square: boards[:, square])
         monkeypatch.setattr("tests.support.OWN", own, raising=False)
-        assert fitted("features=tests.support.OWN") == expected
-        assert "features: reused" not in fitted.said
+        assert fitted("features=tests.support.OWN", *own_model) == expected
+
+
+@pytest.mark.slow
+def test_a_changed_file_that_a_setting_names_is_never_missed():
+    member = "+members.own={_target_:lightgbm.LGBMClassifier,n_estimators:3,forcedsplits_filename:splits.json}"
+    graphs = set()
+    for column in (0, 1):
+        Path("splits.json").write_text(json.dumps({"feature": column, "threshold": 1}))
+        graphs.add(train("+experiment=smoke", *QUICKLY, "model=rule", member).bundle.manifest.members[-1].sha256)
+    assert len(graphs) == 2
+
+
+def test_an_edit_to_the_training_code_or_a_new_library_changes_every_key(monkeypatch):
+    shutil.copytree(ROOT / "src", "src", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.syspath_prepend(Path.cwd())
+    code = "import src.pipeline.versions as v; print(v.code_identity(), v.is_source_unchanged())"
+
+    def identity_after_an_edit_to(*files):
+        for file in files:
+            Path(file).parent.mkdir(exist_ok=True)
+            with Path(file).open("a") as edited:
+                edited.write("\n")
+        return python("-c", code).stdout
+
+    before = identity_after_an_edit_to()
+    assert before.endswith("True\n")
+    assert (
+        identity_after_an_edit_to("src/serving/static/style.css", "src/cli/runs.py", "src/studies/match.py") == before
+    )
+    files = ("src/models/forest.py", "src/data/test_sets/designed_test.csv", "library-2.0.dist-info/RECORD")
+    assert len({before, *map(identity_after_an_edit_to, files)}) == 4
+
+
+def test_nothing_is_kept_once_the_code_has_changed_under_a_running_process(monkeypatch):
+    monkeypatch.setattr(versions, "IMPORTED_AT", 0)
+    assert not is_recalled(Cache(Path("cache"), 4000), 1)
+    assert not Path("cache").exists()
 
 
 @pytest.mark.slow
@@ -79,71 +167,54 @@ def test_a_sweeps_job_is_done_only_for_the_same_data():
     assert not is_finished(config)
 
 
-def test_a_resumed_run_skips_its_finished_stages_even_without_the_cache(fitted):
+def test_a_resumed_run_fits_nothing_again_even_without_the_cache(fitted):
     fitted("cache.enabled=false", root="run")
-    Path("run", artifacts.AUGMENTED.name).write_bytes(b"cut short")
     assert fitted("cache.enabled=false", root="run") == []
-    assert re.findall(r"^\[\d+/\d+\] (\w+)$", fitted.said, re.MULTILINE) == ["augment", "train"]
     assert not Path("cache").exists()
 
 
-def test_a_damaged_entry_is_made_again(fitted):
-    fitted()
-    for graph in Path("cache").rglob("model.onnx"):
-        graph.write_bytes(graph.read_bytes()[:-1])
-    assert fitted() == ["xgb", "tree_4"]
-    assert fitted() == []
+CALLS = []
 
 
-def piece_of_work(number, root):
-    return Work(f"{number:064x}", Path(root), [Artifact("out")], Path(root, "receipt.json"))
+def work(number):
+    CALLS.append(number)
+    return np.full(1000, number, np.uint8)
 
 
-def do(cache, number, root):
-    """Whether the work could be recalled. Either way its output must end up right."""
-    work, expected = piece_of_work(number, root), bytes([number]) * 1000
-    is_recalled = cache.recall(work) is not None
-    if not is_recalled:
-        work.root.mkdir(exist_ok=True)
-        (work.root / "out").write_bytes(expected)
-        cache.keep(work)
-    assert (work.root / "out").read_bytes() == expected
-    return is_recalled
+def is_recalled(cache, number):
+    """Whether the work came from the cache. Either way its result must be right."""
+    CALLS.clear()
+    assert cache(work, number).tolist() == [number] * 1000
+    return not CALLS
 
 
-def churn(worker):
-    return sum(do(Cache(Path("cache"), 4000), (step * (worker + 1)) % 5, f"{worker}-{step}") for step in range(150))
+def test_a_damaged_entry_is_made_again():
+    cache = Cache(Path("cache"), 4000)
+    is_recalled(cache, 1)
+    (entry,) = Path("cache").glob("*.joblib")
+    entry.write_bytes(entry.read_bytes()[:-1])
+    assert [is_recalled(cache, 1), is_recalled(cache, 1)] == [False, True]
 
 
 def test_the_limit_evicts_what_was_used_longest_ago_and_only_entries():
     cache = Cache(Path("cache"), 2600)
     Path("cache/mine").mkdir(parents=True)
-    Path("cache/draft-entry-killed").mkdir()
-    os.utime("cache/draft-entry-killed", (0, 0))
-    recalled = [do(cache, number, f"run{step}") for step, number in enumerate([1, 2, 1, 3, 1, 2])]
+    killed = Path(f"cache/.{key_of_call(work, 0)}.joblib.123.partial")
+    killed.touch()
+    os.utime(killed, (0, 0))
+    recalled = []
+    for number in [1, 2, 1, 3, 1, 2]:
+        recalled.append(is_recalled(cache, number))
+        for entry in Path("cache").glob("*.joblib"):  # a file system's clock may be too coarse to order them
+            os.utime(entry, (0, entry.stat().st_mtime - 1))
     assert recalled == [False, False, True, False, True, False]
-    assert sorted(path.name[-4:] for path in Path("cache").iterdir()) == ["0001", "0002", "mine"]
+    assert {path.stem for path in Path("cache").iterdir()} == {key_of_call(work, 1), key_of_call(work, 2), "mine"}
+
+
+def churn(worker):
+    return sum(is_recalled(Cache(Path("cache"), 4000), (step * (worker + 1)) % 5) for step in range(150))
 
 
 def test_parallel_runs_that_evict_each_others_entries_stay_right():
     with ProcessPoolExecutor(3, get_context("fork")) as pool:
         assert sum(pool.map(churn, range(3))) > 0
-
-
-@pytest.mark.parametrize(
-    ("use", "complaint"),
-    [
-        (lambda config, files: config.voting, "uses the setting voting, which it does not declare"),
-        (lambda config, files: config.data.seed, "uses the setting data.seed"),
-        (lambda config, files: files.read(artifacts.TEST), "uses stages/split/test.npz, which is not among"),
-        (
-            lambda config, files: files.write(artifacts.TRAIN, None),
-            "writes stages/split/train.npz, which is not among its outputs",
-        ),
-    ],
-)
-def test_a_stage_is_held_to_its_contract(use, complaint):
-    with pytest.raises(ContractError, match=complaint):
-        stage(settings=["data.levels"], inputs=[artifacts.TRAIN], outputs=[], cached=False)(use).run(
-            load_config(), Path()
-        )

@@ -67,7 +67,7 @@ def test_a_write_that_fails_gives_a_message_and_leaves_no_half_file():
     result = python("-m", "train", *SMOKE, "data.levels=10000", preexec_fn=cap_file_size)
     assert result.stderr.endswith("File too large\n")
     assert "Traceback" not in result.stderr
-    assert not list(Path("run/stages/features").glob("*train*"))
+    assert not list(Path().rglob("*.partial"))
     assert statuses() == ["FAILED"]
 
 
@@ -144,7 +144,7 @@ def test_a_private_server_as_the_store_and_its_death_mid_run(cli, private_server
     with pytest.raises(TrackingError, match=r"The bundle is safe in second/bundle\.zip.*output_dir=second"):
         run(load_config(*second, shared_cache, f"tracking.uri={uri}"))
     capsys.readouterr()
-    assert run(load_config(*second, "cache.enabled=false", "tracking.uri=sqlite:///local.db")).report["leaderboard"]
+    assert run(load_config(*second, shared_cache, "tracking.uri=sqlite:///local.db")).report["leaderboard"]
     assert "Training rf" not in capsys.readouterr().err
 
 

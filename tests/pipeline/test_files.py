@@ -18,11 +18,9 @@ from echochess.game.generator import Generator
 from echochess.game.presets import preset
 from echochess.game.shapes import board_sizes
 from echochess.game.symmetry import family_keys
-from echochess.pipeline import artifacts
-from echochess.pipeline.evaluation.report import Report
-from echochess.runtime.files import read_json
+from echochess.pipeline.evaluation.report import SolvabilityReport
 from echochess.serving.app import create_app
-from tests.support import read, saved
+from tests.support import saved
 
 FIVE_BY_FIVE = Generator({"5x5": 1}, obstacle_share=(0.2, 0.4), kinds="PNBRK")
 
@@ -44,32 +42,32 @@ def own(tmp_path_factory, shared_cache):
     places = (saved(levels, path=home / "mine.csv"), f"output_dir={home}/run", f"tracking.uri={uri}", shared_cache)
     report = train("+experiment=xgb", "data.levels=6000", "report.plots=false", *places).report
     return SimpleNamespace(
-        report=Report(**report), levels=levels, uri=uri, bundle=home / "run/bundle.zip", root=home / "run"
+        report=SolvabilityReport(**report), levels=levels, uri=uri, bundle=home / "run/bundle.zip", root=home / "run"
     )
 
 
 def test_each_splits_lookalikes_come_from_its_own_rows_alone(run_until):
     rows = labelled(Generator({"6x6": 1}, kinds="PNBRQK"), 200)
     only_shuffles = ("augment.mined_levels=20000", "augment.mined_edits=0", "augment.drop_prefiltered=false")
-    root = run_until("augment", saved(rows), "data.fresh_levels=3000", *only_shuffles, "prefilter=post")
+    steps = run_until("augment", saved(rows), "data.fresh_levels=3000", *only_shuffles, "prefilter=post")
 
-    def cells(artifact):
+    def cells(levels):
         """A shuffle keeps these, and no two of the rows have the same."""
-        return set(map(bytes, np.sort(read(root, artifact).boards)))
+        return set(map(bytes, np.sort(levels.boards)))
 
     assert len(set(map(bytes, np.sort(rows.boards)))) == len(rows)
-    assert cells(artifacts.AUGMENTED) == cells(artifacts.TRAIN)
-    assert len(read(root, artifacts.AUGMENTED)) > 2000
-    assert cells(artifacts.WIDENED["validation"]) == cells(artifacts.VALIDATION)
-    assert cells(artifacts.WIDENED["test"]) == cells(artifacts.TEST)
+    assert cells(steps.augment.train) == cells(steps.split.train)
+    assert len(steps.augment.train) > 2000
+    assert cells(steps.augment.validation) == cells(steps.split.validation)
+    assert cells(steps.augment.test) == cells(steps.split.test)
 
 
 @pytest.mark.parametrize("method", ["shuffles", "edits"])
 def test_no_lookalike_is_a_copy_of_a_level_in_another_split(run_until, method):
     tiny = labelled(Generator({"3x3": 1}, kinds="NR"), 400)  # so that copies abound
-    root = run_until("augment", saved(tiny), f"data.lookalikes={method}", "data.fresh_levels=300")
-    places = (artifacts.AUGMENTED, *artifacts.WIDENED.values())
-    families = [set(family_keys(read(root, place).boards)) for place in places]
+    steps = run_until("augment", saved(tiny), f"data.lookalikes={method}", "data.fresh_levels=300")
+    places = (steps.augment.train, steps.augment.validation, steps.augment.test)
+    families = [set(family_keys(place.boards)) for place in places]
     assert all(families)
     assert not any(one & other for one, other in combinations(families, 2))
 
@@ -86,7 +84,7 @@ def test_the_reported_rates_are_those_on_the_files_true_generator(own):
 
 @pytest.mark.slow
 def test_the_files_own_rows_are_reported_apart(own):
-    rows = len(read(own.root, artifacts.TEST))
+    rows = (own.root / "scores.csv").read_text().count(",test,")
     assert own.report.level_sets["test_rows"].levels == rows
     page = (own.root / "report.html").read_text()
     assert f"{rows} test rows of mine.csv and" in page
@@ -133,8 +131,8 @@ def test_promote_judges_on_levels_like_the_files_unless_told_otherwise(own, cli)
 def test_an_archive_with_no_unsolvable_level_trains(levels, shared_cache, capsys):
     archive = saved(levels[levels.labels][:30])
     report = train("+experiment=smoke", archive, "data.fresh_levels=20000", "search.trials=2", shared_cache).report
-    assert Report(**report).figure("fpr", "test_rows") is None
-    assert Report(**report).figure("recall").value > 0.8
+    assert SolvabilityReport(**report).figure("fpr", "test_rows") is None
+    assert SolvabilityReport(**report).figure("recall").value > 0.8
     assert any(f"only {report['splits']['validation']} validation rows" in warning for warning in report["warnings"])
     assert "n/a" in capsys.readouterr().out
 
@@ -149,14 +147,14 @@ def test_a_file_that_is_too_small_or_too_easy_is_told_so(run_until, levels):
 
 def test_with_no_lookalikes_only_the_generator_adds_levels_and_a_mismatch_is_warned_of(run_until):
     without = (saved(labelled(preset("pawns"), 600)), "data.lookalikes=none", "augment.symmetry=none")
-    root = run_until("augment", *without)
-    assert read(root, artifacts.AUGMENTED).digest() == read(root, artifacts.TRAIN).digest()
-    rows = len(read(root, artifacts.TEST))
-    assert len(read(root, artifacts.WIDENED["test"])) == rows
+    steps = run_until("augment", *without)
+    assert steps.augment.train.digest() == steps.split.train.digest()
+    rows = len(steps.split.test)
+    assert len(steps.augment.test) == rows
 
-    root = run_until("evaluate", *without, "data.fresh_levels=2000", root="endless")
-    assert not has_pawn(read(root, artifacts.WIDENED["test"]).boards[rows:]).any()
-    assert any("black pawns" in warning for warning in read_json(root / artifacts.EVALUATION.name)["warnings"])
+    steps = run_until("evaluate", *without, "data.fresh_levels=2000", root="endless")
+    assert not has_pawn(steps.augment.test.boards[rows:]).any()
+    assert any("black pawns" in warning for warning in steps.evaluate.report.warnings)
 
 
 def test_generate_like_a_file(cli, levels):

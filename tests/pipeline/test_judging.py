@@ -14,10 +14,9 @@ from echochess.data.levels import Levels
 from echochess.game.fen import to_fens
 from echochess.game.presets import preset
 from echochess.models.boosting import BoostedTrees
-from echochess.pipeline import artifacts
-from echochess.pipeline.evaluation.report import Report
+from echochess.pipeline.evaluation.report import SolvabilityReport
 from echochess.pipeline.tracking.store import connected
-from tests.support import QUICKLY, read, saved
+from tests.support import QUICKLY, saved
 
 pytestmark = pytest.mark.slow
 
@@ -178,21 +177,25 @@ def test_the_weighted_rule_drops_a_useless_member_from_the_bundle(runs, levels):
     assert {member.name for member in bundle.manifest.members} == {name for name in weights if weights[name]}
     scores = pd.read_csv(runs.home / "weighted/scores.csv")
     assert bundle.predict(scores["compoundFen"])["solvable"].equals(scores["accepted"])
-    assert Report(**report).figure("recall").value > Report(**runs.reports["mixed"]).figure("recall").value
+    assert (
+        SolvabilityReport(**report).figure("recall").value
+        > SolvabilityReport(**runs.reports["mixed"]).figure("recall").value
+    )
 
 
 def test_runs_are_ranked_by_what_they_ship(runs, cli):
     rows = cli("compare", runs.unfiltered, runs.xgb).rows
     assert [(row["name"], row["tied_with_best"]) for row in rows] == [("xgb", "True"), ("unfiltered", "False")]
-    reported = Report(**runs.reports["xgb"]).figure("low_fpr_recall", "validation")
+    reported = SolvabilityReport(**runs.reports["xgb"]).figure("low_fpr_recall", "validation")
     assert float(rows[0]["validation_low_fpr_recall"]) == pytest.approx(reported.value, abs=1e-5)
 
 
 def test_the_best_experiment_keeps_to_a_small_budget_on_a_file(levels, shared_cache):
     small = ("members.player.tries=1", "members.player.layers=1", "members.player.width=8", "data.fresh_levels=4000")
     result = train("+experiment=best", "budget.minutes=0.1", saved(levels), *small, "report.plots=false", shared_cache)
-    report = Report(**result.report)
+    report = SolvabilityReport(**result.report)
     assert report.figure("fpr").value == 0 < report.figure("recall").value
-    *earlier, last = (epoch["minutes"] for epoch in read(result.folder, artifacts.MEMBERS).members["player"].losses)
+    with connected(None) as client:
+        *earlier, last = (epoch.value for epoch in client.get_metric_history(result.run_id, "minutes"))
     assert max(earlier, default=0) < 0.065  # no epoch began once its share of the budget was spent
     assert last >= 0.03

@@ -18,11 +18,8 @@ from echochess import train
 from echochess.errors import EchoChessError
 from echochess.models.baselines import SmallTree
 from echochess.models.forest import RandomForest
-from echochess.pipeline import artifacts
-from echochess.pipeline.config.composing import load_config
-from echochess.pipeline.stages.order import ENSEMBLE
 from echochess.runtime.parallel import thread_count
-from tests.support import QUICKLY, ROOT, python, read
+from tests.support import QUICKLY, ROOT, python
 
 pytestmark = pytest.mark.slow
 UNCACHED = (*QUICKLY, "cache.enabled=false")
@@ -121,26 +118,23 @@ def test_members_are_the_same_in_turn_side_by_side_and_on_a_cluster(run_until):
     # liblinear has one random generator for a whole process.
     linear = "{_target_:sklearn.linear_model.LogisticRegression,solver:liblinear,l1_ratio:1,max_iter:20}"
     members = ("model=[rf,cnn,xgb_oversample]", "members.cnn.epochs=1", f"+members.a={linear}", f"+members.b={linear}")
-    root = run_until("oversample", *members, *UNCACHED)
     graphs = []
-    for place in ("workers=1", "workers=5", "solver.cluster=local:2"):
-        ENSEMBLE.stage("train").run(load_config("+experiment=smoke", *members, *UNCACHED, place), root)
-        graphs.append({name: each.graph for name, each in read(root, artifacts.MEMBERS).members.items()})
-        shutil.rmtree(root / artifacts.MEMBERS.name)
-        shutil.rmtree(root / "stages/scratch", ignore_errors=True)
+    for number, place in enumerate(("workers=1", "workers=5", "solver.cluster=local:2")):
+        steps = run_until("train", *members, *UNCACHED, place, root=f"run{number}")
+        graphs.append({name: each.graph for name, each in steps.train.members.items()})
     assert graphs[0] == graphs[1] == graphs[2]
     assert graphs[1]["a"] == graphs[1]["b"]
 
 
 def test_the_fit_time_of_a_refitted_forest_counts_both_forests_whatever_ran_before(run_until):
     slow = "members.rf_top_features._target_=tests.pipeline.test_members.SlowForest"
-    root = run_until("train", "model=[rf,rf_top_features]", slow, "workers=1", *UNCACHED)
-    assert read(root, artifacts.MEMBERS).members["rf_top_features"].fit_seconds >= 2
+    steps = run_until("train", "model=[rf,rf_top_features]", slow, "workers=1", *UNCACHED)
+    assert steps.train.members["rf_top_features"].fit_seconds >= 2
 
 
 def test_members_share_the_cores_and_can_pickle_their_task(run_until):
-    root = run_until("train", "model=rule", member("asks", "Inquisitive"), "threads=6", "workers=2", *UNCACHED)
-    assert read(root, artifacts.MEMBERS).members["asks"].parameters["leaves"] == 2 + 3
+    steps = run_until("train", "model=rule", member("asks", "Inquisitive"), "threads=6", "workers=2", *UNCACHED)
+    assert steps.train.members["asks"].parameters["leaves"] == 2 + 3
 
 
 def test_the_count_of_cores_is_the_containers(monkeypatch):
@@ -162,7 +156,7 @@ def test_a_script_with_no_main_guard_searches_its_own_model_on_a_local_cluster()
         "script.py", "+experiment=smoke", "model=rule", "solver.cluster=local:2", "search.trials=2", *QUICKLY
     )
     assert result.returncode == 0, result.stderr
-    assert "mine is not cached" in result.stderr
+    assert "Trained mine" in result.stderr
     assert result.stderr.count("] ingest") == 1
 
 

@@ -9,8 +9,7 @@ import pytest
 from echochess.errors import DataError
 from echochess.game.fen import to_fens
 from echochess.game.symmetry import family_keys, first_occurrences
-from echochess.pipeline import artifacts
-from tests.support import CLASSIC_7, FORMAT_3, QUICKLY, read, saved
+from tests.support import CLASSIC_7, FORMAT_3, QUICKLY, saved
 
 
 @pytest.fixture
@@ -24,8 +23,8 @@ def table(levels):
     return table.set_index("compoundFen")
 
 
-def rows_by_split(root, table):
-    return [table.loc[to_fens(read(root, artifacts.SPLITS[name]).boards)] for name in ("train", "validation", "test")]
+def rows_by_split(steps, table):
+    return [table.loc[to_fens(levels.boards)] for levels in steps.split if len(levels)]
 
 
 def test_a_group_stays_in_one_split_however_its_name_is_typed(run_until, table):
@@ -64,12 +63,9 @@ def test_extra_rows_join_training_alone_and_displace_none(run_until, levels):
     saved(levels[500:1500], path="more.csv")
     alone = run_until("augment", *settings, root="alone")
     both = run_until("augment", *settings, "data.extra_path=more.csv", root="both")
-    for split in artifacts.SPLITS.values():
-        assert read(both, split).digest() == read(alone, split).digest()
-    before, after = (set(family_keys(read(root, artifacts.AUGMENTED).boards)) for root in (alone, both))
-    held_out = {
-        key for name in ("validation", "test") for key in family_keys(read(both, artifacts.SPLITS[name]).boards)
-    }
+    assert [each.digest() for each in both.split] == [each.digest() for each in alone.split]
+    before, after = (set(family_keys(steps.augment.train.boards)) for steps in (alone, both))
+    held_out = {*family_keys(both.split.validation.boards), *family_keys(both.split.test.boards)}
     assert after == (before | set(family_keys(levels.boards[500:1500]))) - held_out
 
 
@@ -78,22 +74,22 @@ def test_the_solver_settles_a_level_that_was_both_won_and_lost(run_until, levels
     rows = [f"{fen},gave up" for fen in to_fens(levels.boards)]
     rows += [f"{fen},Cleared" for fen in to_fens(levels.boards[levels.labels])]
     Path("log.csv").write_text("\n".join(["compoundFen,won", *rows]))
-    root = run_until("ingest", "data.path=log.csv", "data.true_labels=[cleared]")
-    assert read(root, artifacts.LEVELS).digest() == levels.digest()
+    steps = run_until("ingest", "data.path=log.csv", "data.true_labels=[cleared]")
+    assert steps.ingest.levels.digest() == levels.digest()
     with pytest.raises(DataError, match="no row has the label 'victory'; it has 'Cleared', 'gave up'"):
         run_until("ingest", "data.path=log.csv", "data.true_labels=[victory]", root="other")
 
 
 def test_given_labels_are_never_mixed_with_the_solvers(run_until, levels):
-    root = run_until("augment", saved(levels[:1000]), "data.labels=given")
-    for artifact in (artifacts.AUGMENTED, *artifacts.WIDENED.values()):
-        assert set(family_keys(read(root, artifact).boards)) <= set(family_keys(levels.boards[:1000]))
+    steps = run_until("augment", saved(levels[:1000]), "data.labels=given")
+    for part in (steps.augment.train, steps.augment.validation, steps.augment.test):
+        assert set(family_keys(part.boards)) <= set(family_keys(levels.boards[:1000]))
 
 
 @pytest.mark.slow
 def test_the_users_columns_follow_ours_in_the_scores(run_until, table):
-    root = run_until("evaluate", "data.path=mine.csv", "model=tree_4", *QUICKLY)
-    scores = pd.read_csv(root / "scores.csv", dtype=str)
+    steps = run_until("evaluate", "data.path=mine.csv", "model=tree_4", *QUICKLY)
+    scores = pd.read_csv(steps.root / "scores.csv", dtype=str)
     assert scores.columns[-2:].tolist() == ["author", "date"]
     assert scores["author"].tolist() == table.loc[scores["compoundFen"], "author"].tolist()
 

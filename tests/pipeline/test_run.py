@@ -14,14 +14,13 @@ from echochess import load_bundle
 from echochess.data.test_sets.designed import designed_test
 from echochess.errors import ConfigError
 from echochess.game.presets import kind_of_levels
-from echochess.pipeline import artifacts
 from echochess.pipeline.config.composing import load_config
-from echochess.pipeline.evaluation.report import Report
+from echochess.pipeline.evaluation.report import SolvabilityReport
 from echochess.pipeline.runner import run
 from echochess.pipeline.tracking.finding import find_run
 from echochess.pipeline.tracking.store import connected
 from echochess.runtime.files import read_json
-from tests.support import CLASSIC_7, QUICKLY, python, read
+from tests.support import CLASSIC_7, QUICKLY, python
 
 
 def test_the_report_keeps_its_contract(smoke):
@@ -50,14 +49,14 @@ def test_the_bundle_makes_the_decisions_that_were_reported(smoke):
     predicted = load_bundle(smoke.root / "bundle.zip").predict(scores["compoundFen"])
     assert predicted["solvable"].equals(scores["accepted"])
     recall = scores.query("split == 'test' and solvability")["accepted"].mean()
-    assert recall == pytest.approx(Report(**smoke.report).figure("recall", "test_rows").value)
+    assert recall == pytest.approx(SolvabilityReport(**smoke.report).figure("recall", "test_rows").value)
 
 
 @pytest.mark.parametrize("name", ["test", "designed"])
-def test_the_report_has_the_bundles_rates(smoke, name):
-    levels = designed_test() if name == "designed" else read(smoke.root, artifacts.WIDENED["test"])
+def test_the_report_has_the_bundles_rates(smoke, run_until, name):
+    levels = designed_test() if name == "designed" else run_until("augment", "seed=0").augment.test
     accepted = load_bundle(smoke.root / "bundle.zip").judge(levels.boards).decision.accepted
-    reported = [Report(**smoke.report).figure(rate, name).value for rate in ("recall", "fpr")]
+    reported = [SolvabilityReport(**smoke.report).figure(rate, name).value for rate in ("recall", "fpr")]
     assert reported == pytest.approx([accepted[levels.labels].mean(), accepted[~levels.labels].mean()])
 
 
@@ -68,7 +67,7 @@ def test_a_name_means_one_figure_in_every_view(smoke, cli):
     in_the_folder = read_json(smoke.root / "metrics.json")
     in_the_bundle = load_bundle(smoke.root / "bundle.zip").manifest.metrics
     for rate in ("recall", "fpr", "precision"):
-        value = Report(**smoke.report).figure(rate).value
+        value = SolvabilityReport(**smoke.report).figure(rate).value
         assert value == logged[f"test_{rate}"] == in_the_folder[f"test_{rate}"] == in_the_bundle[rate]
         assert float(compared[f"test_{rate}"]) == pytest.approx(value, abs=1e-6)
         assert f"{value:.2%}" in (smoke.root / "report.html").read_text()
@@ -89,7 +88,7 @@ def test_mlflow_has_a_parent_with_a_child_for_each_member(smoke):
     assert {len(each.inputs.dataset_inputs) for each in [parent, *children]} == {1}
     assert parent.inputs.dataset_inputs[0].dataset.digest == smoke.report["data_hash"][:12]
     for child in children:
-        recall = Report(**smoke.report).figure("recall", model=child.info.run_name)
+        recall = SolvabilityReport(**smoke.report).figure("recall", model=child.info.run_name)
         assert child.data.metrics["test_recall"] == recall.value
     assert logged >= {"bundle.zip", "config.yaml", "plots", "report.html", "report.json", "scores.csv"}
     assert not list(smoke.home.rglob("*.pkl"))

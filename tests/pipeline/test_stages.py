@@ -1,9 +1,9 @@
-import re
+from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from echochess import Budget, load_bundle
@@ -18,40 +18,37 @@ from echochess.game.generator import Generator
 from echochess.game.solver.api import solve_boards
 from echochess.game.symmetry import family_keys, symmetric
 from echochess.models.resnet import ResNet
-from echochess.pipeline import artifacts
 from echochess.pipeline.config import memory_check
 from echochess.pipeline.config.composing import load_config
-from echochess.pipeline.evaluation.report import Report
-from echochess.pipeline.reporting import summary
-from echochess.pipeline.stages import augment
-from echochess.pipeline.stages.order import ENSEMBLE
-from echochess.runtime.files import read_json
-from tests.support import QUICKLY, ROOT, read, rows_of, saved
+from echochess.pipeline.evaluation.report import SolvabilityReport
+from echochess.pipeline.solvability.draws import DrawPlan
+from echochess.pipeline.solvability.summary import summarise
+from tests.support import QUICKLY, ROOT, rows_of, saved
 
-STAGES = ENSEMBLE.stages()
 SAMPLE = f"data.path={ROOT}/data/sample.csv"
 NO_LOOKALIKES = "data.lookalikes=none"
-HELD_OUT = (*artifacts.WIDENED.values(), artifacts.CALIBRATION)
 
 
-def test_no_stage_that_shapes_the_model_can_open_the_test_levels():
-    def readers(*files):
-        return [stage.name for stage in STAGES if set(files) & set(stage.inputs)]
-
-    assert readers(artifacts.LEVELS) == ["split"]
-    assert readers(artifacts.TEST, artifacts.WIDENED["test"]) == ["augment", "evaluate", "publish"]
+def held_out(steps):
+    return [steps.augment.validation, steps.augment.test, steps.split.calibration]
 
 
-def test_a_run_prints_no_stage_that_has_nothing_to_do(run_until, capsys):
-    run_until("evaluate", "model=tree_4", "augment.symmetry=none", *QUICKLY)
-    stages = re.findall(r"^\[(\d)/6\] (\w+)", capsys.readouterr().err, re.MULTILINE)
-    assert stages == list(zip("123456", ["ingest", "split", "features", "train", "tune", "evaluate"], strict=True))
+def test_the_test_labels_shape_nothing_that_ships(run_until, levels):
+    settings = ("data.labels=given", "prefilter=none", "split.order_by=number", "model=[xgb,tree_4]")
+    shipped = []
+    for labels in (levels.labels, levels.labels ^ (np.arange(len(levels)) >= 2800)):
+        table = {"fen": to_fens(levels.boards), "label": labels, "number": range(len(levels))}
+        pd.DataFrame(table).to_csv("mine.csv")
+        steps = run_until("tune", "data.path=mine.csv", *settings)
+        shipped.append(([each.graph for each in steps.train.members.values()], steps.tune.voting))
+    assert steps.split.test.negatives > 150
+    assert shipped[0] == shipped[1]
 
 
 def test_no_held_out_level_reaches_training_in_any_form(run_until):
     tiny = ("generator.shapes.rectangle=0", "generator.shapes.full=0", "generator.kinds=NR")  # so that copies abound
     extras = [f"augment.{name}=1" for name in ("synthetic_unsolvables", "near_misses")]
-    root = run_until(
+    steps = run_until(
         "augment",
         *tiny,
         *extras,
@@ -60,18 +57,25 @@ def test_no_held_out_level_reaches_training_in_any_form(run_until):
         "augment.symmetry=full",
         "threshold=guaranteed",
     )
-    parts = [read(root, name) for name in (artifacts.AUGMENTED, *HELD_OUT)]
+    parts = [steps.augment.train, *held_out(steps)]
     assert all(map(len, parts))
-    assert len(parts[0]) > 10 * len(read(root, artifacts.TRAIN))
+    assert len(parts[0]) > 10 * len(steps.split.train)
     for one, other in combinations(parts, 2):
         assert not set(family_keys(one.boards)) & set(family_keys(other.boards))
 
 
+@dataclass
+class DesignedLevels:
+    squad_share = 0
+
+    def generate(self, *_):
+        return designed_test().boards
+
+
 def test_no_level_of_the_fixed_sets_is_drawn_for_training(run_until, monkeypatch):
-    endless = Draw("leak", "train", SimpleNamespace(squad_share=0, generate=lambda *_: designed_test().boards), 1)
-    monkeypatch.setattr(augment, "plan_draws", lambda *_: [endless])
-    root = run_until("augment", "augment.symmetry=none", "cache.enabled=false")
-    assert read(root, artifacts.AUGMENTED).digest() == read(root, artifacts.TRAIN).digest()
+    monkeypatch.setattr(DrawPlan, "ordinary", lambda *_: [Draw("leak", "train", DesignedLevels(), 1)])
+    steps = run_until("augment", "augment.symmetry=none", "cache.enabled=false", *QUICKLY)
+    assert steps.augment.train.digest() == steps.split.train.digest()
 
 
 def test_the_fresh_levels_leave_out_few_of_the_slowest_squads():
@@ -94,8 +98,7 @@ def test_a_stream_is_for_data_that_can_be_widened_and_knows_every_held_out_level
     (task,) = stop.value.args
     assert (task.minutes, task.stream is not None) == (1.5, streams)
     if streams:
-        held_out = [read("run", name).boards for name in HELD_OUT]
-        keys = family_keys(np.concatenate([*held_out, designed_test().boards]))
+        keys = family_keys(Levels.concatenate([*held_out(run_until("augment", *source)), designed_test()]).boards)
         assert np.isin(keys, task.stream.held_out).all()
 
 
@@ -107,19 +110,19 @@ def test_networks_that_train_side_by_side_each_get_the_whole_budget(run_until):
 
 
 def test_a_seed_repeats_its_run_and_another_seed_does_not(run_until, smoke):
-    again = read_json(run_until("evaluate", "seed=0", "threads=2", "cache.enabled=false") / artifacts.EVALUATION.name)
+    again = run_until("evaluate", "seed=0", "threads=2", "cache.enabled=false").evaluate.report.model_dump(mode="json")
     for key in ("members", "run_id", "name", "code_version"):  # timings, and what only publishing knows
         del again[key]
     assert again == {key: smoke.report[key] for key in again}
-    assert read(run_until("split", "seed=1", root="other"), artifacts.TEST).digest() != again["test_hash"]
+    assert run_until("split", "seed=1", root="other").split.test.digest() != again["test_hash"]
 
 
 @pytest.mark.parametrize(("mode", "wrong_labels"), [("null", 0), ("audit", 5), ("given", 5), ("solver", 0)])
 def test_label_modes(run_until, levels, mode, wrong_labels):
     flipped = Levels(levels.boards[:500], levels.labels[:500] ^ ([True] * 5 + [False] * 495))
-    root = run_until("ingest", saved(flipped), f"data.labels={mode}")
-    assert (read(root, artifacts.LEVELS).labels != levels.labels[:500]).sum() == wrong_labels
-    listed = root / "data/disagreements.csv"
+    steps = run_until("ingest", saved(flipped), f"data.labels={mode}")
+    assert (steps.ingest.levels.labels != levels.labels[:500]).sum() == wrong_labels
+    listed = steps.root / "data/disagreements.csv"
     assert listed.exists() == (mode in ("null", "audit"))
     if listed.exists():
         assert [row["line"] for row in rows_of(listed.read_text())] == list("23456")
@@ -128,38 +131,38 @@ def test_label_modes(run_until, levels, mode, wrong_labels):
 def test_correcting_changes_only_what_the_solver_proves_and_lists_it(run_until, levels):
     truth = levels[:1000]
     wrong = np.arange(1000) % 20 == 0
-    root = run_until("ingest", saved(Levels(truth.boards, truth.labels ^ wrong)), "solver.states=9")
+    steps = run_until("ingest", saved(Levels(truth.boards, truth.labels ^ wrong)), "solver.states=9")
     proved = solve_boards(truth.boards, budget=Budget(9)).decided
     assert 0 < (wrong & proved).sum() < wrong.sum()
-    assert (read(root, artifacts.LEVELS).labels == truth.labels ^ (wrong & ~proved)).all()
+    assert (steps.ingest.levels.labels == truth.labels ^ (wrong & ~proved)).all()
 
-    report = read_json(root / artifacts.INGESTED.name)
+    report = dict(steps.ingest.provenance)
     assert [change["line"] - 2 for change in report["corrections"]] == np.flatnonzero(wrong & proved).tolist()
     assert report["labels"]["corrected_to_solvable"] == (wrong & proved & truth.labels).sum()
     assert report["labels"]["corrected"] == len(report["corrections"])
 
 
 def test_inverted_labels_stop_the_run(run_until, levels):
-    with pytest.raises(DataError, match=r"\(100.0%\), which is more than 20%. The labels may be inverted"):
+    with pytest.raises(DataError, match=r"\(100.0%\). The labels seem to follow other rules, or may be inverted"):
         run_until("ingest", saved(Levels(levels.boards, ~levels.labels)))
 
 
 @pytest.mark.slow
 def test_a_small_file_with_wrong_labels_gets_a_cap_that_it_can_back(run_until, levels):
     as_played = levels.labels & (np.arange(len(levels)) % 33 > 0)
-    root = run_until("export", saved(Levels(levels.boards, as_played)), NO_LOOKALIKES)
-    report = read_json(root / artifacts.EVALUATION.name)
+    steps = run_until("export", saved(Levels(levels.boards, as_played)), NO_LOOKALIKES)
+    report = steps.evaluate.report.model_dump()
     assert (report["threshold"]["max_fpr"], report["level_sets"]["test"]["levels"]) == (0.05, report["splits"]["test"])
     assert "A cap of 0.1% would take 10,000" in report["threshold"]["reason"]
     assert any("Too few hard negatives" in warning for warning in report["warnings"])
 
     fresh = Levels.concatenate(Labeller().generate(Generator(), 30_000, seed=2))
-    decision = load_bundle(root / artifacts.BUNDLE.name).judge(fresh.boards).decision
+    decision = load_bundle(steps.root / "bundle.zip").judge(fresh.boards).decision
     assert decision.accepted[fresh.labels].mean() > 0.995
 
 
 def test_an_explicit_cap_is_obeyed_and_a_lax_one_is_warned_of(run_until):
-    report = read(run_until("evaluate", "model=tree_4", "threshold.max_fpr=0.05"), artifacts.EVALUATION)
+    report = run_until("evaluate", "model=tree_4", "threshold.max_fpr=0.05").evaluate.report
     assert report.threshold.max_fpr == 0.05
     assert report.figure("recall").value > 0.999
     assert ["add nothing to the pre-filter" in warning for warning in report.warnings] == [True]
@@ -167,15 +170,13 @@ def test_an_explicit_cap_is_obeyed_and_a_lax_one_is_warned_of(run_until):
 
 def test_the_solver_labels_a_plain_list_and_drops_what_it_cannot_decide(run_until, levels):
     Path("list.txt").write_text("\n".join(to_fens(levels.boards)))
-    rows = read_json(
-        run_until("ingest", "data.path=list.txt", "data.labels=solver", "solver.states=12") / artifacts.INGESTED.name
-    )["rows"]
+    rows = run_until("ingest", "data.path=list.txt", "data.labels=solver", "solver.states=12").ingest.provenance.rows
     assert 0 < rows["unknown"] == rows["read"] - rows["kept"]
 
 
 def test_training_goes_on_below_the_share_of_rejects_and_stops_above(run_until, levels, capsys):
-    root = run_until("ingest", saved(levels[:100], "=cmd(),True", *["undefined,False"] * 50))
-    assert [(row["line"], row["compoundFen"]) for row in rows_of((root / "data/rejects.csv").read_text())] == [
+    steps = run_until("ingest", saved(levels[:100], "=cmd(),True", *["undefined,False"] * 50))
+    assert [(row["line"], row["compoundFen"]) for row in rows_of((steps.root / "data/rejects.csv").read_text())] == [
         ("102", "'=cmd()")
     ]
     with pytest.raises(DataError, match="6 of 106 rows were rejected, which is more than 5%"):
@@ -205,11 +206,8 @@ def test_too_little_data_is_explained_before_any_training(run_until, levels):
 @pytest.mark.slow
 def test_search_guarantee_and_race_work_together(run_until):
     overrides = ("data.levels=6000", "features=post", "prefilter=post", "resampler=smote", "search.trials=3")
-    root = run_until("export", *overrides, "threshold=guaranteed", "report.solver_race=true", "augment.symmetry=none")
-    member, report = (
-        read_json(root / "stages/train/xgb_oversample/fitted.json"),
-        read_json(root / artifacts.EVALUATION.name),
-    )
+    steps = run_until("export", *overrides, "threshold=guaranteed", "report.solver_race=true", "augment.symmetry=none")
+    member, report = vars(steps.train.members["xgb_oversample"]), steps.evaluate.report.model_dump()
     assert (
         member["parameters"]["depth"] == max(member["trials"], key=lambda trial: trial["validation_roc_auc"])["depth"]
     )
@@ -225,9 +223,9 @@ def test_search_guarantee_and_race_work_together(run_until):
 def test_the_result_says_where_the_fpr_stands_against_its_cap(smoke, fpr, standing, is_fit):
     row = {"model": "shipped decision", "levels": "test", "metric": "fpr"} | Estimate(*fpr)._asdict()
     changes = {"figures": [row, *smoke.report["figures"]], "threshold": smoke.report["threshold"] | {"max_fpr": 0.05}}
-    report = Report(**smoke.report | changes)
-    assert summary.headline(report).endswith(f"{standing} its cap of 5%.")
-    assert summary.findings(report)["Fit to ship"].startswith("Yes") == is_fit
+    report = SolvabilityReport(**smoke.report | changes)
+    assert summarise(report).headline.endswith(f"{standing} its cap of 5%.")
+    assert summarise(report).findings["Fit to ship"].startswith("Yes") == is_fit
 
 
 def test_mirrored_copies_do_not_count_towards_a_guarantee(run_until, levels):
@@ -237,23 +235,23 @@ def test_mirrored_copies_do_not_count_towards_a_guarantee(run_until, levels):
 
 
 def test_a_rerun_leaves_the_users_own_files_alone(run_until):
-    root = run_until("ingest")
-    (root / "data/generated.csv").rename(root / "data/mine.csv")
+    steps = run_until("ingest")
+    (steps.root / "data/generated.csv").rename(steps.root / "data/mine.csv")
     run_until("ingest", "data.path=run/data/mine.csv")
-    assert (root / "data/mine.csv").exists()
-    (root / "data/mine.csv").rename(root / "data/rejects.csv")
+    assert (steps.root / "data/mine.csv").exists()
+    (steps.root / "data/mine.csv").rename(steps.root / "data/rejects.csv")
     with pytest.raises(DataError, match="would overwrite"):
         run_until("ingest", "data.path=run/data/rejects.csv")
 
 
 def test_a_scikit_learn_estimator_needs_only_its_config(run_until):
     boosted = "+members.mine={_target_:sklearn.ensemble.GradientBoostingClassifier,n_estimators:5,subsample:0.5}"
-    root = run_until(
+    steps = run_until(
         "export", "model=tree_4", *QUICKLY, boosted, "+members.mine.search.max_depth=[2,4]", "search.trials=2"
     )
-    mine = load_bundle(root / "bundle.zip").manifest.members[1]
+    mine = load_bundle(steps.root / "bundle.zip").manifest.members[1]
     assert (mine.parameters["model"], mine.parameters["random_state"]) == ("GradientBoostingClassifier", 42)
-    assert read(root, artifacts.EVALUATION).figure("error_at_half", "validation", "mine").value < 0.05
+    assert steps.evaluate.report.figure("error_at_half", "validation", "mine").value < 0.05
 
 
 def test_a_run_that_cannot_fit_is_refused_up_front(run_until):

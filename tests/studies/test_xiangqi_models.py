@@ -142,7 +142,7 @@ def test_a_checkpoint_is_for_one_setting_and_one_state_of_the_code(monkeypatch):
     key = checkpoint_of(PositionNet(), 0, "data", Path()).key
     assert checkpoint_of(PositionNet(), 0, "data", Path()).key == key
     assert checkpoint_of(PositionNet(surveyed=True), 0, "data", Path()).key != key
-    monkeypatch.setattr("echochess.studies.stages.environment_digest", lambda: "after an upgrade")
+    monkeypatch.setattr("echochess.studies.stages.code_identity", lambda: "after an upgrade")
     assert checkpoint_of(PositionNet(), 0, "data", Path()).key != key
 
 

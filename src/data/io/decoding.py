@@ -26,6 +26,7 @@ MAX_UNPACKED_BYTES = 2 * 2**30
 
 WESTERN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 ZIP_MAGIC = b"PK\x03\x04"
+PARQUET_MAGIC = b"PAR1"
 
 _BLOCK = 2**20
 _EVIDENCE_BYTES = 256 * 2**20  # the first letter that is not ASCII may come very late
@@ -105,11 +106,8 @@ def parts_of(source: str | Path, suffixes: Sequence[str]) -> Iterator[Part]:
     tally = Tally()
     with _on_disk(source) as root:
         for name in _files_in(root, suffixes) if root.is_dir() else [""]:
-            part = Part(name, root / name, tally)
-            if part.start(4) == ZIP_MAGIC:
-                yield from _unzipped(part, suffixes)
-            else:
-                yield part
+            with _seekable(Part(name, root / name, tally)) as part:
+                yield from _unzipped(part, suffixes) if part.start(4) == ZIP_MAGIC else [part]
 
 
 def read_text(source: str | Path, suffixes: Sequence[str]) -> str:
@@ -125,7 +123,7 @@ def readable(kind: str) -> Iterator[None]:
     except (DataError, ImportError, MemoryError):
         raise
     except Exception as error:
-        raise DataError(f"not a readable {kind}: it is damaged or cut short, or needs unpacking ({error})") from error
+        raise DataError(f"not a readable {kind}: it is damaged or cut short ({error})") from error
 
 
 @contextmanager
@@ -154,10 +152,28 @@ def _on_disk(source: str | Path) -> Iterator[Path]:
         yield Path(source)
         return
     opened = nullcontext(sys.stdin.buffer) if source == "-" else Path(source).open("rb")  # noqa: SIM115
-    with opened as pipe, TemporaryDirectory() as folder:
+    with opened as pipe, _copied(pipe) as path:
+        yield path
+
+
+@contextmanager
+def _seekable(part: Part) -> Iterator[Part]:
+    """Decompress a zip or a Parquet file that was compressed again, since those are not read from start to end."""
+    with part.path.open("rb") as file:
+        is_compressed = file.read(4) != part.start(4)
+    if is_compressed and part.start(4) in (ZIP_MAGIC, PARQUET_MAGIC):
+        with part.unpacked() as stream, _copied(stream) as path:
+            yield Part(part.name, path, part.tally)
+    else:
+        yield part
+
+
+@contextmanager
+def _copied(stream: IO[bytes]) -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
         path = Path(folder, "input")
         with path.open("wb") as copy:
-            while block := pipe.read(_BLOCK):
+            while block := stream.read(_BLOCK):
                 copy.write(block)
                 check_size(copy.tell(), MAX_UNPACKED_BYTES)
         yield path

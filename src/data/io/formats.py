@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from ...errors import DataError
 from ...game.records import unlinked
-from .decoding import ZIP_MAGIC, Part, check_size, readable
+from .decoding import MAX_LINE_LENGTH, PARQUET_MAGIC, ZIP_MAGIC, Part, Tally, check_size, readable
 from .json_rows import MAX_DOCUMENT_CHARACTERS, is_json, json_records
 
 Record: TypeAlias = tuple[int, list[str]]  # a line number, and the cells that start on that line
@@ -25,7 +25,6 @@ PADDING = " \t\r\n\"'\u00a0\u2018\u2019\u201c\u201d\u200b\u202f\ufeff\ufffd\0\x1
 _STREAMED_SAMPLE_BYTES = 200_000
 _HIVE_BLANK = "__HIVE_DEFAULT_PARTITION__"
 _DELIMITERS = ",;\t|"
-_PARQUET_MAGIC = b"PAR1"
 
 
 def records(
@@ -36,7 +35,7 @@ def records(
     The size of a text file is checked before its first row, unless it is `streamed`.
     """
     magic = part.start(4)
-    if magic == _PARQUET_MAGIC:
+    if magic == PARQUET_MAGIC:
         with readable("Parquet file"):
             yield from _parquet_records(part, is_wanted)
     elif magic == ZIP_MAGIC:
@@ -102,7 +101,7 @@ def _cell_text(value: Any) -> str:
 
 
 def _workbook_records(part: Part) -> Iterator[Record]:
-    """Yield the rows of the one sheet that holds levels, or of the first sheet if none does."""
+    """Yield the rows of the sheet that holds levels, and of any sheets that it continues on."""
     import openpyxl
 
     with zipfile.ZipFile(part.path) as archive:
@@ -111,11 +110,11 @@ def _workbook_records(part: Part) -> Iterator[Record]:
     part.tally.add(size)
     with part.path.open("rb") as file:  # given a path, openpyxl would go by its suffix
         sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-        with_levels = list(filter(_holds_levels, sheets))
-        if len(with_levels) > 1:
+        with_levels = list(filter(_level_columns, sheets))
+        if not all(_continues(sheet, with_levels[0]) for sheet in with_levels[1:]):
             names = ", ".join(sheet.title for sheet in with_levels)
             raise DataError(f"several sheets hold levels ({names}); keep one, or save each as a CSV file in one folder")
-        for number, cells in enumerate(_sheet_rows((with_levels or sheets)[0]), start=1):
+        for number, cells in enumerate(chain.from_iterable(map(_sheet_rows, with_levels or sheets[:1])), start=1):
             part.tally.add(lines=1)
             yield number, cells
 
@@ -125,9 +124,15 @@ def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
     return (list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True))
 
 
-def _holds_levels(sheet: Any) -> bool:
-    head = islice(filter(any, _sheet_rows(sheet)), HEADER_SEARCH_LINES)
-    return any(map(is_level, chain.from_iterable(head)))
+def _level_columns(sheet: Any, rows: int = HEADER_SEARCH_LINES) -> set[int]:
+    """Return the columns that have a level in any of the sheet's first rows."""
+    head = islice(filter(any, _sheet_rows(sheet)), rows)
+    return {column for cells in head for column, cell in enumerate(cells) if is_level(cell)}
+
+
+def _continues(sheet: Any, first: Any) -> bool:
+    """Return whether a sheet carries on the first one's table: it has no header, and levels in the same column."""
+    return _level_columns(sheet, rows=1) == _level_columns(first)
 
 
 def is_level(cell: str) -> bool:
@@ -145,7 +150,9 @@ def _parquet_records(part: Part, is_wanted: Callable[[str], bool]) -> Iterator[R
     """Yield a Parquet file's header as line 1, and then its rows. Only the wanted columns are read from the disk."""
     import pyarrow.parquet as pq
 
-    with pq.ParquetFile(part.path) as file:
+    # Text stays dictionary-coded until its size is checked, since one long value may stand for millions of rows.
+    flat = [field.name for field in pq.read_schema(part.path) if not field.type.num_fields]
+    with pq.ParquetFile(part.path, read_dictionary=flat) as file:
         metadata = file.metadata
         size = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
         part.tally.add(size, metadata.num_rows)
@@ -155,8 +162,22 @@ def _parquet_records(part: Part, is_wanted: Callable[[str], bool]) -> Iterator[R
         constants |= {name: "" for name in header if name not in wanted}
         yield 1, [*wanted, *constants]
         number = 2
+        text = Tally()
         for batch in file.iter_batches(2048, columns=wanted):
-            columns = [list(map(_cell_text, column.to_pylist())) for column in batch.columns]
+            columns = [list(map(_cell_text, _decoded(column, text).to_pylist())) for column in batch.columns]
             columns += [[value] * batch.num_rows for value in constants.values()]
             yield from enumerate(map(list, zip(*columns, strict=True)), start=number)
             number += batch.num_rows
+
+
+def _decoded(column: Any, tally: Tally) -> Any:
+    """Expand a dictionary-coded Arrow column, unless a cell or all the text so far is over its limit."""
+    import pyarrow.compute as pc
+
+    if not hasattr(column, "dictionary"):
+        return column
+    lengths = pc.binary_length(column.dictionary).take(column.indices)
+    if (pc.max(lengths).as_py() or 0) > MAX_LINE_LENGTH:
+        raise DataError(f"a cell is longer than the limit of {MAX_LINE_LENGTH:,} characters")
+    tally.add(pc.sum(lengths).as_py() or 0)
+    return column.dictionary_decode()

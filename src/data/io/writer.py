@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from xopen import xopen
 
 from ...errors import DataError
-from ...runtime.files import replacing
+from ...runtime.files import remove_partials, replacing
 
 Chunk: TypeAlias = Sequence[Sequence[Any]]  # a list of values for each column
 
@@ -66,6 +66,7 @@ def write_table(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> N
     kind = (path.with_suffix("") if compression else path).suffix.lower()
     if kind in _NOT_WRITTEN or (compression and kind in (".parquet", ".xlsx")):
         raise DataError(f"{path} can't be written in that format; use .csv, .tsv, .json, .parquet, .xlsx or .csv.gz")
+    remove_partials(path)
     with replacing(path) as partial:
         if kind == ".parquet":
             _write_parquet(partial, header, chunks)
