@@ -63,7 +63,7 @@ def explain_level(bundle: Bundle, fen: str) -> Explanation:
     judgement = bundle.judge(boards)
     reason = bundle.reasons(boards, judgement)[0]
     warning = bundle.manifest.supported_levels.warnings(boards)[0]
-    if bundle.manifest.target == "win_rate":
+    if bundle.target.learns_from_plays:
         influences = [] if reason else _largest(_win_rate_changes(bundle, boards[0], judgement.scores[0]))
         return Explanation(reason, warning, None, [], "", float(bundle.probability(judgement)[0]), influences)
 

@@ -6,8 +6,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ..data.levels import MAX_DISPUTED_SHARE, LabelMode
-from ..ensemble.predictions import Target
+from ..ensemble.predictions import TargetName
 from ..ensemble.prefilter import Prefilter
+from ..ensemble.targets import TARGETS
 from ..ensemble.voting import Calibration, Rule, Voting
 from ..game.board import BLACK, KIND_LETTERS, KIND_NAMES, WHITE, Boards, Flags, has_pawn, is_squad
 from ..game.generator import Generator
@@ -149,13 +150,13 @@ class Manifest(_Record):
     config: dict[str, Any] | None = None  # every setting that shaped it; since format 3
     fits: dict[str, FitRecord] | None = None  # for each member that was trained, kept or not; older bundles lack it
     rules_version: int = 1  # of the game's rules that labelled the training levels; older bundles lack it
-    target: Target = "solvability"  # since format 4
+    target: TargetName = "solvability"  # since format 4
 
     @model_validator(mode="after")
     def _has_a_weight_for_each_member(self) -> Self:
         if self.calibration and len(self.calibration.weights) != len(self.members):
             raise ValueError("the calibration needs one weight for each member")
-        if self.target == "win_rate" and not self.calibration:
+        if TARGETS[self.target].learns_from_plays and not self.calibration:
             raise ValueError("a win-rate model needs a calibration")
         if self.voting.weights is not None and len(self.voting.weights) != len(self.members):
             raise ValueError("the voting needs one weight for each member")

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from ..data.levels import DerivedLevels
 from ..data.plays import Attempts
-from ..ensemble.predictions import GroundTruth, Predictions, Target
+from ..ensemble.predictions import GroundTruth, Predictions
 from ..ensemble.prefilter import Prefilter, Proofs, prefilter
+from ..ensemble.targets import TARGETS, Target
 from ..ensemble.voting import Decision, Scores
 from ..errors import BundleError
 from ..features.sets import FeatureSet, feature_set, find_features
@@ -28,11 +29,6 @@ from .scoring import Scorer
 
 if TYPE_CHECKING:
     import pandas as pd
-
-COLUMNS: dict[Target, tuple[str, ...]] = {
-    "solvability": ("compoundFen", "solvable", "score", "votes", "reason", "probability"),
-    "win_rate": ("compoundFen", "winRate", "solvable", "reason"),
-}
 
 
 class Judgement(NamedTuple):
@@ -87,6 +83,11 @@ class Bundle:
         return type(self), (self.manifest, self.graphs, own_features, self.seen)
 
     @property
+    def target(self) -> Target:
+        """What it was trained to predict."""
+        return TARGETS[self.manifest.target]
+
+    @property
     def generator(self) -> Generator:
         """Makes levels like the ones that it was trained on. Before format 3 a bundle doesn't say, so Endless ones."""
         return self.manifest.generator or Generator()
@@ -120,7 +121,7 @@ class Bundle:
 
     def win_rates(self, boards: Boards, threads: int | None = None) -> Scores:
         """Return the chance that a player wins an attempt on each level."""
-        if self.manifest.target != "win_rate":
+        if "winRate" not in self.target.columns:
             raise BundleError("this bundle knows no win rates. Train one with +experiment=win_rate data.path=plays.csv")
         return self.probability(self.judge(boards, threads))
 
@@ -129,7 +130,7 @@ class Bundle:
         proofs, scores = score_levels(levels.boards, self.scorer, self.manifest.prefilter, even_if_rejected=False)
         if isinstance(levels, Attempts):
             assert self.manifest.calibration is not None
-            return Predictions.of_win_rates(levels, self.manifest.calibration.log_odds(scores))[~proofs.rejected]
+            return Predictions.of_win_rates(levels, self.manifest.calibration.log_odds(scores))
         truth = GroundTruth.of(levels)
         return Predictions.of_vote(truth, scores, proofs.rejected, self._voting, self.manifest.calibration)
 
@@ -192,12 +193,10 @@ class Bundle:
             "reason": in_valid_rows(self._notes(boards, judgement), invalid, object),
             **dict.fromkeys(("probability", "winRate"), in_valid_rows(self.probability(judgement), np.nan, float)),
         }
-        return {name: columns[name] for name in COLUMNS[self.manifest.target]}
+        return {name: columns[name] for name in self.target.columns}
 
     def _notes(self, boards: Boards, judgement: Judgement) -> list[str]:
-        # Format 1 gave no reason for a rejection by the vote, and its answers must not change.
-        is_format_1 = self.manifest.format_version == 1
-        reasons = judgement.proofs.reasons(boards) if is_format_1 else self.reasons(boards, judgement)
+        reasons = self.reasons(boards, judgement)
         warnings = self.manifest.supported_levels.warnings(boards)
         if not any(warnings):
             return reasons

@@ -10,7 +10,7 @@ from typer import Context, Option
 from ..errors import ConfigError, EchoChessError
 from ..runtime.progress import say
 from . import options as shared
-from .locating import fetched_bundle
+from .locating import as_typed, fetched_bundle
 
 if TYPE_CHECKING:
     from ..bundle.explanation import Explanation
@@ -26,7 +26,7 @@ def predict(
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
     """Score levels with a bundle."""
-    from ..bundle.predictor import COLUMNS, load_bundle
+    from ..bundle.predictor import load_bundle
     from ..data.io.reader import Columns
     from .answering import predicted
     from .tables import Faults, read, write_answers
@@ -34,7 +34,7 @@ def predict(
     model = load_bundle(bundle, features)
     faults = Faults(file)
     chunks = read(file, Columns(fen_column, keeps_the_rest=True))
-    write_answers(out, COLUMNS[model.manifest.target], chunks, lambda rows: predicted(model, rows, faults), faults)
+    write_answers(out, model.target.columns, chunks, lambda rows: predicted(model, rows, faults), faults)
 
 
 def attempt(
@@ -92,17 +92,21 @@ def evaluate(
 
     It prints a JSON object, or for several bundles a list of them.
     """
+    from ..bundle.predictor import load_bundle
     from ..data.io.reader import Columns
-    from .evaluating import BY, assess, load_with_seen, target_of
+    from ..runs import evaluation
     from .tables import read_labelled
 
-    named = [load_with_seen(context, path, features) for path in bundles]
-    is_a_log = target_of(named) == "win_rate"
+    named = [evaluation.NamedBundle(as_typed(context, path), load_bundle(path, features)) for path in bundles]
+    manifests = [each.bundle.manifest for each in named]
+    if len({manifest.target for manifest in manifests}) > 1:
+        raise ConfigError("a win-rate model can't be compared with a solvability model")
+    is_a_log = named[0].bundle.target.learns_from_plays
     columns = Columns(
-        fen_column, label_column, tuple(true_labels or ()), {BY: by} if by else {}, player_column, is_a_log
+        fen_column, label_column, tuple(true_labels or ()), {evaluation.BY: by} if by else {}, player_column, is_a_log
     )
-    cleaned, settled = read_labelled(file, columns, [each.bundle.manifest for each in named], labels, max_reject_share)
-    results = assess(named, cleaned, settled, plot)
+    cleaned, settled = read_labelled(file, columns, manifests, labels, max_reject_share)
+    results = evaluation.evaluate(named, cleaned, settled, plot, tracking_uri)
     print(json.dumps(results if len(bundles) > 1 else results[0], indent=2))
     if check and (unfit := [str(result["bundle"]) for result in results if result["problems"]]):
         raise EchoChessError(f"{' and '.join(unfit)} failed the check")

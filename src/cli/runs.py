@@ -15,9 +15,7 @@ from . import options as shared
 from .locating import fetched_bundle
 
 if TYPE_CHECKING:
-    from ..pipeline.evaluation.promotion import Trial
-
-_HEADINGS = {"recall": "recall", "fpr": "FPR", "rmse": "error in win rate"}
+    from ..runs.non_inferiority import Ruling
 
 RunName = Annotated[
     str,
@@ -48,7 +46,7 @@ def compare(
     out: shared.Out = None,
 ) -> None:
     """Rank runs or members, and say which differences are real."""
-    from ..pipeline.tracking import comparison
+    from ..runs import comparison
     from .tables import write
 
     table, is_on_one_data_set, shown = comparison.compare(
@@ -121,7 +119,7 @@ def promote(
     force: Annotated[bool, Option("--force", help="Promote without judging, and record that.")] = False,
     features: Annotated[
         list[str] | None,
-        Option(metavar="MODULE.NAME", help="Your own feature set. Repeat it if the holder has another."),
+        Option(metavar="MODULE.NAME", help="Your own feature set. Repeat it if the champion has another."),
     ] = None,
     fen_column: shared.FenColumn = None,
     label_column: shared.LabelColumn = None,
@@ -131,64 +129,60 @@ def promote(
     max_reject_share: shared.MaxRejectShare = 0.05,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Give a run an alias, if it is shown to be no worse than the run that holds it.
+    """Give a run an alias, if it is shown to be no worse than the champion, which is the run that has the alias now.
 
-    Its recall may be lower by half a point. Its FPR may be higher by 0.05 points, or by a quarter of the holder's FPR
+    Its recall may be lower by half a point. Its FPR may be higher by 0.05 points, or by a quarter of the champion's FPR
     if that is more. A win-rate model's error may be higher by half a point. Both models are judged on levels that
     neither has learned from: their own test levels, unless you name others.
     """
-    from ..bundle.manifest import Manifest
-    from ..data.io.cleaning import play_log
+    from ..bundle.predictor import Bundle
     from ..data.io.reader import Columns
-    from ..data.levels import OWN_LABELS, DerivedLevels
-    from ..data.skills import with_skills
     from ..game import presets
-    from ..pipeline.evaluation.promotion import LevelSet, new_levels, real_levels
     from ..pipeline.evaluation.resemblance import choose_lookalikes
-    from ..pipeline.tracking import registry
     from ..pipeline.tracking.finding import REGISTERED_MODEL
+    from ..runs import promotion
+    from ..runs.evaluation import levels_to_test_on
+    from ..runs.non_inferiority import LevelSet
     from .tables import read_labelled
 
     if data and preset:
         raise ConfigError("give --data or --preset, not both")
     generator = presets.preset(preset) if preset else None
 
-    def named_levels(manifests: list[Manifest]) -> LevelSet:
-        is_a_log = manifests[0].target == "win_rate"
+    def named_levels(bundles: list[Bundle]) -> LevelSet:
+        is_a_log = bundles[0].target.learns_from_plays
         if generator and is_a_log:
             raise ConfigError("nobody has played a preset's levels, so they can't judge win rates; use --data")
         if generator:
-            return LevelSet(f"the {preset} levels", new_levels(generator))
+            return LevelSet(f"the {preset} levels", source=generator)
         columns = Columns(fen_column, label_column, tuple(true_labels or ()), {}, player_column, is_a_log)
+        manifests = [bundle.manifest for bundle in bundles]
         cleaned, settled = read_labelled(str(data), columns, manifests, labels, max_reject_share)
-        if is_a_log:
-            return LevelSet(f"the levels of {data}", [with_skills(play_log(cleaned))[0]])
-        is_solver_trusted = settled.summary["source"] not in OWN_LABELS
-        source = choose_lookalikes(settled.levels.boards)[0] if is_solver_trusted else None
-        return real_levels(f"the levels of {data}", DerivedLevels.originals(settled.levels), source)
+        rows, _ = levels_to_test_on(bundles[0], cleaned, settled)
+        can_label_more = bundles[0].target.solver_decides(str(settled.summary["source"]))
+        return LevelSet(f"the levels of {data}", rows, choose_lookalikes(rows.boards)[0] if can_label_more else None)
 
-    result = registry.promote(run, alias, named_levels if data or preset else None, force, tracking_uri, features or ())
-    if result.trials:
-        say("\n".join(_trial_table(result.trials)))
-    if result.version is None:
-        reasons = (
-            f"  On {trial.description}, {objection}." for trial in result.trials for objection in trial.objections
-        )
+    levels = named_levels if data or preset else None
+    version, rulings = promotion.promote(run, alias, levels, force, tracking_uri, features or ())
+    if rulings:
+        say("\n".join(_ruling_table(rulings)))
+    if version is None:
+        reasons = (f"  On {each.description}, {objection}." for each in rulings for objection in each.objections)
         raise EchoChessError("\n".join(["not promoted; --force overrides this.", *reasons]))
-    print(f"models:/{REGISTERED_MODEL}@{alias} is now version {result.version}" + " (forced)" * force)
+    print(f"models:/{REGISTERED_MODEL}@{alias} is now version {version}" + " (forced)" * force)
 
 
-def _trial_table(trials: "list[Trial]") -> list[str]:
+def _ruling_table(rulings: "list[Ruling]") -> list[str]:
     from ..ensemble.intervals import in_percent
     from ..pipeline.reporting.text import aligned
 
     rows = []
-    for trial in trials:
-        made = f", and {trial.made_levels:,} made ones for the FPR" if trial.made_levels else ""
-        levels = f"On {trial.levels:,} of {trial.description}{made}"
-        rows.append([levels, *(_HEADINGS[name] for name in trial.candidate)])
-        for role, estimates in (("candidate", trial.candidate), ("holder", trial.holder)):
-            rows += [[f"  {role}", *map(in_percent, estimates.values())]] if estimates else []
+    for description, cards, added_levels, _ in rulings:
+        added = f", and {added_levels:,} made ones for the FPR" if added_levels else ""
+        labels = (metric.label for metric in cards[0].bundle.target.main_metrics.values())
+        rows.append([f"On {len(cards[0]) - added_levels:,} of {description}{added}", *labels])
+        for role, card in zip(("candidate", "champion"), cards, strict=False):
+            rows.append([f"  {role}", *map(in_percent, card.estimates.values())])
     return aligned(rows)
 
 

@@ -72,3 +72,7 @@ class DerivedLevels(Levels):
         levels = Levels.concatenate(parts)
         origins = np.concatenate([np.empty(0, np.uint64), *(part.origins for part in parts)])
         return cls(levels.boards, levels.labels, origins)
+
+    def joined(self, other: Self) -> Self:
+        """Add the levels that only `other` has."""
+        return self.join([self, other.without(self.origins)])

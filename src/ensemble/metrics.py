@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..data.plays import worth
 from .intervals import Estimate, interval, t_quantile
-from .predictions import JACKKNIFE_BLOCKS, Predictions, Target
+from .predictions import JACKKNIFE_BLOCKS, Predictions, TargetName
 from .roc import NO_BLOCK, Roc, low_fpr_recall, recall_at, roc_auc
 from .voting import Scores
 
@@ -27,7 +27,7 @@ BOTH = (False, True)
 class Metric(ABC):
     """A figure from 0 to 1. It is None on levels that lack one of the classes that it `needs`."""
 
-    target: ClassVar[Target] = "solvability"
+    target: ClassVar[TargetName] = "solvability"
 
     higher_is_better: bool
     needs: tuple[bool, ...] = BOTH
@@ -168,12 +168,10 @@ METRICS: dict[str, Metric] = {
     "mean_error": WinRateMetric(lambda p, seen, n: np.average(abs(p - seen), weights=worth(n)), higher_is_better=False),
 }
 
-MAIN_METRICS: dict[Target, tuple[str, ...]] = {"solvability": ("recall", "fpr"), "win_rate": ("rmse",)}
-
 Estimates = dict[str, Estimate | None]  # by metric
 
 
-def metrics_of(target: Target) -> list[str]:
+def metrics_of(target: TargetName) -> list[str]:
     """Return the names of the metrics for one target."""
     return [name for name, metric in METRICS.items() if metric.target == target]
 

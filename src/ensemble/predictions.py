@@ -17,7 +17,7 @@ from ..game.symmetry import family_keys
 from .roc import NO_BLOCK, Roc, roc_curves
 from .voting import Calibration, Scores, Voting, ruled_out, sigmoid
 
-Target: TypeAlias = Literal["solvability", "win_rate"]
+TargetName: TypeAlias = Literal["solvability", "win_rate"]
 
 JACKKNIFE_BLOCKS = 20
 
@@ -49,7 +49,7 @@ class GroundTruth:
         return np.asarray((self.labels == other.labels) & is_same_play)
 
     @property
-    def target(self) -> Target:
+    def target(self) -> TargetName:
         """What the model was to predict."""
         return "solvability" if self.attempts is None else "win_rate"
 
@@ -110,8 +110,6 @@ class Predictions:
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         """Join one model's predictions for several sets of levels, none of them weighted."""
-        if len(parts) == 1:
-            return parts[0]
 
         def joined(field: str) -> NDArray[Any]:
             return np.concatenate([attrgetter(field)(part) for part in parts])

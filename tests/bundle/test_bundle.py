@@ -31,6 +31,7 @@ def test_a_format_1_bundle_gives_the_predictions_that_it_always_has(bundle):
     expected = pd.read_csv(FORMAT_1 / "expected.csv", keep_default_na=False)
     predicted = bundle.predict(expected["compoundFen"])
     assert predicted.pop("probability").isna().all()
+    predicted["reason"] = predicted["reason"].str.replace(r"^outvoted[^;]*(; )?", "", regex=True)  # not stored then
     pd.testing.assert_frame_equal(predicted, expected, atol=1e-5)
 
 

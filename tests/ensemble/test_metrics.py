@@ -8,7 +8,7 @@ from sklearn import metrics as reference
 from echochess.ensemble.intervals import Estimate
 from echochess.ensemble.metrics import METRICS, measure, metrics_of
 from echochess.ensemble.predictions import GroundTruth, Predictions
-from echochess.pipeline.evaluation.pairing import paired_gap
+from echochess.ensemble.ranking import paired_gaps
 
 
 def answers(random, *separations, size=4000):
@@ -94,13 +94,13 @@ def test_pairing_finds_a_difference_that_separate_intervals_hide():
 def test_a_few_levels_on_which_two_models_agree_prove_no_tie():
     (model,) = answers(np.random.default_rng(0), 2, size=40)
     assert METRICS["recall"].difference(model, model).high > 0.05
-    assert paired_gap(METRICS["recall"], model, model).is_tie is None
+    assert paired_gaps(model, model, "recall")["recall"].is_tie is None
 
 
 def test_levels_that_the_prefilter_decides_cannot_tell_two_models_apart():
     pair = answers(np.random.default_rng(0), 0, 4)
     filtered = [replace(each, ranking=np.where(each.labels, each.ranking, -np.inf)) for each in pair]
-    gap = paired_gap(METRICS["low_fpr_recall"], *filtered)
+    gap = paired_gaps(*filtered, "low_fpr_recall")["low_fpr_recall"]
     assert (gap.difference.value, gap.is_tie) == (0, None)
 
 

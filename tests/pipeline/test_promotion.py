@@ -22,7 +22,7 @@ from echochess import load_bundle, train
 from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
 from echochess.game.generator import Generator
-from echochess.pipeline.tracking import turns
+from echochess.pipeline.tracking import alias_lock
 from tests.support import CLASSIC_7, QUICKLY, python, saved, with_our_programs
 
 pytestmark = pytest.mark.slow
@@ -55,7 +55,7 @@ def _one_store(_own_folder, runs, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", runs.uri)
 
 
-def holder(uri, alias):
+def champion(uri, alias):
     return mlflow.MlflowClient(uri, uri).get_model_version_by_alias("echochess", alias)
 
 
@@ -80,7 +80,7 @@ def test_the_alias_never_ends_on_a_model_that_fresh_levels_show_to_be_clearly_wo
     for number, (first, second) in enumerate([*pairs, ("good", "better")]):
         assert cli("promote", runs.ids[first], "--alias", f"pair{number}", "--force").error is None
         is_promoted = cli("promote", runs.ids[second], "--alias", f"pair{number}").error is None
-        assert holder(runs.uri, f"pair{number}").run_id == runs.ids[second if is_promoted else first]
+        assert champion(runs.uri, f"pair{number}").run_id == runs.ids[second if is_promoted else first]
         assert not (is_promoted and is_clearly_worse(second, than=first)), (first, second)
         moves += is_promoted
     assert moves, "refusing everything is no rule"
@@ -92,9 +92,9 @@ def test_each_refusal_says_why(runs, cli):
 
     assert "it accepts next to nothing" in promote("collapsed")
     assert promote("good") is None
-    assert "On the holder's levels (endless), its FPR is" in promote("narrow")
+    assert "On the champion's levels (endless), its FPR is" in promote("narrow")
     assert "its recall is better, but that trade is yours to make" in promote("loose")
-    assert "points below the holder's" in promote("collapsed")
+    assert "points below the champion's" in promote("collapsed")
     assert promote("better") is None
 
 
@@ -119,7 +119,7 @@ def test_a_version_shows_its_run_and_figures_and_whether_it_was_forced(runs, cli
     monkeypatch.setenv("MLFLOW_REGISTRY_URI", registry)
     for name, options, forced in (("good", (), "false"), ("collapsed", ("--force",), "true")):
         assert cli("promote", runs.ids[name], *options).error is None
-        version = holder(registry, "champion")
+        version = champion(registry, "champion")
         metrics = json.loads((runs.home / name / "metrics.json").read_text())
         assert (version.tags["run_id"], version.tags["forced"]) == (runs.ids[name], forced)
         for key in ("test_recall", "test_fpr", "max_fpr"):
@@ -127,7 +127,7 @@ def test_a_version_shows_its_run_and_figures_and_whether_it_was_forced(runs, cli
         assert ("forced" in version.description) == bool(options)
 
 
-def test_a_holder_in_another_store_is_compared_or_refused_and_a_deleted_one_gives_way(
+def test_a_champion_in_another_store_is_compared_or_refused_and_a_deleted_one_gives_way(
     runs, cli, monkeypatch, shared_cache
 ):
     monkeypatch.setenv("MLFLOW_REGISTRY_URI", f"sqlite:///{Path.cwd()}/registry.db")
@@ -139,7 +139,7 @@ def test_a_holder_in_another_store_is_compared_or_refused_and_a_deleted_one_give
     assert Path("b.zip").read_bytes() == Path("theirs/bundle.zip").read_bytes()
 
     shutil.move("other/mlruns", "gone")
-    assert "can't be compared with the holder" in cli("promote", runs.better).error
+    assert "can't be compared with the champion" in cli("promote", runs.better).error
     assert cli("promote", runs.loose, "--force").error is None
 
     shutil.copy(runs.home / "mlflow.db", "copy.db")
@@ -160,7 +160,7 @@ def wait_for(condition):
 
 
 def test_a_promotion_that_was_killed_keeps_no_other_waiting_for_good(runs, cli, monkeypatch):
-    monkeypatch.setattr(turns, "BEAT_SECONDS", 0.05)
+    monkeypatch.setattr(alias_lock, "BEAT_SECONDS", 0.05)
     cli("promote", runs.good, "--alias", "killed", "--force")
     client = mlflow.MlflowClient(runs.uri, runs.uri)
     with promoting(runs.better, "--alias", "killed") as process:
@@ -202,7 +202,7 @@ def test_on_a_server_two_promotions_at_once_act_in_turn_and_every_name_exports(s
         errors = [each.communicate()[1] for each in (first, second)]
     assert sorted([first.returncode, second.returncode]) == [0, 1], errors
     winner, folder = (good, "good") if first.returncode == 0 else (loose, "loose")
-    assert holder(server, "champion").run_id == winner
+    assert champion(server, "champion").run_id == winner
 
     for name in ("champion", "models:/echochess/1", "models:/echochess/latest", f"runs:/{winner}/ensemble"):
         assert cli("export", name, "--out", f"{len(name)}.zip").error is None
@@ -224,10 +224,10 @@ def test_models_whose_features_file_has_changed_each_run_with_their_own(runs):
         trained = python("-B", "-m", "train", *SMALL, *QUICKLY, "features=walls.WALLS", f"output_dir=v{version}")
         assert trained.returncode == 0, trained.stderr
         if version == 2:
-            assert "can't be compared with the holder" in echochess("promote", "v2").stderr
+            assert "can't be compared with the champion" in echochess("promote", "v2").stderr
         assert "is now version" in echochess("promote", f"v{version}", "--force").stdout
 
-    newest = int(holder(runs.uri, "own").version)
+    newest = int(champion(runs.uri, "own").version)
     code = (
         "import echochess, mlflow, walls;"
         f"models = [mlflow.pyfunc.load_model(f'models:/echochess/{{n}}') for n in ({newest - 1}, {newest})];"

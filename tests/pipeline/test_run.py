@@ -114,7 +114,7 @@ def test_promote_compare_and_export_after_the_folder_has_moved(cli):
     os.chdir(".."), shutil.move("old", "new"), os.chdir("new")
 
     assert "version 1" in cli("promote", strong).out
-    assert "below the holder's" in cli("promote", weak).error
+    assert "below the champion's" in cli("promote", weak).error
     assert "Did you mean 'champion'" in cli("export", "champ", "--out", "b.zip").error
     assert strong in cli("next").messages
     cli("export", "champion", "--out", "b.zip")

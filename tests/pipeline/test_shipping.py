@@ -18,7 +18,7 @@ from echochess.game.fen import to_fens
 from echochess.game.generator import Generator
 from echochess.game.presets import preset
 from echochess.game.symmetry import symmetric
-from echochess.pipeline.evaluation.fitness import problems
+from echochess.runs.scorecards import SolvabilityScorecard
 from tests.support import CLASSIC_7, FORMAT_1, saved
 
 pytestmark = pytest.mark.slow
@@ -148,10 +148,16 @@ def test_what_one_class_cannot_show_is_null(team, levels, cli, label, measured, 
     ],
 )
 def test_each_problem_alone_fails_the_check(team, change, unsupported, problem):
-    manifest = load_bundle(team.home / "first/bundle.zip").manifest
+    bundle = load_bundle(team.home / "first/bundle.zip")
+
+    def problems(estimates, unsupported):
+        card = SolvabilityScorecard(bundle, None, np.arange(1000) < unsupported)
+        vars(card)["estimates"] = estimates
+        return card.problems
+
     healthy = {"recall": Estimate(0.99, 0.98, 1), "fpr": Estimate(0.001, 0, 0.002)}
-    assert not list(problems(healthy, 10, 1000, manifest))
-    (found,) = problems(healthy | change, unsupported, 1000, manifest)
+    assert not problems(healthy, 10)
+    (found,) = problems(healthy | change, unsupported)
     assert problem in found
 
 

@@ -11,13 +11,14 @@ import pytest
 
 from echochess import load_bundle, train
 from echochess.data.labelling import Labeller
-from echochess.data.levels import DerivedLevels, Levels
+from echochess.data.levels import Levels
+from echochess.ensemble.fitness import describe_fpr, faults
 from echochess.ensemble.intervals import Estimate
 from echochess.ensemble.predictions import GroundTruth, Predictions
 from echochess.game.fen import to_fens
 from echochess.game.generator import Generator
-from echochess.pipeline.evaluation.fitness import describe_fpr, faults
-from echochess.pipeline.reporting.assessment import Assessment, against_the_winner
+from echochess.runs.evaluation import announce_winner
+from echochess.runs.scorecards import SolvabilityScorecard
 from tests.support import FORMAT_2, FORMAT_3, ROOT, saved
 
 SIMULATION = SimpleNamespace(**runpy.run_path(str(ROOT / "scripts/simulate_plays.py")))
@@ -47,7 +48,7 @@ def test_a_better_monthly_retrain_is_promoted_and_a_worse_one_is_not(levels, cli
     promoted = cli("promote", "april")
     assert promoted.error is None, promoted.messages
     assert "of their test levels" in promoted.messages
-    assert "the holder's" in cli("promote", "march").error
+    assert "the champion's" in cli("promote", "march").error
 
 
 @pytest.mark.slow
@@ -67,30 +68,28 @@ def test_win_rate_runs_are_promoted_month_by_month_and_paired_only_on_the_same_a
     assert (rows[1]["difference"], rows[1]["shared_levels"]) == ("", "0")
 
 
-def test_a_bundle_cannot_win_by_being_over_its_cap():
+def test_a_bundle_cannot_win_by_being_over_its_cap(capsys):
     bundle = load_bundle(FORMAT_3 / "bundle.zip")
     bundle.manifest = bundle.manifest.model_copy(update={"max_fpr": 0.001, "metrics": {"recall": None}})
     labels = np.arange(40_000) < 20_000
     families = np.arange(len(labels), dtype=np.uint64)
-    levels = DerivedLevels(np.repeat(Generator().generate(1, seed=0), len(labels), axis=0), labels, families)
     noise = np.random.default_rng(0).normal(size=len(labels))
 
-    def assessed(name, separation, false_positives):
+    def scored(separation, false_positives):
         ranking = noise + separation * labels
         accepted = ranking > np.sort(ranking[~labels])[-false_positives - 1]
         truth = GroundTruth(labels, families, families)
-        return Assessment(name, bundle, levels, Predictions(truth, accepted, ranking, ranking))
+        return SolvabilityScorecard(bundle, Predictions(truth, accepted, ranking, ranking), np.zeros(len(labels), bool))
 
-    over, within = assessed("over", 4.95, 29), assessed("within", 5.0, 16)
-    assert over.value("recall") > within.value("recall")
+    over, within, far_ahead = scored(4.95, 29), scored(5.0, 16), scored(7.0, 21)
+    assert over.estimates["recall"].value > within.estimates["recall"].value
     assert not over.problems
-    assert against_the_winner([over, within])[1][0].startswith("The winner is within")
-    assert against_the_winner([assessed("far ahead", 7.0, 21), within])[1][0].startswith("The winner is far ahead")
+    assert announce_winner({over: "over", within: "within"})[within]["winner"]
+    assert announce_winner({far_ahead: "far ahead", within: "within"})[far_ahead]["winner"]
 
-    unfit = [assessed("lax", 5.0, 200), assessed("laxer", 5.0, 400)]
-    standings, lines = against_the_winner(unfit)
-    assert not any(each["winner"] for each in standings)
-    assert "none wins" in lines[0]
+    standings = announce_winner({scored(5.0, 200): "lax", scored(5.0, 400): "laxer"})
+    assert not any(each["winner"] for each in standings.values())
+    assert "none wins" in capsys.readouterr().err
 
 
 def test_five_levels_give_no_tie_no_winner_and_no_pass(cli):

@@ -111,7 +111,7 @@ def test_the_commands_for_runs_and_bundles_take_a_win_rate_model(studio, cli):
     assert (best["name"], worst["name"]) == ("win_rate", "small")
     assert cli("promote", best["run_id"], *store).error is None
     SIMULATION.write_log(Path("later.csv"), "formula", 400, 4000, seed=5)
-    assert "above the holder's" in cli("promote", worst["run_id"], "--data", "later.csv", *store).error
+    assert "above the champion's" in cli("promote", worst["run_id"], "--data", "later.csv", *store).error
     evaluated = cli("evaluate", "later.csv", "--bundle", "champion", "--check", *store)
     assert (evaluated.error, json.loads(evaluated.out)["rmse"] < 0.25) == (None, True)
     level = cli("next", "--bundle", "champion", "--win-rate", "30-45%", *store).rows[0]

@@ -18,7 +18,7 @@ from ...data.io.decoding import MAX_LINES
 from ...data.io.reader import Columns
 from ...data.levels import MAX_DISPUTED_SHARE, OWN_LABELS, LabelMode
 from ...data.lookalikes import Method
-from ...ensemble.predictions import Target
+from ...ensemble.predictions import TargetName
 from ...game.solver.api import Budget
 from .building import TARGET, build, refuse_unknown
 
@@ -64,7 +64,7 @@ class Data(DataSource):
     fresh_levels: Annotated[int, Field(ge=0)] | None = None
     lookalikes: Method | Literal["none"] = "auto"
     extra_path: str | None = None
-    target: Target = "solvability"
+    target: TargetName = "solvability"
     player_column: str | None = None
     true_labels: tuple[str, ...] = ()
 

@@ -3,11 +3,10 @@
 import numpy as np
 
 from ...ensemble.intervals import Estimate, in_points
-from ...ensemble.metrics import METRICS
 from ...ensemble.predictions import Predictions
+from ...ensemble.ranking import gain_in, merit_in, paired_gaps, rank
 from ...ensemble.voting import Voting
 from ...game.board import Flags
-from .pairing import Gap, paired_gap
 from .report import Standing, VoteResult
 
 _FEWEST_FOR_A_LOW_FPR = 1000  # unsolvable levels, of which one is 0.1%
@@ -20,28 +19,25 @@ def ranking_metric(validation_labels: Flags) -> str:
 
 def leaderboard(validation: dict[str, Predictions], metric: str) -> list[Standing]:
     """Rank the members, best first. The ROC AUC breaks an exact tie."""
-    sign = -1 if METRICS[metric].higher_is_better else 1
-
-    def figures(member: str) -> list[float]:
-        estimates = (METRICS[name].estimate(validation[member]) for name in (metric, "roc_auc"))
-        return [sign * estimate.value for estimate in estimates if estimate]
-
-    ranked = sorted(validation, key=figures)
-    gaps = {member: _gap(metric, validation[member], validation[ranked[0]]) for member in ranked}
+    places = rank(
+        validation,
+        merit=lambda member: (merit_in(metric, validation[member]), merit_in("roc_auc", validation[member])),
+        gaps_between=lambda ours, theirs: paired_gaps(validation[ours], validation[theirs], metric),
+    )
     return [
         Standing(
-            rank=rank,
+            rank=number,
             member=member,
-            difference=gap.difference.value,
-            difference_interval=[gap.difference.low, gap.difference.high],
-            tied_with_best=True if rank == 1 else gap.is_tie,
+            difference=gaps[metric].difference.value,
+            difference_interval=[gaps[metric].difference.low, gaps[metric].difference.high],
+            tied_with_best=is_tied,
         )
-        for rank, (member, gap) in enumerate(gaps.items(), start=1)
+        for number, (member, gaps, is_tied) in enumerate(places, start=1)
     ]
 
 
 def vote_result(shipped: Predictions, best: Predictions, best_member: str, voting: Voting, metric: str) -> VoteResult:
-    """Set the vote against its best member. It takes test predictions, since validation chose that member."""
+    """Compare the vote with its best member on the test levels, since the validation levels chose that member."""
     gain = gain_over(metric, shipped, best)
     has_a_vote = np.count_nonzero(voting.member_weights) > 1
     if has_a_vote:
@@ -61,11 +57,7 @@ def vote_result(shipped: Predictions, best: Predictions, best_member: str, votin
 
 
 def gain_over(metric: str, ours: Predictions, theirs: Predictions) -> Estimate:
-    """Return by how much ours is the better, whichever way the metric runs."""
-    return (_gap(metric, ours, theirs) if METRICS[metric].higher_is_better else _gap(metric, theirs, ours)).difference
-
-
-def _gap(metric: str, ours: Predictions, theirs: Predictions) -> Gap:
-    gap = paired_gap(METRICS[metric], ours, theirs)
-    assert gap is not None, "a run has checked that its held-out levels have both classes"
-    return gap
+    """Return how much better our model is than theirs on a run's held-out levels."""
+    gain = gain_in(metric, ours, theirs)
+    assert gain is not None, "a run has checked that its held-out levels allow the metric"
+    return gain

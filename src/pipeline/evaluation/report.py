@@ -6,8 +6,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...ensemble.intervals import Estimate
-from ...ensemble.metrics import MAIN_METRICS, measure
-from ...ensemble.predictions import Predictions, Target
+from ...ensemble.metrics import measure
+from ...ensemble.predictions import Predictions, TargetName
+from ...ensemble.targets import TARGETS
 from ...ensemble.voting import Calibration, Voting
 from ..training.trained import TrainedMembers
 from .resemblance import Comparison
@@ -137,7 +138,7 @@ class Report(Provenance):
     name: str
     seed: int
     code_version: str
-    target: Target
+    target: TargetName
     test_hash: str
     splits: dict[str, int]
     features: str
@@ -162,7 +163,7 @@ class Report(Provenance):
         """Return the figures that metrics.json and MLflow show, under names such as `test_recall`."""
         named = {}
         for row in self.figures:
-            is_a_main_rate = row.metric in MAIN_METRICS[self.target]
+            is_a_main_rate = row.metric in TARGETS[self.target].main_metrics
             is_shown = {"test": True, "validation": is_a_main_rate or row.metric in ("f1", self.ranked_by)}
             if row.model == model and is_shown.get(row.levels):
                 name = f"{row.levels}_{row.metric}"

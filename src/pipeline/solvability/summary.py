@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from ...data.corrections import describe_labels
 from ...data.test_sets.other_kinds import DESCRIPTIONS
+from ...ensemble.fitness import describe_fpr, faults, too_few_levels
 from ...ensemble.intervals import Estimate, in_percent, in_points
-from ..evaluation.fitness import describe_fpr, faults, too_few_levels
-from ..evaluation.pairing import describe_tie
+from ...ensemble.ranking import describe_tie
 from ..evaluation.report import PREFILTER, SHIPPED, TEST_ROWS, SolvabilityReport, Standing
 from ..reporting.summary import Summary
 from ..reporting.text import Table

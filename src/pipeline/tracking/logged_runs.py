@@ -1,9 +1,10 @@
 """Reads a finished run back from MLflow, whichever release logged it."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,12 @@ import yaml
 from mlflow.entities import Run
 
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN
-from ...data.levels import OWN_LABELS, DerivedLevels, Levels
+from ...data.levels import DerivedLevels, Levels
 from ...data.plays import Attempts
-from ...ensemble.predictions import Predictions, Target
+from ...ensemble.predictions import Predictions
+from ...ensemble.targets import TARGETS, Target
 from ...ensemble.voting import Calibration, Voting
+from ...errors import TrackingError, hint
 from ...game.fen import parse_fens
 from ...game.kernels.bits import Words
 from ...game.symmetry import family_keys
@@ -22,26 +25,80 @@ from ...runtime.files import read_arrays, read_json
 from .. import layout
 from ..evaluation.report import SHIPPED
 from ..evaluation.scored import RatedAttempts, Scored, load_held_out
-from .finding import downloaded, has_artifact
+from .finding import downloaded, find_run, has_artifact, run_in_store
+from .run_logging import PARENT_TAG
 from .store import Store
 
 
 @dataclass(frozen=True, eq=False)
 class LoggedRun:
-    """Its small files are fetched once. Its predictions are not kept, since a store may have hundreds of runs."""
+    """A run, or one of its members. Its predictions are not kept in memory, as a store may have hundreds of runs."""
 
     store: Store
     run: Run
+    member: str | None = None  # None stands for the model that the run ships
+
+    @classmethod
+    def named(cls, store: Store, name: str) -> Self:
+        """Find a run by any of its names."""
+        return cls(store, find_run(store, name))
+
+    @classmethod
+    def with_member(cls, store: Store, name: str) -> Self:
+        """Find a run by name, or a member by RUN:MEMBER or by the id of the member's own run."""
+        member = None
+        if parts := re.fullmatch(r"(.+):([\w-]+)", name):  # a path may have a colon too
+            name, member = parts.groups()
+        child = run_in_store(store, name) if re.fullmatch(r"[0-9a-f]{32}", name) else None
+        if child and child.data.tags.get("role") == "member":
+            name, member = child.data.tags[PARENT_TAG], _member_of(child)
+        logged = cls(store, find_run(store, name), member)
+        if member and member not in (known := logged.report["members"]):
+            raise TrackingError(f"run {logged.run.info.run_id} has no member {member!r}. {hint(member, known)}")
+        return logged
+
+    def members(self) -> list[Self]:
+        """Return each member of a run. A member returns just itself."""
+        return [self] if self.member else [replace(self, member=name) for name in sorted(self.report["members"])]
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """The run's MLflow tags."""
+        return dict(self.run.data.tags)
+
+    @property
+    def seed_and_fold(self) -> tuple[str, str]:
+        """The two settings that tell repeats of one recipe apart."""
+        return self.run.data.params["seed"], self.run.data.params["split.fold"]
+
+    @property
+    def target_name(self) -> str:
+        """The name of what it learned to predict. Runs from before there were win rates don't record one."""
+        return str(self.run.data.params.get("data.target", "solvability"))
 
     @property
     def target(self) -> Target:
         """What it learned to predict."""
-        return "win_rate" if self.run.data.params.get("data.target") == "win_rate" else "solvability"
+        return TARGETS[self.target_name]
 
     @property
     def is_solver_labelled(self) -> bool:
-        """Whether the solver had the last word on what is true of its levels."""
-        return self.target == "solvability" and self.report["labels"]["source"] not in OWN_LABELS
+        """Whether the solver, and not a user's file, decided its levels' labels."""
+        return self.target.solver_decides(self.report["labels"]["source"])
+
+    @property
+    def cap(self) -> dict[str, float]:
+        """The FPR that its thresholds were tuned for, under "max_fpr". It is empty if its target has no cap."""
+        return {"max_fpr": self.report["threshold"]["max_fpr"]} if self.target.has_fpr_cap else {}
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        """The metrics that it logged. A member's are in a child run, unless it is the only member."""
+        children = f"tags.`{PARENT_TAG}` = '{self.run.info.run_id}'"
+        for child in self.store.search_runs([self.run.info.experiment_id], children) if self.member else ():
+            if _member_of(child) == self.member:
+                return dict(child.data.metrics)
+        return dict(self.run.data.metrics)
 
     @cached_property
     def report(self) -> dict[str, Any]:
@@ -55,12 +112,12 @@ class LoggedRun:
         with downloaded(self.store, self.run, "config.yaml") as path:
             return dict(yaml.safe_load(path.read_bytes()))
 
-    def predictions(self, member: str | None = None) -> dict[str, Predictions]:
-        """Return what a member, or else the shipped decision, made of the "validation" and the "test" levels."""
-        if self.target == "win_rate":
+    def predictions(self) -> dict[str, Predictions]:
+        """Return its predictions for the "validation" and the "test" levels."""
+        if self.target.learns_from_plays:
             rated = self._rated_attempts()
-            return {split: rated.predictions(member or SHIPPED, split) for split in ("validation", "test")}
-        return {split: self._predictions(scored, member) for split, scored in self._held_out().items()}
+            return {split: rated.predictions(self.member or SHIPPED, split) for split in ("validation", "test")}
+        return {split: self._predictions(scored, self.member) for split, scored in self._held_out().items()}
 
     def _predictions(self, scored: Scored, member: str | None) -> Predictions:
         voting = Voting(**self.report["voting"])
@@ -70,25 +127,23 @@ class LoggedRun:
         place = list(self.report["members"]).index(member)
         return scored.member_predictions(place, self.report["members"][member]["threshold"])
 
-    def test_rows(self) -> DerivedLevels:
-        """Return the levels of its test split."""
+    def test_levels(self) -> DerivedLevels | Attempts:
+        """Return the levels of its test split, or for win rates the attempts on the solvable ones."""
+        if self.target.learns_from_plays:
+            return self._rated_attempts().attempts("test")
         rows = self._scores().query("split == 'test'")
         boards = parse_fens(rows[FEN_COLUMN].tolist()).boards
         return DerivedLevels.originals(Levels(boards, rows[LABEL_COLUMN].to_numpy()))
-
-    def test_attempts(self) -> Attempts:
-        """Return the attempts on the solvable levels of a win-rate run's test split."""
-        return self._rated_attempts().attempts("test")
 
     def _rated_attempts(self) -> RatedAttempts:
         with downloaded(self.store, self.run, Path(layout.PREDICTIONS).name) as path:
             return RatedAttempts.load(path)
 
     def seen_before_format_4(self) -> Words:
-        """Return the families that it learned from. A run logged them until its bundle came to hold them."""
+        """Return the families that it learned from. Since format 4 its bundle holds them instead."""
         with downloaded(self.store, self.run, "level_families.npz") as path:
             families = read_arrays(path)["families"]
-        return np.setdiff1d(families, self.test_rows().origins)
+        return np.setdiff1d(families, family_keys(self.test_levels().boards))
 
     def _scores(self) -> pd.DataFrame:
         with downloaded(self.store, self.run, layout.SCORES) as path:
@@ -111,3 +166,7 @@ class LoggedRun:
             scores=table.iloc[:, -len(self.report["members"]) :].to_numpy(),
         )
         return {split: both[(table["split"] == split).to_numpy()] for split in ("validation", "test")}
+
+
+def _member_of(child: Run) -> str:
+    return str(child.data.tags.get("member", child.info.run_name))

@@ -10,9 +10,8 @@ import mlflow
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
-from ...bundle.predictor import COLUMNS
 from ...data.io.reader import FEN_COLUMN
-from ...ensemble.predictions import Target
+from ...ensemble.targets import TARGETS
 from ...runtime.source_code import reachable_files, source_file
 from ..versions import PACKAGE_FOLDER
 
@@ -22,10 +21,10 @@ PYFUNC_NEEDS = ("loky", "mlflow", "numba", "numpy", "onnx", "onnxruntime", "pand
 _TYPES = {FEN_COLUMN: "string", "solvable": "boolean", "votes": "long", "reason": "string"}
 
 
-def log_model(bundle: Path, own_features: str | None, target: Target) -> None:
-    """The model carries this package's source, so it loads where that isn't installed."""
+def log_model(bundle: Path, own_features: str | None, target: str) -> None:
+    """Log a bundle to the open run, with this package's source, so that it loads where echochess isn't installed."""
     # No input schema: MLflow would enforce it, and then take either a table or a list, but not both.
-    signature = ModelSignature(outputs=Schema([ColSpec(_TYPES.get(name, "double"), name) for name in COLUMNS[target]]))
+    outputs = [ColSpec(_TYPES.get(name, "double"), name) for name in TARGETS[target].columns]
     own_code = _own_code(own_features)
     # MLflow warns that there is no input example. Given one, it would compile the copied kernels to try it.
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore", category=UserWarning):
@@ -37,7 +36,7 @@ def log_model(bundle: Path, own_features: str | None, target: Target) -> None:
             artifacts={"bundle": shutil.copy(bundle, folder)},  # MLflow would read our own path as a URI
             code_paths=[str(code), *map(str, own_code.values())],
             model_config={"features": own_features, "own_modules": list(own_code)},
-            signature=signature,
+            signature=ModelSignature(outputs=Schema(outputs)),
             pip_requirements=[f"{name}=={metadata.version(name)}" for name in PYFUNC_NEEDS],
             uv_project_path=folder,  # by default, MLflow uploads the working folder's uv.lock and pyproject.toml
         )

@@ -1,8 +1,8 @@
 """A win-rate run's result in words."""
 
+from ...ensemble.fitness import win_rate_faults
 from ...ensemble.intervals import Estimate, in_points
 from ...ensemble.win_rates import BITS_ALONE, ONE_RATE
-from ..evaluation.fitness import win_rate_faults
 from ..evaluation.report import SHIPPED, WinRateReport
 from ..reporting.summary import Summary
 

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...data.names import Names
+from ..data.names import Names
 
 _MOST_DATES = 100  # more are merged into days, or else into months
 
 
 def slice_rows(level_of_row: NDArray[Any], cells: NDArray[Any], kept: NDArray[np.intp]) -> dict[str, NDArray[np.intp]]:
-    """Return the places among the `kept` levels of those that stand beside each value, in the order of the values."""
+    """Group the `kept` levels by their rows' `cells`. Return each value with its levels' places in `kept`."""
     names = Names.of(cells)
     slices = np.array([*_coarsened(names.spellings), ""], object)  # a blank cell takes the last
     rows = pd.DataFrame({"slice": slices[names.numbers]})
@@ -21,7 +21,7 @@ def slice_rows(level_of_row: NDArray[Any], cells: NDArray[Any], kept: NDArray[np
 
 
 def _coarsened(values: list[str]) -> list[str]:
-    """Times such as 2026-03-01T10:15 would give each level a slice of its own."""
+    """Turn many different times into days or months, or else each level would have a slice of its own."""
     texts = pd.Series(values, dtype=str)
     times = pd.to_datetime(
         texts.where(texts.str.match(r"\d{4}-\d\d-\d\d")), format="ISO8601", errors="coerce", utc=True

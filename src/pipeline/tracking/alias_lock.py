@@ -1,7 +1,8 @@
 """Lets one promotion at a time work on an alias, in any kind of registry.
 
 MLflow can't set an alias only if it is unchanged, so this is a lock made of tags. A process adds a tag of its own, and
-has the turn if it then sees no other. It keeps changing that tag, so that one left by a killed process can be told.
+has the lock if it then sees no other. It keeps changing that tag as a heartbeat, so a tag that stops changing was left
+by a killed process, and is removed.
 """
 
 import random
@@ -23,7 +24,7 @@ _BEATS_TO_BE_DEAD = 10
 
 
 @contextmanager
-def turn(store: Store, alias: str) -> Iterator[None]:
+def alias_lock(store: Store, alias: str) -> Iterator[None]:
     """Wait until no other promotion is working on this alias, and keep the others out during the block."""
     with unless("RESOURCE_ALREADY_EXISTS"):
         store.create_registered_model(REGISTERED_MODEL)
@@ -40,7 +41,7 @@ def turn(store: Store, alias: str) -> Iterator[None]:
 
     heart = threading.Thread(target=beat, daemon=True)
     try:
-        _take_turn(store, prefix, ours)
+        _acquire(store, prefix, ours)
         heart.start()
         yield
     finally:
@@ -50,7 +51,7 @@ def turn(store: Store, alias: str) -> Iterator[None]:
         store.delete_registered_model_tag(REGISTERED_MODEL, ours)
 
 
-def _take_turn(store: Store, prefix: str, ours: str) -> None:
+def _acquire(store: Store, prefix: str, ours: str) -> None:
     def others() -> set[tuple[str, str]]:
         tags = store.get_registered_model(REGISTERED_MODEL).tags
         return {(key, value) for key, value in tags.items() if key.startswith(prefix) and key != ours}
@@ -68,4 +69,4 @@ def _take_turn(store: Store, prefix: str, ours: str) -> None:
         for rival in rivals:
             if time.monotonic() - first_seen.setdefault(rival, time.monotonic()) > _BEATS_TO_BE_DEAD * BEAT_SECONDS:
                 store.delete_registered_model_tag(REGISTERED_MODEL, rival[0])
-        time.sleep(random.uniform(0, BEAT_SECONDS / 2))  # or two that stepped back together would meet again
+        time.sleep(random.uniform(0, BEAT_SECONDS / 2))  # a random wait keeps two processes from colliding again

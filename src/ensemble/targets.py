@@ -1,0 +1,59 @@
+"""What a model can be trained to predict, and the facts in which those targets differ.
+
+A bundle reads this module to predict, so it imports nothing heavy.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..data.levels import OWN_LABELS
+
+
+class MainMetric(NamedTuple):
+    """A metric that models are judged by, and how much worse than the champion a promoted model may be in it."""
+
+    label: str  # its name in a sentence
+    margin: float
+    relative_margin: float = 0.0  # a share of the champion's figure, which applies if that is the larger margin
+
+
+@dataclass(frozen=True)
+class Target:
+    """One thing to predict about a level."""
+
+    columns: tuple[str, ...]  # of the table that `predict` returns
+    main_metrics: dict[str, MainMetric]
+    ranking_metric: str  # what `compare` ranks by, unless the user names another
+    compared_figures: tuple[str, ...]  # the other figures in `compare`'s table
+    learns_from_plays: bool  # whether its file is a play log, and not a list of labelled levels
+    has_fpr_cap: bool  # whether its models accept or reject levels, at thresholds tuned for a highest FPR
+
+    def solver_decides(self, label_source: str) -> bool:
+        """Return whether the solver says what is true for such a model, and so can label new levels to test it on."""
+        return not self.learns_from_plays and label_source not in OWN_LABELS
+
+
+TARGETS: dict[str, Target] = {
+    "solvability": Target(
+        columns=("compoundFen", "solvable", "score", "votes", "reason", "probability"),
+        main_metrics={
+            "recall": MainMetric("recall", margin=0.005),  # another seed alone can cost a few tenths of a point
+            "fpr": MainMetric("FPR", margin=0.0005, relative_margin=0.25),
+        },
+        ranking_metric="validation_low_fpr_recall",
+        compared_figures=(
+            *("test_recall", "test_fpr", "test_fpr_low", "test_fpr_high"),
+            *("test_precision", "test_f1", "validation_f1"),
+        ),
+        learns_from_plays=False,
+        has_fpr_cap=True,
+    ),
+    "win_rate": Target(
+        columns=("compoundFen", "winRate", "solvable", "reason"),
+        main_metrics={"rmse": MainMetric("error", margin=0.005)},
+        ranking_metric="validation_rmse",
+        compared_figures=("test_rmse", "test_mean_error"),
+        learns_from_plays=True,
+        has_fpr_cap=False,
+    ),
+}

@@ -1,0 +1,126 @@
+"""The rule for promotion: the candidate must be shown to be no worse than the champion, in each of its main metrics.
+
+That is a non-inferiority test. Both decide the same levels, and the whole interval of what the candidate loses must
+lie within a margin. While that is in doubt, more levels are drawn, up to a limit.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..bundle.predictor import Bundle
+from ..data.draws import Draw, mostly_unsolvable, unsolvable
+from ..data.labelling import Labeller, budget_to_measure
+from ..ensemble.intervals import Estimate
+from ..ensemble.metrics import METRICS, UNSOLVABLE
+from ..ensemble.ranking import gain_in
+from ..game.generator import LevelSource
+from ..game.kernels.bits import Words
+from .scorecards import Scorecard, TestLevels, score
+
+_BATCH_LEVELS = (200_000, 200_000, 400_000)
+_SQUAD_COST = 10  # a squad takes about as long to label as this many other levels
+
+
+class LevelSet(NamedTuple):
+    """Levels to judge on: a file's rows, new levels from a source, or the rows and then new levels."""
+
+    description: str
+    rows: TestLevels | None = None
+    source: LevelSource | None = None
+
+    def batches(self) -> Iterator[TestLevels]:
+        """Yield the rows, and then ever larger batches of new levels, which the solver labels.
+
+        Only unsolvable levels follow a file's rows. Few files have enough of those to show a small rise in the FPR,
+        but generated levels can't vouch for the recall on levels that people arranged.
+        """
+        if self.rows is not None:
+            yield self.rows
+        if self.source is None:
+            return
+        keep = mostly_unsolvable if self.rows is None else unsolvable
+        labeller = Labeller(budget_to_measure(self.source.squad_share))
+        for number, size in enumerate(_BATCH_LEVELS):
+            count = round(size / (1 + _SQUAD_COST * self.source.squad_share))
+            yield Draw("levels for promotion", "test", self.source, count, keep).run(labeller, seed=number)
+
+
+class _Loss(NamedTuple):
+    """How much worse the candidate is than the champion in one metric, and how much worse it may be."""
+
+    metric: str
+    label: str
+    size: Estimate | None  # None if the levels lack the class that this metric needs
+    margin: float
+
+    @property
+    def is_within_margin(self) -> bool:
+        return self.size is not None and self.size.high <= self.margin
+
+    @property
+    def looks_too_large(self) -> bool:
+        """Whether the loss is over the margin by more than its standard error. More levels are no help then."""
+        return self.size is not None and self.size.value - self.size.margin / 2 > self.margin
+
+    def objection(self) -> str:
+        if self.size is None:
+            return _cannot_measure(self.metric, self.label)
+        side = "below" if METRICS[self.metric].higher_is_better else "above"
+        rest = f"points {side} the champion's, and the margin is {self.margin * 100:.2f}"
+        if self.size.low > self.margin:
+            return f"its {self.label} is {self.size.value * 100:.2f} {rest}"
+        doubt = f"its {self.label} may be up to {self.size.high * 100:.2f} {rest}"
+        return doubt if self.looks_too_large else f"too few levels leave it in doubt: {doubt}"
+
+
+class Ruling(NamedTuple):
+    """How the candidate did on one set of levels."""
+
+    description: str
+    cards: list[Scorecard]  # the candidate's, and then the champion's if there is one
+    added_levels: int  # how many of the levels were generated to follow a file's rows
+    objections: list[str]
+
+
+def judge(bundles: Sequence[Bundle], level_set: LevelSet, seen: Words) -> Ruling:
+    """Judge the first bundle against the second, or alone if there is no champion. The `seen` families are left out."""
+    has_rows = level_set.rows is not None
+    batches = (score(bundles, batch.without(seen)) for batch in level_set.batches())
+    cards = next(batches)
+    first_levels = len(cards[0])
+    while True:
+        objections, is_final = _against_champion(*cards, has_rows=has_rows) if cards[1:] else _alone(cards[0])
+        if is_final or (more := next(batches, None)) is None:
+            return Ruling(level_set.description, cards, len(cards[0]) - first_levels if has_rows else 0, objections)
+        cards = [card + added for card, added in zip(cards, more, strict=True)]
+
+
+def _against_champion(candidate: Scorecard, champion: Scorecard, *, has_rows: bool) -> tuple[list[str], bool]:
+    """Return the objections to the candidate, and whether more levels would be of no use."""
+    losses = []
+    for metric, (label, margin, relative_margin) in candidate.bundle.target.main_metrics.items():
+        if figure := champion.estimates[metric]:
+            margin = max(margin, relative_margin * figure.value)
+        losses.append(_Loss(metric, label, gain_in(metric, champion.predictions, candidate.predictions), margin))
+
+    if too_large := [loss for loss in losses if loss.looks_too_large]:
+        gains = [loss.label for loss in losses if loss.size and loss.size.high < 0]
+        trade = f" (its {gains[0]} is better, but that trade is yours to make)" if gains else ""
+        return [loss.objection() + trade for loss in too_large], True
+    in_doubt = [loss for loss in losses if not loss.is_within_margin]
+    # The levels that follow a file's rows are all unsolvable, so they can settle a doubt only about the FPR.
+    for_good = [loss for loss in in_doubt if has_rows and METRICS[loss.metric].needs != UNSOLVABLE]
+    return [loss.objection() for loss in for_good or in_doubt], bool(for_good) or not in_doubt
+
+
+def _alone(candidate: Scorecard) -> tuple[list[str], bool]:
+    """Return the objections to a first champion, and whether more levels would be of no use."""
+    metrics = candidate.bundle.target.main_metrics
+    doubts = [_cannot_measure(name, metrics[name].label) for name in metrics if not candidate.estimates[name]]
+    doubts += candidate.too_few_levels
+    return [*candidate.faults(), *doubts], not doubts
+
+
+def _cannot_measure(metric: str, label: str) -> str:
+    kind = "unsolvable" if METRICS[metric].needs == UNSOLVABLE else "solvable"
+    return f"there is no new {kind} level to show its {label}"
