@@ -97,16 +97,17 @@ def evaluate(
     from ..runs import evaluation
     from .tables import read_labelled
 
-    named = [evaluation.NamedBundle(as_typed(context, path), load_bundle(path, features)) for path in bundles]
-    manifests = [each.bundle.manifest for each in named]
+    models = [load_bundle(path, features) for path in bundles]
+    manifests = [model.manifest for model in models]
     if len({manifest.target for manifest in manifests}) > 1:
         raise ConfigError("a win-rate model can't be compared with a solvability model")
-    is_a_log = named[0].bundle.target.learns_from_plays
+    is_a_log = models[0].target.learns_from_plays
     columns = Columns(
         fen_column, label_column, tuple(true_labels or ()), {evaluation.BY: by} if by else {}, player_column, is_a_log
     )
     cleaned, settled = read_labelled(file, columns, manifests, labels, max_reject_share)
-    results = evaluation.evaluate(named, cleaned, settled, plot, tracking_uri)
+    names = [as_typed(context, path) for path in bundles]
+    results = evaluation.evaluate(names, models, cleaned, settled, plot, tracking_uri)
     print(json.dumps(results if len(bundles) > 1 else results[0], indent=2))
     if check and (unfit := [str(result["bundle"]) for result in results if result["problems"]]):
         raise EchoChessError(f"{' and '.join(unfit)} failed the check")

@@ -16,17 +16,17 @@ class Estimate(NamedTuple):
 
     @classmethod
     def around(cls, value: float, margin: float, lowest: float = -1.0) -> "Estimate":
-        """Make one for a difference of shares, or with a `lowest` of 0 for a share."""
+        """Return `value` plus or minus `margin`, clipped to lie between `lowest` and 1."""
         return cls(float(value), float(max(value - margin, lowest)), float(min(value + margin, 1.0)))
 
     @classmethod
     def mean(cls, runs: Sequence["Estimate"]) -> "Estimate":
-        """Average a difference over seeds or folds. The interval covers both the levels' luck and the runs'."""
+        """Average a difference over seeds or folds. The interval covers the noise within runs and between them."""
         if len(runs) == 1:
             return runs[0]
         values = np.array([run.value for run in runs])
         between_runs = t_quantile(len(runs)) * values.std(ddof=1) / np.sqrt(len(runs))
-        within_runs = np.mean([run.margin for run in runs])  # they may share their levels, so this doesn't shrink
+        within_runs = np.mean([run.margin for run in runs])  # runs may share levels, so averaging doesn't shrink it
         return cls.around(values.mean(), np.hypot(between_runs, within_runs))
 
     @property

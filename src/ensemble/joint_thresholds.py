@@ -15,7 +15,7 @@ def joint_thresholds(voting: Voting, validation: Validation, max_fpr: float) -> 
     """Return thresholds with which the vote has a high recall, and keeps to the cap.
 
     Starting from the voting's own, it moves one at a time while that raises the vote's recall. The recall is averaged
-    over FPRs around the cap, since at the cap alone it would rest on a few false positives, and fit their luck. At the
+    over FPRs around the cap, since at the cap alone it would rest on a few false positives, and overfit those. At the
     end, all thresholds move together until the vote just keeps to the cap.
     """
     is_open = ~validation.prefiltered & ~proved(validation.scores, validation.provers)
@@ -27,7 +27,7 @@ def joint_thresholds(voting: Voting, validation: Validation, max_fpr: float) -> 
         return voting.thresholds
 
     def margins(log_odds: Scores, bars: Scores) -> Scores:
-        """How far all the bars could rise before each level loses its majority."""
+        """Return how far all the thresholds, in log-odds, could rise before each level loses its majority."""
         return np.asarray(np.partition(log_odds - bars, -voting.votes_needed, axis=1)[:, -voting.votes_needed])
 
     def rise_to_keep_to(false_positives: Scores, bars: Scores) -> Scores:
@@ -51,7 +51,7 @@ def joint_thresholds(voting: Voting, validation: Validation, max_fpr: float) -> 
 
 
 def _as_threshold(bar: float, scores: Scores, drift: Scores) -> float:
-    """Return the lowest threshold that is safe from export's rounding, and refuses each score up to the bar."""
+    """Return the lowest threshold that is safe from export's rounding, and rejects log-odds up to `bar`."""
     safe = safe_thresholds(scores, drift)
     highest_refused = scores[logits(scores) <= bar + 1e-9].max(initial=-np.inf)
     return float(safe[min(safe.searchsorted(highest_refused), len(safe) - 1)])

@@ -41,7 +41,7 @@ class Metric(ABC):
         return self._estimate(predictions) if self.can_measure(predictions) else None
 
     def difference(self, ours: Predictions, theirs: Predictions) -> Estimate | None:
-        """Return our figure less theirs, for the same levels. Pairing them cancels most of those levels' luck."""
+        """Return our figure minus theirs on the same levels. Pairing cancels most of the sampling noise."""
         return self._difference(ours, theirs) if self.can_measure(ours) and self.can_measure(theirs) else None
 
     @abstractmethod
@@ -53,7 +53,7 @@ class Metric(ABC):
 
 class _Ratio(NamedTuple):
     value: float
-    residuals: Scores  # how far the levels of each origin pull the value
+    residuals: Scores  # for each origin, how much its levels move the value
     levels: float  # how many independent levels it is worth, if copies count once (Kish's effective sample size)
     origins: int
 
@@ -69,7 +69,7 @@ class Rate(Metric):
         return super().can_measure(predictions) and bool(self.trials(predictions).any())
 
     def _estimate(self, predictions: Predictions) -> Estimate:
-        """Clopper-Pearson, for as many independent levels as would vary as much (Korn and Graubard, 1998)."""
+        """Use a Clopper-Pearson interval at the effective sample size (Korn and Graubard, 1998)."""
         value, residuals, levels, origins = self._ratio(predictions)
         if predictions.truth.has_derived_levels and 0 < value < 1 and residuals.any():
             variance = float(residuals @ residuals) * (t_quantile(origins) / 1.96) ** 2
@@ -79,7 +79,7 @@ class Rate(Metric):
     def _difference(self, ours: Predictions, theirs: Predictions) -> Estimate:
         one, other = self._ratio(ours), self._ratio(theirs)
         residuals = one.residuals - other.residuals
-        # One more disagreement each way (Bonett and Price, 2012), or a few levels that agree would prove a tie.
+        # Add one disagreement each way (Bonett and Price, 2012). Without it, agreeing on a few levels would be a tie.
         variance = float(residuals @ residuals) + 2 / min(one.levels, other.levels) ** 2
         return Estimate.around(one.value - other.value, t_quantile(one.origins) * np.sqrt(variance))
 
@@ -122,7 +122,7 @@ class CurveMetric(_Jackknifed):
 
 @dataclass(frozen=True)
 class WinRateMetric(_Jackknifed):
-    """A figure of the predicted and the observed win rates of solvable levels, with the attempts on each."""
+    """A figure that is computed from each level's predicted win rate, observed win rate and number of attempts."""
 
     target = "win_rate"
 

@@ -1,4 +1,4 @@
-"""What a model made of some labelled levels. Every metric is computed from this."""
+"""A model's predictions for some labelled levels. Every metric is computed from these."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -55,7 +55,7 @@ class GroundTruth:
 
     @cached_property
     def weights(self) -> Scores:
-        """How many levels each one stands for, or what its attempts count for."""
+        """Each level's weight in a metric. It undoes the sampling of solvable levels, or grows with the attempts."""
         return np.where(self.labels, self.solvable_weight, 1.0) if self.attempts is None else worth(self.attempts)
 
     @cached_property
@@ -136,7 +136,7 @@ class Predictions:
         return roc_curves(self.ranking, self.labels, self.truth.blocks, [NO_BLOCK, *range(JACKKNIFE_BLOCKS)])
 
     def shared_with(self, other: Self) -> tuple[Self, Self]:
-        """Return both, cut down to the families of levels that both have."""
+        """Return these predictions and the other's, each cut down to the families of levels that both have."""
         ours, theirs = self.truth, other.truth
         if np.array_equal(ours.families, theirs.families) and np.array_equal(ours.origins, theirs.origins):
             return self, other

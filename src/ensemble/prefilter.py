@@ -61,7 +61,7 @@ class Proofs(NamedTuple):
 
 
 def prefilter(boards: Boards, rules: Prefilter, threads: int | None = None) -> Proofs:
-    """Look for proofs: `post` is the four published rules. `graph` proves all that they do, and much more."""
+    """Try to prove each level unsolvable. `post` is the blog post's four rules, and `graph` proves much more."""
     proofs = Proofs(np.zeros(len(boards), np.uint8), np.zeros(len(boards), np.uint64))
 
     def prove(rows: slice) -> None:
@@ -97,7 +97,7 @@ def _prove_unsolvable(boards: Boards, by_graph: bool, edges: Edges, scratch: Scr
 
 @helper
 def _post_proof(level: Position) -> tuple[int, Bitboard]:
-    """The published rules assume one white piece. Here each asks about the whole squad."""
+    """Apply the blog post's four rules, extended from one white piece to any number."""
     if not level.black:
         return _NO_BLACK, NOTHING
     if boxed_in(level, level.white) == level.white:
@@ -129,7 +129,7 @@ def _graph_proof(level: Position, edges: Edges, scratch: Scratch) -> tuple[int, 
             return _NO_WAY_BETWEEN, piece | bit(other)
         unchecked &= ~(piece | after & before)  # pieces on a cycle with it have the same ways
     for square in each(level.white | level.black):
-        scratch.matching.victim[square] = 0  # or the level before this one would sway which piece gets named
+        scratch.matching.victim[square] = 0  # clear the last level's matching, which would change the reason
     left_over = match(edges, level.white | level.black, level.black, scratch.matching)
     if left_over:
         return _NO_CAPTOR, left_over

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..game.board import Flags
 from .voting import Scores
 
-NO_BLOCK = 255  # to leave this one out leaves every level in
+NO_BLOCK = 255  # no level is in this jackknife block, so leaving it out keeps them all
 
 _LOW_FPRS = np.geomspace(0.0003, 0.003, 201)[1::2]  # the midpoints of 100 equal steps around the default cap
 
@@ -23,7 +23,7 @@ class Roc(NamedTuple):
 
 
 def roc_curves(scores: Scores, labels: Flags, blocks: NDArray[np.uint8], left_out: Iterable[int]) -> list[Roc]:
-    """Return the curve of the levels without each of these blocks. The scores are sorted only once."""
+    """Return one curve for each jackknife block in `left_out`, made from the levels of all the other blocks."""
     order = np.argsort(-scores, kind="stable")
     scores = scores[order]
     labels = labels[order]

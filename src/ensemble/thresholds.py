@@ -1,4 +1,4 @@
-"""Two ways to choose a threshold: the post's, and one with a guarantee."""
+"""Two ways to choose a threshold under a cap on the FPR: for the best F1, or with a statistical guarantee."""
 
 import math
 from dataclasses import replace
@@ -15,7 +15,7 @@ from .voting import Scores, Voting, ruled_out
 
 _ROUNDING = 1e-7  # about one float32 step at a score of 1
 _CAPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
-FALSE_POSITIVES_TO_BACK_A_CAP = 10  # which fixes the rate to within about a factor of two
+FALSE_POSITIVES_TO_BACK_A_CAP = 10  # this many fix a rate to within about a factor of two
 
 
 class Validation(NamedTuple):
@@ -41,7 +41,7 @@ class Cap(NamedTuple):
 
 
 def choose_cap(validation: Validation, asked: float | None) -> Cap:
-    """Return `asked`, or else the tightest cap that the validation levels can back."""
+    """Return the cap that the user `asked` for, or else the lowest that the validation levels are enough to measure."""
     if len(validation.provers) == validation.scores.shape[1]:
         return Cap(asked or _CAPS[0], "A player accepts just the levels that it wins, so no threshold is tuned.")
     if asked is not None:
@@ -57,7 +57,7 @@ def choose_cap(validation: Validation, asked: float | None) -> Cap:
 def best_f1_threshold(
     scores: Scores, labels: Flags, max_fpr: float, drift: Scores | float = 0.0, solvable_weight: float = 1.0
 ) -> float:
-    """Apply the post's rule: of the thresholds whose FPR is at most `max_fpr`, return the best by F1."""
+    """Return the threshold with the best F1, among those whose FPR is at most `max_fpr`."""
     candidates = safe_thresholds(scores, drift)
     hits = _count_above(scores[labels], candidates)
     false_alarms = _count_above(scores[~labels], candidates)
@@ -72,7 +72,7 @@ def _count_above(scores: Scores, thresholds: Scores) -> NDArray[np.intp]:
 
 
 def safe_thresholds(scores: Scores, drift: Scores | float) -> Scores:
-    """Return the midpoints between scores, but for those so near a score that export could move it across."""
+    """Return the midpoints between scores, except where rounding in the ONNX export could move a score across one."""
     margins = 2 * np.broadcast_to(drift, scores.shape) + _ROUNDING
     order = np.argsort(scores)[np.count_nonzero(np.isinf(scores)) :]
     ranked = scores[order]
@@ -94,7 +94,7 @@ def _tuned(validation: Validation, scores: Scores, drift: Scores | float, max_fp
 
 
 def member_thresholds(validation: Validation, max_fpr: float) -> tuple[float, ...]:
-    """Apply the post's rule to each member. One that proves votes for just the levels that it has proved."""
+    """Tune each member's own threshold. A member that proves levels solvable gets a fixed one instead."""
     members = zip(validation.scores.T, validation.drift_by_member().T, strict=True)
     tuned = [_tuned(validation, scores, drift, max_fpr) for scores, drift in members]
     return tuple(PROOF_THRESHOLD if member in validation.provers else each for member, each in enumerate(tuned))
@@ -139,7 +139,7 @@ def guaranteed_threshold(negatives: Scores, max_fpr: float, confidence: float) -
 
 
 def with_guarantee(voting: Voting, scores: Scores, prefiltered: Flags, max_fpr: float, confidence: float) -> Voting:
-    """Cap the final decision's FPR, given the scores of unsolvable levels. Members' own caps would not do."""
+    """Add a threshold that guarantees the whole vote's FPR. `scores` are of unsolvable levels that nothing has seen."""
     decision = replace(voting, guarantee_threshold=None).decide(scores, prefiltered)
     threshold = guaranteed_threshold(ruled_out(decision.score, ~decision.accepted), max_fpr, confidence)
     return replace(voting, guarantee_threshold=threshold if math.isfinite(threshold) else None)

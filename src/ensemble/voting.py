@@ -28,7 +28,7 @@ class Decision(NamedTuple):
 
 @dataclass(frozen=True)
 class Voting:
-    """A level is accepted only when it is strictly above a threshold."""
+    """A rule and thresholds that turn members' scores into a decision. A score must be strictly above a threshold."""
 
     rule: Rule
     thresholds: tuple[float, ...]  # one for each member
@@ -58,7 +58,7 @@ class Voting:
         return self.weights or (1 / members,) * members
 
     def without_dropped_members(self) -> "Voting":
-        """Return the voting that decides the same from only the members with a weight above 0."""
+        """Return this voting without the members whose weight is 0. It makes the same decisions."""
         kept = np.flatnonzero(self.member_weights)
         weights = self.weights and tuple(self.weights[member] for member in kept)
         proves = self.proves and tuple(self.proves[member] for member in kept)
@@ -88,7 +88,7 @@ class Voting:
     def margin(self, scores: Scores) -> Scores:
         """Return how far all thresholds could rise together, in log-odds, before each level is rejected.
 
-        It is above 0 for just the levels that the rule accepts, so it gives a vote a ROC curve through its own point.
+        It is above 0 exactly where the rule accepts, so its ROC curve passes through the vote's own recall and FPR.
         """
         margins = []
         if self.score_needed >= 0 or not self.votes_needed:
@@ -107,7 +107,7 @@ class Voting:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Where there is no proof, the log-odds of the target are a weighted sum of the members' logits."""
+    """Turns members' scores into a probability. The log-odds are a weighted sum of the members' logits."""
 
     weights: tuple[float, ...]  # one for each member
     intercept: float
@@ -124,7 +124,7 @@ class Calibration:
         return np.select([prefiltered, proved(scores, self.provers)], [0.0, 1.0], chances)
 
     def without_dropped_members(self) -> "Calibration":
-        """Return the calibration that gives the same from only the members with a weight above 0."""
+        """Return this calibration without the members whose weight is 0. It gives the same probabilities."""
         kept = np.flatnonzero(self.weights).tolist()
         weights = tuple(self.weights[member] for member in kept)
         return replace(self, weights=weights, provers=tuple(map(kept.index, self.provers)))
@@ -141,10 +141,10 @@ def sigmoid(log_odds: Scores) -> Scores:
 
 
 def logits(scores: Scores) -> Scores:
-    """Log-odds, which stay finite for scores of 0 and 1."""
+    """Turn scores into log-odds, which stay finite for scores of 0 and 1."""
     return np.asarray(np.log((scores + LOGIT_FLOOR) / (1 - scores + LOGIT_FLOOR)))
 
 
 def ruled_out(scores: Scores, rejected: Flags) -> Scores:
-    """Return one score a level, with the rejected ones below every threshold."""
+    """Return the scores with minus infinity for each rejected level, which is below every threshold."""
     return np.where(rejected, -np.inf, scores)

@@ -1,9 +1,9 @@
 """The work of `evaluate`: from bundles and a labelled file or a play log to figures, a summary and plots."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -37,14 +37,6 @@ Json: TypeAlias = dict[str, Any]
 BY = "--by"  # the key under which the column to slice by is read
 
 _SLICES_SHOWN = 40
-_FALSE_POSITIVES_TO_TELL = 3
-
-
-class NamedBundle(NamedTuple):
-    """A bundle, under the name that the user gave."""
-
-    name: str
-    bundle: Bundle
 
 
 def levels_to_test_on(bundle: Bundle, cleaned: Cleaned, settled: Settled) -> tuple[TestLevels, NDArray[np.intp]]:
@@ -60,13 +52,14 @@ def levels_to_test_on(bundle: Bundle, cleaned: Cleaned, settled: Settled) -> tup
     return attempts[solvable], solvable
 
 
-def evaluate(named: list[NamedBundle], cleaned: Cleaned, settled: Settled, plot: Path, uri: str | None) -> list[Json]:
+def evaluate(
+    names: list[str], bundles: list[Bundle], cleaned: Cleaned, settled: Settled, plot: Path, uri: str | None
+) -> list[Json]:
     """Return each bundle's figures, sum them up on standard error, and draw a plot for each.
 
     All the bundles are scored on the same levels, which none of them has learned from.
     """
-    names, bundles = zip(*named, strict=True)
-    seen = distinct_keys(*(_seen_by(name, bundle, uri) for name, bundle in named))
+    seen = distinct_keys(*(_seen_by(name, bundle, uri) for name, bundle in zip(names, bundles, strict=True)))
     levels, places = levels_to_test_on(bundles[0], cleaned, settled)
     is_new = ~is_among(family_keys(levels.boards), seen)
     learners = " or ".join(names)
@@ -133,8 +126,6 @@ def _describe_decisions(name: str, card: Scorecard, levels: TestLevels, figures:
     if card.unsolvable in (0, len(card)):
         lacking = "solvable" if card.unsolvable else "unsolvable"
         say(f"Warning: the file has no {lacking} level, so each figure that needs one is null, and is not checked.")
-    if figures["unsupported"] and not any("not trained on" in problem for problem in card.problems):
-        say(f"{figures['unsupported']:,} levels are of a kind that it was not trained on.")
     if 0 < card.unsolvable < 1 / manifest.max_fpr:
         say(f"With {card.unsolvable:,} unsolvable levels, only an FPR far above the cap would show.")
 
@@ -154,7 +145,7 @@ def _describe_decisions(name: str, card: Scorecard, levels: TestLevels, figures:
 def _describe_win_rates(name: str, card: Scorecard, levels: TestLevels, figures: Json) -> Figure:
     """Sum up a win-rate bundle, add the baselines' errors to `figures`, and return its plot."""
     baselines = {model: measure(predictions, "rmse") for model, predictions in card.baselines.items()}
-    figures["attempts"] = int(np.sum(card.predictions.truth.attempts))
+    figures["attempts"] = int(np.sum(card.predictions.truth.attempts))  # type: ignore[arg-type]  # never None here
     figures["baselines"] = {model: as_json(estimates) for model, estimates in baselines.items()}
     errors = {model: estimates["rmse"] for model, estimates in (baselines | {SHIPPED: card.estimates}).items()}
     say(f"{name}: {errors_in_words(errors, f'{len(levels):,} solvable levels')}")
@@ -203,13 +194,6 @@ def announce_winner(names: dict[Scorecard, str]) -> dict[Scorecard, Json]:
     elif any(place.is_tied is not False for place in places[1:]):
         say(f"The winner is {names[best]}. These levels show no clear lead, though.")
     else:
-        say(f"The winner is {names[best]}.{_doubt_about_the_cap(best, fit)}")
+        say(f"The winner is {names[best]}.")
     say("\n".join([*aligned(rows), ""]))
     return standings
-
-
-def _doubt_about_the_cap(winner: Scorecard, rivals: Sequence[Scorecard]) -> str:
-    lowest_cap = min(each.bundle.manifest.max_fpr for each in rivals)
-    if winner.bundle.manifest.max_fpr > lowest_cap and winner.unsolvable * lowest_cap < _FALSE_POSITIVES_TO_TELL:
-        return f" Its cap is looser, though, and too few levels are unsolvable to hold it to {percent(lowest_cap)}."
-    return ""

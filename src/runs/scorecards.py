@@ -44,9 +44,7 @@ class Scorecard(ABC):
 
     def __add__(self, more: Self) -> Self:
         predictions = Predictions.concatenate([self.predictions, more.predictions])
-        return replace(
-            self, predictions=predictions, is_unsupported=np.append(self.is_unsupported, more.is_unsupported)
-        )
+        return type(self)(self.bundle, predictions, np.append(self.is_unsupported, more.is_unsupported))
 
     @cached_property
     def estimates(self) -> Estimates:

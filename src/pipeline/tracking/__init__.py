@@ -1,4 +1,4 @@
-"""MLflow: the store, run logging, the registry and run comparison."""
+"""All use of MLflow: opening a store, logging runs, reading them back, and the model registry."""
 
 import os
 

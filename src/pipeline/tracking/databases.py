@@ -1,4 +1,7 @@
-"""Prepares a SQL database for MLflow, which would migrate an older one unasked, and corrupt one that two create."""
+"""Prepares a SQL database before MLflow opens it.
+
+Left alone, MLflow migrates an older database without asking, and corrupts one that two processes create at once.
+"""
 
 import shlex
 import sqlite3
@@ -77,6 +80,7 @@ def _has_mlflows_tables(uri: str) -> bool:
 def _is_from_an_older_mlflow(uri: str) -> bool:
     with create_engine(uri, poolclass=NullPool).connect() as connection:
         revision = MigrationContext.configure(connection).get_current_revision()
+    # MLflow has no public way to ask whether it would migrate a database, so this reads its list of migrations.
     scripts = ScriptDirectory(str(resources.files("mlflow.store.db_migrations")))
     _newest, *older = (script.revision for script in scripts.walk_revisions())
     return revision in older
@@ -94,7 +98,7 @@ def _ensure_exists(path: Path, mode: Mode) -> None:
 
 
 def _create(path: Path) -> None:
-    """MLflow builds its schema step by step, and can't reopen a half-built one. So build it elsewhere."""
+    """Build a new database in a temporary folder and then move it in, since MLflow can't reopen a half-built one."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, replacing(path) as partial:
         draft = Path(folder) / "mlflow.db"
         mlflow.MlflowClient(sqlite_uri(draft)).search_experiments()

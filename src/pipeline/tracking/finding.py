@@ -57,7 +57,7 @@ def finished_runs(store: Store) -> Iterator[Run]:
 
 
 def aliases(store: Store, model: str = REGISTERED_MODEL) -> dict[str, str]:
-    """Return the number of the version that holds each alias."""
+    """Return the number of the version that each alias points at."""
     with unless(_MISSING):
         return {alias: str(version) for alias, version in store.get_registered_model(model).aliases.items()}
     return {}
@@ -151,7 +151,7 @@ def _run_id(store: Store, name: str) -> str:
 
 
 def _run_id_of_bundle(store: Store, bundle: Path) -> str:
-    """A bundle is made before its run is logged, so it is known by its manifest, which has each file's checksum."""
+    """Find the run that logged a bundle with the same manifest. A bundle is made too early to hold its run's id."""
     with open_archive(bundle) as archive:
         manifest = archive.manifest
     for run in finished_runs(store):

@@ -25,7 +25,7 @@ from ...runtime.files import read_arrays, read_json
 from .. import layout
 from ..evaluation.report import SHIPPED
 from ..evaluation.scored import RatedAttempts, Scored, load_held_out
-from .finding import downloaded, find_run, has_artifact, run_in_store
+from .finding import downloaded, find_run, has_artifact
 from .run_logging import PARENT_TAG
 from .store import Store
 
@@ -45,13 +45,10 @@ class LoggedRun:
 
     @classmethod
     def with_member(cls, store: Store, name: str) -> Self:
-        """Find a run by name, or a member by RUN:MEMBER or by the id of the member's own run."""
+        """Find a run by name, or a member by RUN:MEMBER."""
         member = None
         if parts := re.fullmatch(r"(.+):([\w-]+)", name):  # a path may have a colon too
             name, member = parts.groups()
-        child = run_in_store(store, name) if re.fullmatch(r"[0-9a-f]{32}", name) else None
-        if child and child.data.tags.get("role") == "member":
-            name, member = child.data.tags[PARENT_TAG], _member_of(child)
         logged = cls(store, find_run(store, name), member)
         if member and member not in (known := logged.report["members"]):
             raise TrackingError(f"run {logged.run.info.run_id} has no member {member!r}. {hint(member, known)}")
@@ -96,7 +93,7 @@ class LoggedRun:
         """The metrics that it logged. A member's are in a child run, unless it is the only member."""
         children = f"tags.`{PARENT_TAG}` = '{self.run.info.run_id}'"
         for child in self.store.search_runs([self.run.info.experiment_id], children) if self.member else ():
-            if _member_of(child) == self.member:
+            if child.data.tags.get("member", child.info.run_name) == self.member:
                 return dict(child.data.metrics)
         return dict(self.run.data.metrics)
 
@@ -166,7 +163,3 @@ class LoggedRun:
             scores=table.iloc[:, -len(self.report["members"]) :].to_numpy(),
         )
         return {split: both[(table["split"] == split).to_numpy()] for split in ("validation", "test")}
-
-
-def _member_of(child: Run) -> str:
-    return str(child.data.tags.get("member", child.info.run_name))

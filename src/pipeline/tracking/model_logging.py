@@ -24,7 +24,7 @@ _TYPES = {FEN_COLUMN: "string", "solvable": "boolean", "votes": "long", "reason"
 def log_model(bundle: Path, own_features: str | None, target: str) -> None:
     """Log a bundle to the open run, with this package's source, so that it loads where echochess isn't installed."""
     # No input schema: MLflow would enforce it, and then take either a table or a list, but not both.
-    outputs = [ColSpec(_TYPES.get(name, "double"), name) for name in TARGETS[target].columns]
+    outputs = Schema([ColSpec(_TYPES.get(name, "double"), name) for name in TARGETS[target].columns])
     own_code = _own_code(own_features)
     # MLflow warns that there is no input example. Given one, it would compile the copied kernels to try it.
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore", category=UserWarning):
@@ -36,7 +36,7 @@ def log_model(bundle: Path, own_features: str | None, target: str) -> None:
             artifacts={"bundle": shutil.copy(bundle, folder)},  # MLflow would read our own path as a URI
             code_paths=[str(code), *map(str, own_code.values())],
             model_config={"features": own_features, "own_modules": list(own_code)},
-            signature=ModelSignature(outputs=Schema(outputs)),
+            signature=ModelSignature(outputs=outputs),
             pip_requirements=[f"{name}=={metadata.version(name)}" for name in PYFUNC_NEEDS],
             uv_project_path=folder,  # by default, MLflow uploads the working folder's uv.lock and pyproject.toml
         )

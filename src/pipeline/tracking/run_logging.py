@@ -19,7 +19,7 @@ from ..versions import code_version
 from .store import connected
 
 PARENT_TAG = "mlflow.parentRunId"
-# For what runs log, or once logged, besides the metrics of `ensemble.metrics`.
+# The direction of each figure that runs of any release log, other than the metrics of `ensemble.metrics`.
 LOWER_IS_BETTER = dict.fromkeys(("loss", "seconds", "minutes", "false_positives", "false_negatives"), True)
 LOWER_IS_BETTER |= dict.fromkeys(("true_positives", "true_negatives", "skill"), False)
 
@@ -62,7 +62,7 @@ def tracked_run(config: RunSettings, role: str) -> Iterator[str]:
 
 
 def _experiment_name(config: RunSettings) -> str:
-    """Unless the config names one, take the experiment that `mlflow.set_experiment` has put in the environment."""
+    """Return the experiment that the config names, or else the one that the caller set with `mlflow.set_experiment`."""
     callers = os.environ.get("MLFLOW_EXPERIMENT_ID")
     is_typed = any(override.lstrip("+").startswith("tracking.experiment=") for override in config.overrides)
     default = os.environ.get("MLFLOW_EXPERIMENT_NAME", "echochess")

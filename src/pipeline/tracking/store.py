@@ -67,7 +67,7 @@ class Store(mlflow.MlflowClient):
 
 @contextmanager
 def unless(error_code: str) -> Iterator[None]:
-    """Pass over one kind of MLflow's errors, all of which have the same class."""
+    """Suppress an `MlflowException` that has this error code."""
     try:
         yield
     except MlflowException as error:
@@ -76,7 +76,7 @@ def unless(error_code: str) -> Iterator[None]:
 
 
 def resolve_uri(uri: str | None) -> str:
-    """Return the one given, else $MLFLOW_TRACKING_URI, else the default."""
+    """Return the store's URI: the one given, else $MLFLOW_TRACKING_URI, else the default."""
     return uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI
 
 
@@ -97,7 +97,7 @@ def connected(uri: str | None, mode: Mode = "read") -> Iterator[Store]:
 
 
 def _opened(uri: str, mode: Mode, stack: ExitStack) -> Store:
-    """MLflow's own client judges the URI, with its own settings for TLS, credentials and plug-ins."""
+    """Connect to a store and try one query, so that a wrong URI fails at once with a short message."""
     shown = redacted(uri)
     try:
         tracking = stack.enter_context(prepared(uri, mode))
@@ -123,7 +123,7 @@ def _opened(uri: str, mode: Mode, stack: ExitStack) -> Store:
 
 
 def _registry(tracking: str, mode: Mode, stack: ExitStack) -> str:
-    """The registry is in the tracking store, unless MLFLOW_REGISTRY_URI names another."""
+    """Return the model registry's URI, which is the tracking store's unless MLFLOW_REGISTRY_URI names another."""
     uri = mlflow.get_registry_uri()
     if uri == tracking or mode == "create":  # training doesn't touch the registry
         return uri
@@ -135,7 +135,7 @@ def _registry(tracking: str, mode: Mode, stack: ExitStack) -> str:
 
 @contextmanager
 def _callers_mlflow_restored() -> Iterator[None]:
-    """MLflow keeps its store and its run in global state, which a notebook that calls us may be using too."""
+    """Restore MLflow's global store and run after the block, since a notebook that calls us may be using them."""
     environment = {name: os.environ.get(name) for name in _EXPORTED_BY_MLFLOW}
     uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None  # type: ignore[no-untyped-call]
     os.environ.pop("MLFLOW_RUN_ID", None)  # it would make us log into the caller's run
