@@ -116,7 +116,7 @@ def test_only_levels_that_both_have_with_one_label_are_paired():
     (whole,) = answers(np.random.default_rng(3), 2)
     relabelled = replace(whole, truth=replace(whole.truth, labels=whole.labels ^ (np.arange(4000) == 1500)))
     ours, theirs = whole[np.arange(2000)].shared_with(relabelled[np.arange(3000, 999, -1)])
-    assert len(ours.labels) == 999
+    assert (len(ours.labels), ours.truth.agrees_with(theirs.truth).sum()) == (1000, 999)
     assert (ours.ranking == theirs.ranking).all()
 
 
