@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .bundle.predictor import load_bundle as load_bundle
-    from .data.designing import design as design
     from .errors import EchoChessError as EchoChessError
     from .features.transformer import LevelFeatures as LevelFeatures
     from .game.environment import Environment as Environment
@@ -16,9 +15,10 @@ if TYPE_CHECKING:
     from .game.solver.api import solve as solve
     from .game.solver.api import solve_many as solve_many
     from .pipeline.runner import train as train
+    from .puzzles.design.batches import design as design
+    from .puzzles.review import review as review
     from .serving.picker import LevelPicker as LevelPicker
     from .serving.picker import next_level as next_level
-    from .serving.review import review as review
 
 __version__ = "0.5.0"
 
@@ -43,14 +43,14 @@ if find_spec("gymnasium"):
 # Imported on first use, so that `echochess --help` doesn't wait for numba.
 _HOMES = {
     "Budget": ".game.solver.api",
-    "design": ".data.designing",
+    "design": ".puzzles.design.batches",
     "EchoChessError": ".errors",
     "Environment": ".game.environment",
     "LevelFeatures": ".features.transformer",
     "LevelPicker": ".serving.picker",
     "load_bundle": ".bundle.predictor",
     "next_level": ".serving.picker",
-    "review": ".serving.review",
+    "review": ".puzzles.review",
     "solve": ".game.solver.api",
     "solve_many": ".game.solver.api",
     "train": ".pipeline.runner",

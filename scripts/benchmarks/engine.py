@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from common import fresh_levels, print_table
 
-from echochess.data.campaign.building import build_campaign
-from echochess.data.campaign.plan import read_plan
 from echochess.game import rules
 from echochess.game.fen import parse_fen, to_fens
+from echochess.puzzles.campaign.building import build_campaign
+from echochess.puzzles.campaign.plan import read_plan
 
 sys.path.append(str(Path(__file__).parents[2]))
 from tests.javascript.node import ENGINE, in_node

@@ -15,12 +15,12 @@ from sklearn.linear_model import LogisticRegression
 from xgboost import XGBClassifier
 
 from echochess import load_bundle
-from echochess.data.designing_win_rates import RateRange, design_for_win_rate
 from echochess.ensemble.win_rates import measures_of
 from echochess.features.sets import feature_set
 from echochess.game.board import Boards
 from echochess.game.fen import parse_fens
 from echochess.game.symmetry import family_keys
+from echochess.puzzles.design.win_rates import RateRange, design_for_win_rate
 
 sys.path.append(str(Path(__file__).parents[1]))
 import simulate_plays as simulation

@@ -113,7 +113,7 @@ class RowReviewer:
 
     def of(self, fens: list[str], intended: Sequence[str | None]) -> Chunk:
         """Review some levels, each with its intended solution if it has one, and return the `REVIEW_COLUMNS`."""
-        from ..serving.review import Review, review
+        from ..puzzles.review import Review, review
 
         def one(rows: slice) -> Review:
             fen = fens[rows.start]

@@ -174,9 +174,9 @@ def next_levels(
 ) -> None:
     """Pick certified levels for a player."""
     from ..bundle.predictor import load_bundle
-    from ..data.designing_win_rates import RateRange
     from ..data.io.reader import FEN_COLUMN
     from ..game import presets
+    from ..puzzles.design.win_rates import RateRange
     from ..serving.picker import LevelPicker
     from .tables import warn_of_the_unsupported, write
 

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from ..bundle.predictor import Bundle
     from ..data.io.writer import Chunk
     from ..game.board import Boards
-    from ..game.design.attempts import Design
     from ..game.render.picture import Picture
+    from ..puzzles.design.attempts import Design
 
 _COLUMNS = ("compoundFen", "difficulty", "solutions", "moves")
 
@@ -94,10 +94,10 @@ def design(
 
     By default they are 6x6, with the kinds NBRQK. For a win rate, they are like the bundle's own levels.
     """
-    from ..data.designing import Designer, check_batch
-    from ..data.designing_win_rates import RateRange, design_for_win_rate
     from ..data.shards import ShardStore
-    from ..game.design.brief import Brief, parse_range, parse_span
+    from ..puzzles.design.batches import Designer, check_batch
+    from ..puzzles.design.brief import Brief, parse_range, parse_span
+    from ..puzzles.design.win_rates import RateRange, design_for_win_rate
     from .tables import warn_of_the_unsupported, write
 
     if (bits is None) == (win_rate is None) or (bundle is None) != (win_rate is None):
@@ -166,10 +166,10 @@ def campaign(
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
     """Design chapters of levels that teach the game."""
-    from ..data.campaign.building import build_campaign
-    from ..data.campaign.file import check_unedited
-    from ..data.campaign.plan import read_plan
-    from ..data.campaign.sheet import campaign_sheet, chapter_lines
+    from ..puzzles.campaign.building import build_campaign
+    from ..puzzles.campaign.file import check_unedited
+    from ..puzzles.campaign.plan import read_plan
+    from ..puzzles.campaign.sheet import campaign_sheet, chapter_lines
     from ..runtime.files import check_writable
     from .tables import warn_of_the_unsupported
 

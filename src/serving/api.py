@@ -10,21 +10,21 @@ from fastapi import APIRouter, Query, Request
 
 from ..bundle.explanation import explain_level
 from ..bundle.predictor import Bundle
-from ..data.designing import Designer
 from ..ensemble.prefilter import prefilter
 from ..errors import ConfigError, hint
 from ..features.glossary import in_plain_words
-from ..game.design.brief import Brief
 from ..game.fen import parse_fen
 from ..game.rules import grid_of, replay
 from ..game.solver.api import Budget, Solution, solve_many
+from ..puzzles.design.batches import Designer
+from ..puzzles.design.brief import Brief
+from ..puzzles.review import review
 from ..runtime.parallel import checkpoint
 from . import limits
 from .limits import check_limit
 from .picker import Band, LevelPicker
 from .queueing import WorkQueue
 from .refusals import WITH_A_BODY, described
-from .review import review
 from .schemas import (
     Batch,
     Designed,

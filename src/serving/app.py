@@ -16,10 +16,10 @@ from starlette.types import Scope
 
 from .. import __version__
 from ..bundle.predictor import Bundle
-from ..data.campaign.file import Campaign
 from ..errors import ConfigError
 from ..game.generator import Generator
 from ..game.render.drawing import piece_sprites
+from ..puzzles.campaign.file import Campaign
 from ..runtime.files import digest
 from .api import service_routes
 from .limits import BodyLimit

@@ -9,12 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bundle.predictor import Bundle
-from ..data.designing import Designer
-from ..data.designing_win_rates import RateRange, design_for_win_rate
 from ..data.labelling import budget_to_train
 from ..errors import ConfigError, NoLevelError, hint
 from ..game.board import Board, Boards, is_black, start_in_words
-from ..game.design.brief import Brief
 from ..game.difficulty.exact import measure
 from ..game.difficulty.rating import rate, rough_bits
 from ..game.difficulty.sampled import may_lie_between
@@ -23,6 +20,9 @@ from ..game.generator import Generator
 from ..game.shapes import regions_of
 from ..game.solver.api import Budget, solve, solve_boards
 from ..game.solver.routes import MAX_MOVES
+from ..puzzles.design.batches import Designer
+from ..puzzles.design.brief import Brief
+from ..puzzles.design.win_rates import RateRange, design_for_win_rate
 from ..runtime.parallel import checkpoint
 
 Band: TypeAlias = Literal["easy", "medium", "hard"]

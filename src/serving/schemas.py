@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from ..game.design.brief import Span
 from ..game.records import level_text
 from ..game.solver.verdict import Status
+from ..puzzles.design.brief import Span
 from . import limits
 from .picker import Band
 

@@ -1,11 +1,11 @@
 """Loads every kernel before a request needs it. Compiling one takes seconds, and holds up the players' moves."""
 
 from ..bundle.predictor import Bundle
-from ..data.designing import Designer
-from ..game.design.brief import Brief
 from ..game.difficulty.sampled import may_lie_between, sample_bits
 from ..game.generator import Generator
 from ..game.solver.api import Budget, solve
+from ..puzzles.design.batches import Designer
+from ..puzzles.design.brief import Brief
 from .api import inspect_level
 from .picker import LevelPicker
 

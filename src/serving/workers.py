@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from uvicorn.supervisors import Multiprocess
 
 from ..bundle.predictor import load_bundle
-from ..data.campaign.file import load_campaign
 from ..game import presets
+from ..puzzles.campaign.file import load_campaign
 from .app import create_app
 from .metrics import FOLDER_VARIABLE
 

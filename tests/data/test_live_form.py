@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import echochess
-from echochess.data.campaign.file import load_campaign
 from echochess.game.board import OBSTACLE, SQUARE_NAMES
 from echochess.game.fen import parse_fens, to_standard_fen
+from echochess.puzzles.campaign.file import load_campaign
 from tests.support import CLASSIC_7, FORMAT_1, QUICKLY, python
 
 ROOK_AND_QUEEN = "8/8/2q5/8/8/2R5/8/8 w - - 0 1"

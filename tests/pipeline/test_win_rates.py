@@ -14,11 +14,11 @@ from scipy.special import expit
 from scipy.stats import spearmanr
 
 import echochess
-from echochess.data.campaign.file import load_campaign
 from echochess.data.plays import PlayLog
 from echochess.data.skills import with_skills
 from echochess.errors import EchoChessError
 from echochess.game.fen import parse_fens, to_fens
+from echochess.puzzles.campaign.file import load_campaign
 from tests.support import ROOT, WALLED_ROOK, rows_of, saved, shell, small_boards
 
 SIMULATION = SimpleNamespace(**runpy.run_path(str(ROOT / "scripts/simulate_plays.py")))

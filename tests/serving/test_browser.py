@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from echochess.data.campaign.file import load_campaign
 from echochess.game import rules
+from echochess.puzzles.campaign.file import load_campaign
 from echochess.serving.play.classic import classic_levels
 from tests.serving.browsing import (
     FIRST,

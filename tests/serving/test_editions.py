@@ -10,7 +10,7 @@ import pytest
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
-from echochess.data.campaign.file import load_campaign
+from echochess.puzzles.campaign.file import load_campaign
 from echochess.serving.app import create_app
 from echochess.serving.play.classic import classic_levels
 from tests.serving.browsing import FIRST, give_up, in_a_thread, play, shortest, shows, win

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 import pytest
 
 from echochess import LevelPicker, review, solve, solve_many
-from echochess.data.campaign.file import Campaign
 from echochess.errors import LevelError
 from echochess.game.board import SQUARE_NAMES, has_pawn, is_squad
 from echochess.game.difficulty import difficulty
@@ -17,6 +16,7 @@ from echochess.game.shapes import board_sizes
 from echochess.game.solver.api import solve_boards
 from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.runner import run
+from echochess.puzzles.campaign.file import Campaign
 from echochess.serving.play import daily, scoring
 from echochess.serving.play.classic import classic_levels
 from echochess.serving.play.database import Database, UnknownGameError

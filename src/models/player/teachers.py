@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from ...data.lookalikes import Lookalikes
 from ...game.board import Boards, Flags, piece_counts
 from ...game.captures import Captures, after_captures, open_captures
-from ...game.design.attempts import attempt
-from ...game.design.brief import Brief
 from ...game.solver.api import Budget, solve_boards
 from ...game.symmetry import board_ids
+from ...puzzles.design.attempts import attempt
+from ...puzzles.design.brief import Brief
 from .lessons import Lesson
 from .playing import Policy, is_cleared
 

@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from ...data.campaign.file import Campaign
 from ...game.board import KIND_LETTERS
 from ...game.fen import parse_fen, parse_fens, to_fen
+from ...puzzles.campaign.file import Campaign
 from ...runtime.files import digest
 from .database import Database, Edition
 

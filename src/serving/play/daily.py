@@ -4,8 +4,8 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 
-from ...data.designing import first_found, tidiest
-from ...game.design.brief import Brief
+from ...puzzles.design.batches import first_found, tidiest
+from ...puzzles.design.brief import Brief
 from .database import Database
 from .state import Level
 

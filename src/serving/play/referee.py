@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ...data.campaign.file import Campaign
 from ...errors import EchoChessError
 from ...game import rules
 from ...game.board import CELL_LETTERS, SQUARE_NAMES
 from ...game.solver.api import Solution, quickest_known
+from ...puzzles.campaign.file import Campaign
 from ..picker import LevelPicker
 from . import dealing, scoring
 from .classic import Classic

@@ -8,15 +8,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..errors import ConfigError, NoLevelError
-from ..game.board import Board, Boards
-from ..game.design.advice import advice
-from ..game.design.attempts import Design, DesignAttempts, attempt, finished
-from ..game.design.brief import Brief
-from ..game.symmetry import family_keys, has_near_copy
-from ..runtime.files import digest
-from ..runtime.processes import connected_cluster
-from .shards import NO_STORE, ShardStore
+from ...data.shards import NO_STORE, ShardStore
+from ...errors import ConfigError, NoLevelError
+from ...game.board import Board, Boards
+from ...game.symmetry import family_keys, has_near_copy
+from ...runtime.files import digest
+from ...runtime.processes import connected_cluster
+from .advice import advice
+from .attempts import Design, DesignAttempts, attempt, finished
+from .brief import Brief
 
 MAX_DESIGNED = 10**7
 PATIENCE = 24  # attempts in a row that may bring nothing new

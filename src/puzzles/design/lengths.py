@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..difficulty.exact import LoneTally, onward_captures
-from ..kernels.bits import Words, bit, count, first
-from ..kernels.jit import helper
-from ..kernels.position import Position, in_reach, kind_at, play, vacant
-from ..solver.best_first.frontier import size
-from ..solver.best_first.search import BestFirstSearch, new_best_first_search, solve_best_first
-from ..solver.routes import FAR, MAX_MOVES, Moves, capture_distances, ends_of, write_route
-from ..solver.verdict import SOLVABLE
+from ...game.difficulty.exact import LoneTally, onward_captures
+from ...game.kernels.bits import Words, bit, count, first
+from ...game.kernels.jit import helper
+from ...game.kernels.position import Position, in_reach, kind_at, play, vacant
+from ...game.solver.best_first.frontier import size
+from ...game.solver.best_first.search import BestFirstSearch, new_best_first_search, solve_best_first
+from ...game.solver.routes import FAR, MAX_MOVES, Moves, capture_distances, ends_of, write_route
+from ...game.solver.verdict import SOLVABLE
 from .brief import Goal
 
 _STEPS_A_STATE = 4  # a step along a solution is this much cheaper than a state

@@ -29,7 +29,6 @@ from ..game.board import (
     named,
 )
 from ..game.captures import after_captures, chess_moves, open_captures
-from ..game.design.distance import is_needless
 from ..game.difficulty.exact import EXACT_STATES, measure
 from ..game.difficulty.rating import Rating, rate
 from ..game.fen import parse_fen, to_fen
@@ -39,6 +38,7 @@ from ..game.solver.api import DEFAULT_BUDGET, Budget, solve_boards
 from ..game.solver.verdict import Status
 from ..game.symmetry import first_occurrences
 from ..runtime.parallel import checkpoint
+from .design.distance import is_needless
 
 MOST_SOLUTIONS = 10
 

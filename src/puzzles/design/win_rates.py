@@ -11,16 +11,16 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import ConfigError, NoLevelError
-from ..game.board import OBSTACLE, Board, Boards, is_black, is_white
-from ..game.design.attempts import Design, attempt, finished
-from ..game.design.brief import Brief, parse_range
-from ..game.difficulty.rating import rate
-from ..game.generator import Generator
-from ..game.shapes import bounding_boxes, shape_name
-from ..game.solver.api import Budget, solve_boards
-from ..game.symmetry import has_near_copy
-from ..runtime.parallel import map_chunks
+from ...errors import ConfigError, NoLevelError
+from ...game.board import OBSTACLE, Board, Boards, is_black, is_white
+from ...game.difficulty.rating import rate
+from ...game.generator import Generator
+from ...game.shapes import bounding_boxes, shape_name
+from ...game.solver.api import Budget, solve_boards
+from ...game.symmetry import has_near_copy
+from ...runtime.parallel import map_chunks
+from .attempts import Design, attempt, finished
+from .brief import Brief, parse_range
 
 _PATTERNS_DRAWN = 600
 _PATTERNS_KEPT = 60

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..board import BLACK, BOUNDARY, EMPTY, OBSTACLE, WHITE, Board, Square
-from ..difficulty.exact import LoneTally
-from ..difficulty.squads import SquadTally
-from ..kernels.bits import Bitboard, Words, bit, count, fraction, nth, scramble
-from ..kernels.jit import helper, kernel
-from ..kernels.position import position_of
+from ...game.board import BLACK, BOUNDARY, EMPTY, OBSTACLE, WHITE, Board, Square
+from ...game.difficulty.exact import LoneTally
+from ...game.difficulty.squads import SquadTally
+from ...game.kernels.bits import Bitboard, Words, bit, count, fraction, nth, scramble
+from ...game.kernels.jit import helper, kernel
+from ...game.kernels.position import position_of
 from .brief import Goal
 from .distance import lone_distance, piece_count_distance, squad_distance
 from .lengths import ShortestSearch, Trail

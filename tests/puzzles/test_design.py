@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 import echochess
-from echochess.data import designing
 from echochess.data.test_sets.designed import designed_test
 from echochess.errors import ConfigError, NoLevelError
 from echochess.game import rules
 from echochess.game.fen import parse_fens
 from echochess.game.shapes import shape_names
 from echochess.game.symmetry import family_keys, has_near_copy
+from echochess.puzzles.design import batches
 from tests.plain.difficulty import odds, squad_odds
 from tests.support import CLASSIC_7, WALLED_ROOK, fewest_moves, grid, rows_of, small_boards, squares_apart
 
@@ -114,7 +114,7 @@ def test_a_near_copy_is_found_under_every_shift_flip_and_turn():
 
 @pytest.mark.slow
 def test_the_advice_can_be_followed(cli, monkeypatch):
-    monkeypatch.setattr(designing, "PATIENCE", 2)
+    monkeypatch.setattr(batches, "PATIENCE", 2)
     wishes = ("design", "--bits", 0, "--kinds", "Q", "--obstacles", 0)
     advice = cli(*wishes, "--pieces", 25).error
     assert "fewer bits" not in advice
@@ -130,8 +130,8 @@ def test_the_advice_can_be_followed(cli, monkeypatch):
     ],
 )
 def test_the_advice_names_the_wish_that_was_not_met(wishes, cause, monkeypatch):
-    monkeypatch.setattr(designing, "PATIENCE", 1)
-    monkeypatch.setattr(designing, "_SHARD_ATTEMPTS", 1)
+    monkeypatch.setattr(batches, "PATIENCE", 1)
+    monkeypatch.setattr(batches, "_SHARD_ATTEMPTS", 1)
     with pytest.raises(NoLevelError, match=cause):
         echochess.design(0, shape="3x3", **wishes)
 
@@ -194,14 +194,14 @@ def test_a_cluster_gives_the_same_levels(cli):
 
 def test_a_killed_batch_resumes(cli, monkeypatch):
     arguments = ("design", "--bits", 4, "--count", 30)
-    real = designing.attempt
+    real = batches.attempt
 
     @wraps(real)  # a shard is keyed by the module of its job
     def dies_after_one_shard(*span, threads):
         return real(*span) if span[2] == 0 else exit(9)
 
     with monkeypatch.context() as patch:
-        patch.setattr(designing, "attempt", dies_after_one_shard)
+        patch.setattr(batches, "attempt", dies_after_one_shard)
         assert cli(*arguments, "--out", "levels.csv").error == 9
     assert "1 of 2 shards are already done" in cli(*arguments, "--out", "levels.csv").messages
     assert Path("levels.csv").read_text() == cli(*arguments).out
@@ -209,7 +209,7 @@ def test_a_killed_batch_resumes(cli, monkeypatch):
 
 
 def test_a_hopeless_brief_says_how_near_it_got(monkeypatch):
-    monkeypatch.setattr(designing, "PATIENCE", 2)
+    monkeypatch.setattr(batches, "PATIENCE", 2)
     with pytest.raises(NoLevelError, match=r"no quad level of 5 to 6 bits.* The nearest: bits 1\.0, .*pieces 2 .*: X"):
         echochess.design(5, shape="quad", pieces=(2, 2))
     with pytest.raises(NoLevelError, match=r"for a knight on c3.*No solvable level"):
@@ -217,13 +217,13 @@ def test_a_hopeless_brief_says_how_near_it_got(monkeypatch):
 
 
 def test_levels_found_before_the_supply_runs_out_are_kept(cli, monkeypatch):
-    real = designing.attempt
+    real = batches.attempt
 
     def attempt(brief, seed, start, count, threads):
         assert start < 1000, "copies were taken for new levels, so the search would never end"
         return real(brief, seed, start, count, threads)
 
-    monkeypatch.setattr(designing, "attempt", attempt)
+    monkeypatch.setattr(batches, "attempt", attempt)
     result = cli("design", *TWELVE_LEVELS, "--count", 50, "--out", "levels.csv")
     rows = rows_of(Path("levels.csv").read_text())
     assert "wrote 12 of 50 levels" in result.error

@@ -5,13 +5,13 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..board import Square
-from ..difficulty.exact import LoneTally, bits_of, measure_level
-from ..difficulty.squads import CAREFUL_CHANCE, CHANCE, SOLUTIONS, SquadTally, measure_squad
-from ..kernels.bits import NOTHING, Bitboard, bit, count, each
-from ..kernels.jit import helper
-from ..kernels.position import Position
-from ..solver.routes import FAR
+from ...game.board import Square
+from ...game.difficulty.exact import LoneTally, bits_of, measure_level
+from ...game.difficulty.squads import CAREFUL_CHANCE, CHANCE, SOLUTIONS, SquadTally, measure_squad
+from ...game.kernels.bits import NOTHING, Bitboard, bit, count, each
+from ...game.kernels.jit import helper
+from ...game.kernels.position import Position
+from ...game.solver.routes import FAR
 from .brief import LONGEST_WALK, Goal
 from .lengths import Lengths, ShortestSearch, Trail, lone_length, squad_length
 

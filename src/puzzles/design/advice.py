@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..board import EMPTY, Board, is_black, is_white
-from ..kernels.position import position_of
-from ..solver.api import solve_boards
+from ...game.board import EMPTY, Board, is_black, is_white
+from ...game.kernels.position import position_of
+from ...game.solver.api import solve_boards
 from .attempts import Design, finished
 from .brief import CAREFUL_SHARE, Brief
 from .distance import must_use

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...game.board import Board, Boards
+from ...game.difficulty.exact import measure, new_tally
+from ...game.difficulty.squads import new_squad_tally
+from ...game.fen import to_fens
+from ...game.kernels.bits import Bitboard, Words
+from ...game.solver.api import solve_boards
 from ...runtime.parallel import checkpoint, map_chunks
-from ..board import Board, Boards
-from ..difficulty.exact import measure, new_tally
-from ..difficulty.squads import new_squad_tally
-from ..fen import to_fens
-from ..kernels.bits import Bitboard, Words
-from ..solver.api import solve_boards
 from .annealing import Kinds, anneal, new_annealing_state
 from .brief import Brief, Goal
 from .lengths import new_shortest_search, new_trail

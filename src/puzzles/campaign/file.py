@@ -8,12 +8,12 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
+from ...data.io.decoding import naming, read_text
 from ...errors import DataError, LevelError
 from ...game import rules
 from ...game.fen import parse_fen
 from ...game.records import LevelColumns, level_text
 from ...runtime.files import digest, read_json, write_json
-from ..io.decoding import naming, read_text
 
 FORMAT_VERSION = 1
 

@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ...errors import ConfigError
-from ..board import KIND_NAMES, parse_kind, parse_square, start_in_words
-from ..difficulty.squads import LARGEST_SQUAD
-from ..shapes import Region, regions_of
-from ..solver.routes import FAR, MAX_MOVES
-from ..weights import Kinds, is_weighted, kind_weights
+from ...game.board import KIND_NAMES, parse_kind, parse_square, start_in_words
+from ...game.difficulty.squads import LARGEST_SQUAD
+from ...game.shapes import Region, regions_of
+from ...game.solver.routes import FAR, MAX_MOVES
+from ...game.weights import Kinds, is_weighted, kind_weights
 
 Span: TypeAlias = tuple[int, int]  # fewest and most
 

@@ -10,14 +10,14 @@ import numpy as np
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
 
+from ...data.io.decoding import naming, read_text
 from ...errors import ConfigError, DataError, LevelError, hint
 from ...game.board import KIND_LETTERS, KIND_NAMES, parse_kind
-from ...game.design.brief import Brief, Span, parse_range, parse_span
 from ...game.fen import parse_fen, to_fen
 from ...game.records import level_text
 from ...game.weights import is_weighted
-from ..designing_win_rates import RateRange
-from ..io.decoding import naming, read_text
+from ..design.brief import Brief, Span, parse_range, parse_span
+from ..design.win_rates import RateRange
 
 DEFAULT_PLAN = Path(__file__).with_name("default.yaml")
 MOST_LEVELS = 1000

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from echochess import review
-from echochess.data.campaign.building import build_campaign
-from echochess.data.campaign.file import load_campaign
-from echochess.data.campaign.plan import Chapter, read_plan
 from echochess.errors import DataError
 from echochess.game import rules
 from echochess.game.board import SQUARE_NAMES
 from echochess.game.difficulty.exact import measure
 from echochess.game.fen import parse_fens
 from echochess.game.solver.api import solve_boards
+from echochess.puzzles.campaign.building import build_campaign
+from echochess.puzzles.campaign.file import load_campaign
+from echochess.puzzles.campaign.plan import Chapter, read_plan
 from tests.support import CLASSIC_7, WALLED_ROOK, grid, squares_apart
 
 PLAN = """

@@ -7,8 +7,6 @@ import numpy as np
 
 from ...errors import ConfigError, LevelError, NoLevelError
 from ...game.board import Boards
-from ...game.design.attempts import Design
-from ...game.design.brief import Brief
 from ...game.difficulty.exact import EXACT_STATES
 from ...game.difficulty.rating import rate
 from ...game.fen import parse_fen, to_fen
@@ -16,8 +14,10 @@ from ...game.solver.api import quickest_known
 from ...game.symmetry import has_near_copy
 from ...runtime.parallel import map_chunks
 from ...runtime.progress import progress_bar
-from ..designing import first_found, tidiest
-from ..designing_win_rates import WinRateModel, design_for_win_rate
+from ..design.attempts import Design
+from ..design.batches import first_found, tidiest
+from ..design.brief import Brief
+from ..design.win_rates import WinRateModel, design_for_win_rate
 from .file import Campaign, Level
 from .plan import Chapter, Plan, Slot
 
