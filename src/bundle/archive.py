@@ -24,7 +24,7 @@ _KIND_KEY = "study"  # Echo Chess bundles have none
 
 
 class Kind(NamedTuple):
-    """One kind of bundle."""
+    """A kind of bundle, such as Echo Chess or a study's, with the newest format of it that we can read."""
 
     marker: str | None  # what its manifest says that it is
     noun: str  # for messages, such as "a chess model"
@@ -37,7 +37,7 @@ def checksum(content: bytes) -> str:
 
 
 def write_archive(path: Path, kind: Kind, manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
-    """The manifest gains the kind, the format version and each file's checksum."""
+    """Write a bundle's zip file. The kind, the format version and each file's checksum are added to the manifest."""
     marker = {_KIND_KEY: kind.marker} if kind.marker else {}
     checksums = {name: checksum(content) for name, content in files.items()}
     fields = {**marker, "format_version": kind.version, **manifest, "checksums": checksums}
@@ -96,7 +96,7 @@ class Archive:
 
 @contextmanager
 def open_archive(path: str | Path, kind: Kind | None = None) -> Iterator[Archive]:
-    """Whatever goes wrong inside the block becomes a `BundleError` that names the file."""
+    """Open a bundle's zip file. Any fault inside the `with` block becomes a `BundleError` that names the file."""
     try:
         file = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:

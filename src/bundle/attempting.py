@@ -17,7 +17,7 @@ _CHUNK_ROWS = 256
 def attempt_levels(
     scorer: Scorer, fens: list[str], tries: int | None, seed: int, with_chance: bool, threads: int | None
 ) -> tuple[dict[str, list[Any]], dict[int, str]]:
-    """Return `COLUMNS`, with None for a blank, and why each malformed row is not a level."""
+    """Have the player try each level. Return the values of `COLUMNS`, and the error of each malformed row."""
     player = next(iter(scorer.players.values()), None)
     if player is None:
         raise BundleError("this bundle has no player. Train one with: python -m train +experiment=player")

@@ -30,7 +30,7 @@ class Influence:
 
 
 @dataclass(frozen=True)
-class Vote:
+class MemberVote:
     """One member's verdict on a level, and what swayed it."""
 
     member: str
@@ -47,7 +47,7 @@ class Explanation:
     reason: str  # for a rejection; "" if the level is accepted
     warning: str  # of a kind of level that the models never saw
     probability: float | None
-    votes: list[Vote]
+    votes: list[MemberVote]
     remark: str = ""  # why a level that may well be solvable is rejected
     # A win-rate bundle has these in place of a probability and votes.
     win_rate: float | None = None
@@ -75,7 +75,7 @@ def explain_level(bundle: Bundle, fen: str) -> Explanation:
             references = bundle.generator.generate(_REFERENCE_LEVELS, seed=0)
             changes = _feature_changes(bundle, partial(bundle.scorer.score_table, index), boards[0], references)
         score = float(judgement.scores[0, index])
-        votes.append(Vote(member.name, score, member.threshold, score > member.threshold, _largest(changes)))
+        votes.append(MemberVote(member.name, score, member.threshold, score > member.threshold, _largest(changes)))
     probability = float(bundle.probability(judgement)[0]) if bundle.manifest.calibration else None
     is_outvoted = not (judgement.decision.accepted[0] or judgement.proofs.rejected[0])
     return Explanation(
@@ -100,7 +100,7 @@ def _why_doubt_rejects(bundle: Bundle, probability: float) -> str:
 
 
 def _win_rate_changes(bundle: Bundle, board: Board, own_scores: Scores) -> dict[str, float]:
-    """The members that read features are explained together, and the others are held at their scores."""
+    """Return how much each feature moved the win rate. Members that don't read features keep their scores."""
     calibration = bundle.manifest.calibration
     assert calibration is not None
 
@@ -119,7 +119,7 @@ def _win_rate_changes(bundle: Bundle, board: Board, own_scores: Scores) -> dict[
 def _feature_changes(
     bundle: Bundle, score: Callable[[Table], Scores], board: Board, ordinary: Boards
 ) -> dict[str, float]:
-    """Sampled Shapley values: turn ordinary levels' features into this one's, a column at a time in random order."""
+    """Estimate each feature's Shapley value, by turning ordinary levels into this one, one random column at a time."""
     features = bundle.scorer.features
     row = features.table(board[np.newaxis])[0]
     references = features.table(ordinary)
@@ -137,7 +137,7 @@ def _with_value(column: str, value: float) -> str:
 
 
 def _square_changes(scorer: Scorer, board: Board) -> list[dict[str, float]]:
-    """For each member: how much each black piece and obstacle adds, against the same board without it."""
+    """Return, for each member, how much each black piece and obstacle changes its score by being there."""
     squares = np.flatnonzero(is_black(board) | (board == OBSTACLE))
     boards = np.tile(board, (1 + len(squares), 1))
     boards[1 + np.arange(len(squares)), squares] = EMPTY

@@ -36,7 +36,7 @@ class Forest:
 
     @classmethod
     def from_onnx(cls, content: bytes, width: int) -> Self | None:
-        """Return None unless the graph is a well-formed two-class forest over a table of this width."""
+        """Read a forest from an ONNX graph. Return None unless it is a valid two-class one, for a table this wide."""
         graph = onnx.load_model_from_string(content).graph
         *before, last = graph.node
         steps = [node.op_type for node in before]

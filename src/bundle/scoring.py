@@ -19,7 +19,7 @@ from .forest import Forest
 
 
 class Scorer:
-    """Safe to share between threads."""
+    """Scores boards with each member of a bundle. It is safe to share between threads."""
 
     def __init__(self, features: FeatureSet, views: Sequence[str], graphs: Sequence[bytes]) -> None:
         self.features = features
@@ -67,7 +67,7 @@ class Scorer:
 
 
 class OnnxPlayer:
-    """A member that plays."""
+    """A member that scores a level by playing it, with its exported policy network."""
 
     def __init__(self, graph: bytes) -> None:
         session = onnx_session(graph)

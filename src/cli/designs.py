@@ -206,10 +206,9 @@ def show(
 
     if out:
         check_picture("--out", out)
-    if showing.names_a_file(levels):
-        boards = showing.first_of_file(levels[0], fen_column, limit)
-        picture = showing.show_many(boards, solution, as_text=not out)
-    elif len(boards := showing.typed_levels(levels)) > 1:
+    is_a_file = showing.names_a_file(levels)
+    boards = showing.first_of_file(levels[0], fen_column, limit) if is_a_file else showing.typed_levels(levels)
+    if is_a_file or len(boards) > 1:
         picture = showing.show_many(boards, solution, as_text=not out)
     else:
         picture = showing.show_one(boards[0], with_solution=solution or bool(out))

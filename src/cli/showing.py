@@ -18,13 +18,13 @@ from .tables import Faults, read
 
 
 def names_a_file(words: list[str]) -> bool:
-    """Tell a file from a level, which has slashes as a path does, but no dot."""
+    """Return whether the arguments name a file rather than levels. A level has slashes too, but never a dot."""
     words = list(map(unlinked, words))
     return len(words) == 1 and (os.path.isfile(words[0]) or "." in words[0] or "/" not in words[0])  # noqa: PTH113
 
 
 def typed_levels(words: list[str]) -> Boards:
-    """Parse typed levels or links. Only a word with a slash begins a new one, as the shell splits each."""
+    """Parse levels or links from the command line. The shell splits a FEN at its spaces, so its words are rejoined."""
     fens: list[str] = []
     for word in map(unlinked, words):
         if "/" in word or not fens:

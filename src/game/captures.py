@@ -25,7 +25,7 @@ class Captures(NamedTuple):
     moves: Moves  # 64 * the captor's square + the victim's
 
     def of(self, chosen: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Captures":
-        """Return some of them."""
+        """Return the captures that the index or mask selects."""
         return Captures(self.rows[chosen], self.moves[chosen])
 
 
@@ -52,7 +52,10 @@ def chess_moves(board: Board, plan: Moves) -> list[str]:
 
 @helper
 def _side_step(position: Position, origin: Square, target: Square) -> tuple[Square, Square]:
-    """Return the nearest quiet move of a fellow that clears the way. Both are `origin` if none is needed, or helps."""
+    """Return the shortest quiet move by which a team-mate clears the way for a capture, as its two squares.
+
+    If no such move is needed, or none helps, both squares are `origin`.
+    """
     if not in_reach(position, origin, vacant(position)) & bit(target):
         for fellow in each(position.white ^ bit(origin)):
             seen = frontier = bit(fellow)
@@ -109,7 +112,7 @@ def _spell_out_captures(board: Board, plan: Moves, layers: Words, moves: Moves) 
 
 @helper
 def _write_walk(position: Position, origin: Square, landing: Square, layers: Words, moves: Moves) -> int:
-    """Any piece but a pawn walks to a square just as it would go to capture there."""
+    """Write the quiet moves that take a piece to `landing`, and return how many there are."""
     if kind_at(position, origin) != PAWN:
         with_a_victim = Position(*position[:7], position.black | bit(landing), position.floor)
         return write_route(with_a_victim, origin, landing, layers, moves)

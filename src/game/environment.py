@@ -54,7 +54,7 @@ class Environment:
         return board, {"fen": to_fen(board)}
 
     def _drawn(self) -> Board:
-        """A level with no move at all is passed over, since only `step` can say that a game has ended."""
+        """Draw a random level in which White has a move. One without could never end, as only `step` ends a game."""
         for _ in range(_MOST_DRAWS):
             board: Board = self._generator.generate(1, int(self._random.integers(2**63)))[0]
             if self._is_playable(board):

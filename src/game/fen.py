@@ -62,7 +62,7 @@ def parse_fen(fen: str) -> Board:
 
 
 def marked_invalid(fen: str, cause: str) -> str:
-    """Return a level's text with a fault that lies outside it. So it stays invalid, even if it is saved and reread."""
+    """Return the level's text with an error attached, so that it is still refused after being saved and read again."""
     return f"{fen} {_INVALID}{cause})".lstrip()
 
 
@@ -81,7 +81,7 @@ def _parse_rank(text: str, rank: int) -> list[int]:
 
 
 def parse_fens(fens: Sequence[str]) -> ParsedLevels:
-    """Read many levels. A kernel takes the tidy ones; `parse_fen` accepts or explains the rest."""
+    """Parse many levels. A fast kernel reads those in the standard spelling, and `parse_fen` reads the rest."""
     texts = [fen if isinstance(fen, str) else "" for fen in fens]
     text = np.frombuffer("".join(texts).encode("ascii", "replace"), np.uint8)  # one byte a character
     boards = np.zeros((len(texts), 64), np.uint8)
@@ -99,7 +99,7 @@ def parse_fens(fens: Sequence[str]) -> ParsedLevels:
 
 @kernel
 def parse_levels(text: NDArray[np.uint8], lengths: NDArray[np.int64], boards: Boards, valid: Flags) -> None:
-    """Fill in the zeroed boards of the tidy levels in `text`, which follow each other with no gap."""
+    """Parse the concatenated levels in `text` into the zeroed `boards`. Only the standard spelling is accepted."""
     start = 0
     for row in range(len(lengths)):
         valid[row] = _parse_tidy(text[start : start + lengths[row]], boards[row])
@@ -148,7 +148,7 @@ def to_fen(board: Board) -> str:
 
 
 def to_standard_fen(board: Board) -> str:
-    """Ordinary FEN, in which obstacles and boundary become empty squares."""
+    """Return the board as ordinary FEN, in which obstacles and boundary become empty squares."""
     return to_fen(np.where(board >= OBSTACLE, np.uint8(EMPTY), board))
 
 

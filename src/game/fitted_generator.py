@@ -1,4 +1,4 @@
-"""Sums up some levels as a generator, which keeps their boards and their ranges of counts but none of the levels."""
+"""Fits a generator to some levels. It imitates their board sizes and piece counts, and stores none of the levels."""
 
 from typing import Any
 
@@ -57,5 +57,5 @@ def _range_like(counts: NDArray[Any], size: float) -> list[float]:
 
 
 def _dependence(values: NDArray[Any], others: NDArray[Any]) -> float:
-    """Return the size of the correlation, or 0 if either never varies."""
+    """Return the absolute correlation of two series, or 0 if either is constant."""
     return abs(float(np.corrcoef(values, others)[0, 1])) if np.ptp(values) and np.ptp(others) else 0.0

@@ -24,7 +24,7 @@ _PART_KEYS = ("weight", "shapes", "obstacle_share", "black_share", "black_fill",
 
 
 class LevelSource(Protocol):
-    """Anything that makes an endless sequence of levels from a seed. Its `repr` must tell it from any other."""
+    """Anything that makes an endless sequence of levels from a seed. Different sources need different `repr`s."""
 
     @property
     def squad_share(self) -> float:
@@ -124,7 +124,7 @@ class Generator:
         return _each_shape(self)[drawn]
 
     def each_shape(self) -> list["Generator"]:
-        """Return all that `with_one_shape` can give."""
+        """Return one generator for each shape of each part of the mix."""
         return list(dict.fromkeys(_each_shape(self)))
 
     def _part(self, name: str) -> tuple[float, "Generator"]:

@@ -22,7 +22,7 @@ class EchoChessEnv(gymnasium.Env[NDArray[np.int64], np.int64]):
     metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 2}  # noqa: RUF012
 
     def __init__(self, render_mode: str | None = None, solvable: bool = True, **settings: Any) -> None:
-        """The other `settings` are those of `Environment`: `preset`, `max_moves` and `shape`."""
+        """Make the environment. `settings` go to `Environment`: `preset`, `max_moves` and `shape`."""
         self.observation_space = gymnasium.spaces.MultiDiscrete([len(CELL_LETTERS)] * 64)
         self.action_space = gymnasium.spaces.Discrete(len(MOVE_NAMES))
         self.render_mode = render_mode

@@ -179,7 +179,7 @@ def _items(cell: str) -> list[str]:
 
 
 def _is_half_built(fen: str, obstacles: str, width: str) -> bool:
-    """Whether a FEN that has walls still lacks what the other columns say, as one with obstacles and no boundary."""
+    """Return whether a FEN has some walls, but still lacks obstacles or a boundary that the other columns give."""
     return lists_squares(obstacles) or ("X" not in fen and bool(re.fullmatch(r"[2-7]([.,]0+)?", width)))
 
 

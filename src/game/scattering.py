@@ -14,7 +14,7 @@ Numbers = NDArray[np.float64]
 
 
 class Recipe(NamedTuple):
-    """A generator as the kernel reads it. Each array has a row for each region of each part of the mix."""
+    """A generator's settings as arrays for the kernel, with a row for each region of each part of the mix."""
 
     regions: Words
     cumulative_weights: Numbers
@@ -43,7 +43,7 @@ def generate_levels(
     running_weights: Numbers,
     boards: Boards,
 ) -> None:
-    """Fill `boards`, which start as all boundary. The `Recipe` comes field by field, which numba takes in sooner."""
+    """Fill `boards`, which start as all boundary, with random levels. Numba takes a `Recipe` faster as its fields."""
     for row in range(len(boards)):
         board = boards[row]
         random = scramble(scramble(seed) + np.uint64(start + row))
@@ -83,7 +83,7 @@ def _counts(random: np.uint64, ranges: Numbers, is_filled: bool, size: int) -> t
 
 @helper
 def _weigh_kinds(random: np.uint64, weights: Numbers, spread: float, running_weights: Numbers) -> np.uint64:
-    """Write one level's cumulative weights. A spread of 1 around equal weights is a uniform Dirichlet draw."""
+    """Draw one level's weights for the kinds of piece, and write their running sums. The spread sets the variety."""
     total = 0.0
     for place in range(len(weights)):
         weight = weights[place]

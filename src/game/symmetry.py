@@ -77,6 +77,8 @@ def has_near_copy(board: Board, others: Boards, apart: int) -> bool:
 
     An obstacle and a boundary square count as the same, since they are the same to a player.
     """
+    if not len(others):
+        return False
     copies = np.array([board[order] for order in _SYMMETRIES])
     return _is_near_one_of(checked(copies), checked(others), apart, np.empty(15 * 15, np.int64))
 

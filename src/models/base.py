@@ -40,8 +40,8 @@ class Task:
     threads: int = 1
     device: str = "auto"
     checkpoint: Path | None = None
-    minutes: float = math.inf  # for a network
-    prefilter: str = "none"  # that will stand in front of the model
+    minutes: float = math.inf  # the time budget, which only networks use
+    prefilter: str = "none"  # the pre-filter that will reject levels before the model sees them
     stream: Stream | None = None  # if there is one, a network draws its batches from it
     table_of: Callable[[Boards], Table] | None = None  # the features of the stream's levels
     replay: Timeline | None = None  # of an earlier fit, which a network then follows in place of `minutes`
@@ -49,7 +49,7 @@ class Task:
 
 @dataclass
 class Insights:
-    """What a fitted model has to report."""
+    """What a fit reports for the run's plots: feature importances, loss curves, or a tree to draw."""
 
     importance: dict[str, float] = field(default_factory=dict)  # by feature
     losses: list[dict[str, float]] = field(default_factory=list)  # by epoch

@@ -17,7 +17,7 @@ from .export import serialised
 
 @dataclass
 class BoostedTrees(Model):
-    """XGBoost."""
+    """Gradient-boosted trees from XGBoost, on the feature table."""
 
     counts_copies = True
     bytes_a_row = 250

@@ -11,7 +11,7 @@ _TICKS = 500  # in a whole budget
 
 @dataclass
 class Timeline:
-    """All that a fit took from outside its data and settings."""
+    """Records when time passed and when a fit was resumed, so that a fit with a time budget can be repeated."""
 
     ticks: list[int] = field(default_factory=list)  # how many steps were done at each tick of the clock
     resumed_at: list[int] = field(default_factory=list)  # the epochs that began from a checkpoint

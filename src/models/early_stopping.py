@@ -1,4 +1,4 @@
-"""Fits boosters, however deep they lie in pipelines, votes and stacks. Those that stop early get validation levels."""
+"""Gives validation levels to boosters that stop early, even inside scikit-learn's pipelines, votes and stacks."""
 
 import copy
 import inspect
@@ -87,7 +87,7 @@ def _stops_early(part: Any) -> bool:
 
 
 def _cannot_be_cloned(part: Any) -> bool:
-    """Return whether it is CatBoost with a list or a dict. It copies those, which scikit-learn's `clone` forbids."""
+    """Return whether this is a CatBoost model with a list or dict parameter, on which scikit-learn's `clone` fails."""
     if library_of(part) != "catboost":
         return False
     return any(isinstance(value, list | dict) for value in part.get_params().values())
@@ -121,7 +121,7 @@ def _wrapped(value: Any, validation: tuple[Any, Any]) -> Any:
 
 
 def _fit_pipeline(pipeline: Any, table: Any, labels: Any, validation: tuple[Any, Any], **options: Any) -> Any:
-    """The validation levels go through each transformer, as they will in prediction, and through no sampler."""
+    """Fit a pipeline step by step, so that its last step gets transformed validation levels. Samplers skip those."""
     held_out, held_out_labels = validation
     for _, step in pipeline.steps[:-1]:
         if hasattr(step, "fit_resample"):

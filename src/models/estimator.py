@@ -1,4 +1,4 @@
-"""Any classifier or pipeline with scikit-learn's interface, as a member. A model file that names one gets this."""
+"""Wraps any classifier or pipeline that has scikit-learn's interface, so that it can be a member of the ensemble."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +18,7 @@ EXPORT_REMEDY = "Replace the part that fails, or subclass Model and write its to
 
 @dataclass
 class Estimator(Model):
-    """It gets the run's seed wherever it has a `random_state` that is not set."""
+    """A scikit-learn classifier as a `Model`. Any `random_state` that its user left unset gets the run's seed."""
 
     estimator: Any
 

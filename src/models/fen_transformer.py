@@ -75,7 +75,7 @@ class _FromScratch(nn.Module):
 
 
 class _Pretrained(nn.Module):
-    """The tokenizer runs once, to give each character its first embedding. So the exported graph needs none."""
+    """A Hugging Face encoder with one embedding for each character, so that the exported graph needs no tokenizer."""
 
     def __init__(self, checkpoint: str) -> None:
         from transformers import AutoModel, AutoTokenizer

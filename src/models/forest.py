@@ -56,7 +56,7 @@ class RandomForest(Model):
 
 @dataclass
 class BalancedForest(RandomForest):
-    """Each tree sees as many solvable levels as unsolvable ones."""
+    """A random forest in which each tree sees as many solvable levels as unsolvable ones."""
 
     def _new_forest(self, **settings: Any) -> Any:
         from imblearn.ensemble import BalancedRandomForestClassifier

@@ -16,7 +16,7 @@ _RELATIONS = 4  # the view's two graphs, each forwards and backwards
 
 @dataclass
 class GraphNet(Network):
-    """Each piece is a node, and each layer passes messages along the tight and the relaxed edges."""
+    """A graph network in which each piece is a node, and messages pass along the captures that are possible."""
 
     width: PositiveInt = 48
     layers: PositiveInt = 4
@@ -35,27 +35,8 @@ class GraphNet(Network):
         return module.get_submodule("updates") if self.muon else None
 
 
-@dataclass
-class NarrowedNet(Network):
-    """The same on the narrowed graph, where each layer also sees a summary of all the nodes. Muon trains it."""
-
-    width: PositiveInt = 48
-    layers: PositiveInt = 6
-    epochs: PositiveInt = 5
-    batch_size: PositiveInt = 128
-    learning_rate: PositiveFloat = 0.004
-
-    def build(self, task: Task) -> tuple[nn.Module, Schedule]:
-        self.view = "narrowed_graph"
-        schedule = Schedule(self.epochs, self.batch_size, self.learning_rate, decay=True, warm_up=0.02)
-        return MessagePassing(self.width, self.layers, with_summary=True), schedule
-
-    def muon_layers(self, module: nn.Module) -> nn.Module | None:
-        return nn.ModuleList([module.get_submodule("updates"), module.get_submodule("summaries")])
-
-
 class MessagePassing(nn.Module):
-    """From a graph's nodes and edges to one logit."""
+    """Maps a graph's nodes and edges to one logit. `with_summary` shows each node a sum over all the nodes."""
 
     def __init__(self, width: int, layers: int, with_summary: bool = False) -> None:
         super().__init__()

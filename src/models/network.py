@@ -29,7 +29,7 @@ _PLOTTED_LEVELS = 10_000  # without early stopping the validation loss is only p
 
 
 class Network(Model):
-    """A subclass builds a module that maps its view, by default the feature table, to one logit for each level."""
+    """The base class of neural models. A subclass builds a torch module that gives one logit for each level."""
 
     needs_real_boards = True
     is_network = True
@@ -61,7 +61,7 @@ class Network(Model):
 
         def make_batch(rows: NDArray[np.int64]) -> Tensors:
             batch = batches.take(rows)
-            return {"labels": batch.labels.astype(np.float32), **self._arrays(batch.boards, batch.table, slice(None))}
+            return {"labels": batch.labels.astype(np.float32), **self._inputs(batch.boards, batch.table)}
 
         def batch_loss(batch: Tensors, _progress: float) -> torch.Tensor:
             targets, *inputs = self._on_device(batch).values()
@@ -97,7 +97,7 @@ class Network(Model):
 
     def to_onnx(self) -> bytes:
         boards = Generator().generate(5, seed=0)
-        inputs = self._on_device(self._arrays(boards, np.zeros((len(boards), self._width), np.float32), slice(None)))
+        inputs = self._on_device(self._inputs(boards, np.zeros((len(boards), self._width), np.float32)))
         free_axes = {name: self.free_axes.get(name, (0,)) for name in inputs}
         return network_to_onnx(self._module, tuple(inputs.values()), free_axes)
 
@@ -109,25 +109,23 @@ class Network(Model):
         )
         return digest(self, self._module, task.seed, task.minutes, *data, *tables, *stream)
 
-    def _arrays(self, boards: Boards, table: Table, rows: NDArray[np.int64] | slice) -> Tensors:
-        return {TABLE: table[rows].copy()} if self.view == TABLE else VIEWS[self.view](boards[rows])
+    def _inputs(self, boards: Boards, table: Table) -> Tensors:
+        return {TABLE: table.copy()} if self.view == TABLE else VIEWS[self.view](boards)
 
     def _on_device(self, arrays: Tensors) -> dict[str, torch.Tensor]:
         return {name: torch.from_numpy(array).to(self._device) for name, array in arrays.items()}
-
-    def _forward(self, boards: Boards, table: Table, rows: NDArray[np.int64] | slice) -> torch.Tensor:
-        logits: torch.Tensor = self._module(*self._on_device(self._arrays(boards, table, rows)).values())
-        return logits.reshape(-1)
 
     def _logits(self, boards: Boards, table: Table) -> torch.Tensor:
         order = scoring_order(boards, [self.view])
         batches = (order[start : start + _SCORING_BATCH] for start in range(0, len(boards), _SCORING_BATCH))
         with torch.no_grad():
-            return torch.cat([self._forward(boards, table, rows).cpu() for rows in batches])[np.argsort(order)]
+            inputs = (self._inputs(boards[rows], table[rows]) for rows in batches)
+            logits = [self._module(*self._on_device(each).values()).reshape(-1).cpu() for each in inputs]
+        return torch.cat(logits)[np.argsort(order)]
 
 
 class _Batches:
-    """Rows of the training split, or else the stream's next levels."""
+    """Supplies training batches: from the stream of fresh levels if there is one, and else from the training split."""
 
     def __init__(self, task: Task, size: int, with_table: bool) -> None:
         self._task = task

@@ -17,7 +17,7 @@ _BOUNDARY_PLANE = PLANE_LETTERS[_VIEW].index("X")
 
 @dataclass
 class ResNet(Network):
-    """Each block mixes neighbouring squares over 5×5, which covers a knight's move, and then mixes the channels."""
+    """A residual network over the board. Its 5×5 convolutions are wide enough to cover a knight's move."""
 
     width: PositiveInt = 48
     blocks: PositiveInt = 6

@@ -190,7 +190,7 @@ def _optimisers(network: nn.Module, muon_weights: Sequence[nn.Parameter]) -> lis
 
 
 def _stale(losses: list[dict[str, float]]) -> int:
-    """Epochs since the best validation loss."""
+    """Return how many epochs have passed since the best validation loss."""
     return len(losses) - 1 - int(np.argmin([epoch["validation"] for epoch in losses])) if losses else 0
 
 

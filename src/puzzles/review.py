@@ -1,4 +1,4 @@
-"""An editor's reading of a level: why it can't be won and how to mend it, or what in it does nothing.
+"""Reviews a level: says why it can't be won and how to mend it, or which of its pieces and walls are needless.
 
 It needs no model. The solver, the pre-filter's proofs and the exact measures do all the work.
 """
@@ -42,7 +42,7 @@ from .design.distance import is_needless
 
 MOST_SOLUTIONS = 10
 
-_STATES_A_POSITION = 500  # of the budget, for each position that is kept while play is followed
+_STATES_A_POSITION = 500  # `_furthest` keeps one position for each this many states of the budget
 _BITS_A_PIECE = 1.0  # what a fix gives up by adding or taking away a piece
 
 _SQUARE = "[a-h][1-8]"
@@ -141,7 +141,10 @@ def _furthest(board: Board, budget: Budget) -> tuple[Board, bool]:
 
 
 def _best_fix(board: Board, budget: Budget) -> Board | None:
-    """The fix that leaves the most bits frees the player least. One that keeps every piece is worth a bit more."""
+    """Return the best solvable level that differs from this one in one square, or None if none is found.
+
+    The best is the hardest. Adding or removing a piece counts as a loss of one bit.
+    """
     for candidates in _edits(board):
         candidates = candidates[~prefilter(candidates, "graph", threads=1).rejected]
         share = Budget(max(budget.states // max(len(candidates), 1), 1), budget.memory_mb, pairing_search=False)
@@ -150,7 +153,7 @@ def _best_fix(board: Board, budget: Budget) -> Board | None:
         if len(candidates):
             measures = measure(candidates, min(budget.states // len(candidates), EXACT_STATES) // 4, threads=1)
             pieces_changed = abs(is_black(candidates).sum(axis=1) - is_black(board).sum())
-            worth = np.nan_to_num(measures.bits) - _BITS_A_PIECE * pieces_changed  # too open to measure is trivial
+            worth = np.nan_to_num(measures.bits) - _BITS_A_PIECE * pieces_changed  # unmeasured counts as 0 bits
             return np.array(candidates[np.lexsort((measures.solutions, -worth.round(6)))[0]])
     return None
 
@@ -205,7 +208,10 @@ def _of_solvable(
 
 
 def _needless(board: Board, rating: Rating, budget: Budget) -> list[int] | None:
-    """Each is judged alone, so two that stand in for each other are both listed."""
+    """Return the squares whose piece or wall is needless, or None if the level is too large to tell.
+
+    Each is removed alone, so two that can stand in for each other are both listed.
+    """
     if rating.bits is None or rating.solutions is None:
         return None
     squares = np.flatnonzero(is_black(board) | (board == OBSTACLE) | (is_white(board) & (is_white(board).sum() > 1)))
@@ -226,7 +232,7 @@ def _describe_needless(board: Board, squares: list[int] | None) -> Iterator[str]
 
 
 def _solutions(board: Board, most: int, budget: Budget) -> list[list[str]]:
-    """Follow the first few orders of captures that can still win. Each of those leads to a solution."""
+    """Return up to `most` solutions, by extending the orders of captures that can still win, one capture at a time."""
     positions = board[np.newaxis]
     plans: list[tuple[int, ...]] = [()]
     pieces = int(is_black(board).sum())
@@ -246,7 +252,10 @@ def _solutions(board: Board, most: int, budget: Budget) -> list[list[str]]:
 
 
 def _victims(board: Board, moves: list[str]) -> frozenset[tuple[str, str]]:
-    """What tells one solution from another: where each captor last captured or began, and whom it takes."""
+    """Return a solution's captures as pairs of squares: where the captor began or last captured, and its victim.
+
+    Two move lists with the same pairs count as the same solution.
+    """
     homes = {name: name for name in SQUARE_NAMES}
     pairs = set()
     for grid, move in zip(rules.replay(rules.grid_of(board), moves), moves, strict=False):

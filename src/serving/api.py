@@ -24,22 +24,20 @@ from . import limits
 from .limits import check_limit
 from .picker import Band, LevelPicker
 from .queueing import WorkQueue
-from .refusals import WITH_A_BODY, described
 from .schemas import (
     Batch,
     Designed,
     DesignRequest,
     Inspection,
     InspectRequest,
+    MemberVote,
     NextLevel,
     Prediction,
     Solved,
     SolveRequest,
-    Vote,
 )
 
 _NEXT_PARAMETERS = {"piece", "square", "difficulty", "count", "seed"}
-_POST_REFUSALS = described(*WITH_A_BODY, 503)
 
 
 def service_routes(bundle: Bundle | None, picker: LevelPicker) -> APIRouter:
@@ -48,7 +46,7 @@ def service_routes(bundle: Bundle | None, picker: LevelPicker) -> APIRouter:
     judging = WorkQueue()
     making = WorkQueue()
 
-    @router.post("/predict", responses=_POST_REFUSALS)
+    @router.post("/predict")
     async def predict(request: Batch, client: Request) -> list[Prediction]:
         """The model's verdict on each level, in order."""
         if bundle is None:
@@ -56,7 +54,7 @@ def service_routes(bundle: Bundle | None, picker: LevelPicker) -> APIRouter:
         check_limit("the batch size", len(request.fens), limits.MAX_BATCH_LEVELS)
         return await judging.run(client, partial(_predictions, bundle, request.fens))
 
-    @router.post("/solve", responses=_POST_REFUSALS)
+    @router.post("/solve")
     async def solve(request: SolveRequest, client: Request) -> list[Solved]:
         """The exact verdict on each level, in order; `unknown` where its budget runs out."""
         count = max(len(request.fens), 1)
@@ -66,7 +64,7 @@ def service_routes(bundle: Bundle | None, picker: LevelPicker) -> APIRouter:
         check_limit("the budget of states for the whole batch", states * count, limits.MAX_REQUEST_STATES, 422)
         return await judging.run(client, partial(_solve, request.fens, request.shortest, Budget(states)))
 
-    @router.get("/next", responses=described(422, 503))
+    @router.get("/next")
     async def next_levels(
         client: Request,
         piece: str | None = None,
@@ -82,13 +80,13 @@ def service_routes(bundle: Bundle | None, picker: LevelPicker) -> APIRouter:
         source = picker if seed is None else LevelPicker(bundle, picker.strategy, seed, picker.generator)
         return await making.run(client, partial(_next_levels, source, piece, square, difficulty, count))
 
-    @router.post("/design", responses=_POST_REFUSALS)
+    @router.post("/design")
     async def design(request: DesignRequest, client: Request) -> list[Designed]:
         """Levels made to order. If none is found, the refusal says how near the search got."""
         check_limit("the count of levels", request.count, limits.MAX_NEXT_LEVELS, 422)
         return await making.run(client, partial(_design, request))
 
-    @router.post("/inspect", responses=_POST_REFUSALS)
+    @router.post("/inspect")
     async def inspect(request: InspectRequest, client: Request) -> Inspection:
         """Everything that the model and the solver have to say about one level."""
         return await judging.run(client, partial(inspect_level, bundle, request.fen))
@@ -103,7 +101,7 @@ def _predictions(bundle: Bundle, fens: list[str]) -> list[Prediction]:
 
 
 def _solve(fens: list[str], shortest: bool, budget: Budget) -> list[Solved]:
-    """In groups that together have one level's greatest budget, so that no turn is longer than that."""
+    """Solve levels in small groups, so that other requests get a turn between one group and the next."""
     group = max(limits.MAX_LEVEL_STATES // budget.states, 1)
     solutions: list[Solution] = []
     for start in range(0, len(fens), group):
@@ -137,7 +135,7 @@ def inspect_level(bundle: Bundle | None, fen: str) -> Inspection:
     boards = parse_fen(fen)[np.newaxis]
     found = review(fen, most_solutions=1, budget=Budget(limits.MAX_LEVEL_STATES))
     moves = next(iter(found.solutions), [])
-    votes = [Vote.model_validate(asdict(vote)) for vote in explain_level(bundle, fen).votes] if bundle else []
+    votes = [MemberVote.model_validate(asdict(vote)) for vote in explain_level(bundle, fen).votes] if bundle else []
     for influence in (influence for vote in votes for influence in vote.influences):
         influence.meaning = in_plain_words(influence.feature)
     return Inspection(

@@ -28,13 +28,13 @@ from .picker import LevelPicker
 from .play.database import Database
 from .play.referee import Referee
 from .play.routes import game_routes
-from .refusals import described, refuse_in_words
+from .refusals import REFUSALS, refuse_in_words
 from .schemas import Health
 from .warming import warm_up
 
 _STATIC = Path(__file__).parent / "static"
 _OWN_FILES_ONLY = {"Content-Security-Policy": "default-src 'self'"}
-_ALWAYS_CHECKED = {"Cache-Control": "no-cache"}  # or after an upgrade a browser would mix old scripts with new
+_ALWAYS_CHECKED = {"Cache-Control": "no-cache"}  # so that a browser never mixes old scripts with new ones
 _ORIGIN = re.compile(r"\*|null|[a-z][a-z0-9+.-]*://[^/?#*,\s]+")
 _DEFAULT_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
 
@@ -84,6 +84,7 @@ def create_app(
         description="Bodies are JSON. A refusal has a `detail` that gives its cause. [Play the game](./).",
         version=__version__,
         lifespan=warmed_up,
+        responses=REFUSALS,
         redoc_url=None,
         swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0},
     )
@@ -99,7 +100,7 @@ def create_app(
     app.mount("/static", _PageFiles(directory=_STATIC))
 
     @app.head("/healthz", include_in_schema=False)  # as uptime monitors ask
-    @app.get("/healthz", tags=["service"], responses=described(503))
+    @app.get("/healthz", tags=["service"])
     def health() -> Health:
         """Answers once the server has warmed up. A database that can't be used gives a 503 that says why."""
         store.check()
@@ -130,7 +131,7 @@ def _health(bundle: Bundle | None) -> Health:
 
 
 def _checked_origin(text: str) -> str:
-    """As a browser sends it, since any other spelling would silently match nothing."""
+    """Return a CORS origin spelled as a browser sends it. Any other spelling would silently match nothing."""
     origin = _DEFAULT_PORT.sub(r"\1\2", text.strip().lower().removesuffix("/"))
     if not _ORIGIN.fullmatch(origin):
         raise ConfigError(f"an origin is a scheme and a host with no path, such as https://example.com, not {text!r}")

@@ -19,7 +19,7 @@ def check_limit(name: str, value: int, limit: int, status: int = 413) -> None:
 
 
 class BodyLimit:
-    """Counts bytes as they arrive, since a chunked request declares no length, and names the limit when it refuses."""
+    """Middleware that refuses a body that is too large. It counts the bytes, as a chunked request has no length."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -14,7 +14,7 @@ _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
 
 class Metrics:
-    """One application's counts. `identity` says what is being served."""
+    """One application's Prometheus metrics. `identity` gives the labels that name its version and bundle."""
 
     def __init__(self, **identity: str) -> None:
         own = self._registry = CollectorRegistry()
@@ -48,7 +48,7 @@ class Metrics:
 
 
 class Measuring:
-    """Middleware that records each request as its answer begins."""
+    """Middleware that records each request's status and duration."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app = app
@@ -56,18 +56,15 @@ class Measuring:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = time.perf_counter()
-        is_answered = False
+        status = 500  # unless the application begins an answer
 
-        async def recording_send(message: Message) -> None:
-            nonlocal is_answered
-            if message["type"] == "http.response.start":
-                is_answered = True
-                self._metrics.record(scope, message["status"], time.perf_counter() - started)
+        async def noting_send(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
             await send(message)
 
         try:
-            await self._app(scope, receive, recording_send)
-        except Exception:
-            if scope["type"] == "http" and not is_answered:
-                self._metrics.record(scope, 500, time.perf_counter() - started)
-            raise
+            await self._app(scope, receive, noting_send)
+        finally:
+            if scope["type"] == "http":
+                self._metrics.record(scope, status, time.perf_counter() - started)

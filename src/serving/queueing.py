@@ -17,7 +17,7 @@ _CLIENT_GONE = 499  # as nginx logs it; nobody is there to read it
 
 
 class WorkQueue:
-    """Two requests work at once: one on its first turn, and one on a later turn.
+    """Runs slow requests on threads, in turns of 20 ms. New requests have one lane, and longer ones share another.
 
     So a quick request waits only for other first turns, however much long work is queued.
     """

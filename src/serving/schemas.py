@@ -129,7 +129,7 @@ class Influence(Schema):
     meaning: str = Field("", description="The same in plain words")
 
 
-class Vote(Schema):
+class MemberVote(Schema):
     """One member's verdict: solvable if its score is above its threshold. The largest influence comes first."""
 
     member: str
@@ -143,7 +143,7 @@ class Inspection(Schema):
     """The model's and the solver's view of one level. `difficulty` is in bits, or null if it is not known."""
 
     prediction: Prediction | None = Field(description="Null if the server has no model")
-    votes: list[Vote]
+    votes: list[MemberVote]
     status: Status
     shortest: bool = Field(description="Whether no solution has fewer moves")
     difficulty: float | None

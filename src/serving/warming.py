@@ -11,7 +11,7 @@ from .picker import LevelPicker
 
 
 def warm_up(bundle: Bundle | None, picker: LevelPicker) -> None:
-    """Do a little of each kind of work, and leave the picker's stream of levels as it is."""
+    """Run a small example of each kind of request, to load its kernels. No level is drawn from `picker`."""
     inspect_level(bundle, LevelPicker(None, "solver", seed=0).pick(band=1).fen)
     inspect_level(bundle, "8/8/8/8/8/8/8/Bq6")
     picker.band_of(0)

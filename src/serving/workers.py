@@ -65,7 +65,7 @@ def worker_application() -> FastAPI:
 
 
 def _claim_number(folder: Path) -> int:
-    """Return the lowest number that no worker of this server has had. One that is restarted gets a new one."""
+    """Return a number that no other worker of this server has had, by creating a file of that name in `folder`."""
     number = 0
     while True:
         try:

@@ -23,6 +23,7 @@ from echochess.game.solver.api import solve_boards
 from echochess.pipeline.steps.export import check_export
 from tests.support import CLASSIC_7, FORMAT_1, FORMAT_2, FORMAT_3, python
 
+FORMAT_4 = FORMAT_1.with_name("format_4")
 ORIGINAL = FORMAT_1 / "bundle.zip"
 
 
@@ -44,9 +45,11 @@ def test_a_format_2_bundle_gives_the_predictions_that_it_always_has_and_deals_en
     assert bundle.generator == Generator()
 
 
-def test_a_format_3_bundle_gives_the_predictions_that_it_always_has():
-    expected = pd.read_csv(FORMAT_3 / "expected.csv", keep_default_na=False)
-    predicted = load_bundle(FORMAT_3 / "bundle.zip").predict(expected["compoundFen"])
+@pytest.mark.parametrize("folder", [FORMAT_3, FORMAT_4], ids=["3", "4"])
+def test_a_later_format_gives_the_predictions_that_it_always_has(folder):
+    """The bundle of format 4 has a `narrowed_net`, which can no longer be trained."""
+    expected = pd.read_csv(folder / "expected.csv", keep_default_na=False)
+    predicted = load_bundle(folder / "bundle.zip").predict(expected["compoundFen"])
     pd.testing.assert_frame_equal(predicted, expected, atol=1e-5)
 
 

@@ -89,7 +89,7 @@ def test_a_refusal_names_its_cause(client, path, request_parts, status, detail):
     assert response.status_code == status
     assert detail in response.json()["detail"]
     operation = client.get("/openapi.json").json()["paths"][path.partition("?")[0]][response.request.method.lower()]
-    assert operation["responses"][str(status)]["content"]["application/json"]["schema"]["$ref"].endswith("/Refusal")
+    assert operation["responses"]["4XX"]["content"]["application/json"]["schema"]["$ref"].endswith("/Refusal")
 
 
 def test_the_documentation_describes_no_other_kind_of_error(client):

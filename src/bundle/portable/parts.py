@@ -52,7 +52,7 @@ def _parsed(name: str, **numbers: ArrayLike) -> onnx.GraphProto:
     return onnx.parser.parse_graph(text.substitute(written))
 
 
-# From `cells` to the tensors of each entry in `features.views.VIEWS`, but for the one that needs narrowing.
+# For each view that can be exported, a graph that computes it from `cells`. Views that need narrowing can't be.
 VIEW_GRAPHS: dict[str, Callable[[], onnx.GraphProto]] = {
     **{view: partial(_planes, letters) for view, letters in PLANE_LETTERS.items()},
     "capture_graph": _capture_graph,

@@ -29,7 +29,7 @@ _LEFT, _IN_REACH, _LEVEL = range(3)
 
 
 class Measures(NamedTuple):
-    """A level with no solution has infinite bits. One that is not `exact` has NaN in all three."""
+    """The exact measures of some levels. An unsolvable one has infinite bits, and one that is not `exact` has NaN."""
 
     bits: NDArray[np.float64]
     careful_bits: NDArray[np.float64]
@@ -115,7 +115,7 @@ def bits_of(chance: float) -> float:
 
 @helper
 def measure_level(level: Position, max_states: int, tally: LoneTally) -> int:
-    """Leave the level's values in `tally.sums[0]`, and return the states spent: over `max_states` if it gave up."""
+    """Measure one level into `tally.sums[0]`. Return the states spent, which exceed `max_states` if it gave up."""
     tally.levels[0] += np.uint64(1)
     start = first(level.white)
     _set(tally.sums[0], 0.0)
@@ -176,7 +176,7 @@ def _next_captures(level: Position, victim: Square, left: Bitboard) -> Bitboard:
 
 @helper
 def _is_lost(level: Position, left: Bitboard, viable: Bitboard, tally: LoneTally) -> bool:
-    """Whether some piece has no path from here, or no captor of its own. White's row of the graph stands for here."""
+    """Return whether the state is provably lost: some black piece can't be reached, or can't get its own captor."""
     tally.edges[first(level.white)] = viable
     if descendants(tally.edges, level.white, left) != left:
         return True
@@ -185,7 +185,7 @@ def _is_lost(level: Position, left: Bitboard, viable: Bitboard, tally: LoneTally
 
 @helper
 def _find(left: Bitboard, reach: Bitboard, tally: LoneTally) -> int:
-    """The state's slot, or else the free one where it belongs."""
+    """Return the state's slot in the hash table, or else the free slot where it belongs."""
     last = len(tally.keys) - 1
     slot = int(np.int64(scramble(scramble(left) ^ reach) >> 1)) & last
     while tally.keys[slot, _LEVEL] == tally.levels[0]:
@@ -206,7 +206,7 @@ def _open(slot: int, left: Bitboard, reach: Bitboard, depth: int, tally: LoneTal
 
 @helper
 def _close(level: Position, depth: int, tally: LoneTally) -> None:
-    """Turn the sums over a state's captures into its own values, and pass them up."""
+    """Finish a state whose captures have all been followed: compute its values, and add them to its parent's."""
     slot = tally.slots[depth]
     sums = tally.sums[depth]
     if sums[SOLUTIONS]:

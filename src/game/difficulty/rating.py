@@ -1,4 +1,4 @@
-"""The best figures that a budget allows: exact measures, or else the bits to within half a bit, or else none."""
+"""Rates levels' difficulty: exactly if the budget allows, else by sampling to within half a bit, else not at all."""
 
 from typing import NamedTuple
 
@@ -47,7 +47,7 @@ def rate(
     seed: int = 0,
     width: int = _WIDTH,
 ) -> list[Rating]:
-    """Rate the solvable boards. Each is exact if that takes at most `states`. The rest is as for `difficulty`."""
+    """Return a `Rating` for each board: exact if that takes at most `states`, and else sampled, as by `difficulty`."""
     check_states(states)
     ratings = [Rating()] * len(boards)
     rows = np.flatnonzero(solvable)
@@ -73,7 +73,7 @@ def rate(
 
 
 def rough_bits(boards: Boards) -> NDArray[np.float64]:
-    """Return the bits of those solvable boards that have a figure, quickly, for a statistic over all of them."""
+    """Return quick, rough bits for solvable boards, to use in a statistic. Boards that can't be rated are left out."""
     ratings = rate(boards, np.ones(len(boards), np.bool_), tolerance=_ROUGH_TOLERANCE)
     return np.array([rating.bits for rating in ratings if rating.bits is not None])
 

@@ -48,7 +48,7 @@ def may_lie_between(board: Board, fewest_bits: float, most_bits: float) -> bool:
 
 
 def _tally_for(boards: Boards) -> SquadTally | None:
-    """With None, the kernels are compiled without the code for squads."""
+    """Return the working memory for squads, or None if there is no squad. None spares compiling the squads' code."""
     return new_squad_tally(STATES_A_GAME) if is_squad(boards).any() else None
 
 

@@ -75,7 +75,7 @@ def new_squad_tally(states: int) -> SquadTally:
 
 @helper
 def measure_squad(level: Position, max_states: int, tally: SquadTally) -> int:
-    """Leave the level's values in `tally.sums[0]`, and return the states spent: over `max_states` if it gave up."""
+    """Measure one squad into `tally.sums[0]`. Return the states spent, which exceed `max_states` if it gave up."""
     _begin(level, tally)
     if not level.black or _is_lost(1, tally):
         return 0
@@ -150,7 +150,7 @@ def _begin(level: Position, tally: SquadTally) -> None:
 
 @helper
 def _capture(level: Position, depth: int, piece: int, victim: Square, tally: SquadTally) -> None:
-    """Begin the next state, with every placement from which the piece can make this capture."""
+    """Start the state that follows a capture, from every placement of the squad in which the capture is possible."""
     home = tally.homes[depth, piece]
     for other in range(LARGEST_SQUAD):
         tally.homes[depth + 1, other] = victim if other == piece else tally.homes[depth, other]
@@ -166,7 +166,7 @@ def _capture(level: Position, depth: int, piece: int, victim: Square, tally: Squ
 
 @helper
 def _walk(level: Position, depth: int, tally: SquadTally) -> None:
-    """Add every placement that free moves lead to. Note the open captures, and the state's hash."""
+    """Add to the state every placement that the squad can walk to, and record its captures and its hash."""
     left = tally.words[depth, _LEFT]
     salt = left
     for piece in range(LARGEST_SQUAD):
@@ -204,7 +204,7 @@ def _open_captures(depth: int, tally: SquadTally) -> int:
 
 @helper
 def _open(depth: int, tally: SquadTally) -> bool:
-    """Return whether the state's captures must be followed. If its values are known, pass them up."""
+    """Return whether the state must be searched. If its values are already known, add them to its parent's."""
     captures = _open_captures(depth, tally)
     tally.captures[depth - 1, _SENSIBLE] += captures > 0
     if _is_lost(depth, tally) or _is_filled(_find(tally.words[depth, _STATE], tally), tally):
@@ -223,7 +223,7 @@ def _open(depth: int, tally: SquadTally) -> bool:
 
 @helper
 def _close(depth: int, tally: SquadTally) -> None:
-    """Turn the sums over a state's captures into its own values, and pass them up."""
+    """Finish a state whose captures have all been followed: compute its values, and add them to its parent's."""
     sums = tally.sums[depth]
     if not sums[CHANCE]:
         _fill(tally.words[depth, _STATE], tally)
@@ -237,7 +237,7 @@ def _close(depth: int, tally: SquadTally) -> None:
 
 @helper
 def _key_if_winnable(depth: int, tally: SquadTally) -> np.uint64:
-    """A lost state is lost however it arose. One that can be won is opened again for each new list of who took whom."""
+    """Return the key under which a winnable state is stored. Unlike a lost state's, it includes who took whom."""
     return np.uint64(scramble(tally.words[depth, _STATE]) + tally.words[depth, _PAIRS])
 
 
@@ -253,7 +253,7 @@ def _count_a_win(depth: int, tally: SquadTally) -> None:
 
 @helper
 def _is_lost(depth: int, tally: SquadTally) -> bool:
-    """Whether some piece has no path from White, or no captor of its own, with only walls in the way."""
+    """Return whether, even with only walls in the way, some black piece can't be reached or get its own captor."""
     left = tally.words[depth, _LEFT]
     homes = NOTHING
     for piece in range(LARGEST_SQUAD):
@@ -290,7 +290,7 @@ def _with_piece_on(placement: int, piece: int, square: Square) -> int:
 
 @helper
 def _find(key: np.uint64, tally: SquadTally) -> int:
-    """The key's slot, or else the free one where it belongs."""
+    """Return the key's slot in the hash table, or else the free slot where it belongs."""
     last = len(tally.keys) - 1
     slot = int(np.int64(key >> 1)) & last
     while _is_filled(slot, tally) and tally.keys[slot, _KEY] != key:

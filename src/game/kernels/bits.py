@@ -34,7 +34,7 @@ def first(squares: Bitboard) -> Square:
 
 @helper
 def nth(squares: Bitboard, index: int) -> Square:
-    """Return the square of a set that has `index` lower ones."""
+    """Return the set's square number `index`, counting from 0 at its lowest square."""
     for _ in range(index):
         squares &= squares - ONE
     return first(squares)
@@ -49,7 +49,7 @@ def any_of(squares: Bitboard, random: np.uint64) -> Square:
 
 @helper
 def scramble(word: np.uint64) -> np.uint64:
-    """Apply SplitMix64, which is a hash and, on its own output, a stream of random words."""
+    """Hash a word with SplitMix64. Applied again and again to its own output, it gives random words."""
     word += np.uint64(0x9E3779B97F4A7C15)
     word = (word ^ (word >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> 27)) * np.uint64(0x94D049BB133111EB)

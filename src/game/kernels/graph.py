@@ -20,7 +20,7 @@ Edges: TypeAlias = Words  # [64]
 
 
 class Matching(NamedTuple):
-    """Pairs of captor and victim. Whatever it holds is a valid start, and old pairs save work."""
+    """Pairs of captor and victim. It needs no clearing between uses, and pairs that are left over save work."""
 
     victim: NDArray[np.uint8]
     captor: NDArray[np.uint8]

@@ -6,8 +6,7 @@ public equivalent.
 """
 
 from collections.abc import Callable
-from functools import cache, wraps
-from pickle import UnpicklingError
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
@@ -19,7 +18,6 @@ from ...runtime.source_code import files_digest, reachable_files
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_DAMAGED_CACHE = (UnpicklingError, EOFError)
 _KERNELS: set[Callable[..., Any]] = set()  # as plain functions
 
 
@@ -42,27 +40,17 @@ def kernel(function: F) -> F:
         compiled = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
     except RuntimeError:  # no folder is writable, so every process compiles for itself
         compiled = numba.njit(function, nogil=True, **_OPTIONS)
-    return cast(F, wraps(compiled, updated=())(_with_cache_repair(compiled, compiled)))
+    return cast(F, compiled)
 
 
 def direct(compiled: F, *examples: Any) -> F:
-    """Return a kernel for arguments of exactly the examples' types, which numba then doesn't work out at each call."""
+    """Compile a kernel for the types of these example arguments.
+
+    The result skips numba's check of types at each call.
+    """
     if numba.config.DISABLE_JIT:
         return compiled
-    dispatcher = cast(Any, compiled).__wrapped__
-    compile_for = _with_cache_repair(dispatcher.compile, dispatcher)
-    return cast(F, compile_for(tuple(map(numba.typeof, examples))))
-
-
-def _with_cache_repair(action: Callable[..., Any], dispatcher: Any) -> Callable[..., Any]:
-    def repairing(*arguments: Any, **keywords: Any) -> Any:
-        try:
-            return action(*arguments, **keywords)
-        except _DAMAGED_CACHE:
-            dispatcher.recompile()  # which empties the kernel's cache
-            return action(*arguments, **keywords)
-
-    return repairing
+    return cast(F, cast(Any, compiled).compile(tuple(map(numba.typeof, examples))))
 
 
 @cache

@@ -45,7 +45,7 @@ def _step(directions: Directions, squares: Bitboard) -> Bitboard:
 
 @inlined
 def _slide(directions: Directions, origins: Bitboard, empty: Bitboard) -> Bitboard:
-    """Every ray, up to its first blocker."""
+    """Return the squares along each sliding direction, up to the first one that is blocked."""
     reached = NOTHING
     for files, ranks in directions:
         leftward = rightward = origins

@@ -35,7 +35,7 @@ def new_scratch() -> Scratch:
 
 @helper
 def link_relaxed(position: Position, edges: Edges) -> None:
-    """The widest graph, with stops: only walls are in the way, except for a lone piece's first capture."""
+    """Fill in the relaxed capture graph, in which only walls block the way. Pieces block only a lone first capture."""
     pieces = position.white | position.black
     link(position, pieces, position.floor, edges)
     for square in each(pieces):
@@ -47,7 +47,7 @@ def link_relaxed(position: Position, edges: Edges) -> None:
 
 @helper
 def narrow(position: Position, stops: Bitboard, edges: Edges, scratch: Scratch) -> Bitboard:
-    """Shrink `edges` in place. Returns pieces that no solution can fit in, or nothing if it found none."""
+    """Remove impossible captures from `edges`, in place. Return the pieces that prove the level lost, if any."""
     for square in each(position.black):
         scratch.later[square] = NOTHING
     pieces = position.white | position.black
@@ -70,7 +70,7 @@ def narrow(position: Position, stops: Bitboard, edges: Edges, scratch: Scratch) 
 
 @helper
 def _drop_unmatchable(edges: Edges, captors: Bitboard, victims: Bitboard, scratch: Scratch) -> None:
-    """Keep the edges of some perfect matching: those on a cycle of captors swapping victims (Régin)."""
+    """Remove each edge that is in no perfect matching of captors to victims, by Régin's algorithm."""
     swaps = scratch.graph
     for victim in each(victims):
         swaps[victim] = edges[scratch.matching.captor[victim]]
@@ -84,7 +84,7 @@ def _drop_unmatchable(edges: Edges, captors: Bitboard, victims: Bitboard, scratc
 
 @helper
 def _find_later(position: Position, piece: Square, edges: Edges, scratch: Scratch) -> bool:
-    """Extend `later[piece]`. Returns whether the piece can still be reached at all."""
+    """Add to `later[piece]` the pieces that must be taken after it. Return whether it can still be reached."""
     standing = bit(piece) | scratch.later[piece]
     earlier = position.black & ~standing
     graph = scratch.graph

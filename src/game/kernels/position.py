@@ -11,7 +11,7 @@ from .movegen import steps, strikes, strikes_after_roaming
 
 
 class Position(NamedTuple):
-    """The first six fields hold both colours, in the order of the kinds: `position[ROOK]` works."""
+    """A board as bitboards. The first six are the kinds of piece, of both colours, so `position[ROOK]` works."""
 
     pawns: Bitboard
     knights: Bitboard
@@ -35,7 +35,7 @@ def holding(board: Board, lowest: int, past: int) -> Bitboard:
 
 @helper
 def _plane(board: Board, place: int) -> Bitboard:
-    """The squares whose cell code has this bit set."""
+    """Return the squares whose cell code has this bit set."""
     squares = NOTHING
     for square in range(64):
         squares |= np.uint64(board[square] >> place & 1) << np.uint64(square)
@@ -44,7 +44,7 @@ def _plane(board: Board, place: int) -> Bitboard:
 
 @helper
 def _coded(planes: tuple[Bitboard, ...], lowest: int, past: int) -> Bitboard:
-    """As `holding`, from a board's four planes."""
+    """Return the squares whose cell code is in a range, given a bitboard for each of the code's four bits."""
     squares = NOTHING
     for code in range(lowest, past):
         matching = ~NOTHING

@@ -11,7 +11,7 @@ _LARGE_BYTES = 2**20
 
 
 def lazy_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """Map zeros from the system. The allocator would clear a used block in full, and keep one for each thread."""
+    """Return an array of zeros that takes memory only where it is written. `np.zeros` may touch all of it."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size < _LARGE_BYTES:
         return np.zeros(shape, dtype)

@@ -41,7 +41,7 @@ SILHOUETTES: dict[str, Points] = {
 
 
 def board_text(board: Board) -> str:
-    """Capitals are White, `#` is an obstacle, and boundary squares are blank."""
+    """Draw a board as text. Capitals are White, `#` is an obstacle, and boundary squares are blank."""
     cells = grid_of(board).replace("x", "#").replace("X", " ")
     ranks = [f"{rank + 1}  {' '.join(cells[8 * rank : 8 * rank + 8])}".rstrip() for rank in reversed(range(8))]
     return "\n".join([*ranks, "   a b c d e f g h"])
@@ -79,7 +79,7 @@ def _scene(board: Board, moves: Sequence[str]) -> Iterator[Polygon | Text]:
 
 
 def _extent(board: Board) -> tuple[range, range]:
-    """The files that the level covers, and its rows from the top."""
+    """Return the files and the rows that the level covers, with rows counted from the top."""
     inside = [square for square, cell in enumerate(grid_of(board)) if cell != "X"]
     files = [square % 8 for square in inside]
     rows = [7 - square // 8 for square in inside]
@@ -87,7 +87,7 @@ def _extent(board: Board) -> tuple[range, range]:
 
 
 def _window(board: Board) -> tuple[int, int, int]:
-    """Left, top and size of the smallest square view of the level, with a margin for coordinates."""
+    """Return the left, top and size of the smallest square view of the level, with a margin for coordinates."""
     files, rows = _extent(board)
     span = max(len(files), len(rows))
     return 50 * (files.start + files.stop - span) - 40, 50 * (rows.start + rows.stop - span), 100 * span + 40

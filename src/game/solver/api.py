@@ -197,7 +197,7 @@ def _with_invalid_rows(found: Outcomes, valid: Flags) -> Outcomes:
 
 
 def _in_chunks(solve_chunk: Callable[[slice], Outcomes], rows: int, slow: bool, threads: int | None) -> Outcomes:
-    """Large chunks spend least time in Python, but slow levels need small ones to keep every core busy."""
+    """Solve the boards on several threads, in chunks that are smaller where levels are slow, to keep all busy."""
     even_share = math.ceil(rows / thread_count(threads))
     chunk_rows = _FEWEST_ROWS if slow else min(max(even_share, _FEWEST_ROWS), _MOST_ROWS)
     chunks = map_chunks(solve_chunk, rows, chunk_rows, threads)

@@ -20,7 +20,7 @@ _STATES_A_PAIRING_STEP = 20  # so that the pairing search takes less time than t
 
 
 class Outcomes(NamedTuple):
-    """Level i's solution is `moves[starts[i] : starts[i] + lengths[i]]`."""
+    """The verdicts and moves of a batch. Level i's solution is `moves[starts[i] : starts[i] + lengths[i]]`."""
 
     verdicts: NDArray[np.uint8]
     starts: NDArray[np.int64]

@@ -43,7 +43,7 @@ def _dive_for_wins(boards: Boards, solvable: Flags) -> None:
 
 @helper
 def _clears(level: Position, random: np.uint64) -> bool:
-    """Captures at random, but weak pieces first and never into a dead end while there is a choice."""
+    """Play one random game, and return whether it wins. It prefers weak victims, and avoids dead ends."""
     left = level.black
     choices = in_reach(level, first(level.white), vacant(level)) & left
     while choices:

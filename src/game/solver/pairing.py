@@ -42,7 +42,7 @@ def new_pairing_search() -> PairingSearch:
 
 @helper
 def solve_by_pairing(real: Position, max_steps: int, search: PairingSearch, plan: Moves) -> tuple[int, int]:
-    """Return the verdict, and the length of the plan, last step first. It starts afresh with a growing allowance."""
+    """Search for a winning pairing. Return the verdict, and the length of `plan`, which is written last step first."""
     level = Position(*real[:8], real.floor & ~_never_vacated(real))
     link_relaxed(level, search.first_graph)
     _drop_losing_captures(level, max_steps, search)
@@ -107,7 +107,7 @@ def _is_lost(level: Position, edges: Edges, scratch: Scratch) -> bool:
 
 @helper
 def _drop_losing_captures(level: Position, tries: int, search: PairingSearch) -> None:
-    """Try each capture of the first graph on its own. The search would come last to a piece with many victims."""
+    """Remove each capture that loses at once when tried alone. The search itself would find these out late."""
     edges = search.first_graph
     assumed = search.graphs[0]
     has_changed = True
@@ -126,7 +126,7 @@ def _drop_losing_captures(level: Position, tries: int, search: PairingSearch) ->
 
 @helper
 def _never_vacated(level: Position) -> Bitboard:
-    """Whoever takes a piece that can never move stays there, so nobody ever passes over its square."""
+    """Return the squares of pieces that can never move. Their captors stay there, so the squares stay blocked."""
     stuck = boxed_in(level, level.white | level.black)
     for _ in range(7):
         for pawn in each(level.pawns & stuck >> 8):
@@ -137,7 +137,7 @@ def _never_vacated(level: Position) -> Bitboard:
 
 @helper
 def _most_constrained(level: Position, edges: Edges) -> Square:
-    """Of the pieces with a choice, the one with the fewest, or -1. To stop counts as one choice."""
+    """Return the undecided piece that has the fewest choices, or -1. Making no capture counts as a choice."""
     best = -1
     fewest = 65
     for square in each(level.white | level.black):
@@ -150,7 +150,7 @@ def _most_constrained(level: Position, edges: Edges) -> Square:
 
 @helper
 def _can_open_up(level: Position, edges: Edges) -> bool:
-    """Whether every black piece is reached, if each piece makes all of its captures. For a pairing, that is a win."""
+    """Return whether every black piece can be reached if each piece makes all the captures that the graph allows."""
     arrived = level.white  # the pieces that White has become
     passable = vacant(level)
     visited = NOTHING
@@ -173,7 +173,7 @@ def _can_open_up(level: Position, edges: Edges) -> bool:
 
 @helper
 def _rehearse(level: Position, edges: Edges, random: np.uint64, identities: NDArray[np.int64], plan: Moves) -> int:
-    """Play a pairing in a random order, stepping aside at random when stuck. The plan's length, or 0 for no win."""
+    """Try to play a pairing under the real rules, in a random order. Return the plan's length, or 0 if it fails."""
     position = level
     for square in each(level.white):
         identities[square] = square

@@ -17,7 +17,7 @@ LARGEST_POCKET = 14
 
 @helper
 def has_lost_pocket(level: Position, edges: Edges, allowance: int, standing: Words) -> tuple[bool, int]:
-    """Try each piece with all that it can ever reach as a pocket. Also returns the states spent."""
+    """Return whether some pocket can't be cleared, and the states spent. A pocket is a piece and all it can reach."""
     spent = 0
     covered = NOTHING
     for piece in each(level.black):
@@ -33,7 +33,7 @@ def has_lost_pocket(level: Position, edges: Edges, allowance: int, standing: Wor
 
 @helper
 def _can_clear(level: Position, edges: Edges, pocket: Bitboard, standing: Words) -> bool:
-    """`standing[i]` is where White can be while the pocket's i-th subset is left."""
+    """Return whether a pocket can be cleared. `standing[i]` is where White can be while subset i of it is left."""
     outsiders = (level.black | level.white) & ~pocket
     subsets = 1 << count(pocket)
     for index in range(subsets):

@@ -1,6 +1,7 @@
-"""One level at a time. A search takes microseconds, so all else is prepared once for each thread."""
+"""Solves one level at a time with little overhead. A search takes microseconds, so its arrays are made only once."""
 
 import threading
+from functools import cache
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from .verdict import INVALID
 from .workspace import workspace
 
 
-class LoneSolver:
-    """For a tidy level with one white piece. Any other is `INVALID` here, and must take the long way."""
+class LoneSolver(threading.local):
+    """Solves a FEN in the standard spelling with one white piece. It answers `INVALID` for any other level."""
 
     def __init__(self) -> None:
         self._work = workspace()
@@ -39,12 +40,7 @@ class LoneSolver:
         return self._found.verdicts.item(), self._found.moves[:used].tolist()
 
 
-_PER_THREAD = threading.local()
-
-
+@cache
 def lone_solver() -> LoneSolver:
-    """Return this thread's solver of single levels."""
-    if not hasattr(_PER_THREAD, "solver"):
-        _PER_THREAD.solver = LoneSolver()
-    solver: LoneSolver = _PER_THREAD.solver
-    return solver
+    """Return the solver of single levels, which has separate working memory on each thread."""
+    return LoneSolver()

@@ -123,14 +123,14 @@ def _descend(level: Position, number: int, attempt: int, allowance: int, search:
 
 @helper
 def _locate(left: Bitboard, square: Square, number: int) -> tuple[np.uint64, np.uint64]:
-    """A state's slot in the failure table, and its tag. Tags keep levels apart, so nothing needs clearing."""
+    """Return a state's slot in the table of failures, and a tag. Each level has its own tags, so none is cleared."""
     slot = scramble(left + np.uint64(square) * np.uint64(0x9E3779B97F4A7C15)) % np.uint64(_TABLE_SLOTS)
     return slot, np.uint64(64 * number + square)
 
 
 @helper
 def _most_urgent(choices: Bitboard, left: Bitboard, attempt: int, captors: Words, edges: Edges) -> Square:
-    """The piece with the fewest ways in and out. Each restart adds different noise."""
+    """Return the piece with the fewest ways in and out, plus noise that differs at each restart."""
     best = 0
     lowest = 1 << 30
     noise = left ^ np.uint64(attempt)

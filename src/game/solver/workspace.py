@@ -9,7 +9,7 @@ from .solo import new_solo_search
 
 
 class Workspace:
-    """A search's table is never cleared, so each level that uses it needs a number of its own."""
+    """One thread's arrays for the solver. Levels are numbered, so that the search's table needs no clearing."""
 
     def __init__(self) -> None:
         self.search = new_solo_search()

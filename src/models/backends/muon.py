@@ -14,7 +14,7 @@ _ADAMS_STEP_SIZE = 0.2  # matching it lets one learning rate serve both
 
 
 class Muon(torch.optim.Optimizer):
-    """For two-dimensional weights only. Its learning rate is 0 until the caller sets it."""
+    """The Muon optimiser, for two-dimensional weights only. Its learning rate is 0 until the caller sets it."""
 
     def __init__(self, matrices: Sequence[torch.nn.Parameter]) -> None:
         super().__init__(matrices, {"lr": 0.0})
@@ -33,7 +33,7 @@ class Muon(torch.optim.Optimizer):
 
 
 def orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
-    """Five Newton-Schulz steps, with the paper's coefficients."""
+    """Return the matrix with its singular values pushed towards 1, by five Newton-Schulz steps."""
     if len(matrix) > matrix.shape[1]:
         return orthogonalised(matrix.T).T
     matrix = matrix / torch.linalg.norm(matrix).clamp(min=1e-7)

@@ -43,7 +43,7 @@ def _convert_xgboost(scope: Any, operator: Any, container: Any) -> None:
 
 
 def _convert_catboost(scope: Any, operator: Any, container: Any) -> None:
-    """CatBoost exports itself, but only to a file and as a whole graph. Its node of trees is taken from that."""
+    """Add a CatBoost model's trees to the graph. They are copied from CatBoost's own export, which needs a file."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         operator.raw_operator.save_model(str(path), format="onnx")
@@ -55,7 +55,7 @@ def _convert_catboost(scope: Any, operator: Any, container: Any) -> None:
 
 
 def _declare_classifier(scope: Any, model: Any, inputs: Any, custom_parsers: Any = None) -> Any:
-    """skl2onnx gives labels and probabilities by itself only to the subclasses of scikit-learn's classifiers."""
+    """Declare CatBoost's outputs, labels and probabilities. skl2onnx does this only for scikit-learn's classes."""
     operator = scope.declare_local_operator(type(model).__name__, model)
     operator.inputs = inputs
     operator.outputs.append(scope.declare_local_variable("label", Int64TensorType()))
@@ -71,7 +71,7 @@ def _register(classifier: type, converter: Any, parser: Any = None) -> None:
 
 
 def for_prediction(fitted: Any) -> Any:
-    """Return a copy that predicts the same, without what matters only in fitting, at any depth."""
+    """Return a copy of a fitted estimator that skl2onnx can convert, without the samplers and wrappers of fitting."""
     if type(fitted) in (list, tuple):
         return type(fitted)(map(for_prediction, fitted))
     if isinstance(fitted, StandIn):
@@ -84,11 +84,12 @@ def for_prediction(fitted: Any) -> Any:
     if isinstance(fitted, Pipeline):
         steps = [(name, step) for name, step in fitted.steps if not hasattr(step, "fit_resample")]
         return Pipeline(for_prediction(steps))
-    plain = copy.copy(fitted)
+    if type(fitted).__module__.startswith("imblearn"):  # its ensembles predict just as their scikit-learn bases do
+        plain = next(base for base in type(fitted).__mro__ if base.__module__.startswith("sklearn"))()
+    else:
+        plain = copy.copy(fitted)
     vars(plain).update({name: for_prediction(value) for name, value in vars(fitted).items()})
     if isinstance(plain, VotingClassifier):
         plain.flatten_transform = False  # it only shapes `transform`, and skl2onnx refuses its default
         plain.weights = None if plain.weights is None else np.array(plain.weights, float)
-    if type(plain).__module__.startswith("imblearn"):  # its ensembles predict as the ones that they are built on
-        plain.__class__ = next(base for base in type(plain).__mro__ if base.__module__.startswith("sklearn"))
     return plain

@@ -39,7 +39,7 @@ def as_plain_trees(classifier: Any) -> Any:
 
 
 def restore_base_score(node: NodeProto, classifier: Any) -> None:
-    """Unless the trees can split, onnxmltools leaves out the logit of the base score and the final sigmoid."""
+    """Add the base score and the final sigmoid to an exported booster. onnxmltools omits them if no tree splits."""
     config = json.loads(classifier.get_booster().save_config())
     base = float(config["learner"]["learner_model_param"]["base_score"].strip("[]"))
     right = {"base_values": [math.log(base / (1 - base))], "post_transform": "LOGISTIC"}

@@ -13,7 +13,7 @@ from .playing import policy_places
 
 
 class Batch(NamedTuple):
-    """Some of a lesson, as the network takes it."""
+    """One training batch of a lesson's positions, as the network's inputs and targets."""
 
     inputs: Tensors
     winnable: Flags

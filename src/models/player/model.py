@@ -45,7 +45,7 @@ _TOLERANCE = 1e-3
 
 @dataclass
 class Player(Model):
-    """It learns from lessons, which are sets of labelled positions. Other threads make the next ones meanwhile."""
+    """A network that judges a level by playing it. It trains on labelled positions, which other threads prepare."""
 
     needs_real_boards = True
     is_network = True
@@ -78,7 +78,7 @@ class Player(Model):
         batches = self._batches(task, first_epoch=0)
 
         def before_epoch(epoch: int) -> None:
-            """A checkpoint holds no lessons, so a resumed fit starts new ones. So must a replay of that fit."""
+            """Restart the lessons at an epoch that was resumed from a checkpoint, since a checkpoint holds none."""
             nonlocal batches
             if epoch in clock.timeline.resumed_at:
                 batches.close()
@@ -106,7 +106,7 @@ class Player(Model):
         return _policy(self._module).scores(boards, self.tries)
 
     def to_onnx(self) -> bytes:
-        """Its graph has the two heads' logits, and the number of tries. The bundle does the playing."""
+        """Export the policy and value network, with `tries` as metadata. The playing itself is done by the bundle."""
         example = VIEWS[PLAY](_SQUADS.generate(5, seed=0))
         tensors = tuple(map(torch.from_numpy, example.values()))
         model = module_to_onnx(self._module, tensors, Network.free_axes, ["policy", "value"])

@@ -45,7 +45,7 @@ class Turn(NamedTuple):
     after: Boards
 
 
-class Attempts(NamedTuple):
+class PlayResults(NamedTuple):
     """The result of trying each level."""
 
     moves: list[list[str]]  # of the win; empty for a level that was not won
@@ -74,7 +74,7 @@ class Policy:
         scores[played[self._attempts(boards[played], values[played], tries, seed=0).won]] = 1
         return scores
 
-    def attempts(self, boards: Boards, tries: int, seed: int = 0) -> Attempts:
+    def attempts(self, boards: Boards, tries: int, seed: int = 0) -> PlayResults:
         """Try each level up to `tries` times. The first takes the best captures, and the others sample them."""
         return self._attempts(boards, self.values(boards) if tries > 1 else np.ones(len(boards)), tries, seed)
 
@@ -121,8 +121,8 @@ class Policy:
             chances += np.bincount(levels, weights * is_cleared(boards), len(chances))
         return chances.clip(0, 1)
 
-    def _attempts(self, boards: Boards, values: Chances, tries: int, seed: int) -> Attempts:
-        found = Attempts([[] for _ in boards], np.zeros(len(boards), np.int64))
+    def _attempts(self, boards: Boards, values: Chances, tries: int, seed: int) -> PlayResults:
+        found = PlayResults([[] for _ in boards], np.zeros(len(boards), np.int64))
         random_states = _first_states(boards, seed)
         rounds = [range(1), *(range(at, min(at + _TRIES_AT_A_TIME, tries)) for at in range(1, tries, _TRIES_AT_A_TIME))]
         waiting = np.arange(len(boards))

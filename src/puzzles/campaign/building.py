@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...bundle.predictor import Bundle
 from ...errors import ConfigError, LevelError, NoLevelError
 from ...game.board import Boards
 from ...game.difficulty.exact import EXACT_STATES
@@ -17,29 +18,29 @@ from ...runtime.progress import progress_bar
 from ..design.attempts import Design
 from ..design.batches import first_found, tidiest
 from ..design.brief import Brief
-from ..design.win_rates import WinRateModel, design_for_win_rate
+from ..design.win_rates import design_for_win_rate
 from .file import Campaign, Level
-from .plan import Chapter, Plan, Slot
+from .plan import CampaignPlan, Chapter, Slot
 
 
 def build_campaign(
-    plan: Plan,
+    plan: CampaignPlan,
     seed: int = 0,
     threads: int | None = None,
     published: Boards | None = None,
-    model: WinRateModel | None = None,
+    model: Bundle | None = None,
 ) -> Campaign:
     """Design every level of a plan, none of them a near copy of a `published` one. A win rate needs the `model`."""
     if not model and (rated := [chapter.name for chapter in plan.chapters if chapter.win_rate]):
         raise ConfigError(f"the chapter {rated[0]} has a win_rate, so it needs the --bundle of a win-rate model")
-    drawer = _Drawer(seed, plan.apart, threads, model)
+    designer = _ChapterDesigner(seed, plan.apart, threads, model)
     levels: list[Level] = []
     with progress_bar("designing", sum(chapter.levels for chapter in plan.chapters), " levels") as bar:
         for number, (chapter, slots) in enumerate(plan.slots(), start=1):
             kept = [fen for other in plan.chapters for fen in (*other.own, *other.pin) if fen not in chapter.pin]
             to_avoid = _with(published, [*kept, *(level.compound_fen for level in levels)])
             try:
-                levels += drawer.chapter(chapter, slots, to_avoid)
+                levels += designer.chapter(chapter, slots, to_avoid)
             except (NoLevelError, LevelError) as error:
                 raise NoLevelError(f"chapter {number} ({chapter.name}): {error}") from error
             bar.update(chapter.levels)
@@ -47,14 +48,17 @@ def build_campaign(
 
 
 @dataclass(frozen=True)
-class _Drawer:
+class _ChapterDesigner:
     seed: int
     apart: int
     threads: int | None
-    model: WinRateModel | None
+    model: Bundle | None
 
     def chapter(self, chapter: Chapter, slots: list[Slot], to_avoid: Boards) -> list[Level]:
-        """The author's choices come after the draw, so that they leave the other levels as they were."""
+        """Design a chapter's levels, and return them from easy to hard.
+
+        The author's own levels, redraws and pins are applied afterwards, so that they change no other level.
+        """
         own = [self._given(chapter, fen) for fen in chapter.own]
         pins = [self._given(chapter, fen) for fen in chapter.pin]
         entries: list[tuple[Slot | None, Level]] = []
@@ -81,7 +85,7 @@ class _Drawer:
         return [level for _, level in in_order(entries)]
 
     def _first_draws(self, chapter: Chapter, slots: list[Slot], to_avoid: Boards) -> list[Level]:
-        """These take no account of each other, so each can have a core."""
+        """Design a level for each slot, in parallel. The levels may repeat each other, which the caller checks."""
         alone = replace(self, threads=1)
 
         def draw(rows: slice) -> list[Level]:
@@ -90,7 +94,7 @@ class _Drawer:
         return [level for levels in map_chunks(draw, len(slots), 1, self.threads) for level in levels]
 
     def _place_of(self, pin: Level, entries: list[tuple[Slot | None, Level]]) -> int:
-        """A pinned level takes the place of itself, else of a near copy, else of the one that is nearest as hard."""
+        """Return the index of the level that a pin replaces: itself, else a near copy, else the closest in hardness."""
 
         def distance(place: int) -> tuple[bool, bool, float]:
             level = entries[place][1]
@@ -112,9 +116,7 @@ class _Drawer:
                 return next(rated)
             return first_found(brief, seed, self.threads, self.apart, to_avoid), None
 
-        return self._level(chapter, slot, *tidiest(slot.brief, find))
-
-    def _level(self, chapter: Chapter, slot: Slot, design: Design, win_rate: float | None) -> Level:
+        design, win_rate = tidiest(slot.brief, find)
         return Level(
             compound_fen=design.fen,
             moves=design.moves,
@@ -146,7 +148,9 @@ class _Drawer:
 
 
 def _hardness(level: Level) -> float:
-    return level.difficulty or 0.0 if level.win_rate is None else -level.win_rate
+    if level.win_rate is not None:
+        return -level.win_rate
+    return level.difficulty or 0.0
 
 
 def _with(boards: Boards | None, fens: list[str]) -> Boards:

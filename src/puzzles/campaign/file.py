@@ -26,7 +26,7 @@ class _Record(BaseModel):
 
 
 class Level(_Record):
-    """A level that an author adds by hand needs only the first two fields, and may be in the live game's form."""
+    """One level of a campaign file. A level that is added by hand needs only `compound_fen` and `moves`."""
 
     compound_fen: str
     moves: Moves  # a shortest solution

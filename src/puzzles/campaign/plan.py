@@ -1,7 +1,6 @@
 """A campaign's plan: a few lines of YAML for each chapter, from which each level gets a brief."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
@@ -26,7 +25,7 @@ RATE_BAND = 0.1  # and of win rates
 
 
 def _as_letters(kinds: Any) -> str:
-    """Pieces may be named or lettered, in a list or in a line, and with weights or without."""
+    """Turn kinds of piece, as a plan may write them ("knights, rook", a list, or weights), into letters."""
     if isinstance(kinds, dict):
         kinds = [f"{kind}={weight}" for kind, weight in kinds.items()]
     text = ",".join(map(str, kinds)) if isinstance(kinds, list) else str(kinds)
@@ -59,7 +58,7 @@ class Slot(NamedTuple):
 
     brief: Brief
     win_rate: RateRange | None  # in place of the brief's bits
-    twin: int  # how many of the chapter's earlier levels are asked the very same
+    twin: int  # how many earlier slots of the chapter make the same request
     salt: str  # for its seed: the chapter's name if an earlier chapter is like this one, and else ""
 
 
@@ -70,7 +69,7 @@ class Chapter(BaseModel):
 
     name: str = Field(min_length=1)
     bits: Range = ""  # from its first level to its last
-    win_rate: Range = ""  # likewise
+    win_rate: Range = ""  # a range of win rates, in place of bits
     levels: int = Field(10, ge=0, le=MOST_LEVELS)  # that are designed
     own: Levels = []  # the author's, which come on top of those
     pin: Levels = []  # each takes the place of a designed one
@@ -86,7 +85,7 @@ class Chapter(BaseModel):
     effort: int = 1
 
     def brief(self, kinds_so_far: str) -> Brief:
-        """Return what it asks of all its levels. With a win rate, the bits mean nothing."""
+        """Return the brief that all of the chapter's levels share. If it has a `win_rate`, the bits are unused."""
         if self.levels and bool(self.bits) == bool(self.win_rate):
             raise ConfigError(
                 "bits is missing; give bits or a win_rate" if not self.bits else "give bits or a win_rate, not both"
@@ -111,7 +110,7 @@ class Chapter(BaseModel):
             uses=KIND_LETTERS[parse_kind(self.uses)] if self.uses else None,
             white_pieces=self.white_pieces,
         )
-        has_room = min(brief.goal.most_pieces, brief.goal.most_moves) > brief.white_pieces  # to capture on as it
+        has_room = min(brief.goal.most_pieces, brief.goal.most_moves) > brief.white_pieces  # to take `uses`, and go on
         return replace(brief, becomes=has_room)
 
     def slots(self, brief: Brief, salt: str) -> list[Slot]:
@@ -147,14 +146,14 @@ class _Request(NamedTuple):
         return cls(wishes, BAND, *brief.bits_range)
 
     def is_like(self, other: Self) -> bool:
-        """Return whether a level of each could be asked the very same, and so be found by the same search."""
+        """Return whether the two chapters could make an identical request for a level, and so find the same one."""
         if (self.band, self.wishes) != (other.band, other.wishes):
             return False
         overlap = min(self.high, other.high) - max(self.low, other.low)
         return self == other or round(overlap, 2) >= self.band
 
 
-class Plan(BaseModel):
+class CampaignPlan(BaseModel):
     """A campaign's chapters, in order."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -164,38 +163,28 @@ class Plan(BaseModel):
     chapters: list[Chapter] = Field(min_length=1)
 
     def slots(self) -> list[tuple[Chapter, list[Slot]]]:
-        """Return each chapter with its slots.
+        """Return each chapter with its slots, or raise `ConfigError` for a chapter that makes no sense.
 
         Chapters that are alike get seeds of their own. With one seed they would compete for the same levels, and a
         change to one would change the later ones.
         """
-        chapters = []
+        chapters: list[tuple[Chapter, list[Slot]]] = []
         earlier: list[_Request] = []
-        for chapter, brief, request in self._briefs():
+        kinds = str(Brief.kinds)
+        for number, chapter in enumerate(self.chapters, start=1):
+            try:
+                if any(chapter.name == other.name for other, _ in chapters):
+                    raise ConfigError("an earlier chapter has the same name")
+                brief = chapter.brief(kinds)
+                request = _Request.of(chapter, brief)
+            except (ConfigError, LevelError) as error:
+                raise ConfigError(f"chapter {number} ({chapter.name}): {error}") from error
             salt = chapter.name if any(map(request.is_like, earlier)) else ""
             chapters.append((chapter, chapter.slots(brief, salt)))
             if chapter.levels:
                 earlier.append(request)
-        return chapters
-
-    def check(self) -> None:
-        """Raise `ConfigError` for a chapter that can't be meant. It makes no slots, so it is quick at any size."""
-        list(self._briefs())
-
-    def _briefs(self) -> Iterator[tuple[Chapter, Brief, _Request]]:
-        kinds = Brief.kinds
-        names: set[str] = set()
-        for number, chapter in enumerate(self.chapters, start=1):
-            try:
-                if chapter.name in names:
-                    raise ConfigError("an earlier chapter has the same name")
-                brief = chapter.brief(str(kinds))
-                request = _Request.of(chapter, brief)
-            except (ConfigError, LevelError) as error:
-                raise ConfigError(f"chapter {number} ({chapter.name}): {error}") from error
-            yield chapter, brief, request
-            names.add(chapter.name)
             kinds = _kinds_of(brief)
+        return chapters
 
     def scaled(self, count: int | None) -> Self:
         """Return the plan with `count` levels in all. The chapters keep their shares, and at least one level each."""
@@ -217,13 +206,13 @@ class Plan(BaseModel):
         return self.model_copy(update={"chapters": resized})
 
 
-def read_plan(path: str | Path | None = None) -> Plan:
+def read_plan(path: str | Path | None = None) -> CampaignPlan:
     """Read and check a plan, or the default one. Any mistake raises an error that names the file and the cause."""
     path = path or DEFAULT_PLAN
     with naming(path):
         try:
-            plan = Plan.model_validate(yaml.load(read_text(path, (".yaml", ".yml")), _TextLoader))
-            plan.check()
+            plan = CampaignPlan.model_validate(yaml.load(read_text(path, (".yaml", ".yml")), _TextLoader))
+            plan.slots()  # refuses a chapter whose keys contradict each other
         except yaml.MarkedYAMLError as error:
             line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
             raise DataError(f"{line}this is not valid YAML: {error.problem}") from error
@@ -268,7 +257,7 @@ def _explained(error: Any) -> str:
         example = "name, levels and bits" if is_in_a_chapter else "name and chapters"
         return f"{chapter}expected keys with values, such as {example}"
     if error["type"] == "extra_forbidden":
-        keys = Chapter.model_fields if is_in_a_chapter else Plan.model_fields
+        keys = Chapter.model_fields if is_in_a_chapter else CampaignPlan.model_fields
         return f"{chapter}unknown key {place[-1]!r}. {hint(str(place[-1]), keys)}"
     if error["type"] == "missing":
         return f"{chapter}{place[-1]} is missing"

@@ -69,7 +69,7 @@ def _board(number: int, level: Level) -> Picture:
 
 
 def _curve(chapters: list[list[Level]], width: int) -> Iterator[Item]:
-    """A bar for each level's bits, in its chapter's colour."""
+    """Yield a bar chart of the levels' difficulty in bits, with a colour for each chapter."""
     colours = zip(chapters, cycle(_COLOURS))
     bars = [(level.difficulty or 0, colour) for levels, colour in colours for level in levels]
     highest = math.ceil(max(1, *(bits for bits, _ in bars)))

@@ -1,16 +1,13 @@
-"""What to ask for in place of a brief that no search could meet. It comes from the level that got nearest."""
+"""Advises the user what to ask for when no search met a brief, judging by the level that came nearest."""
 
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from ...game.board import EMPTY, Board, is_black, is_white
-from ...game.kernels.position import position_of
-from ...game.solver.api import solve_boards
+from ...game.board import Board, is_black
 from .attempts import Design, finished
 from .brief import CAREFUL_SHARE, Brief
-from .distance import must_use
 
 
 def advice(nearest: Board, brief: Brief) -> str:
@@ -21,9 +18,7 @@ def advice(nearest: Board, brief: Brief) -> str:
     (design,) = finished(nearest[np.newaxis], brief)
     if design is None:
         return "The nearest was too large to find its fewest moves. Try fewer pieces, or more obstacles"
-    changes = "; and ".join([*_changes(design, pieces, brief), *_changes_of_pieces(nearest, brief)])
-    untidy = "more bits or fewer pieces, as the nearest had a needless piece or wall, or a long walk"
-    changes = changes or (untidy if brief.tidy else "more kinds of piece, as too many were of one kind")
+    changes = "; and ".join(_changes(design, pieces, brief)) or "; or ".join(_other_causes(brief))
     return (
         f"Try {changes}. The nearest: bits {design.difficulty:.1f}, careful bits {design.careful_bits:.1f} "
         f"({brief.goal.careful_bits:.1f} needed), solutions {design.solutions:,}, moves {len(design.moves)}, "
@@ -46,15 +41,12 @@ def _changes(design: Design, pieces: int, brief: Brief) -> Iterator[str]:
         yield "allowing more than one solution"
 
 
-def _changes_of_pieces(nearest: Board, brief: Brief) -> Iterator[str]:
-    if brief.uses and not must_use(position_of(nearest), brief.goal):
+def _other_causes(brief: Brief) -> Iterator[str]:
+    """Yield what may have been wrong with a level whose bits, moves and solutions were all as asked."""
+    if brief.uses:
         yield "more black pieces, as there must be enough of the kind to use that none can be left to last"
-    if brief.white_pieces > 1 and _has_a_spare_piece(nearest):
-        yield "fewer white pieces, or more obstacles and kinds, as one white piece was not needed"
-
-
-def _has_a_spare_piece(squad: Board) -> bool:
-    team = np.flatnonzero(is_white(squad))
-    without_each = np.tile(squad, (len(team), 1))
-    without_each[np.arange(len(team)), team] = EMPTY
-    return bool(solve_boards(without_each).solvable.any())
+    if brief.white_pieces > 1:
+        yield "fewer white pieces or more obstacles, in case one white piece was not needed"
+    if brief.tidy:
+        yield "more bits or fewer pieces, in case of a needless piece or wall, or a long walk"
+    yield "more kinds of piece, in case too many were of one kind"

@@ -33,12 +33,12 @@ class AnnealingState(NamedTuple):
 
     board: Board
     nearest: Board  # the best level seen
-    distances: NDArray[np.float64]  # of those two
+    distances: NDArray[np.float64]  # from the goal: of `board`, and of `nearest`
     random: Words  # the state of a stream of random words
 
 
 def new_annealing_state(goal: Goal, region: Bitboard, kinds: Kinds, random: Words) -> AnnealingState:
-    """Lay out a start."""
+    """Start a search from a random board that has only the white pieces and some obstacles."""
     board = np.empty(64, np.uint8)
     _lay_out(goal, region, kinds, random, board)
     return AnnealingState(board, board.copy(), np.full(2, math.inf), random)
@@ -56,7 +56,7 @@ def anneal(
     squad_tally: SquadTally | None,
     shortest: ShortestSearch | None,
 ) -> tuple[float, int]:
-    """Go on for about `work` states. Return the least distance, which is 0 once the goal is met, and the states spent.
+    """Run the search for about `work` states. Return the least distance so far (0 meets the goal) and the work done.
 
     The last two arguments are for squads. Where they are None, their code is not compiled.
     """
@@ -101,7 +101,7 @@ def anneal(
 
 @kernel
 def _lay_out(goal: Goal, region: Bitboard, kinds: Kinds, random: Words, board: Board) -> None:
-    """The white pieces and some obstacles."""
+    """Fill `board` with the white pieces and some obstacles, on random squares of the region."""
     for square in range(64):
         board[square] = EMPTY if region & bit(square) else BOUNDARY
     free = region
@@ -117,7 +117,7 @@ def _lay_out(goal: Goal, region: Bitboard, kinds: Kinds, random: Words, board: B
 
 @helper
 def _redrawn(cell: int, goal: Goal, kinds: Kinds, random: Words) -> int:
-    """A new cell for a square. A white piece stays one."""
+    """Return a random cell to replace this one. A white piece is always replaced by a white piece."""
     kind = int(kinds[_below(len(kinds), random)])
     if WHITE <= cell < BLACK:
         return WHITE + (kind if goal.piece < 0 else goal.piece)

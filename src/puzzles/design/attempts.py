@@ -1,4 +1,4 @@
-"""Runs searches. Attempt i of a seed gives the same level however a batch is divided."""
+"""Runs numbered searches for a brief. A seed and a number always give the same level, however the work is divided."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -32,16 +32,16 @@ class Design(NamedTuple):
     careful_bits: float
 
 
-class DesignAttempts(NamedTuple):
+class SearchResults(NamedTuple):
     """The best level of each search, and its distance from the brief: 0 if it meets it."""
 
     boards: Boards
     distances: NDArray[np.float64]
 
 
-def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None = None) -> DesignAttempts:
-    """Searches number `start` to `start + count - 1`."""
-    found = DesignAttempts(np.empty((count, 64), np.uint8), np.full(count, np.inf))
+def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None = None) -> SearchResults:
+    """Run the searches numbered `start` to `start + count - 1`, and return the best board of each."""
+    found = SearchResults(np.empty((count, 64), np.uint8), np.full(count, np.inf))
     goal, looser_goal = brief.goal, brief.looser_goal
     is_varied = brief.tidy and brief.white_pieces == 1
     regions = brief.regions
@@ -49,11 +49,11 @@ def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None
 
     def search(rows: slice) -> None:
         row = rows.start
-        # With these in the seed, one seed's levels don't resemble each other from one brief to the next.
+        # The bits and `unique` are mixed into the seed, so that one seed gives unrelated levels for different briefs.
         entropy = np.random.SeedSequence([seed, round(100 * brief.bits), int(brief.unique), start + row])
         random = entropy.generate_state(1, np.uint64).astype(np.uint64)
         region = np.uint64(regions[int(random[0]) % len(regions)].squares)
-        # Left to themselves, most levels with a pawn end by taking one.
+        # Draw the kind that is captured last. Otherwise most levels that have a pawn would end by taking it.
         endings = np.unique(kinds)
         last_kind = int(endings[int(random[0] >> np.uint64(32)) % len(endings)]) if is_varied else -1
         for each in (goal, looser_goal):
@@ -94,7 +94,7 @@ def _nearest(goal: Goal, region: Bitboard, kinds: Kinds, random: Words, work: in
 
 
 def finished(boards: Boards, brief: Brief, threads: int | None = None) -> Iterator[Design | None]:
-    """Yield each solvable board as a design. None for any other, and where the search for the fewest moves gave up."""
+    """Measure and solve each board, and yield its `Design`. Yield None if no shortest solution was found."""
     measures = measure(boards, brief.looser_goal.states, threads)
     solutions = solve_boards(boards, threads, shortest=True)
     for fen, solution, bits, careful_bits, ways, _ in zip(to_fens(boards), solutions, *measures, strict=True):

@@ -1,10 +1,10 @@
-"""Designed levels in any number: all different, and the same for a seed wherever the searches run."""
+"""Designs batches of distinct levels. A seed gives the same batch on any number of threads or machines."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ...game.symmetry import family_keys, has_near_copy
 from ...runtime.files import digest
 from ...runtime.processes import connected_cluster
 from .advice import advice
-from .attempts import Design, DesignAttempts, attempt, finished
+from .attempts import Design, SearchResults, attempt, finished
 from .brief import Brief
 
 MAX_DESIGNED = 10**7
@@ -46,16 +46,23 @@ def design(
 
 
 def check_batch(count: int, seed: int, apart: int) -> None:
-    """Raise `ConfigError` for a batch that can't be meant."""
+    """Raise `ConfigError` if the count, the seed or the distance between levels is out of range."""
     if seed < 0 or not 0 <= count <= MAX_DESIGNED:
         raise ConfigError(f"the seed can't be negative, and the count must be from 0 to {MAX_DESIGNED:,}")
     if not 1 <= apart <= 64:
         raise ConfigError(f"levels can be kept from 1 to 64 squares apart, not {apart}")
 
 
+class _Search(NamedTuple):
+    board: Board  # the best that it found
+    distance: float  # from the brief
+    family: int
+    level: Design | None  # None unless the board meets the brief
+
+
 @dataclass(frozen=True)
 class Designer:
-    """Where the searches run, and how long it keeps trying. Neither changes which levels a seed gives."""
+    """Runs design searches, on threads or on a cluster. Its settings don't change which levels a seed gives."""
 
     threads: int | None = None
     cluster: str | None = None  # a Dask scheduler's address, or "local:N" for N worker processes
@@ -67,72 +74,52 @@ class Designer:
     ) -> Iterator[Design]:
         """Yield the seed's first `count` levels that are `apart` squares from each other, and from any `earlier`."""
         check_batch(count, seed, apart)
-        progress = _Progress(brief, apart, np.empty((0, 64), np.uint8) if earlier is None else earlier, self.patience)
+        to_avoid = np.empty((0, 64), np.uint8) if earlier is None else earlier
+        families: set[int] = set()  # a key for each level so far, which its shifts, flips and turns share
+        misses: list[_Search] = []  # since the last new level
+        start = 0
         with connected_cluster(self.cluster if count else None) as client:
-            while progress.found < count:
-                # One level at a time would leave cores idle on a hard brief, so rounds grow with the misses.
-                stop = progress.attempts + max(count - progress.found, len(progress.misses))
-                spans = [
-                    (at, min(_SHARD_ATTEMPTS, stop - at)) for at in range(progress.attempts, stop, _SHARD_ATTEMPTS)
-                ]
-                jobs = [(digest(brief, seed, span), partial(attempt, brief, seed, *span)) for span in spans]
-                for shard in self.shards.run(jobs, DesignAttempts, client, self.threads):
-                    for level in progress.new_levels(shard, self.threads):
-                        yield level
-                        if progress.found == count:
-                            return
+            while len(families) < count:
+                # One search at a time would leave cores idle on a hard brief, so rounds grow with the misses.
+                stop = start + max(count - len(families), len(misses))
+                for search in self._searches(brief, seed, start, stop, client):
+                    board, _, family, level = search
+                    if level is None or family in families or has_near_copy(board, to_avoid, apart):
+                        misses.append(search)
+                        if len(misses) == self.patience:
+                            raise NoLevelError(_shortfall(brief, misses, len(families), apart))
+                        continue
+                    yield level
+                    families.add(family)
+                    if len(families) == count:
+                        return
+                    if apart > 1:  # otherwise `families` finds every copy, and far sooner
+                        to_avoid = np.vstack([to_avoid, board])
+                    misses = []
+                start = stop
+
+    def _searches(self, brief: Brief, seed: int, start: int, stop: int, client: Any) -> Iterator[_Search]:
+        """Yield the searches numbered `start` to `stop - 1` in order, whichever threads or workers ran them."""
+        spans = [(first, min(_SHARD_ATTEMPTS, stop - first)) for first in range(start, stop, _SHARD_ATTEMPTS)]
+        jobs = [(digest(brief, seed, span), partial(attempt, brief, seed, *span)) for span in spans]
+        for boards, distances in self.shards.run(jobs, SearchResults, client, self.threads):
+            designs = finished(boards[distances == 0], brief, self.threads)
+            for board, distance, family in zip(boards, distances, family_keys(boards).tolist(), strict=True):
+                yield _Search(board, distance, family, next(designs) if distance == 0 else None)
 
 
-class _Progress:
-    """Reads the attempts in order, so that the point of giving up is the same on any number of threads."""
-
-    def __init__(self, brief: Brief, apart: int, earlier: Boards, patience: int) -> None:
-        self._patience = patience
-        self.attempts = 0
-        self.misses: list[tuple[float, Board]] = []  # since the last new level
-        self._brief = brief
-        self._apart = apart
-        self._to_avoid = earlier
-        self._families: set[int] = set()
-        self._repeats = 0
-
-    @property
-    def found(self) -> int:
-        return len(self._families)
-
-    def new_levels(self, shard: DesignAttempts, threads: int | None) -> Iterator[Design]:
-        designs = finished(shard.boards[shard.distances == 0], self._brief, threads)
-        for board, distance, family in zip(*shard, family_keys(shard.boards).tolist(), strict=True):
-            self.attempts += 1
-            level = next(designs) if distance == 0 else None
-            if level and family not in self._families and not self._is_near_copy(board):
-                self._families.add(family)
-                if self._apart > 1:  # otherwise the family's key is enough, and far quicker
-                    self._to_avoid = np.vstack([self._to_avoid, board])
-                self.misses = []
-                self._repeats = 0
-                yield level
-                continue
-            self.misses.append((distance, board))
-            self._repeats += level is not None
-            if len(self.misses) == self._patience:
-                raise NoLevelError(self._shortfall())
-
-    def _is_near_copy(self, board: Board) -> bool:
-        return len(self._to_avoid) > 0 and has_near_copy(board, self._to_avoid, self._apart)
-
-    def _shortfall(self) -> str:
-        further = "further " if self.found else ""
-        outcome = f"found no {further}{self._brief} in {self._patience} searches"
-        if self._repeats:
-            copies = f"within {self._apart - 1} squares" if self._apart > 1 else "copies"
-            return f"{outcome}: the ones that fit were {copies} of earlier ones. Try a larger board, or more pieces"
-        distances, boards = zip(*self.misses, strict=True)
-        return f"{outcome}. {advice(boards[np.argmin(distances)], self._brief)}"
+def _shortfall(brief: Brief, misses: list[_Search], found: int, apart: int) -> str:
+    """Say why these searches gave no new level, and what to ask for instead."""
+    outcome = f"found no {'further ' if found else ''}{brief} in {len(misses)} searches"
+    if any(miss.level for miss in misses):
+        copies = f"within {apart - 1} squares" if apart > 1 else "copies"
+        return f"{outcome}: the ones that fit were {copies} of earlier ones. Try a larger board, or more pieces"
+    nearest = min(misses, key=lambda miss: miss.distance)
+    return f"{outcome}. {advice(nearest.board, brief)}"
 
 
 def tidiest(brief: Brief, find: Callable[[Brief], T]) -> T:
-    """Find a tidy level, else one that may have needless walls, and else any. `find` raises `NoLevelError`."""
+    """Call `find` for a tidy level. If it raises `NoLevelError`, allow needless walls, and then any untidiness."""
     # A squad takes so long to measure that it is spared the check of each wall.
     for spare_walls in (False, True) if brief.white_pieces == 1 else (True,):
         with suppress(NoLevelError):
@@ -141,7 +128,7 @@ def tidiest(brief: Brief, find: Callable[[Brief], T]) -> T:
 
 
 def first_found(brief: Brief, seed: int, threads: int | None, apart: int = 1, earlier: Boards | None = None) -> Design:
-    """Design one level for `tidiest`. A tidy search is slow and has others to fall back on, so it gives up early."""
+    """Design one level. A tidy brief gets only a few searches, as they are slow and `tidiest` has fallbacks."""
     designer = Designer(threads, patience=_TIDY_SEARCHES) if brief.tidy else Designer(threads)
     (level,) = designer.levels(brief, 1, seed, apart, earlier)
     return level

@@ -19,7 +19,7 @@ Span: TypeAlias = tuple[int, int]  # fewest and most
 MOST_BITS = 64
 MOST_EFFORT = 1000
 LONGEST_WALK = 3  # moves from one capture to the next, that one included, in a tidy level's shortest solutions
-CAREFUL_SHARE = 0.7  # of the bits asked for, so that a level is more than one-move traps
+CAREFUL_SHARE = 0.7  # careful bits must reach this share of the bits, so that not every trap is a one-move one
 
 _MOST_PIECES = 14
 _KIND_DRAWS = 200  # so weights count to half a percent
@@ -52,7 +52,7 @@ def parse_span(name: str, text: str) -> Span:
 
 
 class Goal(NamedTuple):
-    """A brief as the search reads it."""
+    """A `Brief` as plain numbers, with its defaults filled in, so that the compiled search can read it."""
 
     bits: float
     careful_bits: float
@@ -62,9 +62,9 @@ class Goal(NamedTuple):
     fewest_obstacles: int
     most_obstacles: int
     kind_share: float  # no kind has more than this share of the black pieces, rounded up
-    states: int  # to measure a candidate in; one that needs more is passed over, which keeps steps quick
+    states: int  # the budget for measuring a candidate; one that needs more is skipped
     piece: int  # -1 leaves it to the search
-    square: int  # likewise
+    square: int  # where White starts; -1 leaves it to the search
     most_bits: float
     fewest_moves: int
     most_moves: int  # `FAR` if any number will do
@@ -145,7 +145,7 @@ class Brief:
 
     @property
     def bits_range(self) -> tuple[float, float]:
-        """The fewest bits, and the number that they stay under."""
+        """The lowest difficulty that is allowed, and the upper limit, which is excluded."""
         return float(self.bits), float(self.bits + 1 if self.most_bits is None else self.most_bits)
 
     @property
@@ -173,7 +173,7 @@ class Brief:
         pieces = self.pieces or (max(fewest_pieces, self.white_pieces), _MOST_PIECES)
         most_pieces = min(pieces[1], self._size - self.white_pieces)
         obstacles = self.obstacles or [int(share * self._size) for share in _OBSTACLE_SHARES]
-        if self.tidy and not (self.obstacles or self.spare_walls):  # each wall has to earn its place
+        if self.tidy and not (self.obstacles or self.spare_walls):  # a tidy level may need no walls
             obstacles = (0, obstacles[1])
         kinds = self.kind_codes
         return Goal(
@@ -200,7 +200,7 @@ class Brief:
 
     @property
     def looser_goal(self) -> Goal:
-        """Return a goal for wide-open levels: it allows far more states, and more solutions if it may."""
+        """The goal to try when `goal` fails. It allows 50 times the states, and many solutions unless `unique`."""
         goal = self.goal
         return goal._replace(most_solutions=1.0 if self.unique else math.inf, states=50 * goal.states)
 

@@ -42,7 +42,7 @@ def piece_count_distance(level: Position, region: Bitboard, goal: Goal) -> float
 
 @helper
 def must_use(level: Position, goal: Goal) -> bool:
-    """Return whether every solution captures as the goal's kind: White starts as it, or can't end as all of them."""
+    """Return whether every solution must make a capture while White is the kind of piece that the goal names."""
     pieces = level[goal.used_kind]
     if goal.becomes:
         return count(pieces & level.black) > count(level.white)
@@ -53,7 +53,10 @@ def must_use(level: Position, goal: Goal) -> bool:
 def lone_distance(
     level: Position, region: Bitboard, goal: Goal, room: float, tally: LoneTally, trail: Trail
 ) -> tuple[float, int]:
-    """Return the distance in bits, solutions and moves, and the states spent. Past `room` it stops adding up."""
+    """Return how far a level with one white piece is from the goal, and the states spent on measuring it.
+
+    It stops early once the distance reaches `room`, since the search will then reject the level anyway.
+    """
     spent = measure_level(level, goal.states, tally)
     distance = _in_measures(level, tally.sums[0], goal) if spent <= goal.states else math.inf
     chance, solutions = tally.sums[0, CHANCE], tally.sums[0, SOLUTIONS]
@@ -73,7 +76,7 @@ def lone_distance(
 def squad_distance(
     level: Position, region: Bitboard, goal: Goal, room: float, tally: SquadTally, shortest: ShortestSearch | None
 ) -> tuple[float, int]:
-    """Do the same for a squad, which must be unsolvable without any one of its pieces."""
+    """Do what `lone_distance` does, for a squad. The distance grows for each white piece that is not needed."""
     spent = measure_squad(level, goal.states, tally)
     distance = _in_measures(level, tally.sums[0], goal) if spent <= goal.states else math.inf
     chance, solutions = tally.sums[0, CHANCE], tally.sums[0, SOLUTIONS]
@@ -99,7 +102,7 @@ def squad_distance(
 
 @helper
 def _in_measures(level: Position, values: NDArray[np.float64], goal: Goal) -> float:
-    """Bits out of range, careful bits missing, and half a bit for each doubling of unwanted solutions."""
+    """Return the penalty for bits out of range, for too few careful bits, and for too many solutions."""
     if not level.black:
         return _BLANK
     solutions = values[SOLUTIONS]
@@ -129,7 +132,7 @@ def _in_moves(lengths: Lengths, goal: Goal) -> float:
 
 @helper
 def _removable(level: Position, region: Bitboard, goal: Goal) -> Bitboard:
-    """The black pieces and the walls, if none of them may be needless."""
+    """Return the squares of the pieces and walls that a tidy level must need. Other levels have none."""
     walls = NOTHING if goal.spare_walls else region & ~level.floor
     return level.black | walls if goal.is_tidy and level.black else NOTHING
 
@@ -143,12 +146,12 @@ def _without(level: Position, square: Square) -> Position:
 
 @helper
 def _in_clutter(is_unknown: bool, values: NDArray[np.float64], chance: float, solutions: float) -> float:
-    """`values` are those of the level with one thing taken away. In doubt, that thing counts as needless."""
+    """Return the penalty for one piece or wall if it is needless, or may be. `values` measure the level without it."""
     is_clutter = is_unknown or is_needless(chance, solutions, values[CHANCE], values[SOLUTIONS])
     return _BITS_A_NEEDLESS_THING * is_clutter
 
 
 @helper
 def is_needless(chance: float, solutions: float, chance_without: float, solutions_without: float) -> bool:
-    """Return whether a level stays solvable without something, with no fewer bits and no more solutions."""
+    """Return whether a piece or wall is needless: without it the level is solvable, no easier, and no less unique."""
     return 0 < solutions_without <= solutions and chance_without <= chance * (1 + _SAME_CHANCE)

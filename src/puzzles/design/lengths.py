@@ -1,4 +1,4 @@
-"""The fewest moves of a candidate that has just been measured. Each count also returns the states that it cost."""
+"""Finds the length of a candidate level's shortest solutions, for the design search."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ _STEPS_A_STATE = 4  # a step along a solution is this much cheaper than a state
 
 
 class Lengths(NamedTuple):
-    """What a level's shortest solutions are like. Unless the goal is tidy, only `moves` covers them all."""
+    """Facts about a level's shortest solutions. The last two cover all such solutions only for a tidy goal."""
 
     moves: int
     longest_walk: int  # from one capture to the next, that one included
@@ -60,7 +60,10 @@ def new_shortest_search(states: int) -> ShortestSearch:
 
 @helper
 def lone_length(level: Position, goal: Goal, tally: LoneTally, trail: Trail) -> tuple[Lengths, int]:
-    """Follow the solutions that the tally knows, which is far quicker than a search. `FAR` if they are too many."""
+    """Return the `Lengths` of the one-piece level that `tally` has just measured, and the states spent.
+
+    It follows only the captures that the tally knows to win. If those are too many, the length is `FAR`.
+    """
     start = first(level.white)
     trail.left[0] = level.black
     trail.untried[0] = in_reach(level, start, vacant(level)) & level.black
@@ -102,7 +105,7 @@ def lone_length(level: Position, goal: Goal, tally: LoneTally, trail: Trail) -> 
 
 @helper
 def squad_length(level: Position, shortest: ShortestSearch) -> tuple[Lengths, int]:
-    """Ask the solver. `FAR` if it gives up."""
+    """Return the `Lengths` of a squad's shortest solution, and the states spent. It is `FAR` if the solver gives up."""
     verdict, steps = solve_best_first(level, True, shortest.search, shortest.plan)
     moves = walk = longest_walk = last_kinds = 0
     for step in range(steps - 1, -1, -1):

@@ -6,7 +6,7 @@ as the model's own levels, and the model only says which of the results to keep.
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +14,15 @@ from numpy.typing import NDArray
 from ...errors import ConfigError, NoLevelError
 from ...game.board import OBSTACLE, Board, Boards, is_black, is_white
 from ...game.difficulty.rating import rate
-from ...game.generator import Generator
 from ...game.shapes import bounding_boxes, shape_name
 from ...game.solver.api import Budget, solve_boards
 from ...game.symmetry import has_near_copy
 from ...runtime.parallel import map_chunks
 from .attempts import Design, attempt, finished
 from .brief import Brief, parse_range
+
+if TYPE_CHECKING:
+    from ...bundle.predictor import Bundle
 
 _PATTERNS_DRAWN = 600
 _PATTERNS_KEPT = 60
@@ -30,17 +32,6 @@ _PATIENCE = 16  # rounds in a row that may bring nothing
 _BITS_A_RATE = 5.0  # by how many bits to correct a miss of the whole range from 0 to 1
 _BITS_RANGE = (0.0, 20.0)
 _HALF_WIDTH = 0.05  # of the range around a single rate
-
-
-class WinRateModel(Protocol):
-    """What designing needs of a bundle."""
-
-    @property
-    def generator(self) -> Generator:
-        """Makes levels like those that it learned from."""
-
-    def win_rates(self, boards: Boards, threads: int | None = None) -> NDArray[np.float64]:
-        """Return the chance that a player wins an attempt on each level."""
 
 
 class RateRange(NamedTuple):
@@ -63,12 +54,12 @@ class RateRange(NamedTuple):
         return f"{self.low:g} to {self.high:g}"
 
     def holds(self, rates: NDArray[np.float64]) -> NDArray[np.bool_]:
-        """Return which rates lie in it, also once they are rounded for a table."""
+        """Return which rates lie in the range, both as they are and when rounded to the four places that we write."""
         return (np.minimum(rates, rates.round(4)) >= self.low) & (np.maximum(rates, rates.round(4)) <= self.high)
 
 
 def design_for_win_rate(
-    model: WinRateModel,
+    model: "Bundle",
     wanted: RateRange,
     wishes: Mapping[str, Any],
     seed: int,
@@ -99,7 +90,7 @@ def design_for_win_rate(
         correction += _BITS_A_RATE * (rates.mean() - middle)
         nearest = min(nearest, *rates, key=lambda each: abs(each - middle))
         for (board, design), win_rate, fits in zip(found, rates.tolist(), wanted.holds(rates), strict=True):
-            if fits and not (len(to_avoid) and has_near_copy(board, to_avoid, apart)):
+            if fits and not has_near_copy(board, to_avoid, apart):
                 to_avoid = np.vstack([to_avoid, board])
                 idle_rounds = 0
                 yield design, win_rate
@@ -120,9 +111,12 @@ def _designs(briefs: list[Brief], seed: int, start: int, threads: int | None) ->
 
 
 def _patterns(
-    model: WinRateModel, middle: float, wishes: Mapping[str, Any], seed: int, threads: int | None
+    model: "Bundle", middle: float, wishes: Mapping[str, Any], seed: int, threads: int | None
 ) -> list[tuple[float, dict[str, Any]]]:
-    """Return the bits and the other fields of a brief for each generated level that comes near to the rate."""
+    """Return starting points for briefs, each as bits and other fields of `Brief`.
+
+    They are copied from the generated levels whose predicted win rates are nearest to `middle`.
+    """
     generator = model.generator.on_boards({wishes["shape"]: 1}) if "shape" in wishes else model.generator
     boards = generator.generate(_PATTERNS_DRAWN, seed)
     is_slow = (is_white(boards).sum(axis=1) > 1) | (is_black(boards).sum(axis=1) > _MOST_PIECES)

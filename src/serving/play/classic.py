@@ -25,7 +25,10 @@ class ClassicLevel(NamedTuple):
 
 
 class Classic(NamedTuple):
-    """What a server plays as Classic. An edited campaign is a new edition of it, with the same games and scores."""
+    """The levels that a server plays in Classic mode.
+
+    Editing a campaign makes a new edition, which keeps its scores.
+    """
 
     name: str
     campaign_id: str | None  # that of its first edition; None for our own levels
@@ -34,7 +37,7 @@ class Classic(NamedTuple):
 
     @classmethod
     def of(cls, campaign: Campaign | None, database: Database) -> Self:
-        """Return a campaign's levels, or else our own. The database notes the edition."""
+        """Return the campaign's levels, and record this edition in the database. With no campaign, return ours."""
         if campaign is None:
             return cls("Classic", None, classic_levels(), {})
         levels = tuple(_levels_of(campaign))
@@ -50,7 +53,7 @@ class Classic(NamedTuple):
         return cls(campaign.name, known[_edition_id(fens)].lineage, levels, {_edition_id(fens): fens} | related)
 
     def number_of(self, fen: str | None, near: int = 1) -> int | None:
-        """Return where a level now stands, counting from 1. Of two copies, it is the one nearer to `near`."""
+        """Return a level's number, from 1, or None if it is gone. If it occurs twice, choose the one nearer `near`."""
         numbers = [number for number, level in enumerate(self.levels, start=1) if level.fen == fen]
         return min(numbers, key=lambda number: abs(number - near), default=None)
 
@@ -70,14 +73,14 @@ def _edition_id(fens: list[str]) -> str:
 
 
 def _one_edit_ago(fens: list[str]) -> Iterator[list[str]]:
-    """Yield the levels without each one, and without each run of them at the end."""
+    """Yield what the list may have been before one edit: without any one level, or without some at its end."""
     for place in range(1, len(fens)):
         yield fens[: place - 1] + fens[place:]
         yield fens[:place]
 
 
 def _lineage(fens: list[str], known: dict[str, Edition]) -> str:
-    """Two editions are of one campaign if half of the shorter one's levels are in the other."""
+    """Return the id of the known campaign that shares at least half its levels with these, or else a new id."""
 
     def shared(edition: Edition) -> float:
         return len({*edition.levels} & {*fens}) / min(len(edition.levels), len(fens))

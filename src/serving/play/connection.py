@@ -30,7 +30,7 @@ class DatabaseError(DataError):
 
 
 class SqliteFile:
-    """Each transaction opens the file anew, so one that was deleted or restored is seen at once."""
+    """The game's SQLite file. Each transaction opens it anew, so that a deletion or a restore is noticed at once."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -61,7 +61,7 @@ class SqliteFile:
             self._lock.release()
 
     def verify(self) -> None:
-        """Read the whole file. That is slow, so once it has passed, this does nothing until damage shows."""
+        """Check the whole file for damage. That is slow, so it is repeated only after an error suggests damage."""
         if self._is_suspect:
             with self.transaction() as connection:
                 (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()

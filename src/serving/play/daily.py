@@ -38,7 +38,10 @@ def daily_level(day: date, database: Database) -> Level:
 
 
 def recipe_of(day: date, database: Database | None = None) -> int:
-    """Return the day's recipe. A database whose server went on with an older one for longer keeps to that."""
+    """Return the number of the recipe that designs this day's level.
+
+    The date decides, unless the database shows that its server was still using an older recipe then.
+    """
     by_date = max(recipe for recipe, first_day in _FIRST_DAYS.items() if first_day <= day)
     return min(by_date, (database and database.daily_recipe(day)) or by_date)
 

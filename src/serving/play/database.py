@@ -21,7 +21,7 @@ _GAME = TypeAdapter(Game)
 
 
 class Label(NamedTuple):
-    """A verdict that play has produced."""
+    """A level's verdict, solvable or not, that was learned while the game was played."""
 
     fen: str
     solvable: bool
@@ -147,7 +147,7 @@ class Database:
             return _stored_daily(connection, day)
 
     def daily_recipe(self, day: date) -> int | None:
-        """Return the oldest recipe that was served on this day or later, since that is the one this day had."""
+        """Return the oldest recipe of any Daily stored for this day or later. Recipes only advance, so it held then."""
         with self._file.transaction() as connection:
             (recipe,) = connection.execute("SELECT min(recipe) FROM dailies WHERE day >= ?", (str(day),)).fetchone()
         return None if recipe is None else int(recipe)
@@ -184,7 +184,7 @@ class Database:
             return {name for (name,) in connection.execute(query) if name}
 
     def is_first_result(self, game: Game) -> bool:
-        """Return whether no other game of this player has ended on this day. If none has, this one is noted."""
+        """Return whether this is the player's first finished game of this Daily, and record it if so."""
         with self._file.transaction(write=True) as connection:
             connection.execute("DELETE FROM first_results WHERE day < ?", (game.day,))
             connection.execute("INSERT OR IGNORE INTO first_results VALUES (?, ?, ?)", (game.day, game.player, game.id))
@@ -210,7 +210,7 @@ class Database:
             return [Score(*row) for row in connection.execute(query, (league, places))]
 
     def rank(self, game: Game) -> int:
-        """Return its place on the leaderboard, counting from 1, or the place that it would take."""
+        """Return a game's place on its leaderboard, from 1. If it is not on it, return the place it would take."""
         query = """
             SELECT count(*) FROM scores WHERE mode = :league AND score >= :score
             AND (score > :score OR rowid < coalesce((SELECT rowid FROM scores WHERE game = :id), rowid + 1))

@@ -43,7 +43,7 @@ def endless_level(picker: LevelPicker, number: int, carried: Carried) -> tuple[L
 
 
 def _playable(picker: LevelPicker, carried: Carried, band: Band, most_moves: int | None) -> Pick:
-    """The length gives way first, then the band, and then the start: a pawn on the top rank can begin no level."""
+    """Pick a level. If none is found, drop the limit on length, then the band, and then the starting piece."""
     for wishes in dict.fromkeys([(band, most_moves), (band, None), (None, None)]):
         with suppress(NoLevelError, ConfigError):
             return picker.pick(*carried, *wishes)

@@ -49,7 +49,7 @@ class Award(NamedTuple):
 
 
 class Referee:
-    """Holds no game itself. Each action saves the game that it changes, so any worker can take the next one."""
+    """Applies the rules of play to stored games. Each action saves its game, so any worker can take the next one."""
 
     def __init__(
         self,
@@ -134,7 +134,7 @@ class Referee:
         return grid
 
     def hint(self, game: Game, level_id: str | None, moves: list[str]) -> Solution:
-        """Return a way on from the position after `moves`. If there is one, the level's bonus is forfeit."""
+        """Solve the position after `moves`. If that gives a hint, the player loses the level's bonus."""
         solution = _quickest(_follow(game, level_id, moves))
         game.level.hinted |= bool(solution.moves)
         self._database.save(game, self._clock())
@@ -262,7 +262,7 @@ class Referee:
 
 
 def check_up_to_date(game: Game, level_id: str | None, seen: list[str] | None, moves: list[str] | None = None) -> None:
-    """Refuse a client that has not `seen` the latest moves, unless it sends those very `moves` again."""
+    """Refuse a client whose view of the game is out of date, unless it is only resending the stored `moves`."""
     _check_in_play(game, level_id)
     if seen is not None and game.level.moves not in (seen, moves):
         raise RefusedError("this game has been played on in another tab")
@@ -273,7 +273,7 @@ def _quickest(grid: rules.Grid) -> Solution:
 
 
 def _follow(game: Game, level_id: str | None, moves: list[str]) -> rules.Grid:
-    """An illegal move raises `LevelError`."""
+    """Store the moves as the player's, and return the grid after them. An illegal move raises `LevelError`."""
     _check_in_play(game, level_id)
     grid = rules.replay(game.level.grid, moves)[-1]
     if moves != game.level.moves:

@@ -29,7 +29,7 @@ def drop_oldest(connection: sqlite3.Connection, table: str, added: int) -> None:
 
 
 def drop_a_score(connection: sqlite3.Connection, league: str, now: float) -> None:
-    """Delete a score from below a full leaderboard, or else one of a Daily that has left the archive."""
+    """Delete at most one score: the first below a full leaderboard, or else one of a Daily that is too old to play."""
     below = "SELECT rowid FROM scores WHERE mode = ? ORDER BY score DESC, rowid LIMIT 1 OFFSET ?"
     is_full = connection.execute(f"DELETE FROM scores WHERE rowid IN ({below})", (league, MOST_SCORES)).rowcount
     if not is_full and league.startswith("daily/"):

@@ -9,7 +9,6 @@ from fastapi import APIRouter, Request
 
 from ...game import rules
 from ..queueing import WorkQueue
-from ..refusals import WITH_A_BODY, described
 from .database import Database
 from .referee import Referee, check_up_to_date
 from .schemas import (
@@ -31,8 +30,6 @@ from .schemas import (
 from .state import Game, Mode, league_of
 
 T = TypeVar("T")
-
-_ACTION_REFUSALS = described(*WITH_A_BODY, 404, 409, 503)
 
 
 def game_routes(referee: Referee, database: Database) -> APIRouter:
@@ -75,19 +72,19 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
         earliest, today, seconds = referee.calendar()
         return Calendar(earliest=earliest, today=today, seconds_to_next=seconds)
 
-    @router.post("/games", responses=described(*WITH_A_BODY, 409, 503))
+    @router.post("/games")
     async def start(request: NewGame, client: Request) -> GameView:
         """Start a game."""
         queue = searches if request.fen else deals
         begin = partial(referee.start, request.mode, request.level, request.fen, request.day, request.player)
         return await queue.run(client, lambda: view(begin()))
 
-    @router.get("/games/{game_id}", responses=described(404, 409, 503))
+    @router.get("/games/{game_id}")
     def state(game_id: str) -> GameView:
         """The game as the server has it, with all that is needed to resume it."""
         return referee.act(game_id, view)
 
-    @router.post("/games/{game_id}/board", responses=_ACTION_REFUSALS)
+    @router.post("/games/{game_id}/board")
     def board(game_id: str, attempt: Attempt) -> BoardView:
         """The board after some moves, and what is legal there. The moves are kept, so this also takes moves back."""
 
@@ -97,7 +94,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
         return referee.act(game_id, move)
 
-    @router.post("/games/{game_id}/hint", responses=_ACTION_REFUSALS)
+    @router.post("/games/{game_id}/hint")
     async def hint(game_id: str, attempt: Attempt, client: Request) -> Hint:
         """A good next move. If there is one, the level then earns no bonus."""
 
@@ -108,7 +105,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
         return await queued(searches, client, game_id, advise)
 
-    @router.post("/games/{game_id}/win", responses=_ACTION_REFUSALS)
+    @router.post("/games/{game_id}/win")
     async def win(game_id: str, attempt: Claim, client: Request) -> Win:
         """Claim a level. The moves are replayed, and each level counts once."""
 
@@ -118,7 +115,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
         return await queued(deals, client, game_id, claim)
 
-    @router.post("/games/{game_id}/shuffle", responses=_ACTION_REFUSALS)
+    @router.post("/games/{game_id}/shuffle")
     async def shuffle(game_id: str, request: OnLevel, client: Request) -> GameView:
         """Swap an Endless level for another."""
 
@@ -129,7 +126,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
         return await queued(deals, client, game_id, swap)
 
-    @router.post("/games/{game_id}/give-up", responses=described(404, 409, 503))
+    @router.post("/games/{game_id}/give-up")
     def give_up(game_id: str) -> GameView:
         """End the game. The captures in the moves that were last sent count."""
 
@@ -139,7 +136,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
         return referee.act(game_id, end)
 
-    @router.get("/games/{game_id}/solution", responses=described(404, 409, 503))
+    @router.get("/games/{game_id}/solution")
     async def solution(game_id: str, client: Request) -> Playback:
         """The best solution of a Daily or a shared level, once the game has ended."""
 
@@ -149,7 +146,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
         return await queued(searches, client, game_id, reveal)
 
-    @router.post("/games/{game_id}/score", responses=_ACTION_REFUSALS)
+    @router.post("/games/{game_id}/score")
     def sign(game_id: str, signature: Signature) -> list[Place]:
         """Put a name to the score of a game that has ended, and get the leaderboard."""
 
@@ -159,7 +156,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
         return referee.act(game_id, enter)
 
-    @router.get("/leaderboard/{mode}", responses=described(422, 503))
+    @router.get("/leaderboard/{mode}")
     def leaderboard(mode: Mode, day: date | None = None) -> list[Place]:
         """The ten best scores. `day` is for the Daily, and is today by default."""
         return _places(database, league_of(mode, str(day or referee.today()), referee.classic.campaign_id))

@@ -140,7 +140,7 @@ class LevelSummary(Schema):
 
 
 class CampaignView(Schema):
-    """What is played as Classic. `id` is null unless the server was given a campaign, and outlasts edits to that."""
+    """The levels of Classic mode. `id` names the campaign across edits, and is null for the built-in levels."""
 
     name: str
     id: str | None

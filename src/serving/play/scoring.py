@@ -12,7 +12,7 @@ def capture_points(level: int, before: str, after: str) -> int:
 
 
 def solve_bonus(level: int, moves: int) -> int:
-    """Grows with the square of the level, and shrinks by 2% a move. It is a multiple of 5."""
+    """Return the bonus for a win. It grows with the square of the level's number, and shrinks by 2% a move."""
     return 5 * round(math.floor(200 * level**2 * 0.98**moves) / 5)
 
 
@@ -27,5 +27,5 @@ def finish_bonus(score: int, seconds: float) -> int:
 
 
 def seconds_back(grid: str) -> float:
-    """Return what a win in Endless gives back: 10 on a quad, 15 on a rectangle and 25 on the full board."""
+    """Return the seconds that a win adds in Endless: 10 on a quad, 15 on a rectangle and 25 on the full board."""
     return 5 + (64 - grid.count("X")) * 5 / 9

@@ -72,7 +72,7 @@ class Game:
 
     @property
     def league(self) -> str:
-        """The leaderboard that it belongs on."""
+        """The name of the leaderboard that this game belongs on."""
         return league_of(self.mode, self.day, self.campaign_id)
 
     def move_on(self, level: Level) -> None:
