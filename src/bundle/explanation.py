@@ -9,6 +9,7 @@ import numpy as np
 from ..ensemble.prefilter import prefilter
 from ..ensemble.voting import Scores
 from ..features.board import Table
+from ..features.glossary import in_plain_words
 from ..features.views import TABLE
 from ..game.board import CELL_LETTERS, EMPTY, KIND_NAMES, OBSTACLE, SQUARE_NAMES, Board, Boards, is_black, kind_of
 from ..game.fen import parse_fen
@@ -27,6 +28,7 @@ class Influence:
 
     feature: str  # with its value, such as "tight_no_way_in = 2"; for a network, such as "the rook on c4"
     change: float  # what it added to the score
+    meaning: str  # `feature` in plain words
 
 
 @dataclass(frozen=True)
@@ -149,4 +151,5 @@ def _square_changes(scorer: Scorer, board: Board) -> list[dict[str, float]]:
 
 def _largest(changes: dict[str, float]) -> list[Influence]:
     names = sorted(changes, key=lambda name: -abs(changes[name]))[:_INFLUENCES_SHOWN]
-    return [Influence(name, changes[name]) for name in names if abs(changes[name]) >= _SMALLEST_CHANGE]
+    noticeable = [name for name in names if abs(changes[name]) >= _SMALLEST_CHANGE]
+    return [Influence(name, changes[name], in_plain_words(name)) for name in noticeable]

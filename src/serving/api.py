@@ -1,7 +1,6 @@
 """The level service's routes: predict, solve, next, design and inspect."""
 
 import secrets
-from dataclasses import asdict
 from functools import partial
 from typing import Annotated
 
@@ -12,7 +11,6 @@ from ..bundle.explanation import explain_level
 from ..bundle.predictor import Bundle
 from ..ensemble.prefilter import prefilter
 from ..errors import ConfigError, hint
-from ..features.glossary import in_plain_words
 from ..game.fen import parse_fen
 from ..game.rules import grid_of, replay
 from ..game.solver.api import Budget, Solution, solve_many
@@ -30,7 +28,6 @@ from .schemas import (
     DesignRequest,
     Inspection,
     InspectRequest,
-    MemberVote,
     NextLevel,
     Prediction,
     Solved,
@@ -135,12 +132,9 @@ def inspect_level(bundle: Bundle | None, fen: str) -> Inspection:
     boards = parse_fen(fen)[np.newaxis]
     found = review(fen, most_solutions=1, budget=Budget(limits.MAX_LEVEL_STATES))
     moves = next(iter(found.solutions), [])
-    votes = [MemberVote.model_validate(asdict(vote)) for vote in explain_level(bundle, fen).votes] if bundle else []
-    for influence in (influence for vote in votes for influence in vote.influences):
-        influence.meaning = in_plain_words(influence.feature)
     return Inspection(
         prediction=_predictions(bundle, [fen])[0] if bundle else None,
-        votes=votes,
+        votes=explain_level(bundle, fen).votes if bundle else [],
         status=found.status,
         shortest=found.fewest_moves is not None,
         difficulty=found.rating.bits,

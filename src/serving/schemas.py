@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from ..bundle.explanation import MemberVote
 from ..game.records import level_text
 from ..game.solver.verdict import Status
 from ..puzzles.design.brief import Span
@@ -119,24 +120,6 @@ class InspectRequest(Schema):
     """One level, as a compoundFEN or a record with the live game's `fen`, `obstacles` and `width`."""
 
     fen: Level = Field(examples=[_EXAMPLE])
-
-
-class Influence(Schema):
-    """A feature, piece or obstacle that moved a member's score."""
-
-    feature: str
-    change: float = Field(description="What it added to the member's score")
-    meaning: str = Field("", description="The same in plain words")
-
-
-class MemberVote(Schema):
-    """One member's verdict: solvable if its score is above its threshold. The largest influence comes first."""
-
-    member: str
-    score: float
-    threshold: float
-    solvable: bool
-    influences: list[Influence]
 
 
 class Inspection(Schema):
