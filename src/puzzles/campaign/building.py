@@ -36,11 +36,11 @@ def build_campaign(
     designer = _ChapterDesigner(seed, plan.apart, threads, model)
     levels: list[Level] = []
     with progress_bar("designing", sum(chapter.levels for chapter in plan.chapters), " levels") as bar:
-        for number, (chapter, slots) in enumerate(plan.slots(), start=1):
+        for number, (chapter, brief, salt) in enumerate(plan.requests(), start=1):
             kept = [fen for other in plan.chapters for fen in (*other.own, *other.pin) if fen not in chapter.pin]
             to_avoid = _with(published, [*kept, *(level.compound_fen for level in levels)])
             try:
-                levels += designer.chapter(chapter, slots, to_avoid)
+                levels += designer.chapter(chapter, chapter.slots(brief, salt), to_avoid)
             except (NoLevelError, LevelError) as error:
                 raise NoLevelError(f"chapter {number} ({chapter.name}): {error}") from error
             bar.update(chapter.levels)

@@ -162,25 +162,25 @@ class CampaignPlan(BaseModel):
     apart: int = Field(4, ge=1, le=64)  # squares between any two levels
     chapters: list[Chapter] = Field(min_length=1)
 
-    def slots(self) -> list[tuple[Chapter, list[Slot]]]:
-        """Return each chapter with its slots, or raise `ConfigError` for a chapter that makes no sense.
+    def requests(self) -> list[tuple[Chapter, Brief, str]]:
+        """Return each chapter with its brief and the salt for its seeds. A chapter at fault raises `ConfigError`.
 
         Chapters that are alike get seeds of their own. With one seed they would compete for the same levels, and a
         change to one would change the later ones.
         """
-        chapters: list[tuple[Chapter, list[Slot]]] = []
+        chapters: list[tuple[Chapter, Brief, str]] = []
         earlier: list[_Request] = []
         kinds = str(Brief.kinds)
         for number, chapter in enumerate(self.chapters, start=1):
             try:
-                if any(chapter.name == other.name for other, _ in chapters):
+                if any(chapter.name == other.name for other, _, _ in chapters):
                     raise ConfigError("an earlier chapter has the same name")
                 brief = chapter.brief(kinds)
                 request = _Request.of(chapter, brief)
             except (ConfigError, LevelError) as error:
                 raise ConfigError(f"chapter {number} ({chapter.name}): {error}") from error
             salt = chapter.name if any(map(request.is_like, earlier)) else ""
-            chapters.append((chapter, chapter.slots(brief, salt)))
+            chapters.append((chapter, brief, salt))
             if chapter.levels:
                 earlier.append(request)
             kinds = _kinds_of(brief)
@@ -212,7 +212,7 @@ def read_plan(path: str | Path | None = None) -> CampaignPlan:
     with naming(path):
         try:
             plan = CampaignPlan.model_validate(yaml.load(read_text(path, (".yaml", ".yml")), _TextLoader))
-            plan.slots()  # refuses a chapter whose keys contradict each other
+            plan.requests()  # refuses a chapter whose keys contradict each other
         except yaml.MarkedYAMLError as error:
             line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
             raise DataError(f"{line}this is not valid YAML: {error.problem}") from error
