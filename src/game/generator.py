@@ -18,7 +18,7 @@ Shapes = Annotated[
     dict[str, float], BeforeValidator(lambda value: parse_weights(value) if type(value) is str else value)
 ]
 
-DEFAULT_PRESET = "mixed"  # of training
+DEFAULT_PRESET = "mixed"  # what training uses unless it is told otherwise
 
 _PART_KEYS = ("weight", "shapes", "obstacle_share", "black_share", "black_fill", "white_pieces", "kinds", "kind_spread")
 
@@ -185,7 +185,7 @@ def _choices(generator: Generator) -> list[tuple[float, Region, Generator]]:
     ]
 
 
-# Working these three out takes longer than making the 50 levels that the picker asks for.
+# The next three are cached, as working them out takes longer than making a small batch of levels.
 @lru_cache(1024)
 def _recipe(generator: Generator) -> Recipe:
     weights, regions, parts = zip(*_choices(generator), strict=True)

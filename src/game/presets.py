@@ -38,7 +38,7 @@ def preset(name: str) -> Generator:
 def kind_of_levels(generator: Generator) -> str:
     """Return the name of the preset that makes just these levels, or else "custom"."""
     for name in config_files("preset"):
-        with suppress(ConfigError):  # a fault in another preset is no concern of this run's
+        with suppress(ConfigError):  # a broken preset that this run doesn't use must not stop it
             if makes_the_same(preset(name), generator):
                 return name
     return "custom"

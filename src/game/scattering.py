@@ -24,7 +24,7 @@ class Recipe(NamedTuple):
     kind_weights: Numbers
     kind_spreads: Numbers
     carried_kind: int  # -1 for any
-    carried_square: int  # likewise
+    carried_square: int  # where White starts, or -1 for any square
 
 
 @kernel

@@ -18,7 +18,7 @@ _WHOLE_FLOATS = 2**53
 # Sampling suits easy levels, and counting suits hard ones, most of whose states are provably lost. So they take turns.
 # Each round has the states for a count and the steps for a sample's win, as multiples of the width.
 _ROUNDS = ((1, 8), (32, 512))
-_FEWEST_STEPS = 12  # of a sample, likewise
+_FEWEST_STEPS = 12  # the least work on a sample, also as a multiple of the width
 
 
 class Rating(NamedTuple):

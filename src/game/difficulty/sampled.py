@@ -16,9 +16,9 @@ from ..kernels.position import Position, fingerprint, in_reach, position_of
 from .exact import bits_of
 from .squads import LARGEST_SQUAD, STATES_A_GAME, SquadTally, new_squad_tally, play_squad
 
-_STANDARD_ERRORS = 4.9  # in the tolerance
+_STANDARD_ERRORS = 4.9  # sample until the tolerance is this many standard errors wide
 _ASSUMED_LOSSES = 6  # so that a lucky run of wins doesn't end the sample
-_WINS_IN_ADVANCE = 4  # a sample may spend the steps for this many before its first
+_WINS_IN_ADVANCE = 4  # before its first win, a sample may spend the steps allowed for this many wins
 _SCREEN_GAMES = 64
 _SCREEN_STEPS = 200_000
 _SCREEN_ERRORS = 2

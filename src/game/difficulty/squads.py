@@ -38,7 +38,7 @@ class SquadTally(NamedTuple):
 
     keys: Words  # [slot, 2]: a hash, and the level's number
     values: NDArray[np.float64]  # [slot, 2]
-    counters: Words  # of levels and of walks, so that nothing needs clearing
+    counters: Words  # number the levels and the walks, so that old entries need no clearing
     last_walk: Words  # by placement: the walk that last came there
     placements: NDArray[np.int32]  # those of the state at depth d end at `ends[d]`, where the next one's begin
     # The path from the start, which has a depth of 1.

@@ -33,7 +33,7 @@ def inlined(function: F) -> F:
 
 def kernel(function: F) -> F:
     """Compile a function for Python to call: cached on disk, and free of the GIL."""
-    # numba names the cache's files after this. By itself it would miss an edit to a helper in another file.
+    # numba names its cache files after `__qualname__`. Without the digest, it would miss edits in other files.
     function.__qualname__ += f"_{_source_digest(function.__module__)}"
     _KERNELS.add(function)
     try:

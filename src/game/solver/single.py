@@ -35,7 +35,7 @@ class LoneSolver(threading.local):
         self._parse(text, self._length, self._boards, self._valid)
         if not self._valid[0]:
             return INVALID, []
-        self._found.verdicts[0] = INVALID  # as it stays for a squad
+        self._found.verdicts[0] = INVALID  # the kernel leaves this unchanged for a squad
         used = self._solve(self._boards, self._work.first_number(1), states, *self._scratch)
         return self._found.verdicts.item(), self._found.moves[:used].tolist()
 

@@ -17,7 +17,7 @@ def as_plain_trees(classifier: Any) -> Any:
     """
     from xgboost import XGBClassifier
 
-    if not hasattr(classifier, "classes_"):  # the pattern that a vote or a stack made its fitted copies from
+    if not hasattr(classifier, "classes_"):  # unfitted: a vote or a stack fits only copies of it
         return classifier
     if classifier.booster == "gblinear":
         raise ConfigError("XGBoost's booster gblinear has no ONNX export. Use gbtree, dart or LogisticRegression.")

@@ -33,7 +33,7 @@ class Classic(NamedTuple):
     name: str
     campaign_id: str | None  # that of its first edition; None for our own levels
     levels: tuple[ClassicLevel, ...]
-    editions: dict[str, list[str]]  # the levels of each that shares any with this one, which comes first
+    editions: dict[str, list[str]]  # by id: this edition, and then each that shares a level with it
 
     @classmethod
     def of(cls, campaign: Campaign | None, database: Database) -> Self:

@@ -14,7 +14,7 @@ from .state import Carried, Level
 BUDGET = Budget(MAX_LEVEL_STATES)
 SAMPLED_CANDIDATES = 10  # of each draw, for the solver to label
 WINS_A_BAND = 3
-WINS_A_BIT = 2  # past the bands
+WINS_A_BIT = 2  # after the last band, the difficulty rises by one bit for each this many wins
 FIRST_BITS = 3
 MOST_BITS = 20
 FIRST_MOVES = 6  # the most that the first level takes

@@ -36,7 +36,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
     """Return the game's routes. The referee decides everything; `database` is only read, for the leaderboard."""
     router = APIRouter(tags=["game"])
     view = partial(_view, referee, database)
-    # Neither waits behind the level service, and a slow search never holds up a player's next level.
+    # The game has two queues of its own, so that no slow request holds up a player's next level.
     deals = WorkQueue()
     searches = WorkQueue()
 

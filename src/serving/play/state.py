@@ -25,7 +25,7 @@ class Level:
     fewest_moves: int | None = None  # outside Endless
     moves: list[str] = field(default_factory=list)
     hinted: bool = False
-    id: str = field(default_factory=lambda: secrets.token_hex(8))  # spent by a win, so that none counts twice
+    id: str = field(default_factory=lambda: secrets.token_hex(8))  # a win uses it up, so no win counts twice
     is_judged: bool = False  # a Daily is judged by when its moves clear it, however late the win is claimed
 
     @property
