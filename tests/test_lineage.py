@@ -38,3 +38,13 @@ def test_a_read_only_install_runs_no_stale_kernel_after_an_upgrade():
         Path("installed/own_constants.py").write_text(f"ANSWER = {answer}")
         assert python("-c", "from own_kernel import answer; print(answer())", env=environment).stdout == f"{answer}\n"
     assert list(Path("fallback").rglob("*.nbc"))
+
+
+def test_a_damaged_kernel_cache_is_compiled_again():
+    Path("own_kernel.py").write_text(KERNEL)
+    Path("own_constants.py").write_text("ANSWER = 7")
+    for damaged in ("none", "*.nbc", "*.nbi"):
+        for path in Path("kernels").rglob(damaged):
+            path.write_bytes(path.read_bytes()[:40])
+        result = python("-c", "from own_kernel import answer; print(answer())", env={"NUMBA_CACHE_DIR": "kernels"})
+        assert (result.stdout, result.stderr) == ("7\n", "")

@@ -23,6 +23,7 @@ from echochess.game.generator import Generator
 from echochess.game.shapes import board_sizes
 from echochess.game.solver.api import solve_boards
 from echochess.game.symmetry import family_keys, first_occurrences
+from echochess.serving import picker
 
 sys.path.append(str(Path(__file__).parents[2]))
 from tests.plain.difficulty import odds, squad_odds
@@ -54,6 +55,19 @@ def speed() -> None:
     print_table(["Bits", "Designing: median", "Mean", "Generating and filtering: mean (found)", "Ratio"], rows)
     print(f"\nFiltering looked at {len(bits):,} levels. Its hardest unique one: {bits[solutions == 1].max():.1f} bits")
     print(f"The hardest unique level that a minute of designing finds: {hardest()}")
+
+
+def picking() -> None:
+    """Where `next --difficulty BITS` should change from picking to designing."""
+
+    def mean_time(bits: float, designed_from: float) -> str:
+        picker.DESIGNED_FROM_BITS = designed_from
+        source = picker.LevelPicker(None, "solver", seed=0)
+        source.pick(band=bits)
+        return f"{1e3 * np.mean([seconds(partial(source.pick, band=bits)) for _ in range(200)]):.1f} ms"
+
+    rows = [[bits, mean_time(bits, np.inf), mean_time(bits, 0)] for bits in range(6)]
+    print_table(["Bits", "Generated candidates first", "Designed at once"], rows)
 
 
 def hardest() -> object:
@@ -153,7 +167,7 @@ def reviews() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, quality, squads, reviews)}
+    parts = {part.__name__: part for part in (speed, picking, quality, squads, reviews)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

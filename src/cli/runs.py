@@ -199,7 +199,7 @@ def reproduce(
 ) -> None:
     """Train a run or a bundle again, and exit with 0 only if the new model gives the old one's answers."""
     from ..bundle.predictor import load_bundle
-    from ..pipeline import reproduction
+    from ..runs import reproduction
     from ..runtime.files import write_bytes
 
     sys.path.append(str(Path.cwd()))  # for a user's own model, as `python -m train` finds it

@@ -56,7 +56,7 @@ class ShardStore:
             jobs = [(digest(inputs, RULES_VERSION, code_digest(job.func.__module__)), job) for inputs, job in jobs]
         done = [key in self for key, _ in jobs]
         if any(done):
-            say(f"Resuming: {sum(done)} of {len(jobs)} shards are already done.", in_passing=True)
+            say(f"Resuming: {sum(done)} of {len(jobs)} shards are already done.")
         waiting = [job for (_, job), is_done in zip(jobs, done, strict=True) if not is_done]
         tasks = [partial(job, threads=1 if client else threads) for job in waiting]
         results = on_cluster(client, tasks) if client else (task() for task in tasks)

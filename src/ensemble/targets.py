@@ -21,6 +21,8 @@ class MainMetric(NamedTuple):
 class Target:
     """One thing to predict about a level."""
 
+    intended_use: str  # for a bundle's model card
+    limitations: tuple[str, ...]  # likewise
     columns: tuple[str, ...]  # of the table that `predict` returns
     main_metrics: dict[str, MainMetric]
     ranking_metric: str  # what `compare` ranks by, unless the user names another
@@ -35,6 +37,12 @@ class Target:
 
 TARGETS: dict[str, Target] = {
     "solvability": Target(
+        intended_use="Screening and ranking Echo Chess levels by how likely they are to be solvable.",
+        limitations=(
+            "An accepted level may be unsolvable. Only the solver can certify one.",
+            "The metrics, and any FPR cap, hold for levels drawn like the training data.",
+            "`probability` is calibrated for levels drawn like the training data. `score` only ranks levels.",
+        ),
         columns=("compoundFen", "solvable", "score", "votes", "reason", "probability"),
         main_metrics={
             "recall": MainMetric("recall", margin=0.005),  # another seed alone can cost a few tenths of a point
@@ -49,6 +57,8 @@ TARGETS: dict[str, Target] = {
         has_fpr_cap=True,
     ),
     "win_rate": Target(
+        intended_use="Predicting how often players like those of the training log win an Echo Chess level.",
+        limitations=("`winRate` is for one attempt by a player drawn from the log's, on levels like the log's.",),
         columns=("compoundFen", "winRate", "solvable", "reason"),
         main_metrics={"rmse": MainMetric("error", margin=0.005)},
         ranking_metric="validation_rmse",

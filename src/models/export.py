@@ -103,8 +103,8 @@ def serialised(model: onnx.ModelProto, columns: Sequence[int] | None = None, wid
 def standardised(content: bytes | onnx.ModelProto, inputs: Tensors) -> bytes:
     """Return any converter's graph in the form that a bundle runs.
 
-    Its inputs get the names and types of `inputs`. Its last output becomes a plain tensor of scores, though the
-    converter may have ended it with a map for each level, or with the labels.
+    Its inputs get the names and types of `inputs`, and take any number of levels. Its last output is a plain tensor
+    of scores, where a converter may have left a map for each level, or the labels.
     """
     model = content if isinstance(content, onnx.ModelProto) else onnx.load_model_from_string(content)
     graph = model.graph
@@ -128,6 +128,9 @@ def standardised(content: bytes | onnx.ModelProto, inputs: Tensors) -> bytes:
 
 def _adapt_input(graph: onnx.GraphProto, given: onnx.ValueInfoProto, name: str, kind: int) -> None:
     tensor = given.type.tensor_type
+    if tensor.shape.dim and tensor.shape.dim[0].HasField("dim_value"):
+        tensor.shape.dim[0].dim_param = "levels"
+        del graph.value_info[:]  # these shapes have the old number of levels in them
     if given.name == name and tensor.elem_type == kind:
         return
     inner = f"{name}_as_given" if given.name == name else given.name

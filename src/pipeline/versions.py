@@ -12,7 +12,7 @@ from ..runtime.source_code import files_digest
 PACKAGE_FOLDER = Path(__file__).parents[1]
 
 # Training imports none of these, which the import rules check. So an edit to one of them refits nothing.
-_NOT_TRAINING_CODE = {"cli", "conf", "puzzles", "runs", "serving", "studies"}
+_NOT_TRAINING_CODE = {"cli", "conf", "runs", "serving", "studies"}
 
 
 @cache

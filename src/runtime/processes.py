@@ -139,7 +139,7 @@ def await_a_worker(client: Any) -> None:
         raise CancelledError("its scheduler has gone")
     if client.nthreads():
         return
-    say(f"The Dask cluster has no workers. Waiting {WORKER_WAIT_SECONDS} s for one...", in_passing=True)
+    say(f"The Dask cluster has no workers. Waiting {WORKER_WAIT_SECONDS} s for one...")
     try:
         client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
     except TimeoutError:
@@ -163,7 +163,7 @@ def run_in_processes(
             while waiting and free:
                 name = waiting.popleft()
                 worker = free.pop()
-                say(f"{verb} {name}...", in_passing=True)
+                say(f"{verb} {name}...")
                 job = (_pickled(calls[name].function), shared, calls[name].threads)
                 if client:
                     executor = client.get_executor(workers=[worker], allow_other_workers=True, pure=False)

@@ -1,34 +1,15 @@
 """Messages and progress bars. Both go to standard error, which leaves standard output to data."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from multiprocessing import parent_process
 from typing import Any
 
 from tqdm import tqdm
 
-_transcript: ContextVar[list[str] | None] = ContextVar("transcript", default=None)
 
-
-def say(message: str, *, in_passing: bool = False) -> None:
-    """A message `in_passing` is about how the work is going, not what it found, and is not recorded."""
+def say(message: str) -> None:
+    """Print a message for the user, without breaking a progress bar."""
     tqdm.write(f"{message}\n", file=sys.stderr, end="")  # in one piece, as threads may speak at once
-    transcript = _transcript.get()
-    if transcript is not None and not in_passing:
-        transcript.append(message)
-
-
-@contextmanager
-def recorded() -> Iterator[list[str]]:
-    """Collect what is said inside the block, so that it can be said again when the work is reused."""
-    transcript: list[str] = []
-    token = _transcript.set(transcript)
-    try:
-        yield transcript
-    finally:
-        _transcript.reset(token)
 
 
 def progress_bar(description: str, total: int | None, unit: str) -> "tqdm[Any]":

@@ -12,6 +12,7 @@ from ..bundle.predictor import Bundle
 from ..data.labelling import budget_to_train
 from ..errors import ConfigError, NoLevelError, hint
 from ..game.board import Board, Boards, is_black, start_in_words
+from ..game.difficulty.exact import measure
 from ..game.difficulty.rating import rate, rough_bits
 from ..game.difficulty.sampled import may_lie_between
 from ..game.fen import parse_fen, to_fen
@@ -31,8 +32,10 @@ STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 
 CANDIDATES = 50
 MAX_DRAWS = 200
+DESIGNED_FROM_BITS = 2  # below this, picking from generated levels is the quicker way
 
 _BUDGET = Budget(states=20_000)  # a slow candidate is skipped; there are plenty more
+_QUICK_STATES = 300  # likewise, for exact bits
 _DRAWS_A_SHAPE = 5
 _DRAWS_FOR_A_WIN_RATE = 40
 _BITS_A_SQUARE = 2 / 3  # this gives 2 bits on 3×3, 7 on 4×4 and 20 on 6×6
@@ -170,6 +173,11 @@ class LevelPicker:
 
     def _by_bits(self, generator: Generator, bits: float, most_moves: int | None, random: np.random.Generator) -> Pick:
         brief = replace(_brief(generator, bits), moves=(1, most_moves) if most_moves else None)
+        if bits < DESIGNED_FROM_BITS and not most_moves:
+            checkpoint()
+            candidates = generator.with_one_shape(random).generate(CANDIDATES, int(random.integers(2**63)))
+            if pick := self._first_in_range(candidates, bits):
+                return pick
         for _ in range(MAX_DRAWS):
             (level,) = Designer(threads=1).levels(brief, 1, int(random.integers(2**63)))
             board = parse_fen(level.fen)
@@ -177,11 +185,19 @@ class LevelPicker:
                 return Pick(level.fen, level.difficulty, level.moves, board[np.newaxis])
         raise NoLevelError(f"no new {brief} among {MAX_DRAWS} designs")
 
-    def _first_certified(self, candidates: Boards, band: Band | None, most_moves: int) -> Pick | None:
-        """Return the first new candidate that is solvable, lies in the band, and is accepted by the model.
+    def _first_in_range(self, candidates: Boards, lowest: float) -> Pick | None:
+        for board in candidates:
+            bits = float(measure(board[np.newaxis], _QUICK_STATES, threads=1).bits[0])
+            fits = lowest <= bits and round(bits, 4) < lowest + 1
+            if fits and self._is_accepted(board) and self._is_new(board):
+                return Pick(to_fen(board), bits, solve_boards(board[np.newaxis])[0].moves, candidates)
+        return None
 
-        The candidates are already in random order. The model is asked last, because it is the slowest check.
-        """
+    def _is_accepted(self, board: Board) -> bool:
+        return self._bundle is None or self._bundle.accepts_solvable(board)
+
+    def _first_certified(self, candidates: Boards, band: Band | None, most_moves: int) -> Pick | None:
+        """Candidates are independent draws, so their own order is a random one. The models cost most, so come last."""
         bit_range = band and self._range_of(band)
         unrated = 0
         for board in candidates[is_black(candidates).sum(axis=1) <= most_moves]:
@@ -196,8 +212,7 @@ class LevelPicker:
             unrated += bits is None
             if (band and self.band_of(bits) != band) or (bits is None and unrated <= _UNRATED_SKIPS):
                 continue
-            is_accepted = self._bundle is None or self._bundle.accepts_solvable(board)
-            if is_accepted and self._is_new(board):
+            if self._is_accepted(board) and self._is_new(board):
                 return Pick(fen, bits, moves, candidates)
         return None
 

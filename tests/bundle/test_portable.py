@@ -84,6 +84,8 @@ def test_the_exported_file_alone_decides_as_the_bundle_does(portable, cli):
         assert solvable.tolist() == expected["solvable"].tolist()
         assert probability == pytest.approx(expected["probability"], abs=1e-4)
 
+    assert [each.shape for each in session.run(None, {"cells": np.empty((0, 64), np.uint8)})] == [(0,), (0,)]
+
     metadata = {entry.key: json.loads(entry.value) for entry in model.metadata_props}
     vectors = metadata["test_vectors"]
     answers, _ = session.run(None, {"cells": np.array([vector["cells"] for vector in vectors], np.uint8)})

@@ -69,12 +69,13 @@ def test_the_posts_strategy_takes_the_top_score(bundle):
         picker.pick(band="hard")
 
 
-@pytest.mark.parametrize("bits", [0, 1.5, 8])
-def test_a_number_of_bits_is_met_exactly(bundle, bits):
+@pytest.mark.parametrize(("bits", "is_generated"), [(0, True), (1.5, True), (8, False)])
+def test_a_number_of_bits_is_met_exactly_and_only_high_ones_are_designed(bundle, bits, is_generated):
     picker = LevelPicker(bundle, seed=0)
     picks = [picker.pick("B", "d4", bits) for _ in range(5)]
     exact = measure(parse_fens([pick.fen for pick in picks]).boards).bits
     assert [pick.difficulty for pick in picks] == pytest.approx(exact)
     assert ((bits <= exact) & (exact < bits + 1)).all()
     assert all(rules.wins(grid(pick.fen), pick.moves) and pick.moves[0][:2] == "d4" for pick in picks)
+    assert any(len(pick.candidates) > 1 for pick in picks) == is_generated
     assert next_level(bundle, "B", "d4", str(bits), seed=0).fen == picks[0].fen

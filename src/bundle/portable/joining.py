@@ -33,9 +33,10 @@ def single_file(bundle: Bundle) -> bytes:
     probability = helper.make_tensor_value_info("probability", TensorProto.FLOAT, ["n"])
     whole = helper.make_graph([], "echochess", [cells], [solvable, probability])
 
+    batch = _append(whole, _never_empty(), "batch/", {"cells": "cells"})
     views = {}
     for view in dict.fromkeys(member.view for member in manifest.members):
-        views[view] = _append(whole, VIEW_GRAPHS[view](), f"views/{view}/", {"cells": "cells"})
+        views[view] = _append(whole, VIEW_GRAPHS[view](), f"views/{view}/", {"cells": batch["filled"]})
     scores = []
     for member, graph in zip(manifest.members, bundle.graphs, strict=True):
         prefix = f"members/{member.name}/"
@@ -43,7 +44,9 @@ def single_file(bundle: Bundle) -> bytes:
         scores.append(_append(whole, _last_column(), f"scores/{member.name}/", {"output": last_output})["score"])
     whole.node.append(helper.make_node("Concat", scores, ["scores"], axis=1))
     answers = _append(whole, decision_graph(manifest.voter(), manifest.calibration), "decision/", {"scores": "scores"})
-    whole.node.extend(helper.make_node("Identity", [inner], [name]) for name, inner in answers.items())
+    whole.node.extend(
+        helper.make_node("Slice", [inner, batch["start"], batch["count"]], [name]) for name, inner in answers.items()
+    )
 
     model = helper.make_model(whole, ir_version=_IR_VERSION, opset_imports=[helper.make_opsetid("", _OPSET)])
     model.producer_name = "echochess"
@@ -79,8 +82,23 @@ def _standard_graph(content: bytes, member: str) -> onnx.GraphProto:
     return onnx.version_converter.convert_version(model, _OPSET).graph
 
 
+def _never_empty() -> onnx.GraphProto:
+    """An empty batch gets one blank level, since a maximum or a reshape of nothing is undefined."""
+    return onnx.parser.parse_graph(
+        """never_empty (uint8[B, 64] cells) => (uint8[F, 64] filled, int64[1] start, int64[1] count)
+        <int64[1] zero = {0}> {
+            start = Identity(zero)
+            count = Shape <end = 1> (cells)
+            is_empty = Equal(count, zero)
+            missing = Cast <to = 7> (is_empty)
+            padding = Concat <axis = 0> (zero, zero, missing, zero)
+            filled = Pad(cells, padding)
+        }"""
+    )
+
+
 def _last_column() -> onnx.GraphProto:
-    """Build the graph that takes a member's score from the last column of its last output."""
+    """Where a member's last output has its score, as `Model.to_onnx` says."""
     return onnx.parser.parse_graph(
         """last_column (float[] output) => (float[B, 1] score) <int64[1] last = {-1}> {
             table = Flatten(output)

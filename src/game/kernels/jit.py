@@ -6,7 +6,8 @@ public equivalent.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
@@ -18,6 +19,7 @@ from ...runtime.source_code import files_digest, reachable_files
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_DAMAGED_CACHE = (UnpicklingError, EOFError)
 _KERNELS: set[Callable[..., Any]] = set()  # as plain functions
 
 
@@ -40,17 +42,27 @@ def kernel(function: F) -> F:
         compiled = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
     except RuntimeError:  # no folder is writable, so every process compiles for itself
         compiled = numba.njit(function, nogil=True, **_OPTIONS)
-    return cast(F, compiled)
+    return cast(F, wraps(compiled, updated=())(_with_cache_repair(compiled, compiled)))
 
 
 def direct(compiled: F, *examples: Any) -> F:
-    """Compile a kernel for the types of these example arguments.
-
-    The result skips numba's check of types at each call.
-    """
+    """Return a kernel for arguments of exactly the examples' types, which numba then doesn't work out at each call."""
     if numba.config.DISABLE_JIT:
         return compiled
-    return cast(F, cast(Any, compiled).compile(tuple(map(numba.typeof, examples))))
+    dispatcher = cast(Any, compiled).__wrapped__
+    compile_for = _with_cache_repair(dispatcher.compile, dispatcher)
+    return cast(F, compile_for(tuple(map(numba.typeof, examples))))
+
+
+def _with_cache_repair(action: Callable[..., Any], dispatcher: Any) -> Callable[..., Any]:
+    def repairing(*arguments: Any, **keywords: Any) -> Any:
+        try:
+            return action(*arguments, **keywords)
+        except _DAMAGED_CACHE:
+            dispatcher.recompile()  # which empties the kernel's cache
+            return action(*arguments, **keywords)
+
+    return repairing
 
 
 @cache
@@ -66,7 +78,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         function = compilation.data["dispatcher"].py_func
         if function in _KERNELS and function.__module__.startswith("echochess."):
             name = function.__name__.strip("_").replace("_", " ")
-            say(f"Compiling the '{name}' kernel (first use only)...", in_passing=True)
+            say(f"Compiling the '{name}' kernel (first use only)...")
 
     def on_end(self, compilation: Any) -> None:
         pass

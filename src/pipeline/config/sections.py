@@ -16,9 +16,10 @@ from pydantic import (
 
 from ...data.io.decoding import MAX_LINES
 from ...data.io.reader import Columns
-from ...data.levels import MAX_DISPUTED_SHARE, OWN_LABELS, LabelMode
+from ...data.levels import MAX_DISPUTED_SHARE, LabelMode
 from ...data.lookalikes import Method
 from ...ensemble.predictions import TargetName
+from ...ensemble.targets import TARGETS
 from ...game.solver.api import Budget
 from .building import TARGET, build, refuse_unknown
 
@@ -77,13 +78,13 @@ class Data(DataSource):
     @property
     def columns(self) -> Columns:
         """How to read its files."""
-        is_a_log = self.target == "win_rate"
+        is_a_log = TARGETS[self.target].learns_from_plays
         return Columns(self.fen_column, self.label_column, self.true_labels, {}, self.player_column, is_a_log)
 
     @property
     def adds_levels(self) -> bool:
         """Whether the run may add solver-labelled levels. If a file's own labels are the truth, it may not."""
-        return self.is_generated or (self.target == "solvability" and self.labels not in OWN_LABELS)
+        return self.is_generated or TARGETS[self.target].solver_decides(self.labels or "correct")
 
     @property
     def has_lookalikes(self) -> bool:

@@ -14,6 +14,7 @@ from ...bundle.manifest import ECHO_CHESS, FORMAT_VERSION, SEEN_FILE, FeatureSet
 from ...bundle.predictor import Bundle
 from ...bundle.vectors import vectors_of
 from ...ensemble.metrics import as_json, metrics_of
+from ...ensemble.targets import TARGETS
 from ...ensemble.voting import Scores
 from ...errors import BundleError
 from ...features.sets import find_features
@@ -32,18 +33,6 @@ from .dataset import Dataset
 _TOLERANCE = 1e-4
 _ABOUT_TRAINING = {"labels", "rows", "splits", "threshold", "lookalikes", "source", "kind", "file_sha256"}
 _RECORDED_SETTINGS = [*filter(decides_the_result, Config.model_fields), "threads"]  # threads change how nets round
-_INTENDED_USE = {
-    "solvability": "Screening and ranking Echo Chess levels by how likely they are to be solvable.",
-    "win_rate": "Predicting how often players like those of the training log win an Echo Chess level.",
-}
-_LIMITATIONS = {
-    "solvability": [
-        "An accepted level may be unsolvable. Only the solver can certify one.",
-        "The metrics, and any FPR cap, hold for levels drawn like the training data.",
-        "`probability` is calibrated for levels drawn like the training data. `score` only ranks levels.",
-    ],
-    "win_rate": ["`winRate` is for one attempt by a player drawn from the log's, on levels like the log's."],
-}
 
 
 def export(config: Config, dataset: Dataset, members: TrainedMembers, report: Report, workspace: Workspace) -> None:
@@ -63,8 +52,8 @@ def export(config: Config, dataset: Dataset, members: TrainedMembers, report: Re
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "code_version": code_version(),
             "target": report.target,
-            "intended_use": _INTENDED_USE[report.target],
-            "limitations": _LIMITATIONS[report.target],
+            "intended_use": TARGETS[report.target].intended_use,
+            "limitations": TARGETS[report.target].limitations,
             "feature_set": FeatureSetId(
                 name=features.name, version=features.version, columns=features.columns, source=features.source
             ),

@@ -65,7 +65,7 @@ def _acquire(store: Store, prefix: str, ours: str) -> None:
                 return
             store.delete_registered_model_tag(REGISTERED_MODEL, ours)
         elif not first_seen:
-            say("Waiting for another promotion to finish...", in_passing=True)
+            say("Waiting for another promotion to finish...")
         for rival in rivals:
             if time.monotonic() - first_seen.setdefault(rival, time.monotonic()) > _BEATS_TO_BE_DEAD * BEAT_SECONDS:
                 store.delete_registered_model_tag(REGISTERED_MODEL, rival[0])

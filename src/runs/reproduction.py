@@ -17,18 +17,18 @@ from ..data.io.reader import FEN_COLUMN
 from ..errors import BundleError, ConfigError, DataError, TrackingError
 from ..game.fen import parse_fens
 from ..models.base import Model
+from ..pipeline import layout
+from ..pipeline.config.building import resolve, targets_in
+from ..pipeline.config.schema import Config, check_config
+from ..pipeline.run import run_steps
+from ..pipeline.steps.ingest import data_hash_of
+from ..pipeline.tracking.finding import find_run
+from ..pipeline.tracking.logged_runs import LoggedRun
+from ..pipeline.tracking.store import connected
+from ..pipeline.versions import code_version
+from ..pipeline.workspace import Workspace
 from ..runtime.files import file_digest
 from ..runtime.progress import say
-from . import layout
-from .config.building import resolve, targets_in
-from .config.schema import Config, check_config
-from .run import run_steps
-from .steps.ingest import data_hash_of
-from .tracking.finding import find_run
-from .tracking.logged_runs import LoggedRun
-from .tracking.store import connected
-from .versions import code_version
-from .workspace import Workspace
 
 _NEW_LEVELS = 20_000
 _MOST_OWN_LEVELS = 100_000
@@ -94,7 +94,7 @@ def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | No
     before, after = old.judge(boards), new.judge(boards)
     flipped = int(np.count_nonzero(before.decision.accepted != after.decision.accepted))
     drift = float(np.abs(before.decision.score - after.decision.score).max())
-    if old.manifest.target == "win_rate":
+    if old.target.learns_from_plays:
         drift = max(drift, float(np.abs(old.probability(before) - new.probability(after)).max()))
     return Reproduction(len(boards), flipped, drift, list(_causes(config, old.manifest, new.manifest)))
 
