@@ -13,6 +13,7 @@ from typer.core import TyperCommand, TyperGroup
 from .. import __version__
 from ..runtime.exits import short_errors
 from ..runtime.plugins import plugins
+from ..runtime.startup import collect_rarely
 from . import bundles, designs, levels, runs, service
 from .overwriting import check_outputs
 
@@ -90,7 +91,9 @@ def application() -> typer.Typer:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run one command. A failure raises `SystemExit`."""
+    """Run one command. A failure raises `SystemExit`. With no `arguments`, this is the process's entry point."""
+    if arguments is None and sys.argv[1:2] != ["serve"]:  # a server's pauses must stay short
+        collect_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
