@@ -63,7 +63,7 @@ augment:
   synthetic_unsolvables: 0.0 # these two are shares of the training levels to derive new ones from
   near_misses: 0.0
   mined_levels: null # searched for unsolvable ones that the pre-filter misses; null sizes it by data.levels
-  mined_edits: 10 # edits that are drawn of each of those
+  mined_edits: 14 # edits that are drawn of each of those
   drop_prefiltered: true # train only on levels that pass the pre-filter
 
 features: aggregates # aggregates, narrowed, graph, post, or your own as MODULE.NAME

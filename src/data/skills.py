@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from ..game.board import Flags
 from .plays import NO_PLAYER, Attempts, Numbers, PlayLog
@@ -28,6 +27,8 @@ def _fit_skills(levels: NDArray[np.int32], players: NDArray[np.int32], won: Flag
     The loss is exp((loser's skill - winner's skill) / 2), summed over all such pairs. For each level that is the
     product of two sums, so it takes linear time, and no difficulty has to be estimated.
     """
+    from scipy.optimize import minimize
+
     sides = 2 * levels + won  # a level's losers, and then its winners
     attempts = np.bincount(levels).clip(1)
     signs = np.where(won, -1.0, 1.0)

@@ -5,8 +5,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ..game.kernels.bits import Words
 from ..game.symmetry import family_keys
@@ -52,6 +50,9 @@ def _group_keys(families: Words, level_of_row: NDArray[np.int32], groups: Names)
 
     Two groups that hold the same level, even shifted, flipped or turned, are merged. A blank cell is in no group.
     """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     is_grouped = groups.numbers != BLANK
     distinct, family_of_level = np.unique(families, return_inverse=True)
     nodes = len(distinct) + len(groups.keys)

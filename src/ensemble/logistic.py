@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from ..game.board import Flags
@@ -24,6 +23,8 @@ def fit_logistic(
     `inputs` is [level, input]. The two L2 `penalties` pull the weights towards `prior`, and the intercept towards 0.
     If a level can have several outcomes, `levels` gives each outcome's level, and `offsets` adds to its log-odds.
     """
+    from scipy.optimize import minimize
+
     rows = np.arange(len(inputs)) if levels is None else levels
     inputs = np.column_stack([inputs, np.ones(len(inputs))])
     start = np.append(prior, 0.0)

@@ -24,20 +24,19 @@ class Roc(NamedTuple):
 
 def roc_curves(scores: Scores, labels: Flags, blocks: NDArray[np.uint8], left_out: Iterable[int]) -> list[Roc]:
     """Return one curve for each jackknife block in `left_out`, made from the levels of all the other blocks."""
-    order = np.argsort(-scores, kind="stable")
-    scores = scores[order]
-    labels = labels[order]
-    blocks = blocks[order]
-    last_of_score = np.flatnonzero(np.r_[scores[1:] != scores[:-1], True])
-    thresholds = np.r_[np.inf, scores[last_of_score]]
+    negated, place = np.unique(-scores, return_inverse=True)
+    thresholds = np.r_[np.inf, -negated]
+    block_count = int(blocks.max(initial=0)) + 1
+    cells = (2 * blocks.astype(np.intp) + labels) * len(thresholds) + place + 1
+    counts = np.bincount(cells, minlength=2 * block_count * len(thresholds)).reshape(block_count, 2, -1)
+    accepted = counts.cumsum(axis=2)  # [block, label, threshold]
+    in_all = accepted.sum(axis=0)
 
-    def curve(rows: Flags) -> Roc:
-        hits = np.r_[0, (rows & labels).cumsum(dtype=np.int32)[last_of_score]]
-        false_alarms = np.r_[0, (rows & ~labels).cumsum(dtype=np.int32)[last_of_score]]
-        positives, negatives = max(hits[-1], 1), max(false_alarms[-1], 1)
-        return Roc(thresholds, false_alarms / negatives, hits / positives)
+    def curve(block: int) -> Roc:
+        false_alarms, hits = in_all - accepted[block] if block < block_count else in_all
+        return Roc(thresholds, false_alarms / max(false_alarms[-1], 1), hits / max(hits[-1], 1))
 
-    return [curve(blocks != block) for block in left_out]
+    return [curve(block) for block in left_out]
 
 
 def roc_curve(scores: Scores, labels: Flags) -> Roc:

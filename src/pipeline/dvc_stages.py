@@ -21,7 +21,7 @@ from .cache import load_value, save_value
 from .config.composing import compose, explained_config_errors, resolved
 from .config.schema import Config, flat
 from .run import TARGET_STEPS
-from .runner import announce
+from .runner import say_where
 from .steps.export import export
 from .steps.features import compute_features
 from .steps.ingest import ingest
@@ -77,8 +77,8 @@ def evaluate(config: Config) -> None:
         tuning = target.tune(config, dataset, members, workspace)
         evaluation = target.evaluate(config, data, dataset, members, tuning, workspace)
         export(config, dataset, members, evaluation.report, workspace)
-        outcome = publish(config, data, members, evaluation, workspace)
-    announce(outcome, config, ROOT, experiment_id)
+        report = publish(config, data, members, evaluation, workspace)
+    say_where(report, config, ROOT, experiment_id)
 
 
 def configure() -> None:

@@ -19,6 +19,7 @@ from ..errors import ConfigError, EchoChessError
 from ..runtime.exits import describe, short_errors
 from ..runtime.files import read_json
 from ..runtime.progress import say
+from ..runtime.startup import collect_rarely
 from ..runtime.uris import redacted_override
 from . import layout
 from .config.composing import (
@@ -30,6 +31,8 @@ from .config.composing import (
     key_of,
     resolved,
 )
+from .config.schema import Config
+from .reporting.plotter import start_plotter
 
 _SWEEP_RECORD = "multirun.yaml"  # Hydra's copy of a sweep's config and overrides, with any password in them
 
@@ -48,6 +51,7 @@ class HidePasswords(Callback):
 
 def main() -> None:
     """Train with the overrides in `sys.argv`."""
+    collect_rarely()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and leaves the wording to us
     sweep = bool({"-m", "--multirun"} & {*sys.argv})
     sys.argv[1:] = [as_typed(argument, sweep) for argument in sys.argv[1:]]
@@ -88,6 +92,8 @@ def _job(composed: DictConfig, typed: Sequence[str]) -> None:
 
 def _train(composed: DictConfig, overrides: Sequence[str], job: str | None = None) -> None:
     config = resolved(composed, overrides)
+    if isinstance(config, Config) and config.report.plots:
+        start_plotter()
 
     from .runner import is_finished, run
 

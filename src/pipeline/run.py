@@ -13,30 +13,30 @@ from .steps.oversample import oversample
 from .steps.publish import publish
 from .steps.train import check_members, train
 from .training.trained import TrainedMembers
-from .workspace import Outcome, Workspace
+from .workspace import Workspace
 
 D = TypeVar("D", bound=Dataset)
 T = TypeVar("T")
 
 
-def run_steps(config: Config, workspace: Workspace) -> Outcome:
-    """Train a model, measure it, write its bundle and log it to MLflow.
+def run_steps(config: Config, workspace: Workspace) -> dict[str, Any]:
+    """Train the models of an ensemble (its members), join and measure them, and return the run's report.
 
-    Each step takes what the earlier steps returned, and keeps its slow work in `workspace.cache`.
+    Each step keeps its slow work in `workspace.cache`, so a repeated or resumed run skips what has not changed.
     """
-    target = TARGET_STEPS[config.data.target]
-    check_members(config)
+    target = TARGET_STEPS[config.data.target]  # solvability, or win rates
+    check_members(config)  # refuses a user's model that can't be exported to ONNX
 
-    data = ingest(config, workspace)  # reads the user's file or generates levels, and checks the labels
+    data = ingest(config, workspace)  # reads or generates levels, and has the solver check their labels
     splits = target.split(config, data, workspace)  # deals them into training, validation and test
-    dataset = target.augment(config, data, splits, workspace)  # adds more rows to learn from and to measure on
+    dataset = target.augment(config, data, splits, workspace)  # adds new levels to each split, and mirrors training
     tables = compute_features(config, dataset, workspace)  # turns boards into numbers
-    extra_rows = oversample(config, dataset, tables, workspace)  # evens out the two classes
+    extra_rows = oversample(config, dataset, tables, workspace)  # repeats training rows of the rarer class
     members = train(config, dataset, tables, extra_rows, workspace)  # fits each model
-    tuning = target.tune(config, dataset, members, workspace)  # joins them into one decision, on validation levels
-    evaluation = target.evaluate(config, data, dataset, members, tuning, workspace)  # measures that on test levels
-    export(config, dataset, members, evaluation.report, workspace)  # writes bundle.zip
-    return publish(config, data, members, evaluation, workspace)  # logs it all to MLflow
+    tuning = target.tune(config, dataset, members, workspace)  # sets thresholds and weights on validation levels
+    evaluation = target.evaluate(config, data, dataset, members, tuning, workspace)  # scores the test levels
+    export(config, dataset, members, evaluation.report, workspace)  # zips the models with the report's thresholds
+    return publish(config, data, members, evaluation, workspace)  # logs it all to MLflow, and writes report.html
 
 
 class TargetSteps(Protocol[D, T]):

@@ -1,4 +1,4 @@
-"""Starts and ends a run: its output folder, its MLflow run and its summary. `run.py` has the steps between."""
+"""Starts and ends a run: its output folder and its MLflow run. `run.py` has the steps between."""
 
 import os
 import re
@@ -31,7 +31,7 @@ from .run import run_steps
 from .tracking.run_logging import active_run_id, tracked_run
 from .tracking.store import how_to_open
 from .versions import code_identity
-from .workspace import Outcome, Workspace
+from .workspace import Workspace
 
 _LOCK = f"{layout.WORK}/run.lock"
 
@@ -87,7 +87,7 @@ def _saved_table(table: pd.DataFrame) -> Path:
 
 
 def run(config: RunSettings) -> Result:
-    """Claim an output folder, open an MLflow run, run the steps, and print a summary."""
+    """Claim an output folder, open an MLflow run, and run the steps."""
     for warning in unused_settings(config):  # now, while stopping still saves time
         say(f"Warning: {warning}")
     role = "ensemble" if isinstance(config, Config) else "study"
@@ -97,7 +97,7 @@ def run(config: RunSettings) -> Result:
         try:
             with tracked_run(config, role) as experiment_id, stoppable() as check_signals:
                 workspace = Workspace(root, config.cache, active_run_id(), check_signals)
-                outcome = run_steps(config, workspace) if isinstance(config, Config) else _run_plugin(config, workspace)
+                report = run_steps(config, workspace) if isinstance(config, Config) else _run_plugin(config, workspace)
         except BaseException as error:
             (root / layout.REPORT).unlink(missing_ok=True)  # it would mark the folder as finished
             if isinstance(error, TrackingError) and (root / layout.BUNDLE).exists():
@@ -108,23 +108,18 @@ def run(config: RunSettings) -> Result:
                 ) from error
             raise
     shutil.rmtree(workspace.scratch, ignore_errors=True)
-    announce(outcome, config, root, experiment_id)
-    return Result(outcome.report, root.resolve())
+    say_where(report, config, root, experiment_id)
+    return Result(report, root.resolve())
 
 
-def _run_plugin(config: RunSettings, workspace: Workspace) -> Outcome:
-    """Run the steps of the plug-in whose section the config has."""
+def _run_plugin(config: RunSettings, workspace: Workspace) -> dict[str, Any]:
+    """Run the steps of the plug-in whose section the config has, and return its report."""
     (steps,) = (name for section, name in plugins("runs").items() if hasattr(config, section))
-    outcome: Outcome = resolve_name(steps)(config, workspace)
-    return outcome
+    return dict(resolve_name(steps)(config, workspace))
 
 
-def announce(outcome: Outcome, config: RunSettings, root: Path, experiment_id: str) -> None:
-    """Print a finished run's summary and warnings, and say where its files are."""
-    report = outcome.report
-    print("\n".join(outcome.summary), flush=True)
-    for warning in report["warnings"]:
-        say(f"Warning: {warning}")
+def say_where(report: dict[str, Any], config: RunSettings, root: Path, experiment_id: str) -> None:
+    """Tell the user where a finished run's files are, and how to see it in MLflow."""
     names = [name for name in (layout.REPORT_HTML, layout.MISTAKES) if (root / name).exists()]
     say(f"Run {report['run_id']}. Its {', '.join(names)} and {layout.BUNDLE} are in {root}")
     say(how_to_open(config.tracking.uri, experiment_id, report.get("ranked_by")))

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from ..runtime.progress import say
 from . import layout
@@ -11,13 +10,6 @@ from .cache import Cache
 from .config.sections import CacheSettings
 
 STEPS = ("ingest", "split", "augment", "features", "oversample", "train", "tune", "evaluate", "export", "publish")
-
-
-class Outcome(NamedTuple):
-    """What a finished run has to tell."""
-
-    report: dict[str, Any]  # the content of report.json
-    summary: list[str]  # the lines to print
 
 
 @dataclass(frozen=True)

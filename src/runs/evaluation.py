@@ -139,7 +139,9 @@ def _describe_decisions(name: str, card: Scorecard, levels: TestLevels, figures:
         say("\n".join(aligned([["", "mean of", "in the file", "in training"], *rows])))
     elif means:
         say(f"The file shows no clear difference from {training}.")
-    return reliability(card.predictions, "probability" if manifest.calibration else "score")
+    return reliability(
+        card.predictions.truth, card.predictions.probabilities, "probability" if manifest.calibration else "score"
+    )
 
 
 def _describe_win_rates(name: str, card: Scorecard, levels: TestLevels, figures: Json) -> Figure:

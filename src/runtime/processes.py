@@ -11,7 +11,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -23,6 +23,7 @@ from tqdm import tqdm
 
 from ..errors import ConfigError, EchoChessError
 from .progress import say
+from .startup import collect_rarely
 from .uris import redacted_message
 
 T = TypeVar("T")
@@ -31,15 +32,17 @@ WORKER_WAIT_SECONDS = 60
 CHECK_EVERY_SECONDS = 5
 
 _TASKS_IN_FLIGHT = 64
+_IDLE_SECONDS = 60
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _STARTING = threading.Lock()
 
 
 class Call(NamedTuple, Generic[T]):
-    """A job for a process of its own."""
+    """A job for `run_in_processes`."""
 
     function: Callable[[Any], T]
     threads: int  # the most that its libraries may start
+    is_isolated: bool = True  # whether it needs a process of its own; if not, it runs in this one
 
 
 @contextmanager
@@ -151,16 +154,19 @@ def run_in_processes(
 ) -> Generator[tuple[str, T], None, None]:
     """Make each call with `data`, in order and `workers` at a time, and yield each name and result as it finishes.
 
-    Each call gets a new process, so none sees another's state. The first failure ends them all, and so does closing
-    the iterator. On a `cluster`, each of its workers starts one such process at a time.
+    Each isolated call gets a new process, so it sees no other's state. The other calls take turns in this process,
+    which counts as one of the workers. The first failure ends them all, and so does closing the iterator. On a
+    `cluster`, each of its workers starts one new process at a time, and every call must be isolated.
     """
-    waiting = deque(calls)
+    waiting = deque(name for name, call in calls.items() if call.is_isolated)
+    local = deque(name for name, call in calls.items() if not call.is_isolated)
     running: dict[Future[T], tuple[str, Any, Any]] = {}
     with connected_cluster(cluster) as client, ExitStack() as cleanup:
         free = list(client.nthreads() if client else range(workers))
-        shared = _kept_by_the_scheduler(client, _pickled(data)) if client else _pickled(data)
-        while waiting or running:
-            while waiting and free:
+        shared = _pickled(data) if waiting else b""
+        shared = _kept_by_the_scheduler(client, shared) if client else shared
+        while waiting or running or local:
+            while waiting and len(free) > bool(local):
                 name = waiting.popleft()
                 worker = free.pop()
                 say(f"{verb} {name}...")
@@ -171,7 +177,11 @@ def run_in_processes(
                 else:
                     executor, future = _start_process(*job, cleanup)
                 running[future] = (name, worker, executor)
-            done, _ = wait(running, CHECK_EVERY_SECONDS, FIRST_COMPLETED)
+            if local:
+                name = local.popleft()
+                say(f"{verb} {name}...")
+                yield name, calls[name].function(data)
+            done, _ = wait(running, 0 if local else CHECK_EVERY_SECONDS, FIRST_COMPLETED)
             if client:
                 await_a_worker(client)
             for future in done:
@@ -180,6 +190,18 @@ def run_in_processes(
                 executor.shutdown()
                 free.append(worker)
                 yield name, result
+
+
+def background_pool(workers: int, prepare: Callable[[], None]) -> Executor:
+    """Return a pool of processes that each call `prepare` first. They end with this process, or when long idle."""
+    pool: Executor = loky.ProcessPoolExecutor(
+        workers,
+        timeout=_IDLE_SECONDS,
+        initializer=_start_worker,
+        initargs=(os.getpid(), prepare),
+        env=dict.fromkeys(_THREAD_VARIABLES, "1"),
+    )
+    return pool
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -248,10 +270,12 @@ def _result_of(name: str, future: Future[T]) -> T:
         ) from error
 
 
-def _start_worker(parent: int) -> None:
+def _start_worker(parent: int, prepare: Callable[[], None] = lambda: None) -> None:
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent gets Ctrl-C too, and ends its workers
     tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which a killed process would leak
     threading.Thread(target=_end_with_parent, args=(parent,), daemon=True).start()
+    prepare()
 
 
 def _end_with_parent(parent: int) -> None:

@@ -13,10 +13,11 @@ from ..pipeline import layout
 from ..pipeline.reporting import model_plots
 from ..pipeline.reporting.canvas import as_png
 from ..pipeline.reporting.page import render
+from ..pipeline.reporting.summary import show
 from ..pipeline.reporting.text import aligned
 from ..pipeline.tracking import run_logging
 from ..pipeline.versions import code_identity, code_version
-from ..pipeline.workspace import Outcome, Workspace
+from ..pipeline.workspace import Workspace
 from ..runtime.files import digest, write_bytes, write_json
 from ..runtime.progress import say
 from .config import StudyConfig
@@ -30,7 +31,7 @@ class Findings(NamedTuple):
     losses: Losses
 
 
-def run_study(config: StudyConfig, workspace: Workspace) -> Outcome:
+def run_study(config: StudyConfig, workspace: Workspace) -> dict[str, Any]:
     """Train the study, which leaves bundle.zip in the run's folder. Then write the reports, and log the run."""
     root = workspace.root
     about, results, losses = config.build()(config, root)
@@ -47,7 +48,8 @@ def run_study(config: StudyConfig, workspace: Workspace) -> Outcome:
     run_logging.log_results(report, _named_metrics(results), logged)
     run_logging.log_losses(losses)
     write_json(root / layout.REPORT, report)
-    return Outcome(report, summary_lines(report))
+    show(summary_lines(report), report["warnings"])
+    return report
 
 
 def summary_lines(report: dict[str, Any]) -> list[str]:

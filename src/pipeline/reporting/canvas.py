@@ -1,13 +1,16 @@
-"""Figures with one look, made without pyplot's global state."""
+"""Figures with one look, made without pyplot's global state.
+
+matplotlib is slow to import, so it is imported only by the process that draws.
+"""
 
 import io
 from pathlib import Path
-from typing import Any
-
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 from ...runtime.files import write_bytes
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 BLUE = "#2a6f97"
 ORANGE = "#d9822b"
@@ -16,8 +19,10 @@ INK = "#1f2933"
 
 def canvas(
     title: str, panels: int = 1, columns: int = 1, size: tuple[float, float] = (6.4, 4.4)
-) -> tuple[Figure, list[Any]]:
+) -> tuple["Figure", list[Any]]:
     """Make a figure and its panels, each of this `size`."""
+    from matplotlib.figure import Figure
+
     columns = min(columns, panels)
     rows = -(-panels // columns)
     figure = Figure(figsize=(size[0] * columns, size[1] * rows + 0.3), dpi=100, layout="constrained")
@@ -30,13 +35,15 @@ def canvas(
     return figure, axes
 
 
-def as_png(figure: Figure) -> bytes:
+def as_png(figure: "Figure") -> bytes:
     """Draw a figure. `savefig` would draw it twice."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
     picture = io.BytesIO()
     FigureCanvasAgg(figure).print_png(picture)  # type: ignore[no-untyped-call]
     return picture.getvalue()
 
 
-def save(figure: Figure, path: Path) -> None:
+def save(figure: "Figure", path: Path) -> None:
     """Write a figure as a PNG, which appears whole or not at all."""
     write_bytes(path, as_png(figure))

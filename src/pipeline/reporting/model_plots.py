@@ -1,11 +1,9 @@
 """Plots of the training data, and of what the models made of it."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...data.levels import Levels
 from ...ensemble.intervals import interval
@@ -13,10 +11,13 @@ from ...features.sets import feature_set
 from ...game.board import KIND_LETTERS
 from .canvas import BLUE, INK, canvas
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _MAIN_FEATURES = ("size", "obstacle_share", "start_piece", "black_queens", "end_states", "longest_wall")
 
 
-def solvability_by_feature(levels: Levels) -> Figure:
+def solvability_by_feature(levels: Levels) -> "Figure":
     """Plot the solvable share at each value of the main features, on at most 200,000 levels."""
     title = "Solvable share of the training split, with 95% intervals"
     figure, panels = canvas(title, len(_MAIN_FEATURES), 3, (3.4, 2.4))
@@ -32,14 +33,14 @@ def solvability_by_feature(levels: Levels) -> Figure:
         lows, highs = np.transpose([interval(int(group.sum()), len(group)) for group in groups])
         axes.vlines(steps, lows, highs, color=BLUE)
         axes.set(xlabel=name.replace("_", " "), ylim=(-0.04, 1.04))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=not name.endswith("share")))
+        axes.yaxis.set_major_formatter("{x:.0%}")
+        axes.locator_params("x", nbins=6, integer=not name.endswith("share"))
         if name == "start_piece":
             axes.set_xticks(steps, [KIND_LETTERS[int(step)] for step in steps])
     return figure
 
 
-def importance(by_member: dict[str, dict[str, float]]) -> Figure:
+def importance(by_member: dict[str, dict[str, float]]) -> "Figure":
     """Plot each member's twelve most important features."""
     size = (6.4, 4.4) if len(by_member) == 1 else (4.4, 2.9)
     figure, panels = canvas("The most important features", len(by_member), 3, size)
@@ -51,19 +52,19 @@ def importance(by_member: dict[str, dict[str, float]]) -> Figure:
     return figure
 
 
-def losses(by_member: dict[str, list[dict[str, float]]]) -> Figure:
+def losses(by_member: dict[str, list[dict[str, float]]]) -> "Figure":
     """Plot each member's training and validation loss, by epoch."""
     figure, panels = canvas("Loss while training", len(by_member), 2)
     for axes, (member, epochs) in zip(panels, by_member.items(), strict=True):
         for split in ("train", "validation"):
             axes.plot(range(1, len(epochs) + 1), [epoch[split] for epoch in epochs], marker="o", label=split)
         axes.set(title=member, xlabel="epoch", ylabel="loss")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.locator_params("x", integer=True)
         axes.legend()
     return figure
 
 
-def tree(nodes: list[dict[str, Any]]) -> Figure:
+def tree(nodes: list[dict[str, Any]]) -> "Figure":
     """Plot a diagram of the nodes in `Insights.tree`."""
     figure, (axes,) = canvas("A small tree, fitted to the training rows", size=(9.6, 5))
     leaves = iter(range(len(nodes)))

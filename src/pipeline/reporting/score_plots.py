@@ -1,24 +1,25 @@
 """Plots of how well scores and decisions match the labels."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullLocator
 
 from ...ensemble.intervals import interval
-from ...ensemble.metrics import confusion_counts
-from ...ensemble.predictions import Predictions
+from ...ensemble.predictions import GroundTruth, Predictions
+from ...ensemble.voting import Scores
 from ..evaluation.report import SHIPPED
 from .canvas import BLUE, INK, ORANGE, canvas
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _SMALLEST_SHARE = 1e-4  # the log scales turn linear below this, so that they can show 0
 _CURVE_POINTS = 200
 _MOST_DOTS = 2000
 
 
-def misses_against_fpr(by_model: dict[str, Predictions], max_fpr: float) -> Figure:
+def misses_against_fpr(by_model: dict[str, Predictions], max_fpr: float) -> "Figure":
     """Plot the ROC curves, turned and on log scales, so that a small loss of recall shows."""
     figure, (axes,) = canvas("Solvable test levels missed, at each FPR")
     shipped = by_model[SHIPPED]
@@ -39,7 +40,7 @@ def misses_against_fpr(by_model: dict[str, Predictions], max_fpr: float) -> Figu
     return figure
 
 
-def rates_by_threshold(by_member: dict[str, Predictions], thresholds: Sequence[float]) -> Figure:
+def rates_by_threshold(by_member: dict[str, Predictions], thresholds: Sequence[float]) -> "Figure":
     """Plot what each member would miss and let through, at each threshold."""
     size = (6.4, 4.4) if len(by_member) == 1 else (3.2, 2.4)
     figure, panels = canvas("Test rates by threshold", len(by_member), 4 if len(by_member) > 4 else 2, size)
@@ -59,14 +60,14 @@ def rates_by_threshold(by_member: dict[str, Predictions], thresholds: Sequence[f
 
 def _in_percent(*axes: Any) -> None:
     for axis in axes:
-        axis.set_major_formatter(FuncFormatter(lambda share, _: f"{share * 100:g}%"))
-        axis.set_minor_locator(NullLocator())
+        axis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+        axis.set_ticks([], minor=True)
 
 
-def confusion_matrix(predictions: Predictions) -> Figure:
+def confusion_matrix(by_outcome: dict[str, int]) -> "Figure":
     """Plot the four counts, each shaded by its share of the levels with that label."""
     figure, (axes,) = canvas("Decisions on the test levels")
-    counts = np.reshape(list(confusion_counts(predictions).values()), (2, 2))
+    counts = np.reshape(list(by_outcome.values()), (2, 2))
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for (row, column), share in np.ndenumerate(shares):
@@ -78,20 +79,20 @@ def confusion_matrix(predictions: Predictions) -> Figure:
     return figure
 
 
-def reliability(predictions: Predictions, name: str = "probability") -> Figure:
+def reliability(truth: GroundTruth, probabilities: Scores, name: str = "probability") -> "Figure":
     """Plot the share that is solvable at each probability."""
-    labels = predictions.labels
-    weight = predictions.truth.solvable_weight
+    labels = truth.labels
+    weight = truth.solvable_weight
 
     def weighted(share: float) -> float:
         return weight * share / (weight * share + 1 - share)
 
     figure, (axes,) = canvas(f"Reliability of the {name}, with 95% intervals")
-    bins = np.minimum(predictions.probabilities * 10, 9).astype(int)
+    bins = np.minimum(probabilities * 10, 9).astype(int)
     axes.plot([0, 1], [0, 1], ":", color=ORANGE, label="perfectly calibrated")
     for number in np.unique(bins):
         rows = bins == number
-        mean = np.average(predictions.probabilities[rows], weights=predictions.truth.weights[rows])
+        mean = np.average(probabilities[rows], weights=truth.weights[rows])
         share = weighted(labels[rows].mean())
         low, high = interval(int(labels[rows].sum()), int(rows.sum()))
         axes.vlines(mean, weighted(low), weighted(high), color=BLUE)
@@ -102,7 +103,7 @@ def reliability(predictions: Predictions, name: str = "probability") -> Figure:
     return figure
 
 
-def win_rates_against_observed(predictions: Predictions, one_rate: Predictions) -> Figure:
+def win_rates_against_observed(predictions: Predictions, one_rate: Predictions) -> "Figure":
     """Plot each level's observed win rate against the predicted one, and the means of ten groups of levels."""
     predicted, observed, weights = predictions.probabilities, predictions.truth.win_rates, predictions.truth.weights
     assert observed is not None

@@ -1,11 +1,14 @@
 """A run's result in a few lines. The terminal, report.html and the run's description in MLflow all show it."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
 
 from ...ensemble.intervals import in_percent
+from ...runtime.progress import say
 from ..evaluation.report import Report
 from .text import Table, aligned
+
+Page: TypeAlias = Callable[[dict[str, bytes]], str]  # takes the plots, and returns report.html
 
 
 class Summary(NamedTuple):
@@ -29,6 +32,15 @@ class Evaluation(NamedTuple):
 
     report: Report
     summary: Summary
+    wait_for_plots: Callable[[], dict[str, bytes]]  # returns them as PNG files, by name
+    page: Page
+
+
+def show(lines: list[str], warnings: list[str]) -> None:
+    """Print a run's result, and then its warnings."""
+    print("\n".join(lines), flush=True)
+    for warning in warnings:
+        say(f"Warning: {warning}")
 
 
 def table_of_models(report: Report, metrics: Sequence[str]) -> Table:

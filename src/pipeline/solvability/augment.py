@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ...bundle.manifest import SupportedLevels
 from ...data.draws import Draw
 from ...data.labelling import Labeller, budget_to_measure, budget_to_train
 from ...data.levels import DerivedLevels, Levels
@@ -99,6 +100,7 @@ def _augmented(splits: Splits, extra: Levels, plan: DrawPlan, labeller: Labeller
         early_stopping_rows=early_stopping_rows,
         stream=Stream(source, plan.data.seed, held_out),
         generator=plan.generator if plan.data.is_generated else fit_generator(splits.train.boards),
+        supported=SupportedLevels.seen_in(train.boards),
         lookalikes=lookalikes,
         added={name: len(levels) for name, levels in added.items()},
     )

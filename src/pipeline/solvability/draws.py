@@ -20,7 +20,6 @@ _FRESH_FOR_EACH_LEVEL = 16
 _FEWEST_FRESH = 100_000  # about 12,000 unsolvable ones, which are enough to tune for an FPR of 0.1%
 _MOST_FRESH = 800_000
 _ENOUGH_FRESH_NEGATIVES = 110_000  # this bounds memory where most levels are unsolvable
-_MINED_FOR_EACH_LEVEL = 60
 _MOST_MINED = 6_000_000
 _SQUAD_COST = 20  # a squad takes as long to label as this many other levels
 
@@ -55,8 +54,8 @@ class DrawPlan:
         count, enough = self.augment.mined_levels, None
         if count is None:
             # Lookalikes vary less than generated levels, so it takes more of them to learn as much.
-            searched, kept = (2, 3) if isinstance(source, Lookalikes) else (1, 1)
-            count = self._affordable(source, searched * _MINED_FOR_EACH_LEVEL * self.data.levels, _MOST_MINED)
+            searched, kept = (120, 3) if isinstance(source, Lookalikes) else (36, 1)
+            count = self._affordable(source, searched * self.data.levels, _MOST_MINED)
             enough = kept * max(self.data.levels, len(train)) // 10  # more would swamp the solvable levels
         is_hard = partial(hard_negatives, rules=self.prefilter)
         return [

@@ -1,11 +1,11 @@
 """The only step that scores the test levels. Every choice has been made by now."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from ...bundle.manifest import SupportedLevels
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN
 from ...data.io.writer import Chunk, write_table
 from ...data.own_columns import OwnColumns, joined_header
@@ -15,6 +15,7 @@ from ...ensemble.predictions import Predictions
 from ...ensemble.voting import Voting
 from ...features.sets import find_features
 from ...game.fen import to_fens
+from ...runtime.files import write_json
 from .. import layout
 from ..config.schema import Config
 from ..evaluation.leaderboard import leaderboard, ranking_metric, vote_result
@@ -29,8 +30,9 @@ from ..evaluation.report import (
 )
 from ..evaluation.scored import save_held_out
 from ..reporting.page import render
-from ..reporting.summary import Evaluation
-from ..steps.findings import about_the_run, write_findings
+from ..reporting.plotter import start_drawing
+from ..reporting.summary import Evaluation, Page, show
+from ..steps.findings import about_the_run
 from ..steps.ingest import IngestedData
 from ..training.trained import TrainedMembers
 from ..workspace import Workspace
@@ -38,6 +40,7 @@ from . import summary
 from .augment import SolvabilityDataset
 from .level_sets import ScoredSet, level_sets
 from .mistakes import patterns, surest_mistakes, write_mistakes
+from .plots import choose_plots
 from .solver_race import race_the_solver
 from .tune import Tuning
 from .warnings import find_warnings
@@ -53,7 +56,7 @@ def evaluate(
     tuning: Tuning,
     workspace: Workspace,
 ) -> Evaluation:
-    """Measure the shipped decision and each member, and write the tables, the plots and report.html."""
+    """Measure the shipped decision and each member, print the result, write the tables, and start on the plots."""
     workspace.begin("evaluate")
     sets = level_sets(config, dataset, members, tuning.validation, workspace)
     on_validation = _by_model(sets["validation"], members, tuning)
@@ -61,7 +64,7 @@ def evaluate(
     ranked_by = ranking_metric(dataset.validation.labels)
     standings = leaderboard({name: on_validation[name] for name in members.members}, ranked_by)
     best = standings[0].member
-    supported = SupportedLevels.seen_in(dataset.train.boards)
+    supported = dataset.supported
     race = None
     if config.report.solver_race:
         scorer = members.scorer(find_features(config.features))
@@ -84,14 +87,14 @@ def evaluate(
     )
     report = report.model_copy(update={"warnings": find_warnings(report, on_validation) + report.warnings})
 
-    _write_tables(workspace.root, sets, on_test[SHIPPED], list(members.members), tuning.voting, data.own_columns)
-    plots = {}
-    if config.report.plots:
-        from .plots import draw_plots
+    result = summary.summarise(report)
+    show(result.lines(), report.warnings)
 
-        plots = draw_plots(report, on_test, members, dataset.splits.train)
-    write_findings(report, plots, _page(report, plots, sets["test"]), workspace)
-    return Evaluation(report, summary.summarise(report))
+    plots = choose_plots(report, on_test, members, dataset.splits.train, workspace) if config.report.plots else {}
+    wait_for_plots = start_drawing(plots, workspace.cache)
+    write_json(workspace.root / layout.METRICS, report.headline())
+    _write_tables(workspace.root, sets, on_test[SHIPPED], list(members.members), tuning.voting, data.own_columns)
+    return Evaluation(report, result, wait_for_plots, _page(report, sets["test"]))
 
 
 def _by_model(levels: ScoredSet, members: TrainedMembers, tuning: Tuning) -> dict[str, Predictions]:
@@ -140,12 +143,12 @@ def _score_rows(split: str, held_out: ScoredSet, voting: Voting, own: OwnColumns
     return [to_fens(boards), *(column.tolist() for column in (*numbers, *scored.scores.T)), *own.of(boards)]
 
 
-def _page(report: SolvabilityReport, plots: dict[str, bytes], test: ScoredSet) -> str:
+def _page(report: SolvabilityReport, test: ScoredSet) -> Page:
     decision = report.voting.decide(test.scored.scores, test.scored.prefiltered)
-    return render(
+    return partial(
+        render,
         Path(__file__).with_name("report.html"),
         report,
-        plots,
         result=summary.summarise(report),
         summary=summary,
         metric_names=metrics_of("solvability"),

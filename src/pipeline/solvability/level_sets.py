@@ -64,7 +64,7 @@ def level_sets(
 
     pairs = workspace.cache(_near_miss_pairs, dataset.splits.test, config.seed)
     further = {"near_misses": ("test levels and near misses", pairs)}
-    further |= {name: (DESCRIPTIONS[name], levels) for name, levels in other_kinds().items()}
+    further |= {name: (DESCRIPTIONS[name], levels) for name, levels in workspace.cache(other_kinds).items()}
     trained_on = family_keys(dataset.splits.train.boards)
     for name, (description, levels) in further.items():
         unseen = levels.without(trained_on)

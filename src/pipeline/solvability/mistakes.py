@@ -12,7 +12,7 @@ from ...data.levels import Levels
 from ...data.own_columns import OwnColumns, joined_header
 from ...ensemble.predictions import Predictions
 from ...ensemble.voting import Decision
-from ...game.board import BLACK, BOUNDARY, EMPTY, KIND_NAMES, OBSTACLE, Boards, Flags, is_black, is_white
+from ...game.board import BLACK, BOUNDARY, EMPTY, KIND_NAMES, OBSTACLE, WHITE, Boards, Flags
 from ...game.fen import to_fen, to_fens
 from ...game.render.drawing import board_svg
 from ...game.solver.api import Budget, solve_boards
@@ -81,16 +81,18 @@ def _divisions(boards: Boards, is_wrong: Flags) -> Iterator[tuple[float, tuple[f
 
     Yield the gap between the two rates of mistakes in standard errors, and then each side's rate and name.
     """
+    mistakes = int(is_wrong.sum())
+    variance = is_wrong.var()
     for noun, counts in _counts(boards).items():
         levels_up_to = np.bincount(counts).cumsum()
         wrong_up_to = np.bincount(counts, is_wrong).cumsum()
-        for most in np.unique(counts)[:-1].tolist():
+        for most in np.flatnonzero(np.bincount(counts))[:-1].tolist():
             sizes = np.array([levels_up_to[most], len(boards) - levels_up_to[most]])
-            wrong = np.array([wrong_up_to[most], is_wrong.sum() - wrong_up_to[most]])
+            wrong = np.array([wrong_up_to[most], mistakes - wrong_up_to[most]])
             rates = wrong / sizes
-            if wrong[rates.argmax()] < _FEWEST_MISTAKES or is_wrong.all():
+            if wrong[rates.argmax()] < _FEWEST_MISTAKES or not variance:
                 continue
-            error = np.sqrt(is_wrong.var() * (1 / sizes).sum())
+            error = np.sqrt(variance * (1 / sizes).sum())
             names = (
                 f"at most {_counted(most, noun)}" if most else f"no {noun}",
                 f"over {_counted(most, noun)}" if most else f"any {noun}",
@@ -100,10 +102,12 @@ def _divisions(boards: Boards, is_wrong: Flags) -> Iterator[tuple[float, tuple[f
 
 
 def _counts(boards: Boards) -> dict[str, np.ndarray]:
-    squares = {f"black {name}": boards == BLACK + kind for kind, name in enumerate(KIND_NAMES)}
-    squares |= {"black piece": is_black(boards), "white piece": is_white(boards), "square": boards != BOUNDARY}
-    squares |= {"obstacle": boards == OBSTACLE, "empty square": boards == EMPTY}
-    return {noun: np.count_nonzero(marked, axis=1) for noun, marked in squares.items()}
+    codes = BOUNDARY + 1
+    places = boards + codes * np.arange(len(boards), dtype=np.int32)[:, np.newaxis]
+    cells = np.bincount(places.ravel(), minlength=codes * len(boards)).reshape(-1, codes)  # [level, cell code]
+    counts = {f"black {name}": cells[:, BLACK + kind] for kind, name in enumerate(KIND_NAMES)}
+    counts |= {"black piece": cells[:, BLACK:OBSTACLE].sum(axis=1), "white piece": cells[:, WHITE:BLACK].sum(axis=1)}
+    return counts | {"square": 64 - cells[:, BOUNDARY], "obstacle": cells[:, OBSTACLE], "empty square": cells[:, EMPTY]}
 
 
 def _counted(count: int, noun: str) -> str:

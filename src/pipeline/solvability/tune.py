@@ -45,13 +45,13 @@ def tune(config: Config, dataset: Dataset, members: TrainedMembers, workspace: W
     by_rule = {rule: replace(unweighted, rule=rule) for rule in RULES}
     if config.threshold.joint:
         by_rule["majority"] = replace(unweighted, thresholds=joint_thresholds(unweighted, validation, cap.max_fpr))
-    selection = select_members(validation)
+    selection = workspace.cache(select_members, validation)
     weights = tuple(weight / sum(selection.weights) for weight in selection.weights)
     by_rule["weighted"] = tuned_voting(replace(untuned, rule="weighted", weights=weights), validation, cap.max_fpr)
     if config.threshold.rule == "guaranteed":
         by_rule = _guaranteed(by_rule, cap.max_fpr, config, dataset, members)
 
-    calibration = selection if config.voting == "weighted" else fit_calibration(validation)
+    calibration = selection if config.voting == "weighted" else workspace.cache(fit_calibration, validation)
     return Tuning(scores, cap, thresholds, by_rule[config.voting], by_rule, calibration)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...bundle.manifest import SupportedLevels
 from ...data.levels import DerivedLevels, Levels
 from ...data.stream import Stream
 from ...game.generator import Generator
@@ -36,3 +37,4 @@ class Dataset:
     early_stopping_rows: NDArray[np.intp]  # where each of those is in `validation`
     stream: Stream  # more training levels, for the networks that ask for them
     generator: Generator  # makes levels like these, and goes into the bundle
+    supported: SupportedLevels  # the kinds of level in `train`

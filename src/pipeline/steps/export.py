@@ -10,7 +10,7 @@ import numpy as np
 from pydantic_core import to_jsonable_python
 
 from ...bundle.archive import checksum, write_archive
-from ...bundle.manifest import ECHO_CHESS, FORMAT_VERSION, SEEN_FILE, FeatureSetId, Manifest, Member, SupportedLevels
+from ...bundle.manifest import ECHO_CHESS, FORMAT_VERSION, SEEN_FILE, FeatureSetId, Manifest, Member
 from ...bundle.predictor import Bundle
 from ...bundle.vectors import vectors_of
 from ...ensemble.metrics import as_json, metrics_of
@@ -70,7 +70,7 @@ def export(config: Config, dataset: Dataset, members: TrainedMembers, report: Re
                 )
                 for (name, member), threshold in zip(trained.members.items(), shipped.thresholds, strict=True)
             ],
-            "supported_levels": SupportedLevels.seen_in(dataset.train.boards),
+            "supported_levels": dataset.supported,
             "max_fpr": max_fpr,
             "data_hash": report.data_hash,
             "training": {"seed": config.seed} | report.model_dump(mode="json", include=_ABOUT_TRAINING),

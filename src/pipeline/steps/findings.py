@@ -1,13 +1,10 @@
-"""The parts of `evaluate` that every target shares: the common fields of the report, and the result files."""
+"""The fields of the report that `evaluate` fills in the same way for every target."""
 
 from typing import Any
 
 from ...models.losses import divergence_warnings
-from ...runtime.files import write_bytes, write_json
-from .. import layout
 from ..config.schema import Config
 from ..config.unused_settings import unused_settings
-from ..evaluation.report import Report
 from ..training.trained import TrainedMembers
 from ..versions import code_version
 from ..workspace import Workspace
@@ -32,15 +29,3 @@ def about_the_run(
         "prefilter": config.prefilter,
         "warnings": divergence_warnings(losses) + unused_settings(config),
     }
-
-
-def write_findings(report: Report, plots: dict[str, bytes], page: str, workspace: Workspace) -> None:
-    """Write metrics.json, report.html, and each plot as a PNG file."""
-    write_json(workspace.root / layout.METRICS, report.headline())
-    write_bytes(workspace.root / layout.REPORT_HTML, page.encode())
-    folder = workspace.root / layout.PLOTS
-    folder.mkdir(exist_ok=True)
-    for stale in folder.glob("*.png"):  # from an interrupted run with other settings
-        stale.unlink()
-    for name, picture in plots.items():
-        write_bytes(folder / f"{name}.png", picture)

@@ -1,6 +1,7 @@
-"""Fits the members that the cache doesn't hold, each in a process of its own."""
+"""Fits the members that the cache doesn't hold, side by side."""
 
 import math
+import sys
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
@@ -14,8 +15,9 @@ from ...runtime.parallel import thread_count
 from ...runtime.processes import Call, run_in_processes
 from ...runtime.progress import say
 from ..cache import fingerprint, key_of_call, save_value
-from ..config.building import runs_users_code
+from ..config.building import is_built_in, runs_users_code
 from ..config.schema import Config
+from ..config.sections import Member
 from ..training.export_check import TrialLevels, is_untested
 from ..training.fitting import Job, TrainingData, fit_member, portable_classes, try_member
 from ..training.trained import TrainedMember, TrainedMembers
@@ -107,26 +109,42 @@ def _fits_in_a_row(config: Config) -> int:
 def _fitted(
     jobs: dict[str, Job], data: TrainingData, config: Config, scratch: Path
 ) -> Generator[tuple[str, TrainedMember], None, None]:
-    """Run the jobs side by side, and yield each member as it finishes."""
-    if not jobs:
-        return
+    """Run the jobs, and yield each member as it finishes."""
     cluster = config.solver.cluster
     cores = thread_count(config.threads)
-    workers = min(config.workers or cores, len(jobs))
+    isolated = [name for name, job in jobs.items() if cluster or _needs_its_own_process(job.member)]
+    networks = [name for name in isolated if jobs[name].member.build().is_network]
+    others = [name for name in isolated if name not in networks]
+    workers = max(min(config.workers or cores, len(isolated) + (len(isolated) < len(jobs))), 1)
     cores_each = (config.threads or 1) if cluster else max(cores // workers, 1)
-    if not cluster:  # through a file, the processes share one copy of the tables
+    if isolated and not cluster:  # through a file, the processes share one copy of the tables
         save_value(scratch / "tables.joblib", data.tables)
         data = replace(data, tables=(scratch / "tables.joblib").resolve())
 
     # Networks take longest, so they start first. One worker is kept for the other members, so that a mistake in
     # one of those shows early.
-    networks = [name for name, job in jobs.items() if job.member.build().is_network]
-    order = [*networks[: workers - 1], *(name for name in jobs if name not in networks), *networks[workers - 1 :]]
     calls = {}
-    for name in order:
+    for name in [*networks[: workers - 1], *others, *networks[workers - 1 :]]:
         job = jobs[name]
-        if name not in networks:
+        if name in others:
             job = replace(job, threads=job.replay.threads if job.replay else cores_each)
-        limit = cores_each if name in networks else job.threads  # torch is given `job.threads` itself
+        limit = job.threads if name in others else cores_each  # torch is given `job.threads` itself
         calls[name] = Call(partial(fit_member, job, portable_classes(job.member)), limit)
+
+    # The other members come out the same on any number of threads, so they take every core that is left.
+    busy_cores = sum(jobs[name].threads if name in networks else cores_each for name in list(calls)[: workers - 1])
+    spare_cores = max(cores - busy_cores, 1)
+    for name in (name for name in jobs if name not in isolated):
+        calls[name] = Call(partial(fit_member, replace(jobs[name], threads=spare_cores), {}), spare_cores, False)
     yield from run_in_processes(calls, data, verb="Training", workers=workers, cluster=cluster)
+
+
+def _needs_its_own_process(member: Member) -> bool:
+    """Return whether a member could disturb others. A new process takes seconds to load its libraries.
+
+    Networks and users' estimators may use state that a whole process shares, such as torch's random seed. On a Mac,
+    XGBoost can also crash in a process that has loaded torch.
+    """
+    model = member.build()
+    may_crash = sys.platform == "darwin" and "torch" in sys.modules
+    return model.is_network or not is_built_in(type(model).__module__) or may_crash

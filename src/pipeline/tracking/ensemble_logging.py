@@ -102,7 +102,7 @@ def _dataset(config: Config, report: Report) -> DatasetInput:
 
 
 def _description(evaluation: Evaluation) -> str:
-    report, summary = evaluation
+    report, summary = evaluation.report, evaluation.summary
     paragraphs = [
         f"**{summary.headline}**",
         *(f"{label}: {text}" for label, text in summary.findings.items()),

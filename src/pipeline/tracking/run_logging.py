@@ -111,7 +111,12 @@ def log_results(report: dict[str, Any], metrics: dict[str, float], artifacts: It
     mlflow.log_params({"data_hash": report["data_hash"], **flat({"rows": report["rows"], "splits": report["splits"]})})
     mlflow.log_metrics(metrics)
     mlflow.log_dict(report, "report.json")
-    for path in artifacts:
+    log_files(artifacts)
+
+
+def log_files(paths: Iterable[Path]) -> None:
+    """Add files or folders to the open run."""
+    for path in paths:
         mlflow.log_artifact(str(path))
 
 

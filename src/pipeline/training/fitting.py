@@ -1,4 +1,4 @@
-"""Fits one member. This runs in the member's own process, which writes nothing but its checkpoint."""
+"""Fits one member. This may run in a process of its own, so it writes nothing but the member's checkpoint."""
 
 import math
 import sys
@@ -167,7 +167,7 @@ def _early_stopping_scores(model: Model, graph: bytes, task: Task, data: Trainin
 def _scoring_microseconds(scorer: Scorer, levels: Levels) -> float:
     """Measure the CPU time that a member takes for each level of a batch, with the time to compute its input."""
     batch = levels.boards[:_TIMED_LEVELS]
-    seconds = timeit.repeat(lambda: scorer.scores(batch, threads=1), timer=time.thread_time, number=1, repeat=3)
+    seconds = timeit.repeat(lambda: scorer.scores(batch, threads=1), timer=time.thread_time, number=1, repeat=2)
     return min(seconds) / len(batch) * 1e6
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...bundle.manifest import SupportedLevels
 from ...data.levels import DerivedLevels, Levels
 from ...data.plays import Attempts, Numbers, PlayLog, places_of
 from ...data.skills import with_skills
@@ -89,6 +90,7 @@ def _dataset(
         early_stopping_rows=solvable[validation_levels],
         stream=Stream(generator, seed, held_out),
         generator=generator,
+        supported=SupportedLevels.seen_in(learned.boards),
         attempts=attempts,
         learned=learned,
         skills=np.sort(skills),

@@ -1,6 +1,7 @@
 """Weighs the members of a win-rate model on the validation attempts, and measures it on the test attempts."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,14 +18,17 @@ from ...ensemble.voting import Calibration, Scores
 from ...ensemble.win_rates import ONE_RATE, baselines, fit_win_rates, measures_of
 from ...game.board import Flags
 from ...game.fen import to_fens
+from ...runtime.files import write_json
 from .. import layout
 from ..config.schema import Config
 from ..evaluation.leaderboard import gain_over, leaderboard, vote_result
 from ..evaluation.report import SHIPPED, LevelCounts, WinRateReport, measurements, summed_up, without_a_vote
 from ..evaluation.scored import RatedAttempts, Scored
 from ..reporting.page import render
-from ..reporting.summary import Evaluation
-from ..steps.findings import about_the_run, write_findings
+from ..reporting.plotter import start_drawing
+from ..reporting.score_plots import win_rates_against_observed
+from ..reporting.summary import Evaluation, show
+from ..steps.findings import about_the_run
 from ..steps.ingest import IngestedData
 from ..steps.scoring import scored
 from ..training.trained import TrainedMembers
@@ -84,7 +88,7 @@ def evaluate(
 
     standings = leaderboard({name: on_validation[name] for name in members.members}, _RANKED_BY)
     best = standings[0].member
-    supported = SupportedLevels.seen_in(dataset.train.boards)
+    supported = dataset.supported
     report = WinRateReport(
         **about_the_run(config, data, dataset, members, workspace),
         calibration=tuning.calibration,
@@ -103,23 +107,19 @@ def evaluate(
             for figure in measurements(model, split, predictions)
         ],
     )
+    result = summarise(report)
+    show(result.lines(), report.warnings)
 
     rated.save(workspace.root / layout.PREDICTIONS)
     all_attempts = dataset.attempts.on(held_out.boards)
     table = _table(held_out, is_test, win_rates, all_attempts, tuning.calibration.log_odds(scores))
     _write_tables(workspace.root, table, held_out, data.own_columns)
-    plots = {"win_rates": _plot(on_test)} if config.report.plots else {}
+    write_json(workspace.root / layout.METRICS, report.headline())
+    plots = {"win_rates": partial(win_rates_against_observed, on_test[SHIPPED], on_test[ONE_RATE])}
+    wait_for_plots = start_drawing(plots if config.report.plots else {}, workspace.cache)
     template = Path(__file__).with_name("report.html")
-    page = render(template, report, plots, result=summarise(report), metric_names=metrics_of("win_rate"))
-    write_findings(report, plots, page, workspace)
-    return Evaluation(report, summarise(report))
-
-
-def _plot(on_test: dict[str, Predictions]) -> bytes:
-    from ..reporting.canvas import as_png
-    from ..reporting.score_plots import win_rates_against_observed
-
-    return as_png(win_rates_against_observed(on_test[SHIPPED], on_test[ONE_RATE]))
+    page = partial(render, template, report, result=result, metric_names=metrics_of("win_rate"))
+    return Evaluation(report, result, wait_for_plots, page)
 
 
 def _counts(split: str, attempts: Attempts, supported: SupportedLevels) -> LevelCounts:
