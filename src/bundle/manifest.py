@@ -1,5 +1,7 @@
 """`manifest.json`: how to run a bundle, and its model card."""
 
+from collections.abc import Callable
+from functools import lru_cache, reduce
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,7 +12,7 @@ from ..ensemble.predictions import TargetName
 from ..ensemble.prefilter import Prefilter
 from ..ensemble.targets import TARGETS
 from ..ensemble.voting import Calibration, Rule, Voting
-from ..game.board import BLACK, KIND_LETTERS, KIND_NAMES, WHITE, Boards, Flags, has_pawn, is_squad
+from ..game.board import BLACK, BOUNDARY, KIND_LETTERS, KIND_NAMES, WHITE, Boards, Flags, has_pawn, is_squad
 from ..game.generator import Generator
 from ..game.shapes import board_sizes, shape_names
 from ..models.clock import FitRecord
@@ -89,7 +91,7 @@ class SupportedLevels(_Record):
         """Return, for each board, what the models have never seen, or ""."""
         novelties = self._novelties(boards)
         warnings = [""] * len(boards)
-        for row in np.flatnonzero(np.any(list(novelties.values()), axis=0)):
+        for row in reduce(np.logical_or, novelties.values()).nonzero()[0]:
             unseen = " or ".join(what for what, rows in novelties.items() if rows[row])
             warnings[row] = f"unsupported level: the bundle was not trained on {unseen}"
         return warnings
@@ -101,12 +103,20 @@ class SupportedLevels(_Record):
             for kind, letter in enumerate(KIND_LETTERS)
             if letter not in kinds
         }
-        novelties["squads"] = is_squad(boards) & (not self.squads)
-        is_known = (
-            np.isin(board_sizes(boards), self.boards) if self.boards else np.isin(shape_names(boards), self.shapes)
-        )
-        novelties["this shape of board"] = ~is_known
+        if not self.squads:
+            novelties["squads"] = is_squad(boards)
+        describe, known = (board_sizes, self.boards) if self.boards else (shape_names, self.shapes)
+        outlines = np.packbits(boards == BOUNDARY, axis=1).view("V8").ravel().tolist()
+        is_new = {outline: _described(outline, describe) not in known for outline in set(outlines)}
+        novelties["this shape of board"] = np.fromiter(map(is_new.get, outlines), np.bool_, len(outlines))
         return novelties
+
+
+@lru_cache(4096)
+def _described(outline: bytes, describe: Callable[[Boards], Any]) -> str:
+    """Return the size or the shape of a board, given a bit for each boundary square. Few of these ever occur."""
+    is_boundary = np.unpackbits(np.frombuffer(outline, np.uint8))
+    return str(describe(is_boundary[np.newaxis] * np.uint8(BOUNDARY))[0])
 
 
 def _has_kind(boards: Boards, kind: int) -> Flags:

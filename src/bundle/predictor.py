@@ -150,9 +150,9 @@ class Bundle:
         is solvable. A malformed level has `solvable` False, no score, and a reason that starts with "invalid".
         A win-rate bundle gives `winRate`, `solvable` and `reason`.
         """
-        import pandas as pd
+        from .frames import data_frame
 
-        return pd.DataFrame(self.columns([fens] if isinstance(fens, str) else level_texts(fens), threads))
+        return data_frame(self.columns([fens] if isinstance(fens, str) else level_texts(fens), threads))
 
     def attempt(
         self, fens: Iterable[Any], tries: int | None = None, seed: int = 0, chance: bool = True
@@ -179,6 +179,8 @@ class Bundle:
         judgement = self.judge(boards, threads)
 
         def in_valid_rows(values: Any, elsewhere: Any, kind: type) -> NDArray[Any]:
+            if not errors:
+                return np.asarray(values, kind)
             column: NDArray[Any] = np.empty(len(texts), kind)
             column[valid] = values
             column[~valid] = elsewhere

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from ..ensemble.voting import Scores
@@ -77,6 +76,8 @@ class OnnxPlayer:
 
 def onnx_session(graph: bytes) -> Any:
     """Return a quiet onnxruntime session that runs on one CPU thread."""
+    import onnxruntime  # which a bundle of trees never needs
+
     options = onnxruntime.SessionOptions()
     # Cores go to chunks instead, so that a score never depends on how threads added it up.
     options.intra_op_num_threads = options.inter_op_num_threads = 1

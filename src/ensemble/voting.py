@@ -121,7 +121,7 @@ class Calibration:
     def probability(self, scores: Scores, prefiltered: Flags) -> Scores:
         """Return the chance that each level is solvable, or that a player who is drawn from all of them wins it."""
         chances = sigmoid(self.log_odds(scores)[:, np.newaxis] + self.skills).mean(axis=1)
-        return np.select([prefiltered, proved(scores, self.provers)], [0.0, 1.0], chances)
+        return np.where(prefiltered, 0.0, np.where(proved(scores, self.provers), 1.0, chances))
 
     def without_dropped_members(self) -> "Calibration":
         """Return this calibration without the members whose weight is 0. It gives the same probabilities."""
@@ -132,6 +132,8 @@ class Calibration:
 
 def proved(scores: Scores, provers: Sequence[int]) -> Flags:
     """Return which levels one of these members has proved solvable."""
+    if not provers:
+        return np.zeros(len(scores), np.bool_)
     return np.asarray((scores[:, list(provers)] > PROOF_THRESHOLD).any(axis=1))
 
 
