@@ -33,6 +33,12 @@ def pick(bundle: str, band: str) -> float:
     return 1e3 * best_of(3, serve) / 400
 
 
+def predict_one(bundle: str) -> float:
+    model = echochess.load_bundle(bundle)
+    fens = Path("few.txt").read_text().splitlines()[:500]
+    return 1e3 * best_of(5, lambda: [model.predict([fen]) for fen in fens]) / len(fens)
+
+
 def quads() -> float:
     fens = to_fens(Generator({"quad": 1}).generate(2000, seed=0))
     return 1e6 * best_of(50, lambda: list(echochess.solve_many(fens, 1))) / len(fens)
