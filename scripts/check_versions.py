@@ -12,7 +12,7 @@ import tempfile
 import venv
 from pathlib import Path
 
-from run import call, install_cpu_torch
+from run import UV, call, install_cpu_torch
 
 PYTHON = Path("Scripts" if os.name == "nt" else "bin", "python")
 CHECKS = {
@@ -27,7 +27,7 @@ def install(check: str, folder: Path) -> bool:
     version, choice = CHECKS[check]
     with tempfile.TemporaryDirectory() as tools:
         venv.create(tools, with_pip=True)
-        call(tools / PYTHON, "-m", "pip", "install", "--quiet", "uv")
+        call(tools / PYTHON, "-m", "pip", "install", "--quiet", UV)
         uv = (tools / PYTHON, "-m", "uv", "--quiet")
         if not call(*uv, "venv", "--seed", "--python", version, folder, check=False):
             return False

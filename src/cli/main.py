@@ -38,6 +38,7 @@ _COMMANDS = (
     service.dailies,
     service.export_labels,
     service.export_plays,
+    service.warm_up,
 )
 
 

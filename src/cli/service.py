@@ -1,4 +1,4 @@
-"""Commands for the service and the game: serve, dailies, export-labels and export-plays."""
+"""Commands for the service and the game: serve, warm-up, dailies, export-labels and export-plays."""
 
 import os
 import socket
@@ -73,6 +73,15 @@ def serve(
     else:
         del app
         service.run_in_workers(listener, workers)
+
+
+def warm_up(
+    training: Annotated[bool, Option("--training", help="Only those that the default training run needs.")] = False,
+) -> None:
+    """Compile all the kernels now, side by side, for an image or a CI cache."""
+    from ..warming import compile_kernels
+
+    compile_kernels(for_training=training)
 
 
 def _listening(host: str, port: int) -> socket.socket:

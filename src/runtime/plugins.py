@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 
-def plugins(kind: Literal["commands", "schemas", "runs", "text_keys"]) -> dict[str, str]:
+def plugins(kind: Literal["commands", "schemas", "runs", "text_keys", "kernels"]) -> dict[str, str]:
     """Return the entries of one kind from all the subpackages' plugin.toml files, merged."""
     found: dict[str, str] = {}
     for path in sorted(Path(__file__).parents[1].glob("*/plugin.toml")):

@@ -21,7 +21,8 @@ from ..game.generator import Generator
 from ..game.render.drawing import piece_sprites
 from ..puzzles.campaign.file import Campaign
 from ..runtime.files import digest
-from .api import service_routes
+from ..warming import load_kernels_for_requests
+from .api import inspect_level, service_routes
 from .limits import BodyLimit
 from .metrics import Measuring, Metrics
 from .picker import LevelPicker
@@ -30,7 +31,6 @@ from .play.referee import Referee
 from .play.routes import game_routes
 from .refusals import REFUSALS, refuse_in_words
 from .schemas import Health
-from .warming import warm_up
 
 _STATIC = Path(__file__).parent / "static"
 _OWN_FILES_ONLY = {"Content-Security-Policy": "default-src 'self'"}
@@ -75,7 +75,11 @@ def create_app(
 
     @asynccontextmanager
     async def warmed_up(_app: FastAPI) -> AsyncIterator[None]:
-        warm_up(bundle, picker)
+        # Compiling a kernel takes seconds, and would hold up the players' moves. No level is drawn from `picker`.
+        load_kernels_for_requests()
+        inspect_level(bundle, LevelPicker(None, "solver", seed=0).pick(band=1).fen)
+        inspect_level(bundle, "8/8/8/8/8/8/8/Bq6")
+        picker.band_of(0)
         yield
 
     # FastAPI's own documentation page loads its scripts from a CDN.
