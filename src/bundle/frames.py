@@ -12,9 +12,9 @@ from pandas.api.types import infer_dtype
 def data_frame(columns: dict[str, Any]) -> pd.DataFrame:
     """Return what `pd.DataFrame(columns)` does, for a list of levels and then arrays that it may keep."""
     levels = next(iter(columns.values()))
-    if not pd.get_option("future.infer_string") or infer_dtype(levels, skipna=False) != "string":
-        return pd.DataFrame(columns)  # which works out the type of an empty or mixed column
     header = _header(tuple(columns))
+    if header.dtype == object or infer_dtype(levels, skipna=False) != "string":
+        return pd.DataFrame(columns)  # no levels, some that aren't text, or pandas is set to keep text as objects
     blocks = []
     for place, column in enumerate(columns.values()):
         is_text = column is levels or column.dtype == object

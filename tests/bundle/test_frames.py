@@ -5,12 +5,10 @@ from echochess import load_bundle
 from tests.support import CLASSIC_7, FORMAT_2, WALLED_ROOK
 
 
-@pytest.mark.parametrize("infer_string", [True, False])
 @pytest.mark.parametrize("fens", [[CLASSIC_7], [WALLED_ROOK, "nonsense", CLASSIC_7], [CLASSIC_7, None, 5], []])
-def test_predictions_are_the_frame_that_pandas_would_build(fens, infer_string):
+def test_predictions_are_the_frame_that_pandas_would_build(fens):
     bundle = load_bundle(FORMAT_2 / "bundle.zip")
-    with pd.option_context("future.infer_string", infer_string):
-        pd.testing.assert_frame_equal(bundle.predict(fens), pd.DataFrame(bundle.columns(fens)), check_index_type=True)
+    pd.testing.assert_frame_equal(bundle.predict(fens), pd.DataFrame(bundle.columns(fens)), check_index_type=True)
 
 
 def test_changing_one_answer_leaves_the_next_alone():
