@@ -1,4 +1,4 @@
-# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 6a3a3a8c8a15
+# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: cfb5008b4b6f
 name: ensemble
 seed: 42
 output_dir: null
@@ -151,7 +151,7 @@ augment:
   synthetic_unsolvables: 0.0
   near_misses: 0.0
   mined_levels: null
-  mined_edits: 10
+  mined_edits: 14
   drop_prefiltered: true
 features: aggregates
 resampler: random

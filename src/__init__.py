@@ -22,16 +22,16 @@ if TYPE_CHECKING:
 
 __version__ = "0.5.0"
 
-IMPORTED_AT = time.time()  # a file that has changed since then may not be the code that this process runs
+IMPORTED_AT = time.time()  # used to detect source files that were edited after this process loaded them
 
-# These libraries call home unless told not to, and read the setting when they are imported.
+# These libraries send telemetry by default, and read these settings when they are imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 # By default OpenMP's threads spin while they wait, which slows torch and XGBoost tenfold on a busy machine.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
-# Gymnasium has no plug-ins, and looks only at what has been registered by the time this package is imported.
+# Register the environment at import time, because Gymnasium has no plug-in discovery.
 if find_spec("gymnasium"):
     import_module("gymnasium").register(
         "EchoChess-v0",

@@ -21,11 +21,11 @@ class ConfigError(EchoChessError, ValueError):
 
 
 class BundleError(EchoChessError):
-    """A bundle that is damaged or too new."""
+    """A bundle (a trained model's archive) is damaged, or needs a newer version of this package."""
 
 
 class NoLevelError(EchoChessError):
-    """A request for a level that the generator doesn't produce."""
+    """No level that meets the request could be generated or designed."""
 
 
 class TrackingError(EchoChessError):
@@ -33,11 +33,11 @@ class TrackingError(EchoChessError):
 
 
 class NoRunError(TrackingError):
-    """A store that works, and has no finished run."""
+    """The MLflow store is reachable, but has no finished run."""
 
 
 def hint(word: str, choices: Iterable[str]) -> str:
-    """Return what to try in place of an unknown word: the nearest choice, or else all of them."""
+    """Return a hint for an unknown word: "Did you mean ...?" if one choice is close, or else a list of choices."""
     choices = sorted(choices)
     nearest = get_close_matches(word, choices, n=1)
     if nearest:

@@ -15,10 +15,12 @@ from echochess.cli.main import main
 from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
 from echochess.game.generator import Generator
+from echochess.runtime.startup import collect_rarely
 from tests.support import FORMAT_1, rows_of
 
 os.environ.pop("OMP_NUM_THREADS", None)  # users don't set it, and one thread would hide races
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of dozens of them would compile the package anew
+collect_rarely()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
 

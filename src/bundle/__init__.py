@@ -1,1 +1,1 @@
-"""The exported model: one zip with a manifest and an ONNX file for each member."""
+"""Bundles: a trained ensemble exported as one zip, with a manifest and an ONNX file for each of its models."""

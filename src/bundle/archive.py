@@ -1,4 +1,4 @@
-"""The zip file under every kind of bundle: a manifest and some files, with limits, checksums and a version.
+"""Reads and writes the zip file of an exported model (a bundle), with size limits, checksums and a format version.
 
 It is read in memory: nothing is unpacked to disk, and nothing in it is run as code.
 """
@@ -24,9 +24,9 @@ _KIND_KEY = "study"  # Echo Chess bundles have none
 
 
 class Kind(NamedTuple):
-    """A kind of bundle, such as Echo Chess or a study's, with the newest format of it that we can read."""
+    """A type of exported model, such as Echo Chess or chess, with the newest format version that this release reads."""
 
-    marker: str | None  # what its manifest says that it is
+    marker: str | None  # the value that identifies this kind in a manifest
     noun: str  # for messages, such as "a chess model"
     version: int  # the newest format that this release reads, and the one that it writes
 
@@ -48,7 +48,7 @@ def write_archive(path: Path, kind: Kind, manifest: Mapping[str, Any], files: Ma
 
 
 class Archive:
-    """An open bundle of any kind."""
+    """Reads the manifest and the files of an exported model's open zip, enforcing size limits and checksums."""
 
     def __init__(self, entries: zipfile.ZipFile) -> None:
         self._entries = entries
@@ -59,7 +59,7 @@ class Archive:
             raise BundleError("the manifest has no valid format_version")
 
     def read(self, name: str, sha256: str | None = None) -> bytes:
-        """Return one file, checked against the manifest's checksums and against `sha256`, as far as there are any."""
+        """Return one file's bytes. Raise `BundleError` if they don't match `sha256` or a checksum in the manifest."""
         content = self._entry(name, self._room)
         self._room -= len(content)
         listed = self.manifest.get("checksums", {}).get(name)
@@ -69,7 +69,7 @@ class Archive:
         return content
 
     def require(self, kind: Kind) -> None:
-        """Refuse another kind of bundle, and a newer format."""
+        """Raise `BundleError` if the bundle is not of this `kind`, or its format is too new for this release."""
         if (marker := self.manifest.get(_KIND_KEY)) != kind.marker:
             found = f"a {marker} model" if marker else "an Echo Chess bundle"
             raise BundleError(f"this is {found}, not {kind.noun}")
@@ -80,7 +80,7 @@ class Archive:
             )
 
     def verify(self) -> None:
-        """Read every file, which raises if one is damaged."""
+        """Check the whole zip by reading every file in it. A damaged or missing file raises an error."""
         for name in {*self._entries.namelist(), *self.manifest.get("checksums", ())} - {MANIFEST}:
             self.read(name)
 

@@ -1,4 +1,4 @@
-"""Lets a bundle's player attempt levels."""
+"""Plays levels with the policy network (the player) in an exported model."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ _CHUNK_ROWS = 256
 def attempt_levels(
     scorer: Scorer, fens: list[str], tries: int | None, seed: int, with_chance: bool, threads: int | None
 ) -> tuple[dict[str, list[Any]], dict[int, str]]:
-    """Have the player try each level. Return the values of `COLUMNS`, and the error of each malformed row."""
+    """Play each level with the bundle's policy network. Return the results by column, and parse errors by row."""
     player = next(iter(scorer.players.values()), None)
     if player is None:
         raise BundleError("this bundle has no player. Train one with: python -m train +experiment=player")

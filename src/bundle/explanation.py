@@ -1,4 +1,4 @@
-"""Why a bundle decided as it did. It needs only the exported graphs, so it works for any member of any bundle."""
+"""Explains an exported ensemble's prediction for a level. It only runs the ONNX graphs, so it works for any model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ _SMALLEST_CHANGE = 0.0005
 
 @dataclass(frozen=True)
 class Influence:
-    """One thing about a level that moved a member's score."""
+    """A feature or a piece, and how much it changed one model's score for a level."""
 
     feature: str  # with its value, such as "tight_no_way_in = 2"; for a network, such as "the rook on c4"
     change: float  # what it added to the score
@@ -33,7 +33,7 @@ class Influence:
 
 @dataclass(frozen=True)
 class MemberVote:
-    """One member's verdict on a level, and what swayed it."""
+    """One ensemble member's vote on a level, with the features or pieces that influenced its score most."""
 
     member: str
     score: float
@@ -44,10 +44,10 @@ class MemberVote:
 
 @dataclass(frozen=True)
 class Explanation:
-    """The bundle's decision on one level. `probability` is None if it has no calibration."""
+    """An ensemble's decision on one level, with the reasons. `probability` is None if the model isn't calibrated."""
 
     reason: str  # for a rejection; "" if the level is accepted
-    warning: str  # of a kind of level that the models never saw
+    warning: str  # set if the models were not trained on this kind of level
     probability: float | None
     votes: list[MemberVote]
     remark: str = ""  # why a level that may well be solvable is rejected
@@ -102,7 +102,7 @@ def _why_doubt_rejects(bundle: Bundle, probability: float) -> str:
 
 
 def _win_rate_changes(bundle: Bundle, board: Board, own_scores: Scores) -> dict[str, float]:
-    """Return how much each feature moved the win rate. Members that don't read features keep their scores."""
+    """Return each feature's contribution to the predicted win rate. Members that don't use features are held fixed."""
     calibration = bundle.manifest.calibration
     assert calibration is not None
 
@@ -121,7 +121,10 @@ def _win_rate_changes(bundle: Bundle, board: Board, own_scores: Scores) -> dict[
 def _feature_changes(
     bundle: Bundle, score: Callable[[Table], Scores], board: Board, ordinary: Boards
 ) -> dict[str, float]:
-    """Estimate each feature's Shapley value, by turning ordinary levels into this one, one random column at a time."""
+    """Estimate each feature's Shapley value for `board`, with the `ordinary` boards as the baseline.
+
+    Each baseline's features are replaced by `board`'s in a random order, and the changes in score are averaged.
+    """
     features = bundle.scorer.features
     row = features.table(board[np.newaxis])[0]
     references = features.table(ordinary)
@@ -139,7 +142,7 @@ def _with_value(column: str, value: float) -> str:
 
 
 def _square_changes(scorer: Scorer, board: Board) -> list[dict[str, float]]:
-    """Return, for each member, how much each black piece and obstacle changes its score by being there."""
+    """Return, for each ensemble member, how much its score falls when each black piece or obstacle is removed."""
     squares = np.flatnonzero(is_black(board) | (board == OBSTACLE))
     boards = np.tile(board, (1 + len(squares), 1))
     boards[1 + np.arange(len(squares)), squares] = EMPTY

@@ -1,4 +1,4 @@
-"""Scores the ONNX graph of a forest, random or boosted, with a kernel.
+"""Fast inference for random forests and boosted trees that are stored as ONNX, using a numba kernel.
 
 onnxruntime walks one row down one tree at a time, and on deep trees spends most of that waiting for memory and for
 mispredicted branches. Here all rows step down a tree together, without branching, which is several times faster.
@@ -22,10 +22,11 @@ _BOOSTED = (b"LOGISTIC", b"BRANCH_LT")
 
 
 class Forest:
-    """A node is four words: column, threshold and two children.
+    """A tree ensemble packed into arrays for fast scoring. Call it on a feature table to get a score for each row.
 
-    A child is a node's number or, for a leaf, the bits of minus its value. The sign bit tells the two apart, so all
-    values are first raised to at least 0, and `offset` takes that back.
+    A node is four 32-bit words: column, threshold and two children. A child is a node's index or, for a leaf, the float
+    bits of its negated value. The sign bit tells the two apart, so leaf values are first shifted to be at least 0, and
+    `offset` undoes the shift.
     """
 
     def __init__(self, nodes: NDArray[np.int32], roots: NDArray[np.int32], offset: float, is_logit: bool) -> None:
@@ -36,7 +37,7 @@ class Forest:
 
     @classmethod
     def from_onnx(cls, content: bytes, width: int) -> Self | None:
-        """Read a forest from an ONNX graph. Return None unless it is a valid two-class one, for a table this wide."""
+        """Parse a forest from ONNX. Return None unless it is a supported binary classifier with `width` features."""
         graph = onnx.load_model_from_string(content).graph
         *before, last = graph.node
         steps = [node.op_type for node in before]

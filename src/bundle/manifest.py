@@ -1,4 +1,4 @@
-"""`manifest.json`: how to run a bundle, and its model card."""
+"""The schema of `manifest.json`, which holds an exported model's inference settings and its model card."""
 
 from collections.abc import Callable
 from functools import lru_cache, reduce
@@ -19,7 +19,7 @@ from ..models.clock import FitRecord
 from .archive import Kind
 
 FORMAT_VERSION = 4
-SEEN_FILE = "seen.bin"  # since format 4: a little-endian uint64 for each family that it was trained or tuned on
+SEEN_FILE = "seen.bin"  # since format 4: a little-endian uint64 hash of each training or tuning level
 ECHO_CHESS = Kind(None, "an Echo Chess bundle", FORMAT_VERSION)
 
 
@@ -27,13 +27,13 @@ class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     def __setstate__(self, state: dict[Any, Any]) -> None:
-        """A bundle that an earlier release pickled lacks the fields that were added since."""
+        """Unpickle a record, filling in defaults for any fields that were added after it was pickled."""
         added = {name: field.default for name, field in type(self).model_fields.items() if not field.is_required()}
         super().__setstate__(state | {"__dict__": added | state["__dict__"]})
 
 
 class Member(_Record):
-    """One trained model: its ONNX file in the zip, its input, and the score that it votes in favour above."""
+    """One model of the ensemble: its ONNX file, its input encoding (`view`), and its threshold for voting solvable."""
 
     name: str
     file: str
@@ -44,7 +44,7 @@ class Member(_Record):
 
 
 class FeatureSetId(_Record):
-    """The feature set that the members were trained on, which prediction must use too."""
+    """Identifies the feature set that the models were trained on, so that prediction can use the same one."""
 
     name: str
     version: int
@@ -53,7 +53,7 @@ class FeatureSetId(_Record):
 
 
 class VotingRule(_Record):
-    """The fields of `Voting`, less the members' own thresholds."""
+    """How the ensemble combines its members' scores into one decision. Each member's own threshold is in `Member`."""
 
     rule: Rule
     mean_score_threshold: float
@@ -74,7 +74,7 @@ class SupportedLevels(_Record):
 
     @classmethod
     def seen_in(cls, boards: Boards) -> Self:
-        """Describe the boards and the pieces among these levels."""
+        """Build a summary of the board shapes and the kinds of piece that occur in `boards`."""
         return cls(
             shapes=np.unique(shape_names(boards)).tolist(),
             pawns=bool(has_pawn(boards).any()),
@@ -84,11 +84,11 @@ class SupportedLevels(_Record):
         )
 
     def lacks(self, boards: Boards) -> Flags:
-        """Return which boards have something that the models have never seen."""
+        """Return a mask of the boards with something not seen in training, such as a new shape or kind of piece."""
         return np.asarray(np.any(list(self._novelties(boards).values()), axis=0))
 
     def warnings(self, boards: Boards) -> list[str]:
-        """Return, for each board, what the models have never seen, or ""."""
+        """Return a warning for each board that has something not seen in training, and "" for each other board."""
         novelties = self._novelties(boards)
         warnings = [""] * len(boards)
         for row in reduce(np.logical_or, novelties.values()).nonzero()[0]:
@@ -124,7 +124,7 @@ def _has_kind(boards: Boards, kind: int) -> Flags:
 
 
 class TestVector(_Record):
-    """One level at each step of the decision."""
+    """A reference example for testing a port of the model: one level with its features, scores and final decision."""
 
     fen: str
     cells: list[int]
@@ -136,7 +136,7 @@ class TestVector(_Record):
 
 
 class Manifest(_Record):
-    """All that a bundle holds besides its members' graphs."""
+    """An exported model's metadata: its members, voting rule, calibration, training details and metrics."""
 
     format_version: int
     name: str
@@ -174,20 +174,20 @@ class Manifest(_Record):
 
     @property
     def is_guaranteed(self) -> bool:
-        """Whether `max_fpr` is a guarantee, and not only what the thresholds were tuned for."""
+        """Whether the false-positive rate `max_fpr` is a statistical guarantee, rather than only a tuning target."""
         return bool(self.training.get("threshold", {}).get("rule") == "guaranteed")
 
     @property
     def label_mode(self) -> LabelMode:
-        """How its training treated a file's labels. For generated levels it is `correct`, the default."""
+        """Whether training kept, audited, corrected or replaced the input's labels. Generated data gives `correct`."""
         source: LabelMode | Literal["generated"] = self.training["labels"]["source"]
         return "correct" if source == "generated" else source
 
     @property
     def max_disputed_share(self) -> float:
-        """The share of a file's labels that its training allowed the solver to correct."""
+        """The largest fraction of a file's labels that the solver was allowed to correct in this model's training."""
         return float(self.config["data"]["max_disputed_share"]) if self.config else MAX_DISPUTED_SHARE
 
     def voter(self) -> Voting:
-        """Return the voting rule, joined with each member's threshold."""
+        """Build the ensemble's `Voting` object from the stored voting rule and each member's threshold."""
         return Voting(thresholds=tuple(member.threshold for member in self.members), **self.voting.model_dump())

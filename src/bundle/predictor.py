@@ -1,4 +1,4 @@
-"""A loaded bundle. Neither loading nor predicting imports a training library."""
+"""Loads an exported ensemble (a bundle) and predicts with it, without importing any training library."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 
 class Judgement(NamedTuple):
-    """The decision on some levels, with the members' scores and the pre-filter's proofs behind it."""
+    """An ensemble's output for a batch of levels: decisions, each member's scores, and any proofs of unsolvability."""
 
     decision: Decision
     scores: Scores  # [level, member]
@@ -42,9 +42,9 @@ class Judgement(NamedTuple):
 def score_levels(
     boards: Boards, scorer: Scorer, rules: Prefilter, threads: int | None = None, even_if_rejected: Flags | bool = True
 ) -> tuple[Proofs, Scores]:
-    """Pre-filter the levels, and have each member score them. `Voting.decide` takes it from there.
+    """Run the pre-filter (quick proofs of unsolvability) and each ensemble member. Return the proofs and the scores.
 
-    No score can change the pre-filter's verdict, so a level that it rejects scores 0 unless `even_if_rejected`.
+    Where `even_if_rejected` is False, a level that the pre-filter rejects is not run through the members, and scores 0.
     """
     proofs = prefilter(boards, rules, threads)
     is_scored = ~proofs.rejected | even_if_rejected
@@ -65,7 +65,7 @@ class Bundle:
         seen: Words | None = None,
     ) -> None:
         self.manifest = manifest
-        self.seen = seen  # the families that it was trained or tuned on; None before format 4
+        self.seen = seen  # hashes of the training and tuning levels; None before format 4
         self._voting = manifest.voter()
         self.graphs = graphs
         features = _feature_set_for(manifest, features)
@@ -84,26 +84,29 @@ class Bundle:
 
     @property
     def target(self) -> Target:
-        """What it was trained to predict."""
+        """What the model was trained to predict: solvability or win rate."""
         return TARGETS[self.manifest.target]
 
     @property
     def generator(self) -> Generator:
-        """Makes levels like the ones that it was trained on. Before format 3 a bundle doesn't say, so Endless ones."""
+        """A generator of levels like the training data. Bundles before format 3 store none, and get Endless mode's."""
         return self.manifest.generator or Generator()
 
     @property
     def dealt_levels(self) -> Generator:
-        """What the game and `next` deal by default. The default mix is no kind of game, so for that it is Endless."""
+        """The default generator of levels to serve to players, which is normally that of the training data.
+
+        A model that was trained on the default preset, a mix of many kinds of level, gets Endless mode's instead.
+        """
         return Generator() if self.manifest.training.get("kind") == DEFAULT_PRESET else self.generator
 
     def judge(self, boards: Boards, threads: int | None = None) -> Judgement:
-        """Return the decision on each board, with the scores and proofs behind it."""
+        """Predict whether each board is solvable. Return the decisions, member scores and pre-filter proofs."""
         proofs, scores = score_levels(boards, self.scorer, self.manifest.prefilter, threads)
         return Judgement(self._voting.decide(scores, proofs.rejected), scores, proofs)
 
     def accepts_solvable(self, board: Board) -> bool:
-        """Return `judge`'s verdict on a level that is known to be solvable, asking no more members than it takes."""
+        """Return whether the ensemble accepts a level that is known to be solvable. Stop once enough members agree."""
         scores = np.zeros((1, len(self.graphs)))  # a higher score never undoes an acceptance
         prefiltered = np.zeros(1, np.bool_)
         fewest = min(self._voting.votes_needed, len(self.graphs))
@@ -114,7 +117,7 @@ class Bundle:
         return False
 
     def probability(self, judgement: Judgement) -> Scores:
-        """Return the chance that each level is solvable, or else its win rate; NaN if there is no calibration."""
+        """Return each level's probability of being solvable (or won, for a win-rate model), or NaN if uncalibrated."""
         if self.manifest.calibration is None:
             return np.full(len(judgement.scores), np.nan)
         return self.manifest.calibration.probability(judgement.scores, judgement.proofs.rejected)
@@ -126,7 +129,7 @@ class Bundle:
         return self.probability(self.judge(boards, threads))
 
     def predictions(self, levels: DerivedLevels | Attempts) -> Predictions:
-        """Return its answers for labelled levels, or for a log's solvable levels, in the form that metrics take."""
+        """Predict labelled levels, or a play log's solvable levels, and pair the results with the truth for metrics."""
         proofs, scores = score_levels(levels.boards, self.scorer, self.manifest.prefilter, even_if_rejected=False)
         if isinstance(levels, Attempts):
             assert self.manifest.calibration is not None
@@ -135,7 +138,7 @@ class Bundle:
         return Predictions.of_vote(truth, scores, proofs.rejected, self._voting, self.manifest.calibration)
 
     def reasons(self, boards: Boards, judgement: Judgement) -> list[str]:
-        """Return why each level was rejected, or "" if it wasn't."""
+        """Return, for each level, why it was predicted to be unsolvable, or "" if it was accepted."""
         reasons = judgement.proofs.reasons(boards)
         decision = judgement.decision
         for row in np.flatnonzero(~decision.accepted & ~judgement.proofs.rejected):
@@ -143,7 +146,7 @@ class Bundle:
         return reasons
 
     def predict(self, fens: Iterable[Any], threads: int | None = None) -> "pd.DataFrame":
-        """Return a row for each of the levels in `fens`, in order. By default `threads` is all cores.
+        """Predict each level's solvability, as a DataFrame with a row for each. `threads` defaults to all cores.
 
         `score` is the members' mean, and `votes` counts those in favour. `reason` says why a level was rejected,
         or warns of a kind of level that the models never saw. `probability` is the calibrated chance that the level
@@ -157,11 +160,11 @@ class Bundle:
     def attempt(
         self, fens: Iterable[Any], tries: int | None = None, seed: int = 0, chance: bool = True
     ) -> "pd.DataFrame":
-        """Let the bundle's player try each level, and return `won`, `moves`, the `tries` it took and `winChance`.
+        """Play each level with the bundle's policy network, and return `won`, `moves`, `tries` and `winChance`.
 
         Args:
             fens: The levels. A malformed one is not won, and has no `winChance`.
-            tries: How often it may try a level. By default, as often as it does to decide one.
+            tries: The most attempts for each level. By default, the number that the bundle uses when it predicts.
             seed: The same seed gives the same play.
             chance: Whether to estimate the chance that one sampled try wins, which takes several times as long.
 
@@ -174,7 +177,7 @@ class Bundle:
         return pd.DataFrame(columns).astype({"won": bool, "tries": "Int64", "winChance": float})
 
     def columns(self, texts: list[str], threads: int | None = None) -> dict[str, Any]:
-        """Return the columns of `predict`, as a list of the levels and an array of each other."""
+        """Predict the levels, and return the same table as `predict`, but as a dict of columns and without pandas."""
         boards, valid, errors = parse_fens(texts)
         judgement = self.judge(boards, threads)
 

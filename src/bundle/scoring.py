@@ -1,4 +1,4 @@
-"""Runs members' ONNX graphs on boards."""
+"""Scores boards by running the ONNX graph of each model in an ensemble."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -32,7 +32,7 @@ class Scorer:
     def scores(self, boards: Boards, threads: int | None = None, unsolvable: Flags | None = None) -> Scores:
         """Return each member's score for each level, as [level, member].
 
-        `unsolvable` marks levels that have a proof. It changes no score, but saves a player the time to lose them.
+        `unsolvable` marks levels that are proven unsolvable, so a policy network can skip them. It changes no score.
         """
         scores = np.empty((len(boards), len(self._views)))
         order = scoring_order(boards, self._views)
@@ -47,7 +47,7 @@ class Scorer:
         return scores
 
     def in_turn(self, boards: Boards, unsolvable: Flags | None = None) -> Iterator[tuple[int, Scores]]:
-        """Yield each member's place and its scores, on one thread. Trees are quickest, so they come first."""
+        """Yield (member index, scores) for one ensemble member at a time. The fast tree models come first."""
         inputs: dict[str, Tensors] = {}
         for member in sorted(self._runners, key=lambda member: self._views[member] != TABLE):
             view = self._views[member]
@@ -61,12 +61,12 @@ class Scorer:
         return {TABLE: self.features.table(boards, threads=1)} if view == TABLE else VIEWS[view](boards)
 
     def score_table(self, member: int, table: Table) -> Scores:
-        """Return one member's scores for rows of features, which need not be those of real boards."""
+        """Return one ensemble member's scores for a table of features. The rows need not come from real boards."""
         return np.asarray(self._runners[member]({TABLE: table}), np.float64).clip(0, 1)
 
 
 class OnnxPlayer:
-    """A member that scores a level by playing it, with its exported policy network."""
+    """An ensemble member that scores a level by trying to win it with an exported policy network."""
 
     def __init__(self, graph: bytes) -> None:
         session = onnx_session(graph)
@@ -79,7 +79,7 @@ def onnx_session(graph: bytes) -> Any:
     import onnxruntime  # which a bundle of trees never needs
 
     options = onnxruntime.SessionOptions()
-    # Cores go to chunks instead, so that a score never depends on how threads added it up.
+    # Chunks run in parallel instead, so that a score never depends on the order in which threads sum it.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

@@ -1,4 +1,4 @@
-"""Levels with a bundle's own answers, by which a port to another language can check itself."""
+"""Builds test vectors: levels with the model's expected outputs, for checking a port to another language."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _OF_EACH_FATE = 4
 
 
 def vectors_of(bundle: Bundle) -> list[TestVector]:
-    """Return a few generated levels that are accepted, a few that are outvoted, and a few that are pre-filtered."""
+    """Build test vectors from a few levels of each outcome: accepted, rejected by the vote, and pre-filtered."""
     boards = bundle.generator.generate(_CANDIDATES, _SEED)
     judgement = bundle.judge(boards)
     accepted = judgement.decision.accepted

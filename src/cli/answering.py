@@ -1,4 +1,4 @@
-"""From a chunk of a user's rows to the columns that `solve`, `audit`, `review` and `predict` write for it."""
+"""Computes the output columns of the `solve`, `audit`, `review` and `predict` commands, a chunk of rows at a time."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -93,13 +93,13 @@ class RowSolver:
 
 @dataclass
 class RowReviewer:
-    """Reviews a file's levels chunk by chunk, and keeps the totals for the command's summary."""
+    """Checks a file's levels for design flaws, chunk by chunk, and keeps totals for the `review` command."""
 
     faults: Faults
     budget: Budget
     threads: int | None
     most_solutions: int
-    intended: str | None  # for a row that has none of its own
+    intended: str | None  # the author's solution, for rows that don't have their own
     counts: Counter[str] = field(default_factory=Counter)
     first_reason: str = ""
 
@@ -140,7 +140,7 @@ class RowReviewer:
         return list(zip(*table, strict=True))
 
     def summary(self) -> str:
-        """Sum up all the rows so far, or give the finding if there is only one."""
+        """Return a one-line summary of the levels reviewed so far. For a single level, return its finding."""
         counts = self.counts
         if sum(counts[status] for status in Status) == 1:
             return self.first_reason
@@ -154,7 +154,7 @@ class RowReviewer:
 
 
 def predicted(bundle: "Bundle", rows: Rows, faults: Faults) -> Chunk:
-    """Return the columns of `Bundle.predict`, with blanks for NaN."""
+    """Predict a chunk of rows and return the output columns, with None for NaN. Report invalid rows to `faults`."""
     table = bundle.columns(rows.fens)
     for row in np.flatnonzero(np.isnan(table["score" if "score" in table else "winRate"])):
         faults.add(rows.lines[row], table["reason"][row].removeprefix("invalid: "))

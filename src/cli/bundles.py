@@ -1,4 +1,4 @@
-"""Commands that use a bundle: predict, attempt, evaluate, explain and next."""
+"""The commands that use an exported model (a bundle): predict, attempt, evaluate, explain and next."""
 
 import json
 from collections import Counter
@@ -25,7 +25,7 @@ def predict(
     out: shared.Out = None,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Score levels with a bundle."""
+    """Predict whether each level in a file is solvable, or its win rate, with a trained model."""
     from ..bundle.predictor import load_bundle
     from ..data.io.reader import Columns
     from .answering import predicted
@@ -49,7 +49,7 @@ def attempt(
     out: shared.Out = None,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Let a bundle's player try levels. A win proves that a level is solvable."""
+    """Play levels with a bundle's policy network. A win proves that a level is solvable."""
     from ..bundle.attempting import COLUMNS, attempt_levels
     from ..bundle.predictor import load_bundle
     from ..data.io.reader import Columns, Rows
@@ -88,9 +88,9 @@ def evaluate(
     max_reject_share: shared.MaxRejectShare = 0.05,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Score bundles on a labelled file or a play log, less the rows that they learned from, and name the best.
+    """Evaluate trained models on a labelled file or a play log, and name the best.
 
-    It prints a JSON object, or for several bundles a list of them.
+    Levels that they were trained on are left out. It prints a JSON object, or a list of them for several models.
     """
     from ..bundle.predictor import load_bundle
     from ..data.io.reader import Columns
@@ -119,7 +119,7 @@ def explain(
     features: shared.Features = None,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Say why a bundle decides on a level as it does."""
+    """Explain a trained model's prediction for one level."""
     from ..bundle.explanation import explain_level
     from ..bundle.predictor import load_bundle
 
@@ -172,7 +172,7 @@ def next_levels(
     preset: shared.Preset = None,
     win_rate: shared.WinRate = None,
 ) -> None:
-    """Pick certified levels for a player."""
+    """Pick levels for a player that are proven solvable."""
     from ..bundle.predictor import load_bundle
     from ..data.io.reader import FEN_COLUMN
     from ..game import presets

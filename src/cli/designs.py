@@ -38,7 +38,7 @@ def review(
     fen_column: shared.FenColumn = None,
     out: shared.Out = None,
 ) -> None:
-    """Say why a level can't be won and how to mend it, or what in it is needless."""
+    """Say why a level can't be won and how to fix it, or which of its pieces and walls are unnecessary."""
     from ..data.io.reader import Columns
     from ..game.fen import to_fens
     from ..game.solver.api import Budget
@@ -92,7 +92,7 @@ def design(
 ) -> None:
     """Make levels of a chosen difficulty, or of a chosen win rate.
 
-    By default they are 6x6, with the kinds NBRQK. For a win rate, they are like the bundle's own levels.
+    By default they are 6x6, with the pieces NBRQK. With --win-rate, they resemble the model's training levels.
     """
     from ..data.shards import ShardStore
     from ..puzzles.design.batches import Designer, check_batch
@@ -165,7 +165,7 @@ def campaign(
     features: shared.Features = None,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Design chapters of levels that teach the game."""
+    """Design a campaign: chapters of levels that teach the game."""
     from ..puzzles.campaign.building import build_campaign
     from ..puzzles.campaign.file import check_unedited
     from ..puzzles.campaign.plan import read_plan
@@ -201,7 +201,7 @@ def show(
     limit: Annotated[int, Option(min=1, max=200, help="How many of a file's levels to show.")] = 24,
     fen_column: shared.FenColumn = None,
 ) -> None:
-    """Draw a level, or a contact sheet of many."""
+    """Draw one level, or many in a grid."""
     from . import showing
 
     if out:

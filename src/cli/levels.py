@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ..data.lookalikes import Method
     from ..game.generator import Generator, LevelSource
 
-_BYTES_A_LEVEL = 150  # its row, and its share of the shards that are kept until the file is whole
+_BYTES_A_LEVEL = 150  # disk space for a level: its output row, plus the temporary shards
 
 
 def generate(
@@ -39,7 +39,7 @@ def generate(
     ] = "auto",
     fen_column: shared.FenColumn = None,
 ) -> None:
-    """Make solver-labelled levels."""
+    """Generate random levels, and label each as solvable or not with the solver."""
     from ..data.io.reader import FEN_COLUMN, LABEL_COLUMN
     from ..data.labelling import Labeller
     from ..data.shards import ShardStore
@@ -102,7 +102,7 @@ def solve(
     fen_column: shared.FenColumn = None,
     out: shared.Out = None,
 ) -> None:
-    """Decide levels exactly."""
+    """Find out exactly whether each level in a file is solvable, and give a solution."""
     from ..data.io.reader import FEN_COLUMN, Columns
     from ..game.solver.api import Budget
     from ..game.solver.verdict import Status

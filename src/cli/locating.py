@@ -11,17 +11,20 @@ from ..runtime.progress import say
 
 
 def bundle_file(context: Context, name: Path | None) -> Path | None:
-    """Return the file that a name stands for. MLflow is loaded only if the name is no path."""
+    """Resolve a path, an MLflow alias or a run id to a bundle file. MLflow is loaded only if `name` isn't a path."""
     return name and (bundle_at(name) or fetched_bundle(context, name.as_posix()))
 
 
 def bundle_files(context: Context, names: list[Path]) -> list[Path | None]:
-    """Return the file that each name stands for."""
+    """Resolve each of `names` (a path, an MLflow alias or a run id) to a bundle file."""
     return [bundle_file(context, name) for name in names]
 
 
 def fetched_bundle(context: Context, name: str | None) -> Path:
-    """Copy a run's bundle out of MLflow, for as long as the command runs. With no name: champion, or else latest."""
+    """Download a run's bundle from MLflow to a temporary file that lasts until the command ends, and return its path.
+
+    If `name` is None, use the run with the alias `champion`, or else the latest run.
+    """
     from ..pipeline.tracking.finding import export_bundle
 
     folder = context.with_resource(tempfile.TemporaryDirectory())
@@ -36,5 +39,5 @@ def fetched_bundle(context: Context, name: str | None) -> Path:
 
 
 def as_typed(context: Context, bundle: Path) -> str:
-    """Return the name by which the user knows a bundle, and not that of a temporary copy."""
+    """Return the name that the user typed for a bundle, rather than the path of its temporary download."""
     return str(context.meta.get(str(bundle), bundle))

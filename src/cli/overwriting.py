@@ -1,4 +1,4 @@
-"""Keeps a command's output from taking the place of a file that the user needs."""
+"""Checks that stop a command's output from overwriting its input or another file that the user needs."""
 
 import os
 import stat
@@ -16,7 +16,7 @@ _INPUTS = ("file", "like", "data", "bundle", "bundles", "database", "plan", "lev
 _RUNS = ("run", "runs")
 _PICTURE_OPENINGS = {".png": (b"\x89PNG",), ".svg": (b"<svg", b"<?xml")}
 _DATABASE_OPENING = b"SQLite format"
-# By these columns a table is known for the answers of solve or audit, of predict, and of attempt.
+# The columns that identify a table as the output of solve or audit, of predict, or of attempt.
 _ANSWERS = ({"status", "moves"}, {"solvable", "reason"}, {"won", "winChance"})
 
 
@@ -42,7 +42,7 @@ def check_outputs(command: str, given: Mapping[str, Any]) -> None:
 
 
 def check_picture(flag: str, path: Path, suffixes: tuple[str, ...] = (".png", ".svg")) -> None:
-    """Raise `ConfigError` if `path` lacks a picture's suffix, or names an existing file that is not a picture."""
+    """Raise `ConfigError` if the output `path` has none of `suffixes`, or would overwrite a non-image file."""
     if path.suffix.lower() not in suffixes:
         raise ConfigError(f"{flag} must end in {' or '.join(suffixes)}, unlike {path}")
     opening = _opening(path)

@@ -1,4 +1,4 @@
-"""Commands over the MLflow store: compare, export, promote and reproduce."""
+"""The commands that work on training runs in MLflow: compare, export, promote and reproduce."""
 
 import math
 import sys
@@ -45,7 +45,7 @@ def compare(
     tracking_uri: shared.TrackingUri = None,
     out: shared.Out = None,
 ) -> None:
-    """Rank runs or members, and say which differences are real."""
+    """Rank training runs or their ensemble members, and say which differences are statistically significant."""
     from ..runs import comparison
     from .tables import write
 
@@ -129,7 +129,7 @@ def promote(
     max_reject_share: shared.MaxRejectShare = 0.05,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Give a run an alias, if it is shown to be no worse than the champion, which is the run that has the alias now.
+    """Give a run an MLflow alias such as champion, if it is shown to be no worse than the run that has the alias now.
 
     Its recall may be lower by half a point. Its FPR may be higher by 0.05 points, or by a quarter of the champion's FPR
     if that is more. A win-rate model's error may be higher by half a point. Both models are judged on levels that
@@ -197,7 +197,7 @@ def reproduce(
     features: shared.Features = None,
     tracking_uri: shared.TrackingUri = None,
 ) -> None:
-    """Train a run or a bundle again, and exit with 0 only if the new model gives the old one's answers."""
+    """Retrain a run or a bundle from its settings. Exit with 0 only if the new model predicts as the old one does."""
     from ..bundle.predictor import load_bundle
     from ..runs import reproduction
     from ..runtime.files import write_bytes

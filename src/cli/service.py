@@ -41,7 +41,7 @@ def serve(
         Option(metavar="URL", help="A site whose pages may call the service. Repeat it for more, or give * for any."),
     ] = None,
 ) -> None:
-    """Run the level service and the game."""
+    """Start the web server for the level API and the browser game."""
     import uvicorn
 
     from ..serving.workers import Service
@@ -99,7 +99,7 @@ def dailies(
     database: Annotated[Path | None, Option(metavar="FILE", help="Give the levels that this one has served.")] = None,
     out: shared.Out = None,
 ) -> None:
-    """Write a month of the game's Dailies."""
+    """Write the game's daily puzzles for one month as a table."""
     from ..data.io.reader import FEN_COLUMN
     from ..game.solver.api import solve
     from ..serving.play.daily import designed_daily, recipe_of
@@ -117,7 +117,7 @@ def dailies(
 
 
 def export_labels(database: DatabaseFile = _DATABASE, out: shared.Out = None) -> None:
-    """Write the labels from play as training data."""
+    """Export the solvability labels that were collected during play, as training data."""
     from ..data.io.reader import FEN_COLUMN, LABEL_COLUMN
     from .tables import write
 
@@ -127,7 +127,7 @@ def export_labels(database: DatabaseFile = _DATABASE, out: shared.Out = None) ->
 
 
 def export_plays(database: DatabaseFile = _DATABASE, out: shared.Out = None) -> None:
-    """Write the game's attempts as a play log. It has no name, time or id."""
+    """Export players' attempts from the game's database as a play log, without names, times or ids."""
     from ..data.io.layout import WON_COLUMN
     from ..data.io.reader import FEN_COLUMN
     from .tables import write

@@ -1,4 +1,4 @@
-"""What `show` reads, prints and draws."""
+"""The implementation of the `show` command: reads levels, prints them as text and draws them."""
 
 import os
 
@@ -18,7 +18,7 @@ from .tables import Faults, read
 
 
 def names_a_file(words: list[str]) -> bool:
-    """Return whether the arguments name a file rather than levels. A level has slashes too, but never a dot."""
+    """Return whether the arguments name a file rather than levels. Both can have slashes; a level has no dot."""
     words = list(map(unlinked, words))
     return len(words) == 1 and (os.path.isfile(words[0]) or "." in words[0] or "/" not in words[0])  # noqa: PTH113
 
@@ -35,7 +35,7 @@ def typed_levels(words: list[str]) -> Boards:
 
 
 def first_of_file(file: str, fen_column: str | None, limit: int) -> Boards:
-    """Return the first `limit` levels that can be read."""
+    """Return the first `limit` valid levels of a file, and report its invalid rows."""
     faults = Faults(file)
     kept: list[Board] = []
     total = 0
@@ -61,7 +61,7 @@ def show_one(board: Board, with_solution: bool) -> Picture:
 
 
 def show_many(boards: Boards, with_solutions: bool, as_text: bool) -> Picture:
-    """Return a contact sheet with each level's measures. `as_text` prints the levels too."""
+    """Return one picture of all the levels, each captioned with its difficulty. With `as_text`, also print them."""
     ratings = rate(boards, solve_boards(boards).solvable, EXACT_STATES)
     pictures = []
     for number, (board, rating) in enumerate(zip(boards, ratings, strict=True), start=1):

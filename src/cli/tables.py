@@ -1,4 +1,4 @@
-"""The input and output that commands share."""
+"""Helpers that the commands share for reading level files and writing tables."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -41,7 +41,7 @@ def read(file: str, columns: Columns, labels: Literal["required", "ignored"] = "
 def write_answers(
     out: Path | None, header: Sequence[str], file: Iterator[Rows], answer: Callable[[Rows], Chunk], faults: "Faults"
 ) -> None:
-    """Write a table with `answer`'s columns for each row of a file, followed by the row's own other columns.
+    """Call `answer` on each chunk of input rows, and write its columns followed by the input's extra columns.
 
     `answer` must report each bad row to `faults`, so that a file with no good row is refused.
     """
@@ -61,7 +61,7 @@ def write_answers(
 
 
 def read_distinct(file: str, columns: Columns, with_labels: bool) -> Cleaned:
-    """Return the file's distinct usable levels, and name the rows that can't be used."""
+    """Read a file's distinct valid levels, and print why rows were rejected. Raise `DataError` if none is valid."""
     cleaned = clean(file, columns, with_labels)
     faults = Faults(file)
     for reject in cleaned.rejects:
@@ -106,7 +106,7 @@ def read_labelled(
 
 
 def _label_mode_of(manifests: "Sequence[Manifest]") -> LabelMode:
-    """Return the label mode that the bundles were trained with. Refuse a mix of solver's labels and a file's own."""
+    """Return the label mode that the models were trained with. Raise `ConfigError` if their modes are incompatible."""
     modes = {manifest.label_mode for manifest in manifests}
     if len(modes) == 1:
         return modes.pop()
@@ -121,7 +121,7 @@ def _label_mode_of(manifests: "Sequence[Manifest]") -> LabelMode:
 
 
 def warn_of_the_unsupported(bundle: "Bundle", fens: Sequence[str]) -> None:
-    """Warn if some of the levels are of a kind that the win-rate bundle never saw in its training log."""
+    """Warn if a win-rate model was not trained on levels like some of these, as its rates are then guesses."""
     warnings = [each for each in bundle.manifest.supported_levels.warnings(parse_fens(list(fens)).boards) if each]
     if warnings:
         say(f"Warning: {len(warnings):,} of these win rates are guesses, for an {warnings[0]}.")
@@ -136,7 +136,7 @@ def write(out: Path | None, header: Sequence[str], chunks: Iterable[Chunk]) -> N
 
 
 class Faults:
-    """Names the first few bad rows on standard error, and counts the rest."""
+    """Reports a file's invalid rows: prints the first few to standard error, and counts the rest."""
 
     def __init__(self, file: str) -> None:
         self.file = file

@@ -26,16 +26,19 @@ _DESCRIPTIONS = {
 
 @dataclass(frozen=True)
 class Settled:
-    """A file's levels with their final labels, after any correction. Row numbers refer to the levels before it."""
+    """A file's levels after the solver has checked or corrected their labels. Row numbers index the original levels."""
 
     levels: Levels
     rows: NDArray[np.intp]  # the rows that were kept; the mode "solver" drops those that it can't decide
     disproved: NDArray[np.intp]  # the rows whose given label the solver disproves
-    summary: dict[str, str | int]  # a report's `labels`
+    summary: dict[str, str | int]  # the `labels` section of a run's report
 
 
 def settle_labels(cleaned: Cleaned, mode: LabelMode | Literal["generated"], labeller: Labeller) -> Settled:
-    """Keep, check, correct or replace the labels. A level that the solver can't decide is never corrected."""
+    """Keep, audit, correct or replace a file's labels with the solver, as `mode` says.
+
+    A level that the solver can't decide is never corrected.
+    """
     levels = given = cleaned.levels
     rows = np.arange(len(given))
     disproved = rows[:0]
@@ -62,7 +65,7 @@ def settle_labels(cleaned: Cleaned, mode: LabelMode | Literal["generated"], labe
 
 
 def check_rejected_share(counts: dict[str, int], max_share: float, source: object, setting: str) -> None:
-    """Raise `DataError` if so many rows can't be read that the others are no fair sample of the file."""
+    """Raise `DataError` if over `max_share` of a file's rows were unreadable, as the rest may be a biased sample."""
     defined = counts["read"] - counts["undefined"]
     if counts["rejected"] > max_share * defined:
         raise DataError(
@@ -94,7 +97,7 @@ def check_corrections(cleaned: Cleaned, settled: Settled, max_share: float) -> N
 
 
 def prefiltered_wins(cleaned: Cleaned, is_rejected: Flags) -> int:
-    """Count the levels that the file calls solvable and the pre-filter rejects. Raise `DataError` if they are many."""
+    """Count the levels labelled solvable that the pre-filter proves unsolvable. Raise `DataError` if too many."""
     lost_wins = np.flatnonzero(cleaned.levels.labels & is_rejected)
     _check_wins(cleaned, lost_wins, "the pre-filter rejects", _MOST_LOST_WINS)
     return len(lost_wins)

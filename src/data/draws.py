@@ -19,29 +19,29 @@ SOLVABLE_SHARE_KEPT = 1 / 12  # recall needs far fewer levels to measure than a 
 
 
 def everything(levels: Levels) -> Flags:
-    """Keep every level."""
+    """Return a mask that selects every level."""
     return np.ones(len(levels), np.bool_)
 
 
 def solvable(levels: Levels) -> Flags:
-    """Keep the solvable levels."""
+    """Return a mask that selects the solvable levels."""
     return levels.labels
 
 
 def unsolvable(levels: Levels) -> Flags:
-    """Keep the unsolvable levels."""
+    """Return a mask that selects the unsolvable levels."""
     return ~levels.labels
 
 
 def mostly_unsolvable(levels: Levels) -> Flags:
-    """Keep the unsolvable levels, and `SOLVABLE_SHARE_KEPT` of the others."""
+    """Return a mask that selects all the unsolvable levels, and about `SOLVABLE_SHARE_KEPT` of the solvable ones."""
     is_early = np.arange(len(levels)) < SOLVABLE_SHARE_KEPT * len(levels)
     return np.asarray(is_early | ~levels.labels)
 
 
 @dataclass(frozen=True)
 class Draw:
-    """A request for up to `count` new labelled levels from `source`, for one split."""
+    """A request to generate and label up to `count` new levels from `source`, for one data split such as validation."""
 
     name: str
     split: str
@@ -51,7 +51,7 @@ class Draw:
     enough: int | None = None  # the most unsolvable levels to keep; it stops early once it has them
 
     def run(self, labeller: Labeller, seed: int) -> DerivedLevels:
-        """Generate, label and filter the levels. The draw's name and split are mixed into `seed`, so draws differ."""
+        """Generate, label and filter the levels. `seed` is mixed with this request's name and split first."""
         # Users' seeds are below 2**32. This one is above, so it can't repeat the levels of a file that they generated.
         own_seed = (zlib.crc32(f"{self.name} {self.split}".encode()) // 2 << 32) + seed
         parts = []
@@ -87,10 +87,10 @@ class HalfOfTheFamilies:
 
     @property
     def squad_share(self) -> float:
-        """The share of its levels that have several white pieces."""
+        """The fraction of the generated levels that have several white pieces."""
         return self.whole.squad_share
 
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
-        """Generate twice `levels` levels, and return those in this half, which are about `levels`."""
+        """Return about `levels` boards, by generating twice as many and keeping those that hash into this half."""
         boards = self.whole.generate(2 * levels, seed, 2 * start)
         return np.asarray(boards[(family_keys(boards) >> np.uint64(32)) % np.uint64(2) == self.half])

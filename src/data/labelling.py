@@ -1,4 +1,4 @@
-"""Solver labels at scale: in shards that can be resumed, on this machine's cores or on a Dask cluster."""
+"""Labels many levels with the solver, in resumable shards, on this machine's cores or on a Dask cluster."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -31,30 +31,33 @@ _SQUAD_STATES_TO_TRAIN = 2000
 
 
 def budget_to_measure(squad_share: float, budget: Budget = DEFAULT_BUDGET) -> Budget:
-    """Return the budget for labelling levels that a figure will rest on.
+    """Return the solver's budget for labelling evaluation data. `squad_share` of it has several white pieces.
 
-    The slowest squads are the likeliest false positives, so leaving them out would flatter the FPR. The pairing
-    search decides nearly all of them, and far sooner than more states would.
+    The slowest of those levels are the likeliest false positives, so skipping them would understate the FPR.
+    Their state limit is lowered because the fallback, the pairing search, decides nearly all of them far sooner.
     """
     return replace(budget, states=min(budget.states, _SQUAD_STATES_TO_MEASURE)) if squad_share else budget
 
 
 def budget_to_train(squad_share: float, budget: Budget = DEFAULT_BUDGET) -> Budget:
-    """Return the budget for labelling levels of which any can be spared. A few squads would take most of the time."""
+    """Return the solver's budget for labelling training data, where slow levels can simply be skipped.
+
+    The budget is cut if any levels have several white pieces (`squad_share` > 0), as a few would take most of the time.
+    """
     if not squad_share:
         return budget
     return replace(budget, states=min(budget.states, _SQUAD_STATES_TO_TRAIN), pairing_search=False)
 
 
 class Shard(NamedTuple):
-    """Some boards with the solver's verdicts."""
+    """A batch of boards, with whether the solver decided each one and whether it is solvable."""
 
     boards: Boards
     solvable: Flags
     decided: Flags
 
     def labelled(self) -> Levels:
-        """Return the levels that the solver decided. One that ran out of budget never gets a label."""
+        """Return the boards and labels of the levels that the solver decided, dropping those that ran out of budget."""
         return Levels(self.boards, self.solvable)[self.decided]
 
 
@@ -64,7 +67,7 @@ _Job: TypeAlias = tuple[str, _Source, int]  # what identifies some boards, how t
 
 @dataclass
 class Labeller:
-    """Labels levels with the solver. The labels depend on the budget alone, and not on where the work is done."""
+    """Labels levels with the solver. The labels depend only on the search budget, not on the threads or cluster."""
 
     budget: Budget = DEFAULT_BUDGET
     threads: int | None = field(default=None, compare=False)
@@ -73,7 +76,7 @@ class Labeller:
     unknown: int = field(default=0, compare=False)  # how many levels have run out of budget so far
 
     def generate(self, generator: LevelSource, count: int, seed: int) -> Iterator[Levels]:
-        """Yield the first `count` levels of the seed's sequence that the solver decides."""
+        """Generate and label `count` levels, in batches. A level that the solver can't decide is replaced."""
         if count > MAX_GENERATED:
             raise DataError(
                 f"{count:,} levels would fill about {count * 70 / 2**30:,.0f} GB; the limit is {MAX_GENERATED:,}"
@@ -97,12 +100,12 @@ class Labeller:
                 drawn = stop
 
     def draw(self, source: LevelSource, count: int, seed: int) -> Generator[Shard, None, None]:
-        """Yield the seed's first `count` levels with their verdicts, in shards of `SHARD_LEVELS`."""
+        """Generate and solve `count` levels, and yield them all, decided or not, in shards of `SHARD_LEVELS`."""
         with connected_cluster(self.cluster if count else None) as client:
             yield from self._run(_drawing(source, seed, 0, count), self.budget, client, may_decide_more=True)
 
     def label(self, boards: Boards) -> Shard:
-        """Return the verdict on each board, in order."""
+        """Solve the boards, and return them in order with the solver's verdicts."""
         pieces = [boards[at : at + SHARD_LEVELS] for at in range(0, max(len(boards), 1), SHARD_LEVELS)]
         jobs: list[_Job] = [(digest(piece), partial(_rows_of, piece), len(piece)) for piece in pieces]
         shards = []

@@ -20,7 +20,7 @@ MAX_DISPUTED_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Levels:
-    """A label for each board. Indexing with a mask, rows or a slice picks from both."""
+    """An array of boards with their solvability labels. Indexing with a mask, indices or a slice selects from both."""
 
     boards: Boards
     labels: Flags  # True for solvable
@@ -37,7 +37,7 @@ class Levels:
         return int(np.count_nonzero(~self.labels))
 
     def without(self, families: Words) -> Self:
-        """Return these levels without the given families. A family is a level with its shifts, flips and turns."""
+        """Drop the levels whose key is in `families`. A level shares its key with its shifts, flips and rotations."""
         return self[~is_among(family_keys(self.boards), families)]
 
     def digest(self) -> str:
@@ -63,7 +63,7 @@ class DerivedLevels(Levels):
 
     @classmethod
     def originals(cls, levels: Levels) -> Self:
-        """Wrap levels that were not made from any others."""
+        """Convert plain `Levels` to `DerivedLevels`, with each level as its own origin."""
         return cls(levels.boards, levels.labels, family_keys(levels.boards))
 
     @classmethod
@@ -74,5 +74,5 @@ class DerivedLevels(Levels):
         return cls(levels.boards, levels.labels, origins)
 
     def joined(self, other: Self) -> Self:
-        """Add the levels that only `other` has."""
+        """Return these levels plus those of `other`, except any that match one of `self.origins` up to symmetry."""
         return self.join([self, other.without(self.origins)])

@@ -1,4 +1,4 @@
-"""Lookalikes: new levels that are made from a file's rows, by shuffling or editing their squares."""
+"""Generates lookalikes: synthetic levels made by shuffling or editing the squares of the levels in a user's file."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -36,15 +36,18 @@ class Lookalikes:
 
     @property
     def squad_share(self) -> float:
-        """The share of its levels that have several white pieces."""
+        """The fraction of the generated levels that have several white pieces."""
         return float(is_squad(self.rows).mean())
 
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
-        """Return levels number `start` to `start + levels - 1` of the seed's endless sequence."""
+        """Generate `levels` boards, beginning at position `start` of the endless sequence that `seed` determines."""
         return self._made(levels, seed, start)[0]
 
     def origins(self, levels: int, seed: int, start: int = 0) -> Words:
-        """Return the family key of the source row of each level that `generate` makes from the same arguments."""
+        """Return a key for the source row of each level that `generate` makes from the same arguments.
+
+        The key is a hash that is equal for shifts, flips and rotations of a board.
+        """
         return family_keys(self.rows[self._made(levels, seed, start)[1]])
 
     def _made(self, levels: int, seed: int, start: int) -> tuple[Boards, NDArray[np.intp]]:

@@ -1,4 +1,4 @@
-"""Names in a user's column, such as those of authors or players, which people type in more than one way."""
+"""Matches up the names in a column, such as authors or players, despite differences in case or spacing."""
 
 import unicodedata
 from typing import Any, NamedTuple, Self
@@ -18,7 +18,7 @@ class Names(NamedTuple):
 
     @classmethod
     def of(cls, cells: NDArray[Any]) -> Self:
-        """Number the names in the order in which they first appear."""
+        """Build `Names` from a column of text, numbering the distinct names in order of first appearance."""
         import pandas as pd
 
         text_of_cell, texts = pd.factorize(cells.astype(object))

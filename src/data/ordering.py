@@ -1,4 +1,4 @@
-"""Reads the column that says how old each row is. A column that could be read in two orders is refused."""
+"""Parses the date, number or version column that orders a file's rows by age. An ambiguous column is refused."""
 
 from typing import Any, TypeAlias
 
@@ -21,7 +21,7 @@ _HOW_TO_SETTLE = (
 
 
 def parse_times(cells: NDArray[Any], order_format: str | None = None) -> NDArray[np.float64]:
-    """Return a number for each cell, which is larger for a newer row.
+    """Parse a column of dates, numbers or versions into sort keys. A newer row gets a larger number.
 
     With no `order_format`, the cells must all be numbers, or all be ISO dates such as 2026-03-01.
     """
@@ -76,7 +76,7 @@ def _dates(texts: Texts, date_format: str) -> Times:
 
 
 def _versions(texts: Texts) -> Times:
-    """Rank versions such as 1.9 and v1.10.2 by each of their numbers in turn."""
+    """Rank version strings such as 1.9 and v1.10.2 by their numeric components. Other text gets NaN."""
     readable = texts[texts.str.fullmatch(r"v?\d+(\.\d+)*")]
     parts = readable.map(lambda text: tuple(map(int, text.removeprefix("v").split("."))))
     return parts.rank(method="dense").reindex(texts.index)
@@ -95,7 +95,7 @@ def _refuse_a_change_of_unit(texts: Texts, numbers: Times) -> None:
 
 
 def _refuse_another_order(texts: Texts, numbers: Times) -> None:
-    """Raise `DataError` if all the numbers can also be read in another way, which gives another order."""
+    """Raise `DataError` if the numbers could also be dates, versions or "1.000"-style integers in another order."""
     dotted = texts.str.replace(",", ".")
     ordinary = dotted[:1000]  # each reading must fit every text, so these rule most out cheaply
     rivals = {

@@ -1,4 +1,4 @@
-"""The columns of a user's file that we have no use for. They go back to the user beside each level, as text."""
+"""Carries the extra columns of a user's file through to the output, unchanged, beside each level."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from .plays import places_of
 
 
 def joined_header(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
-    """Return our names followed by the user's. One that the reader would take for one of ours gets "input_" first."""
+    """Join the output's column names (`ours`) and the input file's (`theirs`). Prefix "input_" to any that clash."""
     header = list(ours)
     taken = set(map(column_key, ours))
     for name in theirs:
@@ -26,7 +26,7 @@ def joined_header(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class OwnColumns:
-    """A file's own columns, with the cells of each level's first row."""
+    """The extra columns of a user's file. For each distinct level, it holds the values from that level's first row."""
 
     names: list[str]
     boards: Boards  # the file's distinct levels

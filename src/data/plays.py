@@ -30,7 +30,7 @@ def worth(attempts: NDArray[Any]) -> Numbers:
 
 @dataclass(frozen=True)
 class Attempts:
-    """Distinct levels and the attempts on them. An attempt has a result and its player's skill, but no name."""
+    """Players' attempts at a set of distinct levels. Each attempt has a result and its player's estimated skill."""
 
     boards: Boards
     levels: NDArray[np.int32]  # for each attempt, its place in `boards`
@@ -48,7 +48,7 @@ class Attempts:
         return type(self)(boards, places[self.levels[is_kept]], self.won[is_kept], self.skills[is_kept])
 
     def joined(self, other: Self) -> Self:
-        """Return these attempts together with those of `other`, leaving out its levels that are already here."""
+        """Return these attempts plus those of `other`, skipping any level of `other` that is already in this set."""
         other = other.without(family_keys(self.boards))
         return type(self)(
             np.concatenate([self.boards, other.boards]),
@@ -62,7 +62,7 @@ class Attempts:
         return self[places_of(boards, self.boards)]
 
     def without(self, families: Words) -> Self:
-        """Return the attempts without the given families. A family is a level with its shifts, flips and turns."""
+        """Drop the levels whose key is in `families`, with their attempts. Shifts, flips and rotations share a key."""
         return self[~is_among(family_keys(self.boards), families)]
 
     def only(self, attempts: Flags) -> Self:
@@ -95,7 +95,7 @@ class Attempts:
 
 @dataclass(frozen=True)
 class PlayLog:
-    """Attempts with their players, who are known only by a number."""
+    """A log of attempts at levels: each one's level, whether it was won, and an anonymous player number."""
 
     boards: Boards
     levels: NDArray[np.int32]

@@ -1,4 +1,4 @@
-"""Evens out the classes by adding rows of the rarer one."""
+"""Balances the solvable and unsolvable classes by oversampling the rarer one."""
 
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -21,7 +21,7 @@ class ExtraRows(NamedTuple):
 
 
 def rows_needed(method: Resampler) -> int:
-    """Return how many rows of each class a method needs."""
+    """Return the minimum number of rows of each class that a resampling method needs."""
     return 1 if method in ("none", "random") else 2 * NEIGHBOURS + 1
 
 

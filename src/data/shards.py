@@ -1,4 +1,4 @@
-"""Long jobs in shards, which run here or on a Dask cluster, and which a killed job takes up again."""
+"""Runs long jobs in shards, locally or on a Dask cluster. Finished shards are saved, so a killed job can resume."""
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -18,13 +18,13 @@ S = TypeVar("S", bound=NamedTuple)  # of arrays
 
 @dataclass(frozen=True)
 class ShardStore:
-    """Keeps finished shards in a folder, each under a digest of all that decides it. With no folder it keeps none."""
+    """An on-disk cache of a long job's finished shards, keyed by a hash of their inputs. With no folder, it is off."""
 
     folder: Path | None = None
 
     @classmethod
     def beside(cls, out: Path | None) -> Self:
-        """Return the store of a job that writes the file `out`."""
+        """Return a store that keeps its shards in a hidden folder next to the output file `out`."""
         return cls(out and out.parent / f".{out.name}.shards")
 
     def __contains__(self, key: str) -> bool:
@@ -35,7 +35,7 @@ class ShardStore:
         return kind(**read_arrays(self._path(key)))
 
     def save(self, key: str, shard: S) -> S:
-        """Keep a finished shard, and return it."""
+        """Save a finished shard under `key` if the store has a folder, and return the shard."""
         if self.folder:
             write_arrays(self._path(key), **shard._asdict())
         return shard
@@ -48,9 +48,10 @@ class ShardStore:
     def run(
         self, jobs: Sequence[tuple[str, partial[S]]], kind: Callable[..., S], client: Any, threads: int | None
     ) -> Iterator[S]:
-        """Yield each job's shard in order, and run only the jobs that aren't done.
+        """Yield each job's result in order, loading it from disk if it was saved earlier and computing it otherwise.
 
-        A job comes with a digest of its inputs, and takes `threads`. Shards of other code or rules don't count.
+        Each job is a hash of its inputs and a function that takes `threads`. A change to the code or the game's rules
+        invalidates the saved results.
         """
         if self.folder:
             jobs = [(digest(inputs, RULES_VERSION, code_digest(job.func.__module__)), job) for inputs, job in jobs]
@@ -72,5 +73,5 @@ NO_STORE = ShardStore()
 
 @cache
 def code_digest(module: str) -> str:
-    """Hash a module and all that it imports, which for a job includes the rules and the solver."""
+    """Hash the source of a module and of the project code that it imports, for use in cache keys."""
     return files_digest(reachable_files([module]))

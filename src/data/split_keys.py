@@ -1,4 +1,4 @@
-"""The facts that decide a level's split: which levels must stay together, and how old each one is."""
+"""Computes what the train/validation/test split is based on: each level's group key and its age."""
 
 from typing import NamedTuple, Self
 
@@ -19,9 +19,9 @@ ORDER_BY = "split.order_by"
 class SplitKeys(NamedTuple):
     """Each level's group key and age. Levels with the same key go to the same split."""
 
-    keys: Words  # of its family, or of its group
+    keys: Words  # a hash of the level up to symmetry, or of its group
     times: NDArray[np.float64]  # of its oldest row; 0 if no column gives the order
-    written_times: NDArray[np.str_]  # the same, as the file has them
+    written_times: NDArray[np.str_]  # `times` as they are written in the file
 
     @classmethod
     def of(cls, cleaned: Cleaned, order_format: str | None) -> Self:
@@ -37,11 +37,11 @@ class SplitKeys(NamedTuple):
         return cls(keys, times[oldest_rows], np.array(rows.cells[ORDER_BY][oldest_rows].tolist()))
 
     def take(self, levels: NDArray[np.intp]) -> Self:
-        """Return the entries of some of the levels."""
+        """Return the keys and ages of the levels at the given indices."""
         return type(self)(self.keys[levels], self.times[levels], self.written_times[levels])
 
     def span(self) -> str:
-        """Name the oldest time and the newest, as in "2026-01-01 to 2026-02-14"."""
+        """Return the range of the levels' times as text, such as "2026-01-01 to 2026-02-14"."""
         return f"{self.written_times[self.times.argmin()]} to {self.written_times[self.times.argmax()]}"
 
 

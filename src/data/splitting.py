@@ -19,7 +19,7 @@ FEWEST_OF_A_CLASS = 2
 
 
 def check_both_classes(split: str, levels: Levels) -> None:
-    """Raise `DataError` if a split, with the lookalikes that were made from it, has too few levels of a class."""
+    """Raise `DataError` if a data split has too few solvable or unsolvable levels, counting its synthetic ones."""
     for kind, found in (("unsolvable", levels.negatives), ("solvable", len(levels) - levels.negatives)):
         if found < FEWEST_OF_A_CLASS:
             raise DataError(
@@ -30,7 +30,7 @@ def check_both_classes(split: str, levels: Levels) -> None:
 
 
 def one_of_each_family(levels: Levels) -> Levels:
-    """Drop each level that is a shift, flip or turn of an earlier one, since it is no independent evidence."""
+    """Remove duplicates up to symmetry: drop each level that is a shift, flip or rotation of an earlier one."""
     _, firsts = np.unique(family_keys(levels.boards), return_index=True)
     return levels[np.sort(firsts)]
 

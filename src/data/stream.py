@@ -19,14 +19,14 @@ _OWN_SHARE = 0.1
 
 @dataclass(frozen=True)
 class Stream:
-    """Generates training batches. None of its levels is a shift, flip or turn of one in `held_out`."""
+    """Generates endless training batches. It skips the `held_out` levels, and their shifts, flips and rotations."""
 
     generator: LevelSource
     seed: int
     held_out: Words  # family keys
 
     def batches(self, epoch: int, size: int, own: Levels, threads: int = 1) -> Iterator[Levels]:
-        """Yield batches of both classes alike, and a tenth as many from `own`, each flipped or turned at random.
+        """Yield batches of new, class-balanced levels, mixed with about 10% from `own`, randomly flipped or rotated.
 
         `own` is the run's training split, with its mined and derived levels. The same epoch gives the same batches.
         """

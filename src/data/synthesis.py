@@ -1,4 +1,4 @@
-"""New levels that differ in a few squares from the ones at hand."""
+"""Makes synthetic levels by changing a few squares of existing ones."""
 
 from dataclasses import dataclass
 
@@ -30,7 +30,7 @@ class _FromRows:
 
     @property
     def squad_share(self) -> float:
-        """The share of its levels that have several white pieces."""
+        """The fraction of the generated levels that have several white pieces."""
         return float(is_squad(self.rows.boards).mean())
 
     def _sample(self, levels: int, random: np.random.Generator) -> Levels:
@@ -41,7 +41,7 @@ class WalledIn(_FromRows):
     """Makes levels by surrounding one black piece of a solvable level with obstacles. Most become unsolvable."""
 
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
-        """Sample `levels` rows, and return a walled-in copy of each solvable one."""
+        """Sample `levels` rows, and return the solvable ones with one black piece surrounded by obstacles."""
         random = np.random.default_rng([seed, start])
         sample = self._sample(levels, random)
         boards = sample.boards[sample.labels]
@@ -54,14 +54,14 @@ class NearMisses(_FromRows):
     """Makes levels by changing one square of a row, so that a solvable one becomes unsolvable or the reverse."""
 
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
-        """Sample `levels` rows, and return a near miss of each one for which a dozen tries find one."""
+        """Sample `levels` rows, and return a one-square edit of each that flips its label, if 12 tries find one."""
         random = np.random.default_rng([seed, start])
         _, twins = near_misses(self._sample(levels, random), budget_to_train(self.squad_share), random)
         return twins.boards
 
 
 def redrawable_cells(boards: Boards) -> Boards:
-    """Return the cell codes that an edit may put on a square: those on these boards, except White and the boundary."""
+    """Return the cell codes that an edit may use: all that occur in `boards`, except white pieces and the boundary."""
     return np.setdiff1d(np.unique(boards), np.array([BOUNDARY, *range(WHITE, BLACK)], np.uint8))
 
 

@@ -1,1 +1,1 @@
-"""From members' scores to one decision: the pre-filter, thresholds, voting and its error rates."""
+"""Combines ensemble members' scores into one decision: the pre-filter, thresholds, voting and error rates."""

@@ -1,4 +1,4 @@
-"""Fits the map from members' scores to the chance that a level is solvable, and finds the members that it needs."""
+"""Calibrates ensemble members' scores into the probability that a level is solvable, and drops redundant members."""
 
 import numpy as np
 
@@ -6,24 +6,24 @@ from .logistic import fit_logistic
 from .thresholds import Validation
 from .voting import Calibration, logits, proved
 
-_PRIOR_SLOPE = 0.5  # members that saw few hard negatives are about twice too sure of themselves behind the pre-filter
+_PRIOR_SLOPE = 0.5  # on levels that pass the pre-filter, members with few hard negatives are about 2x overconfident
 _PENALTIES = (10.0, 0.05)  # on the weights, and on the intercept
 _LOWEST_WEIGHT = 1e-3  # so that a higher score never lowers the probability
 _LEAST_GAIN = 0.005  # the share of the log loss that a member must take off to be kept
 
 
 def fit_calibration(validation: Validation) -> Calibration:
-    """Fit a logistic regression to the members' logits, on the held-out levels that have no proof either way.
+    """Fit a logistic regression to the members' logits, on held-out levels not proved solvable or unsolvable.
 
-    A small file has hardly an unsolvable one among them, so the fit is pulled towards equal weights.
+    With a small data set very few of these levels are unsolvable, so the fit is regularised towards equal weights.
     """
     return _fitted(validation, list(range(validation.scores.shape[1])))[0]
 
 
 def select_members(validation: Validation) -> Calibration:
-    """Fit as `fit_calibration` does, but give a weight of 0 to each member that adds nothing to the others.
+    """Fit a probability calibration by backward elimination, giving a weight of 0 to each redundant member.
 
-    The member that moves the log-odds least is dropped, again and again, for as long as the fit stays about as good.
+    The member with the least effect on the log-odds is dropped repeatedly, as long as the loss barely rises.
     """
     spreads = logits(validation.scores[~validation.prefiltered]).std(axis=0)
     spreads[list(validation.provers)] = np.inf  # a member that proves levels solvable is never dropped
@@ -39,7 +39,7 @@ def select_members(validation: Validation) -> Calibration:
 
 
 def _fitted(validation: Validation, columns: list[int]) -> tuple[Calibration, float]:
-    """Fit the members in these columns, and return the loss too. The others get a weight of 0."""
+    """Fit a calibration to the members in `columns`, and return it with its loss. Other members get a weight of 0."""
     is_open = ~validation.prefiltered & ~proved(validation.scores, validation.provers)
     labels = validation.labels[is_open]
     inputs = logits(validation.scores[is_open][:, columns])

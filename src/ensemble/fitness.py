@@ -1,4 +1,4 @@
-"""Whether a model is fit to ship. A run's report, a first promotion and `evaluate --check` use these same tests."""
+"""Checks that a model is good enough to release. Run reports, first promotions and `evaluate --check` all use them."""
 
 from collections.abc import Iterator
 
@@ -12,9 +12,9 @@ _TUNED_CAP_SLACK = 1.5
 
 
 def breaks_cap(fpr: Estimate | None, max_fpr: float, is_guaranteed: bool = False) -> bool:
-    """Return whether an FPR is over its cap, which takes its whole interval to be higher.
+    """Return whether the FPR is clearly too high: its whole confidence interval lies above `max_fpr`.
 
-    A cap that was only tuned is missed by a little half the time, so the FPR must then be 1.5 times the cap as well.
+    A cap that is tuned but not guaranteed is often missed slightly, so the FPR must then also exceed 1.5 times the cap.
     """
     if fpr is None or fpr.low <= max_fpr:
         return False
@@ -22,7 +22,7 @@ def breaks_cap(fpr: Estimate | None, max_fpr: float, is_guaranteed: bool = False
 
 
 def faults(estimates: Estimates, max_fpr: float, is_guaranteed: bool) -> Iterator[str]:
-    """Yield each reason not to ship a decision that has this recall and FPR."""
+    """Yield each reason not to release a classifier: a very low recall, or an FPR clearly above `max_fpr`."""
     recall, fpr = estimates["recall"], estimates["fpr"]
     if recall and recall.value < LEAST_RECALL:  # any cap is easy to keep by rejecting everything
         yield f"it accepts next to nothing: {recall.value:.1%} of the solvable levels"
@@ -31,13 +31,13 @@ def faults(estimates: Estimates, max_fpr: float, is_guaranteed: bool) -> Iterato
 
 
 def too_few_levels(levels: int, unsolvable: int = 0) -> Iterator[str]:
-    """Yield a reason if neither class has enough levels to show even a large fault."""
+    """Yield a message if there are too few solvable levels, and too few unsolvable ones, to judge a model on."""
     if max(levels - unsolvable, unsolvable) < FEWEST_TO_TELL:
         yield f"{levels:,} levels are too few to tell; it takes {FEWEST_TO_TELL} of one class"
 
 
 def describe_fpr(fpr: Estimate | None, max_fpr: float, is_guaranteed: bool) -> str:
-    """Return words such as "within its cap of 0.1%". They say "over" exactly when `faults` objects to the FPR."""
+    """Describe an FPR against its cap, as in "within its cap of 0.1%". It says "over" only if `breaks_cap` is true."""
     if breaks_cap(fpr, max_fpr, is_guaranteed):
         standing = "over"
     elif fpr and fpr.value <= max_fpr:
@@ -50,7 +50,7 @@ def describe_fpr(fpr: Estimate | None, max_fpr: float, is_guaranteed: bool) -> s
 
 
 def win_rate_faults(gain: Estimate | None) -> Iterator[str]:
-    """Yield each reason not to ship a win-rate model with this gain over predicting one rate for all levels."""
+    """Yield a reason not to release a win-rate model, unless it clearly beats a constant baseline by `gain`."""
     if not gain:
         yield "there are too few solvable levels to show its error"
     elif gain.low <= 0:

@@ -1,4 +1,4 @@
-"""Figures with their 95% intervals."""
+"""Estimates with 95% confidence intervals, and their formatting."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from scipy.special import betaincinv, stdtrit
 
 
 class Estimate(NamedTuple):
-    """A figure, and the ends of its 95% interval."""
+    """A measured value, with the bounds of its 95% confidence interval."""
 
     value: float
     low: float
@@ -31,21 +31,21 @@ class Estimate(NamedTuple):
 
     @property
     def margin(self) -> float:
-        """How far the further end of the interval lies from the figure."""
+        """The margin of error: the distance from the value to the further bound of its interval."""
         return max(self.high - self.value, self.value - self.low)
 
     @property
     def may_be_zero(self) -> bool:
-        """Whether the interval holds 0."""
+        """Whether the confidence interval contains 0."""
         return self.low <= 0 <= self.high
 
     def less(self, other: "Estimate") -> "Estimate":
-        """Return the difference from a figure that was measured on other levels."""
+        """Return this estimate minus `other`, with an interval that assumes independent samples."""
         return Estimate.around(self.value - other.value, np.hypot(self.margin, other.margin))
 
 
 def t_quantile(samples: int) -> float:
-    """Return how many standard errors a 95% margin spans, when the error is estimated from this many samples."""
+    """Return Student's t multiplier for a two-sided 95% interval that is estimated from this many samples."""
     return float(stdtrit(max(samples - 1, 1), 0.975))
 
 
@@ -57,23 +57,23 @@ def interval(hits: float, trials: float) -> list[float]:
 
 
 def proportion(name: str, hits: int, trials: int) -> dict[str, Any]:
-    """Return the share under `name`, and its 95% interval under `name_interval`. With no trials, the share is 0."""
+    """Return a dict with hits / trials under `name` (0 with no trials), and its 95% interval under `name_interval`."""
     return {name: hits / max(trials, 1), f"{name}_interval": interval(hits, trials)}
 
 
 def percent(share: float) -> str:
-    """Write a setting such as "0.1%", with no trailing zeros."""
+    """Format a fraction as a percentage with no trailing zeros, such as "0.1%"."""
     return f"{share * 100:.10g}%"
 
 
 def in_percent(estimate: Estimate | None) -> str:
-    """Write a rate such as "99.21% (99.13-99.29)", or "n/a" where the levels lack a class that it needs."""
+    """Format a rate and its interval, such as "99.21% (99.13-99.29)". None (not measurable) gives "n/a"."""
     if estimate is None:
         return "n/a"
     return f"{estimate.value:.2%} ({estimate.low * 100:.2f}-{estimate.high * 100:.2f})"
 
 
 def in_points(difference: Estimate) -> str:
-    """Write a difference in percentage points, such as "-0.42 (-0.55 to -0.29)"."""
+    """Format a difference and its interval in percentage points, such as "-0.42 (-0.55 to -0.29)"."""
     value, low, high = (f"{share * 100:+.2f}" for share in difference)
     return f"{value} ({low} to {high})"

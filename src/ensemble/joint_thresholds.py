@@ -1,4 +1,4 @@
-"""Tunes the thresholds of a majority vote together. A member's best threshold alone is not its best in a vote."""
+"""Tunes all members' thresholds for a majority vote jointly, since the best threshold for one member alone differs."""
 
 from itertools import product
 
@@ -12,11 +12,11 @@ _AROUND_THE_CAP = np.geomspace(1 / 3, 3, 10)
 
 
 def joint_thresholds(voting: Voting, validation: Validation, max_fpr: float) -> tuple[float, ...]:
-    """Return thresholds with which the vote has a high recall, and keeps to the cap.
+    """Search for member thresholds that maximise the vote's recall with an FPR of at most `max_fpr`.
 
-    Starting from the voting's own, it moves one at a time while that raises the vote's recall. The recall is averaged
-    over FPRs around the cap, since at the cap alone it would rest on a few false positives, and overfit those. At the
-    end, all thresholds move together until the vote just keeps to the cap.
+    Starting from those in `voting`, it moves one threshold at a time while recall improves. Recall is averaged over
+    FPRs around `max_fpr`, to avoid overfitting a few false positives. Finally, all thresholds shift together until the
+    FPR is just within `max_fpr`.
     """
     is_open = ~validation.prefiltered & ~proved(validation.scores, validation.provers)
     scores = validation.scores[is_open]
@@ -51,7 +51,7 @@ def joint_thresholds(voting: Voting, validation: Validation, max_fpr: float) -> 
 
 
 def _as_threshold(bar: float, scores: Scores, drift: Scores) -> float:
-    """Return the lowest threshold that is safe from export's rounding, and rejects log-odds up to `bar`."""
+    """Convert the log-odds cut-off `bar` into the lowest equivalent score threshold that ONNX rounding can't upset."""
     safe = safe_thresholds(scores, drift)
     highest_refused = scores[logits(scores) <= bar + 1e-9].max(initial=-np.inf)
     return float(safe[min(safe.searchsorted(highest_refused), len(safe) - 1)])

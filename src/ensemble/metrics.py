@@ -25,7 +25,7 @@ BOTH = (False, True)
 
 @dataclass(frozen=True, kw_only=True)
 class Metric(ABC):
-    """A figure from 0 to 1. It is None on levels that lack one of the classes that it `needs`."""
+    """Base class for metrics from 0 to 1. A metric is undefined (None) if the levels lack a label listed in `needs`."""
 
     target: ClassVar[TargetName] = "solvability"
 
@@ -33,15 +33,15 @@ class Metric(ABC):
     needs: tuple[bool, ...] = BOTH
 
     def can_measure(self, predictions: Predictions) -> bool:
-        """Return whether the figure means anything on these levels."""
+        """Return whether this metric applies: the predictions are for its target, and have the labels it needs."""
         return predictions.truth.target == self.target and all(label in predictions.labels for label in self.needs)
 
     def estimate(self, predictions: Predictions) -> Estimate | None:
-        """Return the figure with its interval."""
+        """Return the metric's value with its 95% interval, or None if it can't be measured on these predictions."""
         return self._estimate(predictions) if self.can_measure(predictions) else None
 
     def difference(self, ours: Predictions, theirs: Predictions) -> Estimate | None:
-        """Return our figure minus theirs on the same levels. Pairing cancels most of the sampling noise."""
+        """Return this metric for `ours` minus that for `theirs`, paired by level. None if it can't be measured."""
         return self._difference(ours, theirs) if self.can_measure(ours) and self.can_measure(theirs) else None
 
     @abstractmethod
@@ -60,7 +60,7 @@ class _Ratio(NamedTuple):
 
 @dataclass(frozen=True)
 class Rate(Metric):
-    """The sum of `hits` over the sum of `trials`. Each function gives one number for each level."""
+    """A ratio metric, such as recall: the sum of `hits` over the sum of `trials`. Each gives one number per level."""
 
     hits: Callable[[Predictions], NDArray[Any]]
     trials: Callable[[Predictions], NDArray[Any]] = lambda predictions: np.ones(len(predictions.labels))
@@ -69,7 +69,7 @@ class Rate(Metric):
         return super().can_measure(predictions) and bool(self.trials(predictions).any())
 
     def _estimate(self, predictions: Predictions) -> Estimate:
-        """Use a Clopper-Pearson interval at the effective sample size (Korn and Graubard, 1998)."""
+        """Return the rate, with a Clopper-Pearson interval at the effective sample size (Korn and Graubard, 1998)."""
         value, residuals, levels, origins = self._ratio(predictions)
         if predictions.truth.has_derived_levels and 0 < value < 1 and residuals.any():
             variance = float(residuals @ residuals) * (t_quantile(origins) / 1.96) ** 2
@@ -107,12 +107,12 @@ class _Jackknifed(Metric):
 
     @abstractmethod
     def _values(self, predictions: Predictions) -> Scores:
-        """Return the figure for all the levels, and then without each block."""
+        """Return the metric on all the levels, followed by its value with each jackknife block left out in turn."""
 
 
 @dataclass(frozen=True)
 class CurveMetric(_Jackknifed):
-    """A figure that is read off the ROC curve, so it doesn't depend on a threshold."""
+    """A metric that is computed from the ROC curve, so it doesn't depend on a threshold."""
 
     of_curve: Callable[[Roc], float]
 
@@ -122,7 +122,7 @@ class CurveMetric(_Jackknifed):
 
 @dataclass(frozen=True)
 class WinRateMetric(_Jackknifed):
-    """A figure that is computed from each level's predicted win rate, observed win rate and number of attempts."""
+    """A metric that is computed from each level's predicted win rate, observed win rate and number of attempts."""
 
     target = "win_rate"
 
@@ -172,23 +172,23 @@ Estimates = dict[str, Estimate | None]  # by metric
 
 
 def metrics_of(target: TargetName) -> list[str]:
-    """Return the names of the metrics for one target."""
+    """Return the names of the metrics for a prediction target, "solvability" or "win_rate"."""
     return [name for name, metric in METRICS.items() if metric.target == target]
 
 
 def measure(predictions: Predictions, *metrics: str) -> Estimates:
-    """Estimate these metrics, or else all of their target's."""
+    """Compute the named metrics with their intervals. With no names, compute all that suit the predictions' target."""
     return {name: METRICS[name].estimate(predictions) for name in metrics or metrics_of(predictions.truth.target)}
 
 
 def confusion_counts(predictions: Predictions) -> dict[str, int]:
-    """Count the right and the wrong decisions of each kind."""
+    """Count the true negatives, false positives, false negatives and true positives."""
     counts = np.bincount(2 * predictions.labels + predictions.accepted, minlength=4).tolist()
     return dict(zip(("true_negatives", "false_positives", "false_negatives", "true_positives"), counts, strict=True))
 
 
 def as_json(estimates: Estimates) -> dict[str, Any]:
-    """Return each figure under its metric's name, and its interval under that name with `_interval`."""
+    """Flatten estimates for JSON: each value goes under `NAME`, and its [low, high] under `NAME_interval`."""
     figures: dict[str, Any] = {}
     for name, estimate in estimates.items():
         figures[name] = estimate and estimate.value

@@ -36,7 +36,7 @@ class GroundTruth:
 
     @classmethod
     def of(cls, levels: DerivedLevels) -> Self:
-        """Describe these levels."""
+        """Build the ground truth for these levels: their labels, symmetry groups and the levels they were made from."""
         return cls(levels.labels, family_keys(levels.boards), levels.origins)
 
     def __getitem__(self, rows: NDArray[Any]) -> Self:
@@ -44,44 +44,44 @@ class GroundTruth:
         return replace(self, **{name: values[rows] for name, values in arrays.items() if np.ndim(values)})
 
     def agrees_with(self, other: Self) -> Flags:
-        """Return for each level whether the other has the same label, and the same attempts and wins if any."""
+        """Return a mask of the levels on which `other` has the same label, and the same attempts and wins if any."""
         is_same_play = (self.attempts == other.attempts) & (self.win_rates == other.win_rates)
         return np.asarray((self.labels == other.labels) & is_same_play)
 
     @property
     def target(self) -> TargetName:
-        """What the model was to predict."""
+        """The prediction target: "win_rate" if there are attempt counts, and otherwise "solvability"."""
         return "solvability" if self.attempts is None else "win_rate"
 
     @cached_property
     def weights(self) -> Scores:
-        """Each level's weight in a metric. It undoes the sampling of solvable levels, or grows with the attempts."""
+        """Each level's weight in metrics. It corrects for subsampling solvable levels, or reflects attempt counts."""
         return np.where(self.labels, self.solvable_weight, 1.0) if self.attempts is None else worth(self.attempts)
 
     @cached_property
     def blocks(self) -> NDArray[np.uint8]:
-        """Each level's block in a jackknife."""
+        """The jackknife block of each level. Levels that were made from the same original share a block."""
         return (self.origins % np.uint64(JACKKNIFE_BLOCKS)).astype(np.uint8)
 
     @cached_property
     def family_numbers(self) -> NDArray[np.intp]:
-        """Each level's family, numbered from 0."""
+        """For each level, an index from 0 of its family: the levels that are equal up to shifts, flips and turns."""
         return np.unique(self.families, return_inverse=True)[1]
 
     @cached_property
     def origin_numbers(self) -> NDArray[np.intp]:
-        """Each level's origin, numbered from 0."""
+        """For each level, an index from 0 of the original level that it was made from (itself, if not derived)."""
         return np.unique(self.origins, return_inverse=True)[1] if self.has_derived_levels else self.family_numbers
 
     @cached_property
     def has_derived_levels(self) -> bool:
-        """Whether any level was made from another."""
+        """Whether any level was derived from another, such as by editing or shuffling it."""
         return not np.array_equal(self.origins, self.families)
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """One model's answer for each level of a `GroundTruth`."""
+    """One model's decision, ranking score and probability for each level, together with the true labels."""
 
     truth: GroundTruth
     accepted: Flags
@@ -92,14 +92,14 @@ class Predictions:
     def of_vote(
         cls, truth: GroundTruth, scores: Scores, prefiltered: Flags, voting: Voting, calibration: Calibration | None
     ) -> Self:
-        """Decide levels from their [level, member] scores. With no calibration, the score stands for a probability."""
+        """Build predictions by voting on [level, member] scores. With no calibration, probabilities are raw scores."""
         decision = voting.decide(scores, prefiltered)
         probabilities = calibration.probability(scores, prefiltered) if calibration else decision.score
         return cls(truth, decision.accepted, ruled_out(voting.margin(scores), prefiltered), probabilities)
 
     @classmethod
     def of_win_rates(cls, attempts: Attempts, log_odds: Scores) -> Self:
-        """Predict each level's win rate for the very players who attempted it, from its log-odds at skill 0."""
+        """Predict win rates from each level's log-odds at skill 0, adjusted to the skills of its actual players."""
         families = family_keys(attempts.boards)
         solvable = np.ones(len(attempts), np.bool_)
         observed = attempts.total(attempts.won) / attempts.counts
@@ -109,7 +109,7 @@ class Predictions:
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
-        """Join one model's predictions for several sets of levels, none of them weighted."""
+        """Concatenate one model's solvability predictions for several sets of levels. Class weights are not kept."""
 
         def joined(field: str) -> NDArray[Any]:
             return np.concatenate([attrgetter(field)(part) for part in parts])
@@ -122,21 +122,21 @@ class Predictions:
 
     @property
     def labels(self) -> Flags:
-        """Which levels are solvable."""
+        """The true labels: True for each solvable level."""
         return self.truth.labels
 
     @property
     def prefiltered(self) -> Flags:
-        """Which levels the pre-filter rejected."""
+        """A mask of the levels that the pre-filter rejected as provably unsolvable."""
         return np.isneginf(self.ranking)
 
     @cached_property
     def curves(self) -> list[Roc]:
-        """The ROC curve of all the levels, and then without each block of a jackknife."""
+        """The ROC curve of all the levels, followed by one curve with each jackknife block left out."""
         return roc_curves(self.ranking, self.labels, self.truth.blocks, [NO_BLOCK, *range(JACKKNIFE_BLOCKS)])
 
     def shared_with(self, other: Self) -> tuple[Self, Self]:
-        """Return these predictions and the other's, each cut down to the families of levels that both have."""
+        """Return `self` and `other`, restricted to the levels that both have, up to shifts, flips and turns."""
         ours, theirs = self.truth, other.truth
         if np.array_equal(ours.families, theirs.families) and np.array_equal(ours.origins, theirs.origins):
             return self, other

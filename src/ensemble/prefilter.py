@@ -1,4 +1,7 @@
-"""Quick proofs that a level is unsolvable. None ever rejects a solvable level, and only `solver` searches."""
+"""The pre-filter: quick proofs that a level is unsolvable. It never rejects a solvable level.
+
+Only its `solver` mode runs a search.
+"""
 
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -47,11 +50,11 @@ class Proofs(NamedTuple):
 
     @property
     def rejected(self) -> Flags:
-        """Which levels are proved unsolvable."""
+        """A mask of the levels that are proved unsolvable."""
         return np.asarray(self.codes != _PASSES)
 
     def reasons(self, boards: Boards) -> list[str]:
-        """Return a sentence for each rejected level, and "" for the others."""
+        """Return for each level a sentence on why it is unsolvable, or "" if it was not rejected."""
         reasons = [""] * len(boards)
         rows = np.flatnonzero(self.codes)
         proved = zip(rows.tolist(), self.codes[rows].tolist(), self.pieces[rows].tolist(), strict=True)
@@ -61,7 +64,7 @@ class Proofs(NamedTuple):
 
 
 def prefilter(boards: Boards, rules: Prefilter, threads: int | None = None) -> Proofs:
-    """Try to prove each level unsolvable. `post` is the blog post's four rules, and `graph` proves much more."""
+    """Try to prove each level unsolvable. `rules="post"` uses the Echo Chess blog's four rules; "graph" adds more."""
     proofs = Proofs(np.zeros(len(boards), np.uint8), np.zeros(len(boards), np.uint64))
 
     def prove(rows: slice) -> None:
@@ -78,7 +81,7 @@ def prefilter(boards: Boards, rules: Prefilter, threads: int | None = None) -> P
 
 
 def hard_negatives(levels: Levels, rules: Prefilter) -> Flags:
-    """Return which levels are unsolvable, and yet pass the pre-filter."""
+    """Return a mask of the hard negatives: the unsolvable levels that the pre-filter fails to reject."""
     is_hard = ~levels.labels
     is_hard[is_hard] = ~prefilter(levels.boards[is_hard], rules).rejected
     return is_hard
@@ -97,7 +100,10 @@ def _prove_unsolvable(boards: Boards, by_graph: bool, edges: Edges, scratch: Scr
 
 @helper
 def _post_proof(level: Position) -> tuple[int, Bitboard]:
-    """Apply the blog post's four rules, extended from one white piece to any number."""
+    """Try the Echo Chess blog post's four unsolvability rules, extended to any number of white pieces.
+
+    Return the code of the rule that applies, or `_PASSES`, and the pieces involved.
+    """
     if not level.black:
         return _NO_BLACK, NOTHING
     if boxed_in(level, level.white) == level.white:

@@ -22,7 +22,7 @@ _WIDEST_TIE = 0.05  # an interval that reaches further could hide a large differ
 
 
 class Gap(NamedTuple):
-    """One model's figure minus another's."""
+    """The difference between two models in one metric, and whether there was enough data to detect one."""
 
     difference: Estimate
     can_tell: bool  # whether there were enough levels to show a real difference
@@ -30,14 +30,14 @@ class Gap(NamedTuple):
 
     @property
     def is_tie(self) -> bool | None:
-        """Whether the models are tied in this figure. It is None if no difference shows, but the levels are too few."""
+        """True if the models are tied, False if they clearly differ, and None if there is too little data to say."""
         if not self.difference.may_be_zero:
             return False
         return True if self.can_tell and self.difference.margin <= _WIDEST_TIE else None
 
 
 class Place(NamedTuple, Generic[Model]):
-    """A model in a ranking."""
+    """One entry of a ranking: a model, its differences from the best model, and whether the two are tied."""
 
     model: Model
     gaps: dict[str, Gap]  # from the best model, in each metric that could be measured
@@ -50,7 +50,7 @@ def rank(
     gaps_between: Callable[[Model, Model], dict[str, Gap]],
     is_fit: Callable[[Model], bool] = lambda _: True,
 ) -> list[Place[Model]]:
-    """Sort the models by merit, highest first and the unfit ones last, and compare each with the best."""
+    """Sort models by `merit`, highest first but with those that fail `is_fit` last, and compare each with the best."""
     ranked = sorted(models, key=lambda model: (is_fit(model), merit(model)), reverse=True)
     best = ranked[0]
     places = [Place(best, gaps_between(best, best), True if is_fit(best) else None)]
@@ -65,7 +65,7 @@ def rank(
 
 
 def merit_in(metric: str, predictions: Predictions) -> float:
-    """Return a model's figure, negated if lower is better. One that can't be measured is the worst possible."""
+    """Return a metric as a sort key: negated if lower is better, and minus infinity if it can't be measured."""
     estimate = METRICS[metric].estimate(predictions)
     if estimate is None:
         return -np.inf
@@ -73,14 +73,14 @@ def merit_in(metric: str, predictions: Predictions) -> float:
 
 
 def gain_in(metric: str, ours: Predictions, theirs: Predictions) -> Estimate | None:
-    """Return how much better our model is than theirs on the same levels. A negative gain is a loss."""
+    """Return how much better `ours` is than `theirs` in a metric, on the same levels. Negative means worse."""
     if METRICS[metric].higher_is_better:
         return METRICS[metric].difference(ours, theirs)
     return METRICS[metric].difference(theirs, ours)
 
 
 def paired_gaps(ours: Predictions, theirs: Predictions, *metrics: str) -> dict[str, Gap]:
-    """Compare two models on the same levels, in each of these metrics that the levels allow."""
+    """Return the difference between two models on the same levels, for each of `metrics` that can be measured."""
     contested = ours.labels[~(ours.prefiltered & theirs.prefiltered)]
     return {
         name: Gap(difference, _can_tell(METRICS[name], contested), len(ours.labels))
@@ -97,11 +97,11 @@ def unpaired_gap(metric: Metric, ours: Predictions, theirs: Predictions) -> Gap 
 
 
 def describe_tie(is_tie: bool | None) -> str:
-    """Return the words that follow a difference in a table, such as ", tied"."""
+    """Return a table suffix: ", tied" for True, ", too few levels to tell" for None, and "" for False."""
     return "" if is_tie is False else f", {TIE_IN_WORDS[is_tie]}"
 
 
 def _can_tell(metric: Metric, contested_labels: Flags) -> bool:
-    """Return whether enough levels got past the pre-filter. All models agree on the ones that it rejects."""
+    """Return whether enough levels of each class passed the pre-filter for a metric to tell two models apart."""
     labels = metric.needs or BOTH
     return all(np.count_nonzero(contested_labels == label) >= FEWEST_TO_TELL for label in labels)

@@ -1,4 +1,4 @@
-"""The ROC curve, and the measures that are read off it."""
+"""The ROC curve, and the metrics that are computed from it."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -15,7 +15,7 @@ _LOW_FPRS = np.geomspace(0.0003, 0.003, 201)[1::2]  # the midpoints of 100 equal
 
 
 class Roc(NamedTuple):
-    """The rates when accepting from each distinct score up, highest score first. The first point accepts nothing."""
+    """A ROC curve: the FPR and recall at each distinct threshold, highest first. The first point accepts nothing."""
 
     thresholds: Scores
     fpr: Scores
@@ -23,7 +23,7 @@ class Roc(NamedTuple):
 
 
 def roc_curves(scores: Scores, labels: Flags, blocks: NDArray[np.uint8], left_out: Iterable[int]) -> list[Roc]:
-    """Return one curve for each jackknife block in `left_out`, made from the levels of all the other blocks."""
+    """Return one ROC curve for each jackknife block in `left_out`, computed without that block's levels."""
     negated, place = np.unique(-scores, return_inverse=True)
     thresholds = np.r_[np.inf, -negated]
     block_count = int(blocks.max(initial=0)) + 1
@@ -40,7 +40,7 @@ def roc_curves(scores: Scores, labels: Flags, blocks: NDArray[np.uint8], left_ou
 
 
 def roc_curve(scores: Scores, labels: Flags) -> Roc:
-    """Return the curve of all the levels."""
+    """Return the ROC curve of these scores against the true labels."""
     return roc_curves(scores, labels, np.zeros(len(labels), np.uint8), [NO_BLOCK])[0]
 
 
@@ -50,7 +50,7 @@ def roc_auc(roc: Roc) -> float:
 
 
 def low_fpr_recall(roc: Roc) -> float:
-    """Return the mean recall over FPRs from 0.03% to 0.3%, on a log scale."""
+    """Return the recall averaged over FPRs from 0.03% to 0.3%, spaced evenly on a log scale."""
     return float(np.interp(_LOW_FPRS, roc.fpr, roc.recall).mean())
 
 

@@ -1,6 +1,6 @@
-"""What a model can be trained to predict, and the facts in which those targets differ.
+"""The prediction targets (solvability and win rate), with the metrics, output columns and texts of each.
 
-A bundle reads this module to predict, so it imports nothing heavy.
+Saved models import this module to predict, so it imports nothing heavy.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from ..data.levels import OWN_LABELS
 
 
 class MainMetric(NamedTuple):
-    """A metric that models are judged by, and how much worse than the champion a promoted model may be in it."""
+    """A metric that decides promotion, with the margin by which a new model may be worse than the current champion."""
 
     label: str  # its name in a sentence
     margin: float
@@ -19,7 +19,7 @@ class MainMetric(NamedTuple):
 
 @dataclass(frozen=True)
 class Target:
-    """One thing to predict about a level."""
+    """A prediction target, such as solvability, with its metrics, output columns and model-card text."""
 
     intended_use: str  # for a bundle's model card
     limitations: tuple[str, ...]  # likewise
@@ -31,7 +31,7 @@ class Target:
     has_fpr_cap: bool  # whether its models accept or reject levels, at thresholds tuned for a highest FPR
 
     def solver_decides(self, label_source: str) -> bool:
-        """Return whether the solver says what is true for such a model, and so can label new levels to test it on."""
+        """Return whether the solver is the ground truth for this label source, and so can label new test levels."""
         return not self.learns_from_plays and label_source not in OWN_LABELS
 
 

@@ -15,11 +15,11 @@ from .voting import Scores, Voting, ruled_out
 
 _ROUNDING = 1e-7  # about one float32 step at a score of 1
 _CAPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
-FALSE_POSITIVES_TO_BACK_A_CAP = 10  # this many fix a rate to within about a factor of two
+FALSE_POSITIVES_TO_BACK_A_CAP = 10  # this many estimate a rate to within about a factor of two
 
 
 class Validation(NamedTuple):
-    """The held-out levels that thresholds and the calibration are fitted to."""
+    """The members' scores and the labels of the validation levels, for fitting thresholds and the calibration."""
 
     scores: Scores  # [level, member]
     prefiltered: Flags
@@ -34,14 +34,14 @@ class Validation(NamedTuple):
 
 
 class Cap(NamedTuple):
-    """The FPR that thresholds are tuned for."""
+    """The maximum false-positive rate that thresholds are tuned for, with a sentence on why it was chosen."""
 
     max_fpr: float
     reason: str
 
 
 def choose_cap(validation: Validation, asked: float | None) -> Cap:
-    """Return the cap that the user `asked` for, or else the lowest that the validation levels are enough to measure."""
+    """Choose the maximum FPR: `asked` if given, or else the lowest that the validation set can measure."""
     if len(validation.provers) == validation.scores.shape[1]:
         return Cap(asked or _CAPS[0], "A player accepts just the levels that it wins, so no threshold is tuned.")
     if asked is not None:
@@ -72,7 +72,7 @@ def _count_above(scores: Scores, thresholds: Scores) -> NDArray[np.intp]:
 
 
 def safe_thresholds(scores: Scores, drift: Scores | float) -> Scores:
-    """Return the midpoints between scores, except where rounding in the ONNX export could move a score across one."""
+    """Return candidate thresholds: the midpoints between sorted scores that are safe from ONNX rounding errors."""
     margins = 2 * np.broadcast_to(drift, scores.shape) + _ROUNDING
     order = np.argsort(scores)[np.count_nonzero(np.isinf(scores)) :]
     ranked = scores[order]
@@ -94,14 +94,14 @@ def _tuned(validation: Validation, scores: Scores, drift: Scores | float, max_fp
 
 
 def member_thresholds(validation: Validation, max_fpr: float) -> tuple[float, ...]:
-    """Tune each member's own threshold. A member that proves levels solvable gets a fixed one instead."""
+    """Return each member's best-F1 threshold within `max_fpr`. A member that proves solvability gets a fixed one."""
     members = zip(validation.scores.T, validation.drift_by_member().T, strict=True)
     tuned = [_tuned(validation, scores, drift, max_fpr) for scores, drift in members]
     return tuple(PROOF_THRESHOLD if member in validation.provers else each for member, each in enumerate(tuned))
 
 
 def tuned_voting(voting: Voting, validation: Validation, max_fpr: float) -> Voting:
-    """Add thresholds for the combined score and the mean vote to a voting that has the members' own."""
+    """Return `voting` with its mean-score and mean-vote thresholds tuned. The members' thresholds stay as they are."""
     votes = voting.decide(validation.scores, validation.prefiltered).votes
     score = voting.combined(validation.scores)
     lowest = voting.combined(np.clip(validation.scores - validation.drift, 0, 1))
@@ -119,7 +119,7 @@ def negatives_needed(max_fpr: float, confidence: float) -> int:
 
 
 def guaranteed_threshold(negatives: Scores, max_fpr: float, confidence: float) -> float:
-    """Return the threshold of the Neyman-Pearson umbrella rule (Tong, Feng and Li, 2018).
+    """Return a threshold with a guaranteed FPR, by the Neyman-Pearson umbrella rule (Tong, Feng and Li, 2018).
 
     If the scores are of independent unsolvable levels that nothing was fitted or tuned on, then with
     probability `confidence` at most `max_fpr` of all unsolvable levels score above the result.
@@ -139,7 +139,7 @@ def guaranteed_threshold(negatives: Scores, max_fpr: float, confidence: float) -
 
 
 def with_guarantee(voting: Voting, scores: Scores, prefiltered: Flags, max_fpr: float, confidence: float) -> Voting:
-    """Add a threshold that guarantees the whole vote's FPR. `scores` are of unsolvable levels that nothing has seen."""
+    """Return `voting` with a final threshold that guarantees its FPR. `scores` must be of unseen unsolvable levels."""
     decision = replace(voting, guarantee_threshold=None).decide(scores, prefiltered)
     threshold = guaranteed_threshold(ruled_out(decision.score, ~decision.accepted), max_fpr, confidence)
     return replace(voting, guarantee_threshold=threshold if math.isfinite(threshold) else None)

@@ -1,4 +1,4 @@
-"""The one function that turns members' scores into a decision, in training and in every bundle."""
+"""Turns the ensemble members' scores into accept or reject decisions. Training and saved models both use it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -40,25 +40,25 @@ class Voting:
 
     @property
     def votes_needed(self) -> int:
-        """The fewest members in favour with which a level is accepted."""
+        """The minimum number of members that must vote for a level for it to be accepted."""
         members = len(self.thresholds)
         share = {"majority": 0.5, "mean_score": -1.0, "weighted": -1.0}.get(self.rule, self.mean_vote_threshold)
         return sum(votes / members <= share for votes in range(members + 1))  # a tie is no majority
 
     @property
     def score_needed(self) -> float:
-        """The combined score that an accepted level is above."""
+        """The value that a level's combined score must exceed for the level to be accepted."""
         by_rule = self.mean_score_threshold if self.rule in ("mean_score", "agreement", "weighted") else -1.0
         return by_rule if self.guarantee_threshold is None else max(by_rule, self.guarantee_threshold)
 
     @property
     def member_weights(self) -> tuple[float, ...]:
-        """How much each member counts. A member with a weight of 0 has no say in the decision."""
+        """Each member's weight, equal by default. A member with a weight of 0 doesn't affect the decision."""
         members = len(self.thresholds)
         return self.weights or (1 / members,) * members
 
     def without_dropped_members(self) -> "Voting":
-        """Return this voting without the members whose weight is 0. It makes the same decisions."""
+        """Return a copy of this voting rule without the members whose weight is 0. It makes the same decisions."""
         kept = np.flatnonzero(self.member_weights)
         weights = self.weights and tuple(self.weights[member] for member in kept)
         proves = self.proves and tuple(self.proves[member] for member in kept)
@@ -66,7 +66,10 @@ class Voting:
         return replace(self, thresholds=thresholds, weights=weights, proves=proves)
 
     def combined(self, scores: Scores) -> Scores:
-        """Return one score a level: 1 if it is proved, else the members' mean, in log-odds under the weighted rule."""
+        """Combine the members' scores into one score per level: their mean, or 1 if a member proved it solvable.
+
+        The weighted rule takes a weighted mean of the log-odds instead.
+        """
         score = scores.mean(axis=1)
         if self.rule == "weighted":
             log_odds = (logits(scores) * self.member_weights).sum(axis=1)
@@ -78,7 +81,7 @@ class Voting:
         return proved(scores, provers)
 
     def decide(self, scores: Scores, prefiltered: Flags) -> Decision:
-        """Reject what the pre-filter has proved unsolvable, accept what a member has proved solvable, and else vote."""
+        """Accept or reject each level. A pre-filter rejection comes first, then a member's proof, then the vote."""
         votes = scores > np.array(self.thresholds)
         score = self.combined(scores)
         wins_the_vote = (votes.sum(axis=1) >= self.votes_needed) & (score > self.score_needed)
@@ -88,7 +91,7 @@ class Voting:
     def margin(self, scores: Scores) -> Scores:
         """Return how far all thresholds could rise together, in log-odds, before each level is rejected.
 
-        It is above 0 exactly where the rule accepts, so its ROC curve passes through the vote's own recall and FPR.
+        The margin is positive exactly for accepted levels, so its ROC curve passes through the vote's recall and FPR.
         """
         margins = []
         if self.score_needed >= 0 or not self.votes_needed:
@@ -99,7 +102,7 @@ class Voting:
         return np.where(self._proved(scores), _WIDEST_MARGIN, np.min(margins, axis=0))
 
     def objection(self, votes: Flags, mean_score: float) -> str:
-        """Return why a level that passed the pre-filter was rejected."""
+        """Return a message that says why the vote rejected a level: too few votes, or too low a score."""
         if votes.sum() < self.votes_needed:
             return f"outvoted: {votes.sum()} of {len(votes)} members in favour, and it takes {self.votes_needed}"
         return f"outvoted: the mean score of {mean_score:.4f} is not above {self.score_needed:.4f}"
@@ -115,11 +118,11 @@ class Calibration:
     skills: tuple[float, ...] = (0.0,)  # for a win rate: even quantiles of the players' skills
 
     def log_odds(self, scores: Scores) -> Scores:
-        """Return each level's log-odds from its [level, member] scores; for a win rate, at a skill of 0."""
+        """Return each level's log-odds from [level, member] scores. For a win rate, the player's skill is 0."""
         return np.asarray((logits(scores) * self.weights).sum(axis=1) + self.intercept)
 
     def probability(self, scores: Scores, prefiltered: Flags) -> Scores:
-        """Return the chance that each level is solvable, or that a player who is drawn from all of them wins it."""
+        """Return each level's probability of being solvable or, for a win-rate model, of a random player winning."""
         chances = sigmoid(self.log_odds(scores)[:, np.newaxis] + self.skills).mean(axis=1)
         return np.where(prefiltered, 0.0, np.where(proved(scores, self.provers), 1.0, chances))
 
@@ -131,14 +134,14 @@ class Calibration:
 
 
 def proved(scores: Scores, provers: Sequence[int]) -> Flags:
-    """Return which levels one of these members has proved solvable."""
+    """Return a mask of the levels that were proved solvable by any of the members whose columns are in `provers`."""
     if not provers:
         return np.zeros(len(scores), np.bool_)
     return np.asarray((scores[:, list(provers)] > PROOF_THRESHOLD).any(axis=1))
 
 
 def sigmoid(log_odds: Scores) -> Scores:
-    """Turn log-odds into chances."""
+    """Convert log-odds to probabilities."""
     return np.asarray(0.5 + np.tanh(log_odds / 2) / 2)  # this form can't overflow
 
 

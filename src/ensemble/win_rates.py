@@ -1,4 +1,4 @@
-"""From members' scores to win rates, and the two baselines that a model of those must beat."""
+"""Turns ensemble members' scores into predicted win rates, and fits the two baselines that they must beat."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ _SLIGHT_PENALTY = 0.1
 
 
 def fit_win_rates(scores: Scores, attempts: Attempts, skills: Scores) -> Calibration:
-    """Weigh the members' [level, member] scores on held-out levels. `skills` has one number for each player."""
+    """Fit weights that turn held-out [level, member] scores into win rates. `skills` has one number per player."""
     members = scores.shape[1]
     *weights, intercept = _regression(logits(scores), attempts, np.full(members, 1 / members), _WEIGHT_PENALTY, 0.0)
     players = np.quantile(skills, _SKILL_QUANTILES).round(2).tolist() if len(skills) else [0.0]
@@ -27,7 +27,10 @@ def fit_win_rates(scores: Scores, attempts: Attempts, skills: Scores) -> Calibra
 
 
 def baselines(learned: Attempts, measures: Scores, new_measures: Scores) -> dict[str, Scores]:
-    """Return each baseline's log-odds for some new levels. Both allow for skill, as a model does."""
+    """Fit two win-rate baselines to the `learned` attempts, and return their log-odds for some new levels.
+
+    One is a constant, and the other uses only a level's difficulty in bits. Both adjust for player skill.
+    """
     columns = {ONE_RATE: [], BITS_ALONE: [NAMES.index("bits"), NAMES.index("log_bits")]}
     log_odds = {}
     for name, used in columns.items():
@@ -37,14 +40,17 @@ def baselines(learned: Attempts, measures: Scores, new_measures: Scores) -> dict
 
 
 def baselines_on(attempts: Attempts) -> dict[str, Predictions]:
-    """Fit each baseline to attempts on solvable levels, and predict the same. It has too few parameters to overfit."""
+    """Fit the win-rate baselines to attempts on solvable levels, and return their predictions for those same levels.
+
+    The baselines have too few parameters to overfit.
+    """
     measures = measures_of(attempts.boards)
     log_odds = baselines(attempts, measures, measures)
     return {name: Predictions.of_win_rates(attempts, each) for name, each in log_odds.items()}
 
 
 def measures_of(boards: Boards) -> Scores:
-    """Return the solver's measures that `baselines` takes."""
+    """Compute the solver's difficulty measures for each board, as the [level, measure] input of `baselines`."""
     return np.concatenate(map_chunks(lambda rows: solver_measures(boards[rows]), len(boards), 256)).astype(float)
 
 

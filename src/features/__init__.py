@@ -1,1 +1,1 @@
-"""What models see of a level. Training and prediction share every function here."""
+"""Turns levels into model inputs. Training and prediction use the same functions."""

@@ -1,4 +1,4 @@
-"""The features of the blog post that this project follows: counts, walls, blocked pieces, and the 64 cells."""
+"""Basic board features, from the original blog post: counts, walls, blocked pieces, and each square's content."""
 
 from typing import TypeAlias
 
@@ -35,7 +35,7 @@ CATEGORICAL = frozenset(("start_piece", "start_blocked", "shape", "orientation",
 
 
 def board_features(boards: Boards) -> Table:
-    """Return the features as [level, feature], in the order of `NAMES`."""
+    """Compute the basic board features, with a row for each board and a column for each of `NAMES`."""
     summary = np.empty((len(boards), len(_SUMMARY)), np.float32)
     _summarise_boards(boards, summary)
     return np.column_stack([summary, shape_codes(boards), region_codes(boards), boards]).astype(np.float32)

@@ -1,4 +1,4 @@
-"""What each feature measures, in words for somebody who makes levels and not models."""
+"""Plain-language descriptions of the features, for level designers with no machine learning background."""
 
 from ..game.board import CELL_LETTERS, KIND_NAMES, SQUARE_NAMES
 

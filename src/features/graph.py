@@ -45,14 +45,17 @@ _WIDTH = len(_MEASURES)
 
 
 def graph_features(boards: Boards) -> Table:
-    """Return the features as [level, feature], in the order of `NAMES`."""
+    """Compute the capture-graph features, with a row for each board and a column for each of `NAMES`."""
     table = np.empty((len(boards), len(NAMES)), np.float32)
     _describe_capture_graphs(boards, capture_graphs(boards), new_matching(), table)
     return table
 
 
 def capture_graphs(boards: Boards) -> Words:
-    """Return the black pieces that each piece can take, as [level, tight or relaxed, square]."""
+    """Return two capture graphs for each board, as [level, graph, square] bitboards of what each piece can take.
+
+    In graph 0 (tight) other pieces block a move. In graph 1 (relaxed) only walls do.
+    """
     graphs = np.zeros((len(boards), 2, 64), np.uint64)
     _link_capture_graphs(boards, graphs)
     return graphs
@@ -131,7 +134,7 @@ def _measure(level: Position, edges: Edges, matching: Matching, row: NDArray[np.
 
 @helper
 def _measure_groups(level: Position, tight: Edges, relaxed: Edges, row: NDArray[np.float32]) -> None:
-    """Write into `row` how many ways lead into and out of the groups of like black pieces.
+    """Write into `row` how many captures lead into and out of each group of connected black pieces of one kind.
 
     A group with fewer exits or entries than members is a bottleneck: its members must be taken in just the right order.
     """

@@ -16,13 +16,13 @@ _SOLVING = Budget(states=20_000)
 _SHORTENING = Budget(states=2000, pairing_search=False)
 _SAMPLE_STEPS = 6000
 _MOST_BITS = 16.0  # for a level that no sampled game wins, or that has no solution
-_MANY_SOLUTIONS = 20.0  # in bits, for a level that is too open to count them
+_MANY_SOLUTIONS = 20.0  # log2 of the solution count assumed for a level that is too large to count
 
 
 def solver_measures(boards: Boards) -> Table:
-    """Return the features as [level, feature], in the order of `NAMES`. Past the search budget, they are estimates."""
+    """Compute the solver's features, as [level, column of `NAMES`]. Levels too large to measure get estimates."""
     _, firsts, level_of_row = np.unique(board_ids(boards), return_index=True, return_inverse=True)
-    boards = boards[firsts]  # a level has a row for each of its attempts
+    boards = boards[firsts]  # measure each distinct level once; the data has a row for each attempt
     solutions = solve_boards(boards, 1, budget=_SOLVING)
     table = np.zeros((len(boards), len(NAMES)), np.float32)
     table[:, :3] = _MOST_BITS, _MOST_BITS, np.log2(1 + _MOST_BITS)

@@ -1,7 +1,8 @@
-"""Features of the narrowed capture graph: the relaxed one, less the edges that no solution can use.
+"""Features of the narrowed capture graph: which piece can take which, minus captures that no solution can use.
 
-Narrowing takes polynomial time and tries no order of captures. If it meets a contradiction it stops, and the graph
-is measured as it stands. No feature records the contradiction itself.
+Narrowing starts from the relaxed graph, in which only walls block a move. It takes polynomial time and tries no order
+of captures. If it proves the level unsolvable it stops, and the graph is measured as it stands. No feature records that
+proof.
 """
 
 import math
@@ -33,7 +34,7 @@ _WIDTH = len(_DEGREES)
 
 
 class NarrowedGraphs(NamedTuple):
-    """Capture graphs, each as a bitboard for every [level, square].
+    """Capture graphs for a batch of levels. Entry [level, square] is a bitboard of what the piece there can take.
 
     An edge to a white piece's square means that the piece makes no further capture.
     """
@@ -45,14 +46,14 @@ class NarrowedGraphs(NamedTuple):
 
 
 def narrowed_graphs(boards: Boards) -> NarrowedGraphs:
-    """Return each level's capture graph before and after narrowing, and the order that narrowing found."""
+    """Return each level's capture graph before and after pruning impossible captures, and any forced capture order."""
     graphs = NarrowedGraphs(*np.zeros((4, len(boards), 64), np.uint64))
     _narrow_graphs(boards, new_scratch(), graphs)
     return graphs
 
 
 def narrowed_features(boards: Boards) -> Table:
-    """Return the features as [level, feature], in the order of `NAMES`."""
+    """Compute the narrowed-graph features, with a row for each board and a column for each of `NAMES`."""
     table = np.empty((len(boards), len(NAMES)), np.float32)
     _describe_narrowed_graphs(boards, narrowed_graphs(boards), np.empty(64, np.uint64), table)
     return table

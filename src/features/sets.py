@@ -1,4 +1,4 @@
-"""The named feature sets. Bundles refer to them, so a released one never changes: add a version beside it."""
+"""The named feature sets. Saved models refer to them, so never change a released set: add a new version instead."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,8 +21,8 @@ class FeatureSet:
     name: str
     version: int
     columns: tuple[str, ...]
-    parts: tuple[Callable[[Boards], Table], ...] = field(compare=False)  # the name and the version stand for these
-    source: str | None = None  # MODULE.NAME, for a user's own
+    parts: tuple[Callable[[Boards], Table], ...] = field(compare=False)  # name and version identify a set
+    source: str | None = None  # the import path, MODULE.NAME, of a user-defined set
 
     def extended(self, name: str, columns: Sequence[str], compute: Callable[[Boards], Table], version: int = 1) -> Self:
         """Return a new set, with this one's columns and then some more.
@@ -40,12 +40,12 @@ class FeatureSet:
 
     @property
     def categorical(self) -> Flags:
-        """Which columns hold codes, not amounts."""
+        """A mask of the columns that are categorical rather than numeric."""
         return np.array([column in board.CATEGORICAL for column in self.columns])
 
     @property
     def uses_the_solver(self) -> bool:
-        """Whether it gives the verdict away."""
+        """Whether the set includes features computed by the solver, which leak whether a level is solvable."""
         return measures.solver_measures in self.parts
 
     def table(self, boards: Boards, threads: int | None = None) -> Table:
@@ -95,7 +95,10 @@ FEATURE_SETS = (
 
 
 def feature_set(name: str, version: int | None = None) -> FeatureSet:
-    """Return our set of this name, such as "graph", in its newest `version` by default. It may raise `KeyError`."""
+    """Return the built-in feature set with this name, such as "graph", or raise `KeyError` if there is none.
+
+    Without `version`, return the newest.
+    """
     for candidate in reversed(FEATURE_SETS):
         if candidate.name == name and version in (None, candidate.version):
             return candidate
@@ -103,7 +106,7 @@ def feature_set(name: str, version: int | None = None) -> FeatureSet:
 
 
 def find_features(wanted: str | FeatureSet) -> FeatureSet:
-    """Return one of ours by its name, or a user's own by its import path, such as `my_features.CORNERS`."""
+    """Look up a feature set: a built-in one by name, or a user's by import path, such as `my_features.CORNERS`."""
     if isinstance(wanted, FeatureSet):
         return wanted
     names = {features.name for features in FEATURE_SETS}

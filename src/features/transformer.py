@@ -1,4 +1,4 @@
-"""Our features as a step of any scikit-learn pipeline."""
+"""A scikit-learn transformer that computes level features."""
 
 from typing import Any, Self
 
@@ -27,12 +27,12 @@ class LevelFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.features = features
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803
-        """Check `features`. There is nothing to learn."""
+        """Check that `features` names a known feature set, and return self. Nothing is learned from the data."""
         find_features(self.features)
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:  # noqa: N803
-        """Return one row for each level. A malformed level raises `LevelError`."""
+        """Return a DataFrame of features, with one row for each level. A malformed level raises `LevelError`."""
         table = as_table(X)
         boards, _, errors = parse_fens(level_texts(table))
         for row, cause in errors.items():

@@ -28,7 +28,7 @@ _CELL_CODES = len(CELL_LETTERS)
 _DEGREE_STEPS = 4
 SQUARE_FEATURES = _CELL_CODES + 4 * _DEGREE_STEPS
 
-TEXT_LENGTH = 71  # of the longest placement field
+TEXT_LENGTH = 71  # the length of the longest FEN placement field
 PLANE_LETTERS = {"planes": "KQBNRkqbnr.xX", "planes_with_pawns": "KQBNRkqbnr.xXPp"}
 
 
@@ -38,13 +38,16 @@ def _planes(letters: str, boards: Boards) -> Tensors:
 
 
 def _fen_text(boards: Boards) -> Tensors:
-    """Encode each board as the ASCII codes of its compoundFEN without the tail, padded with zeros."""
+    """Encode each board as the ASCII codes of its compoundFEN's piece placement field, padded with zeros."""
     placements = np.array([fen.removesuffix(TAIL) for fen in to_fens(boards)], f"S{TEXT_LENGTH}")
     return {"text": placements.view(np.uint8).reshape(-1, TEXT_LENGTH).astype(np.float32)}
 
 
 def _capture_graph(boards: Boards) -> Tensors:
-    """Encode each board as a graph of its pieces with two sets of edges, the tight and the relaxed (see `graph`)."""
+    """Encode each board as a graph whose nodes are pieces and whose edges are possible captures.
+
+    There are two sets of edges: tight, where other pieces block a move, and relaxed, where only walls do.
+    """
     boards = checked(boards)
     return _as_tensors(boards, capture_graphs(boards))
 
@@ -60,7 +63,7 @@ def _narrowed_graph(boards: Boards) -> Tensors:
 
 
 def _squares_in_the_graph(boards: Boards) -> Tensors:
-    """Encode each board square by square, together with its narrowed capture graph (see `narrowed`).
+    """Encode each board as features for each square, plus a graph of the captures that a solution could use.
 
     `squares` holds each square's cell, one-hot, and its numbers of captures in and out, both unblocked and in all.
     `ways` is the graph itself, as [level, captor's square, victim's square].
@@ -105,7 +108,10 @@ def _as_tensors(boards: Boards, graphs: Words) -> Tensors:
 
 
 def scoring_order(boards: Boards, views: Iterable[str]) -> NDArray[np.intp]:
-    """Return the order in which to batch the boards. Graph views sort them by number of pieces, to save padding."""
+    """Return the row order in which to batch boards for models that take these input encodings (`views`).
+
+    Graph encodings are padded to the fullest board in a batch, so for them boards are sorted by number of pieces.
+    """
     is_padded = not GRAPH_VIEWS.isdisjoint(views)
     return np.argsort(piece_counts(boards), kind="stable") if is_padded else np.arange(len(boards))
 

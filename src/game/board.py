@@ -1,4 +1,4 @@
-"""A board is 64 cell codes, one byte a square: a1 is 0, h1 is 7 and h8 is 63. A batch is [n, 64]."""
+"""Board types and helpers. A board is 64 one-byte cell codes (a1 is 0, h1 is 7, h8 is 63); a batch is [n, 64]."""
 
 from collections.abc import Iterable
 from typing import Any, TypeAlias
@@ -31,32 +31,35 @@ MOVE_NAMES = tuple(origin + target for origin in SQUARE_NAMES for target in SQUA
 
 
 def parse_square(name: str) -> Square:
-    """Read a square's name, such as "c3", in either case. Anything else raises `LevelError`."""
+    """Convert a square's name, such as "c3" or "C3", to its index. An invalid name raises `LevelError`."""
     if name.lower() not in SQUARE_NAMES:
         raise LevelError(f"{name!r} is not a square; squares run from a1 to h8")
     return SQUARE_NAMES.index(name.lower())
 
 
 def parse_kind(letter: str) -> Kind:
-    """Read one of `KIND_LETTERS`, in either case. Anything else raises `LevelError`."""
+    """Convert a piece letter, such as "N" or "n", to its kind code. An invalid letter raises `LevelError`."""
     if len(letter) != 1 or letter.upper() not in KIND_LETTERS:
         raise LevelError(f"{letter!r} is not a piece; use one of {', '.join(KIND_LETTERS)}")
     return KIND_LETTERS.index(letter.upper())
 
 
 def start_in_words(piece: str | None, square: str | None) -> str:
-    """Describe a start, such as " for a knight on c3", to follow the word "level". Either part may be missing."""
+    """Describe White's starting piece and square for a message, as in " for a knight on c3". Either may be None."""
     words = f" for a {KIND_NAMES[parse_kind(piece)]}" if piece else ""
     return f"{words} on {square}" if square else words
 
 
 def kind_of(cell: int) -> Kind:
-    """Return the kind of a piece of either colour. It means nothing for other cells."""
+    """Return the kind (`PAWN` to `KING`) of the piece with this cell code. The cell must hold a piece."""
     return (int(cell) - WHITE) % 6
 
 
 def named(board: Board, squares: Iterable[Square] | NDArray[np.intp]) -> str:
-    """Name the pieces or walls on some squares, such as "the rook on c4 and the wall on d2". A long list is cut."""
+    """Describe what stands on these squares, such as "the rook on c4 and the wall on d2".
+
+    A list of four or more is shortened to the first two "and N more".
+    """
     things = ((KIND_NAMES[kind_of(board[at])] if board[at] < OBSTACLE else "wall", at) for at in squares)
     *others, last = [f"the {thing} on {SQUARE_NAMES[at]}" for thing, at in things] or [""]
     if len(others) > 2:
@@ -90,7 +93,7 @@ def is_squad(boards: Boards) -> Flags:
 
 
 def checked(boards: NDArray[Any]) -> Boards:
-    """Check boards before they reach a kernel, which checks no bounds."""
+    """Validate boards and return them as a contiguous array, safe for compiled code that does no bounds checks."""
     if boards.dtype != np.uint8 or boards.ndim != 2 or boards.shape[1] != 64:
         raise LevelError(f"boards must be uint8 of shape [n, 64], not {boards.dtype} {list(boards.shape)}")
     if boards.max(initial=0) > BOUNDARY:

@@ -1,6 +1,7 @@
-"""Play by captures: a piece walks up to a black one and takes it, after a fellow has stepped aside if need be.
+"""Plays the game one capture at a time, where a capture includes the non-capturing moves that lead up to it.
 
-These kernels know only the rules. They are all that a learned player has, besides its network.
+Another white piece may first step out of the way. This code knows only the rules and does no search, so a
+neural-network player that uses it gets no help from the solver.
 """
 
 from typing import NamedTuple
@@ -19,9 +20,9 @@ _MOST_MOVES = 2 * 64 * 64  # two routes for each capture
 
 
 class Captures(NamedTuple):
-    """The captures that are open on a batch of boards, in the order of the boards."""
+    """The captures that White can make on a batch of boards, ordered by board."""
 
-    rows: NDArray[np.int64]  # the board of each
+    rows: NDArray[np.int64]  # the index of each capture's board
     moves: Moves  # 64 * the captor's square + the victim's
 
     def of(self, chosen: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Captures":
@@ -30,21 +31,21 @@ class Captures(NamedTuple):
 
 
 def open_captures(boards: Boards) -> Captures:
-    """Return every capture that White can walk up to."""
+    """Return every capture that White can make next on each board, after any number of non-capturing moves."""
     room = int(is_white(boards).sum(axis=1) @ is_black(boards).sum(axis=1))
     found = Captures(np.empty(room, np.int64), np.empty(room, np.uint16))
     return found.of(slice(_list_captures(checked(boards), *found)))
 
 
 def after_captures(boards: Boards, captures: Captures) -> Boards:
-    """Return the position that each of these open captures leads to."""
+    """Return one board for each of `captures`: the position after that capture is made."""
     positions = boards[captures.rows]
     _make_captures(positions, captures.moves)
     return positions
 
 
 def chess_moves(board: Board, plan: Moves) -> list[str]:
-    """Spell captures out as chess moves, such as "c5e6". Each must be open in its turn, which is not checked."""
+    """Expand a sequence of captures into single chess moves, such as "c5e6". The captures are assumed to be legal."""
     moves = np.empty(_MOST_MOVES, np.uint16)
     length = _spell_out_captures(board, plan, np.empty(64, np.uint64), moves)
     return [MOVE_NAMES[move] for move in moves[:length].tolist()]
@@ -52,7 +53,7 @@ def chess_moves(board: Board, plan: Moves) -> list[str]:
 
 @helper
 def _side_step(position: Position, origin: Square, target: Square) -> tuple[Square, Square]:
-    """Return the shortest quiet move by which a team-mate clears the way for a capture, as its two squares.
+    """Find the shortest walk by which another white piece unblocks this capture, and return its (from, to) squares.
 
     If no such move is needed, or none helps, both squares are `origin`.
     """
@@ -112,7 +113,7 @@ def _spell_out_captures(board: Board, plan: Moves, layers: Words, moves: Moves) 
 
 @helper
 def _write_walk(position: Position, origin: Square, landing: Square, layers: Words, moves: Moves) -> int:
-    """Write the quiet moves that take a piece to `landing`, and return how many there are."""
+    """Write into `moves` the non-capturing moves from `origin` to `landing`, and return how many there are."""
     if kind_at(position, origin) != PAWN:
         with_a_victim = Position(*position[:7], position.black | bit(landing), position.floor)
         return write_route(with_a_victim, origin, landing, layers, moves)

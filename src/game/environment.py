@@ -1,4 +1,4 @@
-"""The game move by move, for users who bring their own agent. `gymnasium_env` gives it Gymnasium's interface."""
+"""A step-by-step game environment, for users' own agents. `gymnasium_env` wraps it in Gymnasium's interface."""
 
 from typing import Any
 
@@ -11,11 +11,11 @@ from .fen import parse_fen, to_fen
 from .solver.api import Budget, solve
 
 _MOST_DRAWS = 1000
-_BUDGET = Budget(states=20_000)  # a slow level is passed over
+_BUDGET = Budget(states=20_000)  # a level that needs more states to solve is skipped
 
 
 class Environment:
-    """One level at a time, under the plain rules. An observation is 64 cell codes, and an action is a move.
+    """A reinforcement-learning environment for the game. An observation is 64 cell codes; an action is a move.
 
     Args:
         preset: Where `reset` draws its levels from.
@@ -54,7 +54,7 @@ class Environment:
         return board, {"fen": to_fen(board)}
 
     def _drawn(self) -> Board:
-        """Draw a random level in which White has a move. One without could never end, as only `step` ends a game."""
+        """Generate a random playable level. White must have a legal move, because only `step` can end a game."""
         for _ in range(_MOST_DRAWS):
             board: Board = self._generator.generate(1, int(self._random.integers(2**63)))[0]
             if self._is_playable(board):
@@ -67,19 +67,19 @@ class Environment:
         return bool(rules.legal_moves(rules.grid_of(board)))
 
     def legal_moves(self) -> list[str]:
-        """Return the moves that `step` takes now, such as "c5e6". There are none once the game is over."""
+        """Return the legal moves in the current position, such as "c5e6". The list is empty once the game is over."""
         is_over = rules.is_cleared(self._grid) or self._moves >= self._max_moves
         return [] if is_over else rules.legal_moves(self._grid)
 
     def step(self, move: str) -> tuple[Board, float, bool, bool, dict[str, str]]:
-        """Play a move. Return the observation, a reward of 1 for a win, terminated, truncated, and the `fen`."""
+        """Play a move. Return (observation, reward, terminated, truncated, info). The reward is 1 for a win, else 0."""
         if move not in self.legal_moves():
             raise LevelError(f"{move!r} is not one of legal_moves(); a new game begins with reset()")
         self._grid = rules.play(self._grid, move)
         return self.lose_a_turn()
 
     def lose_a_turn(self) -> tuple[Board, float, bool, bool, dict[str, str]]:
-        """Count a move without making one, and return what `step` does."""
+        """Use up one move without changing the board, and return the same tuple as `step`."""
         self._moves += 1
         board = np.array([CELL_LETTERS.index(cell) for cell in self._grid], np.uint8)
         has_won = rules.is_cleared(self._grid)

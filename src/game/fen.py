@@ -1,4 +1,4 @@
-"""compoundFEN: FEN's placement field, with `x` for an obstacle and `X` for a boundary square."""
+"""Reads and writes compoundFEN, the level notation: chess FEN, plus `x` for an obstacle and `X` for off-board."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ TAIL = " w - - 0 1"
 
 # Castling and en passant mean nothing here. Editors turn hyphens into dashes.
 _ANY_TAIL = re.compile(r"(w( ([-–—]|[KQkq]{1,4}) ([-–—]|[a-h][36])( \d+( \d+)?)?)?)?")
-# Title case turns one level into another. These two signs tell it from a level that only happens to look like that.
+# Title-casing a FEN can give another valid level. Either of these two signs suggests that it was title-cased.
 _TITLE_CASED_BOUNDARY = "Xxxxxxxx"
 _TOO_MANY_CAPITALS = 5
 _INVALID = "(invalid: "
@@ -33,7 +33,7 @@ class ParsedLevels(NamedTuple):
 
 
 def parse_fen(fen: str) -> Board:
-    """Read one level. Anything malformed raises a `LevelError` that names the cause."""
+    """Parse one compoundFEN into a board. Malformed text raises a `LevelError` that names the cause."""
     if not isinstance(fen, str) or not fen.strip():
         raise LevelError("the level is blank" if isinstance(fen, str) else "the level is not text")
     if fen.strip().lower() == "undefined":
@@ -62,7 +62,7 @@ def parse_fen(fen: str) -> Board:
 
 
 def marked_invalid(fen: str, cause: str) -> str:
-    """Return the level's text with an error attached, so that it is still refused after being saved and read again."""
+    """Append "(invalid: cause)" to a FEN, so that `parse_fen` rejects it with that cause, even after it is saved."""
     return f"{fen} {_INVALID}{cause})".lstrip()
 
 
@@ -81,7 +81,7 @@ def _parse_rank(text: str, rank: int) -> list[int]:
 
 
 def parse_fens(fens: Sequence[str]) -> ParsedLevels:
-    """Parse many levels. A fast kernel reads those in the standard spelling, and `parse_fen` reads the rest."""
+    """Parse many compoundFENs. Return the valid boards, a mask of the valid rows, and an error for each other row."""
     texts = [fen if isinstance(fen, str) else "" for fen in fens]
     text = np.frombuffer("".join(texts).encode("ascii", "replace"), np.uint8)  # one byte a character
     boards = np.zeros((len(texts), 64), np.uint8)

@@ -13,9 +13,10 @@ _MOST_WHITE_PIECES = 8
 
 
 def fit_generator(boards: Boards) -> Generator:
-    """Return a mix with a part for each board among these levels, and another for the squads on that board.
+    """Return a generator whose random levels imitate these boards' sizes and piece counts.
 
-    A board that is not a rectangle stands as the rectangle around it, with obstacles for its missing squares.
+    It is a mixture, with one component for each board size and position. Levels with several white pieces get separate
+    components. A board that is not a rectangle is treated as its bounding box, with obstacles for the missing squares.
     """
     groups = np.column_stack([bounding_boxes(boards), is_squad(boards)])
     distinct, group_of_row = np.unique(groups, axis=0, return_inverse=True)
@@ -49,7 +50,7 @@ def _part(boards: Boards, size: int) -> dict[str, Any]:
 
 
 def _range_like(counts: NDArray[Any], size: float) -> list[float]:
-    """Return the range of shares of `size` that, rounded to whole squares, has these counts' mean and variance."""
+    """Return [low, high] fractions of `size` whose rounded uniform draws match the mean and variance of `counts`."""
     half_width = np.sqrt(max(12 * counts.var() - 1, 0)) / 2
     bounds = counts.mean() + np.array([-half_width, half_width])
     shares: list[float] = np.clip(bounds / size, 0, 1).round(4).tolist()

@@ -1,4 +1,4 @@
-"""Distributions of random levels. Level i of a seed is the same however a batch is divided."""
+"""Random level generators. For a given seed, level number i is the same however the work is split into batches."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
@@ -24,28 +24,28 @@ _PART_KEYS = ("weight", "shapes", "obstacle_share", "black_share", "black_fill",
 
 
 class LevelSource(Protocol):
-    """Anything that makes an endless sequence of levels from a seed. Different sources need different `repr`s."""
+    """The interface of a seeded, endless source of levels. Sources that differ must have different `repr`s."""
 
     @property
     def squad_share(self) -> float:
-        """The share of its levels that have several white pieces, which are far slower to solve."""
+        """The fraction of generated levels that have several white pieces. Such levels are far slower to solve."""
 
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
-        """Return levels number `start` to `start + levels - 1` of the seed's sequence, less any that it rules out."""
+        """Return `levels` boards of the seed's sequence, from index `start`. A source that filters may return fewer."""
 
 
 @dataclass(frozen=True)
 class Generator:
-    """A distribution of levels. The defaults match the published game's share of unsolvable ones."""
+    """A configurable generator of random levels. The defaults match the published game's rate of unsolvable levels."""
 
     shapes: Shapes = field(default_factory=lambda: {"quad": 0.22, "rectangle": 0.38, "full": 0.40})
     obstacle_share: tuple[float, float] = (0.10, 0.35)
     black_share: tuple[float, float] = (0.25, 0.50)
     white_pieces: tuple[int, int] = (1, 1)
     kinds: Kinds = "NBRQK"
-    piece: str | None = None  # the carry-over piece
-    square: str | None = None  # and where it stands
-    black_fill: tuple[float, float] | None = None  # replaces `black_share`: of the squares that the others leave
+    piece: str | None = None  # White's starting piece, carried over from the previous level
+    square: str | None = None  # White's starting square
+    black_fill: tuple[float, float] | None = None  # replaces `black_share`: a share of the squares still free
     kind_spread: float = 0.0  # above 0, each level draws its own weights around those of `kinds`
     mix: dict[str, dict[str, Any]] = field(default_factory=dict)  # named parts, each with a `weight` and its own keys
 
@@ -72,7 +72,7 @@ class Generator:
 
     @property
     def squad_share(self) -> float:
-        """The share of its levels that have several white pieces."""
+        """The expected fraction of generated levels that have more than one white piece."""
         recipe = _recipe(self)
         fewest, most = recipe.ranges[:, 2].T
         lone_shares = (fewest == 1) / (most - fewest + 1)
@@ -87,7 +87,7 @@ class Generator:
         return boards
 
     def parts(self) -> list[tuple[float, "Generator"]]:
-        """Return the weight and the generator of each part of the mix. With no mix, this is the only part."""
+        """Return (weight, generator) for each component of the mixture. Without a `mix`, return just this generator."""
         if not self.mix:
             return [(1.0, self)]
         parts = list(map(self._part, self.mix))
@@ -95,11 +95,14 @@ class Generator:
         return [(weight, part) for weight, part in parts if weight]
 
     def starting_with(self, piece: str | None, square: str | None) -> "Generator":
-        """Return this generator with another carry-over piece and square."""
+        """Return a copy whose levels start White as `piece` on `square`. None leaves that choice random."""
         return _starting_with(self, piece, square)
 
     def on_boards(self, shapes: dict[str, float]) -> "Generator":
-        """Return this generator on other boards. A mix keeps the parts that have such a board, if any does."""
+        """Return a copy that generates levels on these board shapes, given as {shape: weight}.
+
+        Of a mixture, it keeps only the components that already use one of the shapes, or all of them if none does.
+        """
         wanted = {region.squares for shape in shapes for region in regions_of(shape)}
         fitting = {
             name: changes
@@ -110,21 +113,21 @@ class Generator:
         return replace(self, shapes=shapes, mix=mix)
 
     def with_kinds(self, kinds: Kinds) -> "Generator":
-        """Return this generator with other kinds of piece, in every part of a mix."""
+        """Return a copy that draws its pieces from `kinds`, in every component of a mixture."""
         return replace(self, kinds=kinds, mix={name: changes | {"kinds": kinds} for name, changes in self.mix.items()})
 
     def with_parts(self, is_wanted: Callable[["Generator"], bool]) -> "Generator | None":
-        """Return this generator with only some parts of its mix, or None if it has no such part."""
+        """Return a copy with only the mixture components that pass `is_wanted`, or None if none does."""
         mix = {name: changes for name, changes in self.mix.items() if is_wanted(self._part(name)[1])}
         return replace(self, mix=mix) if mix else None
 
     def with_one_shape(self, random: np.random.Generator) -> "Generator":
-        """Return this generator held to one shape and one part, which are drawn by their weights."""
+        """Pick one mixture component and one board shape at random, by weight, and return a generator for them."""
         drawn = _recipe(self).cumulative_weights.searchsorted(random.random(), side="right")
         return _each_shape(self)[drawn]
 
     def each_shape(self) -> list["Generator"]:
-        """Return one generator for each shape of each part of the mix."""
+        """Split this generator into simple ones: one for each board shape of each mixture component."""
         return list(dict.fromkeys(_each_shape(self)))
 
     def _part(self, name: str) -> tuple[float, "Generator"]:
@@ -145,13 +148,13 @@ class Generator:
 
 
 def check_draw(levels: int, seed: int) -> None:
-    """Raise `ConfigError` for a count or a seed that a `LevelSource` can't take."""
+    """Raise `ConfigError` if the number of levels is negative, or the seed is not an unsigned 64-bit integer."""
     if levels < 0 or not 0 <= seed < 2**64:
         raise ConfigError("the count and the seed can't be negative, and the seed must fit in 64 bits")
 
 
 def checked_generator(settings: dict[str, Any]) -> Generator:
-    """Build a generator from values that were read from a file. A bad one raises `ConfigError`, which names it."""
+    """Build a generator from settings read from a file. An invalid setting raises a `ConfigError` that names it."""
     try:
         return _adapter().validate_python(settings)
     except ValidationError as error:
@@ -166,7 +169,7 @@ def _adapter() -> TypeAdapter[Generator]:
 
 
 def _regions(generator: Generator, square: str | None = None) -> list[tuple[float, Region]]:
-    """Divide each shape's weight among its regions that hold the square."""
+    """Return (weight, region) for each region that covers `square`. A shape's regions share its weight equally."""
     needed = 0 if square is None else 1 << parse_square(square)
     weighted = []
     for shape, weight in generator.shapes.items():
@@ -177,7 +180,7 @@ def _regions(generator: Generator, square: str | None = None) -> list[tuple[floa
 
 
 def _choices(generator: Generator) -> list[tuple[float, Region, Generator]]:
-    """List each region of each part, with its weight."""
+    """Return (weight, region, component) for every board region of every component of the generator's mixture."""
     return [
         (part_weight * weight / sum(part.shapes.values()), region, part)
         for part_weight, part in generator.parts()

@@ -14,9 +14,9 @@ from .render import drawing
 
 
 class EchoChessEnv(gymnasium.Env[NDArray[np.int64], np.int64]):
-    """An observation is the 64 cell codes, and an action is 64 * origin + target. A win has a reward of 1.
+    """The game as a Gymnasium environment. Observations are 64 cell codes, and actions are 64 * origin + target.
 
-    An action that `action_masks` rules out leaves the board as it is, and uses up a move.
+    A win has a reward of 1. An action that `action_masks` rules out leaves the board as it is, and uses up a move.
     """
 
     metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 2}  # noqa: RUF012
@@ -38,7 +38,7 @@ class EchoChessEnv(gymnasium.Env[NDArray[np.int64], np.int64]):
         return self._board.astype(np.int64), self._with_mask(info)
 
     def step(self, action: int | np.int64) -> tuple[NDArray[np.int64], float, bool, bool, dict[str, Any]]:
-        """Play a move, if it is legal."""
+        """Play a move and return Gymnasium's step tuple. An illegal move uses up a turn and changes nothing."""
         if self._board is None:
             raise gymnasium.error.ResetNeeded("call reset() before step()")
         move = MOVE_NAMES[int(action)]
@@ -47,7 +47,7 @@ class EchoChessEnv(gymnasium.Env[NDArray[np.int64], np.int64]):
         return self._board.astype(np.int64), reward, terminated, truncated, self._with_mask(info)
 
     def action_masks(self) -> Flags:
-        """Return which actions are legal, under the name that MaskablePPO looks for."""
+        """Return a boolean mask of the legal actions. MaskablePPO looks for a method of this name."""
         is_legal = np.zeros(len(MOVE_NAMES), np.bool_)
         is_legal[[64 * origin + target for origin, target in map(rules.squares_of, self._game.legal_moves())]] = True
         return is_legal
@@ -57,7 +57,7 @@ class EchoChessEnv(gymnasium.Env[NDArray[np.int64], np.int64]):
         return {**info, "action_mask": self.action_masks().astype(np.int8)}
 
     def render(self) -> Any:
-        """Return the board as text, or as a picture of one size for every level."""
+        """Return the board as text in "ansi" mode, or as a 512x512 RGB array in "rgb_array" mode."""
         if self._board is None or self.render_mode is None:
             return None
         if self.render_mode == "ansi":

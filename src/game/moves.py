@@ -5,13 +5,13 @@ The searches also assume that a queen can get to the same squares as a king, and
 
 from typing import NamedTuple, TypeAlias
 
-RULES_VERSION = 1  # raise it with any change to the rules: a bundle that other rules labelled is refused
+RULES_VERSION = 1  # increase on any rule change, so that bundles trained under other rules are refused
 
 Directions: TypeAlias = tuple[tuple[int, int], ...]  # each is (files to either side, ranks up)
 
 
 class Movement(NamedTuple):
-    """Where one step or jump leads."""
+    """How one kind of piece moves: its directions for ordinary moves and for captures, and whether it slides."""
 
     quiet: Directions  # onto an empty square
     captures: Directions

@@ -1,4 +1,4 @@
-"""Named distributions of levels. Each is one file in conf/preset, ours or the user's own."""
+"""Presets: named settings for the level generator. Each is a built-in or user-written YAML file in conf/preset."""
 
 from contextlib import suppress
 from dataclasses import asdict
@@ -17,13 +17,13 @@ _TELLING_LEVELS = 2000  # two generators whose first levels are the same are tak
 
 
 def config_files(group: str) -> dict[str, Path]:
-    """Return a config group's files by name. The user's own file takes the place of ours."""
+    """Return a config group's YAML files by name. A user's file in ./conf overrides a built-in one of the same name."""
     ours = Path(str(resources.files("echochess.conf")))
     return {path.stem: path for folder in (ours, OWN_CONF) for path in sorted((folder / group).glob("*.yaml"))}
 
 
 def preset(name: str) -> Generator:
-    """Return the Endless generator with a preset's changes, merged as Hydra merges them for training."""
+    """Return the level generator for a named preset: the default settings, overridden by the preset's YAML file."""
     files = config_files("preset")
     if name not in files:
         raise ConfigError(f"unknown preset {name!r}. {hint(name, files)}")
@@ -36,7 +36,7 @@ def preset(name: str) -> Generator:
 
 
 def kind_of_levels(generator: Generator) -> str:
-    """Return the name of the preset that makes just these levels, or else "custom"."""
+    """Return the name of the preset that generates the same levels as `generator`, or "custom" if none does."""
     for name in config_files("preset"):
         with suppress(ConfigError):  # a broken preset that this run doesn't use must not stop it
             if makes_the_same(preset(name), generator):

@@ -1,4 +1,4 @@
-"""Finds the level in a row of a table: a compoundFEN, or the live game's `fen`, `obstacles` and `width`."""
+"""Extracts levels from table rows: a compoundFEN column, or the live game's `fen`, `obstacles` and `width`."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -28,12 +28,15 @@ _NUMBER = re.compile(r"\d+([.,]\d+)?")
 
 
 def column_key(name: object) -> str:
-    """Return a column's name without its case, spaces and punctuation."""
+    """Normalise a column name for matching: lower-case it, and drop spaces and punctuation."""
     return "".join(filter(str.isalnum, str(name).casefold()))
 
 
 def find_column(header: Sequence[object], names: Sequence[str]) -> int | None:
-    """Return the place of the column with the first of `names`, else of the only one with any of the others."""
+    """Return the index of the column named `names[0]`, or failing that any other of `names`, or else None.
+
+    Case and punctuation are ignored. If several columns match equally well, raise `LevelError`.
+    """
     for wanted in ({column_key(names[0])}, set(map(column_key, names))):
         found = [at for at, cell in enumerate(header) if column_key(cell) in wanted]
         if len(found) > 1:
@@ -45,7 +48,7 @@ def find_column(header: Sequence[object], names: Sequence[str]) -> int | None:
 
 
 class LevelColumns(NamedTuple):
-    """The places of the columns that make up a table's levels."""
+    """The indices of the table columns that describe a level: a compoundFEN, or a FEN with obstacles and a size."""
 
     compound: int | None
     fen: int | None = None
@@ -55,7 +58,7 @@ class LevelColumns(NamedTuple):
 
     @classmethod
     def find(cls, header: Sequence[object], name: str | None = None) -> Self | None:
-        """Return None if no column holds levels. `name` is that of the one to use, in place of the usual ones."""
+        """Find the level columns in a header, or return None. `name` overrides the usual names of the FEN column."""
         places = {column_key(each): find_column(header, [each]) for each in ([name] if name else FEN_NAMES)}
         compound = places.pop(column_key(FEN_COLUMN), None)
         fen = next(iter(places.values()), None)
@@ -70,11 +73,11 @@ class LevelColumns(NamedTuple):
 
     @property
     def places(self) -> list[int]:
-        """Every column that `level` reads."""
+        """The indices of all the columns that are needed to build a row's level."""
         return [at for at in (self.compound, self.fen, *self.obstacles, self.width, self.height) if at is not None]
 
     def levels(self, columns: Mapping[int, list[str]]) -> list[str]:
-        """Return the level of each row, given the column at each of `places`."""
+        """Return each row's compoundFEN. `columns` maps each index in `places` to that column's values."""
         if len(self.places) == 1:
             texts = columns[self.places[0]]
             return list(map(unlinked, texts)) if "#" in "".join(texts) else texts
@@ -90,7 +93,7 @@ class LevelColumns(NamedTuple):
         width = cell(self.width)
         if self.compound is not None and (cell(self.compound) or not cell(self.fen)):
             fen = cells[self.compound]
-            # Beside a compoundFEN the other columns are the user's own, unless it is a standard FEN in all but name.
+            # With a compoundFEN column, ignore the other columns, unless it really holds a standard FEN.
             if has_walls(fen) or self.fen is not None or not (lists_squares(obstacles) or obstacles == "[]"):
                 return fen
         else:
@@ -111,7 +114,7 @@ class LevelColumns(NamedTuple):
 
 
 def unlinked(text: str) -> str:
-    """Return the level in one of the level maker's links. Any other text stays as it is."""
+    """Extract the FEN from a link to the game's online level editor. Text with no such link is returned unchanged."""
     link = _LINK.search(text)
     return unquote(link[1]) if link else text
 
@@ -122,19 +125,19 @@ def has_walls(fen: str) -> bool:
 
 
 def lists_squares(cell: str) -> bool:
-    """Return whether a cell is a list of squares, in any of the ways that programs and people write one."""
+    """Return whether a table cell holds a list of square names, in any common format, such as "c5 d4" or "[c5,d4]"."""
     items = _items(cell)
     return bool(items) and all(item.lower() in SQUARE_NAMES for item in items)
 
 
 def is_level_column(name: str) -> bool:
-    """Return whether `LevelColumns` may read a column of this name."""
+    """Return whether a column of this name describes part of a level: its FEN, obstacles, width or height."""
     key = column_key(name)
     return key in map(column_key, (*FEN_NAMES, *_WIDTH_NAMES, *_HEIGHT_NAMES)) or bool(_OBSTACLES_KEY.fullmatch(key))
 
 
 def as_table(levels: Any) -> "pd.DataFrame":
-    """Return a level, a record, a list of either, or anything else that pandas takes, as a table."""
+    """Convert a FEN, a dict, a list of either, or any other input that pandas accepts, to a DataFrame."""
     import pandas as pd
 
     is_a_record = isinstance(levels, Mapping) and not all(map(pd.api.types.is_list_like, levels.values()))
@@ -142,10 +145,10 @@ def as_table(levels: Any) -> "pd.DataFrame":
 
 
 def level_texts(levels: Iterable[Any]) -> list[Any]:
-    """Return the level of each row of a DataFrame, or of each record in a list. Text stays as it is."""
+    """Return the compoundFEN of each DataFrame row, or of each dict or link in a list. Plain FENs pass through."""
     if isinstance(levels, Mapping) and LevelColumns.find(list(levels)):
         levels = as_table(levels)
-    if hasattr(levels, "iloc") and hasattr(levels, "columns"):  # a DataFrame, told without importing pandas
+    if hasattr(levels, "iloc") and hasattr(levels, "columns"):  # detects a DataFrame without importing pandas
         columns = _columns_of(list(levels.columns)) if len(levels.columns) > 1 else LevelColumns(0)
         if len(columns.places) > 1:
             return columns.levels({at: list(map(_text, levels.iloc[:, at])) for at in columns.places})
@@ -154,7 +157,7 @@ def level_texts(levels: Iterable[Any]) -> list[Any]:
 
 
 def level_text(level: Any) -> Any:
-    """Return the level of a record or a link. Anything else stays as it is."""
+    """Return the compoundFEN described by a dict of columns or a level editor link. Other values pass through."""
     if not isinstance(level, Mapping):
         return unlinked(level) if isinstance(level, str) else level
     try:
@@ -184,7 +187,7 @@ def _is_half_built(fen: str, obstacles: str, width: str) -> bool:
 
 
 def _walled(board: Board, obstacles: str, width: str, height: str) -> Board:
-    """Return the board with its obstacles, and a boundary around the centred squares that are in play."""
+    """Add the listed obstacles to `board`, and mark the squares outside a centred `width` x `height` as boundary."""
     is_a_count = bool(_NUMBER.fullmatch(obstacles))
     if is_a_count and _number(obstacles) != np.count_nonzero(board == OBSTACLE):
         raise LevelError(f"obstacles is the number {obstacles[:20]}, and not a list of squares such as c5 d4")

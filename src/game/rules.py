@@ -18,7 +18,7 @@ WALLS = "xX"
 
 
 def grid_of(board: Board) -> Grid:
-    """Return a board's cell codes as letters."""
+    """Convert a board to a string of 64 letters, from a1 to h8, with "." for an empty square."""
     return "".join(CELL_LETTERS[cell] for cell in board)
 
 
@@ -51,7 +51,7 @@ def legal_moves(grid: Grid) -> list[str]:
 
 
 def is_legal(grid: Grid, move: str) -> bool:
-    """Return whether `legal_moves` has this move. Only one piece's moves are worked out."""
+    """Return whether a move such as "c5e6" is legal. This is faster than listing all the legal moves."""
     if move[:2] not in SQUARE_NAMES or move[2:] not in SQUARE_NAMES:
         return False
     origin, target = squares_of(move)
@@ -78,7 +78,7 @@ def is_cleared(grid: Grid) -> bool:
 
 
 def replay(grid: Grid, moves: Iterable[str]) -> list[Grid]:
-    """Return the first grid and the one after each move. An illegal move raises `LevelError`."""
+    """Play the moves, and return every position from the start to the end. An illegal move raises `LevelError`."""
     history = [grid]
     for number, move in enumerate(moves, start=1):
         if is_cleared(history[-1]) or not is_legal(history[-1], move):
@@ -88,7 +88,7 @@ def replay(grid: Grid, moves: Iterable[str]) -> list[Grid]:
 
 
 def wins(grid: Grid, moves: Iterable[str]) -> bool:
-    """Return whether the moves are legal and clear a level that had something to capture."""
+    """Return whether the moves are legal and capture every black piece. A level with no black piece can't be won."""
     try:
         return not is_cleared(grid) and is_cleared(replay(grid, moves)[-1])
     except LevelError:

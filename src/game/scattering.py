@@ -1,4 +1,4 @@
-"""The generator's kernel: it picks a region, and scatters pieces and obstacles over it."""
+"""The compiled core of the level generator: it picks a board region, and scatters pieces and obstacles over it."""
 
 import math
 from typing import NamedTuple
@@ -14,7 +14,7 @@ Numbers = NDArray[np.float64]
 
 
 class Recipe(NamedTuple):
-    """A generator's settings as arrays for the kernel, with a row for each region of each part of the mix."""
+    """A generator's settings as arrays for compiled code, with a row for each region of each mixture component."""
 
     regions: Words
     cumulative_weights: Numbers
@@ -43,7 +43,10 @@ def generate_levels(
     running_weights: Numbers,
     boards: Boards,
 ) -> None:
-    """Fill `boards`, which start as all boundary, with random levels. Numba takes a `Recipe` faster as its fields."""
+    """Fill `boards` with random levels. Every square must be `BOUNDARY` on entry.
+
+    The fields of a `Recipe` are passed as separate arguments, because numba dispatches that faster than a tuple.
+    """
     for row in range(len(boards)):
         board = boards[row]
         random = scramble(scramble(seed) + np.uint64(start + row))
@@ -83,7 +86,10 @@ def _counts(random: np.uint64, ranges: Numbers, is_filled: bool, size: int) -> t
 
 @helper
 def _weigh_kinds(random: np.uint64, weights: Numbers, spread: float, running_weights: Numbers) -> np.uint64:
-    """Draw one level's weights for the kinds of piece, and write their running sums. The spread sets the variety."""
+    """Randomly perturb the piece-kind `weights` for one level, and write their cumulative sums to `running_weights`.
+
+    A larger `spread` perturbs them more. Return the new random state.
+    """
     total = 0.0
     for place in range(len(weights)):
         weight = weights[place]
@@ -111,7 +117,7 @@ def _scatter(
     kinds: NDArray[np.uint8],
     running_weights: Numbers,
 ) -> tuple[np.uint64, Bitboard]:
-    """Put obstacles, or pieces of one colour, on `number` of the free squares. Returns the squares used."""
+    """Put obstacles, or pieces of one colour, on `number` random free squares. Return (random state, squares used)."""
     taken = NOTHING
     candidates = count(free)
     for square in each(free):

@@ -12,7 +12,7 @@ from .board import BOUNDARY, SQUARE_NAMES, Boards, parse_square
 
 
 class Region(NamedTuple):
-    """One place in the frame where a level of some shape can lie."""
+    """A rectangle of squares that a level can occupy within the 8x8 grid, with its shape's name and its position."""
 
     shape: str
     orientation: str
@@ -52,7 +52,7 @@ _SIZE = re.compile(r"(\d+)\s*[x×]\s*(\d+)(?:-([a-h][1-8]))?")
 
 @cache
 def regions_of(shape: str) -> tuple[Region, ...]:
-    """Return the places where a level of this shape can lie.
+    """Return the regions of the 8x8 grid that a level of this shape can occupy.
 
     A shape is a name from `REGIONS`, or files by ranks: "5x4" is centred, and "5x4-a1" has its lower left corner on a1.
     """
@@ -75,7 +75,7 @@ def regions_of(shape: str) -> tuple[Region, ...]:
 
 
 def shape_name(files: int, ranks: int, corner: int) -> str:
-    """Name a board of this size whose lower left corner is on this square, as `regions_of` reads it."""
+    """Return a board's shape name: "5x4" if it is centred, or else with its lower left `corner`, as in "5x4-a1"."""
     place = "" if corner == _centred_corner(files, ranks) else f"-{SQUARE_NAMES[corner]}"
     return f"{files}x{ranks}{place}"
 
@@ -85,7 +85,7 @@ def _centred_corner(files: int, ranks: int) -> int:
 
 
 def bounding_boxes(boards: Boards) -> NDArray[np.intp]:
-    """Return [level, 3]: the files, ranks and lower left corner of the smallest box around each board."""
+    """Return each board's bounding box as a row of (width, height, lower left square)."""
     inside = (boards != BOUNDARY).reshape(-1, 8, 8)
     used_files = inside.any(axis=1)
     used_ranks = inside.any(axis=2)
@@ -97,7 +97,7 @@ def bounding_boxes(boards: Boards) -> NDArray[np.intp]:
 
 
 def board_sizes(boards: Boards) -> NDArray[np.str_]:
-    """Return each board's files by ranks, such as "4x4", wherever it lies in the frame."""
+    """Return each board's size as width x height text, such as "4x4"."""
     masks = _masks(boards).ravel()
     _, firsts, mask_of_row = np.unique(masks, return_index=True, return_inverse=True)
     sizes = [f"{files}x{ranks}" for files, ranks, _ in bounding_boxes(boards[firsts])]
@@ -115,10 +115,10 @@ def region_codes(boards: Boards) -> NDArray[np.intp]:
 
 
 def shape_codes(boards: Boards) -> NDArray[np.intp]:
-    """Return each board's index in `SHAPES`. Whatever Endless mode doesn't make is `other`."""
+    """Return each board's shape as an index into `SHAPES`. Shapes not used in the game's Endless mode are `other`."""
     return _SHAPE_OF_REGION[region_codes(boards)]
 
 
 def shape_names(boards: Boards) -> NDArray[np.str_]:
-    """Return each board's entry in `SHAPES`."""
+    """Return the name of each board's shape: "quad" (3x3), "rectangle" (3x6 or 6x3), "full" (6x6) or "other"."""
     return np.array(SHAPES)[shape_codes(boards)]

@@ -1,4 +1,4 @@
-"""Copies of a level that have the same verdict, and a key that all copies share."""
+"""Shifts, flips and rotations of levels: for augmenting data without changing solvability, and finding duplicates."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +20,10 @@ _CHUNK_ROWS = 32_768
 
 
 def shifted(boards: Boards) -> tuple[Boards, Rows]:
-    """Return the post's "mirroring": each quad and rectangle moved three squares, to every other place it can lie.
+    """Augment boards by moving each 3x3 or 3x6 level to every other standard position in the 8x8 grid.
 
-    Returns the boards followed by their copies, and the row that each came from.
+    The original blog post calls this "mirroring". Return the boards followed by their copies, and each one's source
+    row.
     """
     codes = region_codes(boards)
     copies = [boards]
@@ -38,7 +39,7 @@ def shifted(boards: Boards) -> tuple[Boards, Rows]:
 
 
 def symmetric(boards: Boards) -> tuple[Boards, Rows]:
-    """Return every distinct shift, flip and turn that keeps the verdict, and the row that each came from."""
+    """Return every distinct shift, flip and rotation of the boards that keeps solvability, and their source rows."""
     boards, origins = shifted(boards)
     everything: Flags = np.ones(len(boards), np.bool_)
     allowed = [everything] * _PAWN_SAFE + [~has_pawn(boards)] * (len(_SYMMETRIES) - _PAWN_SAFE)
@@ -49,13 +50,13 @@ def symmetric(boards: Boards) -> tuple[Boards, Rows]:
 
 
 def randomly_turned(boards: Boards, random: np.random.Generator) -> Boards:
-    """Return each board under one of the flips and turns that keep its verdict."""
+    """Apply a random flip or rotation to each board. A board with pawns can only be flipped left to right."""
     choices = random.integers(np.where(has_pawn(boards), _PAWN_SAFE, len(_SYMMETRIES)))
     return np.take_along_axis(boards, np.array(_SYMMETRIES)[choices], axis=1)
 
 
 def board_ids(boards: Boards) -> NDArray[np.void]:
-    """Return each board as one value, for sorting and comparing."""
+    """View each board as a single 64-byte value, so that whole boards can be sorted and compared."""
     return np.ascontiguousarray(boards).view("V64").ravel()
 
 
@@ -66,7 +67,7 @@ def first_occurrences(boards: Boards) -> Rows:
 
 
 def family_keys(boards: Boards) -> Words:
-    """Return a hash that is equal for all shifts, flips and turns of a level, whether or not they keep its verdict."""
+    """Return a hash of each board that is the same for all its shifts, flips and rotations, for finding duplicates."""
     keys = np.empty(len(boards), np.uint64)
     map_chunks(lambda rows: _hash_families(checked(boards[rows]), keys[rows]), len(boards), _CHUNK_ROWS)
     return keys
@@ -105,7 +106,7 @@ def _is_near_one_of(copies: Boards, others: Boards, apart: int, overlaps: NDArra
                 break
             for shift in range(len(overlaps)):
                 overlaps[shift] = 0
-            # Two squares that a shift lays on each other take one difference away, and both if they hold the same.
+            # Each pair of floor squares that a shift aligns removes one difference, or two if their contents match.
             for square in each(floor):
                 for its_square in each(its_floor):
                     shift = 15 * (7 + square // 8 - its_square // 8) + 7 + square % 8 - its_square % 8

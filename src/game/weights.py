@@ -1,4 +1,4 @@
-"""Weights for shapes and for kinds of piece, as a user writes them."""
+"""Parses and checks user-written sampling weights for board shapes and piece kinds, such as "P=3,N=1"."""
 
 import math
 import re
@@ -24,19 +24,19 @@ def parse_weights(text: str) -> dict[str, float]:
 
 
 def check_weights(what: str, weights: Iterable[float]) -> None:
-    """Raise `ConfigError` unless something can be drawn by these weights."""
+    """Raise `ConfigError` unless the sampling weights are all finite and non-negative, with at least one above 0."""
     weights = list(weights)
     if not all(0 <= weight < math.inf for weight in weights) or not any(weights):
         raise ConfigError(f"{what} weights can't be negative, and one must be above 0")
 
 
 def is_weighted(kinds: Kinds) -> bool:
-    """Tell weights from a plain run of letters."""
+    """Return whether `kinds` gives weights, as in "P=3,N=1" or a dict, rather than just letters, as in "NBR"."""
     return not isinstance(kinds, str) or any(mark in kinds for mark in ",=:")
 
 
 def kind_weights(kinds: Kinds) -> list[tuple[Kind, float]]:
-    """Return each kind with its weight, in the order written. In a plain run of letters, each has a weight of 1."""
+    """Parse piece kinds into (kind, weight) pairs, in the order written. Bare letters, as in "NBR", each weigh 1."""
     if not kinds:
         raise ConfigError("kinds needs at least one piece letter")
     if not is_weighted(kinds):

@@ -16,7 +16,7 @@ from ..features.views import TABLE
 from ..game.board import Boards, Flags
 from .clock import Timeline
 
-PROOF_THRESHOLD = 0.5  # a member that proves scores 1 where it has a proof, and under this elsewhere
+PROOF_THRESHOLD = 0.5  # a model that finds solutions scores 1 for a level it solved, and under this otherwise
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,12 @@ class Examples:
     boards: Boards
     table: Table
     labels: Flags
-    copies: NDArray[np.int64] | None = None  # how often each row counts; only a model that `counts_copies` gets this
+    copies: NDArray[np.int64] | None = None  # each row's weight; given only to a model with `counts_copies`
 
 
 @dataclass(frozen=True)
 class Task:
-    """Everything that a model may learn from. Calibration and test levels are not in it."""
+    """The data and settings passed to `Model.fit`. Calibration and test levels are deliberately left out."""
 
     train: Examples
     validation: Examples  # for loss curves and early stopping
@@ -44,7 +44,7 @@ class Task:
     prefilter: str = "none"  # the pre-filter that will reject levels before the model sees them
     stream: Stream | None = None  # if there is one, a network draws its batches from it
     table_of: Callable[[Boards], Table] | None = None  # the features of the stream's levels
-    replay: Timeline | None = None  # of an earlier fit, which a network then follows in place of `minutes`
+    replay: Timeline | None = None  # an earlier fit's timing, which a network follows instead of `minutes`
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Insights:
 
 @dataclass
 class Model(ABC):
-    """A family of models. docs/extending.md has an example.
+    """The base class of every model that predicts whether a level is solvable. docs/extending.md has an example.
 
     A subclass is a dataclass whose fields are its hyperparameters, and the config is checked against those.
     """
@@ -84,4 +84,7 @@ class Model(ABC):
 
     @abstractmethod
     def to_onnx(self) -> bytes:
-        """Return an ONNX graph that takes the model's `view`, and has that chance in its last output's last column."""
+        """Export the fitted model as a serialised ONNX graph, whose input is the encoding that `self.view` names.
+
+        The last column of the graph's last output must be the probability that each level is solvable.
+        """

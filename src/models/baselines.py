@@ -1,4 +1,4 @@
-"""The post's baselines: a rule of thumb and a small tree."""
+"""The baseline models from the original Echo Chess blog post: a rule of thumb and a small decision tree."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -16,7 +16,7 @@ from .export import OPSET, serialised, sklearn_to_onnx
 
 @dataclass
 class RuleOfThumb(Model):
-    """Solvable if there is a black queen, or if obstacles are scarce."""
+    """A baseline that predicts a level is solvable if it has a black queen or few obstacles."""
 
     max_obstacle_share: float = 0.25
 

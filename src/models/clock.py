@@ -1,4 +1,4 @@
-"""The clock of a fit that has a time budget. It keeps a timeline, from which the fit can be repeated exactly."""
+"""Tracks how much of its time budget a training run has used, and records that so the run can be repeated exactly."""
 
 import time
 from bisect import bisect_right
@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from pydantic import PositiveInt
 
-_TICKS = 500  # in a whole budget
+_TICKS = 500  # the number of clock ticks that a time budget is divided into
 
 
 @dataclass
 class Timeline:
-    """Records when time passed and when a fit was resumed, so that a fit with a time budget can be repeated."""
+    """A log of a time-limited training run: its step count at each clock tick, and its resumes. It allows a replay."""
 
     ticks: list[int] = field(default_factory=list)  # how many steps were done at each tick of the clock
     resumed_at: list[int] = field(default_factory=list)  # the epochs that began from a checkpoint
@@ -19,14 +19,14 @@ class Timeline:
 
 @dataclass(frozen=True)
 class FitRecord:
-    """What a bundle records about a member's training, so that `reproduce` can repeat it on another machine."""
+    """The thread count and timing of one model's training, saved so that `reproduce` can repeat it elsewhere."""
 
     threads: PositiveInt
     timelines: list[Timeline | None]  # one for each trial of a search, and one for the final fit
 
 
 class Clock:
-    """Tells how much of the budget is spent, in whole ticks. Given a timeline to `replay`, it ignores the real time."""
+    """Measures the share of a training time budget that is used. With `replay`, it follows that recorded timing."""
 
     def __init__(self, minutes: float, replay: Timeline | None = None) -> None:
         self.timeline = replay or Timeline()
@@ -52,7 +52,7 @@ class Clock:
             self._tick()
 
     def resume(self, timeline: Timeline, steps: int, seconds: float, epoch: int) -> None:
-        """Carry on from a checkpoint, with `epoch` as the next one."""
+        """Restore the clock from a checkpoint's timeline, steps and seconds. `epoch` is the next epoch to run."""
         self.steps = steps
         self._started -= seconds
         if not self._is_replay:

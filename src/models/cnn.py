@@ -1,4 +1,4 @@
-"""Convolutional networks: the post's, and one that is also told which pieces can take which."""
+"""Convolutional networks: the original blog post's, and a variant that also sees which pieces can capture which."""
 
 import math
 from dataclasses import dataclass
@@ -20,14 +20,14 @@ _STEPS = 900
 
 @dataclass
 class ConvNet(Network):
-    """Convolutions over the 8×8 squares."""
+    """A convolutional network that predicts solvability from the 8×8 board, and optionally the possible captures."""
 
     epochs: PositiveInt | None = None  # by default 8; if it sees the graph, the fewest that make 900 steps
     batch_size: PositiveInt = 8
     learning_rate: PositiveFloat = 0.002
-    # Behind the graph pre-filter, cells alone say next to nothing, so `auto` is true there.
+    # `auto` is true after the graph or solver pre-filter, as the cells alone say little about the levels that pass.
     sees_the_graph: bool | Literal["auto"] = False
-    width: PositiveInt = 16  # these two are for the one that sees the graph
+    width: PositiveInt = 16  # `width` and `layers` apply only with `sees_the_graph`
     layers: PositiveInt = 2
 
     def fit(self, task: Task) -> Insights:
@@ -62,7 +62,7 @@ class ConvNet(Network):
 
 
 class _OverTheGraph(nn.Module):
-    """One convolution over a square's neighbours on the board, and then some over its captors and victims."""
+    """A network with one convolution over the board, then graph convolutions along the possible captures."""
 
     def __init__(self, width: int, layers: int) -> None:
         super().__init__()

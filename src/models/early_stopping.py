@@ -38,9 +38,10 @@ def fit_with_validation(estimator: Any, table: Any, labels: Any, validation: tup
 
 
 class StandIn(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Stands in for a classifier inside another, such as a vote or a stack, which copies and fits it.
+    """Wraps a classifier that is nested in a scikit-learn meta-estimator, such as a voting or stacking ensemble.
 
-    It brings along the validation levels, can always be copied, and offers only the scores that its export gives.
+    The wrapper supplies validation data for early stopping, and can always be cloned. It hides `decision_function`,
+    because the ONNX export gives only probabilities.
     """
 
     def __init__(self, estimator: Any, validation: tuple[Any, Any]) -> None:
@@ -51,7 +52,7 @@ class StandIn(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return type(self)(copy.deepcopy(self.estimator), self.validation)
 
     def get_params(self, deep: bool = True) -> Any:
-        """Return the classifier's own parameters, so that their names stay as its user knows them."""
+        """Return the wrapped classifier's parameters, so that wrapping doesn't change their names."""
         return self.estimator.get_params(deep=deep)
 
     def set_params(self, **parameters: Any) -> Self:
@@ -94,7 +95,7 @@ def _cannot_be_cloned(part: Any) -> bool:
 
 
 def _calibrates_lightgbm(part: Any) -> bool:
-    """Return whether it would calibrate LightGBM's raw margins, though LightGBM's export gives probabilities."""
+    """Return whether `part` is a calibrator around LightGBM, which would use raw margins that the ONNX export lacks."""
     if not isinstance(part, CalibratedClassifierCV):
         return False
     classifier = part.estimator
@@ -121,7 +122,7 @@ def _wrapped(value: Any, validation: tuple[Any, Any]) -> Any:
 
 
 def _fit_pipeline(pipeline: Any, table: Any, labels: Any, validation: tuple[Any, Any], **options: Any) -> Any:
-    """Fit a pipeline step by step, so that its last step gets transformed validation levels. Samplers skip those."""
+    """Fit a pipeline step by step, so that its last step gets validation data that is transformed but not resampled."""
     held_out, held_out_labels = validation
     for _, step in pipeline.steps[:-1]:
         if hasattr(step, "fit_resample"):

@@ -39,7 +39,7 @@ def sklearn_to_onnx(estimator: Any) -> onnx.ModelProto:
 
 
 def forest_to_onnx(forest: Any) -> onnx.ModelProto:
-    """Convert a two-class random forest. skl2onnx visits each node in Python, and takes over 30 times as long."""
+    """Convert a two-class random forest to ONNX directly, which is over 30 times as fast as using skl2onnx."""
     trees = [estimator.tree_ for estimator in forest.estimators_]
     tree_ids = np.repeat(np.arange(len(trees)), [tree.node_count for tree in trees])
     node_ids = np.concatenate([np.arange(tree.node_count) for tree in trees])
@@ -101,10 +101,10 @@ def serialised(model: onnx.ModelProto, columns: Sequence[int] | None = None, wid
 
 
 def standardised(content: bytes | onnx.ModelProto, inputs: Tensors) -> bytes:
-    """Return any converter's graph in the form that a bundle runs.
+    """Rewrite an ONNX graph from any converter to have the inputs and output that a model bundle expects.
 
-    Its inputs get the names and types of `inputs`, and take any number of levels. Its last output is a plain tensor
-    of scores, where a converter may have left a map for each level, or the labels.
+    The inputs get the names and types of `inputs`, and accept any batch size. The last output becomes a plain tensor
+    of scores: per-row maps are converted, and trailing label outputs are dropped.
     """
     model = content if isinstance(content, onnx.ModelProto) else onnx.load_model_from_string(content)
     graph = model.graph
@@ -142,7 +142,7 @@ def _adapt_input(graph: onnx.GraphProto, given: onnx.ValueInfoProto, name: str, 
 
 
 def _opset_versions(model: onnx.ModelProto) -> dict[str, int]:
-    """Return the operator set version for each domain. Standard operators keep the version they were written for."""
+    """Return the ONNX opset version to declare for each domain. The default domain gets `OPSET` if no node uses it."""
     versions = {opset.domain: opset.version for opset in model.opset_import}
     has_standard_operators = any(not node.domain for node in model.graph.node)
     return {"": OPSET} | versions if has_standard_operators else versions | {"": OPSET}

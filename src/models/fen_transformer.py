@@ -1,4 +1,4 @@
-"""The post's proposal: classify the compoundFEN as text."""
+"""A transformer that classifies a level from its text form (compoundFEN), as the original blog post proposed."""
 
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -19,7 +19,7 @@ _ASCII = 128
 
 @dataclass
 class FenTransformer(Network):
-    """A transformer over the characters of the placement field. Each character is one token."""
+    """A transformer that predicts solvability from the board part of a level's FEN, with one token per character."""
 
     width: PositiveInt = 64
     layers: PositiveInt = 3

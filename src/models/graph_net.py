@@ -1,4 +1,4 @@
-"""Message-passing networks on the capture graph. They are blind to shifts, flips and turns by construction."""
+"""Graph networks over a level's possible captures. Shifting, flipping or rotating a board doesn't change the output."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,7 @@ class GraphNet(Network):
 
 
 class MessagePassing(nn.Module):
-    """Maps a graph's nodes and edges to one logit. `with_summary` shows each node a sum over all the nodes."""
+    """A graph network that outputs one logit per graph. `with_summary` also feeds each node the sum of all nodes."""
 
     def __init__(self, width: int, layers: int, with_summary: bool = False) -> None:
         super().__init__()
@@ -74,6 +74,6 @@ class MessagePassing(nn.Module):
         return encoded
 
     def pooled(self, state: torch.Tensor) -> torch.Tensor:
-        """Return each graph's logit. It pools by the maximum too, as one piece that can't be taken loses the level."""
+        """Pool node states into one logit per graph, by sum and by max, as one uncapturable piece loses a level."""
         logits: torch.Tensor = self.head(torch.cat([state.amax(dim=1), state.sum(dim=1) / 8], dim=1))
         return logits.squeeze(1)

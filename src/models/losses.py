@@ -26,5 +26,5 @@ def divergence_warnings(by_model: dict[str, Losses]) -> list[str]:
 
 
 def losses_to_json(losses: Losses) -> StoredLosses:
-    """Put None for each loss that is not finite, since JSON has no such numbers."""
+    """Return the losses with NaN and infinity replaced by None, since JSON can't represent them."""
     return [{name: loss if math.isfinite(loss) else None for name, loss in epoch.items()} for epoch in losses]

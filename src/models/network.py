@@ -1,4 +1,4 @@
-"""What the neural members have in common: fitting to labels, scoring, and ONNX export."""
+"""The code that the neural network models share: training, scoring and ONNX export."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -39,10 +39,10 @@ class Network(Model):
 
     @abstractmethod
     def build(self, task: Task) -> tuple[nn.Module, Schedule]:
-        """Return the untrained module. To learn from something other than the feature table, set `view` too."""
+        """Return the untrained module and its training schedule. Set `self.view` here to use a non-tabular input."""
 
     def muon_layers(self, module: nn.Module) -> nn.Module | None:
-        """Return the part of the module whose matrices Muon trains. Adam trains the rest, and by default all."""
+        """Return the submodule to train with the Muon optimiser, or None to train everything with Adam."""
         return None
 
     def fit(self, task: Task) -> Insights:

@@ -7,30 +7,30 @@ _BOOSTERS = ("xgboost", "lightgbm", "catboost")
 
 
 def parts_of(estimator: Any) -> dict[str, Any]:
-    """Return the estimator and all those inside it, each by the prefix that its parameters have in `set_params`."""
+    """Return the estimator and every estimator nested in it, keyed by `set_params` prefix, such as `"scaler__"`."""
     inner = {f"{name}__": value for name, value in estimator.get_params().items() if is_estimator(value)}
     return {"": estimator} | inner
 
 
 def is_estimator(value: Any) -> bool:
-    """Return whether a value has scikit-learn's interface. CatBoost's models do, without being of its classes."""
+    """Return whether a value is an estimator instance. It checks for `get_params`, so CatBoost's models count too."""
     return hasattr(value, "get_params") and not inspect.isclass(value)
 
 
 def library_of(part: Any) -> str | None:
-    """Return the boosting library whose class this part is or extends, without importing any."""
+    """Return "xgboost", "lightgbm" or "catboost" if the estimator comes from that library, and otherwise None."""
     packages = (base.__module__.partition(".")[0] for base in type(part).__mro__)
     return next((package for package in packages if package in _BOOSTERS), None)
 
 
 def has_any(part: Any, *names: str) -> bool:
-    """Return whether the part has a value for one of these parameters."""
+    """Return whether the estimator has any of the named parameters set to something other than None."""
     parameters = part.get_params(deep=False)
     return any(parameters.get(name) is not None for name in names)
 
 
 def fill_in_settings(part: Any, seed: int, threads: int) -> None:
-    """Make a part seeded, quiet, repeatable and frugal with cores, except where its user has chosen otherwise."""
+    """Set an estimator's seed, and a booster's threads, logging and determinism, unless the user already set them."""
     own = part.get_params(deep=False)
     settings: dict[tuple[str, ...], Any] = {(name,): seed for name in own if name.endswith("random_state")}
     # Each key holds a setting's name, and then the other names by which a user may have set it.

@@ -1,4 +1,4 @@
-"""A residual network that sees only the cells."""
+"""A residual network that predicts solvability from the raw board, with no hand-made features."""
 
 from dataclasses import dataclass
 

@@ -53,7 +53,7 @@ class Schedule:
 
 
 class Checkpoint(NamedTuple):
-    """Where training saves itself after each epoch."""
+    """The file that training state is saved to after each epoch, and a key that identifies the data and settings."""
 
     path: Path
     key: str  # of the data and settings; a checkpoint with another key is ignored
@@ -83,13 +83,14 @@ def train_network(
     batches_ahead: int = 0,
     clock: Clock | None = None,
 ) -> list[dict[str, float]]:
-    """Train in place, and return each epoch's losses. `batch_loss` gets a batch, and the progress from 0 to 1.
+    """Train a network in place, and return each epoch's training and validation loss.
 
-    A batch is what `make_batch` makes of some row numbers. Another thread keeps `batches_ahead` of them ready, so
-    `make_batch` must leave the device alone: Apple's GPU is not safe to use from two threads.
-    Adam trains all but the matrices in `muon_weights`. Pass a `clock` to keep its timeline, or to replay one.
-    Training stops at an epoch that diverges, and keeps the one before it, or with `patience` the best one.
-    On a CPU and without a time limit, a resumed run ends exactly where an unbroken one would.
+    `make_batch` builds a batch from row numbers. `batch_loss` gets that batch and the training progress, from 0 to 1.
+    A background thread keeps `batches_ahead` batches ready, so `make_batch` must not use the device: Apple's GPU is
+    not thread-safe. Muon trains `muon_weights`, and Adam the rest. Pass a `clock` to record or replay the timing.
+
+    If an epoch diverges, training stops and keeps the previous epoch's weights, or with `patience` the best epoch's.
+    On a CPU and without a time limit, a resumed run ends exactly where an uninterrupted one would.
     """
     optimisers = _optimisers(network, muon_weights)
     weights = list(network.parameters())
@@ -159,7 +160,7 @@ def train_network(
 
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[None]:
-    """Inside the block, CUDA takes its deterministic kernels. torch warns of an operation that has none."""
+    """Make CUDA use deterministic kernels inside the `with` block. torch warns if an operation has no such kernel."""
     if device.type != "cuda":
         yield
         return

@@ -1,6 +1,6 @@
 """Memoises slow calls on disk. A call's key is its function, all its arguments, our source and the libraries' versions.
 
-Runs may share a cache, and may be killed at any time, because an entry gets its name only once it is whole.
+Entries are written atomically, so runs can share a cache and can be killed at any time.
 """
 
 import dataclasses
@@ -30,7 +30,7 @@ _ABANDONED_AFTER_SECONDS = 3600
 
 @dataclasses.dataclass(frozen=True)
 class Cache:
-    """Calling it with a function and its arguments gives that function's result, from disk if it is there."""
+    """A disk cache. `cache(function, *arguments)` returns the stored result, or else computes and stores it."""
 
     folder: Path | None = dataclasses.field(compare=False)  # with None, nothing is kept
     max_bytes: float = dataclasses.field(default=0, compare=False)
@@ -59,7 +59,7 @@ class Cache:
             return default
 
     def store(self, key: str, result: object) -> None:
-        """Keep a result, and then delete the least recently used entries until the cache is within its size."""
+        """Store a result, and then delete the least recently used entries until the cache is within its size limit."""
         if self.folder is None or not is_source_unchanged():
             return
         try:
@@ -76,15 +76,15 @@ NO_CACHE = Cache(None)
 
 
 def key_of_call(function: Callable[..., Any], *arguments: Any) -> str:
-    """Return the key under which the result of this call is kept."""
+    """Return a call's cache key: a hash of the function, its arguments, the training code and library versions."""
     return digest(fingerprint([function, *arguments]), code_identity())
 
 
 def fingerprint(value: Any) -> str:
-    """Return a hash of a value's content. A path stands for what the file holds.
+    """Return a hash of a value's content, for a cache key. For a path, the file's content is hashed.
 
-    A dataclass field with `compare=False` is left out, so use that for a field that says only where or how fast to
-    work. A type that is not listed here raises `TypeError`, since part of it might be missed.
+    Dataclass fields with `compare=False` are left out, so use that for fields that don't affect the result. An
+    unsupported type raises `TypeError`, since part of its content might be missed.
     """
     if value is None or isinstance(value, str | int | float | np.generic):
         return repr(value)
@@ -111,13 +111,13 @@ def fingerprint(value: Any) -> str:
 
 
 def save_value(path: Path, value: object) -> None:
-    """Pickle a value to a file, whole or not at all."""
+    """Pickle a value to a file, atomically."""
     with replacing(path) as draft:
         joblib.dump(value, draft)
 
 
 def load_value(path: Path) -> Any:
-    """Read what `save_value` wrote. Its arrays stay on disk until they are used, so processes share their memory."""
+    """Load a value that `save_value` pickled. Its arrays are memory-mapped, so processes share their memory."""
     return joblib.load(path, mmap_mode="c")
 
 

@@ -82,7 +82,7 @@ def evaluate(config: Config) -> None:
 
 
 def configure() -> None:
-    """Bring params.yaml up to date with conf/, unless a person or `dvc exp run` has changed it. Then check it."""
+    """Regenerate params.yaml from conf/ unless it was edited, validate it, and write each DVC stage's settings file."""
     text = PARAMETERS.read_text("utf-8")
     values: Any = OmegaConf.to_container(OmegaConf.create(text))  # PyYAML would read 1e-3 as text
     from_conf = composed_parameters()
@@ -108,13 +108,13 @@ def settings_of(stage: str, config: Config) -> dict[str, Any]:
 
 
 def composed_parameters() -> Any:
-    """Return what conf/ gives with no overrides."""
+    """Return the default config, composed from conf/ with no overrides, as a plain dict."""
     with explained_config_errors(()):
         return OmegaConf.to_container(compose())
 
 
 def parameters_file(values: Any) -> str:
-    """Return the text of a params.yaml that only mirrors conf/. Its checksum shows later that nobody has edited it."""
+    """Return the text of a params.yaml with these values, headed by a checksum that reveals any later edit."""
     body = yaml.safe_dump(values, sort_keys=False)
     return f"{_MIRROR_NOTICE} {digest(body)[:12]}\n{body}"
 

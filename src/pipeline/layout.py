@@ -19,7 +19,7 @@ SCRATCH = "stages/scratch"  # shards and checkpoints, which let an interrupted r
 
 
 def bundle_at(name: str | Path) -> Path | None:
-    """Return the bundle that a path leads to, be it there or not. Return None if the name may be an alias or an id."""
+    """Resolve a file or run folder to a bundle path, which need not exist. None if `name` may be an alias or id."""
     path = Path(name).expanduser()
     if (path / BUNDLE).is_file():
         return path / BUNDLE

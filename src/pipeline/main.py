@@ -41,7 +41,7 @@ class HidePasswords(Callback):
     """Keeps passwords out of what Hydra itself saves and prints. conf/config.yaml names it."""
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        """Remove the sweep's record at exit, in case the sweep fails before its first job can do so."""
+        """Delete Hydra's multirun.yaml, which may hold passwords, at exit in case no job has deleted it by then."""
         atexit.register(Path(config.hydra.sweep.dir, _SWEEP_RECORD).unlink, missing_ok=True)
 
     def on_job_end(self, config: DictConfig, job_return: JobReturn, **kwargs: Any) -> None:
@@ -65,7 +65,7 @@ def main() -> None:
 
 
 def _job(composed: DictConfig, typed: Sequence[str]) -> None:
-    """Run the only job, or one of a sweep. `typed` are the command line's overrides, with every choice of a sweep."""
+    """Run one training job, alone or in a sweep. `typed` are the command line's overrides before sweep expansion."""
     hydra_config = HydraConfig.get()
     overrides = list(hydra_config.overrides.task)
     if hydra_config.mode != RunMode.MULTIRUN:
@@ -104,14 +104,14 @@ def _train(composed: DictConfig, overrides: Sequence[str], job: str | None = Non
 
 
 def _swept_keys(declared: Mapping[str, Any], typed: Sequence[str]) -> set[str]:
-    """Return the keys that a sweep varies. What is typed takes the place of what hydra.sweeper.params declares."""
+    """Return the keys that a sweep varies. `typed` overrides replace those `declared` in hydra.sweeper.params."""
     texts = [*(f"{key}={values}" for key, values in declared.items()), *typed]
     overrides = {override.key_or_group: override for override in OverridesParser.create().parse_overrides(texts)}
     return {key for key, override in overrides.items() if override.is_sweep_override()}
 
 
 def _place_in_sweep(composed: DictConfig, sweep: Path, number: int, swept: Sequence[str]) -> None:
-    """Give a job its own folder and label, and the group of the sweep, which may be one that is starting again."""
+    """Set a sweep job's output folder, MLflow label and group in `composed`. A restarted sweep keeps its old group."""
     group = sweep.name
     if not OmegaConf.is_interpolation(composed, "output_dir"):
         folder = Path(str(composed.output_dir or sweep)).expanduser()

@@ -38,14 +38,14 @@ _LOCK = f"{layout.WORK}/run.lock"
 
 @dataclass(frozen=True)
 class Result:
-    """A finished run."""
+    """A finished training run: its report and its output folder."""
 
     report: dict[str, Any]  # what report.json holds
     folder: Path
 
     @property
     def run_id(self) -> str:
-        """Its id in MLflow."""
+        """The run's id in MLflow."""
         return str(self.report["run_id"])
 
     @cached_property
@@ -126,7 +126,7 @@ def say_where(report: dict[str, Any], config: RunSettings, root: Path, experimen
 
 
 def is_finished(config: RunSettings) -> bool:
-    """Return whether its output_dir already holds a finished run of these very settings, data and code."""
+    """Return whether `config.output_dir` already holds a finished run with the same settings, data and code."""
     root = Path(config.output_dir or "").expanduser()
     if not ((root / layout.REPORT).exists() and (root / layout.SETTINGS).exists()):
         return False
@@ -134,7 +134,7 @@ def is_finished(config: RunSettings) -> bool:
 
 
 def _settings(config: RunSettings) -> dict[str, Any]:
-    """Return what decides the run: its settings, the content of its level file, and its code."""
+    """Return what identifies a run's result: its settings, and hashes of its level files and its code."""
     data = list(map(file_identity, config.level_files()))
     code = digest(code_identity(), files_digest(reachable_files(config.named_modules())))
     return redacted_settings(config.deciding_settings()) | {"data_file": data, "code": code}
@@ -155,7 +155,7 @@ def _new_folder(name: str) -> Path:
 
 @contextmanager
 def _claimed(root: Path) -> Iterator[None]:
-    """Keep other runs out of a folder. It must be new to us, or hold an interrupted run, which then resumes."""
+    """Lock a run's output folder for the block. Raise if it has results, unless from an interrupted run."""
     marker = root / layout.WORK / "started"
     taken = [name for name in layout.RESULTS if (root / name).exists()]
     if taken and not marker.exists():

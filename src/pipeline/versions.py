@@ -1,4 +1,4 @@
-"""Which code a run came from: its version for reports, and its identity for cache keys."""
+"""Identifies the code that a run used: a version for reports, and a hash for cache keys."""
 
 import subprocess
 import sys

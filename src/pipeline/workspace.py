@@ -14,7 +14,7 @@ STEPS = ("ingest", "split", "augment", "features", "oversample", "train", "tune"
 
 @dataclass(frozen=True)
 class Workspace:
-    """All that a step needs besides its settings and its data. None of it changes a step's result."""
+    """The output folder, cache and MLflow run id that pipeline steps use. None of these affects a step's result."""
 
     root: Path
     cache_settings: CacheSettings
@@ -28,7 +28,7 @@ class Workspace:
 
     @property
     def cache(self) -> Cache:
-        """The cache that runs share. If that is disabled, the run gets one of its own, so that it can still resume."""
+        """The disk cache that runs share or, if that is disabled, a private one that lets this run resume."""
         settings = self.cache_settings
         folder = Path(settings.dir).expanduser() if settings.enabled else self.scratch / "cache"
         return Cache(folder, settings.max_gb * 2**30)

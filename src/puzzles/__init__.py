@@ -1,1 +1,1 @@
-"""Making puzzles: designing levels to order, reviewing them, and building campaigns of them."""
+"""Puzzle-making tools: design levels to a specification, review them, and build campaigns from them."""

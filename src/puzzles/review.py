@@ -43,7 +43,7 @@ from .design.distance import is_needless
 MOST_SOLUTIONS = 10
 
 _STATES_A_POSITION = 500  # `_furthest` keeps one position for each this many states of the budget
-_BITS_A_PIECE = 1.0  # what a fix gives up by adding or taking away a piece
+_BITS_A_PIECE = 1.0  # the penalty, in bits, for a fix that adds or removes a piece
 
 _SQUARE = "[a-h][1-8]"
 _LINK = r"\s*(?:[-=]>|-?x|to|[-–—→>×:])\s*"
@@ -63,12 +63,12 @@ _BETWEEN_MOVES = re.compile(r"""[\s,;.|/'"\[\]]*""")  # a table's cell may hold 
 
 @dataclass(frozen=True)
 class Review:
-    """What is known of one level within the budget."""
+    """The result of reviewing a level: its verdict, and either a suggested fix or its solutions and needless pieces."""
 
     fen: str
     status: Status
     reason: str  # the finding, in a player's words
-    squares: list[str] = field(default_factory=list)  # that the reason is about
+    squares: list[str] = field(default_factory=list)  # the squares that `reason` refers to
     fix: str | None = None  # for an unsolvable level: a solvable one that differs in one square
     rating: Rating = field(default_factory=Rating)
     fewest_moves: int | None = None
@@ -84,7 +84,7 @@ def review(
     most_solutions: int = MOST_SOLUTIONS,
     budget: Budget = DEFAULT_BUDGET,
 ) -> Review:
-    """Review one level. A malformed one raises `LevelError`.
+    """Solve a level, and report why it can't be won or what in it is needless. A malformed one raises `LevelError`.
 
     Args:
         level: A compoundFEN, a record of the live game, or a link from the level maker.
@@ -127,7 +127,7 @@ def _why_unsolvable(board: Board, budget: Budget) -> tuple[str, list[str]]:
 
 
 def _furthest(board: Board, budget: Budget) -> tuple[Board, bool]:
-    """Return a position after as many captures as can be made, and whether it is certain that no more can."""
+    """Play as many captures as possible. Return the position reached, and whether that is provably the maximum."""
     most_positions = max(budget.states // _STATES_A_POSITION, 1)
     positions = board[np.newaxis]
     is_exhaustive = is_white(board).sum() == 1  # a squad has more ways than `open_captures` knows
@@ -159,7 +159,10 @@ def _best_fix(board: Board, budget: Budget) -> Board | None:
 
 
 def _edits(board: Board) -> Iterator[Boards]:
-    """Yield every change of one square that keeps the board and the size of the team, and then all the others."""
+    """Yield all boards that differ from this one in one square, in two batches.
+
+    The first batch keeps the board's outline and the number of white pieces. The second has all the other edits.
+    """
     squares, cells = (each.ravel() for each in np.mgrid[:64, :BOUNDARY])
     edits = np.tile(board, (len(squares), 1))
     edits[np.arange(len(edits)), squares] = cells
@@ -282,7 +285,7 @@ def _read_moves(text: str) -> list[str] | None:
 def _against_the_intended(
     board: Board, intended: str | Sequence[str] | None, quickest: list[str], known: list[frozenset[tuple[str, str]]]
 ) -> tuple[str, list[str]]:
-    """Return a sentence on the author's solution, and any shortcut."""
+    """Compare the author's intended solution with `quickest`. Return a remark, and any shorter solution."""
     text = (intended if isinstance(intended, str) else " ".join(intended or ())).strip()
     if not text:
         return "", []

@@ -1,1 +1,1 @@
-"""What is done with finished runs and their bundles: comparing, evaluating and promoting them."""
+"""Compares, evaluates and promotes finished training runs and their saved models."""

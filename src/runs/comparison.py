@@ -1,4 +1,4 @@
-"""The work of `compare`: ranks logged runs or their members, one by one or averaged over seeds and folds."""
+"""Implements `compare`: ranks logged runs or their ensemble members, singly or averaged over seeds and folds."""
 
 import re
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ _MUCH_RECALL = 0.1
 
 
 class RankedRuns(NamedTuple):
-    """What `compare` finds."""
+    """The result of `compare`: the ranked table, whether all runs used the same data, and the main columns."""
 
     table: pd.DataFrame  # best first
     is_on_one_data_set: bool
@@ -59,7 +59,7 @@ def compare(
     members: bool = False,
     lowest_is_best: bool | None = None,
 ) -> RankedRuns:
-    """Rank runs or members. With `summary`, runs that differ only in seed or fold share a row."""
+    """Rank MLflow runs or ensemble members. With `summary`, runs that differ only in seed or fold share a row."""
     with connected(uri) as store:
         runs = [LoggedRun.with_member(store, name) for name in names]
         runs = runs or [LoggedRun(store, run) for run in finished_runs(store)]
@@ -94,7 +94,7 @@ def compare(
 
 
 def _of_one_target(runs: list[LoggedRun], metric: str | None, are_named: bool) -> list[LoggedRun]:
-    """Keep one kind of model: the kind that the metric applies to, or else that of the newest run."""
+    """Keep only solvability runs or only win-rate runs: the kind that `metric` applies to, or else the first run's."""
     wanted = METRICS[_MEASURED[metric][1]].target if metric in _MEASURED else runs[0].target_name
     others = [run.target_name for run in runs if run.target_name != wanted]
     if len(others) == len(runs):
@@ -118,7 +118,7 @@ def _check_is_known(metric: str, runs: list[LoggedRun]) -> None:
 
 
 def _is_lower_better(name: str) -> bool:
-    """Return the direction of a logged figure, by finding the metric within a name such as `test_fpr_high`."""
+    """Return whether lower is better for a logged value, by finding the metric in a name such as `test_fpr_high`."""
     declared = {name: not metric.higher_is_better for name, metric in METRICS.items()} | LOWER_IS_BETTER
     for metric in sorted(declared, key=len, reverse=True):  # low_fpr_recall before recall
         if re.search(rf"(^|[_/]){re.escape(metric)}(_low|_high|_pct)?$", name):
@@ -127,7 +127,7 @@ def _is_lower_better(name: str) -> bool:
 
 
 def _figures(run: LoggedRun, ranked_by: str) -> dict[str, float]:
-    """Return every figure of a run that the table may need. One that the run lacks is NaN."""
+    """Return a run's metric values by name, for the comparison table. A value that the run lacks is NaN."""
     figures = {ranked_by: np.nan} | run.metrics
     predictions = run.predictions()
     wanted = {ranked_by.removesuffix("_low").removesuffix("_high"), "validation_recall", *run.target.compared_figures}
@@ -142,13 +142,13 @@ def _with_interval(name: str, estimate: Estimate | None) -> dict[str, float]:
 
 
 def _shipped_recall(row: _Row, ranked_by: str) -> float:
-    """Return the recall at the shipped threshold if the metric ignores thresholds, as ROC AUC does, and else NaN."""
+    """Return a row's recall at its actual threshold if `ranked_by` is threshold-free (like ROC AUC), or else NaN."""
     split, metric = _MEASURED[ranked_by]
     return row.mean(f"{split}_recall") if isinstance(METRICS[metric], CurveMetric) else np.nan
 
 
 def _fault(row: _Row, ranked_by: str) -> str:
-    """Return why a row can't be the best whatever its figure is, or "" if it can."""
+    """Return why a row is disqualified from ranking first (very low recall, or FPR over its cap), or "" if it isn't."""
     if ranked_by not in _MEASURED or not row.runs[0].target.has_fpr_cap:
         return ""
     if not np.isnan(recall := _shipped_recall(row, ranked_by)):
@@ -219,7 +219,7 @@ def _against_the_best(place: Place[_Row], best: _Row, ranked_by: str) -> dict[st
 
 
 def _mean_gap(ranked_by: str, row: _Row, best: _Row) -> dict[str, Gap]:
-    """Average the gaps between two rows' runs. It pairs runs of one seed and fold, which share their splits."""
+    """Return the mean difference in `ranked_by` between `row` and `best`, pairing runs of the same seed and fold."""
     ours, theirs = ({run.seed_and_fold: run for run in each.runs} for each in (row, best))
     pairs = [(ours[key], theirs[key]) for key in theirs if key in ours] or zip(row.runs, best.runs, strict=False)
     gaps = [gap for pair in pairs if ranked_by in _MEASURED and (gap := _gap(*pair, *_MEASURED[ranked_by]))]
@@ -230,7 +230,10 @@ def _mean_gap(ranked_by: str, row: _Row, best: _Row) -> dict[str, Gap]:
 
 
 def _gap(ours: LoggedRun, theirs: LoggedRun, split: str, metric: str) -> Gap | None:
-    """Compare two runs on the levels that they share, or else on their own samples of the same data, if they can be."""
+    """Return two runs' difference in a metric, or None if they can't be compared.
+
+    It is paired if they share enough levels, and unpaired if they only used different samples of the same data.
+    """
     whole = (ours.predictions()[split], theirs.predictions()[split])
     one, other = whole[0].shared_with(whole[1])
     is_agreed = one.truth.agrees_with(other.truth)

@@ -1,4 +1,4 @@
-"""The work of `evaluate`: from bundles and a labelled file or a play log to figures, a summary and plots."""
+"""Implements `evaluate`: tests saved models on a labelled file or a play log, giving metrics, a summary and plots."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -40,7 +40,7 @@ _SLICES_SHOWN = 40
 
 
 def levels_to_test_on(bundle: Bundle, cleaned: Cleaned, settled: Settled) -> tuple[TestLevels, NDArray[np.intp]]:
-    """Return the levels of a file that can test this kind of bundle, and their places in `cleaned.levels`."""
+    """Return the file's levels that this model can be tested on, and their indices in `cleaned.levels`."""
     if not bundle.target.learns_from_plays:
         return DerivedLevels.originals(settled.levels), settled.rows
     attempts, skills = with_skills(play_log(cleaned))
@@ -55,9 +55,9 @@ def levels_to_test_on(bundle: Bundle, cleaned: Cleaned, settled: Settled) -> tup
 def evaluate(
     names: list[str], bundles: list[Bundle], cleaned: Cleaned, settled: Settled, plot: Path, uri: str | None
 ) -> list[Json]:
-    """Return each bundle's figures, sum them up on standard error, and draw a plot for each.
+    """Return each saved model's metrics, print a summary to standard error, and save a plot for each model.
 
-    All the bundles are scored on the same levels, which none of them has learned from.
+    All the models are scored on the same levels. Levels that any of them was trained or tuned on are left out.
     """
     seen = distinct_keys(*(_seen_by(name, bundle, uri) for name, bundle in zip(names, bundles, strict=True)))
     levels, places = levels_to_test_on(bundles[0], cleaned, settled)
@@ -92,7 +92,7 @@ def evaluate(
 
 
 def _seen_by(name: str, bundle: Bundle, uri: str | None) -> Words:
-    """Return the families of levels that a bundle learned from. Before format 4, only its run lists them."""
+    """Return the keys of the levels that a model learned from. For bundle formats before 4, ask its MLflow run."""
     if bundle.seen is not None:
         return bundle.seen
 
@@ -106,7 +106,7 @@ def _seen_by(name: str, bundle: Bundle, uri: str | None) -> Words:
 
 
 def _all_problems(card: Scorecard) -> list[str]:
-    """Return the problems on a whole file, which unlike a slice must also have enough levels."""
+    """Return a model's problems on a whole file. Having too few levels counts as one here, unlike in a slice."""
     return [*card.problems, *card.too_few_levels]
 
 
@@ -119,7 +119,10 @@ def _figures(card: Scorecard, in_brief: bool = False) -> Json:
 
 
 def _describe_decisions(name: str, card: Scorecard, levels: TestLevels, figures: Json) -> Figure:
-    """Sum up a solvability bundle, add to `figures` how the levels differ from its own, and return its plot."""
+    """Print a solvability model's results, and return its reliability plot.
+
+    How the levels differ from the model's training levels is printed too, and added to `figures`.
+    """
     manifest = card.bundle.manifest
     recall, fpr = map(in_percent, card.estimates.values())
     say(f"{name} on {len(card):,} levels: recall {recall}, FPR {fpr}, for a cap of {percent(manifest.max_fpr)}.")
@@ -145,7 +148,7 @@ def _describe_decisions(name: str, card: Scorecard, levels: TestLevels, figures:
 
 
 def _describe_win_rates(name: str, card: Scorecard, levels: TestLevels, figures: Json) -> Figure:
-    """Sum up a win-rate bundle, add the baselines' errors to `figures`, and return its plot."""
+    """Print a win-rate model's results, add the baselines' errors to `figures`, and return the model's plot."""
     baselines = {model: measure(predictions, "rmse") for model, predictions in card.baselines.items()}
     figures["attempts"] = int(np.sum(card.predictions.truth.attempts))  # type: ignore[arg-type]  # never None here
     figures["baselines"] = {model: as_json(estimates) for model, estimates in baselines.items()}
@@ -172,7 +175,7 @@ def _slice_table(slices: dict[str, Scorecard]) -> Iterator[str]:
 
 
 def announce_winner(names: dict[Scorecard, str]) -> dict[Scorecard, Json]:
-    """Say which bundle is best, and return how each compares with it. If none is fit for the levels, none wins."""
+    """Print which model is best, and return how each compares with it. If all have problems, none is the winner."""
     fit = [card for card in names if not _all_problems(card)]
     places = rank(
         names,

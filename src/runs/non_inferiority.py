@@ -1,7 +1,7 @@
-"""The rule for promotion: the candidate must be shown to be no worse than the champion, in each of its main metrics.
+"""The promotion rule: a new model must be shown to be no worse than the current champion in each main metric.
 
-That is a non-inferiority test. Both decide the same levels, and the whole interval of what the candidate loses must
-lie within a margin. While that is in doubt, more levels are drawn, up to a limit.
+This is a non-inferiority test. Both models are scored on the same levels, and the whole confidence interval of the new
+model's shortfall must lie within a margin. While that is in doubt, more levels are generated, up to a limit.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,21 +18,21 @@ from ..game.kernels.bits import Words
 from .scorecards import Scorecard, TestLevels, score
 
 _BATCH_LEVELS = (200_000, 200_000, 400_000)
-_SQUAD_COST = 10  # a squad takes about as long to label as this many other levels
+_SQUAD_COST = 10  # a level with several white pieces takes about this many times as long to label
 
 
 class LevelSet(NamedTuple):
-    """Levels to judge on: a file's rows, new levels from a source, or the rows and then new levels."""
+    """The levels to test a promotion on: a file's rows, newly generated levels, or the rows and then new levels."""
 
     description: str
     rows: TestLevels | None = None
     source: LevelSource | None = None
 
     def batches(self) -> Iterator[TestLevels]:
-        """Yield the rows, and then ever larger batches of new levels, which the solver labels.
+        """Yield the file's rows, if any, and then growing batches of new levels that the solver labels.
 
-        Only unsolvable levels follow a file's rows. Few files have enough of those to show a small rise in the FPR,
-        but generated levels can't vouch for the recall on levels that people arranged.
+        After a file's rows, the new levels are all unsolvable. Few files have enough of those to show a small rise in
+        the FPR, whereas generated solvable levels say little about the recall on hand-made ones.
         """
         if self.rows is not None:
             yield self.rows
@@ -59,7 +59,7 @@ class _Loss(NamedTuple):
 
     @property
     def looks_too_large(self) -> bool:
-        """Whether the loss is over the margin by more than its standard error. More levels are no help then."""
+        """Whether the loss exceeds the allowed margin by over a standard error, so that more levels wouldn't help."""
         return self.size is not None and self.size.value - self.size.margin / 2 > self.margin
 
     def objection(self) -> str:
@@ -74,7 +74,7 @@ class _Loss(NamedTuple):
 
 
 class Ruling(NamedTuple):
-    """How the candidate did on one set of levels."""
+    """The result of testing a model for promotion on one set of levels. With no objections, it passed."""
 
     description: str
     cards: list[Scorecard]  # the candidate's, and then the champion's if there is one
@@ -83,7 +83,7 @@ class Ruling(NamedTuple):
 
 
 def judge(bundles: Sequence[Bundle], level_set: LevelSet, seen: Words) -> Ruling:
-    """Judge the first bundle against the second, or alone if there is no champion. The `seen` families are left out."""
+    """Test `bundles[0]` for promotion against the champion `bundles[1]`, if any. Levels in `seen` are left out."""
     has_rows = level_set.rows is not None
     batches = (score(bundles, batch.without(seen)) for batch in level_set.batches())
     cards = next(batches)
@@ -96,7 +96,7 @@ def judge(bundles: Sequence[Bundle], level_set: LevelSet, seen: Words) -> Ruling
 
 
 def _against_champion(candidate: Scorecard, champion: Scorecard, *, has_rows: bool) -> tuple[list[str], bool]:
-    """Return the objections to the candidate, and whether more levels would be of no use."""
+    """Return the reasons not to replace the champion, and whether that verdict is final (more levels wouldn't help)."""
     losses = []
     for metric, (label, margin, relative_margin) in candidate.bundle.target.main_metrics.items():
         if figure := champion.estimates[metric]:
@@ -114,7 +114,7 @@ def _against_champion(candidate: Scorecard, champion: Scorecard, *, has_rows: bo
 
 
 def _alone(candidate: Scorecard) -> tuple[list[str], bool]:
-    """Return the objections to a first champion, and whether more levels would be of no use."""
+    """Return the reasons not to promote a model when there is no champion yet, and whether that verdict is final."""
     metrics = candidate.bundle.target.main_metrics
     doubts = [_cannot_measure(name, metrics[name].label) for name in metrics if not candidate.estimates[name]]
     doubts += candidate.too_few_levels

@@ -1,4 +1,4 @@
-"""The work of `promote`: chooses the levels to judge a run on, and gives it an alias if it passes.
+"""Implements `promote`: chooses the levels to judge a run on, and gives it an MLflow alias if it passes.
 
 The run is the candidate, and the model that has the alias now is the champion. `non_inferiority` has the rule.
 """
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 class _Contender(NamedTuple):
-    """The candidate or the champion."""
+    """A model in a promotion: either the new candidate, or the champion that has the alias now."""
 
     bundle: Bundle
     logged: LoggedRun | None  # None if its run is in another store
@@ -41,7 +41,7 @@ class _Contender(NamedTuple):
         return self.logged.seen_before_format_4() if self.logged else np.empty(0, np.uint64)
 
     def generator(self) -> Generator:
-        """Return the generator of its levels. Before format 3, only its run recorded that."""
+        """Return the model's level generator. For bundle formats before 3, read its settings from the MLflow run."""
         if self.bundle.manifest.generator or not self.logged:
             return self.bundle.generator
         return Generator(**self.logged.settings["generator"])
@@ -60,7 +60,10 @@ class _Contender(NamedTuple):
         return self.logged.test_levels()
 
     def own_levels(self, whose: str, predecessor: "_Contender | None" = None) -> LevelSet:
-        """Return new levels from its generator, or else the test rows of its file and of its predecessor's."""
+        """Return levels like this model's data to judge on: newly generated ones, or else its file's test split.
+
+        The test split of `predecessor`, if given, is added to that of the file. `whose` starts the description.
+        """
         if not self.is_from_a_file:
             return LevelSet(f"{whose} levels ({kind_of_levels(self.generator())})", source=self.generator())
         rows = self.test_levels()
@@ -70,7 +73,7 @@ class _Contender(NamedTuple):
         return LevelSet(f"{whose} test levels ({file})", rows, self.generator() if self.solver_decides else None)
 
     def is_retrained_from(self, champion: "_Contender") -> bool:
-        """Return whether it was trained on a file that has most of the champion's test levels, or levels like them."""
+        """Return whether this model's data file has most of the champion's test levels, or resembles its data."""
         if not (self.is_from_a_file and champion.is_from_a_file) or self.solver_decides != champion.solver_decides:
             return False
         in_our_file = distinct_keys(self.seen(), family_keys(self.test_levels().boards))
@@ -88,9 +91,10 @@ def promote(
     uri: str | None = None,
     features: Sequence[str] = (),
 ) -> tuple[str | None, list[Ruling]]:
-    """Give a run the alias if it is no worse than the champion. Return its version, or None, and the rulings.
+    """Give a run the alias if it is no worse than the champion, the model that has the alias now.
 
-    Both are judged on what `levels` returns for their bundles, or else on their own levels. `force` skips that.
+    Return the run's registry version (None if refused), and the result on each set of levels. Both models are judged on
+    what `levels` returns, or else on levels like their own data. `force` skips the comparison.
     """
     if not re.fullmatch(r"[\w-]+", alias) or re.fullmatch(r"(?i)latest|v\d+", alias):
         raise TrackingError(f"{alias!r} can't be an alias: use letters, digits, - and _, and not 'latest' or 'v1'")
@@ -136,7 +140,7 @@ def _rulings(
 
 
 def _champion(store: Store, version: "ModelVersion", features: Sequence[str]) -> _Contender | None:
-    """Load the champion, or return None if its run was deleted. A run that this store lacks may be in another."""
+    """Load the model that has the alias now, or return None if its run was deleted. The run may be in another store."""
     run = run_in_store(store, version.run_id)
     if run and run.info.lifecycle_stage != "active":
         return None
@@ -151,7 +155,7 @@ def _champion(store: Store, version: "ModelVersion", features: Sequence[str]) ->
 
 
 def _bundle(store: Store, name: str, features: Sequence[str]) -> Bundle:
-    """Load a bundle with whichever of the user's feature sets it was trained on."""
+    """Download and load a saved model, trying each of the user's `features` until one matches it."""
     with downloaded_bundle(store, name) as (_, path):
         for feature_set in features[:-1]:
             with suppress(BundleError):

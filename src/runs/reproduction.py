@@ -1,4 +1,4 @@
-"""Trains a bundle again from its own settings, with no cache, and compares the two models' answers."""
+"""Retrains a saved model from its recorded settings, with no cache, and compares the two models' predictions."""
 
 import inspect
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ _OUTSIDE_MLFLOW = {"output_dir": None, "tracking": {"uri": None, "experiment": "
 
 
 class Reproduction(NamedTuple):
-    """How the new model's answers compare with the old one's."""
+    """How a retrained model's predictions compare with the original's."""
 
     levels: int
     flipped: int  # levels that they decide differently
@@ -50,12 +50,12 @@ class Reproduction(NamedTuple):
 
     @property
     def matches(self) -> bool:
-        """Whether they decide alike, and score alike to within rounding."""
+        """Whether the two models make the same decisions, and give the same scores to within rounding."""
         return not self.flipped and self.drift <= _TOLERANCE
 
 
 def recorded_settings(manifest: Manifest, name: str, uri: str | None) -> dict[str, Any]:
-    """Return the settings of the bundle with this name. Its run, if there is one, adds where the level file was."""
+    """Return a saved model's training settings, with the full data paths from its MLflow run if that is found."""
     settings = manifest.config
     if settings is None:
         raise BundleError("a bundle from before format 3 has no config; reproduce it with the release that made it")
@@ -68,7 +68,10 @@ def recorded_settings(manifest: Manifest, name: str, uri: str | None) -> dict[st
 
 
 def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | None, trust: bool) -> Reproduction:
-    """Train in the folder `root`, and log nothing. `data` is the level file, if it can't be found by its hash."""
+    """Retrain the model `old` in the folder `root`, without MLflow, and compare the two models' predictions.
+
+    `data` is the level file that it was trained on, for when that can't be found by its hash.
+    """
     if not trust:
         _refuse_other_code(settings, old.manifest)
     no_plots = {"plots": False, "solver_race": False}
@@ -100,7 +103,7 @@ def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | No
 
 
 def _refuse_other_code(settings: dict[str, Any], manifest: Manifest) -> None:
-    """Refuse a config that calls anything but a model. A `_target_` can name any function, and anyone can write one."""
+    """Raise if the settings would call anything but a model class, as an untrusted `_target_` can name any function."""
     if settings["features"] != (manifest.feature_set.source or manifest.feature_set.name):
         raise BundleError("the bundle's config names other features than its manifest does")
     for module, name in targets_in(settings):

@@ -1,4 +1,4 @@
-"""A bundle's figures on some levels, and what is wrong with it there. `evaluate` and `promote` both score this way."""
+"""Scores a bundle (a saved model) on test levels and lists its problems. `evaluate` and `promote` both use it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ _MOST_UNSUPPORTED = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Scorecard(ABC):
-    """One bundle's predictions for some levels."""
+    """A saved model's predictions for some test levels, with the metrics and problems that follow from them."""
 
     bundle: Bundle
     predictions: Predictions
@@ -48,7 +48,7 @@ class Scorecard(ABC):
 
     @cached_property
     def estimates(self) -> Estimates:
-        """The main metrics of the bundle's target."""
+        """The model's main metrics on these levels: recall and FPR, or RMSE for a win-rate model."""
         return measure(self.predictions, *self.bundle.target.main_metrics)
 
     @property
@@ -58,7 +58,7 @@ class Scorecard(ABC):
 
     @cached_property
     def problems(self) -> list[str]:
-        """Why the bundle doesn't suit these levels: it does badly on them, or they are new to it."""
+        """Messages on why the model doesn't suit these levels: it does badly, or it wasn't trained on their kind."""
         problems = list(self._shortfalls())
         unsupported = self.is_unsupported.sum()
         if unsupported > _MOST_UNSUPPORTED * len(self):
@@ -67,32 +67,32 @@ class Scorecard(ABC):
 
     @property
     def too_few_levels(self) -> list[str]:
-        """A sentence that says so if the levels are too few to judge by, and else nothing."""
+        """A list with one message if there are too few levels to judge the model on, and otherwise an empty list."""
         return list(fitness.too_few_levels(len(self), self.unsolvable))
 
     @abstractmethod
     def faults(self) -> Iterator[str]:
-        """Yield each reason why the bundle is not fit to ship."""
+        """Yield each reason why the model is not good enough to release."""
 
     @abstractmethod
     def merit(self, rivals: Sequence[Self]) -> tuple[float, ...]:
-        """Return what to rank it by among these rivals. Higher is better."""
+        """Return the key for ranking this scorecard among `rivals`. Higher is better."""
 
     @abstractmethod
     def _shortfalls(self) -> Iterator[str]:
-        """Yield each way in which a bundle that has shipped does badly on these new levels."""
+        """Yield a message for each way in which an already released model does badly on these new levels."""
 
 
 class SolvabilityScorecard(Scorecard):
-    """Judges a bundle by its recall, and by whether its FPR keeps to its cap."""
+    """Judges a solvability model by its recall, and by whether its FPR stays within the maximum it was tuned for."""
 
     def faults(self) -> Iterator[str]:
         return fitness.faults(self.estimates, self.bundle.manifest.max_fpr, self.bundle.manifest.is_guaranteed)
 
     def merit(self, rivals: Sequence[Self]) -> tuple[float, ...]:
-        """Rank by recall, but give no credit for recall that was bought with an FPR over the rivals' lowest cap.
+        """Return a ranking key: whether the FPR respects the rivals' lowest cap, then the recall, then a low FPR.
 
-        A bundle over that cap gets the recall that its ROC curve has at the FPR of its best rival within the cap.
+        If the FPR is over that cap, the recall is read from the ROC curve at the FPR of the best rival within the cap.
         """
         cap = min(each.bundle.manifest.max_fpr for each in rivals)
         recall = self._rate("recall")
@@ -119,7 +119,7 @@ class SolvabilityScorecard(Scorecard):
 
 
 class WinRateScorecard(Scorecard):
-    """Judges a bundle by its error, which must be lower than that of one rate for all levels."""
+    """Judges a win-rate model by its RMSE, which must beat that of predicting the same rate for every level."""
 
     def faults(self) -> Iterator[str]:
         return fitness.win_rate_faults(gain_in("rmse", self.predictions, self.baselines[ONE_RATE]))
@@ -134,7 +134,7 @@ class WinRateScorecard(Scorecard):
 
 
 def score(bundles: Sequence[Bundle], levels: TestLevels) -> list[Scorecard]:
-    """Score bundles of one target on the same levels."""
+    """Return a scorecard for each saved model on the same levels. All the models must predict the same target."""
     kind: type[Scorecard] = SolvabilityScorecard
     baselines = {}
     if isinstance(levels, Attempts):

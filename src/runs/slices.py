@@ -12,7 +12,7 @@ _MOST_DATES = 100  # more are merged into days, or else into months
 
 
 def slice_rows(level_of_row: NDArray[Any], cells: NDArray[Any], kept: NDArray[np.intp]) -> dict[str, NDArray[np.intp]]:
-    """Group the `kept` levels by their rows' `cells`. Return each value with its levels' places in `kept`."""
+    """Group the `kept` levels by their value in a column, `cells`. Return each value's indices into `kept`."""
     names = Names.of(cells)
     slices = np.array([*_coarsened(names.spellings), ""], object)  # a blank cell takes the last
     rows = pd.DataFrame({"slice": slices[names.numbers]})
@@ -21,7 +21,7 @@ def slice_rows(level_of_row: NDArray[Any], cells: NDArray[Any], kept: NDArray[np
 
 
 def _coarsened(values: list[str]) -> list[str]:
-    """Turn many different times into days or months, or else each level would have a slice of its own."""
+    """Round timestamps to days or months if there are too many to give each a slice. Other values are unchanged."""
     texts = pd.Series(values, dtype=str)
     times = pd.to_datetime(
         texts.where(texts.str.match(r"\d{4}-\d\d-\d\d")), format="ISO8601", errors="coerce", utc=True

@@ -1,1 +1,1 @@
-"""What any program needs: files, progress, signals, cores and clusters. None of it knows the game."""
+"""General utilities that don't depend on the game: files, progress bars, signals, threads and clusters."""

@@ -1,4 +1,4 @@
-"""How a command ends: a mistake, a failing disk or a signal gives one message, not a traceback."""
+"""Ends a command with a short message instead of a traceback after a user error, a disk error or a signal."""
 
 import os
 import re
@@ -17,7 +17,7 @@ from ..errors import EchoChessError
 def stoppable() -> Iterator[Callable[[], None]]:
     """Inside the block, make SIGTERM raise an exception as Ctrl-C does, so that clean-up code runs.
 
-    Some libraries swallow that exception. The block gets a function to call, which raises it again if so.
+    Some libraries swallow that exception, so this yields a function that raises it again if a signal has arrived.
     """
     received: list[int] = []
 
@@ -43,7 +43,7 @@ def stoppable() -> Iterator[Callable[[], None]]:
 
 
 def describe(error: BaseException) -> str:
-    """Return an error's message, without the number that an OS error has."""
+    """Return an error's message. For an `OSError`, leave out the "[Errno N]" prefix."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)
@@ -51,7 +51,7 @@ def describe(error: BaseException) -> str:
 
 @contextmanager
 def short_errors() -> Iterator[None]:
-    """Turn the errors that a user can put right into a message and a non-zero exit."""
+    """Turn the errors that a user can fix into a short message and a non-zero exit code."""
     try:
         with stoppable():
             yield

@@ -35,7 +35,7 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         partial.replace(path)
     except OSError as error:
-        # Name `path` in the error of a full disk. The system names no file, or one that the user doesn't know.
+        # On a full disk, report `path`. The original error names no file, or only the temporary one.
         if error.errno in _NO_ROOM:
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
@@ -44,7 +44,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def remove_partials(path: Path) -> None:
-    """Delete what killed processes left of their attempts to write `path`."""
+    """Delete the temporary files that killed processes left behind while writing `path`."""
     path = path.resolve()
     for partial in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
         writer = partial.suffixes[-2][1:]
@@ -73,7 +73,7 @@ def _existing_parent(path: Path) -> Path:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """Write a file whole, or not at all."""
+    """Write a file atomically, so that a crash never leaves it half written."""
     with replacing(path) as partial:
         partial.write_bytes(content)
 
@@ -84,7 +84,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def read_json(path: Path) -> Any:
-    """Read what `write_json` wrote."""
+    """Read and parse a JSON file."""
     return json.loads(path.read_bytes())
 
 
@@ -95,7 +95,7 @@ def write_arrays(path: Path, **arrays: Any) -> None:
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
-    """Read what `write_arrays` wrote."""
+    """Read an .npz file, and return its arrays by name."""
     with np.load(path) as arrays:
         return dict(arrays)
 

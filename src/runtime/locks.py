@@ -1,4 +1,4 @@
-"""File locks, with a message for a file system that has none."""
+"""File locks, with a clear error on file systems that don't support locking."""
 
 import errno
 from contextlib import AbstractContextManager
@@ -10,7 +10,7 @@ from ..errors import ConfigError
 
 
 def locked(path: Path, wait: bool = True) -> AbstractContextManager[object]:
-    """Lock `path` until the `with` block ends. If `wait` is off and another holds the lock, raise `TimeoutError`."""
+    """Lock `path` for a `with` block. If it is already locked and `wait` is False, raise `TimeoutError`."""
     try:
         return FileLock(path).acquire(blocking=wait)
     except OSError as error:

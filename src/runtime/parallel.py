@@ -1,4 +1,4 @@
-"""Spreads batch work over cores. Kernels release the GIL, so threads are enough."""
+"""Spreads batch work over cores. Threads are enough, because the compiled Numba functions release the GIL."""
 
 import os
 import threading
@@ -19,13 +19,13 @@ _pause: ContextVar[Callable[[], None]] = ContextVar("pause", default=lambda: Non
 
 
 def checkpoint() -> None:
-    """Let the caller of some long work pause or cancel it here. This does nothing except inside `pausing_with`."""
+    """Mark a point where long work can be paused or cancelled: call the callback set by `pausing_with`, if any."""
     _pause.get()()
 
 
 @contextmanager
 def pausing_with(pause: Callable[[], None]) -> Iterator[None]:
-    """Inside the block, each checkpoint on this thread calls `pause`."""
+    """Inside the block, make every `checkpoint()` call on this thread call `pause`."""
     token = _pause.set(pause)
     try:
         yield
@@ -69,7 +69,7 @@ def map_chunks(work: Callable[[slice], T], rows: int, chunk_rows: int = 1024, th
 
 
 def prefetched(tasks: Iterable[Callable[[], T]], ahead: int, threads: int = 1) -> Generator[T, None, None]:
-    """Yield the tasks' results in order, while other threads work on the next `ahead`. Close it to stop them."""
+    """Yield the tasks' results in order, running the next `ahead` in background threads. Closing it stops them."""
     pending: deque[Future[T]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:

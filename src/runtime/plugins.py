@@ -1,4 +1,4 @@
-"""Finds the commands and settings that subpackages add. Each lists its own in a plugin.toml, so none is imported."""
+"""Finds the commands and settings that subpackages add, by reading their plugin.toml files without importing them."""
 
 import tomllib
 from pathlib import Path

@@ -101,10 +101,10 @@ def _client(distributed: Any, address: str) -> Any:
 
 
 def _contained_nanny(distributed: Any) -> type:
-    """Return a class of Dask nanny that sets environment variables only in its worker.
+    """Return a Dask nanny (worker supervisor) class that sets environment variables only in its worker.
 
-    Dask's own also sets them in this process, each time that it starts a worker. Among them is OMP_NUM_THREADS=1,
-    which would change how a run shares out its cores and minutes. Dask's config can't turn off all of them.
+    The default nanny also sets them in this process whenever it starts a worker. They include OMP_NUM_THREADS=1, which
+    would change how a run divides its cores and time. Dask's config can't turn off all of them.
     """
 
     class ContainedNanny(distributed.Nanny):  # type: ignore[misc]
@@ -207,7 +207,7 @@ def background_pool(workers: int, prepare: Callable[[], None]) -> Executor:
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """A cloudpickle pickler that keeps the identity of `dataclasses.MISSING`.
 
-    A dataclass from a notebook is pickled by value. A copy of that sentinel would pass for a field's default.
+    A dataclass from a notebook is pickled by value, and a copy of `MISSING` would be mistaken for a field's default.
     """
 
     def reducer_override(self, value: Any) -> Any:
@@ -242,7 +242,7 @@ def _start_process(function: bytes, data: bytes, threads: int, cleanup: ExitStac
     limits = dict.fromkeys(_THREAD_VARIABLES, str(threads))
     executor = loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=limits)
     cleanup.callback(executor.shutdown, kill_workers=True)
-    # Python allows a daemon, such as a Dask worker, no children, lest they outlive it. Ours end with their parent.
+    # Python forbids a daemon, such as a Dask worker, to have children. Ours are safe: they exit with their parent.
     this = multiprocessing.current_process()
     with _STARTING:
         was_daemon = this.daemon
@@ -279,7 +279,7 @@ def _start_worker(parent: int, prepare: Callable[[], None] = lambda: None) -> No
 
 
 def _end_with_parent(parent: int) -> None:
-    """Exit once the parent has gone, since one that is killed outright can't end its workers."""
+    """Wait until the parent process has gone, and then exit. A parent that is killed can't stop its own workers."""
     while (current := psutil.Process().parent()) and current.pid == parent:
         time.sleep(0.2)
     os._exit(1)

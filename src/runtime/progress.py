@@ -13,7 +13,7 @@ def say(message: str) -> None:
 
 
 def progress_bar(description: str, total: int | None, unit: str) -> "tqdm[Any]":
-    """Return a bar that shows up only for a long step. A log file gets a whole line now and then instead."""
+    """Return a progress bar that appears only if the step is slow. Without a terminal, it prints occasional lines."""
     if sys.stderr.isatty() and parent_process() is None:  # several processes would draw over each other
         return _Bar(desc=description, total=total, unit=unit, delay=2, mininterval=0.2, leave=False)
     return _Lines(desc=description, total=total, unit=unit, delay=10, mininterval=10, leave=False, ncols=0, miniters=1)
@@ -21,7 +21,7 @@ def progress_bar(description: str, total: int | None, unit: str) -> "tqdm[Any]":
 
 class _Bar(tqdm):  # type: ignore[type-arg]
     def display(self, msg: str | None = None, pos: int | None = None) -> Any:
-        """tqdm would draw it again after each message, even before it is due."""
+        """Draw the bar only once its delay has passed. By default, tqdm redraws it after every message."""
         return self.format_dict["elapsed"] >= self.delay and super().display(msg, pos)
 
 
@@ -33,7 +33,7 @@ class _Lines(tqdm):  # type: ignore[type-arg]
         return is_due
 
     def display(self, msg: str | None = None, pos: int | None = None) -> None:
-        """Nothing is drawn, and so nothing is wiped."""
+        """Do nothing: this class prints whole lines in `update` instead of drawing a bar."""
 
     def clear(self, nolock: bool = False) -> None:
-        """Do nothing, since nothing was drawn."""
+        """Do nothing: this class prints whole lines, so there is no bar to erase."""

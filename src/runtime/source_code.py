@@ -1,4 +1,4 @@
-"""Which source files some code can reach, found from its imports. Compiled kernels and shards are keyed by these."""
+"""Finds the source files that modules import. Their hash is the cache key of compiled kernels and data shards."""
 
 import ast
 import hashlib
@@ -12,7 +12,7 @@ _PACKAGE = __name__.partition(".")[0]
 
 
 def reachable_files(modules: Iterable[str]) -> dict[str, Path]:
-    """Return the file of every module that these import, at any depth, without importing any.
+    """Return the source file of each of these modules and of all that they import, without importing anything.
 
     Installed libraries are left out.
     """
@@ -48,7 +48,7 @@ def is_installed(path: Path) -> bool:
 
 
 def source_file(module: str) -> Path | None:
-    """Return a module's file, or None if it has none, like a notebook or a name inside a module."""
+    """Return a module's source file, or None if it has none (as for a notebook, or a name that is not a module)."""
     top, *parts = module.split(".")
     if top in sys.modules:
         origin = getattr(sys.modules[top], "__file__", None)
@@ -69,7 +69,7 @@ _own_file = cache(source_file)  # the package's own files don't move, and are lo
 
 @cache
 def _imports(module: str, is_package: bool, source_code: bytes) -> list[str]:
-    """For `from a import b`, both `a` and `a.b`, since `b` may be a module."""
+    """List the names that a module's source imports. `from a import b` gives `a` and `a.b`, as `b` may be a module."""
     package = module if is_package else module.rpartition(".")[0]
     names = []
     for statement in _statements(ast.parse(source_code)):

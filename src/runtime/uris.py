@@ -10,13 +10,13 @@ URI_KEYS = ("tracking.uri", "solver.cluster")
 
 # Any other option may be a secret: drivers take `password`, `sslpassword`, `token`, `odbc_connect` and more.
 _HARMLESS_OPTIONS = {"charset", "connect_timeout", "driver", "host", "port", "sslmode", "timeout"}
-_SHORT_WORD = 3  # letters; so short a word is often a part of an innocent one
+_SHORT_WORD = 3  # letters; a secret this short is hidden only as a whole word
 
 
 def redacted(uri: str) -> str:
     """Return a URI without its user, its password and any option that may be a secret.
 
-    Where it is in doubt which part is the password, as when that has a bare @, only the scheme is left.
+    If it is unclear which part is the password, as when the password has an unescaped @, only the scheme is kept.
     """
     scheme, separator, rest = uri.partition("://")
     if not separator or ":" in scheme:
@@ -48,7 +48,7 @@ def _is_harmless(option: str) -> bool:
 
 
 def redacted_override(override: str) -> str:
-    """Return a KEY=VALUE override with any credentials hidden. Every key is treated so, since one may be mistyped."""
+    """Hide any URI credentials in a KEY=VALUE override. This applies to every key, since a key may be mistyped."""
     key, _, value = override.partition("=")
     if ":" in key:  # a URI that was typed without a key
         return redacted(override)
@@ -58,7 +58,7 @@ def redacted_override(override: str) -> str:
 
 
 def redacted_settings(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Return a copy of some settings, whose keys are nested or dotted, with each of `URI_KEYS` redacted."""
+    """Return a copy of nested or dotted settings, with the credentials hidden in the values of `URI_KEYS`."""
     copy = dict(settings)
     for key, value in settings.items():
         if isinstance(value, dict):
@@ -69,9 +69,9 @@ def redacted_settings(settings: dict[str, Any], prefix: str = "") -> dict[str, A
 
 
 def redacted_message(message: str, *uris: str) -> str:
-    """Remove from a library's message whatever `redacted` removes from these URIs.
+    """Hide the credentials of these URIs wherever they appear in a library's error message.
 
-    A library that misreads a URI quotes pieces of it, such as half a password as a host. So each word is looked for.
+    A library that misreads a URI may quote pieces of it, such as half a password. So each word is hidden separately.
     """
     for uri in uris:
         shown = redacted(uri)
@@ -87,6 +87,6 @@ def redacted_message(message: str, *uris: str) -> str:
 
 
 def _words(uri: str) -> set[str]:
-    """Return the runs of letters and digits in a URI, as it was typed and with its escapes undone or applied."""
+    """Return the words in a URI, each as typed, percent-decoded and percent-encoded."""
     words = set(re.findall(r"\w+", f"{uri} {unquote(uri)}"))
     return words | set(map(quote, words))

@@ -38,14 +38,14 @@ _NEXT_PARAMETERS = {"piece", "square", "difficulty", "count", "seed"}
 
 
 def service_routes(bundle: Bundle | None, picker: LevelPicker) -> APIRouter:
-    """Make the level service's routes. `picker` serves the /next requests that bring no seed."""
+    """Build the level service's API routes. `picker` serves the /next requests that have no seed."""
     router = APIRouter(tags=["levels"])
     judging = WorkQueue()
     making = WorkQueue()
 
     @router.post("/predict")
     async def predict(request: Batch, client: Request) -> list[Prediction]:
-        """The model's verdict on each level, in order."""
+        """Predict with the model whether each level is solvable. The results are in the order of the request."""
         if bundle is None:
             raise ConfigError("this server has no model; start it with --bundle, or ask /solve")
         check_limit("the batch size", len(request.fens), limits.MAX_BATCH_LEVELS)
@@ -53,7 +53,7 @@ def service_routes(bundle: Bundle | None, picker: LevelPicker) -> APIRouter:
 
     @router.post("/solve")
     async def solve(request: SolveRequest, client: Request) -> list[Solved]:
-        """The exact verdict on each level, in order; `unknown` where its budget runs out."""
+        """Solve each level exactly, in order. A level's status is `unknown` if the search runs out of budget."""
         count = max(len(request.fens), 1)
         check_limit("the batch size", count, limits.MAX_BATCH_LEVELS)
         states = request.states or min(limits.MAX_LEVEL_STATES, limits.MAX_REQUEST_STATES // count)
@@ -70,8 +70,8 @@ def service_routes(bundle: Bundle | None, picker: LevelPicker) -> APIRouter:
         count: Annotated[int, Query(ge=1)] = 1,
         seed: Annotated[int | None, Query(ge=0)] = None,
     ) -> list[NextLevel]:
-        """Certified levels that start with `piece` (such as N) on `square` (such as c3)."""
-        for name in client.query_params.keys() - _NEXT_PARAMETERS:  # it would be ignored, and give the wrong levels
+        """Return levels that are proven solvable, and start with `piece` (such as N) on `square` (such as c3)."""
+        for name in client.query_params.keys() - _NEXT_PARAMETERS:  # a typo must not be silently ignored
             raise ConfigError(f"unknown parameter {name!r}. {hint(name, _NEXT_PARAMETERS)}")
         check_limit("the count of levels", count, limits.MAX_NEXT_LEVELS, 422)
         source = picker if seed is None else LevelPicker(bundle, picker.strategy, seed, picker.generator)
@@ -79,13 +79,13 @@ def service_routes(bundle: Bundle | None, picker: LevelPicker) -> APIRouter:
 
     @router.post("/design")
     async def design(request: DesignRequest, client: Request) -> list[Designed]:
-        """Levels made to order. If none is found, the refusal says how near the search got."""
+        """Design levels that meet the given constraints. If none is found, the error says how close the search got."""
         check_limit("the count of levels", request.count, limits.MAX_NEXT_LEVELS, 422)
         return await making.run(client, partial(_design, request))
 
     @router.post("/inspect")
     async def inspect(request: InspectRequest, client: Request) -> Inspection:
-        """Everything that the model and the solver have to say about one level."""
+        """Analyse one level: the model's prediction, the solver's verdict, the difficulty and any design flaws."""
         return await judging.run(client, partial(inspect_level, bundle, request.fen))
 
     return router
@@ -128,7 +128,7 @@ def _design(request: DesignRequest) -> list[Designed]:
 
 
 def inspect_level(bundle: Bundle | None, fen: str) -> Inspection:
-    """Return the level's review, and what any model makes of it. It may raise `LevelError`."""
+    """Analyse a level with the solver, and with the model if there is one. A malformed level raises `LevelError`."""
     boards = parse_fen(fen)[np.newaxis]
     found = review(fen, most_solutions=1, budget=Budget(limits.MAX_LEVEL_STATES))
     moves = next(iter(found.solutions), [])

@@ -55,16 +55,16 @@ def create_app(
     cors_origins: Sequence[str] = (),
     clock: Callable[[], float] = time.time,
 ) -> FastAPI:
-    """Make the service.
+    """Build the FastAPI application that serves the level API and the browser game.
 
     Args:
         bundle: The model that judges levels. With none, the solver alone deals them, and /predict is refused.
         database: The game's SQLite file.
         seed: Fixes the stream of levels that are served.
-        generator: Where those come from. By default they are like the ones that the bundle was trained on.
-        campaign: Is played in place of Classic.
+        generator: Generates the served levels. By default they resemble the bundle's training levels.
+        campaign: Levels that replace the built-in ones in Classic mode.
         cors_origins: The other sites whose pages may call the service, such as "https://example.com".
-        clock: Gives the seconds since 1970.
+        clock: Returns the current Unix time.
     """
     origins = list(map(_checked_origin, cors_origins))
     picker = LevelPicker(bundle, "certified" if bundle else "solver", seed, generator)
@@ -103,16 +103,16 @@ def create_app(
     app.include_router(game_routes(referee, store))
     app.mount("/static", _PageFiles(directory=_STATIC))
 
-    @app.head("/healthz", include_in_schema=False)  # as uptime monitors ask
+    @app.head("/healthz", include_in_schema=False)  # uptime monitors often use HEAD
     @app.get("/healthz", tags=["service"])
     def health() -> Health:
-        """Answers once the server has warmed up. A database that can't be used gives a 503 that says why."""
+        """Health check: return the version and the model, or a 503 with the cause if the database is unusable."""
         store.check()
         return about
 
     @app.get("/metrics", tags=["service"], response_class=PlainTextResponse)
     def prometheus_metrics() -> Response:
-        """Requests and their times by route, over all the workers, for Prometheus."""
+        """Return request counts and latencies by route, summed over all workers, in Prometheus's format."""
         return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/", include_in_schema=False)

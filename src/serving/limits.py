@@ -1,4 +1,4 @@
-"""What one request may cost. Each refusal names its limit."""
+"""Limits on the size and cost of an HTTP request. A request over a limit gets an error that names the limit."""
 
 from fastapi import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -8,7 +8,7 @@ MAX_BATCH_LEVELS = 1000
 MAX_LEVEL_STATES = 200_000
 MAX_REQUEST_STATES = 2_000_000  # levels times states
 MAX_NEXT_LEVELS = 100
-MAX_QUEUED = 32  # requests in each queue of each worker, waiting or at work
+MAX_QUEUED = 32  # waiting or running requests, per queue and per worker
 RETRY_AFTER = {"Retry-After": "2"}
 
 

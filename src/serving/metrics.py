@@ -40,7 +40,7 @@ class Metrics:
         return generate_latest(combined)
 
     def record(self, scope: Scope, status: int, seconds: float) -> None:
-        """Count a request under its route's pattern. A path or a method of the client's choosing is `other`."""
+        """Record a request's count and latency by route pattern. Unknown paths and methods are labelled `other`."""
         route = getattr(scope.get("route"), "path", "") or ("/static" if "/static/" in scope["path"] else "other")
         method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
         self._requests.labels(method, route, status).inc()

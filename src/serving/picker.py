@@ -1,4 +1,4 @@
-"""Picks the next level: accepted by the model, certified by the solver, and as hard as was asked."""
+"""Picks a player's next level: one that the model accepts and the solver can solve, at the requested difficulty."""
 
 import threading
 from dataclasses import replace
@@ -35,14 +35,14 @@ MAX_DRAWS = 200
 DESIGNED_FROM_BITS = 2  # below this, picking from generated levels is the quicker way
 
 _BUDGET = Budget(states=20_000)  # a slow candidate is skipped; there are plenty more
-_QUICK_STATES = 300  # likewise, for exact bits
+_QUICK_STATES = 300  # the search budget for measuring a candidate's exact difficulty
 _DRAWS_A_SHAPE = 5
 _DRAWS_FOR_A_WIN_RATE = 40
 _BITS_A_SQUARE = 2 / 3  # this gives 2 bits on 3×3, 7 on 4×4 and 20 on 6×6
 _SQUARES_FOR_NO_BITS = 6
 _BAND_SAMPLE = 3000
-_LEVELS_A_SQUAD = 15  # a squad takes much longer to rate, so it counts as this many levels of that sample
-_UNRATED_SKIPS = 3  # in one draw; after that, a level with no known difficulty will do
+_LEVELS_A_SQUAD = 15  # a level with several white pieces is slow to rate, so it counts as this many
+_UNRATED_SKIPS = 3  # unrated levels to skip in one batch of candidates, before accepting one
 _REMEMBERED_LEVELS = 20_000
 
 
@@ -52,18 +52,18 @@ class Pick(NamedTuple):
     fen: str
     difficulty: float | None  # in bits; None if it is too large to rate, or if `post` picked one that has no solution
     moves: list[str]
-    candidates: Boards  # the draw that it came from; a designed level stands alone
+    candidates: Boards  # the batch that it was picked from; for a designed level, only that level
 
 
 class LevelPicker:
-    """A seeded stream of levels that doesn't repeat itself. Safe to share between threads.
+    """Picks levels to serve to players, at random and without repeats. It is safe to share between threads.
 
     Args:
         bundle: The model that must accept each level. The `solver` strategy needs none.
         strategy: `certified` tries the model's accepted candidates in random order, since always taking the top score
-            drifts to big, open boards. `post` is the published method, which does just that. `solver` uses no model.
+            drifts to big, open boards. `post` (the blog post's method) takes the top score. `solver` uses no model.
         seed: Makes the stream repeatable.
-        generator: Where the levels come from. By default they are like the bundle's own; Endless for the default.
+        generator: Where the levels come from. By default `bundle.dealt_levels`, or Endless levels with no bundle.
 
     >>> LevelPicker(strategy="solver", seed=0).pick("N", "c3", "hard").moves[0][:2]
     'c3'
@@ -91,11 +91,17 @@ class LevelPicker:
 
     @property
     def band_edges(self) -> NDArray[np.float64]:
-        """The two difficulties that cut the generator's solvable levels into thirds. NaN if none can be rated."""
+        """The easy/medium and medium/hard cut-offs in bits, which split the generator's solvable levels into thirds.
+
+        Both are NaN if no level can be rated.
+        """
         return _band_edges(self.generator)
 
     def most_bits(self, square: str | None = None) -> int | None:
-        """Return the most bits that are quick to design for a start on this square. None if all levels are squads."""
+        """Return the highest difficulty, in bits, that can be designed quickly for a level that starts on `square`.
+
+        Return None if the generator only makes levels with several white pieces, which can't be requested by bits.
+        """
         try:
             brief = _brief(self.generator.starting_with(None, square), 0)
         except ConfigError:
@@ -103,7 +109,7 @@ class LevelPicker:
         return round(_BITS_A_SQUARE * (brief.regions[0].squares.bit_count() - _SQUARES_FOR_NO_BITS))
 
     def band_of(self, bits: float | None) -> Band | None:
-        """Return the third of the generator's solvable levels that this difficulty falls in."""
+        """Classify a difficulty in bits as "easy", "medium" or "hard". Return None if `bits` is None."""
         return None if bits is None else BANDS[int(self.band_edges.searchsorted(bits))]
 
     def pick(
@@ -115,7 +121,7 @@ class LevelPicker:
     ) -> Pick:
         """Return a level that starts with `piece` on `square`, or raise `NoLevelError` if none can be found.
 
-        `band` is "easy", "medium" or "hard". A number asks for that many bits, or up to one more, by the exact measure.
+        `band` is "easy", "medium" or "hard", or a number N, which asks for an exact difficulty of N to N + 1 bits.
         With `most_moves`, the solution that comes with the level is no longer than that.
         """
         wanted = _band_or_bits(band) if isinstance(band, str) else band
@@ -133,9 +139,9 @@ class LevelPicker:
     def pick_by_win_rate(
         self, wanted: RateRange, piece: str | None = None, square: str | None = None
     ) -> tuple[Pick, float]:
-        """Return a level that a win-rate bundle expects to be won that often, with that rate.
+        """Return a level whose predicted win rate is in the range `wanted`, together with that win rate.
 
-        It is a generated one, like those that the model learned from. Only if none turns up is it designed.
+        Randomly generated levels are tried first, as they resemble the training data. If none fits, one is designed.
         """
         if self._bundle is None:
             raise ConfigError("a win rate needs a bundle, and the certified strategy")
@@ -197,7 +203,10 @@ class LevelPicker:
         return self._bundle is None or self._bundle.accepts_solvable(board)
 
     def _first_certified(self, candidates: Boards, band: Band | None, most_moves: int) -> Pick | None:
-        """Candidates are independent draws, so their own order is a random one. The models cost most, so come last."""
+        """Return the first new candidate that is solvable, within the band and move limit, and accepted by the model.
+
+        Return None if there is none. The candidates are already in random order. The model is slowest, so it runs last.
+        """
         bit_range = band and self._range_of(band)
         unrated = 0
         for board in candidates[is_black(candidates).sum(axis=1) <= most_moves]:
@@ -240,7 +249,7 @@ class LevelPicker:
 
 
 def _brief(generator: Generator, bits: float) -> Brief:
-    """Ask for a level on the generator's largest board, which leaves the most room for bits."""
+    """Build the design constraints for a level of `bits` difficulty, on the generator's largest board shape."""
     lone = [shaped for shaped in generator.each_shape() if shaped.white_pieces[0] == 1]
     if not lone:
         raise ConfigError("only levels with one white piece can be asked for by bits; use a band")
@@ -279,7 +288,7 @@ def next_level(
     difficulty: str | float | None = None,
     seed: int | None = None,
 ) -> Pick:
-    """Return one level that the solver certifies and the bundle accepts, with its `fen`, `difficulty` and `moves`.
+    """Return one level that is proven solvable and that the model accepts, with its `fen`, `difficulty` and `moves`.
 
     The arguments are those of `LevelPicker` and its `pick`. For a run of levels without repeats, keep a picker.
 

@@ -1,4 +1,4 @@
-"""A bounded queue for heavy work, in which requests take turns and stop when their client has gone."""
+"""A bounded queue for slow requests. They share the CPU in time slices, and are cancelled if the client disconnects."""
 
 import time
 from collections.abc import Callable
@@ -17,9 +17,10 @@ _CLIENT_GONE = 499  # as nginx logs it; nobody is there to read it
 
 
 class WorkQueue:
-    """Runs slow requests on threads, in turns of 20 ms. New requests have one lane, and longer ones share another.
+    """Runs slow requests on threads, in time slices of 20 ms.
 
-    So a quick request waits only for other first turns, however much long work is queued.
+    A request's first slice waits in one queue, and its later slices in another. So a quick request never waits behind
+    long-running work.
     """
 
     def __init__(self) -> None:
@@ -29,7 +30,7 @@ class WorkQueue:
         self._threads = anyio.CapacityLimiter(limits.MAX_QUEUED)  # apart from those that the light routes use
 
     async def run(self, request: Request, work: Callable[[], T]) -> T:
-        """Call `work` on a thread. A turn can end wherever it calls `parallel.checkpoint`."""
+        """Run `work` on a thread and return its result. It may be paused wherever it calls `parallel.checkpoint`."""
         if self._admitted == limits.MAX_QUEUED:
             detail = f"the server is busy with {limits.MAX_QUEUED} such requests; try again shortly"
             raise HTTPException(503, detail, limits.RETRY_AFTER)

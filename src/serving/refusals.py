@@ -15,7 +15,7 @@ from .play.referee import RefusedError
 
 
 class Refusal(BaseModel):
-    """The body of every answer that is not a success."""
+    """The JSON body of every HTTP error response."""
 
     detail: str = Field(description="The cause, in words")
 
@@ -28,7 +28,7 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 
 
 def refuse_in_words(app: FastAPI) -> None:
-    """Make the application answer our own errors, and malformed requests, with a `Refusal`."""
+    """Install exception handlers that turn `EchoChessError` and malformed requests into JSON error responses."""
     app.add_exception_handler(EchoChessError, _refusal)
     app.add_exception_handler(RequestValidationError, _malformed)
 
@@ -46,7 +46,7 @@ def _refusal(_request: Request, error: Exception) -> Response:
 
 
 def _malformed(_request: Request, error: Exception) -> Response:
-    """Answer a malformed request with a 422 that names its first faults, and doesn't echo the input."""
+    """Return a 422 response that lists a malformed request's first three errors, without echoing its input."""
     assert isinstance(error, RequestValidationError)
     faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:3])
     return JSONResponse({"detail": "; ".join(faults).encode(errors="replace").decode()}, 422)

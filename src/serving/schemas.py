@@ -1,4 +1,4 @@
-"""What the level service's routes take and give."""
+"""The request and response schemas of the level API."""
 
 from typing import Annotated, Any
 
@@ -23,13 +23,13 @@ Level = Annotated[
 
 
 class Schema(BaseModel):
-    """JSON keys are in camel case, like the CSV columns."""
+    """The base class of the API's schemas. JSON keys are in camel case, and unknown keys are rejected."""
 
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, extra="forbid")
 
 
 class Health(Schema):
-    """What is being served."""
+    """The health check's response: the server's version and the model that it has loaded."""
 
     status: str = "ok"
     bundle: str | None = Field(description="The bundle's name, or null if there is no model")
@@ -39,7 +39,7 @@ class Health(Schema):
 
 
 class Batch(Schema):
-    """Levels, each a compoundFEN or a record with the live game's `fen`, `obstacles` and `width`."""
+    """A batch of levels. Each is a compoundFEN string, or an object with the keys `fen`, `obstacles` and `width`."""
 
     fens: list[Level] = Field(description=f"At most {limits.MAX_BATCH_LEVELS:,} levels", examples=[[_EXAMPLE]])
 
@@ -86,7 +86,10 @@ class NextLevel(Schema):
 
 
 class DesignRequest(Schema):
-    """Levels of `bits` to `mostBits`. The ranges are [fewest, most]; by default a level looks like the post's."""
+    """A request to design levels with a difficulty from `bits` to `mostBits`.
+
+    Each range is [minimum, maximum]. By default, the levels resemble those in the original blog post.
+    """
 
     bits: float = Field(examples=[8])
     unique: bool = Field(False, description="There is exactly one solution")
@@ -117,13 +120,13 @@ class Designed(Schema):
 
 
 class InspectRequest(Schema):
-    """One level, as a compoundFEN or a record with the live game's `fen`, `obstacles` and `width`."""
+    """A request to analyse one level: a compoundFEN, or an object with the keys `fen`, `obstacles` and `width`."""
 
     fen: Level = Field(examples=[_EXAMPLE])
 
 
 class Inspection(Schema):
-    """The model's and the solver's view of one level. `difficulty` is in bits, or null if it is not known."""
+    """The analysis of one level by the model and the solver. `difficulty` is in bits, or null if it is unknown."""
 
     prediction: Prediction | None = Field(description="Null if the server has no model")
     votes: list[MemberVote]

@@ -22,7 +22,7 @@ _WARM_UP_SECONDS = 300  # a worker that compiles its kernels is slow to answer i
 
 
 class Service(BaseModel):
-    """What a worker needs to build the application."""
+    """The server's settings, from which each worker process builds the web application."""
 
     bundle: Path | None
     features: str | None
@@ -65,7 +65,7 @@ def worker_application() -> FastAPI:
 
 
 def _claim_number(folder: Path) -> int:
-    """Return a number that no other worker of this server has had, by creating a file of that name in `folder`."""
+    """Return a unique number for this worker process, which it claims by creating a marker file in `folder`."""
     number = 0
     while True:
         try:

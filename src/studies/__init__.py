@@ -1,1 +1,1 @@
-"""Companion studies. Each plugs into the pipeline through its config, and nothing else imports it."""
+"""Side studies on chess and Xiangqi. The pipeline loads each through its config; no other code imports them."""

@@ -16,13 +16,13 @@ class TimeBudget(Section):
 
 
 class StudyConfig(RunSettings):
-    """`study._target_` names a dataclass whose fields are the other keys under `study`, and which can be called."""
+    """A chess or Xiangqi study's config. `study._target_` names a callable dataclass; other keys are its fields."""
 
     budget: TimeBudget
     study: dict[str, Any]
 
     def build(self) -> Any:
-        """The study itself."""
+        """Create the study object that the `study` section describes."""
         return build(self.study)
 
     @model_validator(mode="after")

@@ -9,7 +9,7 @@ from torch.nn.functional import embedding_bag
 
 
 def summed(table: torch.Tensor, indices: torch.Tensor, starts: torch.Tensor) -> torch.Tensor:
-    """[bag, width]: the sum of the table's rows for each list in `indices`. The lists begin at `starts`."""
+    """Sum the embedding rows for each group of `indices`, like `embedding_bag`. `starts` holds each group's offset."""
     if table.is_cpu and torch.is_grad_enabled():
         sums: torch.Tensor = _SummedOnCpu.apply(table, indices, starts)  # type: ignore[no-untyped-call]
         return sums
@@ -17,7 +17,7 @@ def summed(table: torch.Tensor, indices: torch.Tensor, starts: torch.Tensor) -> 
 
 
 class _SummedOnCpu(torch.autograd.Function):
-    """torch sorts the indices to find this gradient, which takes a third of training. A sparse product doesn't."""
+    """An `embedding_bag` sum with a faster CPU gradient, which uses a sparse product instead of sorting indices."""
 
     @staticmethod
     def forward(context: Any, table: torch.Tensor, indices: torch.Tensor, starts: torch.Tensor) -> torch.Tensor:

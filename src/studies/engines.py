@@ -1,4 +1,4 @@
-"""Another program's engine, asked over a pipe in UCI or in UCCI, its Xiangqi dialect."""
+"""Runs an external chess or Xiangqi engine as a subprocess, and talks to it in UCI or UCCI (UCI's Xiangqi dialect)."""
 
 import os
 import shutil
@@ -18,12 +18,12 @@ class EngineDiedError(EchoChessError):
 
 
 def find_program(name: str | Path) -> str | None:
-    """Its path, on PATH or in /usr/games, where Debian puts engines."""
+    """Return a program's path from PATH or /usr/games, where Debian installs engines, or None if it isn't found."""
     return shutil.which(str(name), path=f"{os.environ.get('PATH', '')}{os.pathsep}/usr/games")
 
 
 class EngineProcess:
-    """Starts an engine. `greeting` holds the lines in which it gave its name and options.
+    """A running UCI or UCCI engine subprocess. `greeting` holds its start-up lines, which give its name and options.
 
     python-chess can do this too, but its event loop takes twice as long as a shallow search.
     """
@@ -44,7 +44,7 @@ class EngineProcess:
             patience.cancel()
 
     def ask(self, commands: str, last_answer: str) -> list[str]:
-        """The lines that it sends, up to the one that starts with `last_answer`."""
+        """Send commands to the engine, and return its output lines through the first that starts with `last_answer`."""
         lines = []
         with suppress(BrokenPipeError):
             self._process.stdin.write(f"{commands}\n")

@@ -1,4 +1,4 @@
-"""Plays two players against each other, in any game for two."""
+"""Runs a match between two players, in any two-player game."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
@@ -12,7 +12,7 @@ OPENING_PLIES = 4
 
 
 class TwoPlayerGame(Protocol):
-    """What a match needs of a game. Its `result` is the winning side, 0 for a draw, or None while it goes on."""
+    """The game interface that a match needs. `result` returns the winning side, 0 for a draw, or None if unfinished."""
 
     @property
     def side(self) -> int: ...  # 1 for the side that starts, and -1 for the other
@@ -28,7 +28,10 @@ G = TypeVar("G", bound=TwoPlayerGame)
 def play_match(
     new_game: Callable[[], G], player: Callable[[G], Any], opponent: Callable[[G], Any], games: int, seed: int
 ) -> dict[str, Any]:
-    """Each random opening is played once with either colour. A draw scores a half."""
+    """Play a match, and return `player`'s wins, draws, losses and mean score, in which a draw counts as a half.
+
+    Games start from random openings, and each opening is played once with each colour.
+    """
     results = []
     with progress_bar("playing", games, " games") as bar:
         for number in range(games):

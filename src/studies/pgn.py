@@ -1,6 +1,6 @@
-"""Splits PGN into games and words, for any game.
+"""Splits PGN text into games, and each game into tags and move tokens. It serves both chess and Xiangqi.
 
-Every word must then read as a move. A tolerant parser would drop what it doesn't know, and so change a game unseen.
+Unknown tokens are kept, for the caller to reject. Dropping them, as tolerant parsers do, would silently change a game.
 """
 
 import re
@@ -25,14 +25,14 @@ _LONGEST_COMMENT_LINES = 1000
 
 
 class PgnGame(NamedTuple):
-    """One game's tags, and the text after them."""
+    """One game from a PGN file: its header tags and its unparsed move text."""
 
     tags: dict[str, str]
     text: str
     is_cut_short: bool = False
 
     def moves_and_result(self) -> tuple[list[str], str]:
-        """The main line's words, and the result or `*`."""
+        """Return the game's moves, without comments or variations, and its result (`*` if unknown)."""
         if self.is_cut_short:
             raise LevelError("the file ends in the middle of it")
         text = _ASIDES.sub(" ", self.text)
@@ -49,13 +49,13 @@ class PgnGame(NamedTuple):
 
 
 def split_games(lines: Iterable[str]) -> Iterator[PgnGame]:
-    """A game stops at its result or at the next one's tags. If only the last lacks a result, it was cut short.
+    """Yield each game in the lines of a PGN file. A game ends at its result, or at the next game's tags.
 
-    Text between games that has no tags, no first move and no result is passed over.
+    If only the last game lacks a result, it is marked as cut short. Text with no tags, first move or result is skipped.
     """
     tags: dict[str, str] = {}
     text = ""
-    endings: set[bool] = set()  # whether the games so far had one
+    endings: set[bool] = set()  # for the games so far, whether each ended with a result
     for line, is_in_comment in _marked(lines):
         while not is_in_comment and (tag := _tag_in(line, is_among_tags=bool(tags) and not _words(text))):
             name, value, line = tag
@@ -80,7 +80,7 @@ def split_games(lines: Iterable[str]) -> Iterator[PgnGame]:
 
 
 def _marked(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it begins inside a comment. One that is never closed stops at the next game's tags."""
+    """Yield each line with whether it starts inside a `{}` comment. An unclosed comment ends at the next game."""
     source = (line.replace("\ufeff", "").replace("½-½", "1/2-1/2").rstrip("\n") for line in lines)
     ahead: deque[str] = deque()
     is_in_comment = False
@@ -95,7 +95,7 @@ def _marked(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
 
 
 def _tag_in(line: str, is_among_tags: bool) -> tuple[str, str, str] | None:
-    """The name and value of the tag that the line begins with, and the rest of the line."""
+    """Parse a PGN tag at the start of the line. Return its name, its value and the rest of the line, or None."""
     if tag := _TAG.match(line):
         return tag[1], re.sub(r'\\(["\\])', r"\1", tag[2]), line[tag.end() :]
     damaged = _DAMAGED_TAG.match(line)
@@ -109,7 +109,7 @@ def _words(text: str) -> str:
 
 
 def _is_over(tags: dict[str, str], text: str, next_tag: str) -> bool:
-    """Whether a tag belongs to the next game. A stray line or a repeated tag must not cut a game from its tags."""
+    """Return whether `next_tag` starts a new game, rather than being one more header tag of the current game."""
     is_apart = bool(re.search(r"\n\s*\n", text))
     if _words(text):
         return is_apart or next_tag in tags or not tags or bool(_FIRST_MOVE.match(_words(text)))

@@ -1,6 +1,6 @@
-"""The engine's side of UCI, for chess GUIs, and of UCCI, its dialect for Xiangqi.
+"""Runs a model as an engine for a GUI, speaking UCI for chess or UCCI for Xiangqi.
 
-It thinks on a thread, so that it can be told to stop. It imports no model or kernel, so that it can greet at once.
+The search runs on a thread, so that `stop` can interrupt it. The model is loaded late, so the handshake is immediate.
 """
 
 import math
@@ -20,7 +20,7 @@ _UCCI_MATE = 10_000
 
 
 class EngineTree(Tree, Protocol):
-    """A tree whose moves can be listed and named."""
+    """A searchable game that also gives the side to move, the legal moves and their names, as a UCI engine needs."""
 
     @property
     def side(self) -> int: ...
@@ -33,7 +33,10 @@ SetUp: TypeAlias = Callable[[str | None, Sequence[str]], EngineTree]  # from a F
 
 
 class Engine:
-    """Answers on standard output. `plies` is the depth for a `go` with no limit. `load` is called when first needed."""
+    """A UCI or UCCI engine that reads a GUI's commands and answers on standard output.
+
+    `plies` is the search depth for a `go` command with no limit. `load` loads the model when it is first needed.
+    """
 
     def __init__(self, protocol: Literal["uci", "ucci"], load: Callable[[], SetUp], plies: int) -> None:
         self._protocol = protocol
@@ -72,7 +75,7 @@ class Engine:
             _send("bye")
 
     def _obey(self, words: list[str]) -> None:
-        """The protocols say to ignore what one doesn't know."""
+        """Carry out one UCI or UCCI command. Unknown commands are ignored, as both protocols require."""
         match words:
             case [self._protocol]:
                 self._greet()
@@ -138,7 +141,7 @@ class Engine:
         self._thinker.start()
 
     def _task_for(self, words: list[str]) -> Callable[[], None]:
-        """What the thinker is to do for this `go`. The clock starts now."""
+        """Parse a `go` command's arguments, start its clock, and return the function for the search thread to run."""
         if self._position is None:
             return self._give_no_move
         tree = self._set_up(*self._position)
@@ -169,7 +172,7 @@ class Engine:
         _send("bestmove 0000" if self._protocol == "uci" else "nobestmove")
 
     def _seconds_for(self, limits: dict[str, int], side: int) -> float:
-        """UCI gives each colour's clock, and UCCI the mover's."""
+        """Return how many seconds to spend on this move, given the clock limits of a `go` command."""
         colour = "w" if side == 1 else "b"
         left = limits.get(f"{colour}time", limits.get("time", math.inf))
         increment = limits.get(f"{colour}inc", limits.get("increment", 0))
@@ -178,7 +181,7 @@ class Engine:
         return min(limits.get("movetime", math.inf) / 1000, share * unit, left / 2 * unit)
 
     def _think(self, tree: EngineTree, moves: list[Any], plies: int | None, nodes: float) -> None:
-        """A full search of `plies`, or with None a selective one, as deep as the limits let it go."""
+        """Search and print the best move. The depth is `plies`; with None, a selective search runs to a limit."""
 
         def must_stop() -> bool:
             return self._stop.is_set() or time.monotonic() > self._deadline or search.nodes >= nodes

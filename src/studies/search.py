@@ -1,6 +1,7 @@
-"""Alpha-beta search for any game for two. Mates and draws come from the rules, never from the evaluation.
+"""Alpha-beta search for any two-player game. Mates and draws come from the rules, never from the evaluation.
 
-A value is for the side to move: its winning chance less a half, or about 1 for a mate, more if it is sooner.
+Values are from the side to move's point of view: its winning chance minus 0.5, or about 1 if it can force mate.
+A sooner mate scores slightly higher.
 """
 
 import time
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple, Protocol
 MATE = 1.0
 MATE_STEP = 0.001
 MOST_PLIES = 30
-LOGITS_A_CENTIPAWN = 0.00368208  # between a winning chance and the score that engines give
+LOGITS_A_CENTIPAWN = 0.00368208  # converts an engine's score to the logit of a winning chance
 _CAPTURE_PLIES = 8  # how far past the last ply captures and checks are played out
 _KEPT_POSITIONS = 500_000  # later ones are evaluated again at each visit, so that memory stays bounded
 _HAIR = 1e-6
@@ -29,23 +30,23 @@ class Option:
 
 
 class Tree(Protocol):
-    """A game in progress, with a model that judges it."""
+    """The interface that the search needs: a game whose moves can be played, undone and evaluated."""
 
     def play(self, move: Any) -> None: ...
     def undo(self) -> object: ...
     def in_check(self) -> bool: ...
 
     def ruling(self) -> int | None:
-        """1, 0 or -1 if the rules give the side to move a win, a draw or a loss.
+        """Return 1, 0 or -1 if the side to move has won, drawn or lost by the rules, or None if play goes on.
 
-        A position that has come up before ends the game, since whoever wanted it once can ask again.
+        A single repetition counts as the end of the game, since a player who repeated once can do so again.
         """
 
     def options(self) -> list[Option]:
-        """Every legal move, the most promising first, evaluated in one batch. A mate is worth a half."""
+        """Return every legal move with its evaluation, most promising first. A mating move has the value 0.5."""
 
     def captures(self) -> list[Option]:
-        """Those that don't plainly give more than they take, the biggest first."""
+        """Return the evaluated captures that don't clearly lose material, most valuable victim first."""
 
 
 class Choice(NamedTuple):
@@ -57,14 +58,14 @@ class Choice(NamedTuple):
 
 
 class _StoppedError(Exception):
-    """Unwinds a search."""
+    """Raised inside the search to abort it when `must_stop` returns true."""
 
 
 class Search:
-    """Finds the best of `moves`, or of all legal moves. `must_stop` is asked at every node.
+    """An alpha-beta search for the best of `moves`, or of all legal moves. It aborts when `must_stop` returns true.
 
-    A `selective` search gives a move a ply less for each doubling of its rank, unless it then looks best.
-    That reaches about twice as deep in the same time, but may miss a sacrifice.
+    A `selective` search uses late move reductions: one ply less each time a move's rank in the ordering doubles, with
+    a full re-search if it then looks best. That reaches about twice as deep in the same time, but may miss a sacrifice.
     """
 
     def __init__(
@@ -88,7 +89,7 @@ class Search:
         self.best = Choice(best.move, best.value)  # so far
 
     def choose(self, plies: int) -> Choice:
-        """With 0 plies, the best position after one move. Else alpha-beta, which a check extends by a ply."""
+        """Return the best move from a search of depth `plies`, extended on checks. Depth 0 just evaluates each move."""
         if plies <= 0 or self.best.value == MATE - MATE_STEP:
             return self.best
         options = self._options
@@ -103,9 +104,9 @@ class Search:
         return self.best
 
     def deepen(self, plies: int = MOST_PLIES) -> Iterator[int]:
-        """Yields each depth that it finishes, until it must stop or has found a mate. `best` is always usable.
+        """Run iterative deepening, yielding each finished depth, until stopped or a mate is found.
 
-        A depth that is cut short is yielded too if it changed `best`, which so never changes after the last one.
+        `self.best` always holds the best move so far. An interrupted depth is yielded too if it changed `self.best`.
         """
         yield 0
         for depth in range(1, plies + 1):
@@ -121,7 +122,7 @@ class Search:
             yield depth
 
     def _ranked(self, option: Option, rank: int, plies: int, ply: int, alpha: float, beta: float) -> float:
-        """The value of a move that has this many more promising ones before it."""
+        """Search one move and return its value. A selective search first tries it at a depth reduced by its `rank`."""
         is_facing_mate = alpha < 0 and _is_mate(alpha)  # then every defence gets its full depth
         if self._selective and rank and plies > 0 and not is_facing_mate:
             fewer = plies - rank.bit_length()
@@ -143,14 +144,14 @@ class Search:
             self._tree.undo()
 
     def _alpha_beta(self, last: Option, plies: int, ply: int, alpha: float, beta: float) -> float:
-        """The value for the side that must answer `last`."""
+        """Return the alpha-beta value of the position after the move `last`, for the side to move."""
         if plies > 0 or (plies > -_CAPTURE_PLIES and self._tree.in_check()):
             best = -MATE
             options = last.replies or self._counted(self._tree.options())
             if self.nodes < _KEPT_POSITIONS:
                 last.replies = options
         else:
-            best = -last.value  # it may leave things as they stand
+            best = -last.value  # stand pat: the side to move need not capture
             if best >= beta or plies <= -_CAPTURE_PLIES:
                 return best
             options = self._counted(self._tree.captures()) if last.captures is None else last.captures
@@ -175,7 +176,7 @@ def _is_mate(value: float) -> bool:
 
 
 def best_move(tree: Tree, plies: int = 0, seconds: float | None = None) -> Any:
-    """By a selective search that takes `seconds`, if they are given, or else by a full one of `plies`."""
+    """Return the best move, from a selective search lasting `seconds` if given, or else a full one of depth `plies`."""
     if seconds is None:
         return Search(tree).choose(plies).move
     deadline = time.monotonic() + seconds

@@ -1,4 +1,4 @@
-"""Runs a study. It brings its own training; the MLflow run and the reports come from here."""
+"""Runs a chess or Xiangqi study. The study does its own training; this module writes the reports and MLflow logs."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -24,7 +24,7 @@ from .config import StudyConfig
 
 
 class Findings(NamedTuple):
-    """What a study returns."""
+    """The outcome of a study: a description of its data, its metrics on each split, and its losses by epoch."""
 
     about: dict[str, Any]  # source, data_hash, rows, splits and perhaps a verdict
     results: dict[str, dict[str, Any]]  # the same rates for each of validation, test and any baselines
@@ -53,7 +53,7 @@ def run_study(config: StudyConfig, workspace: Workspace) -> dict[str, Any]:
 
 
 def summary_lines(report: dict[str, Any]) -> list[str]:
-    """The table of results."""
+    """Format a study's report as lines for the terminal: the data source, a table of metrics, and any verdict."""
     results = {name: part for name, part in report.items() if name.startswith(("validation", "test"))}
     verdict = [report["verdict"]] if "verdict" in report else []
     rates = _rates(report)
@@ -62,7 +62,7 @@ def summary_lines(report: dict[str, Any]) -> list[str]:
 
 
 def with_interval(figures: dict[str, Any], rate: str) -> str:
-    """Write one of a study's figures with its interval."""
+    """Format the metric named `rate` with its confidence interval, or return "n/a" if it has no value."""
     if figures[rate] is None:
         return "n/a"
     estimate = Estimate(figures[rate], *figures[f"{rate}_interval"])
@@ -72,13 +72,13 @@ def with_interval(figures: dict[str, Any], rate: str) -> str:
 
 
 def checkpoint_of(model: Any, seed: int, data_hash: str, root: Path) -> Checkpoint:
-    """Return the model's checkpoint, which other settings, data or code will not resume from."""
+    """Return the run's training checkpoint, keyed to resume only with the same settings, seed, data and code."""
     code = (code_digest(type(model).__module__), code_identity())
     return Checkpoint(root / layout.SCRATCH / "checkpoint", digest(type(model), asdict(model), seed, data_hash, code))
 
 
 def list_skipped(games: list[tuple[str, str]], root: Path) -> None:
-    """Each has a name and a cause."""
+    """Write the skipped games, given as (name, reason) pairs, to the run's skipped.csv, and print the first ten."""
     listing = root / layout.DATA / "skipped.csv"
     listing.unlink(missing_ok=True)
     if games:

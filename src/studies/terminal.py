@@ -1,4 +1,4 @@
-"""A person against a model, in the terminal, in any game for two."""
+"""Lets a person play any two-player game against a model in the terminal."""
 
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
@@ -8,7 +8,7 @@ from .match import TwoPlayerGame
 
 
 class TerminalGame(TwoPlayerGame, Protocol):
-    """A game that can be shown and typed."""
+    """The interface for terminal play: a game that can draw its board as text and parse typed moves."""
 
     def in_check(self) -> bool: ...
     def drawn(self, bottom_side: int) -> str: ...
@@ -20,7 +20,7 @@ G = TypeVar("G", bound=TerminalGame)
 
 
 def play_in_terminal(game: G, model: Callable[[G], Any], human: int) -> None:
-    """Until the game ends or the person leaves. `human` is their side."""
+    """Run a game between a person and a model until it ends or the person quits. `human` is their side, 1 or -1."""
     while (result := game.result()) is None:
         if game.side != human:
             move = model(game)
@@ -35,7 +35,7 @@ def play_in_terminal(game: G, model: Callable[[G], Any], human: int) -> None:
 
 
 def _asked_move(game: TerminalGame) -> Any:
-    """Asks until it gets a legal move. None if the person has left."""
+    """Prompt until the person types a legal move, and return it. Return None if they quit."""
     while True:
         try:
             text = input("Your move: ").strip()

@@ -1,1 +1,1 @@
-"""A bundle's whole decision as one ONNX file, which runs without this package."""
+"""Exports a trained ensemble, including its voting, as a single ONNX file that runs without this package."""

@@ -1,4 +1,4 @@
-"""Joins views, members and the decision into one graph, and checks it against the bundle."""
+"""Merges an ensemble's input encoders, models and voting into one ONNX graph, and checks that it predicts the same."""
 
 import json
 
@@ -24,7 +24,7 @@ _SQUARES = "cells[8 * rank + file], counting both from 0: a1 is 0, h1 is 7 and h
 
 
 def single_file(bundle: Bundle) -> bytes:
-    """Join a bundle into one graph, or raise `BundleError` if it needs our own code."""
+    """Return the whole ensemble as one ONNX model's bytes. Raise `BundleError` if a step needs Python code."""
     manifest = bundle.manifest
     _refuse_unless_portable(manifest)
     assert manifest.calibration is not None
@@ -83,7 +83,7 @@ def _standard_graph(content: bytes, member: str) -> onnx.GraphProto:
 
 
 def _never_empty() -> onnx.GraphProto:
-    """An empty batch gets one blank level, since a maximum or a reshape of nothing is undefined."""
+    """Build a graph that pads an empty batch with one blank level, as max and reshape are undefined on empty input."""
     return onnx.parser.parse_graph(
         """never_empty (uint8[B, 64] cells) => (uint8[F, 64] filled, int64[1] start, int64[1] count)
         <int64[1] zero = {0}> {
@@ -98,7 +98,7 @@ def _never_empty() -> onnx.GraphProto:
 
 
 def _last_column() -> onnx.GraphProto:
-    """Where a member's last output has its score, as `Model.to_onnx` says."""
+    """Build a graph that extracts a model's score, which is the last column of its output (see `Model.to_onnx`)."""
     return onnx.parser.parse_graph(
         """last_column (float[] output) => (float[B, 1] score) <int64[1] last = {-1}> {
             table = Flatten(output)

@@ -1,4 +1,4 @@
-"""The graphs before and after the members. Each is written in ONNX's text syntax, in a file beside this one."""
+"""The ONNX graphs that encode boards for the models and combine their scores, loaded from `.onnxtxt` templates."""
 
 from collections.abc import Callable
 from functools import partial

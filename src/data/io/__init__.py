@@ -1,1 +1,1 @@
-"""A user's files: decoding them, finding their rows and columns, cleaning those, and writing tables."""
+"""Reads and writes users' level files: decoding, finding rows and columns, cleaning, and writing tables."""

@@ -41,10 +41,10 @@ class UsableRows(NamedTuple):
 
 @dataclass(frozen=True)
 class Cleaned:
-    """A file's distinct usable levels, and an account of its rows."""
+    """The result of cleaning a level file: its distinct valid levels, its rejected rows and its row counts."""
 
-    levels: Levels  # one is labelled solvable if any of its rows says so
-    lines: NDArray[np.int64]  # where each level first stands in the file
+    levels: Levels  # a level is labelled solvable if any of its rows says so
+    lines: NDArray[np.int64]  # the line on which each level first appears
     rows: UsableRows
     rejects: list[Reject]  # at most MAX_LISTED_REJECTS
     counts: dict[str, int]  # read = undefined + rejected + repeats + kept
@@ -53,7 +53,7 @@ class Cleaned:
 
 
 def clean(source: str | Path, columns: Columns | None = None, labelled: bool = True) -> Cleaned:
-    """Read a level file. With `labelled` off, labels are ignored and come back False."""
+    """Read a level file, dropping duplicates and invalid rows. If `labelled` is False, all labels come back False."""
     columns = columns or Columns()
     gathered = _Gathered(columns, labelled)
     for rows in read_rows(source, columns, "required" if labelled else "ignored"):
@@ -67,7 +67,7 @@ def clean(source: str | Path, columns: Columns | None = None, labelled: bool = T
 
 
 def play_log(*files: Cleaned) -> PlayLog:
-    """Join the attempts in these files into one log. The same name in two files is the same player."""
+    """Merge the attempts in these files into one play log. A player name that is in several files is one player."""
     boards = np.concatenate([file.levels.boards for file in files])
     boards = boards[first_occurrences(boards)]
     levels = np.concatenate([places_of(file.levels.boards, boards)[file.rows.levels] for file in files])

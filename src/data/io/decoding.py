@@ -54,7 +54,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class Part:
-    """One file of the input, perhaps compressed. It may be a temporary copy, so read it before asking for the next."""
+    """One input file, possibly compressed. It may be a temporary copy that is deleted when the next file is yielded."""
 
     name: str  # within its folder or zip; "" for a file on its own
     path: Path
@@ -83,7 +83,7 @@ class Part:
         return found["encoding"]
 
     def opening(self, encoding: str) -> str:
-        """Return the file's first few thousand characters, from which a reader can tell its format."""
+        """Return the file's first few thousand characters, for detecting its format."""
         return self.start(_OPENING_BYTES).decode(encoding, "replace").removeprefix("\ufeff")
 
     def lines(self, encoding: str, longest: int = MAX_LINE_LENGTH) -> Iterator[str]:
@@ -95,14 +95,17 @@ class Part:
                 yield line.removeprefix("\ufeff")  # joined files have byte-order marks inside
 
     def measure(self) -> None:
-        """Add the file's bytes and lines to the tally, so that an oversized file is refused before it is parsed."""
+        """Count the file's bytes and lines towards the size limits, to refuse an oversized file before parsing it."""
         with self.unpacked() as stream:
             while block := stream.read(_BLOCK):
                 self.tally.add(len(block), max(block.count(b"\n"), block.count(b"\r")))
 
 
 def parts_of(source: str | Path, suffixes: Sequence[str]) -> Iterator[Part]:
-    """Yield a file, or each file of a folder or a zip that has one of `suffixes`. `-` is standard input."""
+    """Yield the input files at `source`: the file itself, or those in a folder or zip that match `suffixes`.
+
+    A `source` of `-` means standard input.
+    """
     tally = Tally()
     with _on_disk(source) as root:
         for name in _files_in(root, suffixes) if root.is_dir() else [""]:
@@ -111,13 +114,16 @@ def parts_of(source: str | Path, suffixes: Sequence[str]) -> Iterator[Part]:
 
 
 def read_text(source: str | Path, suffixes: Sequence[str]) -> str:
-    """Return the whole text of a small file, such as a plan."""
+    """Return the decoded text of a small file, such as a campaign's YAML plan."""
     return "".join(line for part in parts_of(source, suffixes) for line in part.lines(part.encoding(), _BLOCK))
 
 
 @contextmanager
 def readable(kind: str) -> Iterator[None]:
-    """Turn any error into a `DataError`, since on damaged input libraries raise nearly every type there is."""
+    """Re-raise errors from the block as a `DataError` that says the file is damaged. `kind` names the file's type.
+
+    Libraries raise almost any type of exception on damaged input.
+    """
     try:
         yield
     except (DataError, ImportError, MemoryError):
@@ -158,7 +164,10 @@ def _on_disk(source: str | Path) -> Iterator[Path]:
 
 @contextmanager
 def _seekable(part: Part) -> Iterator[Part]:
-    """Decompress a zip or a Parquet file that was compressed again, since those are not read from start to end."""
+    """Yield `part`, first decompressing it to a temporary file if it is a compressed zip or Parquet file.
+
+    Those formats need random access, which a compressed stream doesn't offer.
+    """
     with part.path.open("rb") as file:
         is_compressed = file.read(4) != part.start(4)
     if is_compressed and part.start(4) in (ZIP_MAGIC, PARQUET_MAGIC):
@@ -194,7 +203,7 @@ def _unzipped(part: Part, suffixes: Sequence[str]) -> Iterator[Part]:
 
 
 def _files_in(folder: Path, suffixes: Sequence[str]) -> list[str]:
-    """List the files that have one of `suffixes`, or else the folder's only file. Hidden files don't count."""
+    """List a folder's files that end in one of `suffixes`, skipping hidden ones. A lone file may have any suffix."""
     names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
     visible = sorted(name for name in names if not _HIDDEN.search(name))
     wanted = [name for name in visible if len(visible) == 1 or _PACKED.sub("", name.lower()).endswith(tuple(suffixes))]

@@ -1,4 +1,4 @@
-"""The rows of a table as cells of text, whether it is delimited text, JSON, an Excel workbook or Parquet."""
+"""Reads a table's rows as lists of strings, from delimited text, JSON, an Excel workbook or Parquet."""
 
 import csv
 import json
@@ -30,9 +30,9 @@ _DELIMITERS = ",;\t|"
 def records(
     part: Part, is_header: IsHeader, is_wanted: Callable[[str], bool], streamed: bool = False
 ) -> Iterator[Record]:
-    """Yield a file's rows, in whichever format its content shows. Columns whose name isn't wanted may come back blank.
+    """Yield a file's rows as (line number, cells), detecting its format from its content.
 
-    The size of a text file is checked before its first row, unless it is `streamed`.
+    Columns that fail `is_wanted` may come back blank. A text file's size is checked first, unless `streamed` is set.
     """
     magic = part.start(4)
     if magic == PARQUET_MAGIC:
@@ -81,7 +81,10 @@ def _swallowed_a_level(cell: str) -> bool:
 
 
 def delimiter_of(head: list[str], is_header: IsHeader) -> str | None:
-    """Return the delimiter that reveals a header, else one that most lines use, else None for a plain list."""
+    """Detect a text file's delimiter from its first lines. Return None if it seems to have only one column.
+
+    Prefer a delimiter that splits some line into a valid header, and otherwise one that occurs in most lines.
+    """
     splits = [
         (mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True))) for line in head for mark in _DELIMITERS
     ]
@@ -101,7 +104,7 @@ def _cell_text(value: Any) -> str:
 
 
 def _workbook_records(part: Part) -> Iterator[Record]:
-    """Yield the rows of the sheet that holds levels, and of any sheets that it continues on."""
+    """Yield the rows of the Excel sheet that holds levels, and of any later sheets that continue the same table."""
     import openpyxl
 
     with zipfile.ZipFile(part.path) as archive:
@@ -131,12 +134,12 @@ def _level_columns(sheet: Any, rows: int = HEADER_SEARCH_LINES) -> set[int]:
 
 
 def _continues(sheet: Any, first: Any) -> bool:
-    """Return whether a sheet carries on the first one's table: it has no header, and levels in the same column."""
+    """Return whether `sheet` continues the table of sheet `first`: it has no header, and levels in the same column."""
     return _level_columns(sheet, rows=1) == _level_columns(first)
 
 
 def is_level(cell: str) -> bool:
-    """Return whether a cell is meant as a level, be it well formed or not."""
+    """Return whether a table cell looks like a level (seven slashes, or "undefined"), even an invalid one."""
     return unlinked(cell).count("/") == 7 or cell.strip(PADDING) == "undefined"
 
 
@@ -171,7 +174,7 @@ def _parquet_records(part: Part, is_wanted: Callable[[str], bool]) -> Iterator[R
 
 
 def _decoded(column: Any, tally: Tally) -> Any:
-    """Expand a dictionary-coded Arrow column, unless a cell or all the text so far is over its limit."""
+    """Decode a dictionary-encoded Arrow column. Raise `DataError` if a cell or the total text would be too large."""
     import pyarrow.compute as pc
 
     if not hasattr(column, "dictionary"):

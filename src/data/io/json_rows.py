@@ -1,4 +1,4 @@
-"""JSON and JSON Lines as the rows of a table, in the layouts that databases, key-value stores and pandas write."""
+"""Reads JSON and JSON Lines as table rows, in the layouts that databases, key-value stores and pandas write."""
 
 import io
 import json
@@ -17,7 +17,7 @@ _ROWS_FOR_THE_HEADER = 100
 
 
 def is_json(text: str) -> bool:
-    """Return whether a text begins as JSON does."""
+    """Return whether `text` starts like a JSON object or array."""
     return bool(_OPENING.match(text))
 
 
@@ -39,7 +39,7 @@ def json_values(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
 
 
 def json_records(lines: Iterable[str], is_header: Callable[[Sequence[str]], bool]) -> Iterator[tuple[int, list[Any]]]:
-    """Yield numbered rows of values. Rows with keys get a header, which is repeated whenever a new key appears."""
+    """Yield JSON data as (row number, values). Objects get a header row, which is repeated when a new key appears."""
     rows = (
         (line or position, row)
         for line, value in json_values(lines)

@@ -1,4 +1,4 @@
-"""The words that people and programs write for solvable and unsolvable."""
+"""Parses the many spellings of a solvable or unsolvable label, such as true/false, 1/0 and yes/no."""
 
 import re
 from collections.abc import Collection
@@ -15,7 +15,7 @@ _LABELS = {word: word == yes for yes, no in _PAIRS for word in (yes, no)}
 
 
 def parse_label(text: str | None, true_labels: Collection[str] = ()) -> bool | None:
-    """Return a label's meaning, or None for anything that isn't clearly a yes or a no.
+    """Parse a label's text as True or False. Return None if it isn't clearly a yes or a no.
 
     If the user has named `true_labels`, only those words are a yes, and every other word is a no.
     """

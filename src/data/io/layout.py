@@ -1,4 +1,4 @@
-"""Finds a table's header and its columns: by name, or with no header by what they hold."""
+"""Finds a table's header and its level and label columns: by name or, if there is no header, by content."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -31,7 +31,7 @@ _IF_UNLABELLED = " To use unlabelled levels, set data.labels=solver in training,
 
 @dataclass(frozen=True)
 class Columns:
-    """The user's choices about which columns to read, such as the name of a label column that has an unusual one."""
+    """The user's settings for reading a table, such as the names of the level and label columns."""
 
     fen: str | None = None
     label: str | None = None
@@ -42,17 +42,17 @@ class Columns:
     keeps_the_rest: bool = False  # whether to read every other column too
 
     def is_header(self, cells: Sequence[str]) -> bool:
-        """Return whether a row names the column of levels."""
+        """Return whether a row is the header, meaning that one of its cells is a name for the column of levels."""
         return not {*map(column_key, [self.fen] if self.fen else FEN_NAMES)}.isdisjoint(map(column_key, cells))
 
     def is_wanted(self, name: str) -> bool:
-        """Return whether a column of this name may have to be read."""
+        """Return whether the reader may need the column called `name`. Other columns can be skipped."""
         names = filter(None, [self.fen, self.label, self.player, *self.needed.values(), *_USUAL_NAMES])
         return self.keeps_the_rest or is_level_column(name) or column_key(name) in map(column_key, names)
 
 
 class Layout(NamedTuple):
-    """Where a table has its level, its label and its other columns, as positions in a row."""
+    """The column positions of a table's level, its label and its other fields."""
 
     header: list[str]  # empty if the file has none
     level: LevelColumns
@@ -62,9 +62,10 @@ class Layout(NamedTuple):
 
     @property
     def is_a_log(self) -> bool:
-        """Whether each row is one attempt. Only the header decides that, so no row can change it.
+        """Whether the table is a play log, where each row is one player's attempt. Only the header decides this.
 
-        It is so if the label is called `won`, or if there are players and the label's name doesn't mean solvable.
+        It is a log if the label column is called `won`, or if there is a player column and the label column doesn't
+        have one of the usual names for solvability.
         """
         if self.label is None or not self.header:
             return False
@@ -73,7 +74,7 @@ class Layout(NamedTuple):
 
 
 def layout_by_name(header: list[str], columns: Columns, labelled: bool) -> Layout:
-    """Return the columns that a header names. One that is missing or in doubt raises `DataError`."""
+    """Find the column positions from a header's names. Raise `DataError` if a column is missing or ambiguous."""
 
     def find(role: str, names: Sequence[str]) -> int | None:
         with _advising(role):
@@ -100,7 +101,7 @@ def layout_by_name(header: list[str], columns: Columns, labelled: bool) -> Layou
 
 
 def layout_by_content(rows: list[list[str]], columns: Columns, labelled: bool) -> Layout:
-    """Return the columns of a table with no header, judging by its first rows."""
+    """Infer the positions of the level and label columns from the first rows of a table that has no header."""
     for setting, name in columns.needed.items():
         raise _missing(name, setting, rows[0])
     if not (labelled or columns.fen or any(len(cells) > 1 for cells in rows)):  # one level a line
@@ -116,7 +117,7 @@ def layout_by_content(rows: list[list[str]], columns: Columns, labelled: bool) -
 
 
 def _the_rest(header: list[str], ours: set[int | None]) -> dict[str, int]:
-    """Return the position of each column that isn't in `ours`, by name. A blank or repeated name gets a number."""
+    """Map column names to positions, skipping the positions in `ours`. A blank or repeated name gets a number."""
     others: dict[str, int] = {}
     for at, cell in enumerate(header):
         if at not in ours:
@@ -126,7 +127,7 @@ def _the_rest(header: list[str], ours: set[int | None]) -> dict[str, int]:
 
 
 def _column_of(what: str, rows: list[list[str]], fits: Callable[[str], bool]) -> int:
-    """Return the position of the one column in which most cells satisfy `fits`. None or several raise `DataError`."""
+    """Return the index of the column in which most cells satisfy `fits`. Raise `DataError` unless exactly one does."""
     columns = range(max(map(len, rows)))
     found = [at for at in columns if 2 * sum(fits(_cell(cells, at)) for cells in rows) > len(rows)]
     counting = [str(number) for number in range(len(rows))]  # an index column, 0, 1, 2, could pass for labels

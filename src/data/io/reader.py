@@ -1,4 +1,4 @@
-"""The one reader of level files, which streams their rows in chunks."""
+"""Reads level files of every supported format, and streams their rows in chunks."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -22,7 +22,7 @@ _LONGEST_CELL = 1000  # far beyond any level or label; the rest is dropped
 
 
 class Rows(NamedTuple):
-    """A chunk of a file's rows, by column. Line numbers run on from one file of a folder or a zip to the next."""
+    """A chunk of a file's rows, stored by column. Line numbers continue across the files of a folder or a zip."""
 
     lines: list[int]
     fens: list[str]  # compoundFENs, built where the file has the live game's form
@@ -36,7 +36,7 @@ class Rows(NamedTuple):
 def read_rows(
     source: str | Path, columns: Columns | None = None, labels: Literal["required", "ignored"] = "ignored"
 ) -> Iterator[Rows]:
-    """Yield every row that isn't blank. A file needs no header if its columns can be told by what they hold."""
+    """Yield a level file's non-blank rows in chunks. With no header, the columns are inferred from their content."""
     with naming(source):
         lines_before = 0
         headers: list[list[str]] = []
@@ -105,7 +105,7 @@ def _in_chunks(body: Iterator[Record], layout: Layout, columns: Columns, labelle
 
 
 def _picked(lines: list[int], table: list[tuple[str, ...]], layout: Layout) -> Rows:
-    """Return the wanted columns of some rows."""
+    """Build a `Rows` chunk from raw table rows, by extracting the columns that `layout` locates."""
     widths = set(map(len, table))
 
     def as_written(at: int) -> Iterator[str]:

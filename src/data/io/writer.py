@@ -30,14 +30,14 @@ _OPTIONAL_COLUMNS = {
 
 
 def as_text(cell: str) -> str:
-    """Return a user's text, marked so that a spreadsheet won't run it as a formula."""
+    """Escape a cell with a leading apostrophe if a spreadsheet would otherwise run it as a formula."""
     cell = cell.replace("\r", "\n")  # which, unlike a carriage return, the csv module always quotes
     is_a_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not _SIGNED_NUMBER.fullmatch(cell)
     return "'" + cell if is_a_formula else cell
 
 
 def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk], delimiter: str = ",") -> None:
-    """Write the header and the chunks as CSV. The header waits for the first chunk, so refused input prints nothing."""
+    """Write a table as CSV. Nothing is written until the first chunk is ready, so invalid input leaves no output."""
     writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
     chunks = iter(chunks)
     first = list(islice(chunks, 1))
@@ -52,7 +52,7 @@ def write_csv(file: IO[str], header: Sequence[str], chunks: Iterable[Chunk], del
 
 
 def _cells(column: Sequence[Any]) -> Sequence[str]:
-    """Return a column as text, with any spreadsheet formula escaped. Most columns need no check cell by cell."""
+    """Convert a column's values to strings, escaping any that a spreadsheet would run as a formula."""
     if not (column and isinstance(column[0], str)):
         return ["" if value is None else str(value) for value in column]
     openings = "".join(set(map(itemgetter(slice(1)), column)))
@@ -61,7 +61,7 @@ def _cells(column: Sequence[Any]) -> Sequence[str]:
 
 
 def write_table(path: Path, header: Sequence[str], chunks: Iterable[Chunk]) -> None:
-    """Write a table in the format that the name ends in, or else as CSV. The file appears only when it is whole."""
+    """Write a table atomically, in the format that the path's suffix names. The default is CSV."""
     compression = path.suffix.lower()[1:] if path.suffix.lower() in _COMPRESSED else None
     kind = (path.with_suffix("") if compression else path).suffix.lower()
     if kind in _NOT_WRITTEN or (compression and kind in (".parquet", ".xlsx")):

@@ -1,4 +1,4 @@
-"""A fixed test set of designed levels and their one-square edits. Models are at their weakest on these."""
+"""A fixed test set of hard, search-designed levels and copies with one square changed. Models do worst on these."""
 
 from functools import cache
 from pathlib import Path
@@ -33,7 +33,7 @@ def with_neighbours(fens: list[str], seed: int) -> DerivedLevels:
 
 @cache
 def designed_test() -> DerivedLevels:
-    """Return the designed test, which is the same for every run and is never trained on."""
+    """Return the fixed test set of designed levels and their one-square edits. No run trains on it."""
     return with_neighbours(stored_fens(TEST_FILE), seed=0)
 
 

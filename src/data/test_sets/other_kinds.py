@@ -55,7 +55,7 @@ def other_kinds() -> dict[str, DerivedLevels]:
 
 
 def other_kind_families() -> Words:
-    """Return the family keys of all the levels in the fixed test sets, so that training can exclude them."""
+    """Return a symmetry-invariant hash of every level in the fixed test sets, so that training can exclude them."""
     return distinct_keys(*(family_keys(levels.boards) for levels in other_kinds().values()))
 
 
@@ -73,7 +73,7 @@ def _labelled(boards: Boards, origins: Words) -> DerivedLevels:
 
 @kernel
 def _capture_at_random(boards: Boards) -> None:
-    """Make one to three captures on each board, as far as there are any, and leave at least two black pieces."""
+    """Play up to three random captures on each board, in place. Stop if none is possible or two black pieces remain."""
     for row in range(len(boards)):
         random = np.uint64(row)
         for _ in range(1 + row % 3):

@@ -1,4 +1,7 @@
-"""How hard a level is, in bits: exactly where a budget allows, and else from a sample."""
+"""Level difficulty in bits: -log2 of the chance that a player who captures at random wins.
+
+It is computed exactly where the search budget allows, and otherwise estimated from sampled games.
+"""
 
 from .rating import difficulty
 

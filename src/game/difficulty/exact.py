@@ -1,8 +1,11 @@
-"""Exact measures of a level: bits, careful bits and the number of solutions.
+"""Computes a level's difficulty and number of solutions exactly.
+
+*Bits* are -log2 of the chance that a player who captures at random wins. *Careful bits* are the same for a player who
+avoids captures that leave no next capture.
 
 With one white piece, what can happen after a capture depends only on the pieces left and on which of them are in reach.
-So one memoised pass over those states gives all three measures. A state that is provably lost is worth nothing, and is
-not opened. tests/plain/difficulty.py says the same in plain Python, and `squads` measures squads.
+So one memoised pass over those states gives all three measures. A state that is provably lost is not expanded.
+tests/plain/difficulty.py is a plain Python version, and `squads` handles levels with several white pieces.
 """
 
 import math
@@ -29,7 +32,10 @@ _LEFT, _IN_REACH, _LEVEL = range(3)
 
 
 class Measures(NamedTuple):
-    """The exact measures of some levels. An unsolvable one has infinite bits, and one that is not `exact` has NaN."""
+    """The difficulty (in bits) and the number of solutions of each level in a batch.
+
+    An unsolvable level has infinite bits. A level that could not be measured has NaN, and `exact` is False for it.
+    """
 
     bits: NDArray[np.float64]
     careful_bits: NDArray[np.float64]
@@ -42,7 +48,7 @@ class LoneTally(NamedTuple):
 
     keys: Words  # [slot, 3]: pieces left, pieces in reach, and the level's number
     values: NDArray[np.float64]  # [slot, 3]
-    levels: Words  # [1]: how many it has served, so that the memo never needs clearing
+    levels: Words  # [1]: counts the levels measured; entries are tagged with it, so the memo needs no clearing
     # The path from the start, by depth.
     slots: NDArray[np.int64]
     untried: Words
@@ -52,13 +58,13 @@ class LoneTally(NamedTuple):
 
 
 def check_states(states: int) -> None:
-    """Refuse a budget that the exact measures can't take."""
+    """Raise `ConfigError` unless `states`, the search budget for measuring a level, is from 0 to `MOST_STATES`."""
     if not 0 <= states <= MOST_STATES:
         raise ConfigError(f"exact measures take a budget of 0 to {MOST_STATES:,} states, not {states:,}")
 
 
 def new_tally(states: int) -> LoneTally:
-    """Make a tally with room for that many states."""
+    """Allocate the working memory for `measure_level`, with room for `states` search states."""
     check_states(states)
     slots = 1 << (3 * states // 2 + 1).bit_length()
     return LoneTally(
@@ -74,7 +80,7 @@ def new_tally(states: int) -> LoneTally:
 
 
 def measure(boards: Boards, states: int = EXACT_STATES, threads: int | None = None) -> Measures:
-    """Measure each board, within a budget of `states` for each."""
+    """Compute each board's exact difficulty and number of solutions, searching at most `states` states per board."""
     boards = checked(boards)
     values = np.full((len(boards), 3), np.nan)
 
@@ -109,13 +115,16 @@ def _measure_squads(boards: Boards, states: int, tally: SquadTally, values: NDAr
 
 @helper
 def bits_of(chance: float) -> float:
-    """Convert a chance above 0 to bits."""
+    """Convert a probability above 0 to bits: -log2(chance)."""
     return abs(math.log2(chance))
 
 
 @helper
 def measure_level(level: Position, max_states: int, tally: LoneTally) -> int:
-    """Measure one level into `tally.sums[0]`. Return the states spent, which exceed `max_states` if it gave up."""
+    """Compute the random-play win chances and solution count of a level with one white piece, into `tally.sums[0]`.
+
+    Return the number of states searched. A number above `max_states` means that the search gave up.
+    """
     tally.levels[0] += np.uint64(1)
     start = first(level.white)
     _set(tally.sums[0], 0.0)
@@ -163,7 +172,10 @@ def measure_level(level: Position, max_states: int, tally: LoneTally) -> int:
 
 @helper
 def onward_captures(level: Position, victim: Square, left: Bitboard, tally: LoneTally) -> Bitboard:
-    """Return the pieces in reach after a capture, or nothing if it loses. The level must be the last one measured."""
+    """Return the black pieces that White can take next after capturing `victim`, or none if it can no longer win.
+
+    The answer comes from the memo in `tally`, so `level` must be the last one that `measure_level` was called on.
+    """
     reach = _next_captures(level, victim, left)
     slot = _find(left, reach, tally)
     return reach if tally.keys[slot, _LEVEL] == tally.levels[0] and tally.values[slot, SOLUTIONS] else NOTHING
@@ -206,7 +218,7 @@ def _open(slot: int, left: Bitboard, reach: Bitboard, depth: int, tally: LoneTal
 
 @helper
 def _close(level: Position, depth: int, tally: LoneTally) -> None:
-    """Finish a state whose captures have all been followed: compute its values, and add them to its parent's."""
+    """Finish a fully explored search state: compute its win chances and solution count, and add them to its parent."""
     slot = tally.slots[depth]
     sums = tally.sums[depth]
     if sums[SOLUTIONS]:

@@ -16,13 +16,13 @@ _ROUGH_TOLERANCE = 2.0  # for a mean or a quantile over many levels, where the e
 _WIDTH = 256
 _WHOLE_FLOATS = 2**53
 # Sampling suits easy levels, and counting suits hard ones, most of whose states are provably lost. So they take turns.
-# Each round has the states for a count and the steps for a sample's win, as multiples of the width.
+# Each round is (states for the exact count, sampling steps allowed per win), as multiples of the width.
 _ROUNDS = ((1, 8), (32, 512))
 _FEWEST_STEPS = 12  # the least work on a sample, also as a multiple of the width
 
 
 class Rating(NamedTuple):
-    """What is known of one level. Everything is None for a level with no known solution, or no known difficulty."""
+    """One level's difficulty and solution count. All fields are None if the level is unsolved or could not be rated."""
 
     bits: float | None = None
     exact: bool | None = None  # False if `bits` is from a sample
@@ -31,7 +31,7 @@ class Rating(NamedTuple):
 
 
 class Difficulty(NamedTuple):
-    """Each level's bits, or NaN, and whether they are exact."""
+    """The difficulty of each level in bits (NaN if unknown), and whether it is exact rather than sampled."""
 
     bits: NDArray[np.float64]
     exact: Flags
@@ -47,7 +47,7 @@ def rate(
     seed: int = 0,
     width: int = _WIDTH,
 ) -> list[Rating]:
-    """Return a `Rating` for each board: exact if that takes at most `states`, and else sampled, as by `difficulty`."""
+    """Rate each solvable board's difficulty: exactly if `states` search states suffice, or else by sampling games."""
     check_states(states)
     ratings = [Rating()] * len(boards)
     rows = np.flatnonzero(solvable)
@@ -73,7 +73,7 @@ def rate(
 
 
 def rough_bits(boards: Boards) -> NDArray[np.float64]:
-    """Return quick, rough bits for solvable boards, to use in a statistic. Boards that can't be rated are left out."""
+    """Quickly estimate solvable boards' difficulty in bits, for summary statistics. Unratable boards are omitted."""
     ratings = rate(boards, np.ones(len(boards), np.bool_), tolerance=_ROUGH_TOLERANCE)
     return np.array([rating.bits for rating in ratings if rating.bits is not None])
 
@@ -81,7 +81,7 @@ def rough_bits(boards: Boards) -> NDArray[np.float64]:
 def difficulty(
     boards: Boards, solutions: Solutions, seed: int = 0, width: int = _WIDTH, threads: int | None = None
 ) -> Difficulty:
-    """Return the bits of each solvable board: exact, or sampled to within half a bit, or else NaN.
+    """Return each board's difficulty in bits: exact, or sampled to within half a bit, or NaN if unsolved or unrated.
 
     Args:
         boards: The levels, as [n, 64] cell codes.

@@ -1,4 +1,4 @@
-"""Difficulty from a sample: the random player plays a level, until the share of wins is known well enough.
+"""Estimates a level's difficulty by playing random games until the win rate is known precisely enough.
 
 The games are independent and unweighted, so the error follows from the counts of wins and losses alone.
 """
@@ -27,9 +27,10 @@ _SCREEN_ERRORS = 2
 def sample_bits(
     boards: Boards, tolerance: float, seed: int, fewest_steps: int, steps_a_win: int, threads: int | None = None
 ) -> NDArray[np.float64]:
-    """Return each board's difficulty to within `tolerance` bits, or NaN where a win takes over `steps_a_win` steps.
+    """Estimate each board's difficulty from random games, to within `tolerance` bits.
 
-    A step is a capture, or in a squad one placement of its pieces.
+    A board gets NaN if its games take more than `steps_a_win` steps per win. A step is one capture or, with several
+    white pieces, one arrangement of them that the game visits.
     """
     bits = np.full(len(boards), np.nan)
     variance = (tolerance * math.log(2) / _STANDARD_ERRORS) ** 2  # the most that ln(share of wins) may have
@@ -43,12 +44,15 @@ def sample_bits(
 
 
 def may_lie_between(board: Board, fewest_bits: float, most_bits: float) -> bool:
-    """Return False if a few games show that the level is outside this range, which is far quicker than to rate it."""
+    """Cheaply test whether a level's difficulty could be in this range. False means a few random games rule it out."""
     return _screen_difficulty(board, 2.0**-most_bits, 2.0**-fewest_bits, _tally_for(board[np.newaxis]))
 
 
 def _tally_for(boards: Boards) -> SquadTally | None:
-    """Return the working memory for squads, or None if there is no squad. None spares compiling the squads' code."""
+    """Return the working memory needed to play levels with several white pieces, or None if `boards` has none.
+
+    When it is given None, numba skips compiling the code for those levels.
+    """
     return new_squad_tally(STATES_A_GAME) if is_squad(boards).any() else None
 
 
@@ -95,7 +99,7 @@ def _sample_difficulty(
 
 @helper
 def _play(level: Position, random: np.uint64, tally: SquadTally | None) -> tuple[bool, int]:
-    """Play one random game. Return whether it is won, and its steps."""
+    """Play one random game. Return whether it was won, and how many steps of work it took."""
     if tally is not None and count(level.white) > 1:
         return play_squad(level, random, tally)
     left = level.black

@@ -1,8 +1,9 @@
-"""Exact measures of a squad of up to three pieces. tests/plain/difficulty.py says the same in plain Python.
+"""Computes the exact difficulty and solution count of a squad: a level with two or three white pieces.
 
-The player chooses which piece takes which black one. All that lies between two such captures is free: any piece may
-walk, or take a team-mate. So a state is the set of positions that the captures so far allow. A solution says who takes
-whom, however the pieces take turns. With one white piece, these are the measures of `exact`.
+The player chooses which white piece takes which black one. Between two such captures, any white piece may move freely
+or take a team-mate. So a search state is the set of positions that the captures so far allow. Solutions that differ
+only in how the pieces take turns count as one. With one white piece, the results equal those of `exact`.
+tests/plain/difficulty.py is a plain Python version.
 """
 
 from typing import NamedTuple
@@ -25,7 +26,7 @@ CHANCE, CAREFUL_CHANCE, SOLUTIONS = range(3)
 # and the team-mate as still there, since that is how the board then looks.
 _GONE = 64
 _MOST_PLACEMENTS = 65**LARGEST_SQUAD  # in one state
-_PLACEMENTS_A_STATE = 16  # this many cost as much of the budget as a state does
+_PLACEMENTS_A_STATE = 16  # this many placements use up one state of the search budget
 STATES_A_GAME = 63 * _MOST_PLACEMENTS // _PLACEMENTS_A_STATE  # a tally of this size has room for any one game
 _LEVELS, _WALKS = range(2)
 _KEY, _LEVEL = range(2)
@@ -53,7 +54,7 @@ class SquadTally(NamedTuple):
 
 
 def new_squad_tally(states: int) -> SquadTally:
-    """Make a tally with room for that many states."""
+    """Allocate the working memory for `measure_squad`, with room for `states` search states."""
     slots = 1 << (3 * states // 2 + 8).bit_length()
     placements = min(_PLACEMENTS_A_STATE * states, 63 * _MOST_PLACEMENTS) + _MOST_PLACEMENTS
     return SquadTally(
@@ -75,7 +76,10 @@ def new_squad_tally(states: int) -> SquadTally:
 
 @helper
 def measure_squad(level: Position, max_states: int, tally: SquadTally) -> int:
-    """Measure one squad into `tally.sums[0]`. Return the states spent, which exceed `max_states` if it gave up."""
+    """Compute the random-play win chances and solution count of a level with 2-3 white pieces, into `tally.sums[0]`.
+
+    Return the number of states searched. A number above `max_states` means that the search gave up.
+    """
     _begin(level, tally)
     if not level.black or _is_lost(1, tally):
         return 0
@@ -111,7 +115,7 @@ def measure_squad(level: Position, max_states: int, tally: SquadTally) -> int:
 
 @helper
 def play_squad(level: Position, random: np.uint64, tally: SquadTally) -> tuple[bool, int]:
-    """Play one random game. Return whether it is won, and how many placements it went through."""
+    """Play one random game with several white pieces. Return whether it was won, and how many positions it visited."""
     _begin(level, tally)
     depth = 1
     while tally.words[depth, _LEFT] and not _is_lost(depth, tally):
@@ -150,7 +154,7 @@ def _begin(level: Position, tally: SquadTally) -> None:
 
 @helper
 def _capture(level: Position, depth: int, piece: int, victim: Square, tally: SquadTally) -> None:
-    """Start the state that follows a capture, from every placement of the squad in which the capture is possible."""
+    """Set up the search state at `depth + 1`, after `piece` takes `victim` from any position that allows it."""
     home = tally.homes[depth, piece]
     for other in range(LARGEST_SQUAD):
         tally.homes[depth + 1, other] = victim if other == piece else tally.homes[depth, other]
@@ -166,7 +170,10 @@ def _capture(level: Position, depth: int, piece: int, victim: Square, tally: Squ
 
 @helper
 def _walk(level: Position, depth: int, tally: SquadTally) -> None:
-    """Add to the state every placement that the squad can walk to, and record its captures and its hash."""
+    """Extend the state at `depth` with every arrangement that the white pieces can reach without taking a black one.
+
+    Also record the captures that are available from those arrangements, and the state's hash.
+    """
     left = tally.words[depth, _LEFT]
     salt = left
     for piece in range(LARGEST_SQUAD):
@@ -204,7 +211,7 @@ def _open_captures(depth: int, tally: SquadTally) -> int:
 
 @helper
 def _open(depth: int, tally: SquadTally) -> bool:
-    """Return whether the state must be searched. If its values are already known, add them to its parent's."""
+    """Return whether the state at `depth` needs searching. If its result is cached, add that to its parent instead."""
     captures = _open_captures(depth, tally)
     tally.captures[depth - 1, _SENSIBLE] += captures > 0
     if _is_lost(depth, tally) or _is_filled(_find(tally.words[depth, _STATE], tally), tally):
@@ -223,7 +230,7 @@ def _open(depth: int, tally: SquadTally) -> bool:
 
 @helper
 def _close(depth: int, tally: SquadTally) -> None:
-    """Finish a state whose captures have all been followed: compute its values, and add them to its parent's."""
+    """Finish a fully explored search state: compute and cache its win chances, and add them to its parent's."""
     sums = tally.sums[depth]
     if not sums[CHANCE]:
         _fill(tally.words[depth, _STATE], tally)
@@ -237,7 +244,7 @@ def _close(depth: int, tally: SquadTally) -> None:
 
 @helper
 def _key_if_winnable(depth: int, tally: SquadTally) -> np.uint64:
-    """Return the key under which a winnable state is stored. Unlike a lost state's, it includes who took whom."""
+    """Return the cache key for a winnable state: the state's hash, combined with a hash of which piece took which."""
     return np.uint64(scramble(tally.words[depth, _STATE]) + tally.words[depth, _PAIRS])
 
 
@@ -253,7 +260,7 @@ def _count_a_win(depth: int, tally: SquadTally) -> None:
 
 @helper
 def _is_lost(depth: int, tally: SquadTally) -> bool:
-    """Return whether, even with only walls in the way, some black piece can't be reached or get its own captor."""
+    """Return whether the state is provably lost: some black piece can't be reached, or can't get its own captor."""
     left = tally.words[depth, _LEFT]
     homes = NOTHING
     for piece in range(LARGEST_SQUAD):

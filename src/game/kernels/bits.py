@@ -22,7 +22,7 @@ ONE = np.uint64(1)
 
 @helper
 def bit(square: Square) -> Bitboard:
-    """Return the set that holds only this square."""
+    """Return the bitboard that has only this square set."""
     return ONE << np.uint64(square)
 
 
@@ -42,7 +42,7 @@ def nth(squares: Bitboard, index: int) -> Square:
 
 @helper
 def any_of(squares: Bitboard, random: np.uint64) -> Square:
-    """Return the first square of a set at or after a random one. It is quick, and not uniform."""
+    """Pick a pseudo-random square from a non-empty bitboard. It is fast, but the choice is not uniform."""
     later = squares & (~NOTHING << (random & np.uint64(63)))
     return first(later if later else squares)
 
@@ -58,13 +58,13 @@ def scramble(word: np.uint64) -> np.uint64:
 
 @helper
 def fraction(word: np.uint64) -> float:
-    """Return a random word as a number in [0, 1)."""
+    """Convert a random 64-bit integer to a float in [0, 1)."""
     return float(word >> 11) / 2.0**53
 
 
 @helper
 def below(limit: int, word: np.uint64) -> int:
-    """Return a random word as a whole number in [0, limit)."""
+    """Convert a random 64-bit integer to an integer in [0, limit)."""
     return int(fraction(word) * limit)
 
 

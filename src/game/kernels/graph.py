@@ -20,7 +20,7 @@ Edges: TypeAlias = Words  # [64]
 
 
 class Matching(NamedTuple):
-    """Pairs of captor and victim. It needs no clearing between uses, and pairs that are left over save work."""
+    """A bipartite matching of captors to victims. It can be reused uncleared: old pairs give `match` a warm start."""
 
     victim: NDArray[np.uint8]
     captor: NDArray[np.uint8]
@@ -28,13 +28,13 @@ class Matching(NamedTuple):
 
 
 def new_matching() -> Matching:
-    """Return blank working memory, which may be reused from level to level."""
+    """Allocate an empty `Matching` for `match` to work in. It can be reused from level to level."""
     return Matching(*np.zeros((3, 64), np.uint8))
 
 
 @helper
 def link(position: Position, captors: Bitboard, passable: Bitboard, edges: Edges) -> None:
-    """Fill in the edges of `captors`, when they can walk over the `passable` squares only."""
+    """Set `edges[square]`, for each of `captors`, to the black pieces it can take by moving over `passable` squares."""
     # A call for each kind compiles to a loop that need not ask which kind it has. A queen roams as a king does.
     _link_kind(PAWN, captors & position.pawns, position.black, passable, edges)
     _link_kind(KNIGHT, captors & position.knights, position.black, passable, edges)
@@ -58,7 +58,7 @@ def _link_kind(kind: Kind, captors: Bitboard, black: Bitboard, passable: Bitboar
 
 @helper
 def descendants(edges: Edges, origins: Bitboard, within: Bitboard) -> Bitboard:
-    """Return the pieces of `within` that a path of one edge or more leads to."""
+    """Return the pieces in `within` that can be reached from `origins` by following one or more edges."""
     reached = NOTHING
     while origins and reached != within:
         found = NOTHING
@@ -71,7 +71,7 @@ def descendants(edges: Edges, origins: Bitboard, within: Bitboard) -> Bitboard:
 
 @helper
 def ancestors(edges: Edges, targets: Bitboard, within: Bitboard) -> Bitboard:
-    """Return `targets`, and the pieces of `within` that have a path to one of them."""
+    """Return `targets`, plus every piece in `within` from which a path of edges leads to a target."""
     while True:
         known = targets
         for square in each(within & ~targets):
@@ -83,7 +83,7 @@ def ancestors(edges: Edges, targets: Bitboard, within: Bitboard) -> Bitboard:
 
 @helper
 def match(edges: Edges, captors: Bitboard, victims: Bitboard, matching: Matching) -> Bitboard:
-    """Pair as many captors as possible with a victim each, and return the victims left over."""
+    """Find a maximum bipartite matching of captors to victims, and return the victims left unmatched."""
     unpaired = NOTHING
     free = victims
     for captor in each(captors):
@@ -100,7 +100,7 @@ def match(edges: Edges, captors: Bitboard, victims: Bitboard, matching: Matching
 
 @helper
 def _augment(edges: Edges, newcomer: Square, victims: Bitboard, free: Bitboard, matching: Matching) -> Bitboard:
-    """Make room for one more captor by moving others along. Returns the free victim that got used."""
+    """Match `newcomer` along an augmenting path. Return the newly matched victim as a bitboard, or 0 if none."""
     waiting = bit(newcomer)
     while waiting:
         captor = first(waiting)

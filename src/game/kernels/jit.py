@@ -24,17 +24,17 @@ _KERNELS: set[Callable[..., Any]] = set()  # as plain functions
 
 
 def helper(function: F) -> F:
-    """Compile a function into the kernels that call it. Called from Python, it stays plain Python."""
+    """Decorator: make a function callable from numba kernels. Called from Python, it runs as plain Python."""
     return cast(F, numba.extending.register_jitable(**_OPTIONS)(function))
 
 
 def inlined(function: F) -> F:
-    """Make a helper that is always inlined, so that the compiler folds its constant arguments into it."""
+    """Decorator: make a function callable from numba kernels and always inlined, so constant arguments are folded."""
     return cast(F, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def kernel(function: F) -> F:
-    """Compile a function for Python to call: cached on disk, and free of the GIL."""
+    """Decorator: compile a function with numba, for Python to call. It is cached on disk and releases the GIL."""
     # numba names its cache files after `__qualname__`. Without the digest, it would miss edits in other files.
     function.__qualname__ += f"_{_source_digest(function.__module__)}"
     _KERNELS.add(function)
@@ -46,7 +46,7 @@ def kernel(function: F) -> F:
 
 
 def direct(compiled: F, *examples: Any) -> F:
-    """Return a kernel for arguments of exactly the examples' types, which numba then doesn't work out at each call."""
+    """Specialise a numba kernel to the types of `examples`, so that calls skip numba's type dispatch."""
     if numba.config.DISABLE_JIT:
         return compiled
     dispatcher = cast(Any, compiled).__wrapped__
@@ -72,7 +72,7 @@ def _source_digest(module: str) -> str:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the pause on first use, through numba's documented Event API."""
+    """A numba event listener that prints a notice when a kernel starts compiling, to explain the delay."""
 
     def on_start(self, compilation: Any) -> None:
         function = compilation.data["dispatcher"].py_func

@@ -1,4 +1,4 @@
-"""The table of moves, applied to bitboards. `rules` applies it in plain Python."""
+"""Move generation on bitboards, from the `MOVEMENTS` table. `rules` does the same in plain Python."""
 
 from collections.abc import Callable
 from typing import TypeAlias
@@ -94,7 +94,7 @@ def _capture_after_flood(movement: Movement, origins: Bitboard, empty: Bitboard)
 
 @inlined
 def _for_kind(kind: Kind, moves: _Moves, origins: Bitboard, empty: Bitboard) -> Bitboard:
-    """Call `moves` with this kind's row of the table. In each branch the row is a constant, and compiles to shifts."""
+    """Call `moves` with this piece kind's entry in `MOVEMENTS`. Branching on the kind lets it compile to bit shifts."""
     if kind == PAWN:
         return moves(MOVEMENTS[PAWN], origins, empty)
     if kind == KNIGHT:
@@ -134,11 +134,11 @@ def quiet_moves(kind: Kind, origins: Bitboard, empty: Bitboard) -> Bitboard:
 
 @inlined
 def roam(kind: Kind, origins: Bitboard, passable: Bitboard) -> Bitboard:
-    """Return where any number of quiet moves lead. A slide is a run of steps, so steps are enough."""
+    """Return every square that a piece on `origins` can reach by non-capturing moves over `passable` squares."""
     return _for_kind(kind, _flood, origins, passable)
 
 
 @helper
 def strikes_after_roaming(kind: Kind, origins: Bitboard, passable: Bitboard) -> Bitboard:
-    """Return the `strikes` from wherever the piece can `roam`."""
+    """Return where a piece on `origins` could capture after any number of non-capturing moves over `passable`."""
     return _for_kind(kind, _capture_after_flood, origins, passable)

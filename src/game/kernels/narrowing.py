@@ -29,13 +29,16 @@ class Scratch(NamedTuple):
 
 
 def new_scratch() -> Scratch:
-    """Make working arrays, which serve any number of levels on one thread."""
+    """Allocate the working arrays for `narrow`. One thread can reuse them for any number of levels."""
     return Scratch(new_matching(), np.zeros(64, np.uint64), np.zeros(64, np.uint64))
 
 
 @helper
 def link_relaxed(position: Position, edges: Edges) -> None:
-    """Fill in the relaxed capture graph, in which only walls block the way. Pieces block only a lone first capture."""
+    """Fill `edges` with the relaxed capture graph: what each piece could take if only walls blocked its way.
+
+    The exception is the first capture of a single white piece, which other pieces do block.
+    """
     pieces = position.white | position.black
     link(position, pieces, position.floor, edges)
     for square in each(pieces):
@@ -47,7 +50,7 @@ def link_relaxed(position: Position, edges: Edges) -> None:
 
 @helper
 def narrow(position: Position, stops: Bitboard, edges: Edges, scratch: Scratch) -> Bitboard:
-    """Remove impossible captures from `edges`, in place. Return the pieces that prove the level lost, if any."""
+    """Remove impossible captures from `edges`, in place. Return the pieces that prove the level unsolvable, or 0."""
     for square in each(position.black):
         scratch.later[square] = NOTHING
     pieces = position.white | position.black
@@ -84,7 +87,7 @@ def _drop_unmatchable(edges: Edges, captors: Bitboard, victims: Bitboard, scratc
 
 @helper
 def _find_later(position: Position, piece: Square, edges: Edges, scratch: Scratch) -> bool:
-    """Add to `later[piece]` the pieces that must be taken after it. Return whether it can still be reached."""
+    """Record in `scratch.later[piece]` the pieces that must be taken after `piece`. Return whether it is reachable."""
     standing = bit(piece) | scratch.later[piece]
     earlier = position.black & ~standing
     graph = scratch.graph

@@ -35,7 +35,7 @@ def holding(board: Board, lowest: int, past: int) -> Bitboard:
 
 @helper
 def _plane(board: Board, place: int) -> Bitboard:
-    """Return the squares whose cell code has this bit set."""
+    """Return a bitboard of the squares whose cell code has bit number `place` set."""
     squares = NOTHING
     for square in range(64):
         squares |= np.uint64(board[square] >> place & 1) << np.uint64(square)
@@ -78,20 +78,20 @@ def position_of(board: Board) -> Position:
 
 @helper
 def pack(position: Position, words: Words) -> None:
-    """Store a position in eight words. The floor is left out, as it is the same all through a level."""
+    """Write a position into `words` as eight bitboards. The floor (non-wall squares) is constant, so it is omitted."""
     for word in range(8):
         words[word] = position[word]
 
 
 @helper
 def unpack(words: Words, floor: Bitboard) -> Position:
-    """Return the position that `pack` stored, with its level's floor."""
+    """Rebuild a position from the bitboards that `pack` wrote, and the level's `floor` (its non-wall squares)."""
     return Position(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7], floor)
 
 
 @helper
 def vacant(position: Position) -> Bitboard:
-    """Return the floor squares with no piece on them."""
+    """Return a bitboard of the empty squares: those with no piece and no wall."""
     return position.floor & ~(position.white | position.black)
 
 
@@ -134,7 +134,7 @@ def play(position: Position, origin: Square, target: Square) -> Position:
 
 @helper
 def fingerprint(position: Position) -> np.uint64:
-    """Return a hash that tells apart the positions of one level."""
+    """Return a 64-bit hash of a position's pieces. It ignores walls, so compare it only within one level."""
     word = scramble(scramble(position.black) ^ position.white)
     word = scramble(word ^ (position.knights | position.rooks | position.kings))
     word = scramble(word ^ (position.bishops | position.rooks))
@@ -143,13 +143,13 @@ def fingerprint(position: Position) -> np.uint64:
 
 @helper
 def in_reach(position: Position, square: Square, passable: Bitboard) -> Bitboard:
-    """Return where the piece on `square` could capture after any number of quiet moves."""
+    """Return where the piece on `square` could capture after any number of non-capturing moves over `passable`."""
     return strikes_after_roaming(kind_at(position, square), bit(square), passable)
 
 
 @helper
 def boxed_in(position: Position, pieces: Bitboard) -> Bitboard:
-    """Return those of `pieces` whose every step or jump hits a wall or the edge. Other pieces don't count."""
+    """Return the subset of `pieces` that can never move, because walls or the board's edge block every direction."""
     boxed = NOTHING
     for square in each(pieces):
         kind = kind_at(position, square)

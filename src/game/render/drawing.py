@@ -96,7 +96,7 @@ def _window(board: Board) -> tuple[int, int, int]:
 def board_picture(board: Board, moves: Sequence[str] = (), caption: Sequence[str] = ()) -> Picture:
     """Draw a board above its caption. With moves, lines show the route and numbers the order of captures."""
     left, top, size = _window(board)
-    width = max(size, 640) if caption else size  # room for the text under a quad
+    width = max(size, 640) if caption else size  # room for the caption under a 3x3 board
     items = [item.moved((width - size) / 2 - left, -top) for item in _scene(board, moves)]
     for line, text in enumerate(caption):
         items.append(Text(width / 2 + 20, size + _CAPTION_LINE * (line + 0.5), text, _INK, size=44))
@@ -109,6 +109,6 @@ def board_svg(board: Board, moves: Sequence[str] = ()) -> str:
 
 
 def piece_sprites() -> str:
-    """Return the silhouettes as SVG shapes named P, N, B, R, Q and K, for a page to colour."""
+    """Return an SVG sprite sheet of uncoloured piece shapes, with the ids P, N, B, R, Q and K."""
     shapes = (f'<polygon id="{letter}" points="{svg_points(points)}"/>' for letter, points in SILHOUETTES.items())
     return f'<svg xmlns="http://www.w3.org/2000/svg"><defs>{"".join(shapes)}</defs></svg>'

@@ -47,7 +47,7 @@ class Text(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """Items in the order that they are drawn, in a frame whose top left corner is (0, 0)."""
+    """A drawing: polygons and text in painting order, on a canvas whose top left corner is (0, 0)."""
 
     items: Sequence[Polygon | Text]
     width: int
@@ -55,7 +55,7 @@ class Picture(NamedTuple):
     background: str
 
     def svg(self) -> str:
-        """Return it as SVG text, which a page can hold inline."""
+        """Render the picture as SVG text, which can be inlined in HTML."""
         opening = (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width} {self.height}" '
             'stroke-linejoin="round" font-family="sans-serif" text-anchor="middle">'
@@ -64,7 +64,7 @@ class Picture(NamedTuple):
         return "\n".join([opening, background, *map(_svg_element, self.items), "</svg>\n"])
 
     def png(self) -> bytes:
-        """Return it as a PNG, drawn with matplotlib."""
+        """Render the picture as PNG bytes, using matplotlib."""
         from matplotlib import patches
         from matplotlib.figure import Figure
 
@@ -85,7 +85,7 @@ class Picture(NamedTuple):
 
 
 def tiled(pictures: Sequence[Picture]) -> Picture:
-    """Lay pictures out in rows, on a sheet that is about half as wide again as it is high."""
+    """Combine pictures into one, in a grid that is about 1.5 times as wide as it is high."""
     columns = min(math.ceil(math.sqrt(1.5 * len(pictures))), len(pictures))
     rows = math.ceil(len(pictures) / columns)
     across = max(picture.width for picture in pictures) + _GAP
@@ -99,7 +99,7 @@ def tiled(pictures: Sequence[Picture]) -> Picture:
 
 
 def svg_points(points: Points) -> str:
-    """Return the value of a polygon's `points` attribute."""
+    """Format points as the value of an SVG polygon's `points` attribute."""
     return " ".join(f"{x:g},{y:g}" for x, y in points)
 
 

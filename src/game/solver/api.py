@@ -29,7 +29,7 @@ _MOST_STATES = 2**60 - 1
 
 @dataclass(frozen=True)
 class Budget:
-    """What the search of one level may spend before it answers `unknown`.
+    """The limits on states and memory for solving one level. A search that reaches them answers `unknown`.
 
     >>> solve("8/8/8/8/8/8/8/Kq6", budget=Budget(states=1000, memory_mb=16)).status == "solvable"
     True
@@ -47,7 +47,7 @@ class Budget:
 
     @property
     def stored_states(self) -> int:
-        """How many positions a best-first search may hold, within both limits."""
+        """How many positions a best-first search may store without exceeding `states` or `memory_mb`."""
         return min(self.states, self.memory_mb * 2**20 // BYTES_A_STATE)
 
 
@@ -63,7 +63,7 @@ class Solution(NamedTuple):
 
 
 class Solutions(Sequence[Solution]):
-    """The results of a batch, in order. They are held as arrays, and become text when read."""
+    """A sequence of `Solution`s, one for each level. They are stored as arrays, and converted when accessed."""
 
     def __init__(self, outcomes: Outcomes, errors: dict[int, str] | None = None) -> None:
         self.outcomes = outcomes
@@ -95,7 +95,7 @@ class Solutions(Sequence[Solution]):
         return list(map(getitem, repeat(text), map(slice, begins.tolist(), ends.tolist())))
 
     def of(self, rows: NDArray[np.intp]) -> "Solutions":
-        """Return the results for some of the levels."""
+        """Return the results for the levels at these indices."""
         verdicts, starts, lengths, moves = self.outcomes
         return Solutions(Outcomes(verdicts[rows], starts[rows], lengths[rows], moves))
 
@@ -109,7 +109,7 @@ class Solutions(Sequence[Solution]):
         errors = [""] * len(self)
         for row, cause in self.errors.items():
             errors[row] = cause
-        # No Python code runs for a row, which would take longer than solving a small level does.
+        # `map` avoids running Python code for each row, which would take longer than solving a small level.
         return map(tuple.__new__, repeat(Solution), zip(self.statuses, routes, errors, strict=True))
 
     @overload
@@ -172,7 +172,7 @@ def solve_many(
 def solve_boards(
     boards: Boards, threads: int | None = None, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET
 ) -> Solutions:
-    """Do what `solve_many` does, for [n, 64] boards. A malformed one raises `LevelError`."""
+    """Solve an [n, 64] array of boards, and return a solution for each. A malformed board raises `LevelError`."""
 
     def solve_chunk(rows: slice) -> Outcomes:
         return solve_batch(checked(boards[rows]), shortest, budget.states, budget.stored_states, budget.pairing_search)
@@ -182,7 +182,7 @@ def solve_boards(
 
 
 def quickest_known(board: Board, budget: Budget = DEFAULT_BUDGET) -> Solution:
-    """Return a solution with the fewest moves, or any solution if the budget doesn't stretch to that."""
+    """Return a solution with the fewest moves. If that search runs out of budget, fall back to any solution."""
     shortest = solve_boards(board[np.newaxis], shortest=True, budget=budget)[0]
     return solve_boards(board[np.newaxis], budget=budget)[0] if shortest.status == Status.UNKNOWN else shortest
 
@@ -197,7 +197,7 @@ def _with_invalid_rows(found: Outcomes, valid: Flags) -> Outcomes:
 
 
 def _in_chunks(solve_chunk: Callable[[slice], Outcomes], rows: int, slow: bool, threads: int | None) -> Outcomes:
-    """Solve the boards on several threads, in chunks that are smaller where levels are slow, to keep all busy."""
+    """Run `solve_chunk` over all rows on several threads, and join the results. `slow` levels get smaller chunks."""
     even_share = math.ceil(rows / thread_count(threads))
     chunk_rows = _FEWEST_ROWS if slow else min(max(even_share, _FEWEST_ROWS), _MOST_ROWS)
     chunks = map_chunks(solve_chunk, rows, chunk_rows, threads)

@@ -1,4 +1,4 @@
-"""Runs the searches over a batch of boards, and spells their plans out as chess moves."""
+"""Runs the solver's searches over a batch of boards, and expands the captures they find into chess moves."""
 
 from typing import NamedTuple
 
@@ -29,7 +29,11 @@ class Outcomes(NamedTuple):
 
 
 def solve_batch(boards: Boards, shortest: bool, max_states: int, stored_states: int, pairing_search: bool) -> Outcomes:
-    """Solve on this thread. `max_states` limits the lone-piece search, and `stored_states` the best-first one."""
+    """Solve a batch of boards on the calling thread, and return their verdicts and moves.
+
+    `max_states` limits the search for levels with one white piece. `stored_states` limits the best-first search, which
+    handles several white pieces and shortest solutions.
+    """
     rows = len(boards)
     # Room for the worst case. Only the pages that get written take memory.
     room = np.empty(rows * MAX_MOVES + 64, np.uint16)
@@ -57,7 +61,7 @@ def solve_batch(boards: Boards, shortest: bool, max_states: int, stored_states: 
 def solve_lone_pieces(
     boards: Boards, first_number: int, max_states: int, search: SoloSearch, plan: Moves, layers: Words, found: Outcomes
 ) -> int:
-    """Decide all but the squads, and return the number of moves written."""
+    """Solve the boards that have one white piece, writing the results into `found`. Return the total moves written."""
     used = 0
     for row in range(len(boards)):
         level = position_of(boards[row])
@@ -111,7 +115,7 @@ def _pair_up_squads(
 
 @helper
 def _spell_out(position: Position, plan: Moves, layers: Words, found: Outcomes, row: int, used: int) -> int:
-    """Append the moves of a plan, given last step first, and return the new end of `found.moves`."""
+    """Expand `plan` (stored last step first) into chess moves at `found.moves[used:]`. Return the new `used`."""
     start = used
     for step in range(len(plan) - 1, -1, -1):
         origin, target = ends_of(plan[step])

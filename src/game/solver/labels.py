@@ -1,4 +1,4 @@
-"""Verdicts without moves. Most levels fall to a few random captures, which cost far less than a search."""
+"""Fast solvability labels, without solutions. A few random games win most levels, far more cheaply than a search."""
 
 import numpy as np
 
@@ -14,9 +14,10 @@ _DIVES = 3
 def solvable_and_decided(
     boards: Boards, budget: Budget, threads: int | None = None, may_decide_more: bool = False
 ) -> tuple[Flags, Flags]:
-    """Return what `solve_boards` says of these boards, sooner.
+    """Return two masks: the boards that are solvable, and those whose verdict is known.
 
-    A lucky dive can win a level that a small budget leaves unknown, so under one it dives only if it `may_decide_more`.
+    It is faster than `solve_boards`, because it first tries a few random games. Those can win a level that a small
+    budget would leave unknown, so below the default budget they are tried only if `may_decide_more` is set.
     """
     solvable = np.zeros(len(boards), np.bool_)
     if may_decide_more or budget.states >= DEFAULT_BUDGET.states:
@@ -43,7 +44,7 @@ def _dive_for_wins(boards: Boards, solvable: Flags) -> None:
 
 @helper
 def _clears(level: Position, random: np.uint64) -> bool:
-    """Play one random game, and return whether it wins. It prefers weak victims, and avoids dead ends."""
+    """Play one random game, and return whether it wins. It prefers to take bishops and pawns, and avoids dead ends."""
     left = level.black
     choices = in_reach(level, first(level.white), vacant(level)) & left
     while choices:

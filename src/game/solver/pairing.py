@@ -1,4 +1,4 @@
-"""The pairing search: who takes whom, for a squad whose positions are too many for the best-first search.
+"""The pairing search: decides which piece takes which, for levels with several white pieces and too many positions.
 
 Suppose that a team-mate is never in the way once it could move. A win is then a choice of victim for each piece,
 such that the captures can all be made in some order. This search settles the most constrained piece first, wherever it
@@ -29,20 +29,23 @@ _MOST_SIDE_STEPS = 12
 class PairingSearch(NamedTuple):
     """The working memory of a search, reused from level to level."""
 
-    first_graph: Edges  # which each start begins with
+    first_graph: Edges  # the capture graph that each restart begins with
     graphs: Words  # [depth, square]: each step down gives one more piece its victim
     identities: NDArray[np.int64]  # by square: the piece of the level that a white piece has become
     scratch: Scratch
 
 
 def new_pairing_search() -> PairingSearch:
-    """Make a search, whose size is fixed whatever the budget."""
+    """Allocate the working memory for the pairing search. Its size does not depend on the search budget."""
     return PairingSearch(np.zeros(64, np.uint64), np.zeros((65, 64), np.uint64), np.zeros(64, np.int64), new_scratch())
 
 
 @helper
 def solve_by_pairing(real: Position, max_steps: int, search: PairingSearch, plan: Moves) -> tuple[int, int]:
-    """Search for a winning pairing. Return the verdict, and the length of `plan`, which is written last step first."""
+    """Solve a level with several white pieces by searching over which piece captures which.
+
+    Return the verdict, and the number of winning steps written to `plan`, last step first.
+    """
     level = Position(*real[:8], real.floor & ~_never_vacated(real))
     link_relaxed(level, search.first_graph)
     _drop_losing_captures(level, max_steps, search)
@@ -107,7 +110,7 @@ def _is_lost(level: Position, edges: Edges, scratch: Scratch) -> bool:
 
 @helper
 def _drop_losing_captures(level: Position, tries: int, search: PairingSearch) -> None:
-    """Remove each capture that loses at once when tried alone. The search itself would find these out late."""
+    """Prune the starting capture graph: assume each capture in turn, and drop it if that makes the level unsolvable."""
     edges = search.first_graph
     assumed = search.graphs[0]
     has_changed = True
@@ -137,7 +140,7 @@ def _never_vacated(level: Position) -> Bitboard:
 
 @helper
 def _most_constrained(level: Position, edges: Edges) -> Square:
-    """Return the undecided piece that has the fewest choices, or -1. Making no capture counts as a choice."""
+    """Return the square of the piece with the fewest (but 2+) choices of victim, or -1. Not capturing is a choice."""
     best = -1
     fewest = 65
     for square in each(level.white | level.black):
@@ -173,7 +176,10 @@ def _can_open_up(level: Position, edges: Edges) -> bool:
 
 @helper
 def _rehearse(level: Position, edges: Edges, random: np.uint64, identities: NDArray[np.int64], plan: Moves) -> int:
-    """Try to play a pairing under the real rules, in a random order. Return the plan's length, or 0 if it fails."""
+    """Try to play out the captures chosen in `edges` under the real rules, in a random order.
+
+    Write the steps to `plan`, last step first, and return their number, or 0 if the attempt gets stuck.
+    """
     position = level
     for square in each(level.white):
         identities[square] = square

@@ -1,4 +1,4 @@
-"""Refutes a level by one of its corners.
+"""Proves a level unsolvable by finding a small group of pieces that can't all be captured.
 
 The hardest levels are lost in a small *pocket*, such as three bishops on one diagonal with two ways out. A
 search over the whole board rediscovers that loss under every order of the other pieces. Here the pocket is
@@ -17,7 +17,11 @@ LARGEST_POCKET = 14
 
 @helper
 def has_lost_pocket(level: Position, edges: Edges, allowance: int, standing: Words) -> tuple[bool, int]:
-    """Return whether some pocket can't be cleared, and the states spent. A pocket is a piece and all it can reach."""
+    """Look for a small group of black pieces that can't all be captured, which proves the level unsolvable.
+
+    Each group tried (a pocket) is one piece plus all that it can reach. Return whether one was found, and the number of
+    states searched.
+    """
     spent = 0
     covered = NOTHING
     for piece in each(level.black):
@@ -33,7 +37,10 @@ def has_lost_pocket(level: Position, edges: Edges, allowance: int, standing: Wor
 
 @helper
 def _can_clear(level: Position, edges: Edges, pocket: Bitboard, standing: Words) -> bool:
-    """Return whether a pocket can be cleared. `standing[i]` is where White can be while subset i of it is left."""
+    """Return whether the black pieces in `pocket` can all be captured, if no other piece is ever in the way.
+
+    `standing` is scratch space: entry i holds the squares where White can be while subset i of the pocket remains.
+    """
     outsiders = (level.black | level.white) & ~pocket
     subsets = 1 << count(pocket)
     for index in range(subsets):

@@ -25,7 +25,7 @@ def ends_of(move: np.uint16) -> tuple[Square, Square]:
 
 @helper
 def capture_distances(position: Position, origin: Square, empty: Bitboard, distances: NDArray[np.int32]) -> None:
-    """Fill in the fewest moves in which the piece on `origin` captures each black piece."""
+    """Set `distances[square]` to the fewest moves for the piece on `origin` to take each black piece, or to `FAR`."""
     kind = kind_at(position, origin)
     victims = position.black
     for victim in each(victims):
@@ -45,7 +45,7 @@ def capture_distances(position: Position, origin: Square, empty: Bitboard, dista
 
 @helper
 def write_route(position: Position, origin: Square, target: Square, layers: Words, moves: Moves) -> int:
-    """Write the fewest moves from `origin` to `target`, which must be in reach, and return how many."""
+    """Write into `moves` a shortest route from `origin` to `target`, which must be reachable. Return its length."""
     kind = kind_at(position, origin)
     empty = vacant(position) | bit(origin)
     if (empty | strikes(kind, bit(origin))) & bit(target):  # a quiet move, or the commonest kind of capture

@@ -14,7 +14,7 @@ from .workspace import workspace
 
 
 class LoneSolver(threading.local):
-    """Solves a FEN in the standard spelling with one white piece. It answers `INVALID` for any other level."""
+    """A low-overhead solver for one canonical FEN with one white piece. Any other input gets the verdict `INVALID`."""
 
     def __init__(self) -> None:
         self._work = workspace()
@@ -28,7 +28,7 @@ class LoneSolver(threading.local):
         self._solve = direct(solve_lone_pieces, self._boards, 0, 0, *self._scratch)
 
     def solve_text(self, fen: str, states: int) -> tuple[int, list[int]]:
-        """Return the verdict, and the moves' codes."""
+        """Solve one FEN within `states` search states. Return the verdict, and the moves as 64 * origin + target."""
         text = np.frombuffer(fen.encode("ascii", "replace"), np.uint8)
         self._length[0] = len(text)
         self._boards.fill(0)
@@ -42,5 +42,5 @@ class LoneSolver(threading.local):
 
 @cache
 def lone_solver() -> LoneSolver:
-    """Return the solver of single levels, which has separate working memory on each thread."""
+    """Return the shared low-overhead solver for single levels. Each thread gets its own working memory."""
     return LoneSolver()

@@ -36,7 +36,7 @@ class SoloSearch(NamedTuple):
 
 
 def new_solo_search() -> SoloSearch:
-    """Make a search, whose size is fixed whatever the budget."""
+    """Allocate the working memory for `solve_solo`. Its size does not depend on the search budget."""
     return SoloSearch(
         np.zeros(64, np.int64),
         np.zeros(64, np.uint64),
@@ -50,7 +50,10 @@ def new_solo_search() -> SoloSearch:
 
 @helper
 def solve_solo(level: Position, number: int, max_states: int, search: SoloSearch) -> tuple[int, int]:
-    """Return the verdict and the states spent. `number` must differ between levels that share `search`."""
+    """Solve a level with one white piece. Return the verdict and the number of states searched.
+
+    `number` tags this level's entries in the cache of failed states, so each level that reuses `search` needs its own.
+    """
     root = search.edges[0]
     link_relaxed(level, root)
     search.order[0] = first(level.white)
@@ -123,14 +126,14 @@ def _descend(level: Position, number: int, attempt: int, allowance: int, search:
 
 @helper
 def _locate(left: Bitboard, square: Square, number: int) -> tuple[np.uint64, np.uint64]:
-    """Return a state's slot in the table of failures, and a tag. Each level has its own tags, so none is cleared."""
+    """Return a state's slot in the cache of failed states, and a tag that identifies its level and last capture."""
     slot = scramble(left + np.uint64(square) * np.uint64(0x9E3779B97F4A7C15)) % np.uint64(_TABLE_SLOTS)
     return slot, np.uint64(64 * number + square)
 
 
 @helper
 def _most_urgent(choices: Bitboard, left: Bitboard, attempt: int, captors: Words, edges: Edges) -> Square:
-    """Return the piece with the fewest ways in and out, plus noise that differs at each restart."""
+    """Pick which of `choices` to capture next: the one with the fewest captors and victims, plus noise on restarts."""
     best = 0
     lowest = 1 << 30
     noise = left ^ np.uint64(attempt)
@@ -147,7 +150,7 @@ def _most_urgent(choices: Bitboard, left: Bitboard, attempt: int, captors: Words
 
 @helper
 def _viable_captures(level: Position, left: Bitboard, depth: int, thorough: bool, search: SoloSearch) -> Bitboard:
-    """The captures to try from the newest state: none if the state is provably lost."""
+    """Return the black pieces worth capturing next from the state at `depth`, or none if it is provably lost."""
     here = search.order[depth]
     stop = level.white
     inherited = search.edges[depth - 1]

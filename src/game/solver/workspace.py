@@ -1,4 +1,4 @@
-"""Each thread's working memory for levels with one white piece. Making it takes longer than most searches do."""
+"""Per-thread working memory for the solver, reused because allocating it takes longer than most searches."""
 
 import threading
 
@@ -9,7 +9,7 @@ from .solo import new_solo_search
 
 
 class Workspace:
-    """One thread's arrays for the solver. Levels are numbered, so that the search's table needs no clearing."""
+    """One thread's reusable solver arrays. Each level gets a unique number, so cached states never need clearing."""
 
     def __init__(self) -> None:
         self.search = new_solo_search()
@@ -18,7 +18,7 @@ class Workspace:
         self._numbered = 0
 
     def first_number(self, levels: int) -> int:
-        """Reserve that many numbers that no level has had, and return the first."""
+        """Reserve `levels` consecutive unused level numbers, which tag cache entries, and return the first."""
         self._numbered += levels
         return self._numbered - levels + 1
 

@@ -1,4 +1,4 @@
-"""Muon (Jordan et al., 2024): momentum whose singular values are pushed towards 1.
+"""The Muon optimiser (Jordan et al., 2024): momentum updates whose singular values are pushed towards 1.
 
 torch has one, but it works in bfloat16, which slows training fivefold on a CPU without those instructions.
 """
@@ -10,7 +10,7 @@ import torch
 
 _MOMENTUM = 0.95
 _WEIGHT_DECAY = 0.1
-_ADAMS_STEP_SIZE = 0.2  # matching it lets one learning rate serve both
+_ADAMS_STEP_SIZE = 0.2  # scales updates to Adam's size, so that both optimisers share one learning rate
 
 
 class Muon(torch.optim.Optimizer):

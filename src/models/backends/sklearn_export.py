@@ -23,7 +23,7 @@ _CLASSIFIER_OPTIONS = {"nocl": [True, False], "zipmap": [True, False, "columns"]
 
 
 def register_boosters() -> None:
-    """Add converters for those of the boosting libraries that are in use."""
+    """Register skl2onnx converters for whichever of XGBoost, LightGBM and CatBoost have been imported."""
     if xgboost := sys.modules.get("xgboost"):
         _register(xgboost.XGBClassifier, _convert_xgboost)
         _register(xgboost.XGBRFClassifier, _convert_xgboost)
@@ -71,7 +71,7 @@ def _register(classifier: type, converter: Any, parser: Any = None) -> None:
 
 
 def for_prediction(fitted: Any) -> Any:
-    """Return a copy of a fitted estimator that skl2onnx can convert, without the samplers and wrappers of fitting."""
+    """Return a copy of a fitted estimator that skl2onnx can convert, without training-only samplers and wrappers."""
     if type(fitted) in (list, tuple):
         return type(fitted)(map(for_prediction, fitted))
     if isinstance(fitted, StandIn):

@@ -12,14 +12,14 @@ from torch import nn
 def network_to_onnx(
     network: nn.Module, example: tuple[torch.Tensor, ...], free_axes: Mapping[str, tuple[int, ...]]
 ) -> bytes:
-    """Export a network as a graph that outputs a chance. `free_axes` has each input's axes of varying size."""
+    """Export a network to ONNX, with a sigmoid on its logits. `free_axes` lists each input's variable-size axes."""
     return bytes(module_to_onnx(_WithSigmoid(network), example, free_axes, ["score"]).SerializeToString())
 
 
 def module_to_onnx(
     module: nn.Module, example: tuple[torch.Tensor, ...], free_axes: Mapping[str, tuple[int, ...]], outputs: list[str]
 ) -> onnx.ModelProto:
-    """Export a module whose `forward` takes `*inputs`."""
+    """Export a torch module to ONNX. Its `forward` must take `*inputs`, which are named by the keys of `free_axes`."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     shapes = tuple(dict.fromkeys(axes, torch.export.Dim.DYNAMIC) for axes in free_axes.values())
     with warnings.catch_warnings(action="ignore"):  # the exporter warns about torch's own internals

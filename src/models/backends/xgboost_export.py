@@ -11,9 +11,9 @@ from ...errors import ConfigError
 
 
 def as_plain_trees(classifier: Any) -> Any:
-    """Return a classifier of just the trees that this one predicts with, each at its full weight.
+    """Return an equivalent XGBoost classifier made of plain, unweighted trees, which onnxmltools exports correctly.
 
-    After early stopping, those are the trees up to the best round. A dart booster has a weight for each tree.
+    Trees after early stopping's best round are dropped. A dart booster's tree weights are multiplied into the leaves.
     """
     from xgboost import XGBClassifier
 

@@ -1,1 +1,1 @@
-"""A member that learns to play. A win is a proof, so it is never wrong when it says yes."""
+"""A model that predicts solvability by playing the level. A win proves it solvable, so there are no false positives."""

@@ -1,4 +1,4 @@
-"""What the player learns from: positions, with whether each can be won, and whether each capture keeps it so."""
+"""Training data for the player model: positions and their captures, each labelled as winning or losing."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -13,16 +13,16 @@ from .playing import policy_places
 
 
 class Batch(NamedTuple):
-    """One training batch of a lesson's positions, as the network's inputs and targets."""
+    """One training batch for the player network: encoded positions, with the value and policy targets."""
 
     inputs: Tensors
     winnable: Flags
-    places: tuple[NDArray[np.int64], ...]  # of the captures in the policy's output
+    places: tuple[NDArray[np.int64], ...]  # each capture's index in the policy's output
     winning: Flags
 
 
 class Lesson(NamedTuple):
-    """A set of labelled positions, with those of their captures whose outcome is known."""
+    """A chunk of training data: positions labelled winnable or not, and captures from them labelled winning or not."""
 
     boards: Boards
     winnable: Flags  # for each board
@@ -31,7 +31,7 @@ class Lesson(NamedTuple):
 
     @classmethod
     def concatenate(cls, parts: Iterable["Lesson"]) -> "Lesson":
-        """Join some lessons."""
+        """Join several sets of labelled positions into one, renumbering the board that each capture refers to."""
         boards, winnable, captures, winning = zip(*parts, strict=True)
         starts = np.cumsum([0, *map(len, boards)])
         rows = np.concatenate([each.rows + start for each, start in zip(captures, starts, strict=False)])
@@ -40,11 +40,11 @@ class Lesson(NamedTuple):
 
     @property
     def has_a_trap(self) -> Flags:
-        """Which positions can be won, and have a capture that loses. These teach the most."""
+        """A mask of the positions that are winnable but have a losing capture. These are the best to train on."""
         return self.winnable & (np.bincount(self.captures.rows[~self.winning], minlength=len(self.boards)) > 0)
 
     def of(self, rows: NDArray[np.intp]) -> "Lesson":
-        """Return the positions in these distinct rows, in that order."""
+        """Return the subset of positions at `rows`, in that order, with their captures. `rows` must have no repeats."""
         places = np.full(len(self.boards), -1)
         places[rows] = np.arange(len(rows))
         captures = Captures(places[self.captures.rows], self.captures.moves)

@@ -1,4 +1,4 @@
-"""The player as a member: a policy and value network, and how it is trained."""
+"""The player model, which judges a level by playing it: its policy and value network, and its training."""
 
 import copy
 from collections.abc import Callable, Generator, Iterator
@@ -38,7 +38,7 @@ from .playing import Policy
 _SQUADS = generator.Generator(kinds="PNBRQK", white_pieces=(2, 3))
 _CHECKED_LEVELS = 1000  # solvable validation levels that it plays after each epoch
 _HARD_LEVELS_KEPT = 2000
-# A position with more pieces than this takes longer to learn from, so it is kept with a chance of this over its pieces.
+# Fuller positions are slow to train on, so each is kept with probability (this number / its piece count).
 _PIECES_ALWAYS_KEPT = 12
 _TOLERANCE = 1e-3
 
@@ -53,14 +53,14 @@ class Player(Model):
     view = PLAY
 
     teacher: Literal["solver", "self"] = "solver"
-    tries: PositiveInt = 16  # in which a level must be won to be accepted
+    tries: PositiveInt = 16  # a level is accepted if it is won within this many games
     width: PositiveInt = 48
     layers: PositiveInt = 6
     epochs: PositiveInt = 10
     epoch_positions: PositiveInt = 200_000
     batch_size: PositiveInt = 256
     learning_rate: PositiveFloat = 0.005
-    # How many levels go into each lesson: ones like the run's data, squads, and ones with few solutions.
+    # Levels per chunk of training data: like the run's own, with several white pieces, and with few solutions.
     own_levels: PositiveInt = 700
     squad_levels: NonNegativeInt = 60
     tight_levels: NonNegativeInt = 1200
@@ -78,7 +78,7 @@ class Player(Model):
         batches = self._batches(task, first_epoch=0)
 
         def before_epoch(epoch: int) -> None:
-            """Restart the lessons at an epoch that was resumed from a checkpoint, since a checkpoint holds none."""
+            """Restart the batch generator if training resumed at this epoch, since checkpoints don't save it."""
             nonlocal batches
             if epoch in clock.timeline.resumed_at:
                 batches.close()
@@ -119,7 +119,7 @@ class Player(Model):
         return graph
 
     def _batches(self, task: Task, first_epoch: int) -> Generator[Batch, None, None]:
-        """Yield batches without end. Each lesson is started at a fixed step, so the threads' timing can't change it."""
+        """Yield training batches forever. Background threads make them, but thread timing never changes the result."""
         hard = task.train.boards[:0]
 
         def lessons_to_make() -> Iterator[Callable[[], tuple[list[Batch], Boards]]]:
@@ -137,7 +137,11 @@ class Player(Model):
     def _lesson(
         self, task: Task, random: np.random.Generator, policy: Policy | None, hard: Boards
     ) -> tuple[list[Batch], Boards]:
-        """Return a lesson's batches. With a `policy` to search by, also return the levels that it found hard."""
+        """Generate and label a chunk of training positions, and return its batches and an array of hard levels.
+
+        With a `policy`, self-play labels the positions and finds new hard levels. Without one, the solver labels them
+        and `hard` is returned unchanged.
+        """
         seed = int(random.integers(2**63))
         stream = task.stream
         if stream:
@@ -145,7 +149,7 @@ class Player(Model):
         else:
             own = random.choice(task.train.boards, self.own_levels)
         levels = np.concatenate([own, _SQUADS.generate(self.squad_levels, seed)])
-        if policy:  # self-play may not use the solver, which designing does, so it edits levels that it found hard
+        if policy:  # designing levels needs the solver, so self-play mutates the levels it found hard instead
             levels = np.concatenate([levels, teachers.edits(hard, self.tight_levels, seed)])
             lesson, hard = teachers.search_lesson(levels, policy, random)
         else:
@@ -159,7 +163,7 @@ class Player(Model):
 
 
 class _PolicyAndValue(nn.Module):
-    """For each capture, the logit that the level can still be won after it; and the logit that it can be won now."""
+    """A network that outputs logits for whether a level is winnable after each capture (policy) and now (value)."""
 
     def __init__(self, width: int, layers: int) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""How the player plays: with the rules and its network, and nothing else. It needs no training library.
+"""Plays levels using only the game's rules and the player model's network. It needs no solver or training library.
 
 The network has two outputs. Its policy gives each capture the chance that the level can still be won after it, and its
 value is that chance for the position as it stands. A try is one game from a level's start, and many are played at once.
@@ -46,7 +46,7 @@ class Turn(NamedTuple):
 
 
 class PlayResults(NamedTuple):
-    """The result of trying each level."""
+    """The outcome of playing a batch of levels: for each, the winning moves and the number of tries needed."""
 
     moves: list[list[str]]  # of the win; empty for a level that was not won
     tries: NDArray[np.int64]  # how many it took to win, or 0
@@ -64,7 +64,7 @@ class Policy:
     forward: Forward
 
     def scores(self, boards: Boards, tries: int, unsolvable: Flags | None = None) -> Chances:
-        """Return a member's score: 1 for a level that is won, and for any other the value, scaled to under a half.
+        """Score each level by playing it: 1 if it is won, and otherwise the network's win estimate scaled to below 0.5.
 
         Levels that are known to be `unsolvable` are not played. That saves time, and can change no score.
         """
@@ -75,7 +75,7 @@ class Policy:
         return scores
 
     def attempts(self, boards: Boards, tries: int, seed: int = 0) -> PlayResults:
-        """Try each level up to `tries` times. The first takes the best captures, and the others sample them."""
+        """Play each level until it is won, at most `tries` times. The first try is greedy; later ones sample moves."""
         return self._attempts(boards, self.values(boards) if tries > 1 else np.ones(len(boards)), tries, seed)
 
     def values(self, boards: Boards) -> Chances:
@@ -85,7 +85,7 @@ class Policy:
     def turns(
         self, boards: Boards, random_states: Words, is_greedy: Flags, looks_ahead: bool = False
     ) -> Iterator[Turn]:
-        """Play a game from each board, until all are over. Each game samples from its own random state."""
+        """Play one game from each board in parallel, yielding each round of captures until all the games are over."""
         games = np.arange(len(boards))
         while len(games):
             _, distinct, places = np.unique(board_ids(boards), return_index=True, return_inverse=True)
@@ -225,7 +225,7 @@ def _choose(captures: Captures, shares: Chances, places: NDArray[np.intp], draws
 
 
 def _thinned(levels: NDArray[np.intp], weights: Chances, offsets: Chances) -> Chances:
-    """Return new weights for the lines of play, of which at most `_LINES_FOLLOWED` a level are above 0.
+    """Resample weighted lines of play, and return new weights that are nonzero for at most `_LINES_FOLLOWED` per level.
 
     This is systematic resampling, as in a particle filter. It keeps each level's total weight.
     """
@@ -241,7 +241,7 @@ def _replayed(board: Boards, plan: Moves) -> list[str]:
 
 
 def _first_states(boards: Boards, seed: int) -> Words:
-    """Return a random state for each level, from its board and the seed alone, so that it plays alike in any batch."""
+    """Return an RNG state for each level, derived from its board and the seed, so results don't depend on batching."""
     random_states = np.full(len(boards), int(seed) % 2**64, np.uint64)
     for rank in np.ascontiguousarray(boards).view(np.uint64).T:
         random_states = _next_states(random_states ^ rank)

@@ -1,4 +1,4 @@
-"""Two ways to make a lesson: ask the solver, or let the player search by itself, with no labels at all."""
+"""Two ways to label the player model's training positions: with the solver, or by the model's own self-play."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ _SEARCHED_SHARE = 0.25  # replaces _PLAIN_SHARE in self-play, where a position t
 
 
 def tight_levels(count: int, seed: int) -> Boards:
-    """Return about `count` levels with few solutions: designed ones, and edits of them. Random ones teach little."""
+    """Generate about `count` training levels that have few solutions, by designing some and randomly mutating them."""
     if not count:
         return np.empty((0, 64), np.uint8)
     each = -(-count // (len(_BRIEFS) * (1 + _EDITS_A_DESIGN)))
@@ -42,12 +42,12 @@ def tight_levels(count: int, seed: int) -> Boards:
 
 
 def edits(boards: Boards, count: int, seed: int) -> Boards:
-    """Return levels that differ from these in one to three steps."""
+    """Return `count` new levels, each made by applying one to three random edits to one of `boards`."""
     return Lookalikes(boards, edit_share=1.0).generate(count, seed) if len(boards) else boards
 
 
 def solver_lesson(levels: Boards, random: np.random.Generator) -> Lesson:
-    """Walk along a random solution of each level, and have the solver judge every capture on the way."""
+    """Return training positions from a random solution of each level, with the captures labelled by the solver."""
     solvable, decided = _verdicts(levels)
     parts = [_lost(levels[decided & ~solvable])]
     boards = levels[solvable]
@@ -66,10 +66,10 @@ def solver_lesson(levels: Boards, random: np.random.Generator) -> Lesson:
 
 
 def search_lesson(levels: Boards, policy: Policy, random: np.random.Generator) -> tuple[Lesson, Boards]:
-    """Let the policy search each level with several tries, which are merged where they meet.
+    """Label training positions by self-play: play each level several times, and merge identical positions.
 
-    A position or a capture counts as winning if any try leads from it to a win. Also return the levels that were won,
-    but not by most tries. Their edits are what the player can learn from next.
+    A position or a capture counts as winning if any game leads from it to a win. Also return the hard levels, which
+    were won in some games but no more than half. Mutations of those make the next training levels.
     """
     levels = levels[piece_counts(levels) <= _MOST_SEARCHED_PIECES]
     boards = np.repeat(levels, _SEARCH_TRIES, axis=0)

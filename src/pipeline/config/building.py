@@ -1,4 +1,4 @@
-"""The one way in which a `_target_` and the keys beside it become an object."""
+"""Builds an object from a config entry: a class path under `_target_`, and the arguments beside it."""
 
 import dataclasses
 import inspect
@@ -21,7 +21,7 @@ _LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "catboost")
 
 
 def build(spec: dict[str, Any], **overrides: Any) -> Any:
-    """Build a dataclass, with its keys checked against its fields, or else a scikit-learn classifier."""
+    """Instantiate `spec["_target_"]`, which is a dataclass (its fields are checked) or a scikit-learn classifier."""
     target = resolve(spec[TARGET])
     if not dataclasses.is_dataclass(target):
         return _classifier(spec, overrides)
@@ -41,12 +41,12 @@ def targets_in(spec: Any) -> Iterator[tuple[str, str]]:
 
 
 def is_built_in(module: str) -> bool:
-    """Return whether a module holds one of the model families that come with the package."""
+    """Return whether a module is one of the package's own model modules, such as `echochess.models.boosting`."""
     return module in (f"echochess.models.{family}" for family in _FAMILIES)
 
 
 def runs_users_code(spec: dict[str, Any]) -> bool:
-    """Return whether a model may depend on more than its settings: a user's own code, or a file that is named."""
+    """Return whether a model's spec refers to a user's own code or to a file, which may change between runs."""
     modules = {module for module, _ in targets_in(spec)}
     is_familiar = all(is_built_in(module) or module.partition(".")[0] in _LIBRARIES for module in modules)
     return not is_familiar or _names_a_path(spec)
@@ -74,7 +74,7 @@ def _split(target: str) -> tuple[str, str]:
 
 
 def resolve(target: str) -> Any:
-    """Import what a `_target_` names."""
+    """Import and return the class or function at a dotted path, as given in a config's `_target_`."""
     module, name = _split(target)
     try:
         return getattr(import_module(module), name)
@@ -114,7 +114,7 @@ def _parameter_names(estimator: Any) -> list[str]:
 
 
 def _restore_types(estimator: Any) -> None:
-    """YAML has no tuples, and JSON has no numbers as keys, but scikit-learn insists on both."""
+    """Restore the parameter types that YAML or JSON lost and scikit-learn needs: tuples, and integer class labels."""
     for name, parameter in inspect.signature(type(estimator)).parameters.items():
         value = getattr(estimator, name, None)
         if isinstance(value, list) and isinstance(parameter.default, tuple):

@@ -1,4 +1,4 @@
-"""Composes our conf/, and the user's own, with overrides."""
+"""Builds a run's config with Hydra from the package's conf/, the user's ./conf and command-line overrides."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -57,7 +57,7 @@ def load_config(*overrides: str) -> Any:
 
 
 def compose(overrides: Sequence[str] = ()) -> DictConfig:
-    """Return the config before it is checked. A Hydra program that calls this keeps its own Hydra."""
+    """Compose the config with Hydra, without validating it. The caller's global Hydra state is restored afterwards."""
     callers = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
@@ -82,7 +82,7 @@ def resolved(composed: DictConfig, overrides: Sequence[str] = ()) -> RunSettings
 
 
 def _chosen_members(members: dict[str, Any], typed: list[str]) -> dict[str, Any]:
-    """Return the members that `model=` chose, and drop an experiment's settings for any other."""
+    """Return the ensemble members that have a `_target_`, dropping settings for any that `model=` left out."""
     left_out = {name for name, member in members.items() if isinstance(member, dict) and TARGET not in member}
     for name in left_out:
         if name not in config_files("model") or any(key.startswith(f"members.{name}.") for key in typed):
@@ -91,7 +91,7 @@ def _chosen_members(members: dict[str, Any], typed: list[str]) -> dict[str, Any]
 
 
 def _checked_as(schema: type[RunSettings], values: dict[str, Any], typed: list[str]) -> RunSettings:
-    """Check a study's config. It inherits Echo Chess keys that it has no use for, and a change to one is refused."""
+    """Validate a study's config against `schema`. Inherited Echo Chess keys are dropped, or refused if overridden."""
     defaults = flat(OmegaConf.to_container(compose(), resolve=True))
     changed = [key for key, value in flat(values).items() if key in typed or defaults.get(key, ...) != value]
     for key in [*typed, *changed]:
@@ -106,12 +106,12 @@ def key_of(override: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """Quote a text, so that Hydra takes it as it stands."""
+    """Quote a string so that Hydra reads it literally."""
     return QuotedString(text, Quote.single).with_quotes()
 
 
 def as_typed(argument: str, sweep: bool = False) -> str:
-    """Quote a user's text. Hydra would refuse `levels (1).csv`, and read `2024_01` as a number."""
+    """Quote the value of a free-text override. Hydra would refuse `levels (1).csv`, and read `2024_01` as an int."""
     key, _, value = argument.partition("=")
     if key_of(argument) == "data.true_labels" and not {*"'\""} & {*value}:
         words = filter(None, map(str.strip, value.strip("[]").split(",")))
@@ -126,7 +126,7 @@ def as_typed(argument: str, sweep: bool = False) -> str:
 
 @contextmanager
 def explained_config_errors(overrides: Sequence[str]) -> Iterator[None]:
-    """Hydra's errors become `ConfigError`, with the nearest name for a mistyped one. None shows a typed password."""
+    """Turn Hydra's errors into `ConfigError`, suggesting the nearest name for a typo and hiding any passwords."""
     values = [override.partition("=")[2] for override in overrides]
     try:
         with _hydras_errors_explained(overrides):

@@ -19,7 +19,7 @@ def usable_memory() -> int:
 
 
 def check_memory(levels: int, config: Config) -> None:
-    """Raise `DataError` if the member that needs the most memory would not fit, even with no other beside it."""
+    """Raise `DataError` if the most memory-hungry ensemble member, even alone, couldn't train on this many levels."""
     symmetry = config.augment.symmetry
     bytes_a_level = _ROWS_A_LEVEL[symmetry] * max(member.build().bytes_a_row for member in config.members.values())
     needed = _BASE_BYTES + levels * bytes_a_level

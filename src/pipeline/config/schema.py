@@ -43,7 +43,7 @@ _NARROWED_SECTIONS = {"data", "budget"}  # of which a study's schema has only so
 
 
 class RunSettings(Section):
-    """What every run has, whatever it trains."""
+    """The settings that every run has, whether it trains an Echo Chess model or a study's."""
 
     name: Annotated[str, Field(min_length=1, max_length=100)]
     seed: Seed
@@ -56,7 +56,7 @@ class RunSettings(Section):
     overrides: tuple[str, ...] = ()  # as the user typed them
 
     def deciding_settings(self) -> dict[str, Any]:
-        """Return the settings that decide the result, by their dotted keys."""
+        """Return the settings that affect the trained model, by dotted key. Output paths and the like are left out."""
         settings = flat(self.model_dump(mode="json"))
         return {key: value for key, value in settings.items() if decides_the_result(key)}
 
@@ -66,12 +66,12 @@ class RunSettings(Section):
         return [Path(settings[key]).expanduser() for key in ("data.path", "data.extra_path") if settings.get(key)]
 
     def named_modules(self) -> list[str]:
-        """Return the modules whose classes or feature sets the settings name."""
+        """Return the Python modules that the config refers to, for model classes or feature sets."""
         return [module for module, _ in targets_in(self.model_dump())]
 
     @classmethod
     def has_key(cls, key: str) -> bool:
-        """Return whether a dotted key is one of this schema's."""
+        """Return whether this schema has a setting with this dotted key, such as "data.seed"."""
         section, _, rest = key.partition(".")
         if section in _NARROWED_SECTIONS and rest:
             return rest in get_type_hints(cls)[section].model_fields
@@ -79,7 +79,7 @@ class RunSettings(Section):
 
     @classmethod
     def own_keys(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """Return the values, less the keys that this schema doesn't have."""
+        """Return a copy of `values` without the keys that this schema doesn't have."""
         own = {key: value for key, value in values.items() if cls.has_key(key)}
         for section in own.keys() & _NARROWED_SECTIONS:
             own[section] = {key: value for key, value in own[section].items() if cls.has_key(f"{section}.{key}")}
@@ -87,7 +87,7 @@ class RunSettings(Section):
 
 
 class Config(RunSettings):
-    """An Echo Chess run."""
+    """The full config of an Echo Chess training run."""
 
     data: Data
     workers: Count | None = None
@@ -110,7 +110,7 @@ class Config(RunSettings):
     @model_validator(mode="before")
     @classmethod
     def _sizes_the_data_by_the_budget(cls, values: Any) -> Any:
-        """Fill in `data.levels=null` from `budget.minutes`. The draws then follow the budget too."""
+        """If `data.levels` is null, derive it from `budget.minutes`. The numbers of added levels then scale with it."""
         data = values.get("data")
         if not isinstance(data, dict) or data.get("levels") is not None:
             return values
@@ -128,9 +128,9 @@ class Config(RunSettings):
     @field_validator("generator")
     @classmethod
     def _changes_replace_the_default_mix(cls, generator: Generator) -> Generator:
-        """Drop the default preset's mix if the user has changed a key of the generator.
+        """Clear the default `generator.mix` if the user has changed any other generator setting.
 
-        Most parts of the mix set their own keys, so `generator.shapes=4x4` would otherwise change only a few levels.
+        Most parts of the mix have their own settings, so `generator.shapes=4x4` would otherwise affect few levels.
         """
         default = preset(DEFAULT_PRESET)
         is_changed = generator.mix == default.mix and not makes_the_same(generator, default)
@@ -189,7 +189,7 @@ S = TypeVar("S", bound=RunSettings)
 
 
 def decides_the_result(key: str) -> bool:
-    """Return whether a dotted key says what to train, and not just where or how fast."""
+    """Return whether a dotted config key affects the trained model, not just where or how fast the run works."""
     return key.partition(".")[0] not in _OPERATIONAL_KEYS
 
 

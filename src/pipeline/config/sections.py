@@ -47,14 +47,14 @@ class Section(BaseModel):
 
 
 class DataSource(Section):
-    """The keys under `data`, as far as every run has them."""
+    """The `data` settings that every kind of run has: the file's path and the data seed."""
 
     path: str | None
     seed: Seed
 
 
 class Data(DataSource):
-    """The keys under `data`."""
+    """The `data` settings of an Echo Chess run: where the levels come from, and how to read and label them."""
 
     levels: Annotated[int, Field(ge=1, lt=MAX_LINES)]  # they are read back like any other file
     labels: LabelMode | None
@@ -72,38 +72,38 @@ class Data(DataSource):
     @field_validator("true_labels", mode="before")
     @classmethod
     def _are_words(cls, words: Any) -> Any:
-        """Turn the value into a list of texts. Hydra reads `[1, true]` as a number and a flag, and `won` as no list."""
+        """Convert `true_labels` to a list of strings. Hydra may pass numbers, booleans or a single value."""
         return list(map(str, words if isinstance(words, list | tuple) else [words]))
 
     @property
     def columns(self) -> Columns:
-        """How to read its files."""
+        """The column names and label words with which to read the data files."""
         is_a_log = TARGETS[self.target].learns_from_plays
         return Columns(self.fen_column, self.label_column, self.true_labels, {}, self.player_column, is_a_log)
 
     @property
     def adds_levels(self) -> bool:
-        """Whether the run may add solver-labelled levels. If a file's own labels are the truth, it may not."""
+        """Whether the run may add solver-labelled levels. It may not when a file's own labels are the ground truth."""
         return self.is_generated or TARGETS[self.target].solver_decides(self.labels or "correct")
 
     @property
     def has_lookalikes(self) -> bool:
-        """Whether the run makes more levels from the rows of a file."""
+        """Whether the run synthesises more levels by shuffling or editing the rows of the user's file."""
         return self.path is not None and self.lookalikes != "none" and self.adds_levels
 
     @property
     def can_stream(self) -> bool:
-        """Whether the run can make any number of levels like its data."""
+        """Whether the run can generate an unlimited stream of levels that resemble its data."""
         return self.is_generated or self.has_lookalikes
 
     @property
     def is_generated(self) -> bool:
-        """Whether the run makes its own levels."""
+        """Whether the run generates its levels instead of reading them from a file."""
         return self.path is None
 
 
 class Solver(Section):
-    """The keys under `solver`."""
+    """The `solver` settings: the search limits for each level, and an optional Dask cluster."""
 
     states: Count
     memory_mb: Count
@@ -111,12 +111,12 @@ class Solver(Section):
 
     @property
     def budget(self) -> Budget:
-        """The budget for each level's search."""
+        """The solver's limits on states and memory for each level."""
         return Budget(self.states, self.memory_mb)
 
 
 class Split(Section):
-    """The keys under `split`."""
+    """The `split` settings: how levels are divided into training, validation and test sets."""
 
     validation: ProperShare
     test: ProperShare
@@ -144,7 +144,7 @@ class Split(Section):
 
 
 class Augment(Section):
-    """The keys under `augment`."""
+    """The `augment` settings: which levels to add to the training set, or drop from it."""
 
     symmetry: Literal["none", "mirror", "full"]
     synthetic_unsolvables: Share
@@ -155,7 +155,7 @@ class Augment(Section):
 
 
 class Threshold(Section):
-    """The keys under `threshold`. With no `max_fpr`, the run chooses its cap."""
+    """The `threshold` settings: how decision thresholds are tuned. With no `max_fpr`, the run chooses one itself."""
 
     rule: Literal["post", "guaranteed"]
     max_fpr: ProperShare | None
@@ -171,13 +171,13 @@ class Threshold(Section):
 
 
 class Choices(Section):
-    """The values that a search may try."""
+    """The explicit list of values that a hyperparameter search may try for one parameter."""
 
     choices: Annotated[list[Any], Field(min_length=1)]
 
 
 def _as_choices(values: Any) -> Any:
-    """Read a list as the choices to try, unless it is two numbers, which are a range."""
+    """Parse a hyperparameter's search space: a list of two numbers is a range, and any other list becomes choices."""
     is_range = isinstance(values, list) and [type(value) in (int, float) for value in values] == [True, True]
     return {"choices": values} if isinstance(values, list) and not is_range else values
 
@@ -197,7 +197,7 @@ class Member(BaseModel):
 
     @property
     def spec(self) -> dict[str, Any]:
-        """`_target_` and the hyperparameters."""
+        """The dict to build the model from: its class path under `_target_`, and its hyperparameters."""
         return {TARGET: self.target, **(self.model_extra or {})}
 
     def build(self, **overrides: Any) -> Any:
@@ -216,39 +216,39 @@ class Member(BaseModel):
 
 
 class Search(Section):
-    """The keys under `search`."""
+    """The `search` settings: the number of hyperparameter search trials."""
 
     trials: Annotated[int, Field(ge=0)]
 
 
 class TimeBudget(Section):
-    """The keys under `budget`."""
+    """The `budget` settings: the run's time budget in minutes, and the share of it for training neural networks."""
 
     minutes: PositiveFloat | None = None
     network_share: Annotated[float, Field(gt=0, le=1)] = 1.0  # the rest is left for the other stages
 
     @property
     def network_minutes(self) -> float:
-        """The minutes in which all the networks train."""
+        """The total minutes allowed for training neural networks, or infinity if there is no time budget."""
         return self.minutes * self.network_share if self.minutes else math.inf
 
     @property
     def levels(self) -> int | None:
-        """How many levels the minutes allow for, which is what `data.levels=null` takes."""
+        """The number of levels that suits the time budget, used if `data.levels` is null. None with no budget."""
         if self.minutes is None:
             return None
         return min(max(round(_LEVELS_A_MINUTE * self.minutes), _FEWEST_BUDGETED_LEVELS), _MOST_BUDGETED_LEVELS)
 
 
 class ReportSettings(Section):
-    """The keys under `report`."""
+    """The `report` settings: whether to draw plots, and whether to time the model against the solver."""
 
     solver_race: bool
     plots: bool = True
 
 
 class Tracking(Section):
-    """The keys under `tracking`."""
+    """The `tracking` settings: the MLflow store, experiment and group that the run is logged to."""
 
     uri: str | None
     experiment: Annotated[str, Field(min_length=1)]
@@ -257,7 +257,7 @@ class Tracking(Section):
 
 
 class CacheSettings(Section):
-    """The keys under `cache`."""
+    """The `cache` settings: whether results are cached on disk between runs, where, and up to what size."""
 
     enabled: bool = True
     dir: str = ".cache/echochess"

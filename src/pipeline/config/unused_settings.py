@@ -1,4 +1,4 @@
-"""Settings that a user has changed, and that can't change this run."""
+"""Finds the settings that the user overrode but that have no effect on this run."""
 
 from ...features.views import PLAY
 from ...models.estimator import Estimator

@@ -1,1 +1,1 @@
-"""Measures members, runs and bundles on held-out levels, and compares them."""
+"""Measures and compares ensemble members, runs and saved models on held-out levels."""

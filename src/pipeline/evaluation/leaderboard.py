@@ -1,4 +1,4 @@
-"""The members' ranking, and whether their vote beats the best of them."""
+"""Ranks an ensemble's members, and checks whether their combined vote beats the best single member."""
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def leaderboard(validation: dict[str, Predictions], metric: str) -> list[Standin
 
 
 def vote_result(shipped: Predictions, best: Predictions, best_member: str, voting: Voting, metric: str) -> VoteResult:
-    """Compare the vote with its best member on the test levels, since the validation levels chose that member."""
+    """Compare the ensemble with its best member. This uses test levels, as the validation levels chose that member."""
     gain = gain_over(metric, shipped, best)
     has_a_vote = np.count_nonzero(voting.member_weights) > 1
     if has_a_vote:
@@ -57,7 +57,7 @@ def vote_result(shipped: Predictions, best: Predictions, best_member: str, votin
 
 
 def gain_over(metric: str, ours: Predictions, theirs: Predictions) -> Estimate:
-    """Return how much better our model is than theirs on a run's held-out levels."""
+    """Return how much better `ours` is than `theirs` in a metric, which must be measurable on these levels."""
     gain = gain_in(metric, ours, theirs)
     assert gain is not None, "a run has checked that its held-out levels allow the metric"
     return gain

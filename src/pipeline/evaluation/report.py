@@ -1,4 +1,4 @@
-"""The record that report.json holds. Its `figures` are the one table that every view of a run reads."""
+"""The schema of report.json. Its `figures` list holds every metric, and all other outputs of a run read from there."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -25,7 +25,7 @@ class _Record(BaseModel):
 
 
 class Measurement(_Record):
-    """One row of the table: a metric of a model on a set of levels, with its 95% interval."""
+    """One metric of one model on one set of levels, with its 95% interval."""
 
     model: str
     levels: str
@@ -36,14 +36,14 @@ class Measurement(_Record):
 
 
 def measurements(model: str, levels: str, predictions: Predictions, *metrics: str) -> Iterator[Measurement]:
-    """Yield the table's rows for one model on one set of levels. By default it takes every metric."""
+    """Yield a `Measurement` for each of `metrics` (by default all) of one model on one set of levels."""
     for metric, estimate in measure(predictions, *metrics).items():
         if estimate:
             yield Measurement(model=model, levels=levels, metric=metric, **estimate._asdict())
 
 
 class LevelCounts(_Record):
-    """One of the sets of levels that the table names."""
+    """A description of one set of evaluation levels, with counts of its levels by kind."""
 
     description: str
     levels: int
@@ -67,7 +67,7 @@ class Provenance(_Record):
 
 
 class MemberSummary(_Record):
-    """How a member was fitted, and what it counts for."""
+    """One ensemble member's threshold, weight, number of training rows and timings."""
 
     threshold: float | None  # for deciding alone, while `voting` has the one that it votes with; None for win rates
     weight: float
@@ -79,7 +79,7 @@ class MemberSummary(_Record):
 def summed_up(
     trained: TrainedMembers, weights: Sequence[float], thresholds: Sequence[float] | None = None
 ) -> dict[str, MemberSummary]:
-    """Describe each member."""
+    """Return a `MemberSummary` (threshold, weight, training rows and timings) for each ensemble member, by name."""
     return {
         name: MemberSummary(
             threshold=thresholds[place] if thresholds else None,
@@ -103,7 +103,7 @@ class Standing(_Record):
 
 
 class VoteResult(_Record):
-    """The shipped decision's gain over its best member, on the test levels."""
+    """How much the final ensemble gains over its best single member, on the test levels."""
 
     best_member: str
     gain: float
@@ -113,7 +113,7 @@ class VoteResult(_Record):
 
 
 class ThresholdRule(_Record):
-    """The cap that the thresholds were tuned for, and why."""
+    """How the decision thresholds were chosen: the rule, the maximum FPR, and the reason for that maximum."""
 
     rule: str
     max_fpr: float
@@ -124,7 +124,7 @@ class ThresholdRule(_Record):
 
 
 class LookalikeSummary(_Record):
-    """How further levels were made from a file, and how they compare with it."""
+    """How synthetic levels were made from the rows of the user's file, and how closely they resemble those rows."""
 
     made_by: str | None
     edit_share: float | None
@@ -132,7 +132,7 @@ class LookalikeSummary(_Record):
 
 
 class Report(Provenance):
-    """All that a run found, as far as it is the same for every target."""
+    """The fields of report.json that solvability runs and win-rate runs have in common."""
 
     run_id: str
     name: str
@@ -153,14 +153,14 @@ class Report(Provenance):
     figures: list[Measurement]
 
     def figure(self, metric: str, levels: str = "test", model: str = SHIPPED) -> Estimate | None:
-        """Look up one figure. It is None if the levels lack a class that the metric needs."""
+        """Return one metric of one model on one set of levels, or None if it couldn't be measured there."""
         for row in self.figures:
             if (row.metric, row.levels, row.model) == (metric, levels, model):
                 return Estimate(row.value, row.low, row.high)
         return None
 
     def headline(self, model: str = SHIPPED) -> dict[str, float]:
-        """Return the figures that metrics.json and MLflow show, under names such as `test_recall`."""
+        """Return a model's main metrics for metrics.json and MLflow, under names such as `test_recall`."""
         named = {}
         for row in self.figures:
             is_a_main_rate = row.metric in TARGETS[self.target].main_metrics
@@ -173,7 +173,7 @@ class Report(Provenance):
         return named
 
     def decision(self) -> tuple[Voting, float]:
-        """Return the vote and the FPR cap for the bundle's manifest, which has these fields whatever it predicts."""
+        """Return the voting rule and maximum FPR to export. This default, for runs with no vote, gives placeholders."""
         return without_a_vote(len(self.members)), 0.0
 
 

@@ -1,4 +1,4 @@
-"""Whether two sets of levels resemble each other, and so which way of making more levels suits a file."""
+"""Tests whether two sets of levels are statistically alike, to choose how to synthesise more levels like a file's."""
 
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -29,7 +29,7 @@ _CLEAR_GAP = 4  # in standard errors, since several measures are tried
 
 @dataclass(frozen=True)
 class Comparison:
-    """The mean of one measure in the file and among the made levels."""
+    """One statistic's mean in the user's file and in synthetic levels, and whether the two clearly differ."""
 
     measure: str
     file: float
@@ -41,9 +41,10 @@ class Comparison:
 
 
 def choose_lookalikes(rows: Boards, method: Method = "auto") -> tuple[Lookalikes, list[Comparison]]:
-    """Return the source of levels like these rows, and how its levels compare with them.
+    """Return a source of synthetic levels that resemble `rows`, and a comparison of its levels with `rows`.
 
-    `auto` shuffles. If that loses something, as it does for levels that a person arranged, it mostly edits.
+    "auto" shuffles each row's squares. If the results differ from the rows, as with hand-made levels, it mostly makes
+    small edits instead.
     """
     source = Lookalikes(rows, _EDIT_SHARES.get(method, 0.0))
     comparisons = compare_levels(rows, source)
@@ -54,12 +55,12 @@ def choose_lookalikes(rows: Boards, method: Method = "auto") -> tuple[Lookalikes
 
 
 def compare_levels(rows: Boards, source: LevelSource) -> list[Comparison]:
-    """Compare a sample of the rows with one of the source's levels."""
+    """Compare the statistics of a sample of `rows` with those of levels that `source` generates."""
     return compare_profiles(profile_of(rows), profile_of_source(source))
 
 
 def profile_of(boards: Boards) -> Profile:
-    """Sum up a sample of the levels, on each measure that enough of them have. It holds none of the levels."""
+    """Return the mean, variance and count of each level statistic over a sample, skipping those with too few values."""
     measures = _measures(boards[np.random.default_rng(0).permutation(len(boards))[:_SAMPLE_LEVELS]])
     return {
         name: {"mean": float(values.mean()), "variance": float(values.var()), "levels": len(values)}
@@ -69,17 +70,17 @@ def profile_of(boards: Boards) -> Profile:
 
 
 def profile_of_source(source: LevelSource) -> Profile:
-    """Sum up a sample of the levels that a source makes."""
+    """Return summary statistics (mean, variance and count) of a sample of the levels that `source` generates."""
     return profile_of(source.generate(_SAMPLE_LEVELS, _SAMPLE_SEED))
 
 
 def compare_profiles(file: Profile, other: Profile) -> list[Comparison]:
-    """Compare them on each measure that both have."""
+    """Compare two sets of levels on each statistic that both profiles have."""
     return [_compared(name, file[name], other[name]) for name in file if name in other]
 
 
 def describe_method(edit_share: float) -> str:
-    """Say how lookalikes are made, in words that can follow "made by"."""
+    """Describe how synthetic levels are made from a file's rows (edits or shuffles), in words to follow "made by"."""
     shuffling = "shuffling a row's own squares"
     editing = f"changing a row in 1 to {MOST_EDITS} steps"
     if 0 < edit_share < 1:
@@ -88,13 +89,16 @@ def describe_method(edit_share: float) -> str:
 
 
 def resemblance_warning(comparisons: list[Comparison]) -> str:
-    """Return a sentence that names each difference, or "" if there is none."""
+    """Return a warning that lists how the synthetic levels differ from the file's, or "" if they don't."""
     differences = "; ".join(str(comparison) for comparison in comparisons if comparison.differs)
     return differences and f"The made levels differ from the file's in {differences}."
 
 
 def _measures(boards: Boards) -> dict[str, NDArray[Any]]:
-    """What depends on the verdict is measured within a class, since a file may hold the classes in any proportion."""
+    """Compute per-level statistics, such as size and piece counts, by name.
+
+    Those that depend on solvability use only solvable or only unsolvable levels, as files differ in class balance.
+    """
     solutions = solve_boards(boards, budget=_BUDGET)
     levels = Levels(boards, solutions.solvable)
     unsolvable = boards[solutions.decided & ~levels.labels]

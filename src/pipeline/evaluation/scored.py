@@ -28,7 +28,7 @@ _ENOUGH_OF_A_CLASS = 10  # for a split to tell how common the classes are
 
 @dataclass(frozen=True)
 class Scored:
-    """A split's rows, followed by the fresh levels that widen it."""
+    """Labels and member scores for a held-out split's own levels, followed by the generated ("fresh") ones added."""
 
     families: Words
     origins: Words
@@ -39,7 +39,7 @@ class Scored:
 
     @classmethod
     def of(cls, levels: DerivedLevels, split_rows: int, scorer: Scorer, rules: Prefilter) -> Self:
-        """Pre-filter and score the levels. Those after the first `split_rows` are fresh."""
+        """Pre-filter and score the levels. The first `split_rows` are the split's own, and the rest were generated."""
         boards = levels.boards
         in_split = np.arange(len(boards)) < split_rows
         prefiltered = []
@@ -65,7 +65,7 @@ class Scored:
 
     @cached_property
     def truth(self) -> GroundTruth:
-        """The labels. Most fresh levels that are kept are unsolvable, so the solvable ones are weighted back."""
+        """The true labels, with solvable levels weighted up because most generated solvable ones were discarded."""
         return GroundTruth(self.labels, self.families, self.origins, self._solvable_weight())
 
     def _solvable_weight(self) -> float:
@@ -77,16 +77,16 @@ class Scored:
         return float(_odds(split_labels) / _odds(self.labels))
 
     def predictions(self, voting: Voting, calibration: Calibration | None) -> Predictions:
-        """Return what the members make of the levels together."""
+        """Return the ensemble's predictions for these levels under a voting rule."""
         return Predictions.of_vote(self.truth, self.scores, self.prefiltered, voting, calibration)
 
     def member_predictions(self, member: int, threshold: float) -> Predictions:
-        """Return what one member makes of the levels alone, behind the pre-filter."""
+        """Return one member's own predictions at `threshold`. Levels that the pre-filter rejects stay rejected."""
         ranking = ruled_out(self.scores[:, member], self.prefiltered)
         return Predictions(self.truth, ranking > threshold, ranking, ranking.clip(0))
 
     def prefilter_predictions(self) -> Predictions:
-        """Return the answers of a decision that accepts all that the pre-filter passes."""
+        """Return the predictions of the pre-filter alone: accept every level that it doesn't prove unsolvable."""
         passed = ~self.prefiltered
         scores = passed.astype(np.float64)
         return Predictions(self.truth, passed, ruled_out(scores, self.prefiltered), scores)
@@ -97,7 +97,7 @@ def _odds(labels: Flags) -> float:
 
 
 def save_held_out(path: Path, validation: Scored, test: Scored, members: list[str]) -> None:
-    """Write both sets to one file, in the layout that earlier releases logged too."""
+    """Write the validation and test scores to one .npz file, in the same format as earlier releases."""
     columns = {
         field.name: np.concatenate([getattr(part, field.name) for part in (validation, test)])
         for field in fields(Scored)
@@ -108,7 +108,7 @@ def save_held_out(path: Path, validation: Scored, test: Scored, members: list[st
 
 
 def load_held_out(path: Path) -> dict[str, Scored]:
-    """Read what `save_held_out` wrote, by split."""
+    """Read the scores that `save_held_out` wrote, and return them under "validation" and "test"."""
     saved = read_arrays(path)
     saved.setdefault("origins", saved["families"])  # a run from before there were lookalikes has none
     saved["scores"] = saved["scores"].astype(float)
@@ -118,7 +118,7 @@ def load_held_out(path: Path) -> dict[str, Scored]:
 
 @dataclass(frozen=True)
 class RatedAttempts:
-    """The same for a win-rate run: the attempts on its solvable held-out levels, and each model's log-odds."""
+    """A win-rate run's held-out data: the players' attempts on solvable levels, and each model's predicted log-odds."""
 
     held_out: Attempts
     is_test: Flags
@@ -127,25 +127,25 @@ class RatedAttempts:
 
     @classmethod
     def of(cls, held_out: Attempts, is_test: Flags, log_odds: dict[str, Scores]) -> Self:
-        """Gather each model's log-odds, by its name."""
+        """Build an instance from the held-out attempts and a dict of each model's log-odds by name."""
         return cls(held_out, is_test, np.array(list(log_odds)), np.column_stack(list(log_odds.values())))
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """Read what `save` wrote."""
+        """Load the attempts and predictions from an .npz file that `save` wrote."""
         saved = read_arrays(path)
         return cls(Attempts(*(saved.pop(field.name) for field in fields(Attempts))), **saved)
 
     def save(self, path: Path) -> None:
-        """Write it as one file."""
+        """Write the attempts and every model's predictions to one .npz file."""
         attempts = {field.name: getattr(self.held_out, field.name) for field in fields(Attempts)}
         write_arrays(path, **attempts, is_test=self.is_test, models=self.models, log_odds=self.log_odds)
 
     def attempts(self, split: str) -> Attempts:
-        """Return the attempts of "validation" or "test"."""
+        """Return the players' attempts on the levels of one split, "validation" or "test"."""
         return self.held_out[self.is_test == (split == "test")]
 
     def predictions(self, model: str, split: str) -> Predictions:
-        """Return one model's win rates for one split."""
+        """Return one model's predicted win rates for the "validation" or the "test" split."""
         log_odds = self.log_odds[self.is_test == (split == "test"), self.models.tolist().index(model)]
         return Predictions.of_win_rates(self.attempts(split), log_odds)

@@ -1,1 +1,1 @@
-"""What a run shows people: plots, the HTML report and the closing table."""
+"""A run's human-readable output: plots, the HTML report and the final summary table."""

@@ -20,7 +20,7 @@ INK = "#1f2933"
 def canvas(
     title: str, panels: int = 1, columns: int = 1, size: tuple[float, float] = (6.4, 4.4)
 ) -> tuple["Figure", list[Any]]:
-    """Make a figure and its panels, each of this `size`."""
+    """Create a titled figure with a grid of panels, and return it with their axes. `size` is per panel, in inches."""
     from matplotlib.figure import Figure
 
     columns = min(columns, panels)
@@ -36,7 +36,7 @@ def canvas(
 
 
 def as_png(figure: "Figure") -> bytes:
-    """Draw a figure. `savefig` would draw it twice."""
+    """Render a figure to PNG bytes. This avoids `savefig`, which would draw it twice."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     picture = io.BytesIO()
@@ -45,5 +45,5 @@ def as_png(figure: "Figure") -> bytes:
 
 
 def save(figure: "Figure", path: Path) -> None:
-    """Write a figure as a PNG, which appears whole or not at all."""
+    """Save a figure as a PNG file, atomically."""
     write_bytes(path, as_png(figure))

@@ -1,4 +1,4 @@
-"""Plots of the training data, and of what the models made of it."""
+"""Plots of the training data and of the fitted models: feature importance, loss curves and a decision tree."""
 
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -65,7 +65,7 @@ def losses(by_member: dict[str, list[dict[str, float]]]) -> "Figure":
 
 
 def tree(nodes: list[dict[str, Any]]) -> "Figure":
-    """Plot a diagram of the nodes in `Insights.tree`."""
+    """Draw a small decision tree from its list of nodes, in the format of `Insights.tree`."""
     figure, (axes,) = canvas("A small tree, fitted to the training rows", size=(9.6, 5))
     leaves = iter(range(len(nodes)))
     write = partial(axes.text, fontsize=8, ha="center", va="center")

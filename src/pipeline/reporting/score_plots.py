@@ -20,7 +20,7 @@ _MOST_DOTS = 2000
 
 
 def misses_against_fpr(by_model: dict[str, Predictions], max_fpr: float) -> "Figure":
-    """Plot the ROC curves, turned and on log scales, so that a small loss of recall shows."""
+    """Plot each model's miss rate (1 - recall) against its FPR, on log scales so that a small loss of recall shows."""
     figure, (axes,) = canvas("Solvable test levels missed, at each FPR")
     shipped = by_model[SHIPPED]
     highest_fpr = min(2 * max(float(np.mean(~shipped.prefiltered[~shipped.labels])), max_fpr), 1)
@@ -41,7 +41,7 @@ def misses_against_fpr(by_model: dict[str, Predictions], max_fpr: float) -> "Fig
 
 
 def rates_by_threshold(by_member: dict[str, Predictions], thresholds: Sequence[float]) -> "Figure":
-    """Plot what each member would miss and let through, at each threshold."""
+    """Plot each ensemble member's miss rate and false-positive rate against the score threshold."""
     size = (6.4, 4.4) if len(by_member) == 1 else (3.2, 2.4)
     figure, panels = canvas("Test rates by threshold", len(by_member), 4 if len(by_member) > 4 else 2, size)
     steps = np.linspace(0, 1, _CURVE_POINTS + 1)
@@ -65,7 +65,7 @@ def _in_percent(*axes: Any) -> None:
 
 
 def confusion_matrix(by_outcome: dict[str, int]) -> "Figure":
-    """Plot the four counts, each shaded by its share of the levels with that label."""
+    """Plot the confusion matrix. Each cell is shaded by its share of the levels with that true label."""
     figure, (axes,) = canvas("Decisions on the test levels")
     counts = np.reshape(list(by_outcome.values()), (2, 2))
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -80,7 +80,7 @@ def confusion_matrix(by_outcome: dict[str, int]) -> "Figure":
 
 
 def reliability(truth: GroundTruth, probabilities: Scores, name: str = "probability") -> "Figure":
-    """Plot the share that is solvable at each probability."""
+    """Plot a reliability diagram: the share of levels that are solvable in each bin of predicted probability."""
     labels = truth.labels
     weight = truth.solvable_weight
 
@@ -107,7 +107,7 @@ def win_rates_against_observed(predictions: Predictions, one_rate: Predictions) 
     """Plot each level's observed win rate against the predicted one, and the means of ten groups of levels."""
     predicted, observed, weights = predictions.probabilities, predictions.truth.win_rates, predictions.truth.weights
     assert observed is not None
-    # All that one rate expects to differ between levels is due to who played them, so that is taken off both.
+    # The constant baseline varies between levels only with player skill, so subtract that effect from both rates.
     skill_effect = one_rate.probabilities - np.average(one_rate.probabilities, weights=weights)
     predicted, observed = predicted - skill_effect, observed - skill_effect
     figure, (axes,) = canvas("Win rates of held-out levels", size=(6.4, 5.4))

@@ -12,7 +12,7 @@ Page: TypeAlias = Callable[[dict[str, bytes]], str]  # takes the plots, and retu
 
 
 class Summary(NamedTuple):
-    """What a user reads first."""
+    """A run's short summary: a headline, labelled findings, whether the model is fit to release, and tables."""
 
     headline: str
     findings: dict[str, str]  # a sentence under each label, such as "Fit to ship"
@@ -20,7 +20,7 @@ class Summary(NamedTuple):
     tables: Sequence[Table] = ()
 
     def lines(self) -> list[str]:
-        """Lay it out for the terminal."""
+        """Format the summary as lines of text for the terminal."""
         lines = ["", self.headline, *aligned([[f"  {label}:", text] for label, text in self.findings.items()])]
         for table in self.tables:
             lines += ["", *aligned(table)]
@@ -28,7 +28,7 @@ class Summary(NamedTuple):
 
 
 class Evaluation(NamedTuple):
-    """What the `evaluate` step found, in full and in short."""
+    """The result of the `evaluate` step: the full report and its short summary."""
 
     report: Report
     summary: Summary
@@ -44,7 +44,7 @@ def show(lines: list[str], warnings: list[str]) -> None:
 
 
 def table_of_models(report: Report, metrics: Sequence[str]) -> Table:
-    """Return these metrics on the test levels, for each model that has them."""
+    """Return a text table of these test metrics, with a row for each model that has them."""
     models = dict.fromkeys(row.model for row in report.figures if (row.levels, row.metric) == ("test", metrics[0]))
     rows = [[model, *(in_percent(report.figure(metric, "test", model)) for metric in metrics)] for model in models]
     return [["", *metrics], *rows]

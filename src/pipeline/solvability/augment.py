@@ -1,4 +1,4 @@
-"""Adds levels to the splits: the draws that `draws.py` plans, and then mirrored copies for training."""
+"""Adds generated levels to the splits, as `draws.py` plans, and then adds mirrored copies of the training levels."""
 
 from dataclasses import dataclass, replace
 
@@ -34,14 +34,14 @@ _FEWEST_FOR_EARLY_STOPPING = 10_000  # with lookalikes, since a file's own rows 
 
 @dataclass(frozen=True)
 class SolvabilityDataset(Dataset):
-    """A dataset, with an account of the levels that were added to it."""
+    """An augmented dataset that also records how many levels were added to it, and how they were made."""
 
     lookalikes: LookalikeSummary
     added: dict[str, int]  # how many training levels each source gave
 
 
 def augment(config: Config, data: IngestedData, splits: Splits, workspace: Workspace) -> SolvabilityDataset:
-    """Widen validation and test with fresh levels, and add training levels that are not held out in any form."""
+    """Add generated levels to every split. No added training level is a copy, shift or flip of a held-out level."""
     workspace.begin("augment")
     check_memory(len(splits.train), config)
     train_share = 1 - config.split.validation - config.split.test_share
@@ -62,7 +62,7 @@ def _augmented(splits: Splits, extra: Levels, plan: DrawPlan, labeller: Labeller
         return plan.generator if lookalikes.edit_share is None else Lookalikes(rows.boards, lookalikes.edit_share)
 
     def run(draw: Draw) -> DerivedLevels:
-        """Make a draw. Each is cached on its own, so runs that differ only in `seed` share their generated levels."""
+        """Generate one planned batch of levels. Each is cached separately, so runs with another `seed` can reuse it."""
         if not (draw.count and plan.data.adds_levels):
             return DerivedLevels.join([])
         budget_for = budget_to_train if draw.split == "train" else budget_to_measure
@@ -107,7 +107,7 @@ def _augmented(splits: Splits, extra: Levels, plan: DrawPlan, labeller: Labeller
 
 
 def _choose_lookalikes(train: Levels, plan: DrawPlan) -> LookalikeSummary:
-    """Decide how to make more levels like a file's, and compare the levels that will be made with its own."""
+    """Choose how to synthesise levels like the user's file, and return a summary of how well they resemble it."""
     data = plan.data
     if data.has_lookalikes and data.lookalikes != "none":
         source, comparisons = choose_lookalikes(train.boards, data.lookalikes)
@@ -119,7 +119,7 @@ def _choose_lookalikes(train: Levels, plan: DrawPlan) -> LookalikeSummary:
 
 
 def _training_rows(levels: Levels, plan: DrawPlan) -> Levels:
-    """Drop the repeats and the levels that the pre-filter rejects, and then add mirrored copies."""
+    """Drop duplicate levels and, if configured, those that the pre-filter rejects. Then add mirrored copies."""
     levels = levels[first_occurrences(levels.boards)]
     check_both_classes("train", levels)
     if plan.augment.drop_prefiltered:
@@ -133,7 +133,7 @@ def _training_rows(levels: Levels, plan: DrawPlan) -> Levels:
 
 
 def _early_stopping_rows(validation: Levels, split_rows: int, train: Levels, plan: DrawPlan) -> NDArray[np.intp]:
-    """Choose the validation levels that members see as they fit, so that those are like their training rows."""
+    """Return the indices of the validation levels to use for early stopping, chosen to resemble the training rows."""
     fewest = _FEWEST_FOR_EARLY_STOPPING if plan.data.has_lookalikes else 0
     is_chosen = np.arange(len(validation)) < max(split_rows, fewest)
     may_have_dropped = plan.augment.drop_prefiltered and plan.prefilter != "none"

@@ -1,4 +1,4 @@
-"""Which new levels a run draws for each split, besides the rows that it ingested.
+"""Plans the batches of new levels (draws) that a run generates for each split, in addition to its input data.
 
 To add a source of training levels, write a `LevelSource`, and give it a line in `DrawPlan.ordinary`.
 """
@@ -21,12 +21,12 @@ _FEWEST_FRESH = 100_000  # about 12,000 unsolvable ones, which are enough to tun
 _MOST_FRESH = 800_000
 _ENOUGH_FRESH_NEGATIVES = 110_000  # this bounds memory where most levels are unsolvable
 _MOST_MINED = 6_000_000
-_SQUAD_COST = 20  # a squad takes as long to label as this many other levels
+_SQUAD_COST = 20  # a squad (a level with several white pieces) takes this many times as long to label
 
 
 @dataclass(frozen=True)
 class DrawPlan:
-    """The settings that decide a run's draws. In each method, `source` makes levels like those of the split."""
+    """Plans the batches of new levels that a run generates. In each method, `source` makes levels like the split's."""
 
     data: Data
     augment: Augment
@@ -35,7 +35,7 @@ class DrawPlan:
     train_share: float
 
     def fresh(self, split: str, source: LevelSource) -> Draw:
-        """Widen the validation or the test split, which alone has too few unsolvable levels to measure a low FPR."""
+        """Plan extra levels for the validation or test split, which has too few negatives to measure a low FPR."""
         count, enough = self.data.fresh_levels, None
         if count is None:
             count = self._affordable(source, max(_FRESH_FOR_EACH_LEVEL * self.data.levels, _FEWEST_FRESH), _MOST_FRESH)
@@ -45,12 +45,12 @@ class DrawPlan:
         return Draw("fresh", split, source, count, mostly_unsolvable, enough)
 
     def lookalikes(self, source: LevelSource, train: Levels) -> Draw:
-        """Top a file's training split up to the size that `data.levels` generated levels would give it."""
+        """Plan synthetic levels that fill a file's training split up to the size that `data.levels` would give it."""
         missing = max(round(self.data.levels * self.train_share) - len(train), 0)
         return Draw("lookalikes", "train", source, missing if self.data.has_lookalikes else 0)
 
     def mining(self, source: LevelSource, train: Levels) -> list[Draw]:
-        """Search for hard negatives: unsolvable levels that the pre-filter passes, which the members must catch."""
+        """Plan the search for hard negatives to train on: unsolvable levels that the pre-filter fails to reject."""
         count, enough = self.augment.mined_levels, None
         if count is None:
             # Lookalikes vary less than generated levels, so it takes more of them to learn as much.
@@ -65,7 +65,7 @@ class DrawPlan:
         ]
 
     def ordinary(self, source: LevelSource, train: Levels, mined: Levels) -> list[Draw]:
-        """Return the other draws for training. `mined` are the levels that `mining` found."""
+        """Plan extra training levels: crowded boards, edits of the `mined` hard negatives, near misses and more."""
         augment = self.augment
         editor = Lookalikes(mined.boards, edit_share=1.0)
         passes = partial(_passes_the_prefilter, rules=self.prefilter)
@@ -81,16 +81,19 @@ class DrawPlan:
     def _from_parts(
         self, source: LevelSource, is_wanted: Callable[[Generator], bool], for_each_level: float
     ) -> tuple[LevelSource, int]:
-        """Return the wanted parts of a mix, and how many levels to draw. That is 0 unless it has other parts too."""
+        """Return a generator of only the wanted parts of a mix of presets, and how many levels to draw from it.
+
+        The count is 0 if no part or every part is wanted, or if `augment.mined_levels` is set.
+        """
         parts = source.with_parts(is_wanted) if isinstance(source, Generator) else None
         if parts is None or parts == source or self.augment.mined_levels is not None:
             return source, 0
         return parts, round(for_each_level * self.data.levels)
 
     def _affordable(self, source: LevelSource, wanted: int, most: int) -> int:
-        """Scale a count down for the time that squads take to label.
+        """Return how many levels to generate: `wanted`, up to `most`, reduced if levels have several white pieces.
 
-        It is 0 for a file with no lookalikes, since the generator's levels may be unlike the file's.
+        Those are slow to label. The result is 0 if the run can't make levels that resemble its file.
         """
         if not self.data.can_stream:
             return 0

@@ -1,4 +1,4 @@
-"""The only step that scores the test levels. Every choice has been made by now."""
+"""Evaluates a solvability model. This is the only step that scores the test levels, and it runs after all tuning."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -98,7 +98,7 @@ def evaluate(
 
 
 def _by_model(levels: ScoredSet, members: TrainedMembers, tuning: Tuning) -> dict[str, Predictions]:
-    """Return the predictions of the shipped decision, and those of each member alone."""
+    """Return the final ensemble's predictions and those of each member alone, by name."""
     predictions = {SHIPPED: levels.scored.predictions(tuning.voting, tuning.calibration)}
     for place, name in enumerate(members.members):
         predictions[name] = levels.scored.member_predictions(place, tuning.member_thresholds[place])
@@ -108,7 +108,7 @@ def _by_model(levels: ScoredSet, members: TrainedMembers, tuning: Tuning) -> dic
 def _figures(
     held_out: dict[str, dict[str, Predictions]], sets: dict[str, ScoredSet], tuning: Tuning
 ) -> Iterator[Measurement]:
-    """Yield every metric of each model on the held-out levels, and the main rates for the other rules and sets."""
+    """Yield each model's validation and test metrics, and the main metrics for other voting rules and level sets."""
     for name, models in held_out.items():
         for model, predictions in models.items():
             yield from measurements(model, name, predictions)

@@ -25,18 +25,18 @@ _NEAR_MISS_LEVELS = 2000
 
 @dataclass(frozen=True)
 class ScoredSet:
-    """One of the sets of levels that a run is measured on."""
+    """A set of evaluation levels, with a description and the ensemble members' scores."""
 
     description: str
     levels: DerivedLevels
     scored: Scored
 
     def part(self, description: str, rows: Flags) -> "ScoredSet":
-        """Return some of these levels, as a set of their own."""
+        """Return the subset of levels that the mask `rows` selects, under a new description."""
         return ScoredSet(description, self.levels[rows], self.scored[rows])
 
     def counts(self, supported: SupportedLevels) -> LevelCounts:
-        """Count its levels."""
+        """Count the set's levels: all, unsolvable, hard negatives, and those of a kind that training lacked."""
         return LevelCounts(
             description=self.description,
             levels=len(self.levels),
@@ -73,7 +73,7 @@ def level_sets(
 
 
 def _near_miss_pairs(test: Levels, seed: int) -> DerivedLevels:
-    """Return some test levels, and for each a twin that has one square changed and the other verdict."""
+    """Return a sample of test levels, each with a copy in which one changed square flips its solvability."""
     random = np.random.default_rng(seed)
     sample = test[random.permutation(len(test))[:_NEAR_MISS_LEVELS]]
     originals, twins = near_misses(sample, budget_to_measure(is_squad(sample.boards).mean()), random)

@@ -1,4 +1,4 @@
-"""The test levels that the shipped decision gets wrong, and what they have in common."""
+"""Lists the test levels that the final model gets wrong, and finds what they have in common."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,7 +27,7 @@ _CLEAR_GAP = 4  # in standard errors, since many patterns are tried
 def write_mistakes(
     path: Path, levels: Levels, scored: Scored, shipped: Predictions, members: list[str], own: OwnColumns
 ) -> None:
-    """List the false positives and then the missed levels, each with the surest mistake first."""
+    """Write a CSV of the false positives and then the false negatives, each with the most confident mistake first."""
     wrong = np.flatnonzero(shipped.accepted != levels.labels)
     labels = levels.labels[wrong]
     rows = wrong[np.lexsort((-abs(shipped.probabilities[wrong] - labels), labels))]
@@ -44,7 +44,7 @@ def write_mistakes(
 
 
 def surest_mistakes(test: Levels, decision: Decision, label: bool) -> list[dict[str, Any]]:
-    """Draw and describe the wrongly decided levels of this label that the members were surest of."""
+    """Return a picture and details of the most confidently misclassified test levels whose true label is `label`."""
     wrong = np.flatnonzero((test.labels == label) & (decision.accepted != label))
     surest_first = np.argsort(-np.abs(decision.score[wrong] - label), kind="stable")
     rows = wrong[surest_first[:_MISTAKES_SHOWN]]
@@ -61,7 +61,7 @@ def surest_mistakes(test: Levels, decision: Decision, label: bool) -> list[dict[
 
 
 def patterns(boards: Boards, shipped: Predictions) -> list[str]:
-    """Return a sentence on the kind of solvable level that is missed most, and one on the false positives."""
+    """Return up to two sentences on the kinds of level with the most false negatives and the most false positives."""
     sentences = []
     is_wrong = shipped.accepted != shipped.labels
     for label, kind, fate in ((True, "solvable", "missed"), (False, "unsolvable", "accepted")):
@@ -77,9 +77,9 @@ def patterns(boards: Boards, shipped: Predictions) -> list[str]:
 
 
 def _divisions(boards: Boards, is_wrong: Flags) -> Iterator[tuple[float, tuple[float, str], tuple[float, str]]]:
-    """Try each way to divide the levels in two, such as those with at most 3 obstacles and those with more.
+    """Try each way to divide the levels in two by a count, such as at most 3 obstacles against more than 3.
 
-    Yield the gap between the two rates of mistakes in standard errors, and then each side's rate and name.
+    For each, yield the gap between the two error rates in standard errors, and each side's (rate, name), worse first.
     """
     mistakes = int(is_wrong.sum())
     variance = is_wrong.var()

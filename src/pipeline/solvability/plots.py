@@ -51,7 +51,7 @@ def choose_plots(
 
 
 def _small_tree(levels: Levels, features: FeatureSet) -> list[dict[str, Any]]:
-    """Fit a tree of six leaves, as a picture of what separates the classes most. It is not one of the members."""
+    """Fit a six-leaf decision tree that shows what separates the classes, and return its nodes. It is only plotted."""
     sample = levels[:: 1 + len(levels) // _EXPLAINING_ROWS]
     examples = Examples(sample.boards, features.table(sample.boards), sample.labels)
     return SmallTree(leaves=6).fit(Task(examples, examples, features.columns, seed=0)).tree

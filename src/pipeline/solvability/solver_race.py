@@ -1,4 +1,4 @@
-"""The model against the solver: what each achieves, and in how much time."""
+"""Benchmarks the model against the exact solver, in speed and in mistakes."""
 
 import time
 from collections.abc import Callable
@@ -17,7 +17,10 @@ _BUDGETS = (10, 30, 100, 1000, 10_000, 100_000, 1_000_000)
 
 
 def race_the_solver(levels: Levels, scorer: Scorer, rules: Prefilter, voting: Voting) -> list[dict[str, Any]]:
-    """Time the model, and the solver at several budgets, on one core. The solver accepts only what it has solved."""
+    """Return the time and mistakes of the model, and of the solver at several search budgets, all on one core.
+
+    The solver rejects any level that it doesn't solve within its budget.
+    """
 
     def model(boards: Boards) -> Flags:
         proofs, scores = score_levels(boards, scorer, rules, threads=1, even_if_rejected=False)

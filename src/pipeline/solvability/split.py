@@ -16,7 +16,7 @@ _FEWEST_ROWS = 2  # in a split that lookalikes are made from
 
 
 def split(config: Config, data: IngestedData, workspace: Workspace) -> Splits:
-    """Deal the levels into splits. A file that is too small for them is refused, before any time is spent on it."""
+    """Split the levels into training, validation, calibration and test sets. Raise `DataError` if any is too small."""
     workspace.begin("split")
     levels = data.levels
     shares = shares_of(config)

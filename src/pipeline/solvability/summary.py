@@ -13,7 +13,7 @@ from ..reporting.text import Table
 
 
 def summarise(report: SolvabilityReport) -> Summary:
-    """Give the shipped decision's recall and FPR on the test levels, and with several members the leaderboard."""
+    """Summarise a run: the final model's test recall and FPR, and a leaderboard if it has several members."""
     recall, fpr = report.figure("recall"), report.figure("fpr")
     cap = (report.threshold.max_fpr, report.threshold.rule == "guaranteed")
     test = report.level_sets["test"]
@@ -51,7 +51,7 @@ def _rates(report: SolvabilityReport, levels: str) -> str:
 
 
 def _weakest(report: SolvabilityReport) -> str:
-    """Of the fixed sets, name the one on which the misses and the false positives add up to most."""
+    """Describe the built-in benchmark set on which the model does worst, by miss rate plus false-positive rate."""
 
     def shortfall(name: str) -> float:
         recall, fpr = (report.figure(metric, name) for metric in ("recall", "fpr"))
@@ -64,7 +64,7 @@ def _weakest(report: SolvabilityReport) -> str:
 
 
 def describe_data(report: SolvabilityReport) -> list[str]:
-    """Say where the labels came from, and how further levels were made from a file, if any were."""
+    """Return sentences on where the labels came from, and on any synthetic levels made from the user's file."""
     sentences = [f"The labels are {describe_labels(report.labels)}"]
     lookalikes = report.lookalikes
     if not lookalikes.made_by:
@@ -82,7 +82,7 @@ def describe_data(report: SolvabilityReport) -> list[str]:
 
 
 def leaderboard_table(report: SolvabilityReport) -> Table:
-    """Return the members, best first on the validation levels, and then their vote."""
+    """Return a table of the ensemble's members, ranked on the validation levels, with a last row for their vote."""
     metric = report.ranked_by
 
     def figures(model: str) -> list[str]:
@@ -110,7 +110,7 @@ def _against_the_best(standing: Standing) -> str:
 
 
 def table_of_levels(report: SolvabilityReport, names: Iterable[str]) -> Table:
-    """Return the shipped decision's rates on these sets of levels."""
+    """Return a table of the final model's recall and FPR on each of the named sets of levels."""
     rows = [["", "levels", "unsupported", "recall", "FPR", "FPR of the pre-filter alone"]]
     for name in names:
         counts = report.level_sets[name]

@@ -1,4 +1,4 @@
-"""Joins the members into one decision. It sees only the validation and calibration levels."""
+"""Tunes how the ensemble's scores become a decision, using only the validation and calibration levels."""
 
 from dataclasses import dataclass, replace
 
@@ -21,7 +21,7 @@ from ..workspace import Workspace
 
 @dataclass(frozen=True)
 class Tuning:
-    """All that turns the members' scores into answers."""
+    """The result of tuning: the thresholds, voting rules and calibration that turn members' scores into predictions."""
 
     validation: Scored  # the scores that it was tuned on
     cap: Cap
@@ -32,7 +32,7 @@ class Tuning:
 
 
 def tune(config: Config, dataset: Dataset, members: TrainedMembers, workspace: Workspace) -> Tuning:
-    """Choose the FPR cap and the thresholds that keep to it, and calibrate the probability."""
+    """Choose the maximum FPR, tune the thresholds to stay within it, and calibrate the predicted probability."""
     workspace.begin("tune")
     scores = scored(dataset.validation, len(dataset.splits.validation), members, config, workspace)
     validation = _with_drift(scores, members, dataset)
@@ -56,7 +56,7 @@ def tune(config: Config, dataset: Dataset, members: TrainedMembers, workspace: W
 
 
 def _with_drift(scores: Scored, members: TrainedMembers, dataset: Dataset) -> Validation:
-    """Add how far the ONNX export moved each score, so that no threshold is set where that could flip a decision."""
+    """Return the validation scores with how far the ONNX export moved each, so thresholds can allow for that."""
     rows = dataset.early_stopping_rows
     drift = np.zeros(scores.scores.shape)
     drift[rows] = abs(scores.scores[rows] - members.early_stopping_scores)
@@ -67,7 +67,7 @@ def _with_drift(scores: Scored, members: TrainedMembers, dataset: Dataset) -> Va
 def _guaranteed(
     by_rule: dict[Rule, Voting], max_fpr: float, config: Config, dataset: Dataset, members: TrainedMembers
 ) -> dict[Rule, Voting]:
-    """Give each rule a final threshold, which is set on the unsolvable levels of the calibration split."""
+    """Add to each voting rule a threshold that guarantees `max_fpr`, using unsolvable calibration levels."""
     levels = one_of_each_family(dataset.splits.calibration)
     scorer = members.scorer(find_features(config.features))
     proofs, scores = score_levels(levels.boards[~levels.labels], scorer, config.prefilter, even_if_rejected=False)

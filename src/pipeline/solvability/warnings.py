@@ -1,4 +1,4 @@
-"""What a user should know before trusting a run's figures."""
+"""Finds the warnings that a user should read before trusting a run's metrics."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,7 @@ _LUCKY_AUC = 0.65
 
 
 def find_warnings(report: SolvabilityReport, validation: dict[str, Predictions]) -> list[str]:
-    """Return one sentence for each thing that is wrong, or that too few levels stand behind."""
+    """Return a warning for each problem with the run, and for each result that rests on too few levels."""
     return [
         *_about_labels(report),
         *_about_lookalikes(report),

@@ -1,4 +1,4 @@
-"""The levels of a run, as they pass from step to step."""
+"""The containers in which a run's levels pass from one pipeline step to the next."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from ...game.generator import Generator
 
 
 class Splits(NamedTuple):
-    """The ingested levels, dealt into four parts. The calibration split is empty unless the FPR is to be guaranteed."""
+    """The input levels, divided into four splits. The calibration split is empty unless the FPR is to be guaranteed."""
 
     train: Levels
     validation: Levels
@@ -27,7 +27,7 @@ class Splits(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    """The splits after augmentation."""
+    """A run's training, validation and test levels after augmentation."""
 
     splits: Splits  # as they were before it
     train: Levels  # the rows that members learn from

@@ -1,4 +1,4 @@
-"""Writes the bundle, once it has been shown to decide as the trained models do."""
+"""Writes the bundle (the saved model), after checking that it makes the same decisions as the trained models."""
 
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -97,7 +97,7 @@ def _metrics(report: Report) -> dict[str, Any]:
 
 
 def _recorded(config: Config) -> dict[str, Any]:
-    """Return the settings for the manifest. A bundle is handed around, so they name no folder and no server."""
+    """Return the settings to record in the bundle, without folder paths or server addresses, as bundles get shared."""
     settings = {key: to_jsonable_python(getattr(config, key)) for key in _RECORDED_SETTINGS}
     for key in ("path", "extra_path"):
         settings["data"][key] = settings["data"][key] and Path(settings["data"][key]).name
@@ -106,7 +106,7 @@ def _recorded(config: Config) -> dict[str, Any]:
 
 
 def check_export(bundle: Bundle, boards: Boards, trained_scores: Scores) -> None:
-    """Raise `BundleError` if the bundle scores or decides these boards unlike the trained models."""
+    """Raise `BundleError` if the exported bundle's scores or decisions differ from those of the trained models."""
     shipped = bundle.judge(boards)
     voting = bundle.manifest.voter()
     drift = np.abs(shipped.scores - trained_scores)

@@ -11,14 +11,14 @@ from .dataset import Dataset
 
 
 class Tables(NamedTuple):
-    """The features of the dataset's levels of the same names, as [level, column]."""
+    """The feature tables of the training levels and the early-stopping levels, each as [level, column]."""
 
     train: Table
     early_stopping: Table
 
 
 def compute_features(config: Config, dataset: Dataset, workspace: Workspace) -> Tables:
-    """Compute the features of the levels that members see as they fit."""
+    """Compute the feature tables of the training levels and the early-stopping levels."""
     workspace.begin("features")
     features = find_features(config.features)
     cache = cache_for(features, workspace)
@@ -26,5 +26,5 @@ def compute_features(config: Config, dataset: Dataset, workspace: Workspace) -> 
 
 
 def cache_for(features: FeatureSet, workspace: Workspace) -> Cache:
-    """Return the cache for work that computes these features. A user's own code is never cached."""
+    """Return the run's cache, or a disabled cache if the features come from a user's own code, which may change."""
     return NO_CACHE if features.source else workspace.cache

@@ -1,4 +1,4 @@
-"""The first step: from a level file, the user's or a generated one, to clean labelled levels."""
+"""The first pipeline step: reads the user's level file, or generates one, and returns clean labelled levels."""
 
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
@@ -39,7 +39,7 @@ _NO_ROWS = UsableRows(np.empty(0, np.int32), np.empty(0, np.bool_), {})
 
 @dataclass(frozen=True)
 class IngestedData:
-    """A run's distinct levels with their final labels, and all else that was read with them."""
+    """The result of ingestion: the distinct labelled levels, with their split keys, extra columns and provenance."""
 
     levels: Levels
     split_keys: SplitKeys
@@ -63,7 +63,7 @@ class _Contents(NamedTuple):
 
 
 def ingest(config: Config, workspace: Workspace) -> IngestedData:
-    """Read the user's file or generate one, drop the rows that can't be used, and settle the labels."""
+    """Read the user's level file or generate one, drop unusable rows, and determine each level's final label."""
     workspace.begin("ingest")
     folder = workspace.root / layout.DATA
     _clear(folder, config.level_files())
@@ -107,13 +107,13 @@ def ingest(config: Config, workspace: Workspace) -> IngestedData:
 
 
 def data_hash_of(path: Path, config: Config) -> str:
-    """Return the hash of what a run would learn from this file. It is the same in whatever format that was saved."""
+    """Return a hash of a file's cleaned levels and labels (or attempts). It doesn't depend on the file's format."""
     source = _Source(path, config.data.columns, config.data.labels or "correct")
     return _read([source], None, Labeller(config.solver.budget)).data_hash
 
 
 def _clear(folder: Path, inputs: list[Path]) -> None:
-    """Delete the tables that an interrupted run left in the folder, unless the user wants to train on one."""
+    """Delete the CSV files that an interrupted run left in `folder`. Raise `DataError` if one is among `inputs`."""
     tables = [(folder / name).resolve() for name in _TABLES]
     for path in inputs:
         if path.resolve() in tables:
@@ -124,7 +124,7 @@ def _clear(folder: Path, inputs: list[Path]) -> None:
 
 
 def _sources(config: Config, generated: Path) -> list[_Source]:
-    """Return the main file, followed by the extra one if there is one."""
+    """Return the files to read: `data.path` or the generated file, followed by `data.extra_path` if it is set."""
     data = config.data
     labels = data.labels or "correct"
     main = _Source(generated, Columns(), "generated")

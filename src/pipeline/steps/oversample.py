@@ -1,4 +1,4 @@
-"""Evens out the classes, for the members that ask for it."""
+"""Oversamples the rarer class, for the ensemble members that have `oversample` set."""
 
 from ...data import resampling
 from ...errors import DataError

@@ -13,7 +13,7 @@ from .features import cache_for
 def scored(
     levels: DerivedLevels, split_rows: int, members: TrainedMembers, config: Config, workspace: Workspace
 ) -> Scored:
-    """Pre-filter and score the levels. Those after the first `split_rows` are fresh ones."""
+    """Pre-filter and score levels, with caching. The first `split_rows` are a split's own, the rest generated."""
     features = find_features(config.features)
     return cache_for(features, workspace)(_scored, levels, split_rows, members, features, config.prefilter)
 

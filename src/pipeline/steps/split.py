@@ -1,4 +1,4 @@
-"""Deals the levels into training, validation, calibration and test splits, before anything is added to them."""
+"""Divides the levels into training, validation, calibration and test splits, before any augmentation."""
 
 import math
 from collections.abc import Sequence
@@ -25,7 +25,10 @@ def shares_of(config: Config) -> dict[str, float]:
 
 
 def deal(config: Config, data: IngestedData, needs: Sequence[tuple[Flags, float]]) -> Splits:
-    """Split the levels in the way that the config asks for. `splitting.by_hash` explains `needs`."""
+    """Split the levels by time, by stratified sampling or by hash, as the config says.
+
+    `needs` says which kinds of level each split must get when splitting by hash; see `splitting.by_hash`.
+    """
     settings = config.split
     by = data.split_keys
     shares = {name: share for name, share in shares_of(config).items() if name != "train"}
@@ -48,7 +51,7 @@ def deal(config: Config, data: IngestedData, needs: Sequence[tuple[Flags, float]
 
 
 def require(what: str, needed: int, solvable: bool, part: Levels, whole: Levels, share: float) -> None:
-    """Raise `DataError` if a split has too few levels of one class, and say how large a file would do."""
+    """Raise `DataError` if a split has too few levels of one class. The message says how many the file would need."""
     found = int(np.count_nonzero(part.labels == solvable))
     total = int(np.count_nonzero(whole.labels == solvable))
     if found < needed:
@@ -61,7 +64,7 @@ def require(what: str, needed: int, solvable: bool, part: Levels, whole: Levels,
 
 
 def _blame_the_column(split: str, config: Config, by: SplitKeys) -> None:
-    """Raise `DataError` if it is the column of groups or of dates that has left this split empty."""
+    """Raise `DataError` to explain an empty split, if the `split.group_by` or `split.order_by` column caused it."""
     group, order = config.split.group_by, config.split.order_by
     groups, times = len(np.unique(by.keys)), len(np.unique(by.times))
     if group and (not order or groups <= times):

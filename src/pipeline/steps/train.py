@@ -27,7 +27,7 @@ from .features import Tables
 
 
 def check_members(config: Config) -> None:
-    """Refuse a user's model that can't be exported, before any time is spent on it."""
+    """Try exporting each user-defined model to ONNX before training starts, and raise `ConfigError` if one fails."""
     untested = {name: member for name, member in config.members.items() if is_untested(member.build())}
     if not untested:
         return
@@ -74,7 +74,7 @@ def train(
 
 
 def job_for(name: str, config: Config, dataset: Dataset, extra_rows: ExtraRows) -> Job:
-    """Gather all that decides how one member comes out, besides the data that all members share."""
+    """Build one member's training job: everything that affects its result, except the data that all members share."""
     member = config.members[name]
     model = member.build()
     replay = config.replay.get(name)
@@ -99,7 +99,7 @@ def job_for(name: str, config: Config, dataset: Dataset, extra_rows: ExtraRows) 
 
 
 def _fits_in_a_row(config: Config) -> int:
-    """Count the network fits that must run one after another, and so share the time budget."""
+    """Count how many neural network fits must run one after another. The time budget is divided by this number."""
     networks = [member for member in config.members.values() if member.build().is_network]
     fits = [1 + config.search.trials * bool(member.search) for member in networks]
     workers = config.workers or thread_count(config.threads)

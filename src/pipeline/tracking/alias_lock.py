@@ -1,8 +1,8 @@
-"""Lets one promotion at a time work on an alias, in any kind of registry.
+"""A lock that lets only one promotion at a time change an MLflow model alias, in any kind of registry.
 
-MLflow can't set an alias only if it is unchanged, so this is a lock made of tags. A process adds a tag of its own, and
-has the lock if it then sees no other. It keeps changing that tag as a heartbeat, so a tag that stops changing was left
-by a killed process, and is removed.
+MLflow has no compare-and-set for aliases, so the lock is made of tags. A process adds its own tag, and holds the lock
+if it then sees no other. It keeps changing that tag as a heartbeat. A tag that stops changing was left by a killed
+process, and is removed.
 """
 
 import random

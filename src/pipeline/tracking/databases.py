@@ -1,6 +1,6 @@
 """Prepares a SQL database before MLflow opens it.
 
-Left alone, MLflow migrates an older database without asking, and corrupts one that two processes create at once.
+By default, MLflow migrates an older database without asking, and corrupts one that two processes create at once.
 """
 
 import shlex
@@ -29,7 +29,7 @@ _SQL_SCHEMES = ("sqlite", "postgresql", "mysql", "mssql")
 
 
 def sqlite_path(uri: str) -> Path | None:
-    """Return the database's file, or None for any other kind of store."""
+    """Return the file path in a SQLite URI, or None for any other kind of URI."""
     if not uri.startswith(_SQLITE):
         return None
     literal = Path(uri.removeprefix(_SQLITE).partition("?")[0]).expanduser()
@@ -39,7 +39,7 @@ def sqlite_path(uri: str) -> Path | None:
 
 
 def sqlite_uri(path: Path) -> str:
-    """Return a file's URI. From version 2.1 on, SQLAlchemy decodes escapes in a path, and would open another file."""
+    """Return the SQLite URI for a file, escaped if needed, since SQLAlchemy 2.1 and later decode escapes in paths."""
     plain = f"{_SQLITE}{path}"
     is_safe = make_url(plain).database == str(path)
     return plain if is_safe else URL.create("sqlite", database=str(path)).render_as_string()
@@ -49,7 +49,7 @@ def sqlite_uri(path: Path) -> str:
 def prepared(uri: str, mode: Mode) -> Iterator[str]:
     """Yield a URI that MLflow can open without migrating the user's database.
 
-    To "read" an older SQLite file, that is a copy. Any other use of an older database is refused.
+    In "read" mode, a SQLite file from an older MLflow is copied first. Any other use of an older database is refused.
     """
     path = sqlite_path(uri)
     if path:

@@ -1,4 +1,4 @@
-"""What an Echo Chess run writes to MLflow. Several members each get a run under it, and so does each search trial."""
+"""Logs an Echo Chess run to MLflow, with a child run for each search trial and, if there are several, each member."""
 
 import json
 import time
@@ -25,7 +25,7 @@ _LEADERBOARD_ROWS = 21  # MLflow limits the length of a description
 def log_ensemble(
     config: Config, evaluation: Evaluation, fitted: dict[str, TrainedMember], artifacts: Iterable[Path]
 ) -> None:
-    """Log the run. It and its members use the same names for metrics, so the UI can set any side by side."""
+    """Log a run and its ensemble members to MLflow. All use the same metric names, so the UI can compare them."""
     report = evaluation.report
     client = mlflow.MlflowClient()
     parent = client.get_run(active_run_id()).info
@@ -58,7 +58,7 @@ def log_ensemble(
 def _log_fit(
     client: mlflow.MlflowClient, run: RunInfo, name: str, member: TrainedMember, taken: Collection[str]
 ) -> None:
-    """Log a member's hyperparameters under their plain names, its losses and its search."""
+    """Log a member's hyperparameters (with no prefix), its loss in each epoch and its search trials to MLflow."""
     metrics = []
     for epoch, losses in enumerate(member.losses, start=1):
         metrics += _at_step(epoch_metrics(losses), epoch)

@@ -1,4 +1,4 @@
-"""Finds a run or its bundle by any of its names: an id or its start, an alias, an MLflow URI, or a path."""
+"""Finds an MLflow run or its saved model by a run id, an id prefix, an alias, an MLflow URI or a path."""
 
 import re
 import shutil
@@ -29,7 +29,7 @@ _MISSING = "RESOURCE_DOES_NOT_EXIST"
 
 
 def find_run(store: Store, name: str, any_kind: bool = False) -> Run:
-    """Return the finished run that a name stands for. Unless `any_kind`, it must be an Echo Chess ensemble's."""
+    """Return the finished run with this id, alias, URI or path. Unless `any_kind`, it must be an Echo Chess run."""
     run_id = _run_id(store, name)
     run = run_in_store(store, run_id)
     if run is None:
@@ -45,7 +45,7 @@ def find_run(store: Store, name: str, any_kind: bool = False) -> Run:
 
 
 def run_in_store(store: Store, run_id: str | None) -> Run | None:
-    """Return the run with this id, deleted or not. A registry that stores share also names runs that are not here."""
+    """Return the MLflow run with this id, even if it was deleted, or None if this store doesn't have it."""
     with unless(_MISSING):
         return store.get_run(run_id) if run_id else None
     return None
@@ -57,14 +57,14 @@ def finished_runs(store: Store) -> Iterator[Run]:
 
 
 def aliases(store: Store, model: str = REGISTERED_MODEL) -> dict[str, str]:
-    """Return the number of the version that each alias points at."""
+    """Return a dict from each alias of a registered model to its version number."""
     with unless(_MISSING):
         return {alias: str(version) for alias, version in store.get_registered_model(model).aliases.items()}
     return {}
 
 
 def registered_version(store: Store, name: str) -> ModelVersion | None:
-    """Return the version that an alias or a URI such as models:/echochess/1 stands for."""
+    """Return the registered model version for an alias or a URI such as models:/echochess/1, or None."""
     uri = re.fullmatch(r"models:/+([^/@]+)([/@])([^/]+)/?", name)
     model, mark, which = uri.groups() if uri else (REGISTERED_MODEL, "@", name.removeprefix("@"))
     if mark == "@":
@@ -79,20 +79,20 @@ def registered_version(store: Store, name: str) -> ModelVersion | None:
 
 @contextmanager
 def downloaded(store: Store, run: Run, name: str) -> Iterator[Path]:
-    """Yield a copy of one of a run's artifacts."""
+    """Download one of a run's artifacts to a temporary folder, and yield its path."""
     with _downloaded(f"{store.relocated(run.info.artifact_uri, run.info.experiment_id)}/{name}") as path:
         yield path
 
 
 def has_artifact(store: Store, run: Run, name: str) -> bool:
-    """Return whether the run logged this file. Earlier releases logged others."""
+    """Return whether an MLflow run has an artifact with this file name. The files vary between releases."""
     folder = store.relocated(run.info.artifact_uri, run.info.experiment_id)
     return name in {Path(each.path).name for each in mlflow.artifacts.list_artifacts(folder)}
 
 
 @contextmanager
 def downloaded_bundle(store: Store, name: str) -> Iterator[tuple[str, Path]]:
-    """Yield a run's id and a copy of its bundle. A registered version whose run is elsewhere has a copy of its own."""
+    """Yield a run's id and a temporary copy of its bundle, taken from the registry if the run is in another store."""
     version = registered_version(store, name)
     if version and not run_in_store(store, version.run_id):
         model = store.get_model_version_download_uri(version.name, version.version)
@@ -105,7 +105,7 @@ def downloaded_bundle(store: Store, name: str) -> Iterator[tuple[str, Path]]:
 
 
 def export_bundle(name: str | None, out: Path, uri: str | None = None) -> str:
-    """Copy a run's bundle to `out`, and return the run's id. With no name: the champion, else the newest run."""
+    """Copy a run's bundle to `out`, and return the run's id. The default is the "champion" alias, or the newest run."""
     with connected(uri) as store:
         name = name or (CHAMPION if CHAMPION in aliases(store) else NEWEST)
         with downloaded_bundle(store, name) as (run_id, bundle), replacing(out) as partial:
@@ -151,7 +151,7 @@ def _run_id(store: Store, name: str) -> str:
 
 
 def _run_id_of_bundle(store: Store, bundle: Path) -> str:
-    """Find the run that logged a bundle with the same manifest. A bundle is made too early to hold its run's id."""
+    """Return the id of the run that made a bundle file. Bundles don't record the id, so this compares manifests."""
     with open_archive(bundle) as archive:
         manifest = archive.manifest
     for run in finished_runs(store):

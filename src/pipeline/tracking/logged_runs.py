@@ -32,7 +32,7 @@ from .store import Store
 
 @dataclass(frozen=True, eq=False)
 class LoggedRun:
-    """A run, or one of its members. Its predictions are not kept in memory, as a store may have hundreds of runs."""
+    """A finished MLflow run, or one of its ensemble members. Predictions are loaded on each use, to save memory."""
 
     store: Store
     run: Run
@@ -40,12 +40,12 @@ class LoggedRun:
 
     @classmethod
     def named(cls, store: Store, name: str) -> Self:
-        """Find a run by any of its names."""
+        """Find a run by its id, id prefix, alias, MLflow URI or bundle path."""
         return cls(store, find_run(store, name))
 
     @classmethod
     def with_member(cls, store: Store, name: str) -> Self:
-        """Find a run by name, or a member by RUN:MEMBER."""
+        """Find a run by name, or one of its ensemble members by a name of the form RUN:MEMBER."""
         member = None
         if parts := re.fullmatch(r"(.+):([\w-]+)", name):  # a path may have a colon too
             name, member = parts.groups()
@@ -55,7 +55,7 @@ class LoggedRun:
         return logged
 
     def members(self) -> list[Self]:
-        """Return each member of a run. A member returns just itself."""
+        """Return a `LoggedRun` for each of the run's ensemble members, or just `[self]` if this is already a member."""
         return [self] if self.member else [replace(self, member=name) for name in sorted(self.report["members"])]
 
     @property
@@ -65,32 +65,32 @@ class LoggedRun:
 
     @property
     def seed_and_fold(self) -> tuple[str, str]:
-        """The two settings that tell repeats of one recipe apart."""
+        """The run's seed and cross-validation fold, which distinguish repeats of the same configuration."""
         return self.run.data.params["seed"], self.run.data.params["split.fold"]
 
     @property
     def target_name(self) -> str:
-        """The name of what it learned to predict. Runs from before there were win rates don't record one."""
+        """The run's prediction target, "solvability" or "win_rate". Old runs that don't record it are "solvability"."""
         return str(self.run.data.params.get("data.target", "solvability"))
 
     @property
     def target(self) -> Target:
-        """What it learned to predict."""
+        """The `Target` that describes what the run predicts: solvability or win rate."""
         return TARGETS[self.target_name]
 
     @property
     def is_solver_labelled(self) -> bool:
-        """Whether the solver, and not a user's file, decided its levels' labels."""
+        """Whether the run's labels were decided by the solver rather than taken from a user's file."""
         return self.target.solver_decides(self.report["labels"]["source"])
 
     @property
     def cap(self) -> dict[str, float]:
-        """The FPR that its thresholds were tuned for, under "max_fpr". It is empty if its target has no cap."""
+        """A dict with the FPR that the run's thresholds were tuned for, under "max_fpr". Empty for a win-rate run."""
         return {"max_fpr": self.report["threshold"]["max_fpr"]} if self.target.has_fpr_cap else {}
 
     @cached_property
     def metrics(self) -> dict[str, float]:
-        """The metrics that it logged. A member's are in a child run, unless it is the only member."""
+        """The metrics logged to MLflow. For one member of several, they are read from that member's child run."""
         children = f"tags.`{PARENT_TAG}` = '{self.run.info.run_id}'"
         for child in self.store.search_runs([self.run.info.experiment_id], children) if self.member else ():
             if child.data.tags.get("member", child.info.run_name) == self.member:
@@ -99,18 +99,18 @@ class LoggedRun:
 
     @cached_property
     def report(self) -> dict[str, Any]:
-        """Its report.json."""
+        """The contents of the run's report.json, downloaded from MLflow."""
         with downloaded(self.store, self.run, layout.REPORT) as path:
             return dict(read_json(path))
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        """Its whole config."""
+        """The run's full config, read from its config.yaml in MLflow."""
         with downloaded(self.store, self.run, "config.yaml") as path:
             return dict(yaml.safe_load(path.read_bytes()))
 
     def predictions(self) -> dict[str, Predictions]:
-        """Return its predictions for the "validation" and the "test" levels."""
+        """Return the predictions of this run or member, under the keys "validation" and "test"."""
         if self.target.learns_from_plays:
             rated = self._rated_attempts()
             return {split: rated.predictions(self.member or SHIPPED, split) for split in ("validation", "test")}
@@ -125,7 +125,7 @@ class LoggedRun:
         return scored.member_predictions(place, self.report["members"][member]["threshold"])
 
     def test_levels(self) -> DerivedLevels | Attempts:
-        """Return the levels of its test split, or for win rates the attempts on the solvable ones."""
+        """Return the run's test levels or, for a win-rate run, the players' attempts on the solvable test levels."""
         if self.target.learns_from_plays:
             return self._rated_attempts().attempts("test")
         rows = self._scores().query("split == 'test'")
@@ -137,7 +137,7 @@ class LoggedRun:
             return RatedAttempts.load(path)
 
     def seen_before_format_4(self) -> Words:
-        """Return the families that it learned from. Since format 4 its bundle holds them instead."""
+        """Return the keys of the levels that an old run learned from. Newer bundles (format 4 on) list their own."""
         with downloaded(self.store, self.run, "level_families.npz") as path:
             families = read_arrays(path)["families"]
         return np.setdiff1d(families, family_keys(self.test_levels().boards))

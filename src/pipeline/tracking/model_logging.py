@@ -43,7 +43,7 @@ def log_model(bundle: Path, own_features: str | None, target: str) -> None:
 
 
 def _copy_modules(source: Path, destination: Path) -> None:
-    """Copy only the Python files. Predicting needs no others, and in a checkout they may be the user's own."""
+    """Copy a folder's .py files. Predicting needs no others, and other files in a checkout may be private."""
     for path in source.rglob("*.py"):
         copy = destination / path.relative_to(source)
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -51,7 +51,7 @@ def _copy_modules(source: Path, destination: Path) -> None:
 
 
 def _own_code(features: str | None) -> dict[str, Path]:
-    """Return the user's files and packages that their feature set imports, by name."""
+    """Return the paths of the user's own modules and packages that a custom feature set needs, by import name."""
     modules = reachable_files([features.rpartition(".")[0]] if features else [])
     tops = sorted({module.partition(".")[0] for module in modules} - {"echochess"})
     files = {top: source_file(top) for top in tops}

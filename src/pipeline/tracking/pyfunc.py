@@ -13,16 +13,16 @@ import pandas as pd
 
 
 class SolvabilityModel(mlflow.pyfunc.PythonModel):  # type: ignore[name-defined,misc]
-    """A bundle behind MLflow's interface."""
+    """An MLflow pyfunc model that predicts with a bundle (a saved Echo Chess model)."""
 
     def load_context(self, context: Any) -> None:
-        """Open the bundle that was logged with it."""
+        """Load the bundle file from this MLflow model's artifacts."""
         features = context.model_config["features"]  # a user's own, whose source the model carries too
         with _imported_afresh(context.model_config["own_modules"]):
             self._bundle = import_module("echochess").load_bundle(context.artifacts["bundle"], features)
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        """Take a list of levels or of records, or a table with the columns that training reads."""
+        """Return predictions for a list of levels or records, or for a table with a training file's columns."""
         table = import_module("echochess.game.records").as_table(_without_arrays(model_input))
         predictions: pd.DataFrame = self._bundle.predict(table)
         # MLflow's server would write NaN, which is not JSON.
@@ -31,7 +31,7 @@ class SolvabilityModel(mlflow.pyfunc.PythonModel):  # type: ignore[name-defined,
 
 
 def _without_arrays(value: Any) -> Any:
-    """Turn arrays back into plain values. MLflow's server makes an array of each value in a request, even of a text."""
+    """Recursively convert NumPy arrays to plain values. MLflow's server wraps every request value in an array."""
     if isinstance(value, np.ndarray):
         return value.tolist()
     if isinstance(value, dict):
@@ -43,9 +43,9 @@ def _without_arrays(value: Any) -> Any:
 
 @contextmanager
 def _imported_afresh(packages: list[str]) -> Iterator[None]:
-    """Hide these modules during the block, since another model or the caller may have other code under their names.
+    """Remove these packages from `sys.modules` during the block, so that this model's own copies get imported.
 
-    MLflow has just put this model's own copies first on the path.
+    MLflow has just put those copies first on the path. The caller may have loaded other code under the same names.
     """
 
     def set_aside() -> dict[str, ModuleType]:

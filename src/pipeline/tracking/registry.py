@@ -15,7 +15,7 @@ from .store import Store
 
 
 def register(logged: LoggedRun, alias: str, is_forced: bool) -> str:
-    """Point the alias at a run's version, note the run's test figures on that version, and return its number."""
+    """Register a run's model in MLflow, tag it with its test metrics, give it `alias`, and return its version."""
     store, info = logged.store, logged.run.info
     version = _version_of(store, logged.run)
     is_forced = is_forced or version.tags.get("forced") == "true"
@@ -38,7 +38,7 @@ def register(logged: LoggedRun, alias: str, is_forced: bool) -> str:
 
 
 def _version_of(store: Store, run: Run) -> ModelVersion:
-    """Return the run's version in the registry, and add one unless it has one that points at its files."""
+    """Return the registered model version that points at this run's files, creating it if there is none."""
     if not (run.outputs and run.outputs.model_outputs):
         raise TrackingError(f"run {run.info.run_id} has no logged model to register")
     model = store.get_logged_model(run.outputs.model_outputs[0].model_id)

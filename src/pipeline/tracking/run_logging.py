@@ -1,4 +1,4 @@
-"""What every run writes to MLflow, whatever it trains."""
+"""The MLflow logging that all kinds of run share: opening the run, and logging its settings, metrics and files."""
 
 import os
 import re
@@ -19,7 +19,7 @@ from ..versions import code_version
 from .store import connected
 
 PARENT_TAG = "mlflow.parentRunId"
-# The direction of each figure that runs of any release log, other than the metrics of `ensemble.metrics`.
+# Whether lower is better, for each logged value that is not a metric of `ensemble.metrics`.
 LOWER_IS_BETTER = dict.fromkeys(("loss", "seconds", "minutes", "false_positives", "false_negatives"), True)
 LOWER_IS_BETTER |= dict.fromkeys(("true_positives", "true_negatives", "skill"), False)
 
@@ -31,7 +31,7 @@ _LONGEST_RUN_NAME = 250  # the width of MLflow's column, which every database bu
 def tracked_run(config: RunSettings, role: str) -> Iterator[str]:
     """Open an MLflow run, and yield its experiment's id.
 
-    It ends as FINISHED only if the block does; as KILLED after a signal, and else as FAILED.
+    The run ends as FINISHED if the block succeeds, as KILLED after a signal, and as FAILED after an exception.
     """
     settings = redacted_settings(config.model_dump(mode="json", exclude={"overrides"}))
     recipe = {key: value for key, value in config.deciding_settings().items() if key not in REPEAT_KEYS}
@@ -74,7 +74,7 @@ def _experiment_name(config: RunSettings) -> str:
 
 
 def loggable(values: dict[str, Any], taken: Collection[str] = ()) -> dict[str, Any]:
-    """Rename the values whose names MLflow would refuse, or that are `taken`, such as a step called "scale (z)"."""
+    """Return `values` with the keys renamed that MLflow would refuse, such as "scale (z)", or that are in `taken`."""
     renamed: dict[str, Any] = {}
     for key, value in values.items():
         name = re.sub(r"[^\w. -]|^\.", "_", key)[:_LONGEST_NAME]
@@ -85,7 +85,7 @@ def loggable(values: dict[str, Any], taken: Collection[str] = ()) -> dict[str, A
 
 
 def labelled(name: str, config: RunSettings) -> str:
-    """Return a run's name, with what tells it from the other jobs of its sweep. A long one loses its middle."""
+    """Append `tracking.label` (a sweep job's settings) to a run name, cutting out the middle if it is too long."""
     whole = f"{name} {config.tracking.label}" if config.tracking.label else name
     if len(whole) <= _LONGEST_RUN_NAME:
         return whole
@@ -107,7 +107,7 @@ def active_run_id() -> str:
 
 
 def log_results(report: dict[str, Any], metrics: dict[str, float], artifacts: Iterable[Path]) -> None:
-    """Log a report, its main figures and some files."""
+    """Log a run's report, its main metrics and its artifact files to the active MLflow run."""
     mlflow.log_params({"data_hash": report["data_hash"], **flat({"rows": report["rows"], "splits": report["splits"]})})
     mlflow.log_metrics(metrics)
     mlflow.log_dict(report, "report.json")
@@ -127,5 +127,5 @@ def log_losses(epochs: list[dict[str, float]]) -> None:
 
 
 def epoch_metrics(losses: dict[str, float]) -> dict[str, float]:
-    """Name an epoch's figures for MLflow: `train_loss`, `validation_loss`, and `minutes` if it has a time limit."""
+    """Rename an epoch's values for MLflow: `train_loss`, `validation_loss`, and `minutes` if training is timed."""
     return {name if name == "minutes" else f"{name}_loss": value for name, value in losses.items()}

@@ -29,12 +29,12 @@ _DRIVER_PACKAGES = {"MySQLdb": "mysqlclient", "psycopg": "'psycopg[binary]'", "p
 
 
 class Store(mlflow.MlflowClient):
-    """MLflow's client. It also knows that a SQLite store's artifacts lie in mlruns/ beside it, wherever that is now."""
+    """An MLflow client that finds a SQLite store's artifacts in mlruns/ beside the database, even after a move."""
 
     artifacts: Path | None = None  # None unless the store is SQLite
 
     def experiment_for(self, name: str) -> str:
-        """Return the id of the experiment to log to, which is made if need be."""
+        """Return the id of the MLflow experiment with this name, creating it if needed."""
         experiment = self.get_experiment_by_name(name)
         if experiment and experiment.lifecycle_stage != "active":
             raise TrackingError(
@@ -54,7 +54,7 @@ class Store(mlflow.MlflowClient):
         return self.experiment_for(name)
 
     def relocated(self, location: str, experiment_id: str) -> str:
-        """Return where some artifacts of an experiment are now. MLflow records only where they were written."""
+        """Return an artifact location, corrected if the store's folder has moved since MLflow recorded it."""
         experiment = self.get_experiment(experiment_id)
         if not (self.artifacts and self._has_moved(experiment)):
             return location
@@ -82,9 +82,9 @@ def resolve_uri(uri: str | None) -> str:
 
 @contextmanager
 def connected(uri: str | None, mode: Mode = "read") -> Iterator[Store]:
-    """Point MLflow at a store. Inside the block, the store's failures become `TrackingError`.
+    """Connect to an MLflow store and yield its client. Inside the block, the store's failures become `TrackingError`.
 
-    To "read" changes nothing. To "write" needs a store that exists, and to "create" makes one if need be.
+    Mode "read" changes nothing, "write" needs an existing store, and "create" creates the store if needed.
     """
     uri = resolve_uri(uri)
     shown = redacted(uri)
@@ -149,9 +149,9 @@ def _callers_mlflow_restored() -> Iterator[None]:
 
 
 def first_cause(error: BaseException, uri: str) -> str:
-    """Return one line on why the use of `uri` failed, without credentials.
+    """Return one line on why using `uri` failed, without credentials.
 
-    For a network failure, that is the socket's or the certificate's own words, which lie under several wrappers.
+    For a network failure, this is the message of the underlying socket or certificate error.
     """
     inner: BaseException | None = error
     while inner:

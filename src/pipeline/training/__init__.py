@@ -1,1 +1,1 @@
-"""Fits members, each in a process of its own."""
+"""Trains the ensemble's member models, each in its own process."""

@@ -1,4 +1,4 @@
-"""Checks that a user's model has an ONNX graph that scores as it does."""
+"""Checks that a user's model can be exported to ONNX, and that the export gives the same scores."""
 
 import io
 import warnings
@@ -27,26 +27,26 @@ _OWN_REMEDY = "docs/extending.md says what the graph must take and give."
 
 
 class TrialLevels(NamedTuple):
-    """A few levels to try an export on."""
+    """A small set of labelled levels with their features, for testing a model's ONNX export before real training."""
 
     examples: Examples
     features: FeatureSet
 
     @classmethod
     def generate(cls, features: FeatureSet) -> Self:
-        """Generate and label them."""
+        """Generate a small set of levels, label them with the solver, and compute their features."""
         levels = Levels.concatenate(Labeller().generate(Generator(), _TRIAL_LEVELS, seed=0))
         return cls(Examples(levels.boards, features.table(levels.boards), levels.labels), features)
 
 
 def is_untested(model: Model) -> bool:
-    """Return whether the model's graph comes from a user's estimator, network or `to_onnx`."""
+    """Return whether the model's ONNX export needs checking, because it is a user's estimator, network or `to_onnx`."""
     is_ours = is_built_in(type(model).__module__) or is_built_in(model.to_onnx.__module__)
     return not is_ours and model.view != PLAY
 
 
 def try_export(model: Model, trial: TrialLevels) -> None:
-    """Fit the model to the trial's levels, and raise `ConfigError` if that can't be exported."""
+    """Fit the model to a few trial levels, and raise `ConfigError` if the fitted model can't be exported to ONNX."""
     examples, features = trial
     is_held_out = np.arange(len(examples.labels)) % 5 == 0  # on its own training rows, no booster would stop early
     train, validation = (
@@ -63,7 +63,7 @@ def try_export(model: Model, trial: TrialLevels) -> None:
 
 
 def exported(model: Model, examples: Examples) -> bytes:
-    """Return the fitted model's graph, in the form that a bundle runs."""
+    """Export a fitted model to ONNX, with the standard inputs and outputs that a bundle expects."""
     if not is_untested(model):
         return model.to_onnx()
     try:
@@ -76,10 +76,10 @@ def exported(model: Model, examples: Examples) -> bytes:
 
 
 def exported_scores(model: Model, graph: bytes, examples: Examples, features: FeatureSet) -> Scores:
-    """Return the graph's scores, or raise `ConfigError` if on average they are not the model's.
+    """Return the ONNX graph's scores, or raise `ConfigError` if they differ too much from the model's on average.
 
-    A few may be far off. After a scaler, say, a value can lie right on a tree's split, and the last bit decides.
-    So it is the graph that is tuned and measured, since that is what ships.
+    A few may be far off: after scaling, a value can lie right on a tree's split, where rounding decides the branch. So
+    thresholds and metrics use the graph's scores, since the graph is what is released.
     """
     try:
         scores = Scorer(features, [model.view], [graph]).scores(examples.boards)[:, 0]

@@ -37,7 +37,7 @@ _TIMED_LEVELS = 1024
 
 @dataclass(frozen=True)
 class TrainingData:
-    """What all of a run's members learn from."""
+    """The training and early-stopping data that all of an ensemble's members share."""
 
     train: Levels
     early_stopping: Levels
@@ -48,7 +48,7 @@ class TrainingData:
 
 @dataclass(frozen=True)
 class Job:
-    """One member to fit, and how."""
+    """The settings for training one ensemble member: its config, seed, extra data, device and time limit."""
 
     member: Member
     seed: int
@@ -63,7 +63,7 @@ class Job:
 
 
 def portable_classes(member: Member) -> dict[tuple[str, str], Any]:
-    """Return the member's classes that a new process could not import, such as a notebook's, to be pickled whole."""
+    """Return the member's classes that a new process couldn't import (from a notebook, say), to pickle by value."""
     classes = {}
     for module, name in targets_in(member.spec):
         top = module.partition(".")[0]
@@ -120,7 +120,7 @@ def fit_member(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData
 def with_extra_rows(real: Examples, extra: ExtraRows, as_counts: bool = False) -> Examples:
     """Return the training rows, followed by those that the resampler adds.
 
-    With `as_counts`, a plain copy of a row only raises that row's count, which takes no memory.
+    With `as_counts`, exact duplicates are stored as a count for each row, which saves memory.
     """
     if not len(extra.sources):
         return real
@@ -151,9 +151,10 @@ def _task(job: Job, data: TrainingData) -> Task:
 
 
 def _early_stopping_scores(model: Model, graph: bytes, task: Task, data: TrainingData) -> Scores:
-    """Return the scores that the bundle will be checked against.
+    """Return reference scores on the early-stopping levels, against which the exported bundle is checked later.
 
-    A built-in model gives its own. A player or a user's model gives its graph's, which has been checked by now.
+    They come from the model itself if it is built in. For a game-playing model or a user's model, they come from its
+    ONNX graph, which has already been checked.
     """
     boards = task.validation.boards
     if model.view == PLAY:
@@ -165,7 +166,7 @@ def _early_stopping_scores(model: Model, graph: bytes, task: Task, data: Trainin
 
 
 def _scoring_microseconds(scorer: Scorer, levels: Levels) -> float:
-    """Measure the CPU time that a member takes for each level of a batch, with the time to compute its input."""
+    """Measure a model's CPU time per level in microseconds, on a batch and including the time to compute its input."""
     batch = levels.boards[:_TIMED_LEVELS]
     seconds = timeit.repeat(lambda: scorer.scores(batch, threads=1), timer=time.thread_time, number=1, repeat=2)
     return min(seconds) / len(batch) * 1e6

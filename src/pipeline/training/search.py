@@ -1,4 +1,4 @@
-"""Hyperparameter search with Optuna. A `Task` holds no test rows, so the choice can only rest on validation."""
+"""Hyperparameter search with Optuna. Trials are scored on validation data, and never see the test set."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""Members after training. From then on each is an ONNX graph, as it will be in the bundle."""
+"""Trained ensemble members, each held as the ONNX graph that will be exported."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +15,7 @@ from ...models.losses import Losses
 
 @dataclass(frozen=True)
 class TrainedMember:
-    """One fitted member, with what it has to report."""
+    """One trained ensemble member: its ONNX graph, and its training statistics for the report."""
 
     graph: bytes
     early_stopping_scores: Scores  # from the model itself, so that its graph can be checked against them
@@ -32,21 +32,21 @@ class TrainedMember:
 
 @dataclass(frozen=True)
 class TrainedMembers:
-    """A run's members, in the config's order."""
+    """A run's trained ensemble members by name, in the config's order."""
 
     members: dict[str, TrainedMember]
 
     @property
     def early_stopping_scores(self) -> Scores:
-        """The trained models' own scores, as [level, member]."""
+        """The members' scores on the early-stopping levels, as [level, member], for checking the ONNX export."""
         return np.column_stack([member.early_stopping_scores for member in self.members.values()])
 
     @property
     def provers(self) -> tuple[int, ...]:
-        """The places of the members that play levels. A win by one of them proves that a level is solvable."""
+        """The indices of the members that play the game. When such a member wins, the level is proved solvable."""
         return tuple(place for place, member in enumerate(self.members.values()) if member.view == PLAY)
 
     def scorer(self, features: FeatureSet) -> Scorer:
-        """Return a scorer that runs the members exactly as they will ship."""
+        """Return a scorer that runs the members' ONNX graphs, exactly as the exported bundle will."""
         members = self.members.values()
         return Scorer(features, [each.view for each in members], [each.graph for each in members])

@@ -1,4 +1,4 @@
-"""From a play log to training rows. Each row is one attempt, restated as if an average player had made it."""
+"""Turns a play log into training rows. Each row is one attempt at a level, adjusted to a player of average skill."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ _MOST_ROWS = 200_000
 
 @dataclass(frozen=True)
 class WinRateDataset(Dataset):
-    """A dataset whose training labels say who won, with the attempts that it was made from."""
+    """A dataset whose training labels say whether an attempt was won, with the attempts and the players' skills."""
 
     attempts: Attempts  # on the levels of every split
     learned: Attempts  # those that the training rows stand for
@@ -33,7 +33,7 @@ class WinRateDataset(Dataset):
 
 
 def split(config: Config, data: IngestedData, workspace: Workspace) -> Splits:
-    """Deal the log's levels into splits, and check that each has a few solvable ones."""
+    """Divide the play log's levels into splits, and check that each split has a few solvable levels."""
     workspace.begin("split")
     splits = deal(config, data, [(data.levels.labels, 0.5)])
     for name in ("test", "validation", "train"):
@@ -43,7 +43,7 @@ def split(config: Config, data: IngestedData, workspace: Workspace) -> Splits:
 
 
 def augment(config: Config, data: IngestedData, splits: Splits, workspace: Workspace) -> WinRateDataset:
-    """Find the players' skills on the training levels, and turn the attempts on those into training rows."""
+    """Estimate the players' skills from the training levels, and turn the attempts on them into training rows."""
     workspace.begin("augment")
     assert data.plays is not None
     rows = data.provenance.rows
@@ -59,7 +59,7 @@ def augment(config: Config, data: IngestedData, splits: Splits, workspace: Works
 def _dataset(
     log: PlayLog, main_attempts: int, splits: Splits, extra: Levels, most_levels: int, seed: int
 ) -> WinRateDataset:
-    """Build the dataset. The log's attempts after the first `main_attempts` are from `data.extra_path`."""
+    """Build a win-rate dataset from a play log. Attempts after the first `main_attempts` are from `data.extra_path`."""
     held_out = distinct_keys(family_keys(splits.validation.boards), family_keys(splits.test.boards))
     train = Levels.concatenate([splits.train, extra.without(held_out)])
     train = train[first_occurrences(train.boards)]

@@ -1,4 +1,4 @@
-"""What makes levels hard for a log's players, in the few terms that a designer can act on."""
+"""Finds the few level properties, such as piece counts, that best explain the win rates in a play log."""
 
 import numpy as np
 
@@ -23,9 +23,9 @@ _CLEAR_EFFECT = 3.5  # in standard errors, since many are tried
 
 
 def what_makes_levels_hard(attempts: Attempts, log_odds: Scores, win_rates: Scores) -> dict[str, float]:
-    """Return the change in win rate for each unit of the counts that explain it best, with the others held still.
+    """Return up to three level properties that best explain win rates, each with the change in win rate per unit.
 
-    They are chosen one by one, for a linear fit to what the players did, and not to what the model says.
+    They are chosen by forward selection, in a linear regression on the observed win rates rather than the predicted.
     """
     predictions = Predictions.of_win_rates(attempts, log_odds)
     truth = predictions.truth

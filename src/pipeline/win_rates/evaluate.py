@@ -1,4 +1,4 @@
-"""Weighs the members of a win-rate model on the validation attempts, and measures it on the test attempts."""
+"""Fits a win-rate ensemble's member weights on the validation attempts, and evaluates it on the test attempts."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -42,7 +42,7 @@ _RANKED_BY = "rmse"
 
 @dataclass(frozen=True)
 class WinRateTuning:
-    """What turns the members' scores into a win rate."""
+    """The fitted calibrations that turn members' scores into win rates, for the ensemble and for each member alone."""
 
     validation: Scored  # the scores that it was fitted to
     calibration: Calibration
@@ -50,7 +50,7 @@ class WinRateTuning:
 
 
 def tune(config: Config, dataset: WinRateDataset, members: TrainedMembers, workspace: Workspace) -> WinRateTuning:
-    """Weigh the members on the validation attempts. There is no threshold, since the solver says what is solvable."""
+    """Fit the members' weights on the validation attempts. A win-rate model needs no threshold."""
     workspace.begin("tune")
     validation = scored(dataset.validation, len(dataset.validation), members, config, workspace)
     scores = validation.scores[~validation.prefiltered]
@@ -67,7 +67,7 @@ def evaluate(
     tuning: WinRateTuning,
     workspace: Workspace,
 ) -> Evaluation:
-    """Measure the win rates of the held-out levels, beside each member's and the baselines'."""
+    """Evaluate the ensemble, each member and the baselines on held-out win rates, and write the report and tables."""
     workspace.begin("evaluate")
     test = scored(dataset.test, len(dataset.test), members, config, workspace)
     held_out = Levels.concatenate([dataset.validation, dataset.test])
@@ -150,7 +150,7 @@ def _table(
 
 
 def _write_tables(root: Path, table: dict[str, np.ndarray], levels: Levels, own: OwnColumns) -> None:
-    """Write scores.csv and mistakes.csv. A mistake is a test level whose wins are over two standard errors off."""
+    """Write scores.csv, and mistakes.csv for test levels whose wins were mispredicted by over 2 standard errors."""
 
     def chunk(rows: np.ndarray) -> Chunk:
         return [*(column[rows].tolist() for column in table.values()), *own.of(levels.boards[rows])]

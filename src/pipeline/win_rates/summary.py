@@ -8,7 +8,7 @@ from ..reporting.summary import Summary
 
 
 def summarise(report: WinRateReport) -> Summary:
-    """Give the error on the test levels beside the baselines', and say what makes levels hard for these players."""
+    """Summarise a win-rate run: its test error against the baselines', and what makes levels hard for these players."""
     test = report.level_sets["test"]
     errors = {model: report.figure("rmse", model=model) for model in (SHIPPED, BITS_ALONE, ONE_RATE)}
     chance = _points(report.figure("rmse_by_chance"))
@@ -25,7 +25,7 @@ def summarise(report: WinRateReport) -> Summary:
 
 
 def errors_in_words(errors: dict[str, Estimate | None], levels: str) -> str:
-    """Set a model's error, under `SHIPPED`, beside those of the baselines."""
+    """Return a sentence that compares the model's win-rate error, `errors[SHIPPED]`, with the two baselines' errors."""
     ours, bits, one_rate = (_points(errors[model]) for model in (SHIPPED, BITS_ALONE, ONE_RATE))
     rivals = f"{bits} for {BITS_ALONE} and {one_rate} for {ONE_RATE}"
     return f"Win rates are off by {ours} points on {levels}, against {rivals}."

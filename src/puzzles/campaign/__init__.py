@@ -1,1 +1,1 @@
-"""Chapters of designed levels that teach the game, from a short plan."""
+"""Builds a campaign, a sequence of chapters of levels that teach the game, from a short YAML plan."""

@@ -1,4 +1,4 @@
-"""Designs a plan's levels. Each depends only on the seed and on what its chapter asks of it."""
+"""Designs the levels of a campaign plan. Each level depends only on the seed and on its chapter's requirements."""
 
 import zlib
 from dataclasses import dataclass, replace
@@ -30,7 +30,10 @@ def build_campaign(
     published: Boards | None = None,
     model: Bundle | None = None,
 ) -> Campaign:
-    """Design every level of a plan, none of them a near copy of a `published` one. A win rate needs the `model`."""
+    """Design every level of a plan and return the campaign, avoiding near copies of the `published` levels.
+
+    `model` is a win-rate model. It is required if any chapter sets a target win rate.
+    """
     if not model and (rated := [chapter.name for chapter in plan.chapters if chapter.win_rate]):
         raise ConfigError(f"the chapter {rated[0]} has a win_rate, so it needs the --bundle of a win-rate model")
     designer = _ChapterDesigner(seed, plan.apart, threads, model)
@@ -85,7 +88,7 @@ class _ChapterDesigner:
         return [level for _, level in in_order(entries)]
 
     def _first_draws(self, chapter: Chapter, slots: list[Slot], to_avoid: Boards) -> list[Level]:
-        """Design a level for each slot, in parallel. The levels may repeat each other, which the caller checks."""
+        """Design one level for each of a chapter's slots, in parallel. The caller must check for duplicates."""
         alone = replace(self, threads=1)
 
         def draw(rows: slice) -> list[Level]:
@@ -94,7 +97,10 @@ class _ChapterDesigner:
         return [level for levels in map_chunks(draw, len(slots), 1, self.threads) for level in levels]
 
     def _place_of(self, pin: Level, entries: list[tuple[Slot | None, Level]]) -> int:
-        """Return the index of the level that a pin replaces: itself, else a near copy, else the closest in hardness."""
+        """Return the index of the designed level that `pin`, a level fixed by the author, should replace.
+
+        Prefer an identical level, then a near copy, then the level that is closest in difficulty.
+        """
 
         def distance(place: int) -> tuple[bool, bool, float]:
             level = entries[place][1]

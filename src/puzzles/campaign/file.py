@@ -17,7 +17,7 @@ from ...runtime.files import digest, read_json, write_json
 
 FORMAT_VERSION = 1
 
-# Our tables have a solution as one text, which an author may paste.
+# Also accept a solution as one space-separated string, as it appears in our output tables.
 Moves = Annotated[list[str], BeforeValidator(lambda moves: moves.split() if isinstance(moves, str) else moves)]
 
 
@@ -31,7 +31,7 @@ class Level(_Record):
     compound_fen: str
     moves: Moves  # a shortest solution
     chapter: str = ""
-    piece: str | None = None  # the chapter's piece, which every solution captures as
+    piece: str | None = None  # the kind of piece that White must capture with in every solution
     difficulty: float | None = None  # in bits
     careful_bits: float | None = None
     solutions: int | None = None
@@ -47,7 +47,7 @@ class Level(_Record):
 
 
 class Campaign(_Record):
-    """Levels in the order that they are played."""
+    """A campaign: a named list of levels, in the order that they are played."""
 
     format_version: int = FORMAT_VERSION
     name: str = "Campaign"
@@ -55,13 +55,13 @@ class Campaign(_Record):
     levels: list[Level] = Field(min_length=1)
 
     def save(self, path: Path) -> None:
-        """Write the file whole, or not at all."""
+        """Write the campaign to `path` as JSON, atomically, with a checksum that reveals later edits by hand."""
         content = self.model_dump(by_alias=True)
         write_json(path, content | {"checksum": _checksum(content)})
 
 
 def check_unedited(path: Path) -> None:
-    """Raise `DataError` if there is a file at `path`, unless it is just as `Campaign.save` wrote it."""
+    """Raise `DataError` if overwriting `path` could lose manual edits: the file exists, and has no valid checksum."""
     if not path.is_file() or not path.stat().st_size:
         return
     with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""A campaign's plan: a few lines of YAML for each chapter, from which each level gets a brief."""
+"""A campaign's plan: a few lines of YAML for each chapter, which set the requirements for its levels."""
 
 import re
 from dataclasses import asdict, replace
@@ -21,11 +21,11 @@ from ..design.win_rates import RateRange
 DEFAULT_PLAN = Path(__file__).with_name("default.yaml")
 MOST_LEVELS = 1000
 BAND = 0.5  # the width of each level's range of bits
-RATE_BAND = 0.1  # and of win rates
+RATE_BAND = 0.1  # the width of each level's range of win rates
 
 
 def _as_letters(kinds: Any) -> str:
-    """Turn kinds of piece, as a plan may write them ("knights, rook", a list, or weights), into letters."""
+    """Convert piece kinds from a plan ("knights, rook", a list, or weights) to letters, such as "NR" or "N=2,R=1"."""
     if isinstance(kinds, dict):
         kinds = [f"{kind}={weight}" for kind, weight in kinds.items()]
     text = ",".join(map(str, kinds)) if isinstance(kinds, list) else str(kinds)
@@ -54,7 +54,7 @@ Places = Annotated[
 
 
 class Slot(NamedTuple):
-    """What a chapter asks of one of its levels."""
+    """The requirements for one level of a chapter, plus values that make its random seed unique."""
 
     brief: Brief
     win_rate: RateRange | None  # in place of the brief's bits
@@ -63,19 +63,19 @@ class Slot(NamedTuple):
 
 
 class Chapter(BaseModel):
-    """Levels on one size of board, from easy to hard. Most keys are those of `echochess design`."""
+    """One chapter of a plan: levels on one board size, from easy to hard. Most keys are as in `echochess design`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: str = Field(min_length=1)
     bits: Range = ""  # from its first level to its last
     win_rate: Range = ""  # a range of win rates, in place of bits
-    levels: int = Field(10, ge=0, le=MOST_LEVELS)  # that are designed
-    own: Levels = []  # the author's, which come on top of those
-    pin: Levels = []  # each takes the place of a designed one
+    levels: int = Field(10, ge=0, le=MOST_LEVELS)  # how many levels to design
+    own: Levels = []  # the author's own levels, added to the designed ones
+    pin: Levels = []  # fixed levels, each of which replaces a designed one
     redraw: Places = []  # places in the chapter, from 1, whose levels are drawn again in this order
     shape: str = "4x4"
-    uses: Letters = ""  # the chapter's piece
+    uses: Letters = ""  # the kind of piece that White must capture with
     kinds: Letters = ""  # by default, those of the chapter before
     pieces: Range = ""
     obstacles: Range = ""
@@ -85,7 +85,10 @@ class Chapter(BaseModel):
     effort: int = 1
 
     def brief(self, kinds_so_far: str) -> Brief:
-        """Return the brief that all of the chapter's levels share. If it has a `win_rate`, the bits are unused."""
+        """Validate the chapter, and return the design requirements (a `Brief`) that all its levels share.
+
+        `kinds_so_far` gives the piece kinds if the chapter names none. With a `win_rate`, the brief's bits are unused.
+        """
         if self.levels and bool(self.bits) == bool(self.win_rate):
             raise ConfigError(
                 "bits is missing; give bits or a win_rate" if not self.bits else "give bits or a win_rate, not both"
@@ -110,11 +113,11 @@ class Chapter(BaseModel):
             uses=KIND_LETTERS[parse_kind(self.uses)] if self.uses else None,
             white_pieces=self.white_pieces,
         )
-        has_room = min(brief.goal.most_pieces, brief.goal.most_moves) > brief.white_pieces  # to take `uses`, and go on
+        has_room = min(brief.goal.most_pieces, brief.goal.most_moves) > brief.white_pieces  # to capture it, then use it
         return replace(brief, becomes=has_room)
 
     def slots(self, brief: Brief, salt: str) -> list[Slot]:
-        """Return a slot for each designed level. Their ranges move evenly through the chapter's, from easy to hard."""
+        """Return the requirements for each level to design, with difficulty rising evenly through the chapter."""
         wanted: list[tuple[Brief, RateRange | None]]
         if self.win_rate:
             bands = _bands(*RateRange.parse("win_rate", self.win_rate), RATE_BAND, self.levels)
@@ -131,7 +134,7 @@ def _bands(low: float, high: float, width: float, count: int) -> list[tuple[floa
 
 
 class _Request(NamedTuple):
-    """What a chapter asks of its levels, whatever their number."""
+    """A chapter's design requirements apart from its number of levels, used to detect chapters that are alike."""
 
     wishes: dict[str, Any]  # all but the range
     band: float
@@ -159,14 +162,14 @@ class CampaignPlan(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: str = "Campaign"
-    apart: int = Field(4, ge=1, le=64)  # squares between any two levels
+    apart: int = Field(4, ge=1, le=64)  # any two levels differ in at least this many squares
     chapters: list[Chapter] = Field(min_length=1)
 
     def requests(self) -> list[tuple[Chapter, Brief, str]]:
-        """Return each chapter with its brief and the salt for its seeds. A chapter at fault raises `ConfigError`.
+        """Return (chapter, design requirements, seed salt) for each chapter. An invalid chapter raises `ConfigError`.
 
-        Chapters that are alike get seeds of their own. With one seed they would compete for the same levels, and a
-        change to one would change the later ones.
+        The salt gives chapters that are alike different seeds. With one seed they would compete for the same levels,
+        and a change to one would change the later ones.
         """
         chapters: list[tuple[Chapter, Brief, str]] = []
         earlier: list[_Request] = []
@@ -187,7 +190,7 @@ class CampaignPlan(BaseModel):
         return chapters
 
     def scaled(self, count: int | None) -> Self:
-        """Return the plan with `count` levels in all. The chapters keep their shares, and at least one level each."""
+        """Return the plan resized to `count` levels, keeping the chapters' proportions. None leaves it as is."""
         total = sum(chapter.levels + len(chapter.own) for chapter in self.chapters) if count is None else count
         if not 1 <= total <= MOST_LEVELS:
             raise ConfigError(f"a campaign has 1 to {MOST_LEVELS:,} levels, not {total:,}")
@@ -224,7 +227,7 @@ def read_plan(path: str | Path | None = None) -> CampaignPlan:
 
 
 class _TextLoader(yaml.SafeLoader):
-    """Every value stays text, so that a chapter may be called "No" or "1.10". A repeated key is refused."""
+    """A YAML loader that keeps every scalar as text, so a chapter can be named "No", and rejects duplicate keys."""
 
     yaml_implicit_resolvers = {}  # noqa: RUF012
 

@@ -1,4 +1,4 @@
-"""A campaign at a glance: its curve of difficulty, above each chapter's boards."""
+"""Draws an overview of a campaign: a chart of its levels' difficulty, above each chapter's boards."""
 
 import math
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ def chapter_lines(campaign: Campaign) -> list[str]:
 
 
 def campaign_sheet(campaign: Campaign) -> Picture:
-    """Draw the curve, and then each chapter in rows of its own."""
+    """Draw a campaign on one sheet: a bar chart of difficulty at the top, then each chapter's boards in rows."""
     chapters = chapters_of(campaign)
     boards = [_board(number, level) for number, level in enumerate(campaign.levels, start=1)]
     columns = min(max(6, *map(len, chapters)), _MOST_COLUMNS)

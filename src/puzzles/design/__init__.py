@@ -1,1 +1,1 @@
-"""Levels made to order, by a seeded local search on their exact measures."""
+"""Designs levels to a specification, by a seeded local search that measures each candidate's difficulty exactly."""

@@ -1,4 +1,4 @@
-"""Advises the user what to ask for when no search met a brief, judging by the level that came nearest."""
+"""Suggests how to relax a design request that no search could meet, based on the closest level found."""
 
 import math
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from .brief import CAREFUL_SHARE, Brief
 
 
 def advice(nearest: Board, brief: Brief) -> str:
-    """Return sentences that say what to change, and describe the nearest level."""
+    """Return advice on how to change a design request (`brief`) that failed, and describe the closest level found."""
     pieces = int(is_black(nearest).sum())
     if not pieces:
         return "No solvable level turned up at all. Try another start, a larger board or fewer obstacles"
@@ -42,7 +42,7 @@ def _changes(design: Design, pieces: int, brief: Brief) -> Iterator[str]:
 
 
 def _other_causes(brief: Brief) -> Iterator[str]:
-    """Yield what may have been wrong with a level whose bits, moves and solutions were all as asked."""
+    """Yield advice for a failed design request whose closest level had the right difficulty, moves and solutions."""
     if brief.uses:
         yield "more black pieces, as there must be enough of the kind to use that none can be left to last"
     if brief.white_pieces > 1:

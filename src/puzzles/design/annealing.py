@@ -1,7 +1,7 @@
-"""One search for one level: simulated annealing on how far it is from the goal.
+"""Searches for one level by simulated annealing, minimising its distance from the design goal.
 
-It starts from White among obstacles, and changes one or two squares at a time. Only exact measures steer it, as a
-search on an estimate would find the estimate's errors.
+The search starts with only white pieces and obstacles, and changes one or two squares at a time. It uses only exact
+measures, because a search guided by an estimate would exploit the estimate's errors.
 """
 
 import math
@@ -23,13 +23,13 @@ from .lengths import ShortestSearch, Trail
 Kinds = NDArray[np.uint8]
 
 _TEMPERATURE = 0.15
-_CLEARING = 0.4  # the share of a tidy search's steps on a piece or a wall that just take it away
+_CLEARING = 0.4  # in a search for a tidy level, the chance that a step on a piece or a wall removes it
 _STEP_COST = 10  # a step takes about as long as this many states, before it opens any
 _CURRENT, _LEAST = range(2)
 
 
 class AnnealingState(NamedTuple):
-    """Where a search stands, so that it can be carried on in short stretches."""
+    """The state of a simulated annealing search, kept so that the search can be paused and resumed."""
 
     board: Board
     nearest: Board  # the best level seen
@@ -56,9 +56,10 @@ def anneal(
     squad_tally: SquadTally | None,
     shortest: ShortestSearch | None,
 ) -> tuple[float, int]:
-    """Run the search for about `work` states. Return the least distance so far (0 meets the goal) and the work done.
+    """Continue annealing a level towards `goal`, for about `work` search states.
 
-    The last two arguments are for squads. Where they are None, their code is not compiled.
+    Return the smallest distance from the goal so far (0 means that it is met), and the work done. The last two
+    arguments are for levels with several white pieces. Where they are None, numba skips compiling that code.
     """
     board, nearest, distances, random = search
     movable = region if goal.square < 0 else region & ~bit(goal.square)

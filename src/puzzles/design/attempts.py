@@ -1,4 +1,4 @@
-"""Runs numbered searches for a brief. A seed and a number always give the same level, however the work is divided."""
+"""Runs numbered level design searches. A seed and a search number always give the same level, on any thread."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -18,8 +18,8 @@ from .brief import Brief, Goal
 from .lengths import new_shortest_search, new_trail
 
 _WORK = 700_000  # states for one search, at an effort of 1: about 0.15 s
-_TIDYING = 3  # times as long as the search before it
-_STRETCH = 100_000  # states between two chances to stop
+_TIDYING = 3  # the tidying phase gets this many times the work that the first phase left over
+_STRETCH = 100_000  # states searched between checks for cancellation
 
 
 class Design(NamedTuple):
@@ -33,14 +33,14 @@ class Design(NamedTuple):
 
 
 class SearchResults(NamedTuple):
-    """The best level of each search, and its distance from the brief: 0 if it meets it."""
+    """The best board from each design search, and its distance from the requirements (0 if it meets them)."""
 
     boards: Boards
     distances: NDArray[np.float64]
 
 
 def attempt(brief: Brief, seed: int, start: int, count: int, threads: int | None = None) -> SearchResults:
-    """Run the searches numbered `start` to `start + count - 1`, and return the best board of each."""
+    """Run `count` design searches for a level that meets `brief`, numbered from `start`. Return their best boards."""
     found = SearchResults(np.empty((count, 64), np.uint8), np.full(count, np.inf))
     goal, looser_goal = brief.goal, brief.looser_goal
     is_varied = brief.tidy and brief.white_pieces == 1
@@ -94,7 +94,7 @@ def _nearest(goal: Goal, region: Bitboard, kinds: Kinds, random: Words, work: in
 
 
 def finished(boards: Boards, brief: Brief, threads: int | None = None) -> Iterator[Design | None]:
-    """Measure and solve each board, and yield its `Design`. Yield None if no shortest solution was found."""
+    """Measure and solve each board, and yield it as a `Design`, or yield None if no shortest solution is found."""
     measures = measure(boards, brief.looser_goal.states, threads)
     solutions = solve_boards(boards, threads, shortest=True)
     for fen, solution, bits, careful_bits, ways, _ in zip(to_fens(boards), solutions, *measures, strict=True):

@@ -19,7 +19,7 @@ from .attempts import Design, SearchResults, attempt, finished
 from .brief import Brief
 
 MAX_DESIGNED = 10**7
-PATIENCE = 24  # attempts in a row that may bring nothing new
+PATIENCE = 24  # give up after this many searches in a row find no new level
 _SHARD_ATTEMPTS = PATIENCE  # so that a hopeless brief stops after one shard
 _TIDY_SEARCHES = 4
 
@@ -72,7 +72,7 @@ class Designer:
     def levels(
         self, brief: Brief, count: int, seed: int, apart: int = 1, earlier: Boards | None = None
     ) -> Iterator[Design]:
-        """Yield the seed's first `count` levels that are `apart` squares from each other, and from any `earlier`."""
+        """Design and yield `count` levels that differ in `apart` or more squares from each other and from `earlier`."""
         check_batch(count, seed, apart)
         to_avoid = np.empty((0, 64), np.uint8) if earlier is None else earlier
         families: set[int] = set()  # a key for each level so far, which its shifts, flips and turns share
@@ -99,7 +99,7 @@ class Designer:
                 start = stop
 
     def _searches(self, brief: Brief, seed: int, start: int, stop: int, client: Any) -> Iterator[_Search]:
-        """Yield the searches numbered `start` to `stop - 1` in order, whichever threads or workers ran them."""
+        """Run the design searches numbered `start` to `stop - 1`, and yield their results in order."""
         spans = [(first, min(_SHARD_ATTEMPTS, stop - first)) for first in range(start, stop, _SHARD_ATTEMPTS)]
         jobs = [(digest(brief, seed, span), partial(attempt, brief, seed, *span)) for span in spans]
         for boards, distances in self.shards.run(jobs, SearchResults, client, self.threads):
@@ -109,7 +109,7 @@ class Designer:
 
 
 def _shortfall(brief: Brief, misses: list[_Search], found: int, apart: int) -> str:
-    """Say why these searches gave no new level, and what to ask for instead."""
+    """Return an error message that says why the design searches found no new level, and what to request instead."""
     outcome = f"found no {'further ' if found else ''}{brief} in {len(misses)} searches"
     if any(miss.level for miss in misses):
         copies = f"within {apart - 1} squares" if apart > 1 else "copies"
@@ -119,8 +119,11 @@ def _shortfall(brief: Brief, misses: list[_Search], found: int, apart: int) -> s
 
 
 def tidiest(brief: Brief, find: Callable[[Brief], T]) -> T:
-    """Call `find` for a tidy level. If it raises `NoLevelError`, allow needless walls, and then any untidiness."""
-    # A squad takes so long to measure that it is spared the check of each wall.
+    """Call `find` with ever looser tidiness requirements, and return the first result that is not a `NoLevelError`.
+
+    It first asks for a level with no needless piece or wall, then allows needless walls, then uses `brief` as given.
+    """
+    # Levels with several white pieces are slow to measure, so their walls are not checked.
     for spare_walls in (False, True) if brief.white_pieces == 1 else (True,):
         with suppress(NoLevelError):
             return find(replace(brief, tidy=True, spare_walls=spare_walls))
@@ -128,7 +131,7 @@ def tidiest(brief: Brief, find: Callable[[Brief], T]) -> T:
 
 
 def first_found(brief: Brief, seed: int, threads: int | None, apart: int = 1, earlier: Boards | None = None) -> Design:
-    """Design one level. A tidy brief gets only a few searches, as they are slow and `tidiest` has fallbacks."""
+    """Design one level that meets `brief`, or raise `NoLevelError`. A `tidy` request gets only a few searches."""
     designer = Designer(threads, patience=_TIDY_SEARCHES) if brief.tidy else Designer(threads)
     (level,) = designer.levels(brief, 1, seed, apart, earlier)
     return level

@@ -1,4 +1,4 @@
-"""What a designed level must be."""
+"""The requirements for a designed level (`Brief`), and their numeric form for the compiled search (`Goal`)."""
 
 import math
 import re
@@ -22,7 +22,7 @@ LONGEST_WALK = 3  # moves from one capture to the next, that one included, in a 
 CAREFUL_SHARE = 0.7  # careful bits must reach this share of the bits, so that not every trap is a one-move one
 
 _MOST_PIECES = 14
-_KIND_DRAWS = 200  # so weights count to half a percent
+_KIND_DRAWS = 200  # the length of the list that kinds are drawn from, so weights are accurate to 0.5%
 _STATES_A_PIECE = 20
 _STATES_A_TEAM_MATE = 6  # each multiplies the states that a candidate may take
 _SOLUTIONS_A_PIECE = 8  # with hundreds, a level tends to be one trap and then a free-for-all
@@ -33,7 +33,7 @@ _RANGE = re.compile(rf"\s*([-+]?{_NUMBER})\s*(?:(?:[-–—:]|\.\.|to)\s*({_NUMB
 
 
 def parse_range(name: str, text: str) -> tuple[float, float | None]:
-    """Read a number or a range as a user types it, such as "10", "8-12" or "3.5-4". One number has no upper end."""
+    """Parse a number or a range, such as "10", "8-12" or "3.5-4", into (low, high). A single number has high None."""
     numbers = _RANGE.fullmatch(text)
     if "," in text:
         raise ConfigError(f"{name} takes a decimal point and a dash, such as 1.5 or 1-5, not the comma in {text!r}")
@@ -43,7 +43,7 @@ def parse_range(name: str, text: str) -> tuple[float, float | None]:
 
 
 def parse_span(name: str, text: str) -> Span:
-    """Read a range of whole numbers. One number stands for both ends."""
+    """Parse a range of integers, such as "8-12", into (low, high). A single number n gives (n, n)."""
     fewest, most = parse_range(name, text.replace(",", "-"))
     most = fewest if most is None else most
     if not (fewest.is_integer() and most.is_integer()):
@@ -52,7 +52,7 @@ def parse_span(name: str, text: str) -> Span:
 
 
 class Goal(NamedTuple):
-    """A `Brief` as plain numbers, with its defaults filled in, so that the compiled search can read it."""
+    """A level's design requirements (a `Brief`) as plain numbers, with defaults filled in, for the compiled search."""
 
     bits: float
     careful_bits: float
@@ -78,24 +78,27 @@ class Goal(NamedTuple):
 
 @dataclass(frozen=True)
 class Brief:
-    """A request for levels of at least `bits`, and under `most_bits`. The defaults look like the post's levels."""
+    """The requirements for a designed level: a difficulty from `bits` up to `most_bits`, and optional constraints.
+
+    The defaults give levels like those in the original blog post.
+    """
 
     bits: float
     unique: bool = False  # exactly one solution
     shape: str = "full"  # a name, or files by ranks such as "4x4"
-    piece: str | None = None  # the carry-over piece
-    square: str | None = None  # and where it stands
+    piece: str | None = None  # White's starting piece, carried over from the previous level
+    square: str | None = None  # White's starting square
     kinds: Kinds = "NBRQK"
     pieces: Span | None = None  # black ones; by default, at most 14
     obstacles: Span | None = None  # by default, on 10% to 40% of the squares
     effort: int = 1  # multiplies the length of each search
     most_bits: float | None = None  # by default, one more than `bits`
     moves: Span | None = None  # of the shortest solution
-    uses: str | None = None  # a kind of piece that every solution captures as
+    uses: str | None = None  # a kind of piece that White must capture with in every solution
     white_pieces: int = 1  # each of which is needed
     tidy: bool = False  # no piece or wall is needless, no walk is long, and White `becomes` the kind that it `uses`
     spare_walls: bool = False  # lets a tidy level have needless walls, which is far easier to find
-    becomes: bool = False  # White captures that kind before it captures as it; to start as it is not enough
+    becomes: bool = False  # White must become the `uses` kind by a capture; starting as that kind is not enough
 
     def __post_init__(self) -> None:
         if not 0 <= self.bits <= MOST_BITS:
@@ -150,7 +153,7 @@ class Brief:
 
     @property
     def kind_codes(self) -> list[int]:
-        """The list that the search draws kinds from: each kind once, or else as often as its weight asks."""
+        """The piece kinds that the design search samples from. Weighted kinds are repeated in proportion to weight."""
         weights = kind_weights(self.kinds)
         if self.uses and parse_kind(self.uses) not in dict(weights):
             weights.append((parse_kind(self.uses), max(weight for _, weight in weights)))
@@ -161,13 +164,13 @@ class Brief:
 
     @property
     def regions(self) -> list[Region]:
-        """The places where such a level can lie."""
+        """The regions of the 8x8 grid that have the requested shape and contain the starting square, if one is set."""
         needed = 0 if self.square is None else 1 << parse_square(self.square)
         return [region for region in regions_of(self.shape) if region.squares & needed == needed]
 
     @property
     def goal(self) -> Goal:
-        """Return the search's goal, with every default filled in."""
+        """These requirements as plain numbers for the compiled search, with every default filled in."""
         fewest_moves, most_moves = (min(moves, MAX_MOVES) for moves in self.moves) if self.moves else (0, FAR)
         fewest_pieces = min(math.ceil(self._size / 4), _MOST_PIECES // 2 + 1, math.ceil(_PIECES_A_MOVE * most_moves))
         pieces = self.pieces or (max(fewest_pieces, self.white_pieces), _MOST_PIECES)
@@ -200,7 +203,7 @@ class Brief:
 
     @property
     def looser_goal(self) -> Goal:
-        """The goal to try when `goal` fails. It allows 50 times the states, and many solutions unless `unique`."""
+        """The fallback if `goal` is not met: 50 times the state budget, and any number of solutions unless `unique`."""
         goal = self.goal
         return goal._replace(most_solutions=1.0 if self.unique else math.inf, states=50 * goal.states)
 

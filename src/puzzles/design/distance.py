@@ -1,4 +1,4 @@
-"""How far a candidate is from the goal. It is 0 only if the candidate meets every wish, by exact measures."""
+"""The design search's cost function: a candidate level's distance from the goal, 0 if it meets every requirement."""
 
 import math
 
@@ -27,7 +27,11 @@ _STATES_A_REMOVAL = 2  # what setting up a measure costs
 
 @helper
 def piece_count_distance(level: Position, region: Bitboard, goal: Goal) -> float:
-    """Count the pieces that are missing, or too many of a kind. Infinite past the limits on pieces and obstacles."""
+    """Return the penalty for a level's piece counts: 1 for each black piece too few, or too many of one kind.
+
+    It adds 1 if the goal's required kind can be avoided. It is infinite if there are too many pieces, or the number of
+    obstacles is out of range.
+    """
     pieces = count(level.black)
     obstacles = count(region & ~level.floor)
     if pieces > goal.most_pieces or not goal.fewest_obstacles <= obstacles <= goal.most_obstacles:
@@ -76,7 +80,10 @@ def lone_distance(
 def squad_distance(
     level: Position, region: Bitboard, goal: Goal, room: float, tally: SquadTally, shortest: ShortestSearch | None
 ) -> tuple[float, int]:
-    """Do what `lone_distance` does, for a squad. The distance grows for each white piece that is not needed."""
+    """Return how far a level with several white pieces is from the goal, and the states spent on measuring it.
+
+    Each white piece that is not needed adds to the distance. It stops early once the distance reaches `room`.
+    """
     spent = measure_squad(level, goal.states, tally)
     distance = _in_measures(level, tally.sums[0], goal) if spent <= goal.states else math.inf
     chance, solutions = tally.sums[0, CHANCE], tally.sums[0, SOLUTIONS]
@@ -102,7 +109,7 @@ def squad_distance(
 
 @helper
 def _in_measures(level: Position, values: NDArray[np.float64], goal: Goal) -> float:
-    """Return the penalty for bits out of range, for too few careful bits, and for too many solutions."""
+    """Return the penalty for a difficulty out of range, being too easy for a careful player, or too many solutions."""
     if not level.black:
         return _BLANK
     solutions = values[SOLUTIONS]
@@ -132,7 +139,7 @@ def _in_moves(lengths: Lengths, goal: Goal) -> float:
 
 @helper
 def _removable(level: Position, region: Bitboard, goal: Goal) -> Bitboard:
-    """Return the squares of the pieces and walls that a tidy level must need. Other levels have none."""
+    """Return the squares whose piece or wall must be checked for being needless. Empty unless the goal is `is_tidy`."""
     walls = NOTHING if goal.spare_walls else region & ~level.floor
     return level.black | walls if goal.is_tidy and level.black else NOTHING
 
@@ -146,7 +153,10 @@ def _without(level: Position, square: Square) -> Position:
 
 @helper
 def _in_clutter(is_unknown: bool, values: NDArray[np.float64], chance: float, solutions: float) -> float:
-    """Return the penalty for one piece or wall if it is needless, or may be. `values` measure the level without it."""
+    """Return a penalty if a piece or wall is needless or could not be checked, and otherwise 0.
+
+    `values` are the level's measures with it removed. `chance` and `solutions` are those with it in place.
+    """
     is_clutter = is_unknown or is_needless(chance, solutions, values[CHANCE], values[SOLUTIONS])
     return _BITS_A_NEEDLESS_THING * is_clutter
 

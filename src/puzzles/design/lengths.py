@@ -19,15 +19,18 @@ _STEPS_A_STATE = 4  # a step along a solution is this much cheaper than a state
 
 
 class Lengths(NamedTuple):
-    """Facts about a level's shortest solutions. The last two cover all such solutions only for a tidy goal."""
+    """The length of a level's shortest solution, its most moves between captures, and the kinds it can capture last.
+
+    If the design goal is tidy, the last two fields cover all shortest solutions. Otherwise they may cover only some.
+    """
 
     moves: int
     longest_walk: int  # from one capture to the next, that one included
-    last_kinds: int  # a bit for each kind that one ends on
+    last_kinds: int  # a bit for each kind of piece that a shortest solution captures last
 
 
 class Trail(NamedTuple):
-    """The working memory of `lone_length`, by depth."""
+    """The stack of the depth-first search in `lone_length`, as arrays indexed by depth."""
 
     left: Words
     untried: Words
@@ -46,23 +49,24 @@ class ShortestSearch(NamedTuple):
 
 
 def new_trail() -> Trail:
-    """Make a blank trail."""
+    """Allocate the working arrays for `lone_length`, which finds the length of a level's shortest solution."""
     left, untried = np.zeros((2, 64), np.uint64)
     moves, longest_walks = np.zeros((2, 64), np.int64)
     return Trail(left, untried, moves, longest_walks, np.zeros((64, 64), np.int32))
 
 
 def new_shortest_search(states: int) -> ShortestSearch:
-    """Make a search with room for that many positions."""
+    """Allocate the working memory for `squad_length`, a shortest-solution search of up to `states` positions."""
     plan, route = np.empty((2, MAX_MOVES), np.uint16)
     return ShortestSearch(new_best_first_search(states), plan, route, np.empty(64, np.uint64))
 
 
 @helper
 def lone_length(level: Position, goal: Goal, tally: LoneTally, trail: Trail) -> tuple[Lengths, int]:
-    """Return the `Lengths` of the one-piece level that `tally` has just measured, and the states spent.
+    """Find the shortest solutions of a level with one white piece. Return their `Lengths`, and the states searched.
 
-    It follows only the captures that the tally knows to win. If those are too many, the length is `FAR`.
+    `measure_level` must have just filled `tally` for this level: only captures that it found to be winning are
+    followed. If there are too many of them, the length is `FAR`.
     """
     start = first(level.white)
     trail.left[0] = level.black
@@ -105,7 +109,10 @@ def lone_length(level: Position, goal: Goal, tally: LoneTally, trail: Trail) -> 
 
 @helper
 def squad_length(level: Position, shortest: ShortestSearch) -> tuple[Lengths, int]:
-    """Return the `Lengths` of a squad's shortest solution, and the states spent. It is `FAR` if the solver gives up."""
+    """Find a shortest solution of a level with several white pieces. Return its `Lengths`, and the states searched.
+
+    If no solution is found, the length is `FAR`.
+    """
     verdict, steps = solve_best_first(level, True, shortest.search, shortest.plan)
     moves = walk = longest_walk = last_kinds = 0
     for step in range(steps - 1, -1, -1):

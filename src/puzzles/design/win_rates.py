@@ -1,7 +1,7 @@
-"""Designed levels that a model expects its players to win at a chosen rate.
+"""Designs levels that a model predicts players will win at a chosen rate.
 
-The search never sees the model, or it would find the model's errors. It designs to a number of bits, on boards as full
-as the model's own levels, and the model only says which of the results to keep.
+The search never sees the model, because it would exploit the model's errors. It aims at a difficulty in bits, on boards
+as full as the model's own levels, and the model only decides which results to keep.
 """
 
 from collections.abc import Iterator, Mapping
@@ -26,23 +26,23 @@ if TYPE_CHECKING:
 
 _PATTERNS_DRAWN = 600
 _PATTERNS_KEPT = 60
-_MOST_PIECES = 14  # of a pattern; a fuller level is slow to measure
+_MOST_PIECES = 14  # the most black pieces to ask for; a fuller level is slow to measure
 _ROUND = 8  # designs between two corrections of the bits
-_PATIENCE = 16  # rounds in a row that may bring nothing
-_BITS_A_RATE = 5.0  # by how many bits to correct a miss of the whole range from 0 to 1
+_PATIENCE = 16  # give up after this many rounds in a row find no new level
+_BITS_A_RATE = 5.0  # bits added to the target difficulty per unit of error in the win rate
 _BITS_RANGE = (0.0, 20.0)
 _HALF_WIDTH = 0.05  # of the range around a single rate
 
 
 class RateRange(NamedTuple):
-    """The win rates that are asked for."""
+    """A target range of win rates, as fractions from 0 to 1."""
 
     low: float
     high: float
 
     @classmethod
     def parse(cls, name: str, text: str) -> Self:
-        """Read a range such as "0.3-0.45" or "30-45%", in either order. One rate stands for five points around it."""
+        """Parse a range of win rates, such as "0.3-0.45" or "30-45%", in either order. One rate r means r ± 0.05."""
         scale = 100 if "%" in text else 1
         first, second = parse_range(name, text.replace("%", ""))
         low, high = sorted(end / scale for end in (first, first if second is None else second))
@@ -54,7 +54,7 @@ class RateRange(NamedTuple):
         return f"{self.low:g} to {self.high:g}"
 
     def holds(self, rates: NDArray[np.float64]) -> NDArray[np.bool_]:
-        """Return which rates lie in the range, both as they are and when rounded to the four places that we write."""
+        """Return a mask of the rates that are in range, both exactly and after rounding to four decimals for output."""
         return (np.minimum(rates, rates.round(4)) >= self.low) & (np.maximum(rates, rates.round(4)) <= self.high)
 
 
@@ -67,9 +67,10 @@ def design_for_win_rate(
     earlier: Boards | None = None,
     threads: int | None = None,
 ) -> Iterator[tuple[Design, float]]:
-    """Yield ever more levels, each with its predicted win rate, until none turns up and `NoLevelError` is raised.
+    """Yield (level, predicted win rate) for new levels whose win rate is in the `wanted` range, without end.
 
-    `wishes` are fields of `Brief`. Those that are left out follow a level from the model's generator.
+    Raise `NoLevelError` once many searches in a row find nothing. `wishes` are fields of `Brief`. The other fields are
+    copied from levels that the model's generator makes.
     """
     middle = (wanted.low + wanted.high) / 2
     patterns = _patterns(model, middle, wishes, seed, threads)
@@ -113,7 +114,7 @@ def _designs(briefs: list[Brief], seed: int, start: int, threads: int | None) ->
 def _patterns(
     model: "Bundle", middle: float, wishes: Mapping[str, Any], seed: int, threads: int | None
 ) -> list[tuple[float, dict[str, Any]]]:
-    """Return starting points for briefs, each as bits and other fields of `Brief`.
+    """Return starting points for the design search, as (difficulty in bits, other `Brief` fields).
 
     They are copied from the generated levels whose predicted win rates are nearest to `middle`.
     """

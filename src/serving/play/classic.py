@@ -1,4 +1,4 @@
-"""The levels of Classic: our own, which scripts/find_classic_levels.py finds, or a campaign's."""
+"""The fixed levels of Classic mode: the built-in ones from scripts/find_classic_levels.py, or a custom campaign's."""
 
 import csv
 from collections.abc import Iterator
@@ -27,17 +27,17 @@ class ClassicLevel(NamedTuple):
 class Classic(NamedTuple):
     """The levels that a server plays in Classic mode.
 
-    Editing a campaign makes a new edition, which keeps its scores.
+    Each edit of a custom campaign makes a new edition (version). All its editions share one leaderboard.
     """
 
     name: str
-    campaign_id: str | None  # that of its first edition; None for our own levels
+    campaign_id: str | None  # the id of the campaign's first edition; None for the built-in levels
     levels: tuple[ClassicLevel, ...]
-    editions: dict[str, list[str]]  # by id: this edition, and then each that shares a level with it
+    editions: dict[str, list[str]]  # FENs by edition id: this edition, then each that shares a level with it
 
     @classmethod
     def of(cls, campaign: Campaign | None, database: Database) -> Self:
-        """Return the campaign's levels, and record this edition in the database. With no campaign, return ours."""
+        """Build Classic mode from a campaign, and store this version. With no campaign, use the built-in levels."""
         if campaign is None:
             return cls("Classic", None, classic_levels(), {})
         levels = tuple(_levels_of(campaign))
@@ -53,7 +53,7 @@ class Classic(NamedTuple):
         return cls(campaign.name, known[_edition_id(fens)].lineage, levels, {_edition_id(fens): fens} | related)
 
     def number_of(self, fen: str | None, near: int = 1) -> int | None:
-        """Return a level's number, from 1, or None if it is gone. If it occurs twice, choose the one nearer `near`."""
+        """Return the 1-based position of level `fen`, or None if absent. For a repeat, use the one nearest `near`."""
         numbers = [number for number, level in enumerate(self.levels, start=1) if level.fen == fen]
         return min(numbers, key=lambda number: abs(number - near), default=None)
 
@@ -73,14 +73,14 @@ def _edition_id(fens: list[str]) -> str:
 
 
 def _one_edit_ago(fens: list[str]) -> Iterator[list[str]]:
-    """Yield what the list may have been before one edit: without any one level, or without some at its end."""
+    """Yield guesses at an earlier version of a level list: with one level removed, or with its end cut off."""
     for place in range(1, len(fens)):
         yield fens[: place - 1] + fens[place:]
         yield fens[:place]
 
 
 def _lineage(fens: list[str], known: dict[str, Edition]) -> str:
-    """Return the id of the known campaign that shares at least half its levels with these, or else a new id."""
+    """Return the campaign id for a level list: that of a stored campaign with at least 50% overlap, or a new one."""
 
     def shared(edition: Edition) -> float:
         return len({*edition.levels} & {*fens}) / min(len(edition.levels), len(fens))
@@ -91,6 +91,6 @@ def _lineage(fens: list[str], known: dict[str, Edition]) -> str:
 
 @cache
 def classic_levels() -> tuple[ClassicLevel, ...]:
-    """Return our own Classic levels, in the order of play. The file is read once."""
+    """Return the built-in levels of Classic mode, in the order of play. The file is read only once."""
     with CLASSIC_FILE.open(newline="") as file:
         return tuple(ClassicLevel(row["compoundFen"], int(row["fewestMoves"])) for row in csv.DictReader(file))

@@ -1,4 +1,4 @@
-"""Transactions on the game's SQLite file, with its faults put into words."""
+"""Runs transactions on the game's SQLite file, and turns SQLite's errors into readable messages."""
 
 import sqlite3
 import threading
@@ -40,7 +40,7 @@ class SqliteFile:
 
     @contextmanager
     def transaction(self, *, write: bool = False, create: bool = False) -> Iterator[sqlite3.Connection]:
-        """Open a transaction. What the block writes is on disk when it ends, or else none of it is."""
+        """Open a transaction and yield its connection. Commit when the block ends, or roll back if it raises."""
         if not self._lock.acquire(timeout=LOCK_WAIT_SECONDS):
             raise self.fault(_LOCKED)
         try:
@@ -70,5 +70,5 @@ class SqliteFile:
             self._is_suspect = False
 
     def fault(self, cause: str) -> DatabaseError:
-        """Return an error whose message names the file. Players see it too, so it leaves out the folder."""
+        """Build a `DatabaseError` from `cause` and the file's name. Players see the message, so it omits the folder."""
         return DatabaseError(f"the game's database {self._path.name} {cause}")

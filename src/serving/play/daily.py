@@ -1,4 +1,4 @@
-"""The Daily's levels. The date is the seed, and a level that has been served is stored, so that it never changes."""
+"""Designs the daily puzzle, using the date as the seed. A served puzzle is stored, so that it never changes."""
 
 from dataclasses import replace
 from datetime import date
@@ -30,7 +30,7 @@ _BRIEFS = {  # from Monday to Sunday
 
 
 def daily_level(day: date, database: Database) -> Level:
-    """Return the day's level as it was first served. If it hasn't been, design it."""
+    """Return the daily puzzle for `day` from the database. If it isn't there yet, design it and store it."""
     if stored := database.daily(day):
         return stored
     recipe = recipe_of(day, database)
@@ -38,16 +38,16 @@ def daily_level(day: date, database: Database) -> Level:
 
 
 def recipe_of(day: date, database: Database | None = None) -> int:
-    """Return the number of the recipe that designs this day's level.
+    """Return the version of the design settings (the recipe) to use for this day's puzzle.
 
-    The date decides, unless the database shows that its server was still using an older recipe then.
+    The date decides, unless the database shows that the server was still using an older version on that day.
     """
     by_date = max(recipe for recipe, first_day in _FIRST_DAYS.items() if first_day <= day)
     return min(by_date, (database and database.daily_recipe(day)) or by_date)
 
 
 def designed_daily(day: date, recipe: int | None = None) -> Level:
-    """Design a day's level. Every server gets the same one."""
+    """Design the daily puzzle for `day`. The date is the seed, so every server gets the same level."""
     recipe = recipe or recipe_of(day)
     brief = _BRIEFS[recipe][day.weekday()]
     find = partial(first_found, seed=day.toordinal(), threads=1)

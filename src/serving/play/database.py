@@ -1,4 +1,4 @@
-"""Games, scores and labels in SQLite. An outcome or a label holds nothing about a player."""
+"""Stores games, scores and solvability labels in SQLite. Outcomes and labels contain no data about players."""
 
 import json
 import sqlite3
@@ -21,7 +21,7 @@ _GAME = TypeAdapter(Game)
 
 
 class Label(NamedTuple):
-    """A level's verdict, solvable or not, that was learned while the game was played."""
+    """A training label collected during play: whether a level is solvable, as shown by a win or by the solver."""
 
     fen: str
     solvable: bool
@@ -29,10 +29,10 @@ class Label(NamedTuple):
 
 
 class Result(NamedTuple):
-    """How a level ended."""
+    """The result of one attempt at a level: the level, the outcome and the moves played."""
 
     fen: str
-    outcome: Outcome | Literal["hinted"]  # the last is a win that took a hint
+    outcome: Outcome | Literal["hinted"]  # "hinted" is a win that used a hint
     moves: list[str]
 
 
@@ -45,25 +45,25 @@ class Score(NamedTuple):
 
 
 class Edition(NamedTuple):
-    """A campaign's levels, as a server once played them."""
+    """One version of a campaign (a custom level list) that the server has served."""
 
     lineage: str  # the id of the campaign's first edition
     levels: list[str]
 
 
 class UnknownGameError(EchoChessError):
-    """No such game, or one that has expired."""
+    """Raised when a requested game doesn't exist or has expired."""
 
 
 class StaleGameError(Exception):
-    """Another request has saved the game since it was loaded."""
+    """Raised when saving a game that another request has saved since it was loaded."""
 
 
 class Database:
-    """Every write is on disk before its method returns. Any number of threads and processes may share the file."""
+    """The SQLite store of games, scores and labels. Writes commit at once, and threads and processes may share it."""
 
     def __init__(self, path: Path, read_only: bool = False) -> None:
-        """`read_only` neither creates the file nor migrates it."""
+        """Open the database at `path`. Unless `read_only` is set, also create it or migrate its schema as needed."""
         self._file = SqliteFile(path)
         with self._file.transaction(create=not read_only) as connection:
             self._checked_version(connection)
@@ -100,7 +100,7 @@ class Database:
             connection.execute("DELETE FROM games WHERE id = ''")
 
     def load(self, game_id: str, now: float) -> Game:
-        """Read a game, or raise `UnknownGameError` if there is no such game to play on."""
+        """Load a saved game. Raise `UnknownGameError` if it is missing, expired or damaged."""
         query = "SELECT state FROM games WHERE id = ? AND changed > ?"
         with self._file.transaction() as connection:
             row = connection.execute(query, (game_id, now - KEPT_SECONDS)).fetchone()
@@ -119,7 +119,7 @@ class Database:
         labels: Sequence[Label] = (),
         name: str | None = None,
     ) -> None:
-        """Store a game with what its last action produced: all of it, or none. `name` puts it on the leaderboard."""
+        """Save a game, with any level result and labels, atomically. With `name`, also add it to the leaderboard."""
         state = _GAME.dump_json(replace(game, revision=game.revision + 1)).decode()
         with self._file.transaction(write=True) as connection:
             if game.revision == 0:
@@ -142,18 +142,21 @@ class Database:
         game.revision += 1
 
     def daily(self, day: date) -> Level | None:
-        """Return a day's level, if it has been stored."""
+        """Return the stored daily puzzle for `day`, or None if there is none."""
         with self._file.transaction() as connection:
             return _stored_daily(connection, day)
 
     def daily_recipe(self, day: date) -> int | None:
-        """Return the oldest recipe of any Daily stored for this day or later. Recipes only advance, so it held then."""
+        """Return the lowest version of the design settings among the daily puzzles stored for `day` or later, or None.
+
+        Versions only go up over time, so the server can't have been using a newer one on `day`.
+        """
         with self._file.transaction() as connection:
             (recipe,) = connection.execute("SELECT min(recipe) FROM dailies WHERE day >= ?", (str(day),)).fetchone()
         return None if recipe is None else int(recipe)
 
     def keep_daily(self, day: date, recipe: int, level: Level) -> Level:
-        """Store a day's level and return it, unless another worker has stored one first. Then return that."""
+        """Store `level` as the daily puzzle for `day`, unless there already is one. Return whichever is now stored."""
         with self._file.transaction(write=True) as connection:
             if stored := _stored_daily(connection, day):
                 return stored
@@ -162,13 +165,13 @@ class Database:
         return level
 
     def editions(self) -> dict[str, Edition]:
-        """Return every edition of a campaign that has been served, by its id and oldest first."""
+        """Return every stored version of every campaign, keyed by its id, oldest first."""
         with self._file.transaction() as connection:
             rows = connection.execute("SELECT id, lineage, levels FROM campaigns ORDER BY rowid").fetchall()
         return {name: Edition(lineage, json.loads(levels)) for name, lineage, levels in rows}
 
     def keep_edition(self, name: str, edition: Edition) -> dict[str, Edition]:
-        """Store an edition unless it is there already, and return `editions`."""
+        """Store a version of a campaign under the id `name`, unless it is already there. Return all stored versions."""
         with self._file.transaction(write=True) as connection:
             row = (name, edition.lineage, json.dumps(edition.levels))
             connection.execute("INSERT OR IGNORE INTO campaigns VALUES (?, ?, ?)", row)
@@ -184,7 +187,7 @@ class Database:
             return {name for (name,) in connection.execute(query) if name}
 
     def is_first_result(self, game: Game) -> bool:
-        """Return whether this is the player's first finished game of this Daily, and record it if so."""
+        """Return whether `game` is its player's first finished game of that day's puzzle, and record it if so."""
         with self._file.transaction(write=True) as connection:
             connection.execute("DELETE FROM first_results WHERE day < ?", (game.day,))
             connection.execute("INSERT OR IGNORE INTO first_results VALUES (?, ?, ?)", (game.day, game.player, game.id))
@@ -199,12 +202,12 @@ class Database:
         return [Label(fen, bool(solvable), source) for fen, solvable, source in rows]
 
     def outcomes(self) -> list[tuple[str, str, str]]:
-        """Return each attempt's level, mode and outcome. They are sorted, as their order could tie them to a game."""
+        """Return (level, mode, outcome) for every attempt, sorted so that the order can't link attempts to a player."""
         with self._file.transaction() as connection:
             return connection.execute("SELECT fen, mode, outcome FROM outcomes ORDER BY 1, 2, 3").fetchall()
 
     def leaderboard(self, league: str, places: int = 10) -> list[Score]:
-        """Best first; of equal scores, the earlier."""
+        """Return the top `places` scores of the leaderboard named `league`, best first. Ties go to the earlier one."""
         query = "SELECT name, score, levels FROM scores WHERE mode = ? ORDER BY score DESC, rowid LIMIT ?"
         with self._file.transaction() as connection:
             return [Score(*row) for row in connection.execute(query, (league, places))]

@@ -1,4 +1,4 @@
-"""Where the levels of Endless and of a link come from."""
+"""Supplies the levels for Endless mode, and for games that are started from a shared link."""
 
 from contextlib import suppress
 
@@ -12,7 +12,7 @@ from .database import Label
 from .state import Carried, Level
 
 BUDGET = Budget(MAX_LEVEL_STATES)
-SAMPLED_CANDIDATES = 10  # of each draw, for the solver to label
+SAMPLED_CANDIDATES = 10  # how many of each batch of candidates the solver labels
 WINS_A_BAND = 3
 WINS_A_BIT = 2  # after the last band, the difficulty rises by one bit for each this many wins
 FIRST_BITS = 3
@@ -22,7 +22,10 @@ MOVES_A_WIN = 2  # each win allows this many more, until the hardest band
 
 
 def endless_level(picker: LevelPicker, number: int, carried: Carried) -> tuple[Level, list[Label]]:
-    """Return the level, and the solver's labels for some of the candidates that it was picked from."""
+    """Pick level `number` of an Endless game, starting with the piece and square `carried` from the previous level.
+
+    Also return the solver's labels for a sample of the candidate levels, to be stored as training data.
+    """
     wins = number - 1
     past_the_bands = wins - WINS_A_BAND * len(BANDS)
     most_bits = min(picker.most_bits(carried[1]) or 0, MOST_BITS) if past_the_bands >= 0 else 0
@@ -34,7 +37,7 @@ def endless_level(picker: LevelPicker, number: int, carried: Carried) -> tuple[L
     band = BANDS[min(wins // WINS_A_BAND, len(BANDS) - 1)]
     most_moves = None if band == BANDS[-1] else FIRST_MOVES + MOVES_A_WIN * wins
     pick = _playable(picker, carried, band, most_moves)
-    # The picker reads a draw from its start, so its end is a sample that the model has had no say in.
+    # The picker tries candidates from the front, so the last ones are a sample that the model hasn't biased.
     sample = pick.candidates[-SAMPLED_CANDIDATES:]
     solutions = solve_boards(sample, threads=1, budget=BUDGET)
     verdicts = zip(to_fens(sample), solutions.solvable.tolist(), solutions.decided, strict=True)
@@ -43,7 +46,7 @@ def endless_level(picker: LevelPicker, number: int, carried: Carried) -> tuple[L
 
 
 def _playable(picker: LevelPicker, carried: Carried, band: Band, most_moves: int | None) -> Pick:
-    """Pick a level. If none is found, drop the limit on length, then the band, and then the starting piece."""
+    """Pick a level. If none fits, drop the constraints one by one: move limit, difficulty band, then starting piece."""
     for wishes in dict.fromkeys([(band, most_moves), (band, None), (None, None)]):
         with suppress(NoLevelError, ConfigError):
             return picker.pick(*carried, *wishes)
@@ -51,7 +54,7 @@ def _playable(picker: LevelPicker, carried: Carried, band: Band, most_moves: int
 
 
 def shared_level(fen: str) -> Level:
-    """Return a level from a link. Raises `LevelError` unless it can be won, and its fewest moves are known."""
+    """Parse and solve the level of a shared link. Raise `LevelError` if it is unsolvable or too large to solve."""
     board = parse_fen(fen)
     solution = solve_boards(board[None], shortest=True, budget=BUDGET)[0]
     if solution.status == Status.UNSOLVABLE:

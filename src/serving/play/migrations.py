@@ -1,4 +1,4 @@
-"""The tables of the game's database, as the steps from each version to the next."""
+"""The schema of the game's database, as a list of SQL migrations."""
 
 APPLICATION_ID = 0x4543484F  # "ECHO"
 

@@ -1,4 +1,4 @@
-"""Runs games. It replays every move list and keeps the clock, so a client never reports a score."""
+"""Runs games on the server. It replays the moves and keeps the clock itself, so a client can't fake a score."""
 
 import time
 import unicodedata
@@ -36,7 +36,7 @@ _BLANKS = set("\u115f\u1160\u3164\uffa0\u2800\ufffc\U0001d159")
 
 
 class RefusedError(EchoChessError):
-    """An action that the state of the game doesn't allow."""
+    """Raised for a player's action that the current state of the game doesn't allow."""
 
 
 class Award(NamedTuple):
@@ -64,11 +64,11 @@ class Referee:
         self._clock = clock
 
     def today(self) -> date:
-        """Return the date in UTC, so that everybody has the same Daily."""
+        """Return today's date in UTC, so that all players get the same daily puzzle."""
         return datetime.fromtimestamp(self._clock(), UTC).date()
 
     def calendar(self) -> tuple[date, date, float]:
-        """Return the earliest day whose Daily can be played, today, and the seconds until the next Daily."""
+        """Return the date of the oldest playable daily puzzle, today's date, and the seconds until the next puzzle."""
         now = self._clock()
         today = datetime.fromtimestamp(now, UTC).date()
         return today - timedelta(ARCHIVE_DAYS), today, _DAY_SECONDS - now % _DAY_SECONDS
@@ -76,9 +76,10 @@ class Referee:
     def start(
         self, mode: Mode, number: int = 1, fen: str | None = None, day: date | None = None, player: str | None = None
     ) -> Game:
-        """Begin a game. Jumping to a Classic level does that too, and so resets the score.
+        """Create, save and return a new game. Jumping to a level in Classic mode also starts one, with a score of 0.
 
-        `fen` is the level of a shared game. `day` is that of a Daily, and `player` tells a first result from a replay.
+        `fen` is the level for "shared" mode. In "daily" mode, `day` picks the puzzle, and `player` is an id that
+        tells a player's first result from a replay.
         """
         last = len(self.classic.levels) if mode == "classic" else 1
         if not 1 <= number <= last:
@@ -103,7 +104,7 @@ class Referee:
         return game
 
     def act(self, game_id: str, action: Callable[[Game], T]) -> T:
-        """Call `action` on the game as it now stands, and again if another request saves the game first."""
+        """Load a game and return `action(game)`. If a concurrent request saves the game first, reload it and retry."""
         for _ in range(_TRIES):
             game = self._database.load(game_id, self._clock())
             if game.mode == "classic" and game.campaign_id != self.classic.campaign_id:
@@ -125,7 +126,7 @@ class Referee:
         return None if game.deadline is None else max(0.0, game.deadline - self._clock())
 
     def position(self, game: Game, level_id: str | None, moves: list[str]) -> rules.Grid:
-        """Keep `moves` as the player's moves so far, and return the grid after them."""
+        """Save `moves` as the player's moves so far on the current level, and return the board after them."""
         grid = _follow(game, level_id, moves)
         if game.mode == "daily" and rules.is_cleared(grid) and not game.level.is_judged:
             game.level.is_judged = True
@@ -141,13 +142,13 @@ class Referee:
         return solution
 
     def best_solution(self, game: Game) -> list[str]:
-        """Return a shortest solution of a Daily or a shared level, once the game has ended."""
+        """Return a shortest solution of a daily or shared puzzle. Raise `RefusedError` unless the game has ended."""
         if not (game.is_one_puzzle and game.ending):
             raise RefusedError("the solution is shown only for a Daily or a shared level that has ended")
         return _quickest(game.level.grid).moves
 
     def win(self, game: Game, level_id: str | None, moves: list[str]) -> Award:
-        """Score the level and deal the next, if there is one. Raises `RefusedError` unless the moves clear it."""
+        """Score a win and move on to the next level, if any. Raise `RefusedError` unless `moves` clear the board."""
         final = _follow(game, level_id, moves)
         if not rules.is_cleared(final):
             raise RefusedError("these moves leave black pieces on the board")
@@ -173,7 +174,7 @@ class Referee:
         return award
 
     def shuffle(self, game: Game, level_id: str | None) -> None:
-        """Swap an Endless level for another, with the same carry-over piece and square."""
+        """Replace the current level of an Endless game with a new one that has the same starting piece and square."""
         _check_in_play(game, level_id)
         if game.mode != "endless":
             raise RefusedError("only Endless levels can be shuffled")
@@ -188,7 +189,7 @@ class Referee:
             self._end(game, "gave_up")
 
     def sign(self, game: Game, name: str) -> None:
-        """Put a game that has ended on the leaderboard."""
+        """Add a finished game's score to the leaderboard under `name`, or raise `RefusedError` if not allowed."""
         name = name.strip()
         if not _is_a_name(name):
             raise RefusedError(f"a name has 1 to {MAX_NAME_LENGTH} characters, visible and not control characters")
@@ -262,7 +263,10 @@ class Referee:
 
 
 def check_up_to_date(game: Game, level_id: str | None, seen: list[str] | None, moves: list[str] | None = None) -> None:
-    """Refuse a client whose view of the game is out of date, unless it is only resending the stored `moves`."""
+    """Raise `RefusedError` if the client's state is stale, as when the game was continued in another tab.
+
+    `seen` is the move list that the client last saw. A request that only resends the stored `moves` is allowed.
+    """
     _check_in_play(game, level_id)
     if seen is not None and game.level.moves not in (seen, moves):
         raise RefusedError("this game has been played on in another tab")

@@ -1,4 +1,4 @@
-"""The game's routes. The page holds only a move list, and asks here what the board looks like after it."""
+"""The browser game's HTTP routes. The page keeps only a move list, and asks the server for the resulting board."""
 
 from collections.abc import Callable
 from datetime import date
@@ -45,12 +45,12 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
     @router.get("/classic")
     def classic() -> list[int]:
-        """The fewest moves of each Classic level."""
+        """Return the length of the shortest solution of each level in Classic mode."""
         return [level.fewest_moves for level in referee.classic.levels]
 
     @router.get("/campaign")
     def campaign() -> CampaignView:
-        """The name and the chapters of what is played as Classic."""
+        """Describe the levels of Classic mode: the name of the level set, and each level's chapter and fewest moves."""
         name, campaign_id, levels, editions = referee.classic
         return CampaignView(
             name=name,
@@ -68,7 +68,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
     @router.get("/daily")
     def calendar() -> Calendar:
-        """Today's date on the server, and the time until the next Daily."""
+        """Return today's date in UTC, the oldest playable date, and the seconds until the next daily puzzle."""
         earliest, today, seconds = referee.calendar()
         return Calendar(earliest=earliest, today=today, seconds_to_next=seconds)
 
@@ -81,12 +81,12 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
     @router.get("/games/{game_id}")
     def state(game_id: str) -> GameView:
-        """The game as the server has it, with all that is needed to resume it."""
+        """Return a game's current state, with everything that a client needs to resume it."""
         return referee.act(game_id, view)
 
     @router.post("/games/{game_id}/board")
     def board(game_id: str, attempt: Attempt) -> BoardView:
-        """The board after some moves, and what is legal there. The moves are kept, so this also takes moves back."""
+        """Save the moves so far, and return the resulting board and its legal moves. To undo, send a shorter list."""
 
         def move(game: Game) -> BoardView:
             check_up_to_date(game, attempt.level_id, attempt.seen, attempt.moves)
@@ -96,7 +96,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
     @router.post("/games/{game_id}/hint")
     async def hint(game_id: str, attempt: Attempt, client: Request) -> Hint:
-        """A good next move. If there is one, the level then earns no bonus."""
+        """Suggest the next move of a solution. A player who gets a hint earns no bonus for the level."""
 
         def advise(game: Game) -> Hint:
             check_up_to_date(game, attempt.level_id, attempt.seen, attempt.moves)
@@ -107,7 +107,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
     @router.post("/games/{game_id}/win")
     async def win(game_id: str, attempt: Claim, client: Request) -> Win:
-        """Claim a level. The moves are replayed, and each level counts once."""
+        """Submit a winning move list. The server replays it to check it, and scores each level only once."""
 
         def claim(game: Game) -> Win:
             award = referee.win(game, attempt.level_id, attempt.moves)
@@ -128,7 +128,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
     @router.post("/games/{game_id}/give-up")
     def give_up(game_id: str) -> GameView:
-        """End the game. The captures in the moves that were last sent count."""
+        """Give up and end the game. Captures in the most recently sent moves still earn their points."""
 
         def end(game: Game) -> GameView:
             referee.give_up(game)
@@ -138,7 +138,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
     @router.get("/games/{game_id}/solution")
     async def solution(game_id: str, client: Request) -> Playback:
-        """The best solution of a Daily or a shared level, once the game has ended."""
+        """Return a shortest solution of a daily or shared puzzle. It is available only after the game has ended."""
 
         def reveal(game: Game) -> Playback:
             moves = referee.best_solution(game)
@@ -148,7 +148,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
     @router.post("/games/{game_id}/score")
     def sign(game_id: str, signature: Signature) -> list[Place]:
-        """Put a name to the score of a game that has ended, and get the leaderboard."""
+        """Add a finished game's score to the leaderboard under a name, and return the leaderboard."""
 
         def enter(game: Game) -> list[Place]:
             referee.sign(game, signature.name)
@@ -158,7 +158,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
     @router.get("/leaderboard/{mode}")
     def leaderboard(mode: Mode, day: date | None = None) -> list[Place]:
-        """The ten best scores. `day` is for the Daily, and is today by default."""
+        """Return a game mode's ten best scores. For the daily puzzle, `day` picks the date and defaults to today."""
         return _places(database, league_of(mode, str(day or referee.today()), referee.classic.campaign_id))
 
     return router

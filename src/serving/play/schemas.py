@@ -1,4 +1,4 @@
-"""What the game's routes take and give."""
+"""The request and response schemas of the browser game's API."""
 
 from datetime import date
 from typing import Annotated
@@ -16,7 +16,7 @@ Move = Annotated[str, StringConstraints(max_length=4)]
 
 
 class NewGame(Schema):
-    """The mode to play, and the level to start from. Levels count from 1, and only Classic can start later."""
+    """A request to start a game: the mode, and the level to start from. Only Classic mode can start after level 1."""
 
     mode: Mode = Field(examples=["classic"])
     level: int = 1
@@ -31,7 +31,7 @@ class NewGame(Schema):
 
 
 class OnLevel(Schema):
-    """Names the level in play, by the game's current `levelId`. The examples are for the first level of Classic."""
+    """A request about a game's current level, identified by `levelId`. The examples are for Classic's first level."""
 
     level_id: str | None = Field(
         None, description="With it, a request that comes late can't touch the next level", examples=[None]
@@ -51,7 +51,7 @@ class Attempt(OnLevel):
 
 
 class Claim(OnLevel):
-    """The moves that clear the level, from its start."""
+    """A request to register a win, with all the moves that clear the level from its starting position."""
 
     moves: list[Move] = Field(max_length=MAX_MOVES, examples=[["c2c3", "c3d3", "d3d4"]])
 
@@ -72,7 +72,10 @@ class BoardView(Schema):
 
 
 class GameView(Schema):
-    """A game, whose `board` is its level before any move. Only Endless has `secondsLeft`. `ending` is null in play."""
+    """A game's state. `board` is the level's starting position, and `ending` is null until the game is over.
+
+    `secondsLeft` is null except in Endless mode.
+    """
 
     id: str
     mode: Mode
@@ -124,7 +127,7 @@ class Playback(Schema):
 
 
 class Calendar(Schema):
-    """The days that have a Daily, in UTC."""
+    """The range of dates (UTC) that have a playable daily puzzle, and the seconds until the next one."""
 
     earliest: date
     today: date
@@ -132,7 +135,7 @@ class Calendar(Schema):
 
 
 class LevelSummary(Schema):
-    """One level of Classic."""
+    """A summary of one level of Classic mode: its chapter, its fewest moves and the pieces that it teaches."""
 
     chapter: str
     fewest_moves: int

@@ -1,4 +1,4 @@
-"""Points and time. Levels count from 1."""
+"""The game's formulas for points and for extra time. Level numbers start at 1."""
 
 import math
 
@@ -7,7 +7,7 @@ FULL_CLOCK = 100.0  # seconds
 
 
 def capture_points(level: int, before: str, after: str) -> int:
-    """Return the points for the black pieces that are on the first grid and not on the second."""
+    """Return the points for the black pieces captured between two boards, multiplied by the level's number."""
     return level * sum(points * (before.count(piece) - after.count(piece)) for piece, points in CAPTURE_POINTS.items())
 
 
@@ -17,7 +17,7 @@ def solve_bonus(level: int, moves: int) -> int:
 
 
 def puzzle_points(moves: int, fewest_moves: int) -> int:
-    """Score a Daily or a shared level: 1,000 for the fewest moves, and half of that for twice as many."""
+    """Score a daily or shared puzzle: 1,000 points for a shortest solution, 500 for one twice as long, and so on."""
     return 1000 * fewest_moves // moves
 
 
@@ -27,5 +27,5 @@ def finish_bonus(score: int, seconds: float) -> int:
 
 
 def seconds_back(grid: str) -> float:
-    """Return the seconds that a win adds in Endless: 10 on a quad, 15 on a rectangle and 25 on the full board."""
+    """Return the seconds that a win adds to the clock in Endless mode: 10 on a 3x3 board, 15 on 3x6 and 25 on 6x6."""
     return 5 + (64 - grid.count("X")) * 5 / 9

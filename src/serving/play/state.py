@@ -17,7 +17,7 @@ Carried: TypeAlias = tuple[str | None, str | None]  # piece and square
 
 @dataclass
 class Level:
-    """A level as dealt to one game, with the player's moves on it."""
+    """The current level of one game, with the moves that the player has made on it."""
 
     fen: str
     band: Band | None = None  # in Endless
@@ -26,7 +26,7 @@ class Level:
     moves: list[str] = field(default_factory=list)
     hinted: bool = False
     id: str = field(default_factory=lambda: secrets.token_hex(8))  # a win uses it up, so no win counts twice
-    is_judged: bool = False  # a Daily is judged by when its moves clear it, however late the win is claimed
+    is_judged: bool = False  # whether a Daily's ranking is decided; that happens when the moves clear the board
 
     @property
     def grid(self) -> rules.Grid:
@@ -62,12 +62,12 @@ class Game:
     campaign_id: str | None = None  # if a campaign stands in for Classic
     player: str | None = None  # of a Daily: a random word that the browser made up
     unranked: Unranked | None = None  # why a Daily can't go on the leaderboard
-    last_won: str | None = None  # the level, so that a page can mark it even if it missed the answer
-    spent_ids: list[str] = field(default_factory=list)  # of its last few levels
+    last_won: str | None = None  # the FEN of the last level won, for a page that missed the response
+    spent_ids: list[str] = field(default_factory=list)  # the ids of its last few finished levels
 
     @property
     def is_one_puzzle(self) -> bool:
-        """Whether the game is scored by its moves alone."""
+        """Whether the game is a single puzzle (daily or shared), which is scored only by its number of moves."""
         return self.mode in ("daily", "shared")
 
     @property
@@ -76,17 +76,17 @@ class Game:
         return league_of(self.mode, self.day, self.campaign_id)
 
     def move_on(self, level: Level) -> None:
-        """Put the next level in play."""
+        """Make `level` the current level, and remember the previous one's id to recognise late requests."""
         self.spent_ids = [*self.spent_ids[-9:], self.level.id]
         self.level = level
 
     def capture_points(self, position: rules.Grid) -> int:
-        """Return the points for the captures that lead to a position of its level."""
+        """Return the points for the captures between the level's start and `position`, or 0 in a single-puzzle game."""
         return 0 if self.is_one_puzzle else scoring.capture_points(self.number, self.level.grid, position)
 
 
 def league_of(mode: Mode, day: str | None, campaign_id: str | None = None) -> str:
-    """Name a game's leaderboard. Each mode has one, and so has each campaign and each day's Daily."""
+    """Return the name of a game's leaderboard. There is one for each mode, each campaign and each daily puzzle."""
     if mode == "classic" and campaign_id:
         return f"{mode}/{campaign_id}"
     return f"{mode}/{day}" if mode == "daily" else mode

@@ -1,4 +1,4 @@
-"""How close an evaluation comes to Stockfish's, beside the material count."""
+"""Measures how closely a chess evaluation function matches Stockfish, with a material count as the baseline."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ _RESAMPLES = 1000
 
 
 def assess(evaluate: Evaluate, data: Dataset) -> dict[str, Any]:
-    """`agreement` is how often the best successor is Stockfish's move, in a sample of the positions."""
+    """Compare `evaluate` and a material baseline with Stockfish: return each one's MSE and best-move agreement rate."""
     playable = np.flatnonzero(data.moves != b"0000")
     sample = data.take(np.random.default_rng(0).permutation(playable)[:_MOVES_COMPARED])
     boards = [chess.Board(fen.decode()) for fen in sample.fens]
@@ -29,7 +29,7 @@ def assess(evaluate: Evaluate, data: Dataset) -> dict[str, Any]:
 
 
 def _mean(name: str, values: NDArray[Any], games: NDArray[np.int64]) -> dict[str, Any]:
-    """The interval resamples whole games, because a game's positions are much alike."""
+    """Return the mean of `values` and its 95% bootstrap interval, resampling whole games rather than positions."""
     if not len(values):
         return {name: 0.0, f"{name}_interval": [0.0, 1.0]}
     game_of = np.unique(games, return_inverse=True)[1]

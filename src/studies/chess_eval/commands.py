@@ -1,4 +1,4 @@
-"""`echochess chess play`, `match`, `puzzles` and `uci`."""
+"""The `echochess chess` commands: `play`, `match`, `puzzles` and `uci`."""
 
 import json
 import sys
@@ -37,7 +37,7 @@ def play(
     search: Search = 0,
     seconds: Seconds = None,
 ) -> None:
-    """Play a model in the terminal."""
+    """Play chess against a trained model in the terminal."""
     from ..terminal import play_in_terminal
     from .players import Game
 
@@ -48,7 +48,7 @@ def play(
 
 @app.command()
 def uci(bundle: BundleFile, search: Search = 0) -> None:
-    """Be a UCI engine, for a chess GUI."""
+    """Run a trained model as a UCI engine, for use in a chess GUI."""
     from .. import protocol
 
     bundle.stat()  # a mistyped path fails now; the model is loaded after the greeting
@@ -74,7 +74,7 @@ def match(
     seed: Seed = 0,
     seconds: Seconds = None,
 ) -> None:
-    """Play a model against an opponent."""
+    """Play a series of games between a model and a baseline opponent, and print the score."""
     from ..match import play_match
     from .players import Game
 

@@ -1,4 +1,4 @@
-"""A trained model's file, which is a manifest and an ONNX graph in a zip, and the calls that score with it."""
+"""Saves, loads and runs a trained chess evaluation model. Its bundle is a zip of a manifest and an ONNX graph."""
 
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ class Evaluator:
         self._session = onnx_session(graph)
 
     def score(self, planes: ArrayLike, white_to_move: ArrayLike = True) -> Chances:
-        """White's winning chance in each of [n, 12, 8, 8] boards. `white_to_move` is one flag, or one for each."""
+        """Return White's winning chance for [n, 12, 8, 8] boards. `white_to_move` is one flag, or one per board."""
         planes = np.asarray(planes)
         turns = np.asarray(white_to_move)
         if planes.shape[1:] != (12, 8, 8):
@@ -50,13 +50,13 @@ class Evaluator:
         return np.where(white_to_move, chances, 1 - chances) if self._for_the_mover else chances
 
     def save(self, path: Path, card: dict[str, Any]) -> None:
-        """As a bundle. `card` goes into its manifest."""
+        """Write the model to `path` as a bundle (a zip file), adding the metadata in `card` to its manifest."""
         manifest = {"sha256": checksum(self._graph), "encoding": self._encoding, "for_the_mover": self._for_the_mover}
         write_archive(path, CHESS, manifest | card, {_GRAPH: self._graph})
 
 
 def load_evaluator(path: str | Path) -> Evaluator:
-    """Open a chess bundle. One that is damaged, too new or of another kind raises `BundleError`."""
+    """Load a chess model from its bundle file. Raise `BundleError` if that is damaged, too new or not a chess model."""
     with open_archive(path, CHESS) as archive:
         manifest = archive.manifest
         if manifest["encoding"] not in ENCODINGS:

@@ -18,7 +18,7 @@ _MATE_WEIGHT = 0.5
 
 @dataclass
 class Regressor(ABC):
-    """Subclasses are dataclasses whose fields are their hyperparameters."""
+    """The base class of chess evaluation models. Each subclass is a dataclass whose fields are its hyperparameters."""
 
     for_the_mover: ClassVar[bool] = False  # it gives the chance of the side to move, not White's
 
@@ -31,12 +31,12 @@ class Regressor(ABC):
 
     @property
     def encoding(self) -> str:
-        """Its key in `ENCODINGS`."""
+        """The name of the input encoding that this model reads, as a key of `ENCODINGS`."""
         return "planes"
 
     @abstractmethod
     def build(self) -> nn.Module:
-        """The untrained network."""
+        """Create the untrained network."""
 
     def loss(self, logits: torch.Tensor, chances: torch.Tensor) -> torch.Tensor:
         """The mean squared error of the winning chance."""
@@ -45,7 +45,7 @@ class Regressor(ABC):
 
 @dataclass
 class Mlp(Regressor):
-    """The original. It doesn't know whose move it is."""
+    """The original project's model: a multilayer perceptron on the piece planes. It isn't told whose move it is."""
 
     widths: tuple[PositiveInt, ...] = (1024, 512)
 
@@ -57,7 +57,7 @@ class Mlp(Regressor):
 
 @dataclass
 class ResNet(Regressor):
-    """The original author's first try."""
+    """A small residual convolutional network on the piece planes, which the original project's author tried first."""
 
     blocks: PositiveInt = 3
     width: PositiveInt = 32
@@ -71,13 +71,13 @@ class ResNet(Regressor):
 
 @dataclass
 class PieceNet(Regressor):
-    """Embeds what `tactics` says of each piece, then pools each side's pieces."""
+    """A chess evaluation network that embeds each piece's tactical features, then pools over each side's pieces."""
 
     for_the_mover = True
 
     piece_width: PositiveInt = 64
     width: PositiveInt = 128
-    mixing_layers: NonNegativeInt = 0  # in each, every piece hears of all the others
+    mixing_layers: NonNegativeInt = 0  # layers that pass every piece a summary of all the pieces
     more_facts: bool = False  # mating patterns, forks to come, exchanges and checks
     mate_head: bool = False  # learn forced mates apart from other wins
 
@@ -90,9 +90,9 @@ class PieceNet(Regressor):
         return _PieceNetwork(indices, self.piece_width, self.width, self.mixing_layers, self.mate_head)
 
     def loss(self, logits: torch.Tensor, chances: torch.Tensor) -> torch.Tensor:
-        """Cross-entropy, which unlike squared error still tells a won position from a more won one.
+        """Return the cross-entropy of the winning chance. Unlike squared error, it separates chances close to 0 or 1.
 
-        In training, a mate head gives four logits: of the chance if there is no mate, and of the three outcomes.
+        With `mate_head` there are four logits: the winning chance given no mate, then no mate, is mated, and mates.
         """
         if logits.ndim == 1:
             return binary_cross_entropy_with_logits(logits, chances)
@@ -115,7 +115,7 @@ class _Residual(nn.Module):
 
 
 def _pooled(pieces: torch.Tensor) -> torch.Tensor:
-    """[B, 4W]. Sums can count material, and maxima can find the one capture or threat that matters."""
+    """Pool each side's piece vectors by sum (for material) and max (for the key threat), to [batch, 4 * width]."""
     return torch.cat([pieces.sum(dim=2), pieces.max(dim=2).values], dim=2).flatten(1)
 
 

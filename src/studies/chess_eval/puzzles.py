@@ -16,13 +16,13 @@ from .records import parse_fen
 
 
 class Puzzle(NamedTuple):
-    """A position, and the moves of both sides from there."""
+    """A chess puzzle: a starting position and its solution, which begins with the opponent's move."""
 
     fen: str
     moves: list[chess.Move]
 
     def is_solved_by(self, player: Player) -> bool:
-        """Every move must be the listed one, except that any mate wins, as on Lichess."""
+        """Return whether the player finds every move of the solution. As on Lichess, any other checkmate counts too."""
         board = chess.Board(self.fen)
         for ply, move in enumerate(self.moves):
             if ply % 2 and (choice := player(board)) != move:
@@ -32,7 +32,7 @@ class Puzzle(NamedTuple):
 
 
 def read_puzzles(path: Path, limit: int | None = None) -> Iterator[Puzzle]:
-    """The first `limit` of a table with the columns FEN and Moves, read as they are wanted. A bad row is named."""
+    """Yield up to `limit` puzzles from a table with FEN and Moves columns. Bad rows are reported and skipped."""
     count = 0
     with naming(path):
         for number, fen, moves in _rows(path):
@@ -50,7 +50,7 @@ def read_puzzles(path: Path, limit: int | None = None) -> Iterator[Puzzle]:
 
 
 def solve_rate(puzzles: Iterable[Puzzle], player: Player) -> dict[str, Any]:
-    """How many there are, and the share that the player solves."""
+    """Return the number of puzzles, and the share that the player solves with its confidence interval."""
     count = solved = 0
     with progress_bar("solving", None, " puzzles") as bar:
         for puzzle in puzzles:
@@ -79,7 +79,7 @@ def _named_columns(cells: Sequence[str]) -> tuple[int, int] | None:
 
 
 def _columns_by_content(cells: Sequence[str]) -> tuple[int, int] | None:
-    """With no header, the moves follow the FEN, as in Lichess's file."""
+    """Find the FEN and moves columns in a table with no header: the first FEN-like cell and the next one, or None."""
     return next(((at, at + 1) for at, cell in enumerate(cells[:-1]) if cell.count("/") == 7), None)
 
 

@@ -1,4 +1,4 @@
-"""A user's positions, from PGN or from one FEN a line. A bad game or line is skipped whole, and named."""
+"""Reads a user's chess positions from PGN or from a list of FENs. An invalid game or line is skipped and reported."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -17,7 +17,10 @@ _PGN_LINE = re.compile(r"^\s*(\[|1\.|1 [a-hN])", re.MULTILINE)
 
 
 def parse_fen(text: str, harmless: chess.Status = chess.STATUS_VALID) -> chess.Board:
-    """Takes EPD too. Stockfish crashes on impossible positions, so any fault that isn't `harmless` is refused."""
+    """Parse a FEN or EPD string into a board, or raise `LevelError`.
+
+    Impossible positions crash Stockfish, so they are rejected unless all their faults are among the `harmless` flags.
+    """
     fields = text.partition(";")[0].split()
     try:
         board = chess.Board(" ".join(fields if "".join(fields[4:]).isdecimal() else fields[:4]))
@@ -32,7 +35,7 @@ def parse_fen(text: str, harmless: chess.Status = chess.STATUS_VALID) -> chess.B
 
 
 def read_games(path: Path, skipped: list[tuple[str, str]]) -> Iterator[tuple[str, ...]]:
-    """Each game's FENs, read only as they are wanted. A line of a FEN list counts as a game."""
+    """Yield each game's positions as FENs, adding bad games to `skipped`. Each line of a FEN list is one game."""
     with naming(path):
         for part in parts_of(path, (".pgn", ".fen", ".epd", ".zip")):
             for where, read in _games_in(part, ".pgn" in f"{path.name}/{part.name}".lower()):
@@ -75,7 +78,7 @@ def _fens_of(game: PgnGame) -> tuple[str, ...]:
 
 
 def parse_move(board: chess.Board, text: str) -> chess.Move:
-    """In SAN or UCI notation. The null move, which is false, unless it names exactly one legal move."""
+    """Parse a move in SAN or UCI notation. Return the null move, which is falsy, if it is illegal or ambiguous."""
     for parse, form in ((board.parse_san, text), (board.parse_uci, text.lower())):
         try:
             return parse(form)

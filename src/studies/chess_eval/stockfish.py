@@ -29,7 +29,7 @@ class Label(NamedTuple):
 
 
 def find_stockfish(path: str | None = None) -> str:
-    """The program at `path`, or else on PATH or in /usr/games. Raises `ConfigError` if there is none."""
+    """Return Stockfish's location: `path` if given, or else from PATH or /usr/games. Raise `ConfigError` if missing."""
     if found := find_program(Path(path).expanduser() if path else "stockfish"):
         return found
     missing = f"there is no program at {path}" if path else "Stockfish is not installed"
@@ -37,7 +37,7 @@ def find_stockfish(path: str | None = None) -> str:
 
 
 def chance_of(unit: str, amount: int) -> float:
-    """The mover's, from a UCI score. A mate is a certainty, and its count of moves must never pass for centipawns."""
+    """Convert a UCI score (`unit` is "cp" or "mate") to the winning chance of the side to move. A mate gives 0 or 1."""
     return float(amount > 0) if unit == "mate" else float(winning_chance(amount))
 
 
@@ -54,14 +54,14 @@ class Stockfish(AbstractContextManager["Stockfish"]):
         self._engine.close()
 
     def forget(self) -> None:
-        """Clear what the engine has learned, so that the same positions in the same order get the same labels.
+        """Clear the engine's hash table, so that the same positions in the same order get the same labels.
 
         That takes as long as a shallow search, so it is for the start of a game, not for each position.
         """
         self._ask("ucinewgame\nisready", "readyok")
 
     def label(self, board: chess.Board) -> Label:
-        """The engine gets the FEN alone, without the moves before it."""
+        """Return Stockfish's winning chance and best move for the position, ignoring the moves that led to it."""
         fen = board.fen()
         if board.is_insufficient_material() or not any(board.generate_legal_moves()):
             return Label(fen, float(not board.turn) if board.is_checkmate() else 0.5, chess.Move.null())
@@ -73,7 +73,7 @@ class Stockfish(AbstractContextManager["Stockfish"]):
         return Label(fen, chance if board.turn == chess.WHITE else 1 - chance, self._best_move(answer, board))
 
     def move(self, board: chess.Board) -> chess.Move:
-        """The engine's choice within its limit. Unlike `label`, it knows the moves that came before."""
+        """Return the move that Stockfish plays. Unlike `label`, this sends the engine the game's move history too."""
         moves = " ".join(map(str, board.move_stack))
         answer = self._ask(f"ucinewgame\nposition fen {board.root().fen()} moves {moves}\n{self._go}", "bestmove")
         return self._best_move(answer, board)
@@ -107,7 +107,7 @@ class Stockfish(AbstractContextManager["Stockfish"]):
         self._engine.ask(f"{settings}isready", "readyok")
 
     def _check_elo(self, elo: int, greeting: str) -> None:
-        """An engine would ignore an Elo outside its range, and say nothing."""
+        """Raise `ConfigError` if the engine doesn't support this Elo, which it would otherwise silently ignore."""
         offered = _ELO_RANGE.search(greeting)
         if offered and int(offered[1]) <= elo <= int(offered[2]):
             return

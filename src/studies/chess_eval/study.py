@@ -1,4 +1,4 @@
-"""What `python -m train +experiment=chess_*` runs."""
+"""The chess evaluation study, from labelling to saved model. `python -m train +experiment=chess_*` runs it."""
 
 import time
 from dataclasses import asdict, dataclass
@@ -74,7 +74,10 @@ class ChessStudy:
         return Findings(about, results, losses)
 
     def _labelled(self, config: StudyConfig, root: Path) -> tuple[Dataset, dict[str, Any]]:
-        """Where labelling stops depends on the clock, so a resumed run takes over the positions and the time spent."""
+        """Label positions with Stockfish, and return them with a record of their source and the time taken.
+
+        A resumed run reuses the saved result, because labelling is time-limited and could stop at a different game.
+        """
         scratch = root / layout.SCRATCH
         started = time.monotonic()
         labeller = Labeller(self.stockfish, self.depth, Path(self.shards or scratch / "shards").expanduser())

@@ -22,7 +22,7 @@ def fit(
     minutes: float,
     checkpoint: Checkpoint | None = None,
 ) -> tuple[nn.Module, list[dict[str, float]]]:
-    """The network of the best epoch, on the CPU, and each epoch's losses."""
+    """Train a chess evaluation model. Return the network from its best epoch, on the CPU, and each epoch's losses."""
     torch.manual_seed(seed)
     network = model.build().to(device)
     train = splits["train"]
@@ -60,7 +60,7 @@ def fit(
 def reflected(
     pieces: Pieces, turns: Turns, chances: Chances, random: np.random.Generator
 ) -> tuple[Pieces, Turns, Chances]:
-    """Each position has even odds of being mirrored, and of having its colours swapped."""
+    """Augment a batch: mirror each position with probability 0.5, and independently swap its colours with the same."""
     is_mirrored, is_swapped = random.random((2, len(pieces))) < 0.5
     pieces = np.where(is_mirrored[:, np.newaxis], mirrored(pieces), pieces)
     pieces = np.where(is_swapped[:, np.newaxis], colours_swapped(pieces), pieces)

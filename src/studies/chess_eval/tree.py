@@ -1,4 +1,4 @@
-"""Chess as the search and the engine's protocol see it."""
+"""Adapts a chess board and an evaluation function to the interface that the search and the UCI engine use."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ _ODD_BUT_PLAYABLE = chess.STATUS_TOO_MUCH_MATERIAL | chess.STATUS_IMPOSSIBLE_CHE
 
 
 class ChessTree:
-    """A board, which it changes in place, with an evaluation that also orders the moves."""
+    """The search's interface to a chess game. It plays moves on `board` in place, and scores them with `evaluate`."""
 
     def __init__(self, evaluate: Evaluate, board: chess.Board) -> None:
         self._evaluate = evaluate
@@ -26,20 +26,20 @@ class ChessTree:
 
     @property
     def side(self) -> int:
-        """To move: 1 for White, and -1 for Black."""
+        """The side to move: 1 for White, and -1 for Black."""
         return 1 if self._board.turn == chess.WHITE else -1
 
     @property
     def legal_moves(self) -> list[chess.Move]:
-        """In python-chess's order."""
+        """The legal moves, in python-chess's order."""
         return list(self._board.generate_legal_moves())
 
     def name_of(self, move: chess.Move) -> str:
-        """In UCI's notation."""
+        """Return the move in UCI notation, such as `e2e4`."""
         return move.uci()
 
     def ruling(self) -> int | None:
-        """See `Tree`."""
+        """Return -1 if the side to move is mated, 0 for a draw (any repetition counts), or None if play goes on."""
         board = self._board
         if not any(board.generate_legal_moves()):
             return -1 if board.is_check() else 0
@@ -47,11 +47,11 @@ class ChessTree:
         return 0 if is_repeat or board.halfmove_clock >= 100 or board.is_insufficient_material() else None
 
     def options(self) -> list[Option]:
-        """See `Tree`."""
+        """Return every legal move with its evaluation, best first."""
         return sorted(self._evaluated(self.legal_moves), key=lambda option: -option.value)
 
     def captures(self) -> list[Option]:
-        """See `Tree`. Queenings count too."""
+        """Return the evaluated queen promotions and captures that don't clearly lose material, biggest victim first."""
         board = self._board
         pushes = board.generate_legal_moves(board.pawns, chess.BB_BACKRANKS & ~board.occupied)
         captures = (
@@ -80,7 +80,7 @@ class ChessTree:
 
 
 def _checking_squares(board: chess.Board) -> dict[chess.PieceType | None, int]:
-    """For each kind, where it might check from. Discovered checks are left out."""
+    """Map each piece type to a bitboard of the squares it might give check from. Discovered checks are ignored."""
     king = board.king(not board.turn) or 0
     jumps = chess.BB_KNIGHT_ATTACKS[king]
     diagonals = chess.BB_DIAG_ATTACKS[king][chess.BB_DIAG_MASKS[king] & board.occupied]
@@ -91,7 +91,7 @@ def _checking_squares(board: chess.Board) -> dict[chess.PieceType | None, int]:
 
 
 def set_up(evaluate: Evaluate, fen: str | None, moves: Sequence[str]) -> ChessTree:
-    """The game that a GUI describes. A bad FEN or move raises `ValueError`."""
+    """Build a search tree from a UCI `position` command's FEN and moves. A bad FEN or move raises `ValueError`."""
     board = chess.Board() if fen is None else parse_fen(fen, _ODD_BUT_PLAYABLE)
     if max(board.occupied_co[colour].bit_count() for colour in chess.COLORS) > SLOTS:
         raise LevelError(f"a side has more than {SLOTS} pieces")
@@ -101,7 +101,7 @@ def set_up(evaluate: Evaluate, fen: str | None, moves: Sequence[str]) -> ChessTr
 
 
 def pieces_after(board: chess.Board, before: list[int], move: chess.Move) -> list[int]:
-    """`before` is `pieces_of(board)`. A plain move changes two bits, which is far quicker than playing it."""
+    """Return the 12 bitboards after `move`, given those `before` it. For speed, quiet moves skip playing on `board`."""
     kind = board.piece_type_at(move.from_square)
     target = 1 << move.to_square
     if kind in (None, chess.KING) or move.promotion or board.occupied & target or move.to_square == board.ep_square:
@@ -115,6 +115,6 @@ def pieces_after(board: chess.Board, before: list[int], move: chess.Move) -> lis
 
 
 def worth_at(board: chess.Board, square: chess.Square) -> int:
-    """In centipawns; 0 for a king or an empty square."""
+    """Return the value in centipawns of the piece on `square`, or 0 for a king or an empty square."""
     kind = board.piece_type_at(square)
     return CENTIPAWNS[kind - 1] if kind else 0

@@ -1,1 +1,1 @@
-"""Xiangqi from game records, after Su Jianlin's "When GPT Meets Chinese Chess"."""
+"""Models that learn Xiangqi (Chinese chess) from game records, based on Su Jianlin's "When GPT Meets Chinese Chess"."""

@@ -1,4 +1,4 @@
-"""`echochess xiangqi play`, `match` and `ucci`."""
+"""The `echochess xiangqi` commands: `play`, `match` and `ucci`."""
 
 import json
 import sys
@@ -36,7 +36,7 @@ def play(
     search: Search = None,
     seconds: Seconds = None,
 ) -> None:
-    """Play a model in the terminal."""
+    """Play Xiangqi against a trained model in the terminal."""
     from ..terminal import play_in_terminal
     from .rules.game import Game
     from .rules.movegen import BLACK, RED
@@ -58,7 +58,7 @@ def match(
     seconds: Seconds = None,
     baseline: Annotated[Baseline | None, Option(help="Who plays, in place of a model.")] = None,
 ) -> None:
-    """Play a model against an opponent."""
+    """Play a series of games between a model (or a baseline) and an opponent, and print the score."""
     from ..match import play_match
     from .rules.game import Game
 
@@ -79,7 +79,7 @@ def ucci(
     bundle: BundleFile,
     search: Annotated[int, Option(min=0, metavar="PLIES", help="Of alpha-beta search, when there is no clock.")] = 2,
 ) -> None:
-    """Be a UCCI engine, for a Xiangqi GUI."""
+    """Run a trained model as a UCCI engine, for use in a Xiangqi GUI."""
     from ..protocol import Engine
 
     bundle.stat()  # a mistyped path fails now; the model is loaded after the greeting

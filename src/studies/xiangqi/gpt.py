@@ -1,4 +1,4 @@
-"""The published method: a causal Transformer reads a game's moves, and never sees a board."""
+"""Su Jianlin's method: a causal Transformer predicts the next Xiangqi move from the move list, with no board."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ _POSSIBLE_MOVES = _possible_moves()
 
 
 class _Window(NamedTuple):
-    """A stretch of a game that fits in the context."""
+    """A run of consecutive moves from one game, short enough to fit in the Transformer's context."""
 
     record: Record
     is_mirrored: bool
@@ -44,7 +44,7 @@ class _Window(NamedTuple):
 
     @property
     def length(self) -> int:
-        """In plies."""
+        """The number of plies in the window."""
         return int(self.wanted[-1]) + 1 - self.start
 
 
@@ -72,7 +72,7 @@ class MoveGpt(Policy):
 
     @property
     def _start_token(self) -> int:
-        """The first after the moves' own."""
+        """The id of the first start-of-sequence token, which comes right after all the move tokens."""
         if self._is_named:
             return 2 * _PLACED_PIECES
         return 90 if self.tokens_a_move == 2 else len(_POSSIBLE_MOVES)
@@ -103,7 +103,10 @@ class MoveGpt(Policy):
         return network.config.to_diff_dict()
 
     def _tokens(self, moves: Moves, boards: Board, plies: NDArray[np.int64]) -> NDArray[np.int64]:
-        """[move, token, part]. A named move's token is the sum of two parts: its piece on either square."""
+        """Convert moves to token ids, with shape [move, token, part].
+
+        With `name_pieces` a token has two parts, (piece, origin) and (piece, target), whose embeddings are summed.
+        """
         origins, targets = np.divmod(moves.astype(np.int64), 90)
         if self._is_named:
             pieces = 90 * (boards[plies, origins].astype(np.int64) + GENERAL)
@@ -113,9 +116,10 @@ class MoveGpt(Policy):
         return np.searchsorted(_POSSIBLE_MOVES, moves).reshape(-1, 1, 1)
 
     def _sequence(self, moves: Moves, boards: Board, start: int, end: int, is_mirrored: bool) -> NDArray[np.int64]:
-        """[token, part], of these plies. An opening token says if they start in mid-game, and if they are mirrored.
+        """Return the input token ids, [token, part], for the plies from `start` up to `end`.
 
-        Players favour one wing in the opening, which mirrored games would hide if they weren't marked.
+        A leading token marks whether the sequence starts mid-game and whether it is mirrored. Players favour one wing
+        in the opening, and unmarked mirrored games would hide that.
         """
         tokens = self._tokens(moves[start:end], boards, np.arange(start, end))
         parts = tokens.shape[2]
@@ -123,19 +127,19 @@ class MoveGpt(Policy):
         return np.concatenate([opening, tokens.reshape(-1, parts)])
 
     def _logits(self, sequences: torch.Tensor, **options: torch.Tensor) -> torch.Tensor:
-        """[B, token, vocabulary], from [B, token, part]."""
+        """Run the Transformer on token ids, [batch, token, part], and return logits, [batch, token, vocabulary]."""
         network: Any = self.network
         embedded = network.get_input_embeddings()(sequences.to(network.device)).sum(dim=2)
         logits: torch.Tensor = network(inputs_embeds=embedded, use_cache=False, **options).logits
         return logits
 
     def _window_start(self, plies: NDArray[np.int64]) -> NDArray[np.int64]:
-        """The first ply that the model sees when it predicts each of these. Windows slide by half a context."""
+        """Return the ply where the context window starts when predicting each of `plies`. Windows overlap by half."""
         stride = self.context_plies // 2
         return np.maximum(plies // stride - 1, 0) * stride
 
     def _windows(self, records: Sequence[Record], is_mirrored: bool) -> Iterator[_Window]:
-        """Each move is wanted in one of them."""
+        """Cut the games into context-sized windows, so that each move to learn is a target in exactly one window."""
         for record in records:
             plies = np.arange(len(record.moves))
             if self.winner_only:
@@ -146,7 +150,7 @@ class MoveGpt(Policy):
                 yield _Window(shown, is_mirrored, start, plies[starts == start])
 
     def _batches(self, records: Sequence[Record], with_mirrors: bool) -> list[list[_Window]]:
-        """Windows of like length go together, so that little is padding."""
+        """Cut the games into context-sized windows, and batch windows of similar length to minimise padding."""
         windows = list(self._windows(records, is_mirrored=False))
         if with_mirrors:
             windows += self._windows(records, is_mirrored=True)
@@ -155,7 +159,7 @@ class MoveGpt(Policy):
         return [windows[at : at + self.games_a_batch] for at in range(0, len(windows), self.games_a_batch)]
 
     def _loss(self, windows: Sequence[_Window]) -> torch.Tensor:
-        """The mean cross-entropy of the wanted moves: among the legal ones if pieces are named, or else by token."""
+        """Return the target moves' mean cross-entropy: over legal moves with `name_pieces`, or else over tokens."""
         sequences = []
         positions = []
         for record, is_mirrored, start, wanted in windows:
@@ -181,7 +185,7 @@ class MoveGpt(Policy):
     def _loss_among_legal(
         self, logits: torch.Tensor, rows: NDArray[np.int64], boards: Board, plies: NDArray[np.int64], played: Moves
     ) -> torch.Tensor:
-        """So the model spends nothing on learning the rules. `rows` holds each board's row of `logits`."""
+        """Return the played moves' cross-entropy over legal moves only. `rows` has each board's row of `logits`."""
         choices = choices_in(boards, np.where(plies % 2, BLACK, RED).astype(np.int8))
         parts = self._tokens(choices.moves, boards, choices.owners)[:, 0]
         return surprise(logits[rows[choices.owners, np.newaxis], parts].sum(dim=1), choices, played)
@@ -225,7 +229,10 @@ class MoveGpt(Policy):
         return self._log_chances(history, game.boards(), plies, np.array(game.legal_moves, np.int16))
 
     def _log_chances(self, history: Moves, boards: Board, plies: NDArray[np.int64], moves: Moves) -> Scores:
-        """Of each move, as the one played at its ply of `history`. Named moves' are off by a constant for each ply."""
+        """Return the log-probability of each of `moves`, given the game `history` up to its entry in `plies`.
+
+        With `name_pieces` the scores are unnormalised, so they are comparable only within one ply.
+        """
         scores = np.empty(len(moves))
         starts = self._window_start(plies)
         for start in np.unique(starts):
@@ -244,7 +251,7 @@ class MoveGpt(Policy):
     def _two_token_scores(
         self, prefix: NDArray[np.int64], after: NDArray[np.int64], tokens: NDArray[np.int64]
     ) -> Scores:
-        """One pass scores them all: each distinct first token branches off the prefix, which is computed once."""
+        """Return the log-probability of each two-token move, in one forward pass that shares the game's `prefix`."""
         branches, branch_of = np.unique(after * 90 + tokens[:, 0], return_inverse=True)
         sees_up_to = np.r_[np.arange(len(prefix)), branches // 90]
         visible = (np.arange(len(sees_up_to)) <= sees_up_to[:, None]) | np.eye(len(sees_up_to), dtype=np.bool_)

@@ -24,7 +24,10 @@ _WIN = 1000.0
 
 
 def best_scored(score: Callable[[Game], Scores], use_rules: bool = True) -> Player:
-    """With `use_rules`, it also takes a win in one, and steers clear of a loss in one and of repeats."""
+    """Return a player that picks the legal move with the highest `score`.
+
+    With `use_rules`, it also takes an immediate win, and avoids moves that allow one or that repeat a position.
+    """
 
     def choose(game: Game) -> int:
         scores = score(game)
@@ -37,17 +40,20 @@ def best_scored(score: Callable[[Game], Scores], use_rules: bool = True) -> Play
 
 
 def searching_player(policy: Policy | None, plies: int = 0, seconds: float | None = None) -> Player:
-    """With 0 plies and no `seconds`, the article's value player. With no policy, it counts material."""
+    """Return a player that searches to depth `plies`, or for `seconds`. At depth 0 it just evaluates each move.
+
+    Positions are evaluated by `policy`, or by material if that is None.
+    """
     return lambda game: best_move(XiangqiTree(policy, game), plies, seconds)
 
 
 def random_player(random: np.random.Generator) -> Player:
-    """Every legal move is as likely as any other."""
+    """Return a player that picks a legal move uniformly at random."""
     return lambda game: int(random.choice(game.legal_moves))
 
 
 def greedy_player(random: np.random.Generator) -> Player:
-    """Takes the most valuable piece that it can, and else moves at random."""
+    """Return a player that captures the most valuable piece it can, and otherwise moves at random."""
 
     def gains(game: Game) -> Scores:
         targets = np.array(game.legal_moves) % 90
@@ -59,7 +65,7 @@ def greedy_player(random: np.random.Generator) -> Player:
 
 
 def searched_game(random: np.random.Generator) -> Record:
-    """A game between two players that look two plies ahead at material."""
+    """Generate a game record by having two simple players, which search two plies for material, play each other."""
     game = Game()
     replies = np.empty(MAX_MOVES, np.int16)
     while (result := game.result()) is None:
@@ -89,7 +95,7 @@ def find_engine() -> str | None:
 
 @contextmanager
 def engine_player(depth: int) -> Iterator[Player]:
-    """Fairy-Stockfish over UCCI, in which it speaks ICCS."""
+    """Start Fairy-Stockfish, and yield a player that asks it for each move at this search depth."""
     if not (path := find_engine()):
         raise ConfigError("Fairy-Stockfish is not installed; on Debian or Ubuntu: apt install fairy-stockfish")
     with closing(EngineProcess(path, "ucci")) as engine:

@@ -1,4 +1,4 @@
-"""Every position of a set of games, and the one measure that all move predictors get."""
+"""Turns Xiangqi games into one row per move, and measures move-prediction accuracy for models and baselines."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
@@ -32,7 +32,7 @@ class Plies(NamedTuple):
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> Self:
-        """One game after another. There must be at least one."""
+        """Build the table of positions and played moves from one or more game records, in order."""
         lengths = [len(record.moves) for record in records]
         numbers = np.concatenate([np.arange(1, length + 1) for length in lengths])
         sides = np.where(numbers % 2, RED, BLACK).astype(np.int8)
@@ -69,7 +69,7 @@ def random_legal(_record: Record, _plies: Plies, choices: Choices) -> Scores:
 
 
 class Book:
-    """Plays a position's commonest move; in a new position, the commonest reply to the last move."""
+    """An opening-book baseline: it prefers the move most often played in this position, or else after the last move."""
 
     _WEIGHTS = np.random.default_rng(0).integers(2**63, size=91)
 
@@ -78,7 +78,7 @@ class Book:
         self._counts = [np.unique(context + plies.played, return_counts=True) for context in self._contexts(plies)]
 
     def _contexts(self, plies: Plies) -> list[NDArray[np.int64]]:
-        """Keys that leave room to add a move: of the position, of the last move, and of nothing."""
+        """Return each ply's keys into the three move-count tables: by position, by previous move, and overall."""
         position = plies.sides * self._WEIGHTS[90]
         for square in range(90):
             position += plies.boards[:, square] * self._WEIGHTS[square]

@@ -1,4 +1,4 @@
-"""The interface of the study's two models."""
+"""The interface shared by the two Xiangqi move predictors, `MoveGpt` and `PositionNet`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -39,18 +39,18 @@ def surprise(logits: torch.Tensor, choices: Choices, played: Moves) -> torch.Ten
 
 @dataclass
 class Policy(ABC):
-    """Subclasses are dataclasses whose fields are their hyperparameters."""
+    """The base class of Xiangqi move predictors. Each subclass is a dataclass whose fields are its hyperparameters."""
 
     def __post_init__(self) -> None:
         self.network = nn.Module()
 
     @abstractmethod
     def build(self, description: Any = None) -> Any:
-        """Make `network`. Returns the JSON that makes the same one again with no download."""
+        """Create `self.network`. Return JSON data that, passed back as `description`, rebuilds it with no download."""
 
     @abstractmethod
     def fit(self, lesson: Lesson) -> list[dict[str, float]]:
-        """Returns each epoch's losses."""
+        """Train the network on the games in `lesson`, and return each epoch's losses."""
 
     @abstractmethod
     def score_record(self, record: Record, plies: Plies, choices: Choices) -> Scores:
@@ -58,7 +58,7 @@ class Policy(ABC):
 
     @abstractmethod
     def score_moves(self, game: Game) -> Scores:
-        """Score `game.legal_moves`."""
+        """Return a score for each of `game.legal_moves`. The highest is the predicted move."""
 
     def values(self, boards: Board, sides: NDArray[np.int8]) -> Scores:
         """Each position's expected result for the side to move, from -1 to 1. Without a value head, by material."""

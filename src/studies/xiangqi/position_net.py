@@ -1,4 +1,4 @@
-"""The article's proposal: a position goes in and a move comes out, with a value head trained on results."""
+"""A Xiangqi network that predicts the move and the game's result from the position, as Su Jianlin proposed."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -49,7 +49,7 @@ class PositionNet(Policy):
         return [torch.from_numpy(array).to(device) for array in arrays]
 
     def _run(self, boards: Board, sides: NDArray[np.int8], choices: Choices, mirrored: NDArray[np.bool_]) -> Any:
-        """A logit for each move, and each position's value."""
+        """Encode the positions and run the network. Return a logit per legal move, and a value per position."""
         boards, views = _as_red(boards, sides, mirrored)
         origins, targets = (_VIEWS[views[choices.owners], squares] for squares in np.divmod(choices.moves, 90))
         moves: Moves = (90 * origins + targets).astype(np.int16)
@@ -107,7 +107,7 @@ class PositionNet(Policy):
         return logits.numpy(), values.numpy()
 
     def values(self, boards: Board, sides: NDArray[np.int8]) -> Scores:
-        """As `assess` gives them, in less time."""
+        """Return each position's expected result for the side to move, from -1 to 1, without scoring any moves."""
         boards, views = _as_red(boards, sides, np.zeros(len(boards), np.bool_))
         facts = survey.survey_positions(boards, views) if self.surveyed else [tactics.describe_pieces(boards)]
         network: Any = self.network
@@ -124,7 +124,7 @@ class PositionNet(Policy):
 
 
 def _as_red(boards: Board, sides: NDArray[np.int8], mirrored: NDArray[np.bool_]) -> tuple[Board, NDArray[np.int64]]:
-    """The boards as a network sees them, with the mover as Red, and the row of `_VIEWS` that did it."""
+    """Flip the boards so that Red is to move, and mirror the flagged ones. Also return each one's row of `_VIEWS`."""
     views = 2 * (sides != RED) + mirrored
     return np.take_along_axis(boards, _VIEWS[views], axis=1) * sides[:, np.newaxis], views
 
@@ -140,7 +140,7 @@ def _block(width: int) -> nn.Module:
 
 
 class _Network(nn.Module):
-    """The position is read once. It then gates a small description of each legal move."""
+    """A policy and value network. It encodes a position once, and uses that to gate each legal move's embedding."""
 
     def __init__(self, width: int, blocks: int, move_width: int) -> None:
         super().__init__()
@@ -165,9 +165,9 @@ class _Network(nn.Module):
 
 
 class _SurveyNetwork(nn.Module):
-    """As `_Network`, with a hidden layer for each move.
+    """A policy and value network on the detailed features from `survey`, with an extra hidden layer for each move.
 
-    The value has a small network to itself. A large one learns the games' results by heart, and slows the search.
+    The value comes from a separate, small network. A large one memorises the games' results and slows the search.
     """
 
     def __init__(self, width: int, blocks: int, move_width: int) -> None:

@@ -1,4 +1,4 @@
-"""Game records from PGN, a table or JSON. Every move is replayed, and a bad game is skipped whole, and named."""
+"""Reads Xiangqi games from PGN, tables or JSON. Every move is checked, and an invalid game is skipped and reported."""
 
 import csv
 import hashlib
@@ -31,13 +31,13 @@ _START_BOARD = parse_fen(START)[0]
 
 
 class Record(NamedTuple):
-    """One game."""
+    """One recorded Xiangqi game: its moves from the standard starting position, and its result."""
 
     moves: Moves  # from the usual start
     result: int | None  # the winner, 0 for a draw, or None if it was not recorded
 
     def boards(self) -> Board:
-        """The position before each move."""
+        """Replay the game, and return the board before each move. An illegal move raises `LevelError`."""
         boards = np.tile(_START_BOARD, (len(self.moves) + 1, 1))
         legal = replay_xiangqi_game(self.moves, boards, np.empty(MAX_MOVES, np.int16))
         if legal < len(self.moves):
@@ -50,7 +50,7 @@ class Record(NamedTuple):
         return self._replace(moves=(90 * MIRRORED[origins] + MIRRORED[targets]).astype(np.int16))
 
     def split(self) -> str:
-        """Games that share their first 30 moves share a split, because near-duplicates abound."""
+        """Return "train", "validation" or "test" by hashing the first 30 moves, so near-duplicates stay together."""
         opening = " ".join(map(move_name, self.moves[:30].tolist()))
         return {0: "test", 1: "validation"}.get(int(hashlib.sha256(opening.encode()).hexdigest(), 16) % 20, "train")
 
@@ -59,7 +59,7 @@ _Unread: TypeAlias = tuple[str, Callable[[], Record]]  # where a game is, and ho
 
 
 def read_records(path: Path) -> tuple[list[Record], list[tuple[str, str]]]:
-    """The good games in a file, folder or zip, and the name and fault of each other one."""
+    """Read the games in a file, folder or zip. Return the valid ones, and a (name, reason) for each skipped one."""
     records = []
     skipped = []
     with naming(path), progress_bar("reading", None, " games") as bar:
@@ -91,7 +91,7 @@ def _games_in(part: Part) -> Iterator[_Unread]:
 
 
 def _chinese_text(part: Part) -> bytes:
-    """A sample that shows the encoding. Tags are no use, as old programs cut names off in mid-character."""
+    """Return non-ASCII lines for detecting the file's encoding. PGN tags are removed, as they may end mid-character."""
     with part.unpacked() as stream:
         lines = (re.sub(rb'\[\w+ +".*?"\]', b"", line) for line in stream)
         return b"".join(islice((line for line in lines if not line.isascii()), _SAMPLE_LINES))
@@ -132,7 +132,7 @@ def _pgn_record(game: PgnGame) -> Record:
 
 
 def _article_record(game: Any) -> Record:
-    """The layout that the source article's code reads: `fen`, `iccs` with no spaces, and a result among `items`."""
+    """Parse a game in the JSON format of Su Jianlin's article: `fen`, unspaced `iccs` moves, a result in `items`."""
     if not (isinstance(game, dict) and isinstance(game.get("iccs"), str)):
         raise LevelError('it has no "iccs" moves')
     _require_the_opening(str(game.get("fen") or ""))

@@ -32,7 +32,7 @@ _RESULT_NAMES = {RED: "1-0", BLACK: "0-1", 0: "1/2-1/2", None: "*"}
 
 @dataclass
 class SelfPlayRound:
-    """Its bundle can start the next round."""
+    """A study that fine-tunes a Xiangqi model on its own games, then plays the new model against the old one."""
 
     start_from: str | None = None  # a position model's bundle
     games: PositiveInt = 100
@@ -88,7 +88,7 @@ class SelfPlayRound:
         return [train[at] for at in random.permutation(len(train))[: self.recorded_games]]
 
     def _own_games(self, policy: Policy, root: Path, random: np.random.Generator) -> list[Record]:
-        """They are also left in the run's folder, as a table that data.path takes."""
+        """Play and return the self-play games. Also save them to self_play.csv, which `data.path` can read."""
         player = searching_player(policy, self.search)
         records = []
         with progress_bar("playing itself", self.games, " games") as bar:
@@ -113,7 +113,7 @@ def _own_game(policy: Policy, player: Player, random: np.random.Generator) -> Re
 
 
 def verdict(match: dict[str, Any]) -> str:
-    """Whether the round helped. It says so only if the match's interval leaves out an even score."""
+    """Return a sentence on whether self-play helped, which it claims only if the score's interval is above 0.5."""
     low, high = match["score_interval"]
     finding = "helped" if low > 0.5 else "made it weaker" if high < 0.5 else "made no clear difference"
     return f"Self-play {finding}: {match['wins']} wins, {match['draws']} draws and {match['losses']} losses."

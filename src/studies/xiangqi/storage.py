@@ -1,4 +1,4 @@
-"""A trained model's bundle: settings in the manifest, and weights as safetensors."""
+"""Saves and loads a trained Xiangqi model as a bundle: a zip with its settings and its safetensors weights."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -18,14 +18,14 @@ _POLICIES: dict[str, type[Policy]] = {"MoveGpt": MoveGpt, "PositionNet": Positio
 
 
 def save_policy(path: Path, policy: Policy, description: Any, card: dict[str, Any]) -> None:
-    """`description` is what the policy's `build` returned."""
+    """Write a model to a bundle file. `description` is what its `build` returned, and `card` is extra metadata."""
     manifest = {"model": type(policy).__name__, "parameters": asdict(policy), "network": description, **card}
     weights = {name: tensor.cpu().clone() for name, tensor in policy.network.state_dict().items()}
     write_archive(path, XIANGQI, manifest, {_WEIGHTS: save(weights)})
 
 
 def load_policy(path: Path) -> Policy:
-    """Open a Xiangqi bundle. One that is damaged, too new or of another kind raises `BundleError`."""
+    """Load a Xiangqi model from its bundle file. Raise `BundleError` if that is damaged, too new or of another kind."""
     with open_archive(path, XIANGQI) as archive:
         weights = archive.read(_WEIGHTS)
         policy = _POLICIES[archive.manifest["model"]](**archive.manifest["parameters"])

@@ -1,4 +1,4 @@
-"""What `python -m train +experiment=xiangqi_*` runs."""
+"""The Xiangqi move-prediction study, from games to saved model. `python -m train +experiment=xiangqi_*` runs it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,7 +65,7 @@ class XiangqiStudy:
         return Findings(about, results, losses)
 
     def _records(self, config: StudyConfig, root: Path) -> tuple[list[Record], int, str]:
-        """The games, how many were skipped, and where they came from."""
+        """Read the games at `data.path`, or generate some. Return them, the number skipped, and their source."""
         if config.data.path is None:
             source = "games from a built-in two-ply search, not from people"
             say(f"There is no data.path, so this run learns from {source}.")

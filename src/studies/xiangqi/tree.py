@@ -1,4 +1,4 @@
-"""Xiangqi as the search and the engine's protocol see it."""
+"""Adapts a Xiangqi game and a model to the interface that the search and the UCCI engine use."""
 
 from collections.abc import Sequence
 
@@ -11,12 +11,12 @@ from .policy import Policy
 from .rules.game import REPETITIONS, START, WORTH, Game, material_values, move_name, parse_move
 from .rules.movegen import MAX_MOVES, Board, Moves, cheapest_attacker, general_of, make, unmake, write_legal_moves
 
-_DOUBT = 0.025  # of winning chance, for each nat by which the policy prefers another move
+_DOUBT = 0.025  # a move's penalty in winning chance, per unit that its logit is below the policy's top move
 _MOST_DOUBT = 0.1
 
 
 class XiangqiTree:
-    """A game, which it changes in place. With no policy, a material count judges positions and orders the moves."""
+    """The search's interface to a Xiangqi game, which it changes in place. With no `policy`, it counts material."""
 
     def __init__(self, policy: Policy | None, game: Game) -> None:
         self._policy = policy
@@ -28,23 +28,23 @@ class XiangqiTree:
 
     @property
     def side(self) -> int:
-        """To move: 1 for Red, and -1 for Black."""
+        """The side to move: 1 for Red, and -1 for Black."""
         return self._game.side
 
     @property
     def legal_moves(self) -> list[int]:
-        """As the game lists them."""
+        """The legal moves in the current position."""
         return self._game.legal_moves
 
     def ruling(self) -> int | None:
-        """See `Tree`."""
+        """Return 1, 0 or -1 if the side to move has won, drawn or lost by the rules, or None if play goes on."""
         winner = self._game.ruling(repetitions=2)
-        if winner == -self.side:  # it has been checked round in a circle, but the checker may yet turn aside
+        if winner == -self.side:  # a perpetual check, but the checking side can still vary before it loses
             winner = self._game.ruling(REPETITIONS)
         return None if winner is None else winner * self.side
 
     def options(self) -> list[Option]:
-        """See `Tree`. The policy orders them."""
+        """Return every legal move with its evaluation, in the model's order of preference, or else by material."""
         options = self._evaluated(np.array(self.legal_moves, np.int16))
         if self._policy is None:
             return sorted(options, key=lambda option: -option.value)
@@ -55,7 +55,7 @@ class XiangqiTree:
         return [options[at] for at in np.argsort(-logits, kind="stable").tolist()]
 
     def captures(self) -> list[Option]:
-        """See `Tree`."""
+        """Return the evaluated captures that don't clearly lose material, most valuable victim first."""
         board = self._game.board
         moves = np.empty(MAX_MOVES, np.int16)
         moves = moves[: _write_sound_xiangqi_captures(board, self.side, moves)]
@@ -72,7 +72,7 @@ class XiangqiTree:
 
 
 def set_up(policy: Policy | None, fen: str | None, moves: Sequence[str]) -> XiangqiTree:
-    """The game that a GUI describes. A bad FEN or move raises `LevelError`."""
+    """Build a search tree from a UCCI `position` command's FEN and moves. A bad FEN or move raises `LevelError`."""
     game = Game(START if fen is None else fen)
     for move in moves:
         game.play(parse_move(move))

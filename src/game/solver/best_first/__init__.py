@@ -1,1 +1,1 @@
-"""The search over whole positions, which decides squads and finds shortest solutions."""
+"""Best-first search, which solves levels with several white pieces and finds shortest solutions."""

@@ -1,4 +1,4 @@
-"""A lower bound on the moves left: the cheapest way to give each black piece its own captor."""
+"""The A* heuristic: a lower bound on the moves left, from the cheapest assignment of a captor to each black piece."""
 
 from typing import NamedTuple
 
@@ -25,20 +25,20 @@ class Assignment(NamedTuple):
 
 
 def new_assignment() -> Assignment:
-    """Make a blank assignment. Call `prepare_bound` on it for each level."""
+    """Allocate the working arrays of the Hungarian method. Call `prepare_bound` on them for each new level."""
     return Assignment(np.zeros((128, 64), np.int32), *np.zeros((5, 65), np.int32))
 
 
 @helper
 def prepare_bound(level: Position, work: Assignment) -> None:
-    """Measure the distances between black pieces, which hold all through a level."""
+    """Precompute, once per level, the fewest moves in which each black piece could capture each other one."""
     for piece in each(level.black):
         capture_distances(level, piece, level.floor, work.distances[piece])
 
 
 @helper
 def moves_at_least(position: Position, work: Assignment) -> int:
-    """Find the cheapest assignment by the Hungarian method. `FAR` or more means that the position is lost."""
+    """Return a lower bound on the moves needed to win, by the Hungarian method. `FAR` or more means unwinnable."""
     captors = position.white | position.black
     for piece in each(position.white):
         capture_distances(position, piece, position.floor, work.distances[64 + piece])

@@ -27,7 +27,7 @@ _LAST_NODE = (1 << _NODE_BITS) - 1
 
 
 class Frontier(NamedTuple):
-    """A hash table of positions and a heap of those that wait. Nodes are numbered as they are added."""
+    """A best-first search's storage: a hash table of the positions seen, and a heap of the nodes still to expand."""
 
     positions: Words  # [node, 8]
     links: NDArray[np.int32]  # [node, 4]: parent, move, cost so far, place in `slots`
@@ -58,7 +58,7 @@ def clear(frontier: Frontier) -> None:
 
 @helper
 def size(frontier: Frontier) -> int:
-    """Return how many nodes are stored, whether or not they still wait."""
+    """Return how many nodes are stored, both expanded and still queued."""
     return int(frontier.counters[_SIZE])
 
 
@@ -70,7 +70,7 @@ def is_full(frontier: Frontier) -> bool:
 
 @helper
 def position_at(frontier: Frontier, node: int, floor: Bitboard) -> Position:
-    """Return a node's position. `floor` is the level's, which is not stored."""
+    """Return a node's position. The caller supplies `floor`, the level's non-wall squares, which nodes don't store."""
     return unpack(frontier.positions[node], floor)
 
 
@@ -121,7 +121,7 @@ def push(frontier: Frontier, node: int, priority: int) -> None:
 
 @helper
 def pop(frontier: Frontier) -> tuple[int, int]:
-    """Return the next node and its priority, or -1 when none is left."""
+    """Remove and return the best queued node and its priority, or (-1, 0) if the queue is empty."""
     heap = frontier.heap
     while frontier.counters[_WAITING]:
         frontier.counters[_WAITING] -= 1

@@ -1,4 +1,4 @@
-"""Best-first search over whole positions, for squads and for shortest solutions.
+"""Best-first search over whole positions, for squads (levels with several white pieces) and shortest solutions.
 
 A successor is a capture together with the walk that leads up to it. Squads add every single move, since a piece
 may have to step aside or take a team-mate. For a shortest solution this is A*; otherwise it heads for the
@@ -35,7 +35,7 @@ class BestFirstSearch(NamedTuple):
 
 
 def new_best_first_search(states: int) -> BestFirstSearch:
-    """Make a search with room for `states` positions."""
+    """Allocate the working memory for a best-first search that stores up to `states` positions."""
     return BestFirstSearch(
         new_frontier(states), new_assignment(), np.zeros(64, np.int32), np.zeros(64, np.uint64), new_scratch()
     )
@@ -43,7 +43,7 @@ def new_best_first_search(states: int) -> BestFirstSearch:
 
 @helper
 def solve_best_first(level: Position, shortest: bool, search: BestFirstSearch, plan: Moves) -> tuple[int, int]:
-    """Return the verdict, and the length of the plan: the successors that win, last first."""
+    """Solve a level by best-first search. Write the solution to `plan` in reverse; return (verdict, step count)."""
     frontier = search.frontier
     clear(frontier)
     prepare_bound(level, search.assignment)

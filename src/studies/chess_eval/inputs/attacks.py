@@ -22,7 +22,7 @@ _KINGS = np.array(_leaps(_LINES.tolist()), np.uint64)
 
 @helper
 def attacks(side: int, kind: Kind, square: Square, occupied: Bitboard) -> Bitboard:
-    """A slide includes the first occupied square, whoever stands on it. `side` matters only to pawns."""
+    """Return the squares that a piece attacks, up to and including any blocker. `side` matters only for pawns."""
     squares = NOTHING
     if kind == PAWN:
         squares = _PAWNS[side, square]
@@ -45,7 +45,7 @@ def attacks(side: int, kind: Kind, square: Square, occupied: Bitboard) -> Bitboa
 
 @helper
 def between(one: Square, other: Square) -> Bitboard:
-    """Empty unless the two share a line."""
+    """Return the squares strictly between two squares, or an empty bitboard if they share no rank, file or diagonal."""
     files = abs(one % 8 - other % 8)
     ranks = abs(one // 8 - other // 8)
     squares = NOTHING

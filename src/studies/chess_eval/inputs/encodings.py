@@ -1,4 +1,4 @@
-"""What a network reads. Training and play share these, and a bundle names the one that it needs."""
+"""The named ways to encode chess positions as network inputs. A saved model records the name of the one it needs."""
 
 from collections.abc import Callable
 from typing import Any

@@ -31,31 +31,31 @@ def pieces_of(board: "chess.Board") -> list[int]:
 
 
 def to_planes(pieces: Pieces) -> NDArray[np.uint8]:
-    """[n, 12, rank, file], of 0 and 1."""
+    """Unpack each position's 12 bitboards into planes of 0 and 1, with shape [n, 12, rank, file]."""
     return np.unpackbits(pieces.view(np.uint8), axis=1, bitorder="little").reshape(-1, 12, 8, 8)
 
 
 def from_planes(planes: NDArray[np.bool_]) -> Pieces:
-    """The inverse of `to_planes`."""
+    """Pack boolean planes of shape [n, 12, rank, file] into 12 bitboards per position."""
     return np.ascontiguousarray(np.packbits(planes.reshape(-1, 768), axis=1, bitorder="little")).view(np.uint64)
 
 
 def colours_swapped(pieces: Pieces) -> Pieces:
-    """White's pieces become Black's and Black's White's, and the ranks are reversed."""
+    """Return the positions with White's and Black's pieces swapped and the board flipped top to bottom."""
     return np.roll(pieces, 6, axis=1).byteswap()
 
 
 def mirrored(pieces: Pieces) -> Pieces:
-    """Flipped left to right."""
+    """Return the positions flipped left to right."""
     return _REVERSED_BYTES[pieces.view(np.uint8)].view(np.uint64)
 
 
 def winning_chance(centipawns: Any) -> Any:
-    """From 0 to 1 on a logistic curve, for a number or an array."""
+    """Convert a centipawn score, or an array of them, to a winning chance from 0 to 1 with a logistic curve."""
     return 1 / (1 + np.exp(-LOGITS_A_CENTIPAWN * centipawns))
 
 
 def material_count(pieces: Pieces, _white_to_move: Turns) -> Chances:
-    """The baseline evaluation."""
+    """Estimate White's winning chance from the material balance alone. This is the baseline evaluation."""
     counts = np.bitwise_count(pieces).astype(np.int64)
     return np.asarray(winning_chance((counts[:, :6] - counts[:, 6:]) @ CENTIPAWNS))

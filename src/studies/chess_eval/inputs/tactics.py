@@ -1,7 +1,8 @@
-"""Describes each piece by what it attacks and what attacks it, from the pieces and the side to move alone.
+"""Encodes each chess piece as tactical features ("facts"), such as what it attacks and what attacks it.
 
-The board is turned so that the mover is side 0 and plays up it, with its king on the right. Bundles know this
-description as `tactics_v1`, or with four more facts as `tactics_v2`, so its meaning must not change.
+Only the pieces and the side to move are used. The board is flipped so that the side to move is side 0 and plays
+upwards, with its king on the right. Saved models refer to this encoding as `tactics_v1`, or as `tactics_v2` with
+four more facts, so its meaning must not change.
 """
 
 import numpy as np
@@ -33,7 +34,7 @@ _ONCE, _TWICE, _THRICE, _OCCUPIED, _CHECK_LINES, _COLUMNS = range(6, 12)
 
 
 def describe(pieces: Pieces, white_to_move: Turns, more: bool = False) -> NDArray[np.int16]:
-    """[n, side, slot, fact]"""
+    """Encode each piece's tactical features as embedding indices, [n, side, piece, feature]. `more` adds four."""
     if np.bitwise_count(pieces).reshape(-1, 2, 6).sum(axis=2).max(initial=0) > SLOTS:
         raise LevelError(f"a side has more than {SLOTS} pieces")
     pieces = np.where(white_to_move[:, np.newaxis], pieces, colours_swapped(pieces))
@@ -143,7 +144,7 @@ def _more_facts_of(board: Words, maps: Words, side: int, kind: Kind, square: Squ
 def _mating_pattern(
     board: Words, maps: Words, side: int, kind: Kind, square: Square, reach: Bitboard, safe: Bitboard
 ) -> int:
-    """How near its best safe check, and its best unsafe one, would come to leaving the enemy king no way out."""
+    """Grade how close this piece's best safe check and best unsafe check come to mate, packed into one integer."""
     foe = 1 - side
     king = first(board[foe, KING])
     occupied = (maps[0, _OCCUPIED] | maps[1, _OCCUPIED]) & ~bit(square) & ~bit(king)
@@ -167,7 +168,7 @@ def _mating_pattern(
 
 @helper
 def _exchange_loss(board: Words, side: int, kind: Kind, square: Square, occupied: Bitboard) -> int:
-    """In pawns, up to 9, if both sides take on its square with their least pieces for as long as it pays."""
+    """Return the material, from 0 to 9 pawns, that `side` would lose in an exchange on `square` (static exchange)."""
     balance = 0  # the attacker's
     low = 0  # what the attacker can be sure of, by stopping
     high = 9  # and the defender
@@ -190,7 +191,7 @@ def _exchange_loss(board: Words, side: int, kind: Kind, square: Square, occupied
 
 @helper
 def _check_strength(board: Words, maps: Words, side: int, square: Square, occupied: Bitboard) -> int:
-    """Of the piece that gives check: what taking it leads to, how well it can be blocked, and the king's flights."""
+    """Grade the check given from `square`, as one integer: can the checker be captured, blocked, or escaped from?"""
     foe = 1 - side
     king = board[foe, KING]
     taking = 0  # nothing can take it
@@ -213,7 +214,7 @@ def _check_strength(board: Words, maps: Words, side: int, square: Square, occupi
 
 @helper
 def _least_attacker(board: Words, side: int, square: Square, occupied: Bitboard) -> tuple[Kind, Bitboard]:
-    """The kind and the square of the least one that is still in `occupied`. With none, no bit is set."""
+    """Return the kind and bitboard of `side`'s cheapest attacker of `square` in `occupied`, or `(_NONE, NOTHING)`."""
     for kind in range(6):
         origins = board[side, kind] & occupied & attacks(1 - side, kind, square, occupied)
         if origins:
@@ -223,7 +224,7 @@ def _least_attacker(board: Words, side: int, square: Square, occupied: Bitboard)
 
 @helper
 def _reach(maps: Words, side: int, kind: Kind, here: Bitboard, seen: Bitboard) -> Bitboard:
-    """Where it could move, without regard to checks or to a pawn's double step."""
+    """Return the squares that the piece on `here` could move to, ignoring checks and a pawn's double step."""
     squares: Bitboard = seen & ~maps[side, _OCCUPIED]
     if kind == PAWN:
         empty = ~(maps[0, _OCCUPIED] | maps[1, _OCCUPIED])
@@ -233,7 +234,7 @@ def _reach(maps: Words, side: int, kind: Kind, here: Bitboard, seen: Bitboard) -
 
 @helper
 def _unsafe(maps: Words, side: int, kind: Kind) -> Bitboard:
-    """Where a lesser piece could take it, or any piece could with no recapture."""
+    """Return the squares where a piece of this kind could be captured by a cheaper piece, or with no recapture."""
     squares: Bitboard = maps[1 - side, _ONCE] & ~maps[side, _ONCE if kind == PAWN else _TWICE]
     for other in range(6):
         if _WORTH[other] < _WORTH[kind] or kind == KING:
@@ -243,7 +244,7 @@ def _unsafe(maps: Words, side: int, kind: Kind) -> Bitboard:
 
 @helper
 def _kind_at(by_kind: Words, here: Bitboard) -> Kind:
-    """The least kind whose set has this square."""
+    """Return the cheapest piece kind whose bitboard in `by_kind` includes the square `here`, or `_NONE`."""
     for kind in range(6):
         if by_kind[kind] & here:
             return kind
@@ -257,7 +258,7 @@ def _cover(side_maps: Words, here: Bitboard) -> int:
 
 @helper
 def _victims(board: Words, maps: Words, side: int, kind: Kind, seen: Bitboard) -> tuple[Kind, Kind]:
-    """The two best pieces that it attacks and that are undefended or worth more than itself."""
+    """Return the kinds of the two best enemy pieces in `seen` that are undefended or worth more than `kind`."""
     best = second = _NONE
     for victim in range(6):
         defended = NOTHING if _WORTH[victim] > _WORTH[kind] else maps[1 - side, _ONCE]
@@ -268,7 +269,7 @@ def _victims(board: Words, maps: Words, side: int, kind: Kind, seen: Bitboard) -
 
 @helper
 def _behind(board: Words, attacker: int, square: Square, occupied: Bitboard) -> int:
-    """1 plus the best kind that this side would newly attack if the square were empty, or 0."""
+    """Detect a pin or discovered attack through `square`: return 1 + the best enemy kind behind it, or 0 if none."""
     uncovered = NOTHING
     for kind in range(BISHOP, QUEEN + 1):
         for origin in each(board[attacker, kind] & attacks(attacker, kind, square, occupied)):
@@ -290,7 +291,7 @@ def _flights(maps: Words, side: int) -> int:
 
 @helper
 def _file_state(board: Words, side: int, square: Square) -> int:
-    """Which pawns stand in front of it: this tells passed and doubled pawns, open files and a king's shelter."""
+    """Return a code from 0 to 8 for which sides have pawns ahead of `square`, on its file or the adjacent files."""
     file = _A_FILE << np.uint64(square % 8)
     files = file | ((file << 1) & ~_A_FILE) | ((file & ~_A_FILE) >> 1)
     rank_start = bit(square // 8 * 8)

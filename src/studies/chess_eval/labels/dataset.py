@@ -1,4 +1,4 @@
-"""Labelled positions, and their split."""
+"""A dataset of chess positions labelled by Stockfish, and its split into training, validation and test sets."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ _MIXERS = np.random.default_rng(0).integers(2**63, size=12, dtype=np.uint64) * n
 
 
 class Dataset(NamedTuple):
-    """Columns with one row for each position."""
+    """Chess positions with Stockfish's evaluation and best move, as parallel arrays with one row per position."""
 
     games: NDArray[np.int64]  # numbered from 0
     fens: NDArray[np.bytes_]
@@ -25,7 +25,7 @@ class Dataset(NamedTuple):
 
     @classmethod
     def of(cls, rows: Sequence[tuple[Any, ...]]) -> "Dataset":
-        """From one tuple for each position, in the order of the fields. There may be none."""
+        """Build a dataset from one tuple per position, in the order of the fields. `rows` may be empty."""
         columns = zip(*rows, strict=True) if rows else [()] * len(cls._fields)
         types = np.int64, np.bytes_, np.uint64, np.bool_, np.float32, np.bytes_
         dataset = cls._make(np.array(column, kind) for column, kind in zip(columns, types, strict=True))
@@ -33,26 +33,26 @@ class Dataset(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """One part after another. There must be at least one."""
+        """Concatenate one or more datasets."""
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """What `save` wrote."""
+        """Read a dataset from the .npz file that `save` wrote."""
         return cls(**read_arrays(path))
 
     def save(self, path: Path) -> None:
-        """As one .npz file."""
+        """Write the dataset to one .npz file."""
         write_arrays(path, **self._asdict())
 
     def take(self, rows: NDArray[Any] | slice) -> Self:
-        """These rows of every column."""
+        """Return a dataset of only the selected rows."""
         return type(self)(*(column[rows] for column in cast(Sequence[Any], self)))
 
     def split(self) -> dict[str, Self]:
-        """Of each 20 games, the first is for testing and the second for validation.
+        """Split the positions by game into train, validation and test sets, in the ratio 18:1:1.
 
-        A placement of the pieces is kept once only, whoever is to move, and its mirror images count as repeats.
+        Duplicate positions are dropped first. Mirrored and colour-swapped copies count, whichever side is to move.
         """
         views = self.pieces, colours_swapped(self.pieces)
         families = np.min([_hashes(pieces) for pieces in (*views, *map(mirrored, views))], axis=0)

@@ -1,4 +1,4 @@
-"""Labels games with one Stockfish a core. A finished shard is a file named after its inputs and this code."""
+"""Labels chess games with one Stockfish process per core. Each finished shard (batch of games) is cached in a file."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -30,19 +30,19 @@ _FEWEST_GAMES = 3  # one for each split; these are labelled however short the ti
 
 @dataclass(frozen=True)
 class Labeller:
-    """Labels at a fixed depth, and keeps finished shards in `folder`."""
+    """Labels chess positions with Stockfish at a fixed depth, and caches each finished batch of games in `folder`."""
 
     stockfish: str | None
     depth: int
     folder: Path
 
     def engine_name(self) -> str:
-        """Starts the engine to ask it."""
+        """Start the engine briefly, and return the name that it reports."""
         with self._engine() as engine:
             return engine.name
 
     def label(self, games: Iterable[Game], processes: int, seconds: float) -> Dataset:
-        """Stops, at the end of a game, once the time is up."""
+        """Label the games' positions with Stockfish, in parallel. No new game is started after `seconds`."""
         deadline = time.time() + seconds
         engine_name = self.engine_name()
         parts = [Dataset.of([])]

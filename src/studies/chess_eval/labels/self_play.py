@@ -1,4 +1,4 @@
-"""Positions from seeded random and noisy engine play. The engine's label of a position also supplies its move."""
+"""Generates labelled chess positions from games that mix the engine's best moves with seeded random ones."""
 
 from collections.abc import Callable, Iterator
 
@@ -10,8 +10,8 @@ from ..stockfish import Label
 _NOISES = (0.03, 0.03, 0.03, 0.03, 0.1, 0.1, 0.1, 0.1, 0.3, 1.0)  # a game's share of random moves is one of these
 _RANDOM_PLIES = 4
 _MAX_PLIES = 160
-_DECIDED = 0.45  # this far from even,
-_GIVE_UP = 0.2  # a game stops with this chance at each ply
+_DECIDED = 0.45  # a game is decided once its winning chance is this far from 0.5
+_GIVE_UP = 0.2  # a decided game stops with this chance at each ply
 _TRADES_FROM_PLY = 14
 _TRADE_CHANCE = 0.12
 _TRADED = (*2 * (chess.PAWN, chess.KNIGHT, chess.BISHOP), chess.ROOK, chess.QUEEN)
@@ -22,7 +22,7 @@ _QUIET_FOLLOW_UP = 0.25  # the chance that a side line goes on when nothing is f
 def play_game(
     label: Callable[[chess.Board], Label], random: np.random.Generator
 ) -> Iterator[tuple[chess.Board, Label]]:
-    """Yields one board again and again, so read it at once."""
+    """Play one noisy engine game, yielding each position and its label. The board is reused, so copy it to keep it."""
     board = chess.Board()
     noise = random.choice(_NOISES)
     trade_chance = _TRADE_CHANCE * 2 * random.random()
@@ -40,9 +40,9 @@ def play_game(
 
 
 def _traded(board: chess.Board, random: np.random.Generator) -> chess.Board:
-    """Lifts a like pair of pieces off the board, if that leaves a legal position.
+    """Simulate a trade by removing one piece of the same random kind from each side, if the result is legal.
 
-    People trade sooner than an engine does, and their open boards have tactics that its games lack: back-rank mates.
+    People trade sooner than engines, so their games have tactics that engine games lack, such as back-rank mates.
     """
     kind = _TRADED[random.integers(len(_TRADED))]
     traded = board.copy(stack=False)
@@ -58,7 +58,7 @@ def _traded(board: chess.Board, random: np.random.Generator) -> chess.Board:
 def _side_line(
     board: chess.Board, moves: list[chess.Move], label: Callable[[chess.Board], Label], random: np.random.Generator
 ) -> Iterator[tuple[chess.Board, Label]]:
-    """A player has to judge every move, and most are bad. So try one, often a forcing one, and see it punished."""
+    """Play one random move and a few engine replies, yielding labelled positions that show mistakes punished."""
     shuffled = [moves[at] for at in random.permutation(len(moves)).tolist()]
     forcing = (move for move in shuffled if board.is_capture(move) or board.gives_check(move))
     board.push(next(forcing, shuffled[0]) if random.random() < 0.4 else shuffled[0])

@@ -1,1 +1,1 @@
-"""The facts about a position that the networks read."""
+"""The features of Xiangqi positions and moves that the networks take as input."""

@@ -1,6 +1,7 @@
-"""A closer look than `tactics` takes: what each move changes for every piece. Red is always to move here.
+"""Detailed Xiangqi features: each piece's safety and mobility, and how each move changes them. Red is always to move.
 
-A position or a move is a bag of indices into one embedding table. Bundles depend on their meaning, so it must stay.
+A position or a move is encoded as a bag (a variable-length list) of indices into one embedding table. Saved models
+depend on what the indices mean, so that must not change.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -24,7 +25,7 @@ _ROWS = 6
 _LOOSE, _GUARDED, _CONTESTED, _OUTNUMBERED, _OUTVALUED, _HANGING = range(6)
 _WORTH = np.array([0, 1, 2, 2, 4, 4, 9, 10])
 
-# The view; then, for each piece, its square, its danger and its mobility.
+# The number of values of each feature: the board's orientation, then each piece's square, danger and mobility.
 PIECE_RANGES = (4, 15 * 90, 15 * 8 * 6, 15 * 18)
 # The parts of `_move_facts`, in order, and one more.
 MOVE_RANGES = (
@@ -54,7 +55,7 @@ class Bags(NamedTuple):
 
 
 def survey_positions(boards: Board, views: NDArray[np.int64]) -> Bags:
-    """A bag for each board. `views` tell, from 0 to 3, how each was turned and mirrored."""
+    """Encode each board as a list of embedding indices. `views` (0 to 3) says how each was flipped and mirrored."""
     indices = np.empty(len(boards) * (1 + 3 * _MOST_PIECES), np.int32)
     starts = np.empty(len(boards), np.int32)
     count = _survey_xiangqi_positions(boards, views, np.empty((_ROWS, 90), np.int8), _move_list(), indices, starts)
@@ -62,7 +63,7 @@ def survey_positions(boards: Board, views: NDArray[np.int64]) -> Bags:
 
 
 def survey_moves(boards: Board, owners: NDArray[np.int64], moves: Moves) -> Bags:
-    """A bag for each move. The moves of a board must come together."""
+    """Encode each move as a list of embedding indices. `owners` gives its board; a board's moves must be adjacent."""
     indices = np.empty(len(moves) * (len(MOVE_RANGES) + _MOST_PIECES), np.int32)
     starts = np.empty(len(moves), np.int32)
     before, after = np.empty((2, _ROWS, 90), np.int8)
@@ -76,7 +77,10 @@ def _move_list() -> Moves:
 
 @helper
 def _take_survey(board: Board, survey: Survey, targets: Moves) -> tuple[int, int, int, int]:
-    """Fill in `survey`. Returns the most that Red and Black each stand to lose, and how many moves each has."""
+    """Fill `survey` with each piece's attackers, mobility and exposure to capture.
+
+    Return the most material that Red could lose, the same for Black, and then Red's and Black's move counts.
+    """
     for row in range(_ROWS):
         for square in range(90):
             survey[row, square] = 0
@@ -110,7 +114,7 @@ def _take_survey(board: Board, survey: Survey, targets: Moves) -> tuple[int, int
 
 @helper
 def _exposure(board: Board, survey: Survey, square: int) -> tuple[int, int]:
-    """How exposed the piece is, and roughly what an exchange on its square would cost its side."""
+    """Return the danger category of the piece on `square`, and roughly what material an exchange there loses."""
     own = int(board[square] < 0)
     guards = survey[_ATTACKERS + own, square]
     attackers = survey[_ATTACKERS + 1 - own, square]
@@ -184,7 +188,7 @@ def _survey_xiangqi_moves(
 def _move_facts(
     board: Board, move: int, victim: int, totals: tuple[int, ...], before: Survey, after: Survey, targets: Moves
 ) -> tuple[int, ...]:
-    """Of a move that has been made on `board`. `totals` is what `_take_survey` returned before it."""
+    """Return the integer features of a move already made on `board`. `totals` is `_take_survey`'s result before it."""
     origin = move // 90
     target = move % 90
     kind = board[target]

@@ -1,4 +1,4 @@
-"""What a glance at the board shows: who attacks what, before and after each move. Red is always to move here."""
+"""Basic Xiangqi features: which pieces are attacked and defended, before and after each move. Red is always to move."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +15,14 @@ _WORTH = np.array([0, 2, 2, 2, 4, 4, 9, 0])
 
 
 def describe_pieces(boards: Board) -> NDArray[np.int64]:
-    """[position, 64], padded with 0."""
+    """Encode each board as embedding indices, two per piece. The result has shape [position, 64], padded with 0."""
     indices = np.zeros((len(boards), 64), np.int64)
     _describe_xiangqi_pieces(boards, indices)
     return indices
 
 
 def describe_moves(boards: Board, owners: NDArray[np.int64], moves: Moves) -> NDArray[np.int64]:
-    """[move, 5]"""
+    """Encode each move as five embedding indices, with shape [move, 5]. `owners` gives each move's row in `boards`."""
     indices = np.empty((len(moves), len(MOVE_RANGES)), np.int64)
     _describe_xiangqi_moves(np.array(boards), owners, moves, np.empty(32, np.int16), indices)
     return indices
@@ -30,7 +30,7 @@ def describe_moves(boards: Board, owners: NDArray[np.int64], moves: Moves) -> ND
 
 @helper
 def _safety(board: Board, square: int) -> int:
-    """The cheapest attacker of the piece on `square`, and whether that piece is guarded."""
+    """Return 2 * the kind of the cheapest attacker of the piece on `square` (0 if none), plus 1 if it is defended."""
     side = RED if board[square] > 0 else BLACK
     return 2 * cheapest_attacker(board, square, -side) + (cheapest_attacker(board, square, side) > 0)
 

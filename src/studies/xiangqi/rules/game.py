@@ -34,7 +34,7 @@ _MOVES = {origin + target: 90 * a + b for a, origin in enumerate(_SQUARES) for b
 
 
 def parse_move(text: str) -> int:
-    """From ICCS, such as `h2e2` or `H2-E2`. Other text raises `LevelError`; legality is not checked."""
+    """Convert ICCS text such as `h2e2` or `H2-E2` to a move number, or raise `LevelError`. Legality is not checked."""
     try:
         return _MOVES[text.lower().replace("-", "")]
     except KeyError:
@@ -42,12 +42,12 @@ def parse_move(text: str) -> int:
 
 
 def move_name(move: int) -> str:
-    """In ICCS, such as `h2e2`."""
+    """Return the move in ICCS coordinate notation, such as `h2e2`."""
     return _SQUARES[move // 90] + _SQUARES[move % 90]
 
 
 def parse_fen(fen: str) -> tuple[Board, int]:
-    """The board and the side to move."""
+    """Parse a Xiangqi FEN into the board and the side to move. An invalid position raises `LevelError`."""
     placement, turn, *_ = [*fen.split(), "w", "w"]
     placement = placement.translate(str.maketrans("HEhe", "NBnb"))  # other letters for the horse and the elephant
     ranks = re.sub(r"\d", lambda run: "." * int(run[0]), placement).split("/")
@@ -66,7 +66,7 @@ def parse_fen(fen: str) -> tuple[Board, int]:
 
 
 def material_values(boards: Board, sides: NDArray[np.int8]) -> NDArray[np.float64]:
-    """The baseline evaluation: an expected result for the side to move, from -1 to 1."""
+    """Evaluate each board by material alone, as an expected result from -1 to 1 for the side to move."""
     reds_lead = (np.sign(boards) * WORTH[abs(boards)]).sum(axis=1)
     return np.asarray(np.tanh(sides * reds_lead / _LEAD_FOR_A_WIN))
 
@@ -80,7 +80,7 @@ class Choices(NamedTuple):
 
 
 def choices_in(boards: Board, sides: NDArray[np.int8]) -> Choices:
-    """For [n, 90] boards, each with its side to move."""
+    """Return the legal moves of every board in an [n, 90] batch. `sides` gives each board's side to move."""
     moves = np.empty(MAX_MOVES * len(boards), np.int16)
     ends = np.empty(len(boards), np.int64)
     list_xiangqi_moves(np.array(boards), sides, moves, ends)  # on a copy, because it tries moves out in place
@@ -116,7 +116,10 @@ class _Position(NamedTuple):
 
 
 class Game:
-    """Mate and stalemate both lose, and so does perpetual check. Other repetitions and the move cap draw."""
+    """A Xiangqi game. Being mated, being stalemated or giving perpetual check loses; other repetitions draw.
+
+    Reaching the move limit is also a draw.
+    """
 
     def __init__(self, fen: str = START) -> None:
         self.start = fen
@@ -132,7 +135,7 @@ class Game:
         self._history.append(_Position(self.board.tobytes(), is_in_check(self.board, self.side), self.legal_moves))
 
     def play(self, move: int) -> None:
-        """An illegal move raises `LevelError`."""
+        """Make a move, or raise `LevelError` if it is illegal."""
         if move not in self.legal_moves:
             raise LevelError(f"{move_name(move)} is not legal here")
         make(self.board, move)
@@ -149,7 +152,7 @@ class Game:
         self.legal_moves = self._history[-1].legal_moves
 
     def boards(self) -> Board:
-        """[ply, 90]: the position before each move, and then the present one."""
+        """Return every position of the game so far, including the current one, with shape [ply, 90]."""
         return np.frombuffer(b"".join(position.board for position in self._history), np.int8).reshape(-1, 90)
 
     def result(self) -> int | None:
@@ -158,9 +161,10 @@ class Game:
         return 0 if ruling is None and len(self.moves) >= MAX_PLIES else ruling
 
     def ruling(self, repetitions: int) -> int | None:
-        """As `result`, with no move cap, if a position that stands this many times ends the game.
+        """Return the winner, 0 for a draw, or None if play goes on. Unlike `result`, this ignores the move limit.
 
-        A side that alone gave check with every move since the position first stood has lost. Chases are not judged.
+        The game ends once a position has occurred `repetitions` times. If just one side gave check on every move of
+        that cycle, it loses. The rule against perpetual chasing is not applied.
         """
         if not self.legal_moves:
             return -self.side
@@ -173,7 +177,7 @@ class Game:
         return self.side * (other_checked - mover_checked)
 
     def _plies_at(self, board: bytes, ply: int) -> list[int]:
-        """When this board has stood, with the side to move that `ply` has."""
+        """Return the plies at which this board occurred in the game with the same side to move as at `ply`."""
         return [at for at in range(ply % 2, len(self._history), 2) if self._history[at].board == board]
 
     def outcomes(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_], NDArray[np.bool_]]:
@@ -186,28 +190,28 @@ class Game:
         return _is_stuck(boards, -self.side), loses, repeats
 
     def in_check(self) -> bool:
-        """Whether the side to move is."""
+        """Return whether the side to move is in check."""
         return self._history[-1].is_check
 
     def name_of(self, move: int) -> str:
-        """Such as h2e2."""
+        """Return the move in ICCS coordinate notation, such as `h2e2`."""
         return move_name(move)
 
     def read_move(self, text: str) -> int:
-        """The legal move that a person has typed."""
+        """Parse a typed move such as `h2e2`. Raise `LevelError` if it is malformed or illegal."""
         if (move := parse_move(text)) not in self.legal_moves:
             raise LevelError(f"{move_name(move)} is not legal here")
         return move
 
     def drawn(self, bottom_side: int) -> str:
-        """Red is at the bottom whoever asks."""
+        """Return the board as text. Red is always at the bottom, so `bottom_side` is ignored."""
         return str(self)
 
     def _ranks(self) -> list[str]:
         return ["".join(LETTERS[cell] for cell in rank) for rank in self.board.reshape(10, 9)[::-1]]
 
     def fen(self) -> str:
-        """The halfmove clock is always 0, and moves count from where this game began."""
+        """Return the current position as FEN. The halfmove clock is always 0; moves count from this game's start."""
         placement = re.sub(r"\.+", lambda run: str(len(run[0])), "/".join(self._ranks()))
         return f"{placement} {'w' if self.side == RED else 'b'} - - 0 {len(self.moves) // 2 + 1}"
 

@@ -1,4 +1,4 @@
-"""Xiangqi move generation, as kernels.
+"""Xiangqi move generation, as compiled functions.
 
 A board is 90 signed bytes, positive for Red: a0 is 0, i0 is 8 and i9 is 89. A move is 90 * origin + target.
 """
@@ -24,7 +24,7 @@ _DIAGONAL = ((1, 1), (1, -1), (-1, -1), (-1, 1))
 
 
 def _red_steps(kind: int, file: int, rank: int) -> list[tuple[int, int]]:
-    """A Red piece's targets, each with the square that must be empty on the way, or its own square if none must."""
+    """List a non-sliding Red piece's moves as (target, blocking square). An unblockable move gives its origin."""
     if kind == HORSE:
         offsets = [(2 * x + y * turn, 2 * y + x * turn, x, y) for x, y in _STRAIGHT for turn in (1, -1)]
     elif kind == ELEPHANT:
@@ -42,7 +42,7 @@ def _red_steps(kind: int, file: int, rank: int) -> list[tuple[int, int]]:
 
 
 def _tables() -> tuple[NDArray[np.int8], NDArray[np.int8], NDArray[np.int8]]:
-    """Each list ends at -1. Black's entries are Red's, turned half a circle."""
+    """Build the lookup tables of steps from each square, steps to each square, and straight rays. -1 ends each list."""
     steps = np.full((2, 8, 90, 9, 2), -1, np.int8)  # [is black, kind, origin] -> (target, leg)
     sources = np.full((2, 90, 24, 3), -1, np.int8)  # [is black, target] -> (origin, leg, kind), cheapest first
     rays = np.full((90, 4, 10), -1, np.int8)
@@ -67,7 +67,7 @@ _STEPS, _SOURCES, _RAYS = _tables()
 
 @helper
 def reach(board: Board, origin: int, targets: Moves, with_guarded: bool) -> int:
-    """Write where the piece on `origin` could go if its general's safety didn't matter. Returns how many.
+    """Write the pseudo-legal destinations of the piece on `origin` into `targets`, and return how many there are.
 
     `with_guarded` adds the squares on which it guards a piece of its own side.
     """
@@ -99,7 +99,7 @@ def reach(board: Board, origin: int, targets: Moves, with_guarded: bool) -> int:
 
 @helper
 def cheapest_attacker(board: Board, square: int, side: int) -> int:
-    """The lowest kind of `side` that could capture on `square`, or 0. Generals that face each other count."""
+    """Return the kind of `side`'s cheapest piece that attacks `square`, or 0. Facing generals attack each other."""
     cheapest = 8
     sources = _SOURCES[int(side < 0), square]
     for index in range(len(sources)):
@@ -135,7 +135,7 @@ def general_of(board: Board, side: int) -> int:
 
 @helper
 def make(board: Board, move: int) -> int:
-    """Returns the piece that was captured, for `unmake`."""
+    """Make a move on `board` in place. Return the captured piece, or 0, which `unmake` needs."""
     captured = board[move % 90]
     board[move % 90] = board[move // 90]
     board[move // 90] = 0
@@ -151,7 +151,7 @@ def unmake(board: Board, move: int, captured: int) -> None:
 
 @helper
 def write_legal_moves(board: Board, side: int, moves: Moves) -> int:
-    """Returns how many. Each is tried out on `board`, which ends as it began."""
+    """Write `side`'s legal moves into `moves`, and return how many. `board` is modified meanwhile, then restored."""
     found = 0
     general = general_of(board, side)
     for origin in range(90):
@@ -168,7 +168,7 @@ def write_legal_moves(board: Board, side: int, moves: Moves) -> int:
 
 @kernel
 def list_xiangqi_moves(boards: Board, sides: NDArray[np.int8], moves: Moves, ends: NDArray[np.int64]) -> None:
-    """The legal moves of every board, one list after another. Board i's end at `ends[i]`."""
+    """Write every board's legal moves into `moves`, back to back. `ends[i]` is set to where board i's moves end."""
     end = 0
     for row in range(len(boards)):
         end += write_legal_moves(boards[row], sides[row], moves[end:])
@@ -192,5 +192,5 @@ def replay_xiangqi_game(game: Moves, boards: Board, scratch: Moves) -> int:
 
 @kernel
 def is_in_check(board: Board, side: int) -> bool:
-    """Generals that face each other count as a check."""
+    """Return whether `side` is in check. Two generals facing each other on an open file count as check."""
     return cheapest_attacker(board, general_of(board, side), -side) > 0

@@ -26,7 +26,10 @@ _LATIN_LETTERS = str.maketrans("HEGS", "NBKP")  # horse, elephant, general and s
 
 
 def read_moves(words: list[str], first_rank: int = 0) -> list[int]:
-    """A game's moves. `first_rank` is the number of Red's back rank. Plain ICCS is not checked against the rules."""
+    """Parse a game's moves, in any supported notation. `first_rank` is the number given to Red's back rank, 0 or 1.
+
+    A game written entirely in ICCS coordinates (h2e2) is not checked for legality here.
+    """
     if first_rank == 0 and all(map(_ICCS.fullmatch, words)):
         return list(map(parse_move, words))
     game = Game()
@@ -39,7 +42,7 @@ def read_moves(words: list[str], first_rank: int = 0) -> list[int]:
 
 
 def resolve(game: Game, text: str, first_rank: int = 0) -> int:
-    """The one legal move that `text` describes. Records often leave it to legality to tell two pieces apart."""
+    """Return the one legal move that `text` describes, in any notation. Raise `LevelError` if none or several match."""
     plain = unicodedata.normalize("NFKC", text)
     fitting = []
     if parts := _MOVE.fullmatch(_from_wxf(plain) or plain.translate(_TO_ASCII)):
@@ -52,7 +55,7 @@ def resolve(game: Game, text: str, first_rank: int = 0) -> int:
 
 
 def _from_wxf(text: str) -> str | None:
-    """In the form that a Chinese move is translated to."""
+    """Convert a WXF move such as `C2=5` to the ASCII form that `_MOVE` matches, or return None if it isn't WXF."""
     parts = _WXF.fullmatch(text.upper())
     if not parts:
         return None
