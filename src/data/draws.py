@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..game.board import Boards, Flags
+from ..game.board import Flags
 from ..game.generator import LevelSource
 from ..game.symmetry import family_keys
 from ..runtime.progress import progress_bar
@@ -73,24 +73,3 @@ class Draw:
                     break
         levels = DerivedLevels.join(parts)
         return levels if self.enough is None else levels[np.cumsum(~levels.labels) <= self.enough]
-
-
-@dataclass(frozen=True)
-class HalfOfTheFamilies:
-    """A `LevelSource` that yields a random half of another's levels.
-
-    A family is a level with all its shifts, flips and turns. Each falls in just one half, so the halves never overlap.
-    """
-
-    whole: LevelSource
-    half: int  # 0 or 1
-
-    @property
-    def squad_share(self) -> float:
-        """The fraction of the generated levels that have several white pieces."""
-        return self.whole.squad_share
-
-    def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
-        """Return about `levels` boards, by generating twice as many and keeping those that hash into this half."""
-        boards = self.whole.generate(2 * levels, seed, 2 * start)
-        return np.asarray(boards[(family_keys(boards) >> np.uint64(32)) % np.uint64(2) == self.half])

@@ -1,8 +1,10 @@
 """Labels many levels with the solver, in resumable shards, on this machine's cores or on a Dask cluster."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,7 +15,7 @@ from ..game.generator import LevelSource
 from ..game.solver.api import DEFAULT_BUDGET, Budget
 from ..game.solver.labels import solvable_and_decided
 from ..runtime.files import digest
-from ..runtime.parallel import map_chunks
+from ..runtime.parallel import chunks_of, map_chunks, prefetched, thread_count
 from ..runtime.processes import connected_cluster
 from ..runtime.progress import progress_bar
 from .levels import Levels
@@ -55,6 +57,11 @@ class Shard(NamedTuple):
     boards: Boards
     solvable: Flags
     decided: Flags
+
+    @classmethod
+    def joined(cls, shards: Iterable["Shard"]) -> "Shard":
+        """Concatenate one or more shards."""
+        return cls(*map(np.concatenate, zip(*shards, strict=True)))
 
     def labelled(self) -> Levels:
         """Return the boards and labels of the levels that the solver decided, dropping those that ran out of budget."""
@@ -101,8 +108,22 @@ class Labeller:
 
     def draw(self, source: LevelSource, count: int, seed: int) -> Generator[Shard, None, None]:
         """Generate and solve `count` levels, and yield them all, decided or not, in shards of `SHARD_LEVELS`."""
-        with connected_cluster(self.cluster if count else None) as client:
-            yield from self._run(_drawing(source, seed, 0, count), self.budget, client, may_decide_more=True)
+        jobs = _drawing(source, seed, 0, count)
+        if self.cluster and count:
+            with connected_cluster(self.cluster) as client:
+                yield from self._run(jobs, self.budget, client, may_decide_more=True)
+            return
+        # The threads work on into the next shard, so none is idle while the caller looks at this one.
+        threads = thread_count(self.threads)
+        size = _SLOW_PART if source.squad_share > _MANY_SQUADS else _PART
+        by_shard = [
+            [partial(_solve_part, boards_of, self.budget, True, part) for part in chunks_of(rows, size)]
+            for _, boards_of, rows in jobs
+        ]
+        ahead = max(SHARD_LEVELS // size // 2, 2 * threads)
+        with closing(prefetched(chain.from_iterable(by_shard), ahead, threads)) as solved:
+            for tasks in by_shard:
+                yield Shard.joined(islice(solved, len(tasks)))
 
     def label(self, boards: Boards) -> Shard:
         """Solve the boards, and return them in order with the solver's verdicts."""
@@ -113,7 +134,7 @@ class Labeller:
             for shard in self._run(jobs, self.budget, client):
                 bar.update(len(shard.boards))
                 shards.append(shard)
-        return Shard(*map(np.concatenate, zip(*shards, strict=True)))
+        return Shard.joined(shards)
 
     def _run(self, jobs: Sequence[_Job], budget: Budget, client: Any, may_decide_more: bool = False) -> Iterator[Shard]:
         tasks = [
@@ -131,13 +152,14 @@ def _drawing(source: LevelSource, seed: int, start: int, stop: int) -> list[_Job
 
 
 def _solve_shard(boards_of: _Source, rows: int, budget: Budget, may_decide_more: bool, threads: int | None) -> Shard:
-    def solve_part(part: slice) -> Shard:
-        boards = boards_of(part)
-        return Shard(boards, *solvable_and_decided(boards, budget, 1, may_decide_more))
-
     is_slow = is_squad(boards_of(slice(0, min(rows, _SLOW_PART)))).sum() > _SLOW_PART * _MANY_SQUADS
-    parts = map_chunks(solve_part, rows, _SLOW_PART if is_slow else _PART, threads)
-    return Shard(*map(np.concatenate, zip(*parts, strict=True)))
+    solve = partial(_solve_part, boards_of, budget, may_decide_more)
+    return Shard.joined(map_chunks(solve, rows, _SLOW_PART if is_slow else _PART, threads))
+
+
+def _solve_part(boards_of: _Source, budget: Budget, may_decide_more: bool, part: slice) -> Shard:
+    boards = boards_of(part)
+    return Shard(boards, *solvable_and_decided(boards, budget, 1, may_decide_more))
 
 
 def _rows_of(boards: Boards, rows: slice) -> Boards:

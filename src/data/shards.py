@@ -74,4 +74,4 @@ NO_STORE = ShardStore()
 @cache
 def code_digest(module: str) -> str:
     """Hash the source of a module and of the project code that it imports, for use in cache keys."""
-    return files_digest(reachable_files([module]))
+    return files_digest(reachable_files([module], top_only=True))

@@ -50,7 +50,7 @@ def describe_fpr(fpr: Estimate | None, max_fpr: float, is_guaranteed: bool) -> s
 
 
 def win_rate_faults(gain: Estimate | None) -> Iterator[str]:
-    """Yield a reason not to release a win-rate model, unless it clearly beats a constant baseline by `gain`."""
+    """Yield each reason not to ship a win-rate model. `gain` is how much lower its error is than a constant's."""
     if not gain:
         yield "there are too few solvable levels to show its error"
     elif gain.low <= 0:

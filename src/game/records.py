@@ -77,7 +77,7 @@ class LevelColumns(NamedTuple):
         return [at for at in (self.compound, self.fen, *self.obstacles, self.width, self.height) if at is not None]
 
     def levels(self, columns: Mapping[int, list[str]]) -> list[str]:
-        """Return each row's compoundFEN. `columns` maps each index in `places` to that column's values."""
+        """Return each row's level as text. `columns` holds the cells of the table's columns, by column number."""
         if len(self.places) == 1:
             texts = columns[self.places[0]]
             return list(map(unlinked, texts)) if "#" in "".join(texts) else texts

@@ -20,20 +20,20 @@ T = TypeVar("T")
 
 
 def run_steps(config: Config, workspace: Workspace) -> dict[str, Any]:
-    """Train the models of an ensemble (its members), join and measure them, and return the run's report.
+    """Train the models of an ensemble (its members), combine them in a vote, measure that and return the report.
 
     Each step keeps its slow work in `workspace.cache`, so a repeated or resumed run skips what has not changed.
     """
     target = TARGET_STEPS[config.data.target]  # solvability, or win rates
     check_members(config)  # refuses a user's model that can't be exported to ONNX
 
-    data = ingest(config, workspace)  # reads or generates levels, and has the solver check their labels
+    data = ingest(config, workspace)  # reads or generates levels, and has the solver correct wrong labels
     splits = target.split(config, data, workspace)  # deals them into training, validation and test
-    dataset = target.augment(config, data, splits, workspace)  # adds new levels to each split, and mirrors training
+    dataset = target.augment(config, data, splits, workspace)  # adds generated levels, and mirrored training ones
     tables = compute_features(config, dataset, workspace)  # turns boards into numbers
     extra_rows = oversample(config, dataset, tables, workspace)  # repeats training rows of the rarer class
     members = train(config, dataset, tables, extra_rows, workspace)  # fits each model
-    tuning = target.tune(config, dataset, members, workspace)  # sets thresholds and weights on validation levels
+    tuning = target.tune(config, dataset, members, workspace)  # tunes the vote's thresholds on validation levels
     evaluation = target.evaluate(config, data, dataset, members, tuning, workspace)  # scores the test levels
     export(config, dataset, members, evaluation.report, workspace)  # zips the models with the report's thresholds
     return publish(config, data, members, evaluation, workspace)  # logs it all to MLflow, and writes report.html

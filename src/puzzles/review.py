@@ -235,7 +235,7 @@ def _describe_needless(board: Board, squares: list[int] | None) -> Iterator[str]
 
 
 def _solutions(board: Board, most: int, budget: Budget) -> list[list[str]]:
-    """Return up to `most` solutions, by extending the orders of captures that can still win, one capture at a time."""
+    """Return up to `most` solutions. They are built one capture at a time, and dead ends are dropped on the way."""
     positions = board[np.newaxis]
     plans: list[tuple[int, ...]] = [()]
     pieces = int(is_black(board).sum())

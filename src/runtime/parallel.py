@@ -45,9 +45,14 @@ def thread_count(threads: int | None = None) -> int:
     return threads
 
 
+def chunks_of(rows: int, chunk_rows: int) -> list[slice]:
+    """Cut a number of rows into consecutive slices. No rows give one empty slice."""
+    return [slice(start, min(start + chunk_rows, rows)) for start in range(0, max(rows, 1), chunk_rows)]
+
+
 def map_chunks(work: Callable[[slice], T], rows: int, chunk_rows: int = 1024, threads: int | None = None) -> list[T]:
     """Call `work` on consecutive slices of `rows` rows, and return the results in order."""
-    chunks = [slice(start, min(start + chunk_rows, rows)) for start in range(0, max(rows, 1), chunk_rows)]
+    chunks = chunks_of(rows, chunk_rows)
     workers = 1 if threads is None and len(chunks) == 1 else min(thread_count(threads), len(chunks))
     if workers == 1:
         return [work(chunk) for chunk in chunks]

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -9,12 +10,14 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 _PACKAGE = __name__.partition(".")[0]
+_DEFINITION = re.compile(rb"\n\n\n(?=def |class |@)")
 
 
-def reachable_files(modules: Iterable[str]) -> dict[str, Path]:
+def reachable_files(modules: Iterable[str], top_only: bool = False) -> dict[str, Path]:
     """Return the source file of each of these modules and of all that they import, without importing anything.
 
-    Installed libraries are left out.
+    Installed libraries are left out. With `top_only`, only the imports above a file's first function or class count,
+    which is much quicker.
     """
     files: dict[str, Path] = {}
     waiting = list(modules)
@@ -30,7 +33,8 @@ def reachable_files(modules: Iterable[str]) -> dict[str, Path]:
             files[module] = path
             waiting.append(module.rpartition(".")[0] or top)
             if path.suffix == ".py":
-                waiting += _imports(module, path.name == "__init__.py", path.read_bytes())
+                source = _DEFINITION.split(path.read_bytes(), 1)[0] if top_only else path.read_bytes()
+                waiting += _imports(module, path.name == "__init__.py", source)
     return files
 
 

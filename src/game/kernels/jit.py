@@ -68,7 +68,7 @@ def _with_cache_repair(action: Callable[..., Any], dispatcher: Any) -> Callable[
 @cache
 def _source_digest(module: str) -> str:
     """Hash every file that a module's kernels could take a helper or a constant from."""
-    return files_digest(reachable_files([module]))[:12]
+    return files_digest(reachable_files([module], top_only=True))[:12]
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -81,7 +81,7 @@ class Scored:
         return Predictions.of_vote(self.truth, self.scores, self.prefiltered, voting, calibration)
 
     def member_predictions(self, member: int, threshold: float) -> Predictions:
-        """Return one member's own predictions at `threshold`. Levels that the pre-filter rejects stay rejected."""
+        """Return one model's predictions at `threshold`. A level that is proved unsolvable is never accepted."""
         ranking = ruled_out(self.scores[:, member], self.prefiltered)
         return Predictions(self.truth, ranking > threshold, ranking, ranking.clip(0))
 

@@ -74,9 +74,16 @@ def _augmented(splits: Splits, extra: Levels, plan: DrawPlan, labeller: Labeller
     )
     added: dict[str, Levels] = {"extra levels": extra.without(held_out)}
     in_training = distinct_keys(family_keys(splits.train.boards), family_keys(added["extra levels"].boards))
+    if lookalikes.edit_share is None:
+        # Halving by family gives two fair samples that share no level in any form.
+        both = run(plan.fresh(plan.generator, "validation", "test"))
+        is_for_test = (both.origins >> np.uint64(32)) % np.uint64(2) == 1
+        made = {"validation": both[~is_for_test], "test": both[is_for_test]}
+    else:
+        made = {name: run(plan.fresh(source_like(getattr(splits, name)), name)) for name in ("validation", "test")}
     widened = {}
     for name, rows in (("validation", splits.validation), ("test", splits.test)):
-        fresh = run(plan.fresh(name, source_like(rows))).without(distinct_keys(held_out, in_training))
+        fresh = made[name].without(distinct_keys(held_out, in_training))
         held_out = distinct_keys(held_out, family_keys(fresh.boards))
         widened[name] = DerivedLevels.join([DerivedLevels.originals(rows), fresh])
         check_both_classes(name, widened[name])

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from ...data.draws import Draw, HalfOfTheFamilies, mostly_unsolvable, solvable, unsolvable
+from ...data.draws import Draw, mostly_unsolvable, solvable, unsolvable
 from ...data.levels import Levels
 from ...data.lookalikes import Lookalikes
 from ...data.synthesis import NearMisses, WalledIn
@@ -34,15 +34,13 @@ class DrawPlan:
     prefilter: Prefilter
     train_share: float
 
-    def fresh(self, split: str, source: LevelSource) -> Draw:
-        """Plan extra levels for the validation or test split, which has too few negatives to measure a low FPR."""
+    def fresh(self, source: LevelSource, *splits: str) -> Draw:
+        """Widen the validation or the test split, or both. Alone they have too few unsolvable levels for a low FPR."""
         count, enough = self.data.fresh_levels, None
         if count is None:
             count = self._affordable(source, max(_FRESH_FOR_EACH_LEVEL * self.data.levels, _FEWEST_FRESH), _MOST_FRESH)
-            enough = max(_ENOUGH_FRESH_NEGATIVES, 2 * self.data.levels)
-        if isinstance(source, Generator):
-            source = HalfOfTheFamilies(source, half=int(split == "test"))
-        return Draw("fresh", split, source, count, mostly_unsolvable, enough)
+            enough = len(splits) * max(_ENOUGH_FRESH_NEGATIVES, 2 * self.data.levels)
+        return Draw("fresh", " and ".join(splits), source, len(splits) * count, mostly_unsolvable, enough)
 
     def lookalikes(self, source: LevelSource, train: Levels) -> Draw:
         """Plan synthetic levels that fill a file's training split up to the size that `data.levels` would give it."""

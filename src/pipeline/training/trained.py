@@ -1,6 +1,6 @@
 """Trained ensemble members, each held as the ONNX graph that will be exported."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,7 @@ class TrainedMembers:
     """A run's trained ensemble members by name, in the config's order."""
 
     members: dict[str, TrainedMember]
+    _scorers: dict[FeatureSet, Scorer] = field(default_factory=dict, compare=False)
 
     @property
     def early_stopping_scores(self) -> Scores:
@@ -48,5 +49,9 @@ class TrainedMembers:
 
     def scorer(self, features: FeatureSet) -> Scorer:
         """Return a scorer that runs the members' ONNX graphs, exactly as the exported bundle will."""
-        members = self.members.values()
-        return Scorer(features, [each.view for each in members], [each.graph for each in members])
+        if features not in self._scorers:  # loading the graphs takes longer than scoring a small set
+            members = self.members.values()
+            self._scorers[features] = Scorer(
+                features, [each.view for each in members], [each.graph for each in members]
+            )
+        return self._scorers[features]

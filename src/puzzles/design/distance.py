@@ -139,7 +139,7 @@ def _in_moves(lengths: Lengths, goal: Goal) -> float:
 
 @helper
 def _removable(level: Position, region: Bitboard, goal: Goal) -> Bitboard:
-    """Return the squares whose piece or wall must be checked for being needless. Empty unless the goal is `is_tidy`."""
+    """Return the pieces and walls to try removing, if the goal forbids any that make no difference to the puzzle."""
     walls = NOTHING if goal.spare_walls else region & ~level.floor
     return level.black | walls if goal.is_tidy and level.black else NOTHING
 

@@ -53,7 +53,7 @@ class Classic(NamedTuple):
         return cls(campaign.name, known[_edition_id(fens)].lineage, levels, {_edition_id(fens): fens} | related)
 
     def number_of(self, fen: str | None, near: int = 1) -> int | None:
-        """Return the 1-based position of level `fen`, or None if absent. For a repeat, use the one nearest `near`."""
+        """Return a level's number in the campaign, or None. If it appears twice, take the number closest to `near`."""
         numbers = [number for number, level in enumerate(self.levels, start=1) if level.fen == fen]
         return min(numbers, key=lambda number: abs(number - near), default=None)
 
