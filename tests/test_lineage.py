@@ -24,7 +24,7 @@ def test_a_kernel_is_compiled_again_when_a_constant_in_another_module_changes():
     results = []
     for answer in (1, 1, 222):
         Path("own_constants.py").write_text(f"ANSWER = {answer}")
-        code = "from own_kernel import answer; print(answer(), sum(answer.stats.cache_hits.values()))"
+        code = "from own_kernel import answer; print(answer(), sum(answer.__wrapped__.stats.cache_hits.values()))"
         results.append(python("-c", code, env={"NUMBA_CACHE_DIR": "kernels"}).stdout.split())
     assert results == [["1", "0"], ["1", "1"], ["222", "0"]]
 

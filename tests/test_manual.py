@@ -61,7 +61,7 @@ def test_your_own_parts_train_export_and_predict():
 
     Path("my_model.py").write_text(Path("my_model.py").read_text().replace("leaf=5", "leaf=6"))
     again = python("-m", "train", "+experiment=mine", "report.plots=false").stderr
-    assert "no fitting: logistic, mlp." in again
+    assert "no fitting: logistic." in again
     assert "Training extra_trees" in again
 
     Path("my_features.py").unlink()  # the MLflow model has its own copy

@@ -136,7 +136,7 @@ ROWS: dict[str, tuple[str, str, Callable[[Version], float | Cost]]] = {
         lambda version: version.probe("predict_one", version.bundle("small", *SMALL)),
     ),
     "next": (
-        "`echochess next`, 50 levels",
+        "`echochess next`, 100 levels",
         "{:.2f} s",
         lambda version: command(
             version, "next", "--bundle", version.bundle("small", *SMALL), "--count=100", "--seed=0"

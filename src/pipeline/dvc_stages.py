@@ -102,7 +102,7 @@ def configure() -> None:
 
 def settings_of(stage: str, config: Config) -> dict[str, Any]:
     """Return the settings on which a stage depends, by their dotted keys."""
-    settings = flat(redacted_settings(config.model_dump(mode="json")))
+    settings = flat(redacted_settings(config.model_dump(mode="json", exclude={"overrides"})))
     unused = UNUSED_BY[stage]
     return {key: value for key, value in settings.items() if key not in unused and key.partition(".")[0] not in unused}
 

@@ -1,8 +1,9 @@
 """Retrains a saved model from its recorded settings, with no cache, and compares the two models' predictions."""
 
 import inspect
+import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -88,8 +89,8 @@ def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | No
         config = config.model_copy(update={"data": config.data.model_copy(update={"path": str(path)})})
     elif data:
         raise ConfigError("this model was trained on generated levels, so it takes no --data")
-    workspace = Workspace(root, config.cache)
-    run_steps(config, workspace)
+    with redirect_stdout(sys.stderr):  # the run's own result is only progress here
+        run_steps(config, Workspace(root, config.cache))
 
     new = load_bundle(root / layout.BUNDLE, old.scorer.features)
     own = parse_fens(pd.read_csv(root / layout.SCORES, nrows=_MOST_OWN_LEVELS)[FEN_COLUMN].tolist()).boards

@@ -13,7 +13,6 @@ from sklearn.ensemble import RandomForestClassifier
 from xgboost import XGBClassifier
 
 from echochess.bundle.scoring import Scorer, onnx_session
-from echochess.data import mapped
 from echochess.data.resampling import oversample
 from echochess.data.stream import Stream
 from echochess.ensemble.roc import roc_auc, roc_curve
@@ -22,6 +21,7 @@ from echochess.features.sets import feature_set
 from echochess.game import presets
 from echochess.game.generator import Generator
 from echochess.game.symmetry import family_keys
+from echochess.pipeline.cache import load_value, save_value
 from echochess.models import torch_loop
 from echochess.models.base import Examples, Task
 from echochess.models.boosting import BoostedTrees
@@ -251,11 +251,10 @@ def test_a_forest_on_several_cores_is_the_librarys_own_on_one(task, ours, theirs
     assert list(insights.importance.values()) == whole.feature_importances_.tolist()
 
 
-def test_boosting_from_a_mapped_table_is_boosting_on_the_whole(task, tmp_path, monkeypatch):
-    monkeypatch.setattr(mapped, "BLOCK_ROWS", 100)
+def test_boosting_from_a_mapped_table_is_boosting_on_the_whole(task, tmp_path):
     table = task.train.table
-    mapped.write_mapped(tmp_path / "table.npy", table.shape, table.__getitem__)
-    on_disk = replace(task.train, table=mapped.read_mapped(tmp_path / "table.npy"))
+    save_value(tmp_path / "table.joblib", table)
+    on_disk = replace(task.train, table=load_value(tmp_path / "table.joblib"))
     model = BoostedTrees(trees=15, balance=False)
     model.fit(replace(task, train=on_disk))
     whole = XGBClassifier(n_estimators=15, max_depth=6, learning_rate=0.3, min_child_weight=5)

@@ -64,7 +64,7 @@ def test_a_write_that_fails_gives_a_message_and_leaves_no_half_file():
     def cap_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (3 * 2**20, 3 * 2**20))
 
-    result = python("-m", "train", *SMOKE, "data.levels=10000", preexec_fn=cap_file_size)
+    result = python("-m", "train", *SMOKE, "data.levels=60000", preexec_fn=cap_file_size)
     assert result.stderr.endswith("File too large\n")
     assert "Traceback" not in result.stderr
     assert not list(Path().rglob("*.partial"))

@@ -104,9 +104,11 @@ def test_no_member_outlives_an_interrupted_call(number, shared_cache):
 
 def test_a_failing_tree_is_reported_while_the_networks_still_train(run_until):
     members = (member("first", "Endless"), member("second", "Endless"), member("tree", "Failing"))
+    earlier = psutil.Process().children()  # an earlier test's plots may have left a process that draws
     with pytest.raises(EchoChessError, match="this tree can't grow"):
         run_until("train", "model=rule", *members, "workers=2", *QUICKLY)
-    assert not [child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline())]
+    started = set(psutil.Process().children()) - set(earlier)
+    assert not [child for child in started if "LokyProcess" in " ".join(child.cmdline())]
 
 
 def test_a_member_that_dies_is_named(run_until):

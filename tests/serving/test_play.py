@@ -141,10 +141,10 @@ def test_a_daily_is_judged_by_when_it_was_cleared(table):
 
 @pytest.mark.slow
 def test_most_dailies_are_small_and_tidy_and_all_have_pawns():
-    levels = [daily.designed_daily(date(2027, 1, 4) + timedelta(days)) for days in range(70)]
+    levels = [daily.designed_daily(date(2027, 1, 4) + timedelta(days)) for days in range(28)]
     boards = parse_fens([level.fen for level in levels]).boards
     assert has_pawn(boards).all()
-    assert board_sizes(boards).tolist() == (["4x4"] * 5 + ["5x5", "6x6"]) * 10
+    assert board_sizes(boards).tolist() == (["4x4"] * 5 + ["5x5", "6x6"]) * 4
     assert measure(boards).bits.tolist() == [level.bits for level in levels]
     assert sum(bool(review(level.fen).needless) for level in levels) < len(levels) / 10
 

@@ -50,8 +50,7 @@ class TrainedMembers:
     def scorer(self, features: FeatureSet) -> Scorer:
         """Return a scorer that runs the members' ONNX graphs, exactly as the exported bundle will."""
         if features not in self._scorers:  # loading the graphs takes longer than scoring a small set
-            members = self.members.values()
-            self._scorers[features] = Scorer(
-                features, [each.view for each in members], [each.graph for each in members]
-            )
+            views = [member.view for member in self.members.values()]
+            graphs = [member.graph for member in self.members.values()]
+            self._scorers[features] = Scorer(features, views, graphs)
         return self._scorers[features]
