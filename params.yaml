@@ -1,6 +1,7 @@
-# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: cfb5008b4b6f
+# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 58129cb46d86
 name: ensemble
 seed: 42
+rules: standard
 output_dir: null
 threads: null
 workers: null
@@ -10,7 +11,7 @@ data:
   path: null
   extra_path: null
   target: solvability
-  levels: 50000
+  levels: auto
   seed: 1000003
   labels: null
   fen_column: null
@@ -41,6 +42,7 @@ generator:
   square: null
   black_fill: null
   kind_spread: 0.0
+  special_squares: null
   mix:
     endless:
       weight: 50
@@ -153,9 +155,9 @@ augment:
   mined_levels: null
   mined_edits: 14
   drop_prefiltered: true
-features: aggregates
+features: auto
 resampler: random
-prefilter: graph
+prefilter: auto
 voting: majority
 budget:
   minutes: null

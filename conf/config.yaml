@@ -9,6 +9,7 @@ defaults:
 
 name: ensemble
 seed: 42
+rules: standard # promotion, portals, power_up, unknown, or your own class as MODULE.NAME
 output_dir: null # outputs/NAME-DATE-TIME
 threads: null # all cores; a network takes one unless this is set
 workers: null # members fitted at once, each in a process of its own; one for each core
@@ -19,7 +20,7 @@ data:
   path: null # generate levels, and label them with the solver
   extra_path: null # a second file, for training alone
   target: solvability # or win_rate, for which see +experiment=win_rate
-  levels: 50000 # a file is topped up to this many with lookalikes; null sizes it by budget.minutes
+  levels: auto # 50000, or 10000 under other rules. A file is topped up to it; null sizes it by budget.minutes
   seed: 1000003 # apart from the small seeds that people pick for fresh levels
   labels: null # correct, audit, given or solver; correct for a file
   fen_column: null
@@ -41,6 +42,7 @@ generator: # Endless levels. A change to any of these keys replaces the default 
   square: null # and its square, such as c3
   black_fill: null # in place of black_share: a range of shares of the squares that the others leave
   kind_spread: 0.0 # above 0, each level draws its own weights for the kinds
+  special_squares: null # a range for the number of `o` squares; by default, what the rules ask for
   mix: {} # named parts, each with a weight and its own values for the keys above
 
 solver:
@@ -66,9 +68,9 @@ augment:
   mined_edits: 14 # edits that are drawn of each of those
   drop_prefiltered: true # train only on levels that pass the pre-filter
 
-features: aggregates # aggregates, narrowed, graph, post, or your own as MODULE.NAME
+features: auto # aggregates under the standard rules. Also narrowed, graph, post, twins, or your own as MODULE.NAME
 resampler: random # for members with `oversample`: none, random, smote, borderline_smote or adasyn
-prefilter: graph # graph, post or none
+prefilter: auto # graph under the standard rules, and none under others. Also post
 voting: majority # majority, mean_score, mean_vote, agreement or weighted
 
 budget:

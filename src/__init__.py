@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from .game.solver.api import Budget as Budget
     from .game.solver.api import solve as solve
     from .game.solver.api import solve_many as solve_many
+    from .game.variants.base import Position as Position
+    from .game.variants.base import Rules as Rules
     from .pipeline.runner import train as train
     from .puzzles.design.batches import design as design
     from .puzzles.review import review as review
@@ -50,12 +52,18 @@ _HOMES = {
     "LevelPicker": ".serving.picker",
     "load_bundle": ".bundle.predictor",
     "next_level": ".serving.picker",
+    "Position": ".game.variants.base",
     "review": ".puzzles.review",
+    "Rules": ".game.variants.base",
     "solve": ".game.solver.api",
     "solve_many": ".game.solver.api",
     "train": ".pipeline.runner",
 }
 __all__ = list(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

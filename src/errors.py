@@ -20,6 +20,10 @@ class ConfigError(EchoChessError, ValueError):
     """A setting that is unknown or out of range."""
 
 
+class RulesError(EchoChessError):
+    """A class of rules that can't be loaded, or that fails on a level."""
+
+
 class BundleError(EchoChessError):
     """A bundle (a trained model's archive) is damaged, or needs a newer version of this package."""
 

@@ -14,6 +14,7 @@ from .bundle.forest import Forest
 from .data.lookalikes import Lookalikes
 from .data.test_sets.other_kinds import other_kinds
 from .ensemble.prefilter import prefilter
+from .features.portals import portal_features
 from .features.sets import feature_set
 from .features.views import VIEWS
 from .game.board import Boards
@@ -75,6 +76,7 @@ def _features() -> None:
     boards = _boards(_LONE_PIECE)
     prefilter(boards, "graph")
     table = feature_set("narrowed").table(boards)
+    portal_features(boards)
     VIEWS["capture_graph"](boards)
     VIEWS["squares_in_the_graph"](boards)
     no_trees = Forest(np.zeros((0, 4), np.int32), np.zeros(0, np.int32), offset=0.0, is_logit=False)

@@ -21,7 +21,7 @@ def test_the_examples_in_the_public_docstrings_hold(name):
     runner = doctest.DocTestRunner()
     for example in doctest.DocTestFinder().find(getattr(echochess, name), name):
         runner.run(example)
-    assert runner.tries or name == "EchoChessError"
+    assert runner.tries or name in ("EchoChessError", "Position")
     assert not runner.failures
 
 
@@ -68,6 +68,26 @@ def test_your_own_parts_train_export_and_predict():
     model = next(Path("mlruns").rglob("MLmodel")).parent
     code = f"import echochess, mlflow; print(len(mlflow.pyfunc.load_model({str(model)!r}).predict([{CLASSIC_7!r}])))"
     assert python("-c", code).stdout == "1\n"
+
+
+@pytest.mark.slow
+def test_a_new_rule_becomes_a_bundle_that_needs_none_of_its_code(cli):
+    ((name, source),) = blocks("rules.md", r'\w+ title="([^"]+)"')
+    assert len(source.splitlines()) < 40
+    Path(name).write_text(source)
+    *training, predicting, picking = blocks("rules.md", "sh")[1].splitlines()
+    trained = shell("\n".join(training))
+    assert "Rules:        my_rules.Exploding" in trained.stdout, trained.stderr
+
+    Path(name).rename("hidden.py")
+    result = shell(f"{predicting}\n{picking}")
+    assert "likely, and not proven" in result.stderr
+    assert cli("evaluate", "levels.csv", "--bundle", "exploding").error is None
+    assert "add --trust" in cli("reproduce", "exploding").error
+
+    picks = "\n".join(row["compoundFen"] for row in rows_of(result.stdout))
+    solved = cli("solve", "-", "--rules", "hidden.Exploding", stdin=picks).rows
+    assert [row["status"] for row in solved] == ["solvable"] * 3
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ from ..ensemble.voting import Scores
 from ..features.board import Table
 from ..features.glossary import in_plain_words
 from ..features.views import TABLE
-from ..game.board import CELL_LETTERS, EMPTY, KIND_NAMES, OBSTACLE, SQUARE_NAMES, Board, Boards, is_black, kind_of
+from ..game.board import ALL_LETTERS, EMPTY, KIND_NAMES, OBSTACLE, SQUARE_NAMES, Board, Boards, is_black, kind_of
 from ..game.fen import parse_fen
 from .predictor import Bundle
 from .scoring import Scorer
@@ -61,7 +61,7 @@ def explain_level(bundle: Bundle, fen: str) -> Explanation:
 
     Example: `explain_level(bundle, "8/8/8/8/8/8/8/Kq6").votes[0].influences`.
     """
-    boards = parse_fen(fen)[np.newaxis]
+    boards = parse_fen(fen, bundle.rules)[np.newaxis]
     judgement = bundle.judge(boards)
     reason = bundle.reasons(boards, judgement)[0]
     warning = bundle.manifest.supported_levels.warnings(boards)[0]
@@ -97,7 +97,7 @@ def _why_doubt_rejects(bundle: Bundle, probability: float) -> str:
     return (
         f"It may well be solvable, but about {1 - probability:.0%} of the levels that look like it are not. This "
         f"bundle is tuned to accept only 1 in {1 / bundle.manifest.max_fpr:,.0f} unsolvable levels, so it gives up "
-        "those that it isn't sure of. The solver can settle it."
+        "those that it isn't sure of. Only a search can settle it."
     )
 
 
@@ -138,7 +138,7 @@ def _feature_changes(
 
 
 def _with_value(column: str, value: float) -> str:
-    return f"{column} = {CELL_LETTERS[int(value)]}" if column.startswith("cell_") else f"{column} = {value:.3g}"
+    return f"{column} = {ALL_LETTERS[int(value)]}" if column.startswith("cell_") else f"{column} = {value:.3g}"
 
 
 def _square_changes(scorer: Scorer, board: Board) -> list[dict[str, float]]:

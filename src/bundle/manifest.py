@@ -10,15 +10,16 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from ..data.levels import MAX_DISPUTED_SHARE, LabelMode
 from ..ensemble.predictions import TargetName
 from ..ensemble.prefilter import Prefilter
-from ..ensemble.targets import TARGETS
+from ..ensemble.targets import TARGETS, describe_task
 from ..ensemble.voting import Calibration, Rule, Voting
 from ..game.board import BLACK, BOUNDARY, KIND_LETTERS, KIND_NAMES, WHITE, Boards, Flags, has_pawn, is_squad
 from ..game.generator import Generator
 from ..game.shapes import board_sizes, shape_names
+from ..game.variants.rule_set import STANDARD, RuleSet
 from ..models.clock import FitRecord
 from .archive import Kind
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 SEEN_FILE = "seen.bin"  # since format 4: a little-endian uint64 hash of each training or tuning level
 ECHO_CHESS = Kind(None, "an Echo Chess bundle", FORMAT_VERSION)
 
@@ -159,8 +160,9 @@ class Manifest(_Record):
     profile: dict[str, dict[str, float]] | None = None  # means of the training levels' measures; since format 3
     config: dict[str, Any] | None = None  # every setting that shaped it; since format 3
     fits: dict[str, FitRecord] | None = None  # for each member that was trained, kept or not; older bundles lack it
-    rules_version: int = 1  # of the game's rules that labelled the training levels; older bundles lack it
+    rules_version: int = 1  # of how the pieces move, which all rules build on; older bundles lack it
     target: TargetName = "solvability"  # since format 4
+    rules: RuleSet = STANDARD  # since format 5. A user's class is named in messages, and never imported
 
     @model_validator(mode="after")
     def _has_a_weight_for_each_member(self) -> Self:
@@ -179,7 +181,9 @@ class Manifest(_Record):
 
     @property
     def label_mode(self) -> LabelMode:
-        """Whether training kept, audited, corrected or replaced the input's labels. Generated data gives `correct`."""
+        """How to treat a file's labels when testing this model: as its training did, if the rules can be searched."""
+        if not self.rules.has_built_in_search:
+            return "given"
         source: LabelMode | Literal["generated"] = self.training["labels"]["source"]
         return "correct" if source == "generated" else source
 
@@ -187,6 +191,11 @@ class Manifest(_Record):
     def max_disputed_share(self) -> float:
         """The largest fraction of a file's labels that the solver was allowed to correct in this model's training."""
         return float(self.config["data"]["max_disputed_share"]) if self.config else MAX_DISPUTED_SHARE
+
+    @property
+    def task(self) -> str:
+        """What the model predicts, in words. Models can be compared only if these are the same."""
+        return describe_task(self.target, self.rules)
 
     def voter(self) -> Voting:
         """Build the ensemble's `Voting` object from the stored voting rule and each member's threshold."""

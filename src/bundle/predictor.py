@@ -22,6 +22,7 @@ from ..game.generator import DEFAULT_PRESET, Generator
 from ..game.kernels.bits import Words
 from ..game.moves import RULES_VERSION
 from ..game.records import level_texts
+from ..game.variants.rule_set import RuleSet
 from .archive import open_archive
 from .attempting import attempt_levels
 from .manifest import ECHO_CHESS, SEEN_FILE, Manifest
@@ -40,13 +41,13 @@ class Judgement(NamedTuple):
 
 
 def score_levels(
-    boards: Boards, scorer: Scorer, rules: Prefilter, threads: int | None = None, even_if_rejected: Flags | bool = True
+    boards: Boards, scorer: Scorer, mode: Prefilter, threads: int | None = None, even_if_rejected: Flags | bool = True
 ) -> tuple[Proofs, Scores]:
     """Run the pre-filter (quick proofs of unsolvability) and each ensemble member. Return the proofs and the scores.
 
     Where `even_if_rejected` is False, a level that the pre-filter rejects is not run through the members, and scores 0.
     """
-    proofs = prefilter(boards, rules, threads)
+    proofs = prefilter(boards, mode, threads)
     is_scored = ~proofs.rejected | even_if_rejected
     found = scorer.scores(boards[is_scored], threads, proofs.rejected[is_scored])
     scores = np.zeros((len(boards), found.shape[1]))
@@ -88,6 +89,11 @@ class Bundle:
         return TARGETS[self.manifest.target]
 
     @property
+    def rules(self) -> RuleSet:
+        """The rules under which the model's levels were labelled."""
+        return self.manifest.rules
+
+    @property
     def generator(self) -> Generator:
         """A generator of levels like the training data. Bundles before format 3 store none, and get Endless mode's."""
         return self.manifest.generator or Generator()
@@ -98,7 +104,8 @@ class Bundle:
 
         A model that was trained on the default preset, a mix of many kinds of level, gets Endless mode's instead.
         """
-        return Generator() if self.manifest.training.get("kind") == DEFAULT_PRESET else self.generator
+        is_the_default = self.rules.is_standard and self.manifest.training.get("kind") == DEFAULT_PRESET
+        return Generator() if is_the_default else self.generator
 
     def judge(self, boards: Boards, threads: int | None = None) -> Judgement:
         """Predict whether each board is solvable. Return the decisions, member scores and pre-filter proofs."""
@@ -178,7 +185,7 @@ class Bundle:
 
     def columns(self, texts: list[str], threads: int | None = None) -> dict[str, Any]:
         """Predict the levels, and return the same table as `predict`, but as a dict of columns and without pandas."""
-        boards, valid, errors = parse_fens(texts)
+        boards, valid, errors = parse_fens(texts, self.rules)
         judgement = self.judge(boards, threads)
 
         def in_valid_rows(values: Any, elsewhere: Any, kind: type) -> NDArray[Any]:

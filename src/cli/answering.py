@@ -17,6 +17,7 @@ from ..game.fen import parse_fens
 from ..game.records import column_key
 from ..game.solver.api import Budget, Solution, Solutions, solve_boards, solve_many
 from ..game.solver.verdict import Status
+from ..game.variants.rule_set import RuleSet
 from ..runtime.parallel import map_chunks
 from ..runtime.progress import progress_bar
 from .tables import Faults
@@ -41,6 +42,7 @@ class RowSolver:
     faults: Faults
     budget: Budget
     threads: int | None
+    rules: RuleSet
     exact_states: int = EXACT_STATES
     true_labels: tuple[str, ...] = ()
     estimates: int = 0
@@ -62,7 +64,7 @@ class RowSolver:
         return list(zip(*checked, strict=True))
 
     def _solutions(self, rows: Rows, shortest: bool) -> Solutions:
-        solutions = solve_many(rows.fens, self.threads, shortest=shortest, budget=self.budget)
+        solutions = solve_many(rows.fens, self.threads, shortest=shortest, budget=self.budget, rules=self.rules)
         for row, cause in sorted(solutions.errors.items()):
             self.faults.add(rows.lines[row], cause)
         return solutions

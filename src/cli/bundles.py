@@ -99,8 +99,9 @@ def evaluate(
 
     models = [load_bundle(path, features) for path in bundles]
     manifests = [model.manifest for model in models]
-    if len({manifest.target for manifest in manifests}) > 1:
-        raise ConfigError("a win-rate model can't be compared with a solvability model")
+    first, *others = dict.fromkeys(manifest.task for manifest in manifests)
+    if others:
+        raise ConfigError(f"a {others[0]} model can't be compared with a {first} model")
     is_a_log = models[0].target.learns_from_plays
     columns = Columns(
         fen_column, label_column, tuple(true_labels or ()), {evaluation.BY: by} if by else {}, player_column, is_a_log
@@ -172,7 +173,7 @@ def next_levels(
     preset: shared.Preset = None,
     win_rate: shared.WinRate = None,
 ) -> None:
-    """Pick levels for a player that are proven solvable."""
+    """Pick levels for a player that are proven solvable. Under your own or unknown rules, the model alone picks."""
     from ..bundle.predictor import load_bundle
     from ..data.io.reader import FEN_COLUMN
     from ..game import presets
@@ -188,6 +189,8 @@ def next_levels(
     model = load_bundle(bundle or fetched_bundle(context, None), features) if needs_a_model else None
     picker = LevelPicker(model, strategy, seed, generator)
     header = [FEN_COLUMN, "difficulty", "moves"]
+    if not picker.rules.has_built_in_search:
+        say(f"A bundle holds no search for rules={picker.rules.name}, so these levels are likely, and not proven.")
 
     if not (wanted and model):
         write(out, header, ([[cell] for cell in _cells(picker.pick(piece, square, difficulty))] for _ in range(count)))

@@ -219,7 +219,9 @@ def show(
 def _loaded(bundle: Path, features: str | None) -> "Bundle":
     from ..bundle.predictor import load_bundle
 
-    return load_bundle(bundle, features)
+    loaded = load_bundle(bundle, features)
+    loaded.rules.require_standard("designing levels")
+    return loaded
 
 
 def _published(file: str | None) -> "Boards | None":

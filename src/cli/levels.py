@@ -11,6 +11,7 @@ from . import options as shared
 if TYPE_CHECKING:
     from ..data.lookalikes import Method
     from ..game.generator import Generator, LevelSource
+    from ..game.variants.rule_set import RuleSet
 
 _BYTES_A_LEVEL = 150  # disk space for a level: its output row, plus the temporary shards
 
@@ -20,7 +21,10 @@ def generate(
     seed: Annotated[int, Option(min=0, help="The same seed gives the same levels.")] = 0,
     preset: Annotated[
         str | None,
-        Option(help="endless (the default), daily, broad, pawns, large, squads, or your own in conf/preset."),
+        Option(
+            help="endless, daily, broad, pawns, large, squads, crowded, walled, or your own in conf/preset. "
+            "By default endless, or what other --rules ask for."
+        ),
     ] = None,
     piece: shared.Piece = None,
     square: shared.Square = None,
@@ -38,6 +42,7 @@ def generate(
         Literal["auto", "shuffles", "edits"], Option(help="How --like makes them. auto edits where shuffles differ.")
     ] = "auto",
     fen_column: shared.FenColumn = None,
+    rules: shared.Rules = "standard",
 ) -> None:
     """Generate random levels, and label each as solvable or not with the solver."""
     from ..data.io.reader import FEN_COLUMN, LABEL_COLUMN
@@ -45,6 +50,7 @@ def generate(
     from ..data.shards import ShardStore
     from ..game.fen import to_fens
     from ..game.solver.api import Budget
+    from ..game.variants.rule_set import find_rules
     from ..runtime.files import check_room
     from .tables import write
 
@@ -53,8 +59,12 @@ def generate(
     wishes = {"--preset": preset, "--shape": shape, "--kinds": kinds, "--piece": piece, "--square": square}
     if like and (given := [flag for flag, value in wishes.items() if value]):
         raise ConfigError(f"--like takes its boards and pieces from the file, so it can't go with {given[0]}")
-    source = _like(like, lookalikes, fen_column) if like else _generator(preset, shape, kinds, piece, square)
-    labeller = Labeller(Budget(states, memory_mb), threads, cluster, ShardStore.beside(out))
+    rule_set = find_rules(rules)
+    if like:
+        source = _like(like, lookalikes, fen_column, rule_set)
+    else:
+        source = _generator(rule_set.preset if preset is None else preset, shape, kinds, piece, square).under(rule_set)
+    labeller = Labeller(Budget(states, memory_mb), threads, cluster, ShardStore.beside(out), rules=rule_set)
     batches = labeller.generate(source, count, seed)
     write(out, (FEN_COLUMN, LABEL_COLUMN), ((to_fens(batch.boards), batch.labels.tolist()) for batch in batches))
     labeller.shards.clear()
@@ -62,13 +72,11 @@ def generate(
         say(f"{labeller.unknown:,} levels ran out of search budget, and were replaced by later ones.")
 
 
-def _generator(
-    preset: str | None, shape: str | None, kinds: str | None, piece: str | None, square: str | None
-) -> "Generator":
+def _generator(preset: str, shape: str | None, kinds: str | None, piece: str | None, square: str | None) -> "Generator":
     from ..game import presets
     from ..game.weights import parse_weights
 
-    generator = presets.preset("endless" if preset is None else preset)
+    generator = presets.preset(preset)
     if shape is not None:
         generator = generator.on_boards(parse_weights(shape))
     if kinds is not None:
@@ -76,13 +84,13 @@ def _generator(
     return generator.starting_with(piece or generator.piece, square or generator.square)
 
 
-def _like(file: str, method: "Method", fen_column: str | None) -> "LevelSource":
+def _like(file: str, method: "Method", fen_column: str | None, rules: "RuleSet") -> "LevelSource":
     from ..data.io.reader import Columns
     from ..pipeline.evaluation.resemblance import choose_lookalikes, describe_method, resemblance_warning
     from .tables import read_distinct
 
-    levels = read_distinct(file, Columns(fen_column), with_labels=False).levels
-    source, comparisons = choose_lookalikes(levels.boards, method)
+    levels = read_distinct(file, Columns(fen_column), with_labels=False, rules=rules).levels
+    source, comparisons = choose_lookalikes(levels.boards, rules, method)
     say(f"Each level is made from one of the file's {len(levels):,}, by {describe_method(source.edit_share)}.")
     if warning := resemblance_warning(comparisons):
         say(f"Warning: {warning}")
@@ -101,15 +109,19 @@ def solve(
     threads: shared.Threads = None,
     fen_column: shared.FenColumn = None,
     out: shared.Out = None,
+    rules: shared.Rules = "standard",
 ) -> None:
     """Find out exactly whether each level in a file is solvable, and give a solution."""
     from ..data.io.reader import FEN_COLUMN, Columns
     from ..game.solver.api import Budget
     from ..game.solver.verdict import Status
+    from ..game.variants.rule_set import find_rules
     from .answering import RATING_COLUMNS, RowSolver
     from .tables import Faults, read, write_answers
 
-    solver = RowSolver(Faults(file), Budget(states, memory_mb), threads, exact_states)
+    solver = RowSolver(Faults(file), Budget(states, memory_mb), threads, find_rules(rules), exact_states)
+    if difficulty:
+        solver.rules.require_standard("--difficulty")
     header = [FEN_COLUMN, "status", "moves", *(RATING_COLUMNS if difficulty else [])]
     chunks = read(file, Columns(fen_column, keeps_the_rest=True))
     write_answers(out, header, chunks, lambda rows: solver.solved(rows, shortest, difficulty), solver.faults)
@@ -129,14 +141,18 @@ def audit(
     label_column: shared.LabelColumn = None,
     true_labels: shared.TrueLabels = None,
     out: shared.Out = None,
+    rules: shared.Rules = "standard",
 ) -> None:
     """Check a file's labels with the solver."""
     from ..data.io.reader import FEN_COLUMN, Columns
     from ..game.solver.api import Budget
+    from ..game.variants.rule_set import find_rules
     from .answering import RowSolver
     from .tables import Faults, read, write_answers
 
-    solver = RowSolver(Faults(file), Budget(states, memory_mb), threads, true_labels=tuple(true_labels or ()))
+    solver = RowSolver(
+        Faults(file), Budget(states, memory_mb), threads, find_rules(rules), true_labels=tuple(true_labels or ())
+    )
     chunks = read(file, Columns(fen_column, label_column, keeps_the_rest=True), "required")
     write_answers(out, (FEN_COLUMN, "label", "status", "agrees", "moves"), chunks, solver.audited, solver.faults)
     counts = solver.agreements

@@ -11,6 +11,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from .. import __version__
+from ..errors import ConfigError
 from ..runtime.exits import short_errors
 from ..runtime.plugins import plugins
 from ..runtime.startup import collect_rarely
@@ -40,6 +41,7 @@ _COMMANDS = (
     service.export_plays,
     service.warm_up,
 )
+_FOLLOWING_A_BUNDLE = ("predict", "evaluate", "explain", "next", "compare", "export", "promote", "reproduce", "serve")
 
 
 class _Program(TyperGroup):
@@ -51,13 +53,21 @@ class _Program(TyperGroup):
 class _Command(TyperCommand):
     """A subcommand that first checks that its output won't overwrite a file that the user needs.
 
-    It also lets `--features` import a module from the working folder.
+    It also lets `--features` and `--rules` import a module from the working folder.
     """
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        options = {parameter.name for parameter in self.params}
+        if "rules" not in options and any(word.partition("=")[0] == "--rules" for word in args):
+            is_of_a_bundle = self.name in _FOLLOWING_A_BUNDLE
+            why = "takes the rules from the bundle" if is_of_a_bundle else "works only under the standard rules"
+            raise ConfigError(f"{self.name} {why}, so it has no --rules")
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
         given = ctx.params
         check_outputs(ctx.command.name, given)
-        if given.get("features"):  # as `python -m train` finds it
+        if given.get("features") or "." in given.get("rules", ""):  # as `python -m train` finds it
             sys.path.append(str(Path.cwd()))
         return super().invoke(ctx)
 

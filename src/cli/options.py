@@ -31,6 +31,9 @@ Out = Annotated[
     ),
 ]
 
+Rules = Annotated[
+    str, Option(metavar="NAME", help="standard, promotion, portals, power_up, or your own class as MODULE.NAME.")
+]
 States = Annotated[int, Option(min=0, help="The search budget for each level.")]
 MemoryMb = Annotated[int, Option(min=0, help="The search's memory budget for each thread.")]
 Threads = Annotated[int | None, Option(min=0, help="By default, all cores.")]

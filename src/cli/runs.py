@@ -153,14 +153,19 @@ def promote(
         is_a_log = bundles[0].target.learns_from_plays
         if generator and is_a_log:
             raise ConfigError("nobody has played a preset's levels, so they can't judge win rates; use --data")
+        rules = bundles[0].rules
+        if generator and not rules.has_built_in_search:
+            raise ConfigError(f"a bundle holds no search for rules={rules.name} to label a preset's levels; use --data")
         if generator:
-            return LevelSet(f"the {preset} levels", source=generator)
+            return LevelSet(f"the {preset} levels", source=generator.under(rules))
         columns = Columns(fen_column, label_column, tuple(true_labels or ()), {}, player_column, is_a_log)
         manifests = [bundle.manifest for bundle in bundles]
         cleaned, settled = read_labelled(str(data), columns, manifests, labels, max_reject_share)
         rows, _ = levels_to_test_on(bundles[0], cleaned, settled)
         can_label_more = bundles[0].target.solver_decides(str(settled.summary["source"]))
-        return LevelSet(f"the levels of {data}", rows, choose_lookalikes(rows.boards)[0] if can_label_more else None)
+        return LevelSet(
+            f"the levels of {data}", rows, choose_lookalikes(rows.boards, rules)[0] if can_label_more else None
+        )
 
     levels = named_levels if data or preset else None
     version, rulings = promotion.promote(run, alias, levels, force, tracking_uri, features or ())

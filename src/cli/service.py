@@ -40,6 +40,9 @@ def serve(
         list[str] | None,
         Option(metavar="URL", help="A site whose pages may call the service. Repeat it for more, or give * for any."),
     ] = None,
+    predict_only: Annotated[
+        bool, Option("--predict-only", help="Serve only /predict, /healthz and /metrics, with no game or database.")
+    ] = False,
 ) -> None:
     """Start the web server for the level API and the browser game."""
     import uvicorn
@@ -47,7 +50,9 @@ def serve(
     from ..serving.workers import Service
 
     file = bundle
-    if not (bundle or tracking_uri or os.environ.get("MLFLOW_TRACKING_URI") or Path("mlflow.db").exists()):
+    if predict_only:
+        file = bundle or fetched_bundle(context, None)
+    elif not (bundle or tracking_uri or os.environ.get("MLFLOW_TRACKING_URI") or Path("mlflow.db").exists()):
         say("There is no trained model here, so the solver alone deals the levels.")
     elif not bundle:
         try:
@@ -63,11 +68,13 @@ def serve(
         campaign=campaign,
         cors_origins=cors_origin or [],
         access_log=access_log,
+        predict_only=predict_only,
     )
     listener = _listening(host, port)
     app = service.application()  # with several workers too, so that a fault is reported once, and in a line
     address = f"http://{host}:{listener.getsockname()[1]}"
-    say(f"Warming up. Play at {address}, and try the API at {address}/docs")
+    invitation = f"Play at {address}, and try" if app.state.has_game else "Try"
+    say(f"Warming up. {invitation} the API at {address}/docs")
     if workers == 1:
         uvicorn.Server(uvicorn.Config(app, access_log=access_log)).run([listener])
     else:

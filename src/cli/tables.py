@@ -16,6 +16,7 @@ from ..data.levels import OWN_LABELS, LabelMode
 from ..data.own_columns import joined_header
 from ..errors import ConfigError, DataError
 from ..game.fen import parse_fens
+from ..game.variants.rule_set import STANDARD, RuleSet
 from ..runtime.progress import progress_bar, say
 
 if TYPE_CHECKING:
@@ -60,9 +61,9 @@ def write_answers(
     write(out, joined_header(header, own), map(with_own_cells, faults.counting(chain(head, file))))
 
 
-def read_distinct(file: str, columns: Columns, with_labels: bool) -> Cleaned:
+def read_distinct(file: str, columns: Columns, with_labels: bool, rules: RuleSet = STANDARD) -> Cleaned:
     """Read a file's distinct valid levels, and print why rows were rejected. Raise `DataError` if none is valid."""
-    cleaned = clean(file, columns, with_labels)
+    cleaned = clean(file, columns, with_labels, rules)
     faults = Faults(file)
     for reject in cleaned.rejects:
         faults.add(reject.line, reject.cause)
@@ -85,11 +86,14 @@ def read_labelled(
     from ..ensemble.prefilter import prefilter
 
     mode = mode or _label_mode_of(manifests)
+    rules = manifests[0].rules
+    if mode != "given" and not rules.has_built_in_search:
+        raise ConfigError(f"a bundle holds no search for rules={rules.name}, so leave out --labels")
     if columns.must_be_a_log and mode != "correct":
         raise ConfigError("win rates are judged on a log's own wins and losses, so leave out --labels")
-    cleaned = read_distinct(file, columns, with_labels=mode != "solver")
+    cleaned = read_distinct(file, columns, with_labels=mode != "solver", rules=rules)
     corrections.check_rejected_share(cleaned.counts, max_reject_share, file, "--max-reject-share")
-    settled = corrections.settle_labels(cleaned, mode, Labeller())
+    settled = corrections.settle_labels(cleaned, mode, Labeller(rules=rules))
     with naming(file):
         corrections.check_corrections(cleaned, settled, min(each.max_disputed_share for each in manifests))
         if mode in OWN_LABELS:

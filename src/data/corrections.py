@@ -113,7 +113,7 @@ def _check_wins(cleaned: Cleaned, lost_wins: NDArray[np.intp], finding: str, max
         f"{finding} {len(lost_wins):,} of the {wins:,} levels that the file calls solvable "
         f"({len(lost_wins) / wins:.1%}). The labels seem to follow other rules, or may be inverted. For example:",
         *(f"  line {line}: {fen}" for line, fen in examples),
-        "To keep your labels, train with data.labels=given prefilter=none, and check that bundle with --labels given.",
+        "To keep your labels, train with rules=unknown, or name your rules; see docs/rules.md.",
         "To replace them with the solver's, set data.labels=solver (--labels solver).",
         "Win rates need the standard rules, so for those remove such rows. `echochess audit` lists them all.",
     ]

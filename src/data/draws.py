@@ -11,7 +11,7 @@ from ..game.board import Flags
 from ..game.generator import LevelSource
 from ..game.symmetry import family_keys
 from ..runtime.progress import progress_bar
-from .labelling import SHARD_LEVELS, Labeller
+from .labelling import Labeller
 from .levels import DerivedLevels, Levels
 from .lookalikes import Lookalikes
 
@@ -58,7 +58,7 @@ class Draw:
         negatives = 0
         shards = labeller.draw(self.source, self.count, own_seed)
         with closing(shards), progress_bar(f"drawing {self.name}", self.count, " levels") as bar:
-            for start, shard in zip(range(0, self.count, SHARD_LEVELS), shards, strict=True):
+            for start, shard in zip(range(0, self.count, labeller.shard_levels), shards, strict=True):
                 decided = shard.labelled()
                 rows = np.flatnonzero(shard.decided)[self.keep(decided)]
                 kept = Levels(shard.boards, shard.solvable)[rows]
@@ -68,7 +68,7 @@ class Draw:
                     origins = family_keys(kept.boards)
                 parts.append(DerivedLevels(kept.boards, kept.labels, origins))
                 negatives += kept.negatives
-                bar.update(min(SHARD_LEVELS, self.count - start))
+                bar.update(min(labeller.shard_levels, self.count - start))
                 if self.enough is not None and negatives >= self.enough:
                     break
         levels = DerivedLevels.join(parts)

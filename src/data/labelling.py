@@ -12,8 +12,10 @@ import numpy as np
 from ..errors import DataError
 from ..game.board import Boards, Flags, checked, is_squad
 from ..game.generator import LevelSource
-from ..game.solver.api import DEFAULT_BUDGET, Budget
+from ..game.solver.api import DEFAULT_BUDGET, Budget, solve_boards
+from ..game.solver.general import code_of
 from ..game.solver.labels import solvable_and_decided
+from ..game.variants.rule_set import STANDARD, RuleSet
 from ..runtime.files import digest
 from ..runtime.parallel import chunks_of, map_chunks, prefetched, thread_count
 from ..runtime.processes import connected_cluster
@@ -22,6 +24,7 @@ from .levels import Levels
 from .shards import NO_STORE, ShardStore, code_digest
 
 SHARD_LEVELS = 25_000
+_SLOW_SHARD_LEVELS = 1000  # under other rules
 MAX_GENERATED = 10**9
 _MOST_A_ROUND = 1000 * SHARD_LEVELS
 _PART = SHARD_LEVELS // 8  # for one thread at a time
@@ -74,13 +77,19 @@ _Job: TypeAlias = tuple[str, _Source, int]  # what identifies some boards, how t
 
 @dataclass
 class Labeller:
-    """Labels levels with the solver. The labels depend only on the search budget, not on the threads or cluster."""
+    """Labels levels with the solver. The labels depend on the rules and the budget, not on the threads or cluster."""
 
     budget: Budget = DEFAULT_BUDGET
     threads: int | None = field(default=None, compare=False)
     cluster: str | None = field(default=None, compare=False)  # a Dask scheduler's address, or "local:N" for N workers
     shards: ShardStore = field(default=NO_STORE, compare=False)  # keeps finished work, so that a killed job resumes
     unknown: int = field(default=0, compare=False)  # how many levels have run out of budget so far
+    rules: RuleSet = STANDARD
+
+    @property
+    def shard_levels(self) -> int:
+        """How many levels are solved, and saved, at a time."""
+        return SHARD_LEVELS if self.rules.is_standard else _SLOW_SHARD_LEVELS
 
     def generate(self, generator: LevelSource, count: int, seed: int) -> Iterator[Levels]:
         """Generate and label `count` levels, in batches. A level that the solver can't decide is replaced."""
@@ -99,7 +108,7 @@ class Labeller:
                 if kept == 0 and drawn >= _FEWEST_TRIES:
                     raise DataError(f"the solver decided none of {drawn:,} levels; raise its budget of states")
                 stop = drawn + min(count - kept, _MOST_A_ROUND)
-                for shard in self._run(_drawing(generator, seed, drawn, stop), budget, client):
+                for shard in self._run(self._drawing(generator, seed, drawn, stop), budget, client):
                     levels = shard.labelled()
                     kept += len(levels)
                     bar.update(len(levels))
@@ -107,9 +116,9 @@ class Labeller:
                 drawn = stop
 
     def draw(self, source: LevelSource, count: int, seed: int) -> Generator[Shard, None, None]:
-        """Generate and solve `count` levels, and yield them all, decided or not, in shards of `SHARD_LEVELS`."""
-        jobs = _drawing(source, seed, 0, count)
-        if self.cluster and count:
+        """Generate and solve `count` levels, and yield them all, decided or not, in shards of `shard_levels`."""
+        jobs = self._drawing(source, seed, 0, count)
+        if count and (self.cluster or not self.rules.is_standard):
             with connected_cluster(self.cluster) as client:
                 yield from self._run(jobs, self.budget, client, may_decide_more=True)
             return
@@ -127,7 +136,7 @@ class Labeller:
 
     def label(self, boards: Boards) -> Shard:
         """Solve the boards, and return them in order with the solver's verdicts."""
-        pieces = [boards[at : at + SHARD_LEVELS] for at in range(0, max(len(boards), 1), SHARD_LEVELS)]
+        pieces = [boards[rows] for rows in chunks_of(len(boards), self.shard_levels)]
         jobs: list[_Job] = [(digest(piece), partial(_rows_of, piece), len(piece)) for piece in pieces]
         shards = []
         with connected_cluster(self.cluster) as client, progress_bar("solving", len(boards), " levels") as bar:
@@ -137,21 +146,28 @@ class Labeller:
         return Shard.joined(shards)
 
     def _run(self, jobs: Sequence[_Job], budget: Budget, client: Any, may_decide_more: bool = False) -> Iterator[Shard]:
-        tasks = [
-            (digest(key, budget), partial(_solve_shard, of, rows, budget, may_decide_more)) for key, of, rows in jobs
-        ]
+        solving = (self.rules, budget, may_decide_more)
+        code = code_of(self.rules)
+        tasks = [(digest(key, code, *solving), partial(_solve_shard, of, rows, *solving)) for key, of, rows in jobs]
         for shard in self.shards.run(tasks, Shard, client, self.threads):
             self.unknown += int(np.count_nonzero(~shard.decided))
             yield shard
 
+    def _drawing(self, source: LevelSource, seed: int, start: int, stop: int) -> list[_Job]:
+        code = code_digest(type(source).__module__)
+        spans = [(min(self.shard_levels, stop - at), at) for at in range(start, stop, self.shard_levels)]
+        return [
+            (digest(source, code, rows, seed, at), partial(_generated, source, seed, at), rows) for rows, at in spans
+        ]
 
-def _drawing(source: LevelSource, seed: int, start: int, stop: int) -> list[_Job]:
-    code = code_digest(type(source).__module__)
-    spans = [(min(SHARD_LEVELS, stop - at), at) for at in range(start, stop, SHARD_LEVELS)]
-    return [(digest(source, code, (rows, seed, at)), partial(_generated, source, seed, at), rows) for rows, at in spans]
 
-
-def _solve_shard(boards_of: _Source, rows: int, budget: Budget, may_decide_more: bool, threads: int | None) -> Shard:
+def _solve_shard(
+    boards_of: _Source, rows: int, rules: RuleSet, budget: Budget, may_decide_more: bool, threads: int | None
+) -> Shard:
+    if not rules.is_standard:
+        boards = boards_of(slice(0, rows))
+        solutions = solve_boards(boards, threads, budget=budget, rules=rules)
+        return Shard(boards, solutions.solvable, solutions.decided)
     is_slow = is_squad(boards_of(slice(0, min(rows, _SLOW_PART)))).sum() > _SLOW_PART * _MANY_SQUADS
     solve = partial(_solve_part, boards_of, budget, may_decide_more)
     return Shard.joined(map_chunks(solve, rows, _SLOW_PART if is_slow else _PART, threads))
@@ -163,7 +179,7 @@ def _solve_part(boards_of: _Source, budget: Budget, may_decide_more: bool, part:
 
 
 def _rows_of(boards: Boards, rows: slice) -> Boards:
-    return checked(boards[rows])
+    return checked(boards[rows], may_be_special=True)
 
 
 def _generated(generator: LevelSource, seed: int, start: int, rows: slice) -> Boards:

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..game.board import BLACK, BOUNDARY, OBSTACLE, WHITE, Board, Boards, Square, checked, is_squad
+from ..game.board import BLACK, BOUNDARY, OBSTACLE, SPECIAL, WHITE, Board, Boards, Square, checked, is_squad
 from ..game.generator import check_draw
 from ..game.kernels.bits import Bitboard, Words, bit, count, each, first, fraction, scramble
 from ..game.kernels.jit import helper, kernel
@@ -54,7 +54,8 @@ class Lookalikes:
         check_draw(levels, seed)
         boards = np.empty((levels, 64), np.uint8)
         origins = np.empty(levels, np.intp)
-        _make_lookalikes(checked(self.rows), self.edit_share, np.uint64(seed), start, boards, origins)
+        rows = checked(self.rows, may_be_special=True)
+        _make_lookalikes(rows, self.edit_share, np.uint64(seed), start, boards, origins)
         return boards, origins
 
 
@@ -79,7 +80,7 @@ def _make_lookalikes(
 @helper
 def _shuffle(board: Board, random: np.uint64) -> np.uint64:
     """Shuffle the squares inside the boundary in place (Fisher-Yates), and return the new random state."""
-    left = holding(board, 0, BOUNDARY)
+    left = _inside(board)
     for square in each(left):
         random, other = _any_square(random, left)
         board[square], board[other] = board[other], board[square]
@@ -91,17 +92,18 @@ def _shuffle(board: Board, random: np.uint64) -> np.uint64:
 def _edit(board: Board, rows: Boards, random: np.uint64) -> np.uint64:
     """Change a board in place in one to three steps, and return the new random state.
 
-    Each step swaps two squares, or fills one with a cell from any row. No step adds or removes a white piece.
+    Each step swaps two squares, or fills one with a cell from any row. No step changes the number of white pieces, or
+    of special squares.
     """
-    inside = holding(board, 0, BOUNDARY)
+    inside = _inside(board)
     random, steps = _below(random, MOST_EDITS)
     for _ in range(1 + steps):
         random, square = _any_square(random, inside)
         random, donor = _below(random, len(rows))
-        random, donated = _any_square(random, holding(rows[donor], 0, BOUNDARY))
+        random, donated = _any_square(random, _inside(rows[donor]))
         random, other = _any_square(random, inside)
         random, is_swap = _below(random, 2)
-        if is_swap or _is_white(board[square]) != _is_white(rows[donor, donated]):
+        if is_swap or _class_of(board[square]) != _class_of(rows[donor, donated]):
             board[square], board[other] = board[other], board[square]
         else:
             board[square] = rows[donor, donated]
@@ -109,8 +111,14 @@ def _edit(board: Board, rows: Boards, random: np.uint64) -> np.uint64:
 
 
 @helper
-def _is_white(cell: int) -> bool:
-    return WHITE <= cell < BLACK
+def _inside(board: Board) -> Bitboard:
+    return ~holding(board, BOUNDARY, SPECIAL)
+
+
+@helper
+def _class_of(cell: int) -> int:
+    """Return 1 for a white piece, 2 for a special square, and 0 for any other cell."""
+    return (WHITE <= cell < BLACK) + 2 * (cell == SPECIAL)
 
 
 @helper

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..game.board import BLACK, BOUNDARY, OBSTACLE, WHITE, Boards, Flags, is_black, is_squad, is_white
+from ..game.board import BOUNDARY, OBSTACLE, SPECIAL, Boards, Flags, is_black, is_squad, is_white
 from ..game.solver.api import Budget, solve_boards
+from ..game.variants.rule_set import STANDARD, RuleSet
 from .labelling import budget_to_train
 from .levels import Levels
 
@@ -24,6 +25,7 @@ class _FromRows:
     """The base of the level sources that make each level by changing a random one of `rows`."""
 
     rows: Levels
+    rules: RuleSet = STANDARD
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.rows.digest()})"
@@ -46,7 +48,7 @@ class WalledIn(_FromRows):
         sample = self._sample(levels, random)
         boards = sample.boards[sample.labels]
         around = _ADJACENT[_pick_square(is_black(boards), random)]
-        boards[around & ~is_white(boards) & (boards != BOUNDARY)] = OBSTACLE
+        boards[around & _is_redrawable(boards)] = OBSTACLE
         return boards
 
 
@@ -56,29 +58,37 @@ class NearMisses(_FromRows):
     def generate(self, levels: int, seed: int, start: int = 0) -> Boards:
         """Sample `levels` rows, and return a one-square edit of each that flips its label, if 12 tries find one."""
         random = np.random.default_rng([seed, start])
-        _, twins = near_misses(self._sample(levels, random), budget_to_train(self.squad_share), random)
+        _, twins = near_misses(self._sample(levels, random), budget_to_train(self.squad_share), random, self.rules)
         return twins.boards
 
 
+def _is_redrawable(cells: Boards) -> Flags:
+    """Return which cells an edit may add or remove: all but white pieces, special squares and the boundary."""
+    return np.asarray(~is_white(cells) & (cells != BOUNDARY) & (cells != SPECIAL))
+
+
 def redrawable_cells(boards: Boards) -> Boards:
-    """Return the cell codes that an edit may use: all that occur in `boards`, except white pieces and the boundary."""
-    return np.setdiff1d(np.unique(boards), np.array([BOUNDARY, *range(WHITE, BLACK)], np.uint8))
+    """Return the cell codes that occur in `boards` and that an edit may use."""
+    cells = np.unique(boards)
+    return cells[_is_redrawable(cells)]
 
 
 def one_square_changed(boards: Boards, cells: Boards, random: np.random.Generator) -> Boards:
     """Return a copy of each board with one random square set to a random one of `cells`, which may be its old value."""
     changed = boards.copy()
-    squares = _pick_square(~is_white(changed) & (changed != BOUNDARY), random)
+    squares = _pick_square(_is_redrawable(changed), random)
     changed[np.arange(len(changed)), squares] = random.choice(cells, len(changed))
     return changed
 
 
-def near_misses(levels: Levels, budget: Budget, random: np.random.Generator) -> tuple[Levels, Levels]:
+def near_misses(
+    levels: Levels, budget: Budget, random: np.random.Generator, rules: RuleSet = STANDARD
+) -> tuple[Levels, Levels]:
     """Search for a twin of each level, which differs in one square and has the opposite verdict.
 
     Return the levels for which a twin was found, and their twins in the same order.
     """
-    solutions = solve_boards(levels.boards, budget=budget)
+    solutions = solve_boards(levels.boards, budget=budget, rules=rules)
     originals = Levels(levels.boards, solutions.solvable)[solutions.decided]
     cells = redrawable_cells(levels.boards)
     twins = originals.boards.copy()
@@ -89,7 +99,7 @@ def near_misses(levels: Levels, budget: Budget, random: np.random.Generator) -> 
         playable = is_black(changed).any(axis=1) & is_white(changed).any(axis=1)
         rows = rows[playable]
         changed = changed[playable]
-        solutions = solve_boards(changed, budget=budget)
+        solutions = solve_boards(changed, budget=budget, rules=rules)
         flipped = solutions.decided & (solutions.solvable != originals.labels[rows])
         twins[rows[flipped]] = changed[flipped]
         found[rows[flipped]] = True

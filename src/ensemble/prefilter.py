@@ -63,27 +63,27 @@ class Proofs(NamedTuple):
         return reasons
 
 
-def prefilter(boards: Boards, rules: Prefilter, threads: int | None = None) -> Proofs:
-    """Try to prove each level unsolvable. `rules="post"` uses the Echo Chess blog's four rules; "graph" adds more."""
+def prefilter(boards: Boards, mode: Prefilter, threads: int | None = None) -> Proofs:
+    """Try to prove each level unsolvable. `mode="post"` uses the Echo Chess blog's four rules; "graph" adds more."""
     proofs = Proofs(np.zeros(len(boards), np.uint8), np.zeros(len(boards), np.uint64))
 
     def prove(rows: slice) -> None:
         chunk = checked(boards[rows])
         found = Proofs(proofs.codes[rows], proofs.pieces[rows])
-        _prove_unsolvable(chunk, rules != "post", np.empty(64, np.uint64), new_scratch(), found)
-        if rules == "solver" and len(left := np.flatnonzero(~found.rejected)):
+        _prove_unsolvable(chunk, mode != "post", np.empty(64, np.uint64), new_scratch(), found)
+        if mode == "solver" and len(left := np.flatnonzero(~found.rejected)):
             solutions = solve_boards(chunk[left], 1, budget=_SEARCH_BUDGET)
             found.codes[left[solutions.decided & ~solutions.solvable]] = _SEARCHED
 
-    if rules != "none":
+    if mode != "none":
         map_chunks(prove, len(boards), _CHUNK_ROWS, threads)
     return proofs
 
 
-def hard_negatives(levels: Levels, rules: Prefilter) -> Flags:
+def hard_negatives(levels: Levels, mode: Prefilter) -> Flags:
     """Return a mask of the hard negatives: the unsolvable levels that the pre-filter fails to reject."""
     is_hard = ~levels.labels
-    is_hard[is_hard] = ~prefilter(levels.boards[is_hard], rules).rejected
+    is_hard[is_hard] = ~prefilter(levels.boards[is_hard], mode).rejected
     return is_hard
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..data.levels import OWN_LABELS
+from ..game.variants.rule_set import RuleSet
 
 
 class MainMetric(NamedTuple):
@@ -33,6 +34,11 @@ class Target:
     def solver_decides(self, label_source: str) -> bool:
         """Return whether the solver is the ground truth for this label source, and so can label new test levels."""
         return not self.learns_from_plays and label_source not in OWN_LABELS
+
+
+def describe_task(target: str, rules: RuleSet) -> str:
+    """Name what a model predicts and under which rules, such as "solvability (rules=portals)"."""
+    return target if rules.is_standard else f"{target} (rules={rules})"
 
 
 TARGETS: dict[str, Target] = {

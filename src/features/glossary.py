@@ -1,6 +1,7 @@
 """Plain-language descriptions of the features, for level designers with no machine learning background."""
 
-from ..game.board import CELL_LETTERS, KIND_NAMES, SQUARE_NAMES
+from ..game.board import ALL_LETTERS, KIND_NAMES, SQUARE_NAMES
+from .graph import EDGE_NAMES
 
 _GRAPHS = {"tight": "with every piece in place", "relaxed": "with only obstacles in the way"}
 _OF_A_GRAPH = {
@@ -65,19 +66,28 @@ MEANINGS = {
     "narrowed_later_pairs": "pairs of pieces whose order is forced",
     "narrowed_most_later": "the most pieces that must wait for one",
     "narrowed_waiting_pieces": "pieces that must wait for another",
+    "special_squares": "special squares",
+    "wins_if_open": "whether the standard rules can win it, with its special squares empty",
+    "wins_if_walled": "whether the standard rules can win it, with obstacles on its special squares",
+    "wins_if_free_pawns_promote": "whether it can be won if each pawn with nothing above it is a queen",
+    "wins_if_nearly_free_pawns_promote": "whether it can be won if each pawn behind at most one piece is a queen",
+    "wins_if_unwalled_pawns_promote": "whether it can be won if each pawn with no wall above it is a queen",
+    "wins_with_one_queen": "whether it can be won if one piece is a queen",
     **{f"black_{kind}s": f"black {kind}s" for kind in KIND_NAMES},
     **{f"cell_{square}": f"what is on {square}" for square in SQUARE_NAMES},
     **{f"{graph}_{name}": f"{words}, {how}" for graph, how in _GRAPHS.items() for name, words in _OF_A_GRAPH.items()},
     **{f"narrowed_{way}_{name}": words.format(ways) for way, ways in _WAYS.items() for name, words in _OF_WAYS.items()},
 }
+MEANINGS |= {f"portal_{name}": f"{MEANINGS[name]}, and through portals" for name in EDGE_NAMES}
 _CELLS = dict(
     zip(
-        CELL_LETTERS,
+        ALL_LETTERS,
         [
             "nothing",
             *(f"a {colour} {kind}" for colour in ("white", "black") for kind in KIND_NAMES),
             "an obstacle",
             "no square",
+            "a special square",
         ],
         strict=True,
     )

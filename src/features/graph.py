@@ -35,19 +35,20 @@ _MEASURES = (
 _GROUP_MEASURES = ("min_spare_exits", "min_spare_entries", "min_spare_open_exits", "cramped_groups")
 NO_GROUP = 64
 
-NAMES = (
-    *(f"{graph}_{measure}" for graph in ("tight", "relaxed") for measure in _MEASURES),
-    *_GROUP_MEASURES,
-    "white_pieces",
-    "black_pieces",
-)
+EDGE_NAMES = tuple(f"{graph}_{measure}" for graph in ("tight", "relaxed") for measure in _MEASURES)
+NAMES = (*EDGE_NAMES, *_GROUP_MEASURES, "white_pieces", "black_pieces")
 _WIDTH = len(_MEASURES)
 
 
 def graph_features(boards: Boards) -> Table:
     """Compute the capture-graph features, with a row for each board and a column for each of `NAMES`."""
+    return measures_of(boards, capture_graphs(boards))
+
+
+def measures_of(boards: Boards, graphs: Words) -> Table:
+    """Measure a tight and a relaxed graph for each board, given in the form that `capture_graphs` returns."""
     table = np.empty((len(boards), len(NAMES)), np.float32)
-    _describe_capture_graphs(boards, capture_graphs(boards), new_matching(), table)
+    _describe_capture_graphs(boards, graphs, new_matching(), table)
     return table
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import ConfigError, hint
 from ..game.board import Boards, Flags, checked
 from ..runtime.parallel import map_chunks
-from . import board, graph, measures, narrowed
+from . import board, graph, measures, narrowed, portals, twins
 from .board import Table
 
 
@@ -45,15 +45,20 @@ class FeatureSet:
 
     @property
     def uses_the_solver(self) -> bool:
-        """Whether the set includes features computed by the solver, which leak whether a level is solvable."""
-        return measures.solver_measures in self.parts
+        """Whether the standard solver computes some features, which then leak solvability under the standard rules."""
+        return measures.solver_measures in self.parts or self.is_for_other_rules
+
+    @property
+    def is_for_other_rules(self) -> bool:
+        """Whether the set was made for other rules than the standard ones, and so knows special squares."""
+        return _aggregates_if_open in self.parts
 
     def table(self, boards: Boards, threads: int | None = None) -> Table:
         """Return the features as [level, column]. Training and prediction both call this."""
         table = np.empty((len(boards), len(self.columns)), np.float32)
 
         def fill(rows: slice) -> None:
-            chunk = checked(boards[rows])
+            chunk = checked(boards[rows], may_be_special=True)
             values = np.column_stack([part(chunk) for part in self.parts])
             if values.shape != table[rows].shape or not np.isfinite(values).all():
                 raise ConfigError(
@@ -70,6 +75,14 @@ def _without_cells(boards: Boards) -> Table:
     return board.board_features(boards)[:, :-64]
 
 
+def _aggregates_if_open(boards: Boards) -> Table:
+    """Compute the `aggregates` features as if each special square were empty."""
+    opened = twins.opened(boards)
+    return np.column_stack([_without_cells(opened), graph.graph_features(opened), narrowed.narrowed_features(opened)])
+
+
+_AGGREGATES = board.NAMES[:-64] + graph.NAMES + narrowed.NAMES
+
 FEATURE_SETS = (
     FeatureSet("post", 1, board.NAMES, (board.board_features,)),
     FeatureSet("graph", 1, board.NAMES + graph.NAMES, (board.board_features, graph.graph_features)),
@@ -79,17 +92,33 @@ FEATURE_SETS = (
         board.NAMES + graph.NAMES + narrowed.NAMES,
         (board.board_features, graph.graph_features, narrowed.narrowed_features),
     ),
-    FeatureSet(
-        "aggregates",
-        1,
-        board.NAMES[:-64] + graph.NAMES + narrowed.NAMES,
-        (_without_cells, graph.graph_features, narrowed.narrowed_features),
-    ),
+    FeatureSet("aggregates", 1, _AGGREGATES, (_without_cells, graph.graph_features, narrowed.narrowed_features)),
     FeatureSet(
         "measures",
         1,
-        measures.NAMES + board.NAMES[:-64] + graph.NAMES + narrowed.NAMES,
+        measures.NAMES + _AGGREGATES,
         (measures.solver_measures, _without_cells, graph.graph_features, narrowed.narrowed_features),
+    ),
+    # For other rules. The first three are for the built-in rules of the same name, and the last is for any.
+    FeatureSet("promotion", 1, _AGGREGATES + twins.PAWN_NAMES, (_aggregates_if_open, twins.pawn_features)),
+    FeatureSet("power_up", 1, _AGGREGATES + twins.QUEEN_NAMES, (_aggregates_if_open, twins.queen_features)),
+    FeatureSet(
+        "portals",
+        1,
+        _AGGREGATES + twins.SPECIAL_NAMES + portals.NAMES,
+        (_aggregates_if_open, twins.special_square_features, portals.portal_features),
+    ),
+    FeatureSet(
+        "twins",
+        1,
+        _AGGREGATES + twins.SPECIAL_NAMES + twins.PAWN_NAMES + twins.QUEEN_NAMES + portals.NAMES,
+        (
+            _aggregates_if_open,
+            twins.special_square_features,
+            twins.pawn_features,
+            twins.queen_features,
+            portals.portal_features,
+        ),
     ),
 )
 

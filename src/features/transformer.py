@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from ..errors import LevelError
 from ..game.fen import parse_fens
 from ..game.records import as_table, level_texts
+from ..game.variants.rule_set import STANDARD, UNKNOWN
 from .sets import FeatureSet, find_features
 
 
@@ -34,10 +35,10 @@ class LevelFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Any) -> pd.DataFrame:  # noqa: N803
         """Return a DataFrame of features, with one row for each level. A malformed level raises `LevelError`."""
         table = as_table(X)
-        boards, _, errors = parse_fens(level_texts(table))
+        features = find_features(self.features)
+        boards, _, errors = parse_fens(level_texts(table), UNKNOWN if features.is_for_other_rules else STANDARD)
         for row, cause in errors.items():
             raise LevelError(f"row {table.index[row]}: {cause}")
-        features = find_features(self.features)
         return pd.DataFrame(features.table(boards), table.index, list(features.columns))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:

@@ -1,6 +1,7 @@
 """Views: the encodings of a board as tensors, which networks take in place of the feature table.
 
-Exported models depend on a view by its name, so an existing view must never change.
+Exported models depend on a view by its name, so an existing view must never change. A special square, which only other
+rules have, gets no plane or column of its own, and blocks captures in a graph as a wall does.
 """
 
 from collections.abc import Callable, Iterable
@@ -48,7 +49,7 @@ def _capture_graph(boards: Boards) -> Tensors:
 
     There are two sets of edges: tight, where other pieces block a move, and relaxed, where only walls do.
     """
-    boards = checked(boards)
+    boards = checked(boards, may_be_special=True)
     return _as_tensors(boards, capture_graphs(boards))
 
 
@@ -57,7 +58,7 @@ def _narrowed_graph(boards: Boards) -> Tensors:
 
     There are two sets of edges: the captures that no piece blocks now, and all the remaining captures.
     """
-    boards = checked(boards)
+    boards = checked(boards, may_be_special=True)
     graphs = narrowed_graphs(boards)
     return _as_tensors(boards, np.stack([graphs.open, graphs.narrowed], axis=1))
 
@@ -68,7 +69,7 @@ def _squares_in_the_graph(boards: Boards) -> Tensors:
     `squares` holds each square's cell, one-hot, and its numbers of captures in and out, both unblocked and in all.
     `ways` is the graph itself, as [level, captor's square, victim's square].
     """
-    boards = checked(boards)
+    boards = checked(boards, may_be_special=True)
     graphs = narrowed_graphs(boards)
     squares = np.zeros((len(boards), 64, SQUARE_FEATURES), np.float32)
     _describe_squares(boards, graphs.open, graphs.narrowed, np.empty(64, np.int64), squares)
@@ -83,7 +84,8 @@ def _describe_squares(
     for index in range(len(boards)):
         level = position_of(boards[index])
         for square in range(64):
-            squares[index, square, boards[index, square]] = 1
+            if boards[index, square] < _CELL_CODES:
+                squares[index, square, boards[index, square]] = 1
         column = _CELL_CODES
         for edges in (open_edges[index], narrowed[index]):
             for square in range(64):

@@ -24,7 +24,9 @@ WHITE = 1
 BLACK = 7
 OBSTACLE = 13
 BOUNDARY = 14
-CELL_LETTERS = ".PNBRQKpnbrqkxX"
+SPECIAL = 15  # a square whose meaning other rules give. The standard rules have none, and their kernels see a wall
+CELL_LETTERS = ".PNBRQKpnbrqkxX"  # under the standard rules
+ALL_LETTERS = CELL_LETTERS + "o"
 
 SQUARE_NAMES = tuple(file + rank for rank in "12345678" for file in "abcdefgh")
 MOVE_NAMES = tuple(origin + target for origin in SQUARE_NAMES for target in SQUARE_NAMES)  # by 64 * origin + target
@@ -92,12 +94,13 @@ def is_squad(boards: Boards) -> Flags:
     return np.asarray(is_white(boards).sum(axis=1) > 1)
 
 
-def checked(boards: NDArray[Any]) -> Boards:
+def checked(boards: NDArray[Any], may_be_special: bool = False) -> Boards:
     """Validate boards and return them as a contiguous array, safe for compiled code that does no bounds checks."""
     if boards.dtype != np.uint8 or boards.ndim != 2 or boards.shape[1] != 64:
         raise LevelError(f"boards must be uint8 of shape [n, 64], not {boards.dtype} {list(boards.shape)}")
-    if boards.max(initial=0) > BOUNDARY:
-        raise LevelError(f"cell codes run from 0 to {BOUNDARY}, but one is {boards.max()}")
+    highest = SPECIAL if may_be_special else BOUNDARY
+    if boards.max(initial=0) > highest:
+        raise LevelError(f"cell codes run from 0 to {highest}, but one is {boards.max()}")
     # One memory layout means one compiled version of each kernel.
     if not (boards.flags.c_contiguous and boards.flags.writeable):
         boards = boards.copy()

@@ -1,4 +1,7 @@
-"""Reads and writes compoundFEN, the level notation: chess FEN, plus `x` for an obstacle and `X` for off-board."""
+"""Reads and writes compoundFEN, the level notation: chess FEN, plus `x` for an obstacle and `X` for off-board.
+
+Under other rules than the standard ones, a level may also have `o`, a special square.
+"""
 
 import re
 from collections.abc import Sequence
@@ -8,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import LevelError
-from .board import BLACK, CELL_LETTERS, EMPTY, OBSTACLE, WHITE, Board, Boards, Flags, checked, is_white
+from .board import ALL_LETTERS, BLACK, EMPTY, OBSTACLE, SPECIAL, WHITE, Board, Boards, Flags, checked, is_white
 from .kernels.jit import helper, kernel
+from .variants.rule_set import STANDARD, RuleSet
 
 TAIL = " w - - 0 1"
 
@@ -20,8 +24,8 @@ _TITLE_CASED_BOUNDARY = "Xxxxxxxx"
 _TOO_MANY_CAPITALS = 5
 _INVALID = "(invalid: "
 _TAIL_BYTES = np.frombuffer(TAIL.encode(), np.uint8)
-_LETTER_BYTES = np.frombuffer(CELL_LETTERS.encode(), np.uint8)
-_CELL_OF_BYTE = np.array([max(CELL_LETTERS.find(chr(byte)), EMPTY) for byte in range(256)], np.uint8)
+_LETTER_BYTES = np.frombuffer(ALL_LETTERS.encode(), np.uint8)
+_CELL_OF_BYTE = np.array([max(ALL_LETTERS.find(chr(byte)), EMPTY) for byte in range(256)], np.uint8)
 _SLASH, _ZERO, _NEWLINE, _CAPITAL_A, _SMALL_A = b"/0\nAa"
 _LONGEST_LINE = 64 + 7 + len(TAIL) + 1
 
@@ -32,7 +36,7 @@ class ParsedLevels(NamedTuple):
     errors: dict[int, str]  # why each other row is not a level
 
 
-def parse_fen(fen: str) -> Board:
+def parse_fen(fen: str, rules: RuleSet = STANDARD) -> Board:
     """Parse one compoundFEN into a board. Malformed text raises a `LevelError` that names the cause."""
     if not isinstance(fen, str) or not fen.strip():
         raise LevelError("the level is blank" if isinstance(fen, str) else "the level is not text")
@@ -58,7 +62,17 @@ def parse_fen(fen: str) -> Board:
         raise LevelError("no black piece, and every letter is a capital; was the text upper-cased?")
     if not _ANY_TAIL.fullmatch(" ".join(tail)):
         raise LevelError(f"expected {TAIL.strip()!r} or nothing after the ranks, found {' '.join(tail)[:20]!r}")
+    _check_special_squares(cells.count(SPECIAL), rules)
     return board
+
+
+def _check_special_squares(found: int, rules: RuleSet) -> None:
+    fewest, most = rules.special_squares
+    if found and not most:
+        raise LevelError(f"'o' is a special square, which has no meaning under rules={rules.name}")
+    if found and not fewest <= found <= most:
+        allowed = str(most) if fewest == most else f"{fewest} to {most}"
+        raise LevelError(f"under rules={rules.name} a level has {allowed} 'o' squares or none, and this has {found}")
 
 
 def marked_invalid(fen: str, cause: str) -> str:
@@ -71,8 +85,8 @@ def _parse_rank(text: str, rank: int) -> list[int]:
     for letter in text:
         if letter in "123456789":
             cells += [EMPTY] * int(letter)
-        elif letter in CELL_LETTERS[1:]:
-            cells.append(CELL_LETTERS.index(letter))
+        elif letter in ALL_LETTERS[1:]:
+            cells.append(ALL_LETTERS.index(letter))
         else:
             raise LevelError(f"unknown letter {letter!r} in rank {rank}")
     if len(cells) != 8:
@@ -80,17 +94,18 @@ def _parse_rank(text: str, rank: int) -> list[int]:
     return cells
 
 
-def parse_fens(fens: Sequence[str]) -> ParsedLevels:
+def parse_fens(fens: Sequence[str], rules: RuleSet = STANDARD) -> ParsedLevels:
     """Parse many compoundFENs. Return the valid boards, a mask of the valid rows, and an error for each other row."""
     texts = [fen if isinstance(fen, str) else "" for fen in fens]
     text = np.frombuffer("".join(texts).encode("ascii", "replace"), np.uint8)  # one byte a character
     boards = np.zeros((len(texts), 64), np.uint8)
     valid = np.zeros(len(texts), np.bool_)
-    parse_levels(text, np.fromiter(map(len, texts), np.int64, len(texts)), boards, valid)
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    parse_levels(text, lengths, *rules.special_squares, boards, valid)
     errors = {}
     for row in np.flatnonzero(~valid).tolist():
         try:
-            boards[row] = parse_fen(fens[row])
+            boards[row] = parse_fen(fens[row], rules)
             valid[row] = True
         except LevelError as error:
             errors[row] = str(error)
@@ -98,17 +113,25 @@ def parse_fens(fens: Sequence[str]) -> ParsedLevels:
 
 
 @kernel
-def parse_levels(text: NDArray[np.uint8], lengths: NDArray[np.int64], boards: Boards, valid: Flags) -> None:
+def parse_levels(
+    text: NDArray[np.uint8],
+    lengths: NDArray[np.int64],
+    fewest_special: int,
+    most_special: int,
+    boards: Boards,
+    valid: Flags,
+) -> None:
     """Parse the concatenated levels in `text` into the zeroed `boards`. Only the standard spelling is accepted."""
     start = 0
     for row in range(len(lengths)):
-        valid[row] = _parse_tidy(text[start : start + lengths[row]], boards[row])
+        valid[row] = _parse_tidy(text[start : start + lengths[row]], fewest_special, most_special, boards[row])
         start += lengths[row]
 
 
 @helper
-def _parse_tidy(text: NDArray[np.uint8], board: Board) -> bool:
+def _parse_tidy(text: NDArray[np.uint8], fewest_special: int, most_special: int, board: Board) -> bool:
     at = 0
+    special = 0
     white = False
     black = False
     is_title_cased = True
@@ -120,6 +143,7 @@ def _parse_tidy(text: NDArray[np.uint8], board: Board) -> bool:
                 board[8 * rank + file] = cell
                 white |= WHITE <= cell < BLACK
                 black |= BLACK <= cell < OBSTACLE
+                special += cell == SPECIAL
                 is_title_cased &= (text[at] < _SMALL_A) == (at == 0 or text[at - 1] < _CAPITAL_A)
                 file += 1
             elif _ZERO < text[at] <= _ZERO + 8:
@@ -130,6 +154,8 @@ def _parse_tidy(text: NDArray[np.uint8], board: Board) -> bool:
         if file != 8 or (rank > 0 and (at == len(text) or text[at] != _SLASH)):
             return False
         at += rank > 0
+    if special and not fewest_special <= special <= most_special:
+        return False
     if len(text) - at not in (0, len(_TAIL_BYTES)):
         return False
     for offset in range(len(text) - at):
@@ -140,7 +166,7 @@ def _parse_tidy(text: NDArray[np.uint8], board: Board) -> bool:
 
 def to_fens(boards: Boards) -> list[str]:
     text = np.empty(len(boards) * _LONGEST_LINE, np.uint8)
-    return text[: _write_levels(checked(boards), text)].tobytes().decode().splitlines()
+    return text[: _write_levels(checked(boards, may_be_special=True), text)].tobytes().decode().splitlines()
 
 
 def to_fen(board: Board) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .board import BLACK, EMPTY, KIND_LETTERS, Boards, is_black, is_squad, is_white
+from .board import BLACK, EMPTY, KIND_LETTERS, SPECIAL, Boards, is_black, is_squad, is_white
 from .generator import Generator
 from .shapes import bounding_boxes, shape_name
 
@@ -16,27 +16,32 @@ def fit_generator(boards: Boards) -> Generator:
     """Return a generator whose random levels imitate these boards' sizes and piece counts.
 
     It is a mixture, with one component for each board size and position. Levels with several white pieces get separate
-    components. A board that is not a rectangle is treated as its bounding box, with obstacles for the missing squares.
+    components, and so do those with each number of special squares. A board that is not a rectangle is treated as its
+    bounding box, with obstacles for the missing squares.
     """
-    groups = np.column_stack([bounding_boxes(boards), is_squad(boards)])
+    groups = np.column_stack([bounding_boxes(boards), is_squad(boards), (boards == SPECIAL).sum(axis=1)])
     distinct, group_of_row = np.unique(groups, axis=0, return_inverse=True)
     mix = {}
-    for number, (files, ranks, corner, has_squad) in enumerate(distinct.tolist()):
+    for number, (files, ranks, corner, has_squad, special) in enumerate(distinct.tolist()):
         if files * ranks > 1:
             shape = shape_name(files, ranks, corner)
-            part = _part(boards[group_of_row == number], files * ranks)
-            mix[f"{shape}_squads" if has_squad else shape] = part | {"shapes": {shape: 1}}
+            name = f"{shape}_squads" if has_squad else shape
+            part = _part(boards[group_of_row == number], files * ranks, special) | {"shapes": {shape: 1}}
+            if special:
+                name += f"_special_{special}"
+                part["special_squares"] = [special, special]
+            mix[name] = part
     kinds = np.bincount(boards[is_black(boards)] - BLACK, minlength=len(KIND_LETTERS))
     shares = (kinds / max(kinds.sum(), 1)).round(4).tolist()
     weights = {letter: share for letter, share in zip(KIND_LETTERS, shares, strict=True) if share}
     return Generator(kinds=weights or KIND_LETTERS, mix=mix)
 
 
-def _part(boards: Boards, size: int) -> dict[str, Any]:
+def _part(boards: Boards, size: int, special: int) -> dict[str, Any]:
     whites = is_white(boards).sum(axis=1)
     blacks = is_black(boards).sum(axis=1)
     room = blacks + (boards == EMPTY).sum(axis=1)
-    obstacles = size - whites - room
+    obstacles = size - whites - room - special
     part = {
         "weight": len(boards),
         "obstacle_share": _range_like(obstacles, size),

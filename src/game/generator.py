@@ -12,6 +12,7 @@ from ..errors import ConfigError, hint
 from .board import BOUNDARY, Boards, parse_kind, parse_square
 from .scattering import Recipe, generate_levels
 from .shapes import REGIONS, Region, regions_of
+from .variants.rule_set import STANDARD, UNKNOWN, RuleSet
 from .weights import Kinds, check_weights, kind_weights, parse_weights
 
 Shapes = Annotated[
@@ -20,7 +21,17 @@ Shapes = Annotated[
 
 DEFAULT_PRESET = "mixed"  # what training uses unless it is told otherwise
 
-_PART_KEYS = ("weight", "shapes", "obstacle_share", "black_share", "black_fill", "white_pieces", "kinds", "kind_spread")
+_PART_KEYS = (
+    "weight",
+    "shapes",
+    "obstacle_share",
+    "black_share",
+    "black_fill",
+    "white_pieces",
+    "kinds",
+    "kind_spread",
+    "special_squares",
+)
 
 
 class LevelSource(Protocol):
@@ -48,6 +59,7 @@ class Generator:
     black_fill: tuple[float, float] | None = None  # replaces `black_share`: a share of the squares still free
     kind_spread: float = 0.0  # above 0, each level draws its own weights around those of `kinds`
     mix: dict[str, dict[str, Any]] = field(default_factory=dict)  # named parts, each with a `weight` and its own keys
+    special_squares: tuple[int, int] | None = None  # how many `o` squares; `under` fills it in from the rules
 
     def __post_init__(self) -> None:
         check_weights("shape", self.shapes.values())
@@ -59,6 +71,8 @@ class Generator:
                 raise ConfigError(f"{name} must be [low, high] within 0 and 1, not [{low}, {high}]")
         if not 1 <= self.white_pieces[0] <= self.white_pieces[1] <= 8:
             raise ConfigError(f"white_pieces must be [low, high] within 1 and 8, not {list(self.white_pieces)}")
+        if self.special_squares and not 0 <= self.special_squares[0] <= self.special_squares[1] <= 64:
+            raise ConfigError(f"special_squares must be [low, high] within 0 and 64, not {list(self.special_squares)}")
         if not 0 <= self.kind_spread <= 3:
             raise ConfigError(f"kind_spread must be from 0 to 3, not {self.kind_spread}")
         kind_weights(self.kinds)
@@ -97,6 +111,19 @@ class Generator:
     def starting_with(self, piece: str | None, square: str | None) -> "Generator":
         """Return a copy whose levels start White as `piece` on `square`. None leaves that choice random."""
         return _starting_with(self, piece, square)
+
+    def under(self, rules: RuleSet) -> "Generator":
+        """Return a copy whose levels have the special squares that these rules ask for, unless it sets its own."""
+        fewest, most = rules.special_squares
+        for _, part in self.parts():
+            low, high = part.special_squares or (0, 0)
+            if high and not fewest <= max(low, 1) <= high <= most:
+                raise ConfigError(
+                    f"special_squares is [{low}, {high}], and rules={rules.name} allows [{fewest}, {most}]"
+                )
+        if rules in (STANDARD, UNKNOWN) or self.special_squares:
+            return self
+        return replace(self, special_squares=rules.special_squares)
 
     def on_boards(self, shapes: dict[str, float]) -> "Generator":
         """Return a copy that generates levels on these board shapes, given as {shape: weight}.
@@ -197,7 +224,10 @@ def _recipe(generator: Generator) -> Recipe:
     for row, pairs in zip(padded, weighted_kinds, strict=True):
         row[: len(pairs)] = pairs
     cumulative = np.cumsum(weights)
-    ranges = [(part.obstacle_share, part.black_fill or part.black_share, part.white_pieces) for part in parts]
+    ranges = [
+        (part.obstacle_share, part.black_fill or part.black_share, part.white_pieces, part.special_squares or (0, 0))
+        for part in parts
+    ]
     return Recipe(
         regions=np.array([region.squares for region in regions], np.uint64),
         cumulative_weights=cumulative / cumulative[-1],

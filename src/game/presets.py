@@ -1,7 +1,7 @@
 """Presets: named settings for the level generator. Each is a built-in or user-written YAML file in conf/preset."""
 
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -37,9 +37,10 @@ def preset(name: str) -> Generator:
 
 def kind_of_levels(generator: Generator) -> str:
     """Return the name of the preset that generates the same levels as `generator`, or "custom" if none does."""
+    generator = replace(generator, special_squares=None)  # those come from the rules
     for name in config_files("preset"):
         with suppress(ConfigError):  # a broken preset that this run doesn't use must not stop it
-            if makes_the_same(preset(name), generator):
+            if makes_the_same(replace(preset(name), special_squares=None), generator):
                 return name
     return "custom"
 

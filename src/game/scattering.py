@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .board import BLACK, EMPTY, OBSTACLE, WHITE, Board, Boards, Flags
+from .board import BLACK, EMPTY, OBSTACLE, SPECIAL, WHITE, Board, Boards, Flags
 from .kernels.bits import NOTHING, Bitboard, Words, bit, count, each, fraction, scramble
 from .kernels.jit import helper, kernel
 
@@ -18,7 +18,7 @@ class Recipe(NamedTuple):
 
     regions: Words
     cumulative_weights: Numbers
-    ranges: Numbers  # [low, high] for obstacles, black pieces and white pieces
+    ranges: Numbers  # [low, high] for obstacles, black pieces, white pieces and special squares
     is_filled: Flags  # whether the black pieces' range is a share of the squares that the others leave
     kinds: NDArray[np.uint8]
     kind_weights: Numbers
@@ -57,7 +57,8 @@ def generate_levels(
         for square in each(free):
             board[square] = EMPTY
 
-        random, whites, blacks, obstacles = _counts(random, ranges[choice], is_filled[choice], count(free))
+        random, special = _special_count(random, ranges[choice, 3])
+        random, whites, blacks, obstacles = _counts(random, ranges[choice], is_filled[choice], count(free), special)
         random = _weigh_kinds(random, kind_weights[choice], kind_spreads[choice], running_weights)
         kinds = all_kinds[choice]
         starts = free if carried_square < 0 else bit(carried_square)
@@ -65,13 +66,27 @@ def generate_levels(
         if carried_kind >= 0:
             for square in each(taken):
                 board[square] = WHITE + carried_kind
+        if special:
+            free &= ~taken
+            random, taken = _scatter(board, random, free, special, SPECIAL, kinds, running_weights)
         for cell, number in ((WHITE, whites - 1), (BLACK, blacks), (OBSTACLE, obstacles)):
             free &= ~taken
             random, taken = _scatter(board, random, free, number, cell, kinds, running_weights)
 
 
 @helper
-def _counts(random: np.uint64, ranges: Numbers, is_filled: bool, size: int) -> tuple[np.uint64, int, int, int]:
+def _special_count(random: np.uint64, allowed: Numbers) -> tuple[np.uint64, int]:
+    """Draw the number of special squares. If there can be none, draw nothing, so that a seed keeps its levels."""
+    if not allowed[1]:
+        return random, 0
+    random, special = _uniform(random, allowed[0], allowed[1] + 1)
+    return random, int(special)
+
+
+@helper
+def _counts(
+    random: np.uint64, ranges: Numbers, is_filled: bool, size: int, special: int
+) -> tuple[np.uint64, int, int, int]:
     """Draw the numbers of white pieces, black pieces and obstacles."""
     scale = 1 if is_filled else size
     random, whites = _uniform(random, ranges[2, 0], ranges[2, 1] + 1)
@@ -80,7 +95,7 @@ def _counts(random: np.uint64, ranges: Numbers, is_filled: bool, size: int) -> t
     white_count = min(int(whites), size - 1)
     obstacle_count = int(obstacles + 0.5)
     if is_filled:
-        blacks *= size - white_count - obstacle_count
+        blacks *= size - white_count - obstacle_count - special
     return random, white_count, max(1, int(blacks + 0.5)), obstacle_count
 
 
@@ -117,14 +132,14 @@ def _scatter(
     kinds: NDArray[np.uint8],
     running_weights: Numbers,
 ) -> tuple[np.uint64, Bitboard]:
-    """Put obstacles, or pieces of one colour, on `number` random free squares. Return (random state, squares used)."""
+    """Put `cell`, or pieces of that colour, on `number` random free squares. Return (random state, squares used)."""
     taken = NOTHING
     candidates = count(free)
     for square in each(free):
         random = scramble(random)
         if fraction(random) * candidates < number:
             random = scramble(random)
-            board[square] = cell if cell == OBSTACLE else cell + kinds[_place(random, running_weights)]
+            board[square] = cell if cell >= OBSTACLE else cell + kinds[_place(random, running_weights)]
             taken |= bit(square)
             number -= 1
         candidates -= 1

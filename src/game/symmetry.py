@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..runtime.parallel import map_chunks
-from .board import BOUNDARY, OBSTACLE, Board, Boards, Flags, checked, has_pawn
+from .board import BOUNDARY, OBSTACLE, SPECIAL, Board, Boards, Flags, checked, has_pawn
 from .kernels.bits import Words, count, each, scramble
 from .kernels.jit import kernel
 from .kernels.position import holding
 from .shapes import REGIONS, region_codes
+from .variants.rule_set import SYMMETRIES, Symmetry
 
 Rows = NDArray[np.intp]
 
@@ -38,11 +39,13 @@ def shifted(boards: Boards) -> tuple[Boards, Rows]:
     return np.concatenate(copies), np.concatenate(sources)
 
 
-def symmetric(boards: Boards) -> tuple[Boards, Rows]:
-    """Return every distinct shift, flip and rotation of the boards that keeps solvability, and their source rows."""
-    boards, origins = shifted(boards)
+def symmetric(boards: Boards, symmetries: tuple[Symmetry, ...] = SYMMETRIES) -> tuple[Boards, Rows]:
+    """Return every distinct copy of the boards under these symmetries, and each copy's source row."""
+    boards, origins = shifted(boards) if "shift" in symmetries else (boards, np.arange(len(boards)))
     everything: Flags = np.ones(len(boards), np.bool_)
-    allowed = [everything] * _PAWN_SAFE + [~has_pawn(boards)] * (len(_SYMMETRIES) - _PAWN_SAFE)
+    may_flip = everything & ("flip" in symmetries)
+    may_turn = ~has_pawn(boards) & ("turn" in symmetries)
+    allowed = [everything, may_flip] + [may_turn] * (len(_SYMMETRIES) - _PAWN_SAFE)
     copies = np.concatenate([boards[rows][:, order] for order, rows in zip(_SYMMETRIES, allowed, strict=True)])
     sources = np.concatenate([origins[rows] for rows in allowed])
     distinct = first_occurrences(copies)
@@ -69,7 +72,9 @@ def first_occurrences(boards: Boards) -> Rows:
 def family_keys(boards: Boards) -> Words:
     """Return a hash of each board that is the same for all its shifts, flips and rotations, for finding duplicates."""
     keys = np.empty(len(boards), np.uint64)
-    map_chunks(lambda rows: _hash_families(checked(boards[rows]), keys[rows]), len(boards), _CHUNK_ROWS)
+    map_chunks(
+        lambda rows: _hash_families(checked(boards[rows], may_be_special=True), keys[rows]), len(boards), _CHUNK_ROWS
+    )
     return keys
 
 
@@ -119,7 +124,7 @@ def _is_near_one_of(copies: Boards, others: Boards, apart: int, overlaps: NDArra
 @kernel
 def _hash_families(boards: Boards, keys: Words) -> None:
     for row in range(len(boards)):
-        inside = holding(boards[row], 0, BOUNDARY)
+        inside = ~holding(boards[row], BOUNDARY, SPECIAL)
         left = 7
         right = 0
         bottom = 7

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..game.variants.rule_set import RuleSet
 from ..runtime.progress import say
 from . import layout
-from .cache import Cache
+from .cache import NO_CACHE, Cache
 from .config.sections import CacheSettings
 
 STEPS = ("ingest", "split", "augment", "features", "oversample", "train", "tune", "evaluate", "export", "publish")
@@ -32,6 +33,10 @@ class Workspace:
         settings = self.cache_settings
         folder = Path(settings.dir).expanduser() if settings.enabled else self.scratch / "cache"
         return Cache(folder, settings.max_gb * 2**30)
+
+    def cache_of_labels(self, rules: RuleSet) -> Cache:
+        """Return the cache for steps that label levels. It is off for a user's own rules, which may have changed."""
+        return NO_CACHE if rules.own_module else self.cache
 
     def begin(self, step: str) -> None:
         """Tell the user that a step has started."""

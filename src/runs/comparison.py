@@ -14,7 +14,6 @@ from ..ensemble.intervals import Estimate
 from ..ensemble.metrics import BOTH, METRICS, CurveMetric
 from ..ensemble.predictions import Predictions
 from ..ensemble.ranking import TIE_IN_WORDS, Gap, Place, paired_gaps, rank, unpaired_gap
-from ..ensemble.targets import TARGETS
 from ..errors import TrackingError, hint
 from ..pipeline.config.schema import REPEAT_KEYS, decides_the_result, flat
 from ..pipeline.tracking.finding import finished_runs
@@ -66,7 +65,7 @@ def compare(
         runs = [run for run in runs if group in (None, run.tags.get("group"))]
         if not runs:
             raise TrackingError("there is no finished run" + (f" in group {group!r}" if group else " yet"))
-        runs = _of_one_target(runs, metric, are_named=bool(names))
+        runs = _of_one_task(runs, metric, are_named=bool(names))
         if members:
             runs = [member for run in runs for member in run.members()]
         target = runs[0].target
@@ -93,18 +92,19 @@ def compare(
     return RankedRuns(pd.DataFrame(table), len({run.tags["data_hash"] for run in runs}) == 1, main_columns)
 
 
-def _of_one_target(runs: list[LoggedRun], metric: str | None, are_named: bool) -> list[LoggedRun]:
-    """Keep only solvability runs or only win-rate runs: the kind that `metric` applies to, or else the first run's."""
-    wanted = METRICS[_MEASURED[metric][1]].target if metric in _MEASURED else runs[0].target_name
-    others = [run.target_name for run in runs if run.target_name != wanted]
-    if len(others) == len(runs):
-        raise TrackingError(f"{metric} is for {wanted} models, and these runs are {others[0]} models")
+def _of_one_task(runs: list[LoggedRun], metric: str | None, are_named: bool) -> list[LoggedRun]:
+    """Keep the runs that predict the same thing, under the same rules, as the newest one that `metric` applies to."""
+    target = METRICS[_MEASURED[metric][1]].target if metric in _MEASURED else runs[0].target_name
+    wanted = next((run.task for run in runs if run.target_name == target), None)
+    if wanted is None:
+        raise TrackingError(f"{metric} is for {target} models, and these runs are {runs[0].target_name} models")
+    others = [run for run in runs if run.task != wanted]
     if others and are_named:
-        raise TrackingError("a win-rate model can't be compared with a solvability model")
-    if others:
-        advice = f"to compare those, add --metric {TARGETS[others[0]].ranking_metric}"
-        say(f"Left out {len(others):,} {others[0]} runs; {advice}")
-    return [run for run in runs if run.target_name == wanted]
+        raise TrackingError(f"a {others[0].task} model can't be compared with a {wanted} model")
+    for task, run in {run.task: run for run in others}.items():
+        advice = "name them" if run.target_name == target else f"add --metric {run.target.ranking_metric}"
+        say(f"Left out {sum(each.task == task for each in others):,} {task} runs; to compare those, {advice}")
+    return [run for run in runs if run.task == wanted]
 
 
 def _check_is_known(metric: str, runs: list[LoggedRun]) -> None:

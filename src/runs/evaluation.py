@@ -132,7 +132,8 @@ def _describe_decisions(name: str, card: Scorecard, levels: TestLevels, figures:
     if 0 < card.unsolvable < 1 / manifest.max_fpr:
         say(f"With {card.unsolvable:,} unsolvable levels, only an FPR far above the cap would show.")
 
-    means = compare_profiles(profile_of(levels.boards), manifest.profile or profile_of_source(card.bundle.generator))
+    in_training = manifest.profile or profile_of_source(card.bundle.generator, manifest.rules)
+    means = compare_profiles(profile_of(levels.boards, manifest.rules), in_training)
     differing = [each for each in means if each.differs]
     figures["differences"] = [{"measure": each.measure, "file": each.file, "training": each.made} for each in differing]
     training = "its training levels" if manifest.profile else "Endless levels (the bundle doesn't describe its own)"

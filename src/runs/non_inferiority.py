@@ -15,10 +15,12 @@ from ..ensemble.metrics import METRICS, UNSOLVABLE
 from ..ensemble.ranking import gain_in
 from ..game.generator import LevelSource
 from ..game.kernels.bits import Words
+from ..game.variants.rule_set import RuleSet
 from .scorecards import Scorecard, TestLevels, score
 
 _BATCH_LEVELS = (200_000, 200_000, 400_000)
 _SQUAD_COST = 10  # a level with several white pieces takes about this many times as long to label
+_OTHER_RULES_COST = 10  # their search is slower still, but fewer levels would leave most verdicts in doubt
 
 
 class LevelSet(NamedTuple):
@@ -28,7 +30,7 @@ class LevelSet(NamedTuple):
     rows: TestLevels | None = None
     source: LevelSource | None = None
 
-    def batches(self) -> Iterator[TestLevels]:
+    def batches(self, rules: RuleSet) -> Iterator[TestLevels]:
         """Yield the file's rows, if any, and then growing batches of new levels that the solver labels.
 
         After a file's rows, the new levels are all unsolvable. Few files have enough of those to show a small rise in
@@ -39,9 +41,10 @@ class LevelSet(NamedTuple):
         if self.source is None:
             return
         keep = mostly_unsolvable if self.rows is None else unsolvable
-        labeller = Labeller(budget_to_measure(self.source.squad_share))
+        labeller = Labeller(budget_to_measure(self.source.squad_share), rules=rules)
+        cost = (1 + _SQUAD_COST * self.source.squad_share) * (1 if rules.is_standard else _OTHER_RULES_COST)
         for number, size in enumerate(_BATCH_LEVELS):
-            count = round(size / (1 + _SQUAD_COST * self.source.squad_share))
+            count = round(size / cost)
             yield Draw("levels for promotion", "test", self.source, count, keep).run(labeller, seed=number)
 
 
@@ -85,7 +88,7 @@ class Ruling(NamedTuple):
 def judge(bundles: Sequence[Bundle], level_set: LevelSet, seen: Words) -> Ruling:
     """Test `bundles[0]` for promotion against the champion `bundles[1]`, if any. Levels in `seen` are left out."""
     has_rows = level_set.rows is not None
-    batches = (score(bundles, batch.without(seen)) for batch in level_set.batches())
+    batches = (score(bundles, batch.without(seen)) for batch in level_set.batches(bundles[0].rules))
     cards = next(batches)
     first_levels = len(cards[0])
     while True:

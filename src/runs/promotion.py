@@ -64,7 +64,7 @@ class _Contender(NamedTuple):
 
         The test split of `predecessor`, if given, is added to that of the file. `whose` starts the description.
         """
-        if not self.is_from_a_file:
+        if self.solver_decides and not self.is_from_a_file:
             return LevelSet(f"{whose} levels ({kind_of_levels(self.generator())})", source=self.generator())
         rows = self.test_levels()
         if predecessor:
@@ -119,11 +119,11 @@ def _rulings(
 ) -> list[Ruling]:
     contenders = [candidate, champion] if champion else [candidate]
     bundles = [each.bundle for each in contenders]
-    ours, theirs = bundles[0].manifest.target, bundles[-1].manifest.target
+    ours, theirs = bundles[0].manifest.task, bundles[-1].manifest.task
     if ours != theirs:
         raise TrackingError(
             f"not promoted, because it is a {ours} model and the champion is a {theirs} model. "
-            f"Give it an alias of its own, such as --alias {ours}"
+            "Give it an alias of its own with --alias"
         )
     if levels:
         level_sets = [levels(bundles)]

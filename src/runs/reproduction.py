@@ -93,7 +93,7 @@ def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | No
         run_steps(config, Workspace(root, config.cache))
 
     new = load_bundle(root / layout.BUNDLE, old.scorer.features)
-    own = parse_fens(pd.read_csv(root / layout.SCORES, nrows=_MOST_OWN_LEVELS)[FEN_COLUMN].tolist()).boards
+    own = parse_fens(pd.read_csv(root / layout.SCORES, nrows=_MOST_OWN_LEVELS)[FEN_COLUMN].tolist(), new.rules).boards
     boards = np.concatenate([own, new.generator.generate(_NEW_LEVELS, _SEED)])
     before, after = old.judge(boards), new.judge(boards)
     flipped = int(np.count_nonzero(before.decision.accepted != after.decision.accepted))
@@ -107,6 +107,8 @@ def _refuse_other_code(settings: dict[str, Any], manifest: Manifest) -> None:
     """Raise if the settings would call anything but a model class, as an untrusted `_target_` can name any function."""
     if settings["features"] != (manifest.feature_set.source or manifest.feature_set.name):
         raise BundleError("the bundle's config names other features than its manifest does")
+    if "." in (rules := str(settings.get("rules"))):
+        raise ConfigError(f"training it would import the rules {rules}. To allow that, add --trust")
     for module, name in targets_in(settings):
         try:
             target = resolve(f"{module}.{name}")

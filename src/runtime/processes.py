@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from importlib import import_module
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -192,7 +193,7 @@ def run_in_processes(
                 yield name, result
 
 
-def background_pool(workers: int, prepare: Callable[[], None]) -> Executor:
+def background_pool(workers: int, prepare: Callable[[], None] = lambda: None) -> Executor:
     """Return a pool of processes that each call `prepare` first. They end with this process, or when long idle."""
     pool: Executor = loky.ProcessPoolExecutor(
         workers,
@@ -202,6 +203,25 @@ def background_pool(workers: int, prepare: Callable[[], None]) -> Executor:
         env=dict.fromkeys(_THREAD_VARIABLES, "1"),
     )
     return pool
+
+
+def map_in_processes(function: Callable[[Any], T], items: Iterable[Any], workers: int, code: str) -> list[T]:
+    """Call `function` on each item in a pool of processes, and return the results in order.
+
+    The pool is kept for the next call, unless `code` differs: a hash of any source that the processes have imported.
+    """
+    pool = _kept_pool(workers, code)
+    try:
+        return list(pool.map(function, items))
+    except BaseException:
+        _kept_pool.cache_clear()
+        pool.shutdown(kill_workers=True)  # or they would finish their items first
+        raise
+
+
+@lru_cache(1)
+def _kept_pool(workers: int, _code: str) -> Any:
+    return background_pool(workers)
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

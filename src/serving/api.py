@@ -14,6 +14,7 @@ from ..errors import ConfigError, hint
 from ..game.fen import parse_fen
 from ..game.rules import grid_of, replay
 from ..game.solver.api import Budget, Solution, solve_many
+from ..game.variants.rule_set import RuleSet
 from ..puzzles.design.batches import Designer
 from ..puzzles.design.brief import Brief
 from ..puzzles.review import review
@@ -37,11 +38,9 @@ from .schemas import (
 _NEXT_PARAMETERS = {"piece", "square", "difficulty", "count", "seed"}
 
 
-def service_routes(bundle: Bundle | None, picker: LevelPicker) -> APIRouter:
-    """Build the level service's API routes. `picker` serves the /next requests that have no seed."""
+def prediction_routes(bundle: Bundle | None, judging: WorkQueue) -> APIRouter:
+    """Build the route that needs only the model."""
     router = APIRouter(tags=["levels"])
-    judging = WorkQueue()
-    making = WorkQueue()
 
     @router.post("/predict")
     async def predict(request: Batch, client: Request) -> list[Prediction]:
@@ -51,15 +50,26 @@ def service_routes(bundle: Bundle | None, picker: LevelPicker) -> APIRouter:
         check_limit("the batch size", len(request.fens), limits.MAX_BATCH_LEVELS)
         return await judging.run(client, partial(_predictions, bundle, request.fens))
 
+    return router
+
+
+def level_routes(bundle: Bundle | None, picker: LevelPicker, judging: WorkQueue) -> APIRouter:
+    """Build the routes that solve and make levels. `picker` serves the /next requests that have no seed."""
+    router = APIRouter(tags=["levels"])
+    making = WorkQueue()
+    rules = picker.rules
+
     @router.post("/solve")
     async def solve(request: SolveRequest, client: Request) -> list[Solved]:
         """Solve each level exactly, in order. A level's status is `unknown` if the search runs out of budget."""
+        if not rules.has_built_in_search:
+            raise ConfigError(f"a bundle holds no search for rules={rules.name}; ask /predict")
         count = max(len(request.fens), 1)
         check_limit("the batch size", count, limits.MAX_BATCH_LEVELS)
         states = request.states or min(limits.MAX_LEVEL_STATES, limits.MAX_REQUEST_STATES // count)
         check_limit("the budget of states for a level", states, limits.MAX_LEVEL_STATES, 422)
         check_limit("the budget of states for the whole batch", states * count, limits.MAX_REQUEST_STATES, 422)
-        return await judging.run(client, partial(_solve, request.fens, request.shortest, Budget(states)))
+        return await judging.run(client, partial(_solve, request.fens, request.shortest, Budget(states), rules))
 
     @router.get("/next")
     async def next_levels(
@@ -80,12 +90,14 @@ def service_routes(bundle: Bundle | None, picker: LevelPicker) -> APIRouter:
     @router.post("/design")
     async def design(request: DesignRequest, client: Request) -> list[Designed]:
         """Design levels that meet the given constraints. If none is found, the error says how close the search got."""
+        rules.require_standard("/design")
         check_limit("the count of levels", request.count, limits.MAX_NEXT_LEVELS, 422)
         return await making.run(client, partial(_design, request))
 
     @router.post("/inspect")
     async def inspect(request: InspectRequest, client: Request) -> Inspection:
         """Analyse one level: the model's prediction, the solver's verdict, the difficulty and any design flaws."""
+        rules.require_standard("/inspect")
         return await judging.run(client, partial(inspect_level, bundle, request.fen))
 
     return router
@@ -97,13 +109,13 @@ def _predictions(bundle: Bundle, fens: list[str]) -> list[Prediction]:
     return [Prediction.model_validate(row) for row in cells.to_dict("records")]
 
 
-def _solve(fens: list[str], shortest: bool, budget: Budget) -> list[Solved]:
+def _solve(fens: list[str], shortest: bool, budget: Budget, rules: RuleSet) -> list[Solved]:
     """Solve levels in small groups, so that other requests get a turn between one group and the next."""
     group = max(limits.MAX_LEVEL_STATES // budget.states, 1)
     solutions: list[Solution] = []
     for start in range(0, len(fens), group):
         checkpoint()
-        solutions += solve_many(fens[start : start + group], threads=1, shortest=shortest, budget=budget)
+        solutions += solve_many(fens[start : start + group], threads=1, shortest=shortest, budget=budget, rules=rules)
     return [Solved(compound_fen=fen, **solution._asdict()) for fen, solution in zip(fens, solutions, strict=True)]
 
 

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -22,19 +23,21 @@ from ..game.render.drawing import piece_sprites
 from ..puzzles.campaign.file import Campaign
 from ..runtime.files import digest
 from ..warming import load_kernels_for_requests
-from .api import inspect_level, service_routes
+from .api import inspect_level, level_routes, prediction_routes
 from .limits import BodyLimit
 from .metrics import Measuring, Metrics
 from .picker import LevelPicker
 from .play.database import Database
 from .play.referee import Referee
 from .play.routes import game_routes
+from .queueing import WorkQueue
 from .refusals import REFUSALS, refuse_in_words
 from .schemas import Health
 
 _STATIC = Path(__file__).parent / "static"
 _OWN_FILES_ONLY = {"Content-Security-Policy": "default-src 'self'"}
 _ALWAYS_CHECKED = {"Cache-Control": "no-cache"}  # so that a browser never mixes old scripts with new ones
+_ANY_LEVEL = "8/8/8/8/8/8/8/Bq6"
 _ORIGIN = re.compile(r"\*|null|[a-z][a-z0-9+.-]*://[^/?#*,\s]+")
 _DEFAULT_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
 
@@ -66,54 +69,24 @@ def create_app(
         cors_origins: The other sites whose pages may call the service, such as "https://example.com".
         clock: Returns the current Unix time.
     """
-    origins = list(map(_checked_origin, cors_origins))
     picker = LevelPicker(bundle, "certified" if bundle else "solver", seed, generator)
-    store = Database(database)
-    referee = Referee(picker, store, clock, campaign)
-    about = _health(bundle)
-    metrics = Metrics(version=__version__, bundle=about.bundle or "", bundle_id=about.bundle_id or "")
+    if not picker.rules.is_standard:
+        app = _service(bundle, cors_origins, picker, warm_up=LevelPicker(bundle, seed=0).pick)
+        note = f"The browser game works only under the standard rules, and this bundle is for rules={picker.rules}."
+        app.get("/", include_in_schema=False)(lambda: PlainTextResponse(f"{note} The API is at /docs."))
+        return app
 
-    @asynccontextmanager
-    async def warmed_up(_app: FastAPI) -> AsyncIterator[None]:
-        # Compiling a kernel takes seconds, and would hold up the players' moves. No level is drawn from `picker`.
+    def warm_up() -> None:  # no level is drawn from `picker`
         load_kernels_for_requests()
         inspect_level(bundle, LevelPicker(None, "solver", seed=0).pick(band=1).fen)
-        inspect_level(bundle, "8/8/8/8/8/8/8/Bq6")
+        inspect_level(bundle, _ANY_LEVEL)
         picker.band_of(0)
-        yield
 
-    # FastAPI's own documentation page loads its scripts from a CDN.
-    app = FastAPIOffline(
-        title="Echo Chess",
-        description="Bodies are JSON. A refusal has a `detail` that gives its cause. [Play the game](./).",
-        version=__version__,
-        lifespan=warmed_up,
-        responses=REFUSALS,
-        redoc_url=None,
-        swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0},
-    )
-    app.add_middleware(BodyLimit)
-    if origins:
-        app.add_middleware(
-            CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"], expose_headers=["Retry-After"]
-        )
-    app.add_middleware(Measuring, metrics=metrics)
-    refuse_in_words(app)
-    app.include_router(service_routes(bundle, picker))
-    app.include_router(game_routes(referee, store))
+    store = Database(database)
+    app = _service(bundle, cors_origins, picker, warm_up, check_health=store.check)
+    app.include_router(game_routes(Referee(picker, store, clock, campaign), store))
+    app.state.has_game = True
     app.mount("/static", _PageFiles(directory=_STATIC))
-
-    @app.head("/healthz", include_in_schema=False)  # uptime monitors often use HEAD
-    @app.get("/healthz", tags=["service"])
-    def health() -> Health:
-        """Health check: return the version and the model, or a 503 with the cause if the database is unusable."""
-        store.check()
-        return about
-
-    @app.get("/metrics", tags=["service"], response_class=PlainTextResponse)
-    def prometheus_metrics() -> Response:
-        """Return request counts and latencies by route, summed over all workers, in Prometheus's format."""
-        return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/", include_in_schema=False)
     async def game_page() -> Response:
@@ -126,12 +99,78 @@ def create_app(
     return app
 
 
+def create_prediction_app(bundle: Bundle, cors_origins: Sequence[str] = ()) -> FastAPI:
+    """Build an application that only predicts, with its health check and metrics. It opens no database."""
+    return _service(bundle, cors_origins, picker=None, warm_up=partial(bundle.predict, _ANY_LEVEL))
+
+
+def _service(
+    bundle: Bundle | None,
+    cors_origins: Sequence[str],
+    picker: LevelPicker | None,
+    warm_up: Callable[[], object],
+    check_health: Callable[[], None] = lambda: None,
+) -> FastAPI:
+    """Build the API without the game. `warm_up` runs first, since loading a kernel would hold up a request."""
+    origins = list(map(_checked_origin, cors_origins))
+    about = _health(bundle)
+    metrics = Metrics(version=__version__, bundle=about.bundle or "", bundle_id=about.bundle_id or "")
+
+    @asynccontextmanager
+    async def warmed_up(_app: FastAPI) -> AsyncIterator[None]:
+        warm_up()
+        yield
+
+    # FastAPI's own documentation page loads its scripts from a CDN.
+    app = FastAPIOffline(
+        title="Echo Chess",
+        description="Bodies are JSON. A refusal has a `detail` that gives its cause.",
+        version=__version__,
+        lifespan=warmed_up,
+        responses=REFUSALS,
+        redoc_url=None,
+        swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0},
+    )
+    app.state.has_game = False
+    app.add_middleware(BodyLimit)
+    if origins:
+        app.add_middleware(
+            CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"], expose_headers=["Retry-After"]
+        )
+    app.add_middleware(Measuring, metrics=metrics)
+    refuse_in_words(app)
+    judging = WorkQueue()
+    app.include_router(prediction_routes(bundle, judging))
+    if picker:
+        app.include_router(level_routes(bundle, picker, judging))
+
+    @app.head("/healthz", include_in_schema=False)  # uptime monitors often use HEAD
+    @app.get("/healthz", tags=["service"])
+    def health() -> Health:
+        """Health check: return the version and the model, or a 503 with the cause if the database is unusable."""
+        check_health()
+        return about
+
+    @app.get("/metrics", tags=["service"], response_class=PlainTextResponse)
+    def prometheus_metrics() -> Response:
+        """Return request counts and latencies by route, summed over all workers, in Prometheus's format."""
+        return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+
+    return app
+
+
 def _health(bundle: Bundle | None) -> Health:
     if bundle is None:
         return Health(bundle=None, created=None, version=__version__, bundle_id=None)
     manifest = bundle.manifest
     bundle_id = digest([member.sha256 for member in manifest.members], manifest.created)[:12]
-    return Health(bundle=manifest.name, created=manifest.created, version=__version__, bundle_id=bundle_id)
+    return Health(
+        bundle=manifest.name,
+        created=manifest.created,
+        version=__version__,
+        bundle_id=bundle_id,
+        rules=str(manifest.rules),
+    )
 
 
 def _checked_origin(text: str) -> str:

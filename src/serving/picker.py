@@ -20,6 +20,7 @@ from ..game.generator import Generator
 from ..game.shapes import regions_of
 from ..game.solver.api import Budget, solve, solve_boards
 from ..game.solver.routes import MAX_MOVES
+from ..game.variants.rule_set import STANDARD
 from ..puzzles.design.batches import Designer
 from ..puzzles.design.brief import Brief
 from ..puzzles.design.win_rates import RateRange, design_for_win_rate
@@ -84,7 +85,11 @@ class LevelPicker:
             raise ConfigError("the seed can't be negative")
         self._bundle = None if strategy == "solver" else bundle
         self.strategy = strategy
-        self.generator = generator or (bundle.dealt_levels if bundle else Generator())
+        self.rules = bundle.rules if bundle else STANDARD
+        if strategy == "solver" and not self.rules.has_built_in_search:
+            raise ConfigError(f"a bundle holds no search for rules={self.rules.name}, so it has no solver strategy")
+        dealt_levels = bundle.dealt_levels if bundle else Generator()
+        self.generator = generator.under(self.rules) if generator else dealt_levels
         self._seeds = np.random.SeedSequence(seed)
         self._served: dict[bytes, None] = {}  # oldest first
         self._lock = threading.Lock()
@@ -130,6 +135,10 @@ class LevelPicker:
         generator = self.generator.starting_with(piece or self.generator.piece, square or self.generator.square)
         with self._lock:
             random = np.random.default_rng(self._seeds.spawn(1)[0])
+        if wanted is not None or most_moves:
+            self.rules.require_standard("picking by difficulty or length")
+        if not self.rules.is_standard:
+            return self._under_other_rules(generator, random)
         if self.strategy == "post":
             return self._top_scored(generator.generate(CANDIDATES, int(random.integers(2**63))))
         if wanted is None or isinstance(wanted, str):
@@ -160,6 +169,23 @@ class LevelPicker:
         designs = design_for_win_rate(self._bundle, wanted, wishes, int(random.integers(2**63)))
         level, win_rate = next(found for found in designs if self._is_new(parse_fen(found[0].fen)))
         return Pick(level.fen, level.difficulty, level.moves, parse_fen(level.fen)[np.newaxis]), win_rate
+
+    def _under_other_rules(self, generator: Generator, random: np.random.Generator) -> Pick:
+        """Pick the first accepted candidate that the search wins or, where there is no search, the model's surest."""
+        is_searched = self.rules.has_built_in_search and self.strategy != "post"
+        for _ in range(MAX_DRAWS):
+            checkpoint()
+            candidates = generator.generate(CANDIDATES, int(random.integers(2**63)))
+            rows = np.arange(len(candidates))
+            if self._bundle:
+                decision = self._bundle.judge(candidates, threads=1).decision
+                rows = rows if is_searched else np.argsort(-decision.score, kind="stable")
+                rows = rows[decision.accepted[rows]]
+            for board in candidates[rows]:
+                moves = solve(to_fen(board), budget=_BUDGET, rules=self.rules).moves if is_searched else []
+                if (moves or not is_searched) and self._is_new(board):
+                    return Pick(to_fen(board), None, moves, candidates)
+        raise NoLevelError(f"no new solvable level among {MAX_DRAWS * CANDIDATES:,} candidates")
 
     def _by_band(self, generator: Generator, band: Band | None, most_moves: int, random: np.random.Generator) -> Pick:
         if band and np.isnan(self.band_edges).any():

@@ -36,6 +36,7 @@ class Health(Schema):
     created: str | None = Field(description="When the bundle was made")
     version: str = Field(description="Of echochess")
     bundle_id: str | None = Field(description="A hash that tells bundles of one name apart")
+    rules: str = Field(default="standard", description="The rules that the answers are for, which are the bundle's")
 
 
 class Batch(Schema):

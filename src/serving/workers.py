@@ -13,7 +13,7 @@ from uvicorn.supervisors import Multiprocess
 from ..bundle.predictor import load_bundle
 from ..game import presets
 from ..puzzles.campaign.file import load_campaign
-from .app import create_app
+from .app import create_app, create_prediction_app
 from .metrics import FOLDER_VARIABLE
 
 _SETTINGS_VARIABLE = "ECHOCHESS_SERVICE"
@@ -32,12 +32,15 @@ class Service(BaseModel):
     campaign: Path | None = None
     cors_origins: list[str] = []
     access_log: bool = False
+    predict_only: bool = False
 
     def application(self) -> FastAPI:
         """Build the application. A file that can't be used raises an `EchoChessError`."""
         generator = presets.preset(self.preset) if self.preset else None
         campaign = load_campaign(self.campaign) if self.campaign else None
         bundle = load_bundle(self.bundle, self.features) if self.bundle else None
+        if bundle and self.predict_only:
+            return create_prediction_app(bundle, self.cors_origins)
         return create_app(bundle, self.database, self.seed, generator, campaign, self.cors_origins)
 
     def run_in_workers(self, listener: socket.socket, workers: int) -> None:

@@ -102,7 +102,7 @@ def swap_in_junk(manifest, entries):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda manifest, _: manifest.update(format_version=5), "format version 5 is newer"),
+        (lambda manifest, _: manifest.update(format_version=6), "format version 6 is newer"),
         (lambda manifest, _: manifest.update(rules_version=2), "version 2 of the game's rules"),
         (lambda manifest, _: manifest.update(calibration={"weights": [1], "intercept": 0}), "one weight for each"),
         (lambda manifest, _: manifest["feature_set"].update(version=9), "upgrade"),

@@ -26,6 +26,7 @@ _SQUARES = "cells[8 * rank + file], counting both from 0: a1 is 0, h1 is 7 and h
 def single_file(bundle: Bundle) -> bytes:
     """Return the whole ensemble as one ONNX model's bytes. Raise `BundleError` if a step needs Python code."""
     manifest = bundle.manifest
+    manifest.rules.require_standard("the portable ONNX file")
     _refuse_unless_portable(manifest)
     assert manifest.calibration is not None
     cells = helper.make_tensor_value_info("cells", TensorProto.UINT8, ["n", 64])

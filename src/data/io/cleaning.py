@@ -11,6 +11,7 @@ from ...errors import DataError
 from ...game.board import Flags
 from ...game.fen import parse_fens
 from ...game.symmetry import board_ids, first_occurrences
+from ...game.variants.rule_set import STANDARD, RuleSet
 from ..levels import Levels
 from ..own_columns import OwnColumns
 from ..plays import PlayLog, places_of
@@ -52,10 +53,12 @@ class Cleaned:
     is_a_log: bool  # in a play log, False means that an attempt was lost, not that the level is unsolvable
 
 
-def clean(source: str | Path, columns: Columns | None = None, labelled: bool = True) -> Cleaned:
+def clean(
+    source: str | Path, columns: Columns | None = None, labelled: bool = True, rules: RuleSet = STANDARD
+) -> Cleaned:
     """Read a level file, dropping duplicates and invalid rows. If `labelled` is False, all labels come back False."""
     columns = columns or Columns()
-    gathered = _Gathered(columns, labelled)
+    gathered = _Gathered(columns, labelled, rules)
     for rows in read_rows(source, columns, "required" if labelled else "ignored"):
         gathered.add(rows)
     cleaned = gathered.cleaned()
@@ -78,7 +81,8 @@ def play_log(*files: Cleaned) -> PlayLog:
 class _Gathered:
     """Collects a file's chunks into a `Cleaned`. Each level is stored once, so that a huge log fits in memory."""
 
-    def __init__(self, columns: Columns, labelled: bool) -> None:
+    def __init__(self, columns: Columns, labelled: bool, rules: RuleSet) -> None:
+        self._rules = rules
         self.words: set[str] = set()
         self._true_labels = columns.true_labels
         self._labelled = labelled
@@ -112,7 +116,7 @@ class _Gathered:
         }
 
     def _usable(self, rows: Rows) -> tuple[Levels, Flags, list[Reject]]:
-        boards, valid, causes = parse_fens(rows.fens)
+        boards, valid, causes = parse_fens(rows.fens, self._rules)
         meanings = {text: self._labelled and parse_label(text, self._true_labels) for text in set(rows.labels)}
         self.words = self.words or set(filter(None, meanings))
         labels = [meanings[text] for text in rows.labels]

@@ -14,6 +14,7 @@ _DARK = "#d3b98f"
 _STONE = "#6b7683"
 _VOID = "#e9edf1"
 _ROUTE = "#c2410c"
+_SPECIAL = "#6d28d9"
 _CAPTION_LINE = 56
 
 
@@ -58,6 +59,8 @@ def _scene(board: Board, moves: Sequence[str]) -> Iterator[Polygon | Text]:
             floor_colour = _LIGHT if (square + square // 8) % 2 else _DARK
             colour = _STONE if cell == "x" else floor_colour
             yield Polygon(_at(square, [(0, 0), (100, 0), (100, 100), (0, 100)]), colour)
+        if cell == "o":
+            yield Polygon(_at(square, _arc(50, 50, 30, 0, 360)), _PAPER, stroke=_SPECIAL, width=10)
         if cell == "x":
             yield from (Polygon(_at(square, [(x, 30), (100 - x, 70)]), stroke=_VOID, width=6) for x in (30, 70))
     for move in moves:

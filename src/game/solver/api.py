@@ -15,8 +15,10 @@ from ...runtime.parallel import map_chunks, thread_count
 from ..board import MOVE_NAMES, Board, Boards, Flags, checked, is_squad
 from ..fen import parse_fen, parse_fens
 from ..records import level_text, level_texts
+from ..variants.rule_set import STANDARD, RuleSet, find_rules
 from .batch import Outcomes, solve_batch
 from .best_first.frontier import BYTES_A_STATE
+from .general import BYTES_A_POSITION, search_boards
 from .single import lone_solver
 from .verdict import INVALID, SOLVABLE, STATUSES, UNKNOWN, Status
 
@@ -65,9 +67,12 @@ class Solution(NamedTuple):
 class Solutions(Sequence[Solution]):
     """A sequence of `Solution`s, one for each level. They are stored as arrays, and converted when accessed."""
 
-    def __init__(self, outcomes: Outcomes, errors: dict[int, str] | None = None) -> None:
+    def __init__(
+        self, outcomes: Outcomes, errors: dict[int, str] | None = None, move_names: NDArray[Any] = _MOVE_NAMES
+    ) -> None:
         self.outcomes = outcomes
         self.errors = errors or {}
+        self.move_names = move_names  # by the numbers in `outcomes.moves`; other rules have moves of their own
 
     @property
     def solvable(self) -> Flags:
@@ -88,6 +93,8 @@ class Solutions(Sequence[Solution]):
     @property
     def move_texts(self) -> list[str]:
         """Each level's moves, with spaces between them."""
+        if self.move_names is not _MOVE_NAMES:
+            return [" ".join(solution.moves) for solution in self]
         _, starts, lengths, moves = self.outcomes
         text = _MOVE_WORDS[moves].tobytes().decode()
         begins = _MOVE_WORDS.itemsize * starts
@@ -97,14 +104,14 @@ class Solutions(Sequence[Solution]):
     def of(self, rows: NDArray[np.intp]) -> "Solutions":
         """Return the results for the levels at these indices."""
         verdicts, starts, lengths, moves = self.outcomes
-        return Solutions(Outcomes(verdicts[rows], starts[rows], lengths[rows], moves))
+        return Solutions(Outcomes(verdicts[rows], starts[rows], lengths[rows], moves), None, self.move_names)
 
     def __len__(self) -> int:
         return len(self.outcomes.verdicts)
 
     def __iter__(self) -> Iterator[Solution]:
         _, starts, lengths, moves = self.outcomes
-        names = _MOVE_NAMES[moves].tolist()
+        names = self.move_names[moves].tolist()
         routes = map(getitem, repeat(names), map(slice, starts.tolist(), (starts + lengths).tolist()))
         errors = [""] * len(self)
         for row, cause in self.errors.items():
@@ -120,32 +127,46 @@ class Solutions(Sequence[Solution]):
         if isinstance(row, slice):
             return [self[each] for each in range(len(self))[row]]
         verdicts, starts, lengths, moves = self.outcomes
-        names = _MOVE_NAMES[moves[starts[row] : starts[row] + lengths[row]]].tolist()
+        names = self.move_names[moves[starts[row] : starts[row] + lengths[row]]].tolist()
         return Solution(STATUSES[verdicts[row]], names, self.errors.get(row % len(self), ""))
 
 
-def solve(fen: str | Mapping[str, Any], *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET) -> Solution:
+def solve(
+    fen: str | Mapping[str, Any],
+    *,
+    shortest: bool = False,
+    budget: Budget = DEFAULT_BUDGET,
+    rules: str | RuleSet = STANDARD,
+) -> Solution:
     """Decide one level exactly, and return its `status` and the `moves` of a solution.
 
     Args:
         fen: The level, as a compoundFEN or a record of the live game. A malformed one raises `LevelError`.
         shortest: Whether the solution must have the fewest moves, which takes longer.
         budget: What the search may spend before it answers `unknown`.
+        rules: Other rules, such as "portals" or your own "MODULE.NAME". Their search is a thousand times as slow.
 
     >>> solve("8/8/8/8/8/8/8/Kq6").moves
     ['a1b1']
     """
-    if not shortest and isinstance(fen, str):
+    if rules is STANDARD and not shortest and isinstance(fen, str):
         verdict, moves = lone_solver().solve_text(fen, budget.states)
         if verdict != INVALID:
             return Solution(STATUSES[verdict], [MOVE_NAMES[move] for move in moves])
-    return solve_boards(parse_fen(level_text(fen))[np.newaxis], shortest=shortest, budget=budget)[0]
+    rules = find_rules(rules)
+    board = parse_fen(level_text(fen), rules)
+    return solve_boards(board[np.newaxis], shortest=shortest, budget=budget, rules=rules)[0]
 
 
 def solve_many(
-    fens: Iterable[Any], threads: int | None = None, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET
+    fens: Iterable[Any],
+    threads: int | None = None,
+    *,
+    shortest: bool = False,
+    budget: Budget = DEFAULT_BUDGET,
+    rules: str | RuleSet = STANDARD,
 ) -> Solutions:
-    """Decide many levels, and return a solution for each, in order. `shortest` and `budget` are as for `solve`.
+    """Decide many levels, and return a solution for each, in order. The keywords are as for `solve`.
 
     Args:
         fens: Levels, records or a table. A malformed level keeps its place, with the status `invalid` and an `error`.
@@ -157,7 +178,12 @@ def solve_many(
     if isinstance(fens, str):
         raise LevelError("solve_many takes a list of levels; for one level, use solve")
     texts = level_texts(fens)
-    errors = dict[int, str]()
+    rules = find_rules(rules)
+    if not rules.is_standard:
+        boards, valid, errors = parse_fens(texts, rules)
+        found = solve_boards(boards, threads, shortest=shortest, budget=budget, rules=rules)
+        return Solutions(_with_invalid_rows(found.outcomes, valid), errors, found.move_names)
+    errors = {}
 
     def solve_chunk(rows: slice) -> Outcomes:
         boards, valid, faults = parse_fens(texts[rows])
@@ -170,9 +196,19 @@ def solve_many(
 
 
 def solve_boards(
-    boards: Boards, threads: int | None = None, *, shortest: bool = False, budget: Budget = DEFAULT_BUDGET
+    boards: Boards,
+    threads: int | None = None,
+    *,
+    shortest: bool = False,
+    budget: Budget = DEFAULT_BUDGET,
+    rules: RuleSet = STANDARD,
 ) -> Solutions:
     """Solve an [n, 64] array of boards, and return a solution for each. A malformed board raises `LevelError`."""
+    if shortest:
+        rules.require_standard("the search for the fewest moves")
+    if not rules.is_standard:
+        most_positions = min(budget.states, budget.memory_mb * 2**20 // BYTES_A_POSITION)
+        return _from_lines(search_boards(boards, rules, most_positions, threads))
 
     def solve_chunk(rows: slice) -> Outcomes:
         return solve_batch(checked(boards[rows]), shortest, budget.states, budget.stored_states, budget.pairing_search)
@@ -185,6 +221,14 @@ def quickest_known(board: Board, budget: Budget = DEFAULT_BUDGET) -> Solution:
     """Return a solution with the fewest moves. If that search runs out of budget, fall back to any solution."""
     shortest = solve_boards(board[np.newaxis], shortest=True, budget=budget)[0]
     return solve_boards(board[np.newaxis], budget=budget)[0] if shortest.status == Status.UNKNOWN else shortest
+
+
+def _from_lines(results: list[tuple[int, list[str]]]) -> Solutions:
+    """Pack the general search's verdicts and lines of moves into `Solutions`."""
+    verdicts = np.array([verdict for verdict, _ in results], np.uint8)
+    lengths = np.array([len(line) for _, line in results], np.int64)
+    names, moves = np.unique(np.array([move for _, line in results for move in line], object), return_inverse=True)
+    return Solutions(Outcomes(verdicts, lengths.cumsum() - lengths, lengths, moves.astype(np.uint16)), None, names)
 
 
 def _with_invalid_rows(found: Outcomes, valid: Flags) -> Outcomes:

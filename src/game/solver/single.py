@@ -24,7 +24,7 @@ class LoneSolver(threading.local):
         starts, lengths = np.zeros((2, 1), np.int64)
         self._found = Outcomes(np.zeros(1, np.uint8), starts, lengths, np.zeros(MAX_MOVES + 64, np.uint16))
         self._scratch = (self._work.search, self._work.plan, self._work.layers, self._found)
-        self._parse = direct(parse_levels, np.frombuffer(b" ", np.uint8), self._length, self._boards, self._valid)
+        self._parse = direct(parse_levels, np.frombuffer(b" ", np.uint8), self._length, 0, 0, self._boards, self._valid)
         self._solve = direct(solve_lone_pieces, self._boards, 0, 0, *self._scratch)
 
     def solve_text(self, fen: str, states: int) -> tuple[int, list[int]]:
@@ -32,7 +32,7 @@ class LoneSolver(threading.local):
         text = np.frombuffer(fen.encode("ascii", "replace"), np.uint8)
         self._length[0] = len(text)
         self._boards.fill(0)
-        self._parse(text, self._length, self._boards, self._valid)
+        self._parse(text, self._length, 0, 0, self._boards, self._valid)  # with no special squares
         if not self._valid[0]:
             return INVALID, []
         self._found.verdicts[0] = INVALID  # the kernel leaves this unchanged for a squad

@@ -20,6 +20,7 @@ from ...game.presets import OWN_CONF, config_files
 from ...runtime.plugins import plugins
 from ...runtime.uris import URI_KEYS, redacted_message
 from .building import TARGET
+from .rule_defaults import with_defaults_of_the_rules
 from .schema import Config, RunSettings, check_config, flat
 
 CONFIG_MODULE = "echochess.conf"
@@ -78,7 +79,7 @@ def resolved(composed: DictConfig, overrides: Sequence[str] = ()) -> RunSettings
     if "model" in values:
         raise ConfigError("a model file must begin with the line: # @package members.NAME")
     values["members"] = _chosen_members(values.get("members") or {}, typed)
-    return check_config(values, Config)
+    return check_config(with_defaults_of_the_rules(values, typed), Config)
 
 
 def _chosen_members(members: dict[str, Any], typed: list[str]) -> dict[str, Any]:

@@ -4,9 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar, get_type_hints
 
-from pydantic import Field, PositiveFloat, ValidationError, field_validator, model_validator
+from pydantic import Field, PositiveFloat, ValidationError, ValidationInfo, field_validator, model_validator
 
+from ...data.labelling import Labeller
 from ...data.resampling import Resampler
+from ...data.shards import NO_STORE, ShardStore
 from ...ensemble.prefilter import Prefilter
 from ...ensemble.voting import Rule
 from ...errors import ConfigError
@@ -14,6 +16,7 @@ from ...features.sets import find_features
 from ...features.views import PLAY
 from ...game.generator import DEFAULT_PRESET, Generator
 from ...game.presets import makes_the_same, preset
+from ...game.variants.rule_set import UNKNOWN, RuleSet, find_rules
 from ...models.base import Model
 from ...models.clock import FitRecord
 from .building import refuse_unknown, targets_in
@@ -90,6 +93,7 @@ class Config(RunSettings):
     """The full config of an Echo Chess training run."""
 
     data: Data
+    rules: str = "standard"
     workers: Count | None = None
     memory_gb: PositiveFloat | None = None
     generator: Generator
@@ -106,6 +110,15 @@ class Config(RunSettings):
     voting: Rule
     report: ReportSettings
     replay: dict[str, FitRecord] = Field(default_factory=dict)  # by member; `reproduce` takes it from the bundle
+
+    @property
+    def rule_set(self) -> RuleSet:
+        """The rules that `rules` names."""
+        return find_rules(self.rules)
+
+    def labeller(self, shards: ShardStore = NO_STORE) -> Labeller:
+        """Return a labeller with this run's rules, search budget and cluster."""
+        return Labeller(self.solver.budget, cluster=self.solver.cluster, shards=shards, rules=self.rule_set)
 
     @model_validator(mode="before")
     @classmethod
@@ -136,6 +149,11 @@ class Config(RunSettings):
         is_changed = generator.mix == default.mix and not makes_the_same(generator, default)
         return replace(generator, mix={}) if is_changed else generator
 
+    @field_validator("generator")
+    @classmethod
+    def _generator_follows_the_rules(cls, generator: Generator, info: ValidationInfo) -> Generator:
+        return generator.under(find_rules(info.data["rules"]))
+
     @field_validator("features")
     @classmethod
     def _is_a_feature_set(cls, name: str) -> str:
@@ -156,6 +174,27 @@ class Config(RunSettings):
         return self
 
     @model_validator(mode="after")
+    def _suits_its_rules(self) -> Self:
+        rules = self.rule_set
+        if self.data.target == "win_rate":
+            rules.require_standard("a win-rate model")
+        for name, member in self.members.items():
+            if member.build().view == PLAY:
+                rules.require_standard("the player")
+            if member.stream is True:
+                rules.require_standard(f"members.{name}.stream")
+        if self.prefilter != "none":
+            rules.require_standard(f"prefilter={self.prefilter}")
+        if self.features == "measures":
+            rules.require_standard("features=measures")
+        if rules == UNKNOWN and (self.data.is_generated or self.data.labels != "given" or self.report.solver_race):
+            raise ValueError(
+                "rules=unknown can't search, so it learns from a file's labels as they are. "
+                "Set data.path=FILE, and leave data.labels and report.solver_race alone"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _suits_its_target(self) -> Self:
         data = self.data
         if data.is_generated and (data.target == "win_rate" or self.split.group_by or self.split.order_by):
@@ -166,10 +205,10 @@ class Config(RunSettings):
             )
             raise ValueError(f"{need}; name one with data.path=FILE")
         if data.target == "solvability":
-            if self.prefilter == "solver" or find_features(self.features).uses_the_solver:
-                raise ValueError(
-                    "prefilter=solver and the `measures` features give the verdict away; they are for win rates"
-                )
+            if self.prefilter == "solver":
+                raise ValueError("prefilter=solver gives the verdict away; it is for win rates")
+            if self.rule_set.is_standard and find_features(self.features).uses_the_solver:
+                raise ValueError(f"features={self.features} gives the verdict away; it is for win rates or other rules")
             return self
         if self.prefilter != "solver" or self.threshold.rule == "guaranteed" or data.labels not in (None, "correct"):
             raise ValueError(
@@ -181,8 +220,9 @@ class Config(RunSettings):
         return self
 
     def named_modules(self) -> list[str]:
-        own_features = find_features(self.features).source
-        return super().named_modules() + ([own_features.rpartition(".")[0]] if own_features else [])
+        own_features = find_features(self.features).source or ""
+        own_modules = filter(None, [own_features.rpartition(".")[0], self.rule_set.own_module])
+        return [*super().named_modules(), *own_modules]
 
 
 S = TypeVar("S", bound=RunSettings)

@@ -36,6 +36,8 @@ def _causes(config: Config) -> dict[str, str]:
         unused |= dict.fromkeys(["device", "budget.network_share"], "no member is a network")
         if config.data.levels != config.budget.levels:
             unused["budget.minutes"] = "no member is a network, and data.levels is not null"
+    if not config.rule_set.symmetries:
+        unused["augment.symmetry"] = f"rules={config.rules} declares no symmetries"
     if config.threshold.rule != "guaranteed":
         keys = ("threshold.confidence", "threshold.calibration_share")
         unused |= dict.fromkeys(keys, "only threshold=guaranteed uses it")

@@ -10,6 +10,7 @@ from ...ensemble.metrics import measure
 from ...ensemble.predictions import Predictions, TargetName
 from ...ensemble.targets import TARGETS
 from ...ensemble.voting import Calibration, Voting
+from ...game.variants.rule_set import RuleSet
 from ..training.trained import TrainedMembers
 from .resemblance import Comparison
 
@@ -138,6 +139,7 @@ class Report(Provenance):
     name: str
     seed: int
     code_version: str
+    rules: RuleSet
     target: TargetName
     test_hash: str
     splits: dict[str, int]

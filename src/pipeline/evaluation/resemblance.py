@@ -10,10 +10,11 @@ from ...data.levels import Levels
 from ...data.lookalikes import MOST_EDITS, Lookalikes, Method
 from ...ensemble.prefilter import prefilter
 from ...features.sets import feature_set
-from ...game.board import KIND_NAMES, Boards, is_squad
+from ...game.board import KIND_NAMES, SPECIAL, Boards, is_squad
 from ...game.difficulty.rating import rough_bits
 from ...game.generator import LevelSource
 from ...game.solver.api import Budget, solve_boards
+from ...game.variants.rule_set import RuleSet
 
 Profile: TypeAlias = dict[str, dict[str, float]]  # for each measure, its mean, variance and number of levels
 
@@ -40,28 +41,28 @@ class Comparison:
         return f"{self.measure} ({self.file:.3g} in the file, {self.made:.3g} in the made levels)"
 
 
-def choose_lookalikes(rows: Boards, method: Method = "auto") -> tuple[Lookalikes, list[Comparison]]:
+def choose_lookalikes(rows: Boards, rules: RuleSet, method: Method = "auto") -> tuple[Lookalikes, list[Comparison]]:
     """Return a source of synthetic levels that resemble `rows`, and a comparison of its levels with `rows`.
 
     "auto" shuffles each row's squares. If the results differ from the rows, as with hand-made levels, it mostly makes
     small edits instead.
     """
     source = Lookalikes(rows, _EDIT_SHARES.get(method, 0.0))
-    comparisons = compare_levels(rows, source)
+    comparisons = compare_levels(rows, source, rules)
     if method == "auto" and any(comparison.differs for comparison in comparisons):
         source = Lookalikes(rows, _HAND_MADE_EDIT_SHARE)
-        comparisons = compare_levels(rows, source)
+        comparisons = compare_levels(rows, source, rules)
     return source, comparisons
 
 
-def compare_levels(rows: Boards, source: LevelSource) -> list[Comparison]:
+def compare_levels(rows: Boards, source: LevelSource, rules: RuleSet) -> list[Comparison]:
     """Compare the statistics of a sample of `rows` with those of levels that `source` generates."""
-    return compare_profiles(profile_of(rows), profile_of_source(source))
+    return compare_profiles(profile_of(rows, rules), profile_of_source(source, rules))
 
 
-def profile_of(boards: Boards) -> Profile:
+def profile_of(boards: Boards, rules: RuleSet) -> Profile:
     """Return the mean, variance and count of each level statistic over a sample, skipping those with too few values."""
-    measures = _measures(boards[np.random.default_rng(0).permutation(len(boards))[:_SAMPLE_LEVELS]])
+    measures = _measures(boards[np.random.default_rng(0).permutation(len(boards))[:_SAMPLE_LEVELS]], rules)
     return {
         name: {"mean": float(values.mean()), "variance": float(values.var()), "levels": len(values)}
         for name, values in measures.items()
@@ -69,9 +70,9 @@ def profile_of(boards: Boards) -> Profile:
     }
 
 
-def profile_of_source(source: LevelSource) -> Profile:
+def profile_of_source(source: LevelSource, rules: RuleSet) -> Profile:
     """Return summary statistics (mean, variance and count) of a sample of the levels that `source` generates."""
-    return profile_of(source.generate(_SAMPLE_LEVELS, _SAMPLE_SEED))
+    return profile_of(source.generate(_SAMPLE_LEVELS, _SAMPLE_SEED), rules)
 
 
 def compare_profiles(file: Profile, other: Profile) -> list[Comparison]:
@@ -94,23 +95,30 @@ def resemblance_warning(comparisons: list[Comparison]) -> str:
     return differences and f"The made levels differ from the file's in {differences}."
 
 
-def _measures(boards: Boards) -> dict[str, NDArray[Any]]:
+def _measures(boards: Boards, rules: RuleSet) -> dict[str, NDArray[Any]]:
     """Compute per-level statistics, such as size and piece counts, by name.
 
     Those that depend on solvability use only solvable or only unsolvable levels, as files differ in class balance.
+    They are left out under other rules, for which the solver doesn't speak.
     """
-    solutions = solve_boards(boards, budget=_BUDGET)
-    levels = Levels(boards, solutions.solvable)
-    unsolvable = boards[solutions.decided & ~levels.labels]
     features = feature_set("graph", 1)
     column = dict(zip(features.columns, features.table(boards).T.astype(float), strict=True))
-    return {
-        "squares": column["size"],
+    special_squares = (boards == SPECIAL).sum(axis=1)
+    counts = {
+        "squares": column["size"] + special_squares,
         "white pieces": column["white_pieces"],
         "black pieces": column["black_pieces"],
         **{f"black {kind}s": column[f"black_{kind}s"] for kind in KIND_NAMES},
         "obstacles": column["obstacles"],
         "squares in the longest wall": column["longest_wall"],
+    }
+    if not rules.is_standard:
+        return counts | {"special squares": special_squares}
+
+    solutions = solve_boards(boards, budget=_BUDGET)
+    levels = Levels(boards, solutions.solvable)
+    unsolvable = boards[solutions.decided & ~levels.labels]
+    return counts | {
         "bits of a solvable level": rough_bits(boards[levels.labels & ~is_squad(boards)]),  # squads take too long
         "first captures in a solvable level": column["tight_first_captures"][levels.labels],
         "share of unsolvable levels with no quick proof": ~prefilter(unsolvable, "graph").rejected,

@@ -38,7 +38,7 @@ class Scored:
     scores: Scores  # [level, member]; 0 for a fresh level that the pre-filter rejects
 
     @classmethod
-    def of(cls, levels: DerivedLevels, split_rows: int, scorer: Scorer, rules: Prefilter) -> Self:
+    def of(cls, levels: DerivedLevels, split_rows: int, scorer: Scorer, mode: Prefilter) -> Self:
         """Pre-filter and score the levels. The first `split_rows` are the split's own, and the rest were generated."""
         boards = levels.boards
         in_split = np.arange(len(boards)) < split_rows
@@ -47,7 +47,7 @@ class Scored:
         with progress_bar("scoring", len(boards), " levels") as bar:
             for start in range(0, max(len(boards), 1), _STEP_LEVELS):
                 step = slice(start, start + _STEP_LEVELS)
-                proofs, step_scores = score_levels(boards[step], scorer, rules, even_if_rejected=in_split[step])
+                proofs, step_scores = score_levels(boards[step], scorer, mode, even_if_rejected=in_split[step])
                 prefiltered.append(proofs.rejected)
                 scores.append(step_scores)
                 bar.update(len(step_scores))

@@ -45,9 +45,9 @@ def augment(config: Config, data: IngestedData, splits: Splits, workspace: Works
     workspace.begin("augment")
     check_memory(len(splits.train), config)
     train_share = 1 - config.split.validation - config.split.test_share
-    plan = DrawPlan(config.data, config.augment, config.generator, config.prefilter, train_share)
-    labeller = Labeller(config.solver.budget, cluster=config.solver.cluster)
-    dataset = workspace.cache(_augmented, splits, data.extra_levels, plan, labeller, workspace.cache)
+    plan = DrawPlan(config.data, config.augment, config.generator, config.prefilter, train_share, config.rule_set)
+    cache = workspace.cache_of_labels(plan.rules)
+    dataset = cache(_augmented, splits, data.extra_levels, plan, config.labeller(), cache)
     if len(dataset.train) != len(splits.train):
         sources = ", ".join(f"{count:,} {name}" for name, count in dataset.added.items() if count)
         added = f" Added: {sources}." if sources else ""
@@ -87,7 +87,8 @@ def _augmented(splits: Splits, extra: Levels, plan: DrawPlan, labeller: Labeller
         held_out = distinct_keys(held_out, family_keys(fresh.boards))
         widened[name] = DerivedLevels.join([DerivedLevels.originals(rows), fresh])
         check_both_classes(name, widened[name])
-    held_out = distinct_keys(held_out, other_kind_families())
+    if plan.rules.is_standard:
+        held_out = distinct_keys(held_out, other_kind_families())
 
     source = source_like(splits.train)
     drawn = {"lookalikes": run(plan.lookalikes(source, splits.train))}
@@ -117,11 +118,11 @@ def _choose_lookalikes(train: Levels, plan: DrawPlan) -> LookalikeSummary:
     """Choose how to synthesise levels like the user's file, and return a summary of how well they resemble it."""
     data = plan.data
     if data.has_lookalikes and data.lookalikes != "none":
-        source, comparisons = choose_lookalikes(train.boards, data.lookalikes)
+        source, comparisons = choose_lookalikes(train.boards, plan.rules, data.lookalikes)
         made_by = describe_method(source.edit_share)
         return LookalikeSummary(made_by=made_by, edit_share=source.edit_share, comparisons=comparisons)
     adds_generated_levels = data.path and data.adds_levels and (data.fresh_levels or plan.augment.mined_levels)
-    comparisons = compare_levels(train.boards, plan.generator) if adds_generated_levels else []
+    comparisons = compare_levels(train.boards, plan.generator, plan.rules) if adds_generated_levels else []
     return LookalikeSummary(made_by=None, edit_share=None, comparisons=comparisons)
 
 
@@ -133,9 +134,13 @@ def _training_rows(levels: Levels, plan: DrawPlan) -> Levels:
         is_hard = hard_negatives(levels, plan.prefilter)
         if is_hard.sum() >= _FEWEST_HARD_NEGATIVES:  # with fewer, the members need the easy negatives too
             levels = levels[levels.labels | is_hard]
-    if plan.augment.symmetry == "none":
+    symmetries = plan.rules.symmetries
+    if plan.augment.symmetry == "full":
+        boards, rows = symmetric(levels.boards, symmetries)
+    elif plan.augment.symmetry == "mirror" and "shift" in symmetries:
+        boards, rows = shifted(levels.boards)
+    else:
         return levels
-    boards, rows = {"mirror": shifted, "full": symmetric}[plan.augment.symmetry](levels.boards)
     return Levels(boards, levels.labels[rows])
 
 

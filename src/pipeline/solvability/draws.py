@@ -14,6 +14,7 @@ from ...data.synthesis import NearMisses, WalledIn
 from ...ensemble.prefilter import Prefilter, hard_negatives
 from ...game.board import Flags
 from ...game.generator import Generator, LevelSource
+from ...game.variants.rule_set import RuleSet
 from ..config.sections import Augment, Data
 
 _FRESH_FOR_EACH_LEVEL = 16
@@ -33,12 +34,14 @@ class DrawPlan:
     generator: Generator
     prefilter: Prefilter
     train_share: float
+    rules: RuleSet
 
     def fresh(self, source: LevelSource, *splits: str) -> Draw:
         """Widen the validation or the test split, or both. Alone they have too few unsolvable levels for a low FPR."""
         count, enough = self.data.fresh_levels, None
         if count is None:
-            count = self._affordable(source, max(_FRESH_FOR_EACH_LEVEL * self.data.levels, _FEWEST_FRESH), _MOST_FRESH)
+            wanted = max(_FRESH_FOR_EACH_LEVEL * self.data.levels, _FEWEST_FRESH)
+            count = self._affordable(source, wanted if self.rules.is_standard else self.data.levels, _MOST_FRESH)
             enough = len(splits) * max(_ENOUGH_FRESH_NEGATIVES, 2 * self.data.levels)
         return Draw("fresh", " and ".join(splits), source, len(splits) * count, mostly_unsolvable, enough)
 
@@ -50,12 +53,14 @@ class DrawPlan:
     def mining(self, source: LevelSource, train: Levels) -> list[Draw]:
         """Plan the search for hard negatives to train on: unsolvable levels that the pre-filter fails to reject."""
         count, enough = self.augment.mined_levels, None
-        if count is None:
+        if count is None and not self.rules.is_standard:
+            count = 0  # with no pre-filter every unsolvable level is a hard one, and the splits have plenty
+        elif count is None:
             # Lookalikes vary less than generated levels, so it takes more of them to learn as much.
             searched, kept = (120, 3) if isinstance(source, Lookalikes) else (36, 1)
             count = self._affordable(source, searched * self.data.levels, _MOST_MINED)
             enough = kept * max(self.data.levels, len(train)) // 10  # more would swamp the solvable levels
-        is_hard = partial(hard_negatives, rules=self.prefilter)
+        is_hard = partial(hard_negatives, mode=self.prefilter)
         return [
             Draw("hard negatives", "train", source, count, is_hard, enough),
             # The pre-filter passes a fifth of the unsolvable squads, and a mix of presets has few squads.
@@ -66,13 +71,13 @@ class DrawPlan:
         """Plan extra training levels: crowded boards, edits of the `mined` hard negatives, near misses and more."""
         augment = self.augment
         editor = Lookalikes(mined.boards, edit_share=1.0)
-        passes = partial(_passes_the_prefilter, rules=self.prefilter)
+        passes = partial(_passes_the_prefilter, mode=self.prefilter)
         return [
             # Most hard negatives are crowded. Without these, members would take any crowded board for unsolvable.
             Draw("crowded levels", "train", *self._from_parts(source, _is_crowded, 0.8), solvable),
             # About a third of the edits are hard negatives too. The rest are the solvable levels most like them.
             Draw("edits", "train", editor, round(augment.mined_edits * len(mined)), passes),
-            Draw("near misses", "train", NearMisses(train), round(augment.near_misses * len(train))),
+            Draw("near misses", "train", NearMisses(train, self.rules), round(augment.near_misses * len(train))),
             Draw("walled in", "train", WalledIn(train), round(augment.synthetic_unsolvables * len(train)), unsolvable),
         ]
 
@@ -98,8 +103,8 @@ class DrawPlan:
         return min(round(wanted / (1 + _SQUAD_COST * source.squad_share)), most)
 
 
-def _passes_the_prefilter(levels: Levels, rules: Prefilter) -> Flags:
-    return levels.labels | hard_negatives(levels, rules)
+def _passes_the_prefilter(levels: Levels, mode: Prefilter) -> Flags:
+    return levels.labels | hard_negatives(levels, mode)
 
 
 def _is_of_squads(part: Generator) -> bool:

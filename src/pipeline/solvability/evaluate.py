@@ -68,7 +68,7 @@ def evaluate(
     race = None
     if config.report.solver_race:
         scorer = members.scorer(find_features(config.features))
-        race = race_the_solver(dataset.splits.test, scorer, config.prefilter, tuning.voting)
+        race = race_the_solver(dataset.splits.test, scorer, config.prefilter, tuning.voting, config.rule_set)
 
     report = SolvabilityReport(
         **about_the_run(config, data, dataset, members, workspace),
@@ -152,7 +152,7 @@ def _page(report: SolvabilityReport, test: ScoredSet) -> Page:
         result=summary.summarise(report),
         summary=summary,
         metric_names=metrics_of("solvability"),
-        other_kinds=list(DESCRIPTIONS),
-        false_positives=surest_mistakes(test.levels, decision, label=False),
-        false_negatives=surest_mistakes(test.levels, decision, label=True),
+        other_kinds=[name for name in DESCRIPTIONS if name in report.level_sets],
+        false_positives=surest_mistakes(test.levels, decision, report.rules, label=False),
+        false_negatives=surest_mistakes(test.levels, decision, report.rules, label=True),
     )

@@ -62,6 +62,9 @@ def level_sets(
         for shape in np.unique(shapes).tolist():
             sets[f"test_{shape}"] = test.part(f"test levels of shape {shape}", shapes == shape)
 
+    if not config.rule_set.is_standard:  # the sets below have the standard solver's labels
+        return sets
+
     pairs = workspace.cache(_near_miss_pairs, dataset.splits.test, config.seed)
     further = {"near_misses": ("test levels and near misses", pairs)}
     further |= {name: (DESCRIPTIONS[name], levels) for name, levels in workspace.cache(other_kinds).items()}

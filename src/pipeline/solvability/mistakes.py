@@ -1,6 +1,6 @@
 """Lists the test levels that the final model gets wrong, and finds what they have in common."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,12 @@ from ...data.levels import Levels
 from ...data.own_columns import OwnColumns, joined_header
 from ...ensemble.predictions import Predictions
 from ...ensemble.voting import Decision
-from ...game.board import BLACK, BOUNDARY, EMPTY, KIND_NAMES, OBSTACLE, WHITE, Boards, Flags
+from ...game.board import BLACK, BOUNDARY, EMPTY, KIND_NAMES, OBSTACLE, SPECIAL, WHITE, Boards, Flags
 from ...game.fen import to_fen, to_fens
 from ...game.render.drawing import board_svg
-from ...game.solver.api import Budget, solve_boards
+from ...game.solver.api import Budget, Solution, solve_boards
+from ...game.solver.verdict import Status
+from ...game.variants.rule_set import UNKNOWN, RuleSet
 from ..evaluation.scored import Scored
 
 _MISTAKES_SHOWN = 5
@@ -43,20 +45,24 @@ def write_mistakes(
     write_table(path, joined_header(header, own.names), [[*columns.values(), *scores, *own.of(levels.boards[rows])]])
 
 
-def surest_mistakes(test: Levels, decision: Decision, label: bool) -> list[dict[str, Any]]:
+def surest_mistakes(test: Levels, decision: Decision, rules: RuleSet, label: bool) -> list[dict[str, Any]]:
     """Return a picture and details of the most confidently misclassified test levels whose true label is `label`."""
     wrong = np.flatnonzero((test.labels == label) & (decision.accepted != label))
     surest_first = np.argsort(-np.abs(decision.score[wrong] - label), kind="stable")
     rows = wrong[surest_first[:_MISTAKES_SHOWN]]
+    solutions: Sequence[Solution] = [Solution(Status.UNKNOWN, [])] * len(rows)
+    if rules != UNKNOWN:
+        solutions = solve_boards(test.boards[rows], budget=_BUDGET, rules=rules)
     return [
         {
-            "svg": board_svg(test.boards[row], solution.moves),
+            "svg": board_svg(test.boards[row], solution.moves if rules.is_standard else ()),
+            "moves": "" if rules.is_standard else " ".join(solution.moves),  # only standard moves can be drawn
             "fen": to_fen(test.boards[row]),
             "score": decision.score[row],
             "votes": int(decision.votes[row].sum()),
             "solver": solution.status,
         }
-        for row, solution in zip(rows, solve_boards(test.boards[rows], budget=_BUDGET), strict=True)
+        for row, solution in zip(rows, solutions, strict=True)
     ]
 
 
@@ -102,11 +108,12 @@ def _divisions(boards: Boards, is_wrong: Flags) -> Iterator[tuple[float, tuple[f
 
 
 def _counts(boards: Boards) -> dict[str, np.ndarray]:
-    codes = BOUNDARY + 1
+    codes = SPECIAL + 1
     places = boards + codes * np.arange(len(boards), dtype=np.int32)[:, np.newaxis]
     cells = np.bincount(places.ravel(), minlength=codes * len(boards)).reshape(-1, codes)  # [level, cell code]
     counts = {f"black {name}": cells[:, BLACK + kind] for kind, name in enumerate(KIND_NAMES)}
     counts |= {"black piece": cells[:, BLACK:OBSTACLE].sum(axis=1), "white piece": cells[:, WHITE:BLACK].sum(axis=1)}
+    counts["special square"] = cells[:, SPECIAL]
     return counts | {"square": 64 - cells[:, BOUNDARY], "obstacle": cells[:, OBSTACLE], "empty square": cells[:, EMPTY]}
 
 

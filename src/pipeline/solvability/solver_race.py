@@ -12,22 +12,25 @@ from ...ensemble.prefilter import Prefilter
 from ...ensemble.voting import Voting
 from ...game.board import Boards, Flags
 from ...game.solver.api import Budget, solve_boards
+from ...game.variants.rule_set import RuleSet
 
 _BUDGETS = (10, 30, 100, 1000, 10_000, 100_000, 1_000_000)
 
 
-def race_the_solver(levels: Levels, scorer: Scorer, rules: Prefilter, voting: Voting) -> list[dict[str, Any]]:
+def race_the_solver(
+    levels: Levels, scorer: Scorer, mode: Prefilter, voting: Voting, rules: RuleSet
+) -> list[dict[str, Any]]:
     """Return the time and mistakes of the model, and of the solver at several search budgets, all on one core.
 
     The solver rejects any level that it doesn't solve within its budget.
     """
 
     def model(boards: Boards) -> Flags:
-        proofs, scores = score_levels(boards, scorer, rules, threads=1, even_if_rejected=False)
+        proofs, scores = score_levels(boards, scorer, mode, threads=1, even_if_rejected=False)
         return voting.decide(scores, proofs.rejected).accepted
 
     def solver(states: int, boards: Boards) -> Flags:
-        return solve_boards(boards, threads=1, budget=Budget(states)).solvable
+        return solve_boards(boards, threads=1, budget=Budget(states), rules=rules).solvable
 
     def timed(method: str, accept: Callable[[Boards], Flags]) -> dict[str, Any]:
         accept(levels.boards[:8])  # loads the kernels

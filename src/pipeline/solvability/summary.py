@@ -7,6 +7,7 @@ from ...data.test_sets.other_kinds import DESCRIPTIONS
 from ...ensemble.fitness import describe_fpr, faults, too_few_levels
 from ...ensemble.intervals import Estimate, in_percent, in_points
 from ...ensemble.ranking import describe_tie
+from ...game.variants.rule_set import UNKNOWN
 from ..evaluation.report import PREFILTER, SHIPPED, TEST_ROWS, SolvabilityReport, Standing
 from ..reporting.summary import Summary
 from ..reporting.text import Table
@@ -19,11 +20,12 @@ def summarise(report: SolvabilityReport) -> Summary:
     test = report.level_sets["test"]
     problems = [*faults({"recall": recall, "fpr": fpr}, *cap), *too_few_levels(test.levels, test.unsolvable)]
     findings = {
+        "Rules": _rules(report),
         "Levels": _test_levels(report),
         "Own rows": _rates(report, TEST_ROWS) if report.lookalikes.made_by else "",
         "Vote": report.ensemble.verdict,
         "Fit to ship": f"No, {' and '.join(problems)}." if problems else "Yes, for levels like these.",
-        "Weakest on": _weakest(report),
+        "Weakest on": _weakest(report) if report.rules.is_standard else "",
     }
     tables = [leaderboard_table(report)] if len(report.members) > 1 else []
     return Summary(
@@ -31,6 +33,20 @@ def summarise(report: SolvabilityReport) -> Summary:
         findings={label: text for label, text in findings.items() if text},
         is_fit=not problems,
         tables=[*tables, race_table(report)] if report.solver_race else tables,
+    )
+
+
+def _rules(report: SolvabilityReport) -> str:
+    """Name rules that are not the standard ones. For unknown ones, say how much the file's few levels can promise."""
+    if report.rules != UNKNOWN:
+        return "" if report.rules.is_standard else f"{report.rules}. Every label and figure is for these rules."
+    recall, fpr = report.figure("recall"), report.figure("fpr")
+    assert recall is not None  # the test split has both classes
+    assert fpr is not None
+    return (
+        "unknown, so the file's labels are taken as they are, and no level was added. Its "
+        f"{report.splits['test']:,} test rows promise only a recall above {recall.low:.1%} and an FPR below "
+        f"{fpr.high:.1%}, on levels like them. Four times the rows would halve that doubt."
     )
 
 

@@ -33,7 +33,7 @@ def _about_labels(report: SolvabilityReport) -> Iterator[str]:
     if labels.get("prefiltered_wins"):
         yield (
             f"The pre-filter rejects {labels['prefiltered_wins']:,} levels that the file calls solvable. If they can "
-            "be won under your rules, set prefilter=none."
+            "be won under your rules, name those with rules=, or set rules=unknown."
         )
     if labels["source"] == "audit" and labels["disagreements"]:
         yield (

@@ -48,6 +48,7 @@ def export(config: Config, dataset: Dataset, members: TrainedMembers, report: Re
         {
             "format_version": FORMAT_VERSION,
             "rules_version": RULES_VERSION,
+            "rules": report.rules,
             "name": config.name,
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "code_version": code_version(),
@@ -77,7 +78,7 @@ def export(config: Config, dataset: Dataset, members: TrainedMembers, report: Re
             "metrics": _metrics(report),
             "calibration": report.calibration if all(is_kept) else report.calibration.without_dropped_members(),
             "generator": dataset.generator,
-            "profile": workspace.cache(profile_of, dataset.splits.train.boards),
+            "profile": workspace.cache(profile_of, dataset.splits.train.boards, report.rules),
             "config": _recorded(config),
             "fits": {name: member.record for name, member in members.members.items()},
         }

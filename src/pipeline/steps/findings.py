@@ -22,6 +22,7 @@ def about_the_run(
         "name": config.name,
         "seed": config.seed,
         "code_version": code_version(),
+        "rules": config.rule_set,
         "target": config.data.target,
         "test_hash": dataset.splits.test.digest(),
         "splits": dataset.splits.sizes(),

@@ -67,19 +67,19 @@ def ingest(config: Config, workspace: Workspace) -> IngestedData:
     workspace.begin("ingest")
     folder = workspace.root / layout.DATA
     _clear(folder, config.level_files())
-    shards = ShardStore(workspace.scratch / "shards")
-    labeller = Labeller(config.solver.budget, cluster=config.solver.cluster, shards=shards)
+    labeller = config.labeller(ShardStore(workspace.scratch / "shards"))
+    cache = workspace.cache_of_labels(labeller.rules)
 
     sources = _sources(config, folder / "generated.csv")
     path = sources[0].path
     undecided = 0
     if config.data.is_generated:
         check_memory(config.data.levels, config)
-        made, undecided = workspace.cache(_generate, config.generator, config.data.levels, config.data.seed, labeller)
+        made, undecided = cache(_generate, config.generator, config.data.levels, config.data.seed, labeller)
         chunks = (made[start : start + 65_536] for start in range(0, len(made), 65_536))
         write_table(path, (FEN_COLUMN, LABEL_COLUMN), ((to_fens(each.boards), each.labels.tolist()) for each in chunks))
 
-    contents = workspace.cache(_read, sources, config.split.order_format, labeller)
+    contents = cache(_read, sources, config.split.order_format, labeller)
     for source, (cleaned, settled), prefix in zip(sources, contents.files, _PREFIXES, strict=False):
         _report_rejects(cleaned, source.path, folder / f"{prefix}rejects.csv", config.data.max_reject_share)
         _report_disagreements(cleaned, settled, labeller, folder / f"{prefix}disagreements.csv")
@@ -109,7 +109,7 @@ def ingest(config: Config, workspace: Workspace) -> IngestedData:
 def data_hash_of(path: Path, config: Config) -> str:
     """Return a hash of a file's cleaned levels and labels (or attempts). It doesn't depend on the file's format."""
     source = _Source(path, config.data.columns, config.data.labels or "correct")
-    return _read([source], None, Labeller(config.solver.budget)).data_hash
+    return _read([source], None, config.labeller()).data_hash
 
 
 def _clear(folder: Path, inputs: list[Path]) -> None:
@@ -141,7 +141,7 @@ def _generate(generator: Generator, count: int, seed: int, labeller: Labeller) -
 
 
 def _read(sources: list[_Source], order_format: str | None, labeller: Labeller) -> _Contents:
-    files = [clean(source.path, source.columns, labelled=source.labels != "solver") for source in sources]
+    files = [clean(source.path, source.columns, source.labels != "solver", labeller.rules) for source in sources]
     settled = [settle_labels(file, source.labels, labeller) for file, source in zip(files, sources, strict=True)]
     with naming(sources[0].path):
         split_keys = SplitKeys.of(files[0], order_format).take(settled[0].rows)
@@ -186,7 +186,7 @@ def _report_disagreements(cleaned: Cleaned, settled: Settled, labeller: Labeller
     if not len(settled.disproved):
         return
     wrong = cleaned.levels[settled.disproved]
-    solutions = solve_boards(wrong.boards, budget=labeller.budget)
+    solutions = solve_boards(wrong.boards, budget=labeller.budget, rules=labeller.rules)
     lines = cleaned.lines[settled.disproved].tolist()
     columns = (lines, to_fens(wrong.boards), wrong.labels.tolist(), solutions.statuses, solutions.move_texts)
     write_table(path, ("line", FEN_COLUMN, "label", "status", "moves"), [columns])

@@ -19,6 +19,6 @@ def scored(
 
 
 def _scored(
-    levels: DerivedLevels, split_rows: int, members: TrainedMembers, features: FeatureSet, rules: Prefilter
+    levels: DerivedLevels, split_rows: int, members: TrainedMembers, features: FeatureSet, mode: Prefilter
 ) -> Scored:
-    return Scored.of(levels, split_rows, members.scorer(features), rules)
+    return Scored.of(levels, split_rows, members.scorer(features), mode)

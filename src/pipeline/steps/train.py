@@ -78,7 +78,8 @@ def job_for(name: str, config: Config, dataset: Dataset, extra_rows: ExtraRows) 
     member = config.members[name]
     model = member.build()
     replay = config.replay.get(name)
-    is_streamed = config.data.can_stream if member.stream == "auto" else member.stream
+    can_stream = config.data.can_stream and config.rule_set.is_standard
+    is_streamed = can_stream if member.stream == "auto" else member.stream
     job = Job(
         member,
         config.seed,

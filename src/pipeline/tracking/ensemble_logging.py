@@ -11,6 +11,7 @@ from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunI
 from mlflow.types import ColSpec, Schema
 
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN
+from ...ensemble.targets import describe_task
 from ..config.schema import Config, flat
 from ..evaluation.report import Report
 from ..reporting.summary import Evaluation
@@ -18,7 +19,7 @@ from ..reporting.text import aligned
 from ..training.trained import TrainedMember
 from .run_logging import PARENT_TAG, active_run_id, epoch_metrics, labelled, log_results, loggable
 
-_SHARED_SETTINGS = {"seed", "features", "prefilter", "resampler", "augment"}
+_SHARED_SETTINGS = {"seed", "rules", "features", "prefilter", "resampler", "augment"}
 _LEADERBOARD_ROWS = 21  # MLflow limits the length of a description
 
 
@@ -30,6 +31,7 @@ def log_ensemble(
     client = mlflow.MlflowClient()
     parent = client.get_run(active_run_id()).info
     tags = {"data_hash": report.data_hash, "test_hash": report.test_hash, "labels": str(report.labels["description"])}
+    tags["task"] = describe_task(report.target, report.rules)
     dataset = _dataset(config, report)
 
     seconds = sum(member.fit_seconds for member in fitted.values())

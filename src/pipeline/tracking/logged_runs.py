@@ -21,6 +21,7 @@ from ...errors import TrackingError, hint
 from ...game.fen import parse_fens
 from ...game.kernels.bits import Words
 from ...game.symmetry import family_keys
+from ...game.variants.rule_set import UNKNOWN
 from ...runtime.files import read_arrays, read_json
 from .. import layout
 from ..evaluation.report import SHIPPED
@@ -79,6 +80,11 @@ class LoggedRun:
         return TARGETS[self.target_name]
 
     @property
+    def task(self) -> str:
+        """What the run predicts and under which rules, in words. Runs can be compared only if these are the same."""
+        return self.tags.get("task", self.target_name)  # earlier releases had only the standard rules
+
+    @property
     def is_solver_labelled(self) -> bool:
         """Whether the run's labels were decided by the solver rather than taken from a user's file."""
         return self.target.solver_decides(self.report["labels"]["source"])
@@ -129,7 +135,7 @@ class LoggedRun:
         if self.target.learns_from_plays:
             return self._rated_attempts().attempts("test")
         rows = self._scores().query("split == 'test'")
-        boards = parse_fens(rows[FEN_COLUMN].tolist()).boards
+        boards = parse_fens(rows[FEN_COLUMN].tolist(), UNKNOWN).boards  # which allow any special squares
         return DerivedLevels.originals(Levels(boards, rows[LABEL_COLUMN].to_numpy()))
 
     def _rated_attempts(self) -> RatedAttempts:
