@@ -93,7 +93,7 @@ tracking:
   uri: null # $MLFLOW_TRACKING_URI, or else sqlite:///mlflow.db
   experiment: ${oc.env:MLFLOW_EXPERIMENT_NAME,echochess}
   group: null # a multirun gets one of its own
-  label: null # added to the run's name in MLflow; a multirun's job gets the settings that are swept
+  label: null # added to the run's name in MLflow, before its overrides
 
 hydra:
   output_subdir: null

@@ -41,7 +41,7 @@ def test_the_readmes_examples_run():
     shutil.copytree(ROOT / "data", "data")
     for command in "".join(steps).splitlines():
         if command.startswith("mlflow ui"):
-            assert runs_in_the_ui(command) == {"xgb", "xgb_oversample"}
+            assert runs_in_the_ui(command) == {f"{name} data.path=sample.csv" for name in ("xgb", "xgb_oversample")}
             continue
         result = shell(command)
         assert result.returncode == 0, result.stderr

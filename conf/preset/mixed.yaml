@@ -1,5 +1,6 @@
 # @package generator
-# The default: every kind of level. Half are Endless, and the rest are like `broad` or `daily`, or are squads.
+# The default: every kind of level. Half are from the game's Endless mode. The rest have other boards, pawns,
+# crowded squares or several white pieces.
 mix:
   endless: { weight: 50 }
   common_boards:

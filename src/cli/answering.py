@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..data.census import Census
 from ..data.io.labels import label_fault, parse_label
 from ..data.io.reader import Rows
 from ..data.io.writer import Chunk
@@ -49,6 +50,7 @@ class RowSolver:
     unrated: int = 0  # solvable, but with no figure for its difficulty
     statuses: Counter[Status] = field(default_factory=Counter)
     agreements: Counter[bool | None] = field(default_factory=Counter)
+    census: Census = field(default_factory=Census)
 
     def solved(self, rows: Rows, shortest: bool, with_difficulty: bool) -> Chunk:
         """Solve a chunk. Return columns of levels, statuses and moves, and `RATING_COLUMNS` if `with_difficulty`."""
@@ -60,8 +62,14 @@ class RowSolver:
 
     def audited(self, rows: Rows) -> Chunk:
         """Check a chunk's labels. Return columns of levels, labels, statuses, agreement, and disproving moves."""
-        checked = map(self._checked, rows.lines, rows.fens, rows.labels, self._solutions(rows, shortest=False))
-        return list(zip(*checked, strict=True))
+        solutions = self._solutions(rows, shortest=False)
+        columns = list(zip(*map(self._checked, rows.lines, rows.fens, rows.labels, solutions), strict=True))
+        boards, valid, _ = parse_fens(rows.fens, self.rules)
+        is_read = np.array(columns[2])[valid] != Status.INVALID
+        is_labelled_solvable = np.array(columns[1]) == "True"
+        is_solvable = np.where(solutions.decided, solutions.solvable, is_labelled_solvable)
+        self.census.add(boards[is_read], is_solvable[valid][is_read])
+        return columns
 
     def _solutions(self, rows: Rows, shortest: bool) -> Solutions:
         solutions = solve_many(rows.fens, self.threads, shortest=shortest, budget=self.budget, rules=self.rules)

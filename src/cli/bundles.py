@@ -139,7 +139,8 @@ def explain(
         side = "for" if vote.solvable else "against"
         print(f"\n{vote.member}: score {vote.score:.4f}, threshold {vote.threshold:.4f}, so it votes {side}")
         for influence in vote.influences:
-            print(f"  {influence.change:+.3f}  {influence.feature}")
+            meaning = f" ({influence.meaning})" if influence.meaning != influence.feature else ""
+            print(f"  {influence.change:+.3f}  {influence.feature}{meaning}")
     print("\nEach change is what that feature or piece adds to the member's score.")
 
 

@@ -9,11 +9,13 @@ from ..runtime.progress import say
 from . import options as shared
 
 if TYPE_CHECKING:
+    from ..data.census import Census
     from ..data.lookalikes import Method
     from ..game.generator import Generator, LevelSource
     from ..game.variants.rule_set import RuleSet
 
 _BYTES_A_LEVEL = 150  # disk space for a level: its output row, plus the temporary shards
+_VALIDATION_SHARE = 0.2  # of a file, by default
 
 
 def generate(
@@ -50,7 +52,7 @@ def generate(
     from ..data.shards import ShardStore
     from ..game.fen import to_fens
     from ..game.solver.api import Budget
-    from ..game.variants.rule_set import find_rules
+    from ..game.variants.rule_set import searchable_rules
     from ..runtime.files import check_room
     from .tables import write
 
@@ -59,7 +61,7 @@ def generate(
     wishes = {"--preset": preset, "--shape": shape, "--kinds": kinds, "--piece": piece, "--square": square}
     if like and (given := [flag for flag, value in wishes.items() if value]):
         raise ConfigError(f"--like takes its boards and pieces from the file, so it can't go with {given[0]}")
-    rule_set = find_rules(rules)
+    rule_set = searchable_rules(rules)
     if like:
         source = _like(like, lookalikes, fen_column, rule_set)
     else:
@@ -115,11 +117,11 @@ def solve(
     from ..data.io.reader import FEN_COLUMN, Columns
     from ..game.solver.api import Budget
     from ..game.solver.verdict import Status
-    from ..game.variants.rule_set import find_rules
+    from ..game.variants.rule_set import searchable_rules
     from .answering import RATING_COLUMNS, RowSolver
     from .tables import Faults, read, write_answers
 
-    solver = RowSolver(Faults(file), Budget(states, memory_mb), threads, find_rules(rules), exact_states)
+    solver = RowSolver(Faults(file), Budget(states, memory_mb), threads, searchable_rules(rules), exact_states)
     if difficulty:
         solver.rules.require_standard("--difficulty")
     header = [FEN_COLUMN, "status", "moves", *(RATING_COLUMNS if difficulty else [])]
@@ -142,8 +144,11 @@ def audit(
     true_labels: shared.TrueLabels = None,
     out: shared.Out = None,
     rules: shared.Rules = "standard",
+    max_fpr: Annotated[
+        float, Option(min=1e-6, max=1, help="Say whether the file has enough unsolvable levels for this cap.")
+    ] = 0.001,
 ) -> None:
-    """Check a file's labels with the solver."""
+    """Check a file's labels with the solver, and say what is in the file."""
     from ..data.io.reader import FEN_COLUMN, Columns
     from ..game.solver.api import Budget
     from ..game.variants.rule_set import find_rules
@@ -157,3 +162,19 @@ def audit(
     write_answers(out, (FEN_COLUMN, "label", "status", "agrees", "moves"), chunks, solver.audited, solver.faults)
     counts = solver.agreements
     say(f"{counts[True]:,} labels agree, {counts[False]:,} disagree, and {counts[None]:,} could not be checked")
+    findings = solver.census.findings() | {"The cap": _enough_for(max_fpr, solver.census, solver.rules)}
+    say("\n".join(f"  {label + ':':9} {text}" for label, text in findings.items()))
+
+
+def _enough_for(max_fpr: float, census: "Census", rules: "RuleSet") -> str:
+    from ..ensemble.intervals import percent
+    from ..ensemble.thresholds import FALSE_POSITIVES_TO_BACK_A_CAP
+
+    needed = round(FALSE_POSITIVES_TO_BACK_A_CAP / max_fpr / _VALIDATION_SHARE)
+    found = census.distinct_unsolvable
+    facts = f"An FPR of {percent(max_fpr)} takes {needed:,} unsolvable levels to tune for, and the file has {found:,}."
+    if found >= needed:
+        return f"{facts} That is enough."
+    if rules.name == "unknown":
+        return f"{facts} Label more, or choose a higher cap."
+    return f"{facts} Training makes more like them, unless data.labels=given."

@@ -34,6 +34,8 @@ _COMMANDS = (
     runs.compare,
     runs.export,
     runs.promote,
+    runs.history,
+    runs.rollback,
     runs.reproduce,
     service.serve,
     service.dailies,

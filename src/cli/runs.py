@@ -1,4 +1,4 @@
-"""The commands that work on training runs in MLflow: compare, export, promote and reproduce."""
+"""The commands that work on training runs in MLflow: compare, export, promote, history, rollback and reproduce."""
 
 import math
 import sys
@@ -23,6 +23,10 @@ RunName = Annotated[
         metavar="RUN", help="A run's id or its start, an alias, latest, an MLflow URI, a run's folder or a bundle.zip."
     ),
 ]
+Alias = Annotated[str, Option(help="The alias.")]
+Reason = Annotated[str, Option(metavar="TEXT", help="Why, in your own words, for `echochess history`.")]
+
+_MOST_SETTINGS_SHOWN = 4
 
 
 def compare(
@@ -49,13 +53,13 @@ def compare(
     from ..runs import comparison
     from .tables import write
 
-    table, is_on_one_data_set, shown = comparison.compare(
+    table, is_on_one_data_set, shown, varied = comparison.compare(
         runs or (), metric, group, summary, tracking_uri, members, lowest_is_best
     )
     cells = table.round(6).astype(object).where(table.notna(), None)
     write(out, list(cells.columns), [[cells[column].tolist() for column in cells.columns]])
     if len(table) > 1:
-        say("\n".join(["", *_ranking(table.to_dict("records"), shown)]))
+        say("\n".join(["", *_ranking(table.to_dict("records"), shown, varied)]))
     if not is_on_one_data_set:
         say(
             "Warning: these runs were trained and measured on different data, so their order may say more about the "
@@ -63,18 +67,21 @@ def compare(
         )
 
 
-def _ranking(ranked: list[dict[Any, Any]], shown: list[str]) -> list[str]:
+def _ranking(ranked: list[dict[Any, Any]], shown: list[str], varied: list[str]) -> list[str]:
     from ..ensemble.intervals import Estimate, in_points
     from ..pipeline.reporting.text import aligned
 
-    rows = [["", "", *shown, "against the best, in points", ""]]
+    settings = varied[:_MOST_SETTINGS_SHOWN]
+    rows = [["", "", *settings, *shown, "against the best, in points", ""]]
     for row in ranked:
-        name = " ".join(filter(None, [row.get("run_id", "")[:8], row["name"], row.get("settings"), row["member"]]))
+        name = " ".join(filter(None, [row.get("run_id", "")[:8], row["name"], row["member"]]))
         figures = (f"{row.get(each, row.get(f'{each}_mean')):.4g}" for each in shown)
         difference = Estimate(row["difference"], row["difference_low"], row["difference_high"])
         has_a_gap = row["rank"] > 1 and not math.isnan(difference.value)
-        rows.append([str(row["rank"]), name, *figures, in_points(difference) if has_a_gap else "", row["verdict"]])
-    return aligned(rows)
+        gap = in_points(difference) if has_a_gap else ""
+        rows.append([str(row["rank"]), name, *(row[key][:30] for key in settings), *figures, gap, row["verdict"]])
+    others = len(varied) - len(settings)
+    return aligned(rows) + [f"The CSV has {others} more settings in which they differ."] * bool(others)
 
 
 def export(
@@ -117,6 +124,7 @@ def promote(
     ] = None,
     preset: Annotated[str | None, Option(metavar="NAME", help="Judge on new levels of this preset alone.")] = None,
     force: Annotated[bool, Option("--force", help="Promote without judging, and record that.")] = False,
+    reason: Reason = "",
     features: Annotated[
         list[str] | None,
         Option(metavar="MODULE.NAME", help="Your own feature set. Repeat it if the champion has another."),
@@ -168,7 +176,7 @@ def promote(
         )
 
     levels = named_levels if data or preset else None
-    version, rulings = promotion.promote(run, alias, levels, force, tracking_uri, features or ())
+    version, rulings = promotion.promote(run, alias, levels, force, tracking_uri, features or (), reason)
     if rulings:
         say("\n".join(_ruling_table(rulings)))
     if version is None:
@@ -189,6 +197,24 @@ def _ruling_table(rulings: "list[Ruling]") -> list[str]:
         for role, card in zip(("candidate", "champion"), cards, strict=False):
             rows.append([f"  {role}", *map(in_percent, card.estimates.values())])
     return aligned(rows)
+
+
+def history(alias: Alias = "champion", tracking_uri: shared.TrackingUri = None, out: shared.Out = None) -> None:
+    """List the models that have held an alias, with when and why. The last has it now."""
+    from ..runs.rollback import history_of
+    from .tables import write
+
+    handovers = history_of(alias, tracking_uri)
+    write(out, handovers[0]._fields, [list(zip(*handovers, strict=True))])
+
+
+def rollback(alias: Alias = "champion", reason: Reason = "", tracking_uri: shared.TrackingUri = None) -> None:
+    """Give an alias back to the model that had it before. A second rollback goes back one more."""
+    from ..pipeline.tracking.finding import REGISTERED_MODEL
+    from ..runs.rollback import roll_back
+
+    restored = roll_back(alias, reason, tracking_uri)
+    print(f"models:/{REGISTERED_MODEL}@{alias} is version {restored.version} again: {restored.name}")
 
 
 def reproduce(

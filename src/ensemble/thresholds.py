@@ -14,7 +14,7 @@ from .intervals import percent
 from .voting import Scores, Voting, ruled_out
 
 _ROUNDING = 1e-7  # about one float32 step at a score of 1
-_CAPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
+CAPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05)  # the usual ones
 FALSE_POSITIVES_TO_BACK_A_CAP = 10  # this many estimate a rate to within about a factor of two
 
 
@@ -43,14 +43,14 @@ class Cap(NamedTuple):
 def choose_cap(validation: Validation, asked: float | None) -> Cap:
     """Choose the maximum FPR: `asked` if given, or else the lowest that the validation set can measure."""
     if len(validation.provers) == validation.scores.shape[1]:
-        return Cap(asked or _CAPS[0], "A player accepts just the levels that it wins, so no threshold is tuned.")
+        return Cap(asked or CAPS[0], "A player accepts just the levels that it wins, so no threshold is tuned.")
     if asked is not None:
         return Cap(asked, f"Thresholds are tuned for an FPR of {percent(asked)}, as threshold.max_fpr asks.")
     negatives = np.count_nonzero(~validation.labels)
-    max_fpr = next((cap for cap in _CAPS if negatives * cap >= FALSE_POSITIVES_TO_BACK_A_CAP), _CAPS[-1])
+    max_fpr = next((cap for cap in CAPS if negatives * cap >= FALSE_POSITIVES_TO_BACK_A_CAP), CAPS[-1])
     reason = f"Thresholds are tuned for an FPR of {percent(max_fpr)}, on {negatives:,} unsolvable validation levels."
-    if max_fpr > _CAPS[0]:
-        reason += f" A cap of {percent(_CAPS[0])} would take {FALSE_POSITIVES_TO_BACK_A_CAP / _CAPS[0]:,.0f}."
+    if max_fpr > CAPS[0]:
+        reason += f" A cap of {percent(CAPS[0])} would take {FALSE_POSITIVES_TO_BACK_A_CAP / CAPS[0]:,.0f}."
     return Cap(max_fpr, reason)
 
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import asdict, replace
 from importlib import resources
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,13 @@ def preset(name: str) -> Generator:
         raise ConfigError(f"{files[name]} is not YAML: {error}") from error
     except ConfigError as error:
         raise ConfigError(f"{files[name]}: {error}") from error
+
+
+def description_of(name: str) -> str:
+    """Return the comment at the top of a preset's file, which says what its levels are like. It may be empty."""
+    path = config_files("preset").get(name)
+    comments = takewhile(lambda line: line.startswith("#"), path.read_text("utf-8").splitlines() if path else [])
+    return " ".join(line.lstrip("# ") for line in comments if "@package" not in line)
 
 
 def kind_of_levels(generator: Generator) -> str:

@@ -55,6 +55,7 @@ class Insights:
     losses: list[dict[str, float]] = field(default_factory=list)  # by epoch
     tree: list[dict[str, Any]] = field(default_factory=list)  # by node
     timeline: Timeline | None = None  # a network's, for `Task.replay`
+    shipped_epoch: int | None = None  # the one whose weights a network kept, counted from 1
 
 
 @dataclass

@@ -90,7 +90,7 @@ class Network(Model):
         )
         self._device = torch.device("cpu")  # a GPU rounds differently from the ONNX graph that ships
         self._module.cpu()
-        return Insights(losses=losses, timeline=clock.timeline)
+        return Insights(losses=losses, timeline=clock.timeline, shipped_epoch=schedule.kept_epoch(losses))
 
     def score(self, boards: Boards, table: Table) -> NDArray[Any]:
         return self._logits(boards, table).sigmoid().numpy()

@@ -44,6 +44,11 @@ class Schedule:
         rising = min(1.0, (progress + 1e-4) / self.warm_up) if self.warm_up else 1.0
         return self.learning_rate * rising * ((1 + math.cos(math.pi * progress)) / 2 if self.decay else 1.0)
 
+    def kept_epoch(self, losses: list[dict[str, float]]) -> int:
+        """Return the epoch whose weights training keeps, from 1: the best with `patience`, and else the last good."""
+        good = losses[:-1] if diverged_epoch(losses) else losses
+        return len(good) - (0 if self.patience is None else _stale(good))
+
     def is_over(self, losses: list[dict[str, float]], clock: Clock) -> bool:
         """Return whether the epochs, the patience or the time has run out, or the training has diverged."""
         if diverged_epoch(losses):

@@ -8,9 +8,10 @@ REPORT = "report.json"  # written last: a folder that has it holds a finished ru
 METRICS = "metrics.json"
 SCORES = "scores.csv"
 MISTAKES = "mistakes.csv"
+OPERATING_POINTS = "operating_points.csv"
 PLOTS = "plots"
 DATA = "data"  # generated.csv, rejects.csv and disagreements.csv, where there are any
-RESULTS = (BUNDLE, REPORT_HTML, REPORT, METRICS, SCORES, MISTAKES, PLOTS, DATA)
+RESULTS = (BUNDLE, REPORT_HTML, REPORT, METRICS, SCORES, MISTAKES, OPERATING_POINTS, PLOTS, DATA)
 
 WORK = "stages"
 PREDICTIONS = "stages/answers.npz"  # every held-out level's scores, by which runs are compared

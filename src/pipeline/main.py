@@ -3,13 +3,12 @@
 import atexit
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.utils import JobReturn
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
@@ -28,7 +27,6 @@ from .config.composing import (
     USE_SEARCH_TRIALS,
     as_typed,
     explained_config_errors,
-    key_of,
     resolved,
 )
 from .config.schema import Config
@@ -55,17 +53,12 @@ def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and leaves the wording to us
     sweep = bool({"-m", "--multirun"} & {*sys.argv})
     sys.argv[1:] = [as_typed(argument, sweep) for argument in sys.argv[1:]]
-    typed = [argument for argument in sys.argv[1:] if "=" in argument and not argument.startswith("-")]
-
-    def job(composed: DictConfig) -> None:
-        _job(composed, typed)
-
     with short_errors(), explained_config_errors(sys.argv[1:]):
-        hydra.main(f"pkg://{CONFIG_MODULE}", "config", version_base="1.3")(job)()
+        hydra.main(f"pkg://{CONFIG_MODULE}", "config", version_base="1.3")(_job)()
 
 
-def _job(composed: DictConfig, typed: Sequence[str]) -> None:
-    """Run one training job, alone or in a sweep. `typed` are the command line's overrides before sweep expansion."""
+def _job(composed: DictConfig) -> None:
+    """Run one training job, alone or in a sweep."""
     hydra_config = HydraConfig.get()
     overrides = list(hydra_config.overrides.task)
     if hydra_config.mode != RunMode.MULTIRUN:
@@ -78,8 +71,7 @@ def _job(composed: DictConfig, typed: Sequence[str]) -> None:
         raise ConfigError(USE_SEARCH_TRIALS)
     shown = [redacted_override(override) for override in overrides]
     label = f"job {hydra_config.job.num} ({' '.join(shown)})"
-    swept = _swept_keys(hydra_config.sweeper.get("params") or {}, typed) - {"experiment", "name"}
-    _place_in_sweep(composed, sweep, hydra_config.job.num, [text for text in shown if key_of(text) in swept])
+    _place_in_sweep(composed, sweep, hydra_config.job.num)
     try:
         with explained_config_errors(overrides):
             _train(composed, overrides, job=label)
@@ -103,15 +95,8 @@ def _train(composed: DictConfig, overrides: Sequence[str], job: str | None = Non
         run(config)
 
 
-def _swept_keys(declared: Mapping[str, Any], typed: Sequence[str]) -> set[str]:
-    """Return the keys that a sweep varies. `typed` overrides replace those `declared` in hydra.sweeper.params."""
-    texts = [*(f"{key}={values}" for key, values in declared.items()), *typed]
-    overrides = {override.key_or_group: override for override in OverridesParser.create().parse_overrides(texts)}
-    return {key for key, override in overrides.items() if override.is_sweep_override()}
-
-
-def _place_in_sweep(composed: DictConfig, sweep: Path, number: int, swept: Sequence[str]) -> None:
-    """Set a sweep job's output folder, MLflow label and group in `composed`. A restarted sweep keeps its old group."""
+def _place_in_sweep(composed: DictConfig, sweep: Path, number: int) -> None:
+    """Set a sweep job's output folder and MLflow group in `composed`. A restarted sweep keeps its old group."""
     group = sweep.name
     if not OmegaConf.is_interpolation(composed, "output_dir"):
         folder = Path(str(composed.output_dir or sweep)).expanduser()
@@ -119,4 +104,3 @@ def _place_in_sweep(composed: DictConfig, sweep: Path, number: int, swept: Seque
         if (first_job := folder / "0" / layout.SETTINGS).exists():
             group = read_json(first_job)["group"] or group
     composed.tracking.group = composed.tracking.group or group
-    composed.tracking.label = composed.tracking.label or " ".join(swept)

@@ -1,5 +1,6 @@
 """Starts and ends a run: its output folder and its MLflow run. `run.py` has the steps between."""
 
+import html
 import os
 import re
 import shutil
@@ -15,6 +16,7 @@ from typing import Any
 import pandas as pd
 
 from ..bundle.predictor import Bundle, load_bundle
+from ..ensemble.targets import TARGETS
 from ..errors import ConfigError, TrackingError
 from ..runtime.exits import stoppable
 from ..runtime.files import digest, file_identity, read_json, write_bytes, write_json
@@ -53,6 +55,16 @@ class Result:
         """The trained ensemble, ready to predict."""
         features = self.report.get("features", "")
         return load_bundle(self.folder / layout.BUNDLE, features if "." in features else None)
+
+    def _repr_html_(self) -> str | None:
+        """Show the run's main figures as a table, in a notebook. A study's run has no such table."""
+        if "figures" not in self.report:
+            return None
+        figures = pd.DataFrame(self.report["figures"]).query("levels == 'test'")
+        main_metrics = list(TARGETS[self.report["target"]].main_metrics)
+        table = figures.pivot_table("value", "model", "metric", sort=False)[main_metrics].dropna()
+        caption = f"{self.report['name']}, run {self.run_id[:8]}, on its test levels"
+        return f"<p>{html.escape(caption)}</p>{table.to_html(float_format='{:.2%}'.format, index_names=False)}"
 
     def __repr__(self) -> str:
         return f"Result(run_id={self.run_id!r}, folder={str(self.folder)!r})"
@@ -122,7 +134,7 @@ def say_where(report: dict[str, Any], config: RunSettings, root: Path, experimen
     """Tell the user where a finished run's files are, and how to see it in MLflow."""
     names = [name for name in (layout.REPORT_HTML, layout.MISTAKES) if (root / name).exists()]
     say(f"Run {report['run_id']}. Its {', '.join(names)} and {layout.BUNDLE} are in {root}")
-    say(how_to_open(config.tracking.uri, experiment_id, report.get("ranked_by")))
+    say(how_to_open(config.tracking.uri, experiment_id, report))
 
 
 def is_finished(config: RunSettings) -> bool:

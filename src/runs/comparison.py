@@ -15,7 +15,7 @@ from ..ensemble.metrics import BOTH, METRICS, CurveMetric
 from ..ensemble.predictions import Predictions
 from ..ensemble.ranking import TIE_IN_WORDS, Gap, Place, paired_gaps, rank, unpaired_gap
 from ..errors import TrackingError, hint
-from ..pipeline.config.schema import REPEAT_KEYS, decides_the_result, flat
+from ..pipeline.config.schema import REPEAT_KEYS, decides_the_result, flat, key_of
 from ..pipeline.tracking.finding import finished_runs
 from ..pipeline.tracking.logged_runs import LoggedRun
 from ..pipeline.tracking.run_logging import LOWER_IS_BETTER
@@ -36,6 +36,7 @@ class RankedRuns(NamedTuple):
     table: pd.DataFrame  # best first
     is_on_one_data_set: bool
     main_columns: list[str]  # the metric that it is ranked by, and then the target's main ones
+    varied_settings: list[str]  # the columns for the settings in which the runs differ
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,16 +81,21 @@ def compare(
             gaps_between=partial(_mean_gap, metric),
             is_fit=lambda row: not _fault(row, metric),
         )
-        cells = partial(_summary_cells, _varied_settings(runs)) if summary else _run_cells
+        cells = _summary_cells if summary else _run_cells
+        settings = _varied_settings(runs, ignored=REPEAT_KEYS if summary else ())
         shown = [metric, *target.compared_figures]
         table = [
-            {"rank": number} | cells(place.model, shown) | _against_the_best(place, places[0].model, metric)
+            {"rank": number}
+            | cells(place.model, shown)
+            | _against_the_best(place, places[0].model, metric)
+            | {key: values[place.model.runs[0]] for key, values in settings.items()}
             for number, place in enumerate(places, start=1)
         ]
     if {row["verdict"] for row in table[1:]} == {_INCOMPARABLE}:  # then the first row has beaten nobody
         table[0] |= {"tied_with_best": None, "verdict": _INCOMPARABLE}
     main_columns = list(dict.fromkeys([metric, *(f"test_{name}" for name in target.main_metrics)]))
-    return RankedRuns(pd.DataFrame(table), len({run.tags["data_hash"] for run in runs}) == 1, main_columns)
+    is_on_one_data_set = len({run.tags["data_hash"] for run in runs}) == 1
+    return RankedRuns(pd.DataFrame(table), is_on_one_data_set, main_columns, list(settings))
 
 
 def _of_one_task(runs: list[LoggedRun], metric: str | None, are_named: bool) -> list[LoggedRun]:
@@ -165,17 +171,32 @@ def _by_recipe(runs: list[LoggedRun]) -> list[list[LoggedRun]]:
     return list(recipes.values())
 
 
-def _varied_settings(runs: list[LoggedRun]) -> list[str]:
-    settings = pd.DataFrame([{key: str(value) for key, value in flat(run.settings).items()} for run in runs])
-    varied = [str(key) for key in settings if settings[key].nunique() > 1]
-    return [key for key in varied if decides_the_result(key) and key not in (*REPEAT_KEYS, "name")]
+def _varied_settings(runs: list[LoggedRun], ignored: Sequence[str]) -> dict[str, dict[LoggedRun, str]]:
+    """Return each run's value of each setting in which the runs differ. The settings that users typed come first."""
+    by_run = {run: _settings_of(run) for run in runs}
+    typed = {key_of(override) for run in runs for override in run.tags.get("overrides", "").split()}
+    varied = {}
+    for key in dict.fromkeys(key for settings in by_run.values() for key in settings):
+        values = {run: settings.get(key, "") for run, settings in by_run.items()}
+        # A run lacks a key if it has other members, or is from an older release. That counts only if a user added it.
+        known = {value for value in values.values() if value or key in typed}
+        if len(known) > 1 and decides_the_result(key) and key not in (*ignored, "name"):
+            varied[key] = values
+    return dict(sorted(varied.items(), key=lambda item: item[0] not in typed))
+
+
+def _settings_of(run: LoggedRun) -> dict[str, str]:
+    """Return a run's settings as text by their keys, with the two groups that users choose by name."""
+    groups = {"model": ",".join(run.settings["members"])}
+    groups["preset"] = "" if run.settings["data"]["path"] else run.run.data.params.get("levels", "")
+    return groups | {key: "null" if value is None else str(value) for key, value in flat(run.settings).items()}
 
 
 def _run_cells(row: _Row, shown: list[str]) -> dict[str, Any]:
     (logged,) = row.runs
     return {
         "run_id": logged.run.info.run_id,
-        "name": logged.run.info.run_name,
+        "name": logged.name,
         "member": logged.member or "",
         "seed": logged.run.data.params["seed"],
         **{name: row.mean(name) for name in shown},
@@ -184,12 +205,10 @@ def _run_cells(row: _Row, shown: list[str]) -> dict[str, Any]:
     }
 
 
-def _summary_cells(varied: list[str], row: _Row, shown: list[str]) -> dict[str, Any]:
-    settings = flat(row.runs[0].settings)
+def _summary_cells(row: _Row, shown: list[str]) -> dict[str, Any]:
     cells: dict[str, Any] = {
-        "name": settings["name"],
+        "name": row.runs[0].run.data.params["name"],
         "member": row.runs[0].member or "",
-        "settings": " ".join(f"{key}={settings[key]}" for key in varied if key in settings),
         "runs": len(row.runs),
     }
     for name in (shown[0], *filter(_MEASURED.__contains__, shown)):

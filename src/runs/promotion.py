@@ -90,6 +90,7 @@ def promote(
     force: bool = False,
     uri: str | None = None,
     features: Sequence[str] = (),
+    reason: str = "",
 ) -> tuple[str | None, list[Ruling]]:
     """Give a run the alias if it is no worse than the champion, the model that has the alias now.
 
@@ -111,7 +112,15 @@ def promote(
                 return None, rulings
             if not force and aliases(store).get(alias) != (current and str(current.version)):
                 raise TrackingError(f"not promoted, because someone moved {alias} meanwhile; try again")
-            return register(logged, alias, force), rulings
+            return register(logged, alias, force, reason or _grounds(rulings)), rulings
+
+
+def _grounds(rulings: list[Ruling]) -> str:
+    """Say on what evidence a candidate passed, for the alias's history."""
+    if not rulings:
+        return "not judged"
+    finding = "no worse than the champion" if len(rulings[0].cards) > 1 else "fit to ship"
+    return f"{finding} on {' and '.join(ruling.description for ruling in rulings)}"
 
 
 def _rulings(

@@ -164,7 +164,6 @@ def test_a_broken_class_gets_a_short_message_that_names_the_level(body, message,
         ("portal", "Did you mean 'portals'"),
         ("nowhere.Rules", "can't be loaded .*No module named 'nowhere'"),
         ("json.loads", "not a subclass of echochess.Rules"),
-        ("unknown", "has no moves to search"),
     ],
 )
 def test_rules_that_cannot_be_searched_are_refused(name, message):

@@ -21,7 +21,6 @@ from echochess.features.sets import feature_set
 from echochess.game import presets
 from echochess.game.generator import Generator
 from echochess.game.symmetry import family_keys
-from echochess.pipeline.cache import load_value, save_value
 from echochess.models import torch_loop
 from echochess.models.base import Examples, Task
 from echochess.models.boosting import BoostedTrees
@@ -30,6 +29,7 @@ from echochess.models.fen_transformer import FenTransformer
 from echochess.models.forest import BalancedForest, RandomForest
 from echochess.models.graph_net import GraphNet
 from echochess.models.player.model import Player
+from echochess.pipeline.cache import load_value, save_value
 from echochess.pipeline.config.composing import load_config
 from echochess.pipeline.training.fitting import with_extra_rows
 from echochess.pipeline.training.search import search_parameters

@@ -83,7 +83,8 @@ def test_a_parallel_multirun_on_a_new_store_outlives_a_failing_job(cli):
     with connected(None) as client:
         (group,) = {each.data.tags["group"] for each in client.search_runs(["1"], "tags.role = 'ensemble'")}
         names = {each.info.run_name for each in client.search_runs(["1"], "tags.role = 'ensemble'")}
-    assert names == {f"smoke seed={seed} data.levels={count}" for seed in (0, 1) for count in (30, 2000)}
+    openings = {tuple(name.split()[:3]) for name in names}
+    assert openings == {("smoke", f"seed={seed}", f"data.levels={count}") for seed in (0, 1) for count in (30, 2000)}
     (summary,) = cli("compare", "--group", group, "--summary").rows
     assert summary["runs"] == "2"
     assert float(summary["test_recall_std"]) >= 0

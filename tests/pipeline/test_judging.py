@@ -139,7 +139,7 @@ def test_search_trials_are_runs_under_their_member(runs):
     with connected(runs.uri) as client:
         trials = client.search_runs(["1"], "tags.role = 'trial'")
         parents = {client.get_run(trial.data.tags["mlflow.parentRunId"]).info.run_name for trial in trials}
-    assert parents == {"xgb_top_features"}
+    assert {name.split()[0].rpartition("/")[2] for name in parents} == {"xgb_top_features"}
     assert [trial.data.params["importance"] in ("gain", "cover", "weight") for trial in trials] == [True, True]
 
 

@@ -82,7 +82,7 @@ def test_no_password_is_in_a_runs_parameters_tags_files_or_output(monkeypatch, c
             continue
         with tracked_run(config, "ensemble") as experiment:
             assert MARK not in str(mlflow.get_run(active_run_id())), uri
-        assert MARK not in store.how_to_open(uri, experiment), uri
+        assert MARK not in store.how_to_open(uri, experiment, {}), uri
         logged += 1
     assert logged > 20
     assert MARK not in str(capsys.readouterr())

@@ -23,7 +23,7 @@ from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
 from echochess.game.generator import Generator
 from echochess.pipeline.tracking import alias_lock
-from tests.support import CLASSIC_7, QUICKLY, python, saved, with_our_programs
+from tests.support import CLASSIC_7, QUICKLY, python, rows_of, saved, with_our_programs
 
 pytestmark = pytest.mark.slow
 
@@ -167,7 +167,7 @@ def test_a_promotion_that_was_killed_keeps_no_other_waiting_for_good(runs, cli, 
         wait_for(lambda: client.get_registered_model("echochess").tags)
         process.kill()
     assert "Waiting for another promotion" in cli("promote", runs.loose, "--alias", "killed", "--force").messages
-    assert not client.get_registered_model("echochess").tags
+    assert not [key for key in client.get_registered_model("echochess").tags if key.startswith("promoting.")]
 
 
 @pytest.fixture
@@ -207,6 +207,68 @@ def test_on_a_server_two_promotions_at_once_act_in_turn_and_every_name_exports(s
     for name in ("champion", "models:/echochess/1", "models:/echochess/latest", f"runs:/{winner}/ensemble"):
         assert cli("export", name, "--out", f"{len(name)}.zip").error is None
         assert Path(f"{len(name)}.zip").read_bytes() == Path(folder, "bundle.zip").read_bytes()
+
+    assert cli("promote", good if winner == loose else loose, "--force").error is None
+    assert cli("rollback").error is None
+    assert cli("export", "champion", "--out", "restored.zip").error is None
+    assert Path("restored.zip").read_bytes() == Path(folder, "bundle.zip").read_bytes()
+
+
+def test_each_rollback_goes_back_one_more_and_the_history_says_why(runs, cli):
+    alias = ("--alias", "undone")
+
+    def holder():
+        cli("export", "undone", "--out", "held.zip")
+        held = Path("held.zip").read_bytes()
+        return next(name for name in RECIPES if (runs.home / name / "bundle.zip").read_bytes() == held)
+
+    assert "no model has had the alias 'undone'" in cli("rollback", *alias).error
+    cli("promote", runs.good, *alias)
+    for run in (runs.loose, runs.loose, runs.narrow):
+        cli("promote", run, *alias, "--force", "--reason", 'für "März", 1')
+    holders = []
+    for _ in range(2):
+        assert cli("rollback", *alias).error is None
+        holders.append(holder())
+    assert holders == ["loose", "good"]
+    assert "no model is recorded as having had undone before" in cli("rollback", *alias).error
+
+    rows = cli("history", *alias).rows
+    assert [row["run_id"] for row in rows] == [runs.good, runs.loose, runs.narrow, runs.loose, runs.good]
+    assert [row["how"] for row in rows] == ["promoted", "forced", "forced", "rolled back", "rolled back"]
+    assert [row["why"] for row in rows[:2]] == ["fit to ship on its levels (endless)", 'für "März", 1']
+
+
+def test_an_alias_that_was_set_with_no_history_can_be_rolled_back_to(runs, cli):
+    cli("promote", runs.good, "--alias", "other", "--force")
+    version = champion(runs.uri, "other").version
+    mlflow.MlflowClient(runs.uri, runs.uri).set_registered_model_alias("echochess", "by_hand", version)
+    cli("promote", runs.loose, "--alias", "by_hand", "--force")
+    assert cli("rollback", "--alias", "by_hand").error is None
+    assert champion(runs.uri, "by_hand").run_id == runs.good
+    assert [row["how"] for row in cli("history", "--alias", "by_hand").rows] == [
+        "set elsewhere",
+        "forced",
+        "rolled back",
+    ]
+
+
+def test_compare_has_a_column_for_each_setting_that_differs(runs, cli):
+    result = cli("compare", runs.good, runs.loose, runs.better)
+    rows = {row["name"]: row for row in result.rows}
+    settings = [key for key in rows["good"] if "." in key]
+    assert sorted(settings) == ["data.levels", "members.xgb.trees", "threshold.max_fpr"]
+    assert [rows[name]["threshold.max_fpr"] for name in ("good", "loose")] == ["null", "0.05"]
+    assert all(key in result.messages for key in settings)
+
+
+def test_an_operating_point_is_what_a_run_with_that_cap_ships(runs):
+    points = {row["max_fpr"]: row for row in rows_of((runs.home / "good/operating_points.csv").read_text())}
+    shipped = json.loads((runs.home / "loose/metrics.json").read_text())
+    assert len(points) == 6
+    for rate in ("recall", "fpr"):
+        assert float(points["0.05"][rate]) == pytest.approx(shipped[f"validation_{rate}"], abs=1e-6)
+    assert float(points["0.001"]["recall"]) < float(points["0.05"]["recall"])
 
 
 OWN_FEATURES = """

@@ -81,14 +81,19 @@ def test_mlflow_has_a_parent_with_a_child_for_each_member(smoke):
         children = client.search_runs([parent.info.experiment_id], f"tags.mlflow.parentRunId = '{parent.info.run_id}'")
         logged = {artifact.path for artifact in client.list_artifacts(parent.info.run_id)}
     assert {each.info.status for each in [parent, *children]} == {"FINISHED"}
-    assert {child.info.run_name for child in children} == set(smoke.report["members"])
-    assert all(child.data.metrics.keys() - parent.data.metrics.keys() == {"threshold"} for child in children)
+    assert {child.info.run_name for child in children} == {
+        f"<b>x</b>/{name} seed=0" for name in smoke.report["members"]
+    }
+    assert all(
+        child.data.metrics.keys() - parent.data.metrics.keys() == {"threshold", "shipped_threshold"}
+        for child in children
+    )
     assert parent.data.params["levels"] == "endless"
     assert (parent.data.params["seed"], parent.data.tags["data_hash"]) == ("0", smoke.report["data_hash"])
     assert {len(each.inputs.dataset_inputs) for each in [parent, *children]} == {1}
     assert parent.inputs.dataset_inputs[0].dataset.digest == smoke.report["data_hash"][:12]
     for child in children:
-        recall = SolvabilityReport(**smoke.report).figure("recall", model=child.info.run_name)
+        recall = SolvabilityReport(**smoke.report).figure("recall", model=child.data.tags["member"])
         assert child.data.metrics["test_recall"] == recall.value
     assert logged >= {"bundle.zip", "config.yaml", "plots", "report.html", "report.json", "scores.csv"}
     assert not list(smoke.home.rglob("*.pkl"))

@@ -96,7 +96,7 @@ def test_a_model_takes_no_file_of_the_working_folder_or_of_conf():
     Path("pyproject.toml").write_text('[project]\nname = "private"\n')
     Path(".python-version").write_text("3.11\n")
     with tracked_run(load_config("model=rule"), "ensemble"):
-        log_model(FORMAT_1 / "bundle.zip", None, "solvability")
+        log_model("rule", FORMAT_1 / "bundle.zip", None, "solvability")
     model = next(Path("mlruns").rglob("MLmodel")).parent
     names = {path.name for path in model.rglob("*")}
     assert "predictor.py" in names

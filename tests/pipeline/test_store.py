@@ -189,7 +189,7 @@ def test_a_run_with_a_long_label_is_logged_to_postgres_without_the_password(post
     settings = (f"tracking.uri={uri}", f"tracking.label={label}", "seed=0", "report.plots=false", shared_cache)
     run_id = echochess.train("+experiment=smoke", *settings).run_id
     run = mlflow.MlflowClient(uri).get_run(run_id)
-    assert re.fullmatch(r"smoke first x+\.\.\.x+ last", run.info.run_name)
+    assert re.fullmatch(r"smoke first x+\.\.\.x+ last seed=0", run.info.run_name)
     assert run.data.params["tracking.label"] == label
     assert "hunter" not in f"{run} {capsys.readouterr()}"
     assert not [path for path in Path().rglob("*") if path.is_file() and b"hunter/2" in path.read_bytes()]

@@ -27,13 +27,13 @@ def write(name, text):
     Path(name).write_text(text)
 
 
-def test_a_sweep_in_yaml_names_each_run_by_what_is_swept(shared_cache):
+def test_a_sweep_in_yaml_names_each_run_by_its_overrides(shared_cache):
     write("conf/experiment/caps.yaml", GRID)
     result = python("-m", "train", "+experiment=caps", "seed=0", shared_cache, *QUICKLY)
     assert result.returncode == 0, result.stderr
     with connected(None) as store:
         names = {run.info.run_name for run in store.search_runs(["1"], "tags.role = 'ensemble'")}
-    assert names == {"caps threshold.max_fpr=0.02", "caps threshold.max_fpr=0.1"}
+    assert names == {f"caps threshold.max_fpr={cap} seed=0 {' '.join(QUICKLY[:2])}" for cap in (0.02, 0.1)}
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from echochess.errors import ConfigError
 from echochess.features import glossary
 from echochess.features.sets import FEATURE_SETS
 from echochess.game import rules
-from echochess.serving.app import create_app
+from echochess.serving.app import create_app, create_prediction_app
 from tests.support import CLASSIC_7, FORMAT_1, FORMAT_3, LOST_POCKET, WALLED_ROOK, grid
 
 
@@ -136,3 +136,13 @@ def test_the_games_examples_can_be_sent_as_they_stand(client):
         send(f"/games/{{game_id}}/{action}", game_id)
     wrong = client.post(f"/games/{game_id}/board", json={"levelId": "string", "moves": []})
     assert "not the levelId of the level in play" in wrong.json()["detail"]
+
+
+def test_a_service_that_only_predicts_has_no_other_route_and_writes_nothing(bundle):
+    with TestClient(create_prediction_app(bundle)) as client:
+        assert client.post("/predict", json={"fens": [WALLED_ROOK]}).json()[0]["solvable"] is False
+        assert set(client.get("/openapi.json").json()["paths"]) == {"/predict", "/healthz", "/metrics"}
+        assert client.get("/healthz").json()["bundle"] == bundle.manifest.name
+        assert 'route="/predict"' in client.get("/metrics").text
+        assert client.get("/").status_code == 404
+    assert not list(Path().iterdir())

@@ -16,6 +16,7 @@ from ..board import MOVE_NAMES, Board, Boards, Flags, checked, is_squad
 from ..fen import parse_fen, parse_fens
 from ..records import level_text, level_texts
 from ..variants.rule_set import STANDARD, RuleSet, find_rules
+from ..variants.rule_set import UNKNOWN as UNKNOWN_RULES
 from .batch import Outcomes, solve_batch
 from .best_first.frontier import BYTES_A_STATE
 from .general import BYTES_A_POSITION, search_boards
@@ -206,6 +207,8 @@ def solve_boards(
     """Solve an [n, 64] array of boards, and return a solution for each. A malformed board raises `LevelError`."""
     if shortest:
         rules.require_standard("the search for the fewest moves")
+    if rules == UNKNOWN_RULES:
+        return _from_lines([(UNKNOWN, [])] * len(boards))
     if not rules.is_standard:
         most_positions = min(budget.states, budget.memory_mb * 2**20 // BYTES_A_POSITION)
         return _from_lines(search_boards(boards, rules, most_positions, threads))

@@ -56,8 +56,6 @@ class RuleSet:
 
     def load(self) -> "Rules":
         """Import the rules' class, and return an instance of it."""
-        if self == UNKNOWN:
-            raise ConfigError("rules=unknown has no moves to search, so it can't solve or label levels")
         rules = _imported(self.name)
         if rules.version != self.version:
             raise RulesError(f"the rules {self.name} are now at version {rules.version}, and not at {self.version}")
@@ -84,6 +82,13 @@ def find_rules(name: "str | RuleSet") -> RuleSet:
     except ValidationError as error:
         fault = error.errors()[0]
         raise RulesError(f"{name}.{fault['loc'][0]}: {fault['msg']}, not {fault['input']!r}") from error
+
+
+def searchable_rules(name: str) -> RuleSet:
+    """Look up rules as `find_rules` does, but refuse "unknown", under which every verdict is unknown."""
+    if name == UNKNOWN.name:
+        raise ConfigError("rules=unknown has no moves to search, so it can't solve or label levels")
+    return find_rules(name)
 
 
 def _imported(name: str) -> "Rules":

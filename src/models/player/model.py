@@ -100,7 +100,7 @@ class Player(Model):
         finally:
             batches.close()
         self._module.cpu()
-        return Insights(losses=losses, timeline=clock.timeline)
+        return Insights(losses=losses, timeline=clock.timeline, shipped_epoch=schedule.kept_epoch(losses))
 
     def score(self, boards: Boards, table: Table) -> NDArray[Any]:
         return _policy(self._module).scores(boards, self.tries)

@@ -21,7 +21,7 @@ from ...runtime.plugins import plugins
 from ...runtime.uris import URI_KEYS, redacted_message
 from .building import TARGET
 from .rule_defaults import with_defaults_of_the_rules
-from .schema import Config, RunSettings, check_config, flat
+from .schema import Config, RunSettings, check_config, flat, key_of
 
 CONFIG_MODULE = "echochess.conf"
 OPTIMISING_SWEEPERS = ("optuna", "ax", "nevergrad")
@@ -99,11 +99,6 @@ def _checked_as(schema: type[RunSettings], values: dict[str, Any], typed: list[s
         if key != "experiment" and not key.startswith("hydra") and not schema.has_key(key):
             raise ConfigError(f"{key} is not a setting of {values['name']}, and would be ignored")
     return check_config(schema.own_keys(values), schema)
-
-
-def key_of(override: str) -> str:
-    """Return an override's key, such as "data.path" for "++data.path=x"."""
-    return override.partition("=")[0].lstrip("+~")
 
 
 def quoted(text: str) -> str:

@@ -228,6 +228,11 @@ class Config(RunSettings):
 S = TypeVar("S", bound=RunSettings)
 
 
+def key_of(override: str) -> str:
+    """Return an override's key, such as "data.path" for "++data.path=x"."""
+    return override.partition("=")[0].lstrip("+~")
+
+
 def decides_the_result(key: str) -> bool:
     """Return whether a dotted config key affects the trained model, not just where or how fast the run works."""
     return key.partition(".")[0] not in _OPERATIONAL_KEYS

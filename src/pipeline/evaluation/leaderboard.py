@@ -42,7 +42,7 @@ def vote_result(shipped: Predictions, best: Predictions, best_member: str, votin
     has_a_vote = np.count_nonzero(voting.member_weights) > 1
     if has_a_vote:
         outcome = "beats" if gain.low > 0 else "is worse than" if gain.high < 0 else "does not clearly beat"
-        verdict = f"The vote {outcome} its best member, {best_member}: {in_points(gain)} points of {metric}."
+        verdict = f"The vote {outcome} its best member, {best_member}: {in_points(gain)} points of test_{metric}."
     elif len(voting.thresholds) > 1:
         verdict = "The other members add nothing to one of them, so that one ships alone."
     else:

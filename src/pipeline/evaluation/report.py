@@ -73,6 +73,7 @@ class MemberSummary(_Record):
     threshold: float | None  # for deciding alone, while `voting` has the one that it votes with; None for win rates
     weight: float
     training_rows: int
+    shipped_epoch: int | None  # counted from 1, for a network
     fit_seconds: float
     scoring_microseconds: float
 
@@ -86,6 +87,7 @@ def summed_up(
             threshold=thresholds[place] if thresholds else None,
             weight=weights[place],
             training_rows=member.rows,
+            shipped_epoch=member.shipped_epoch,
             fit_seconds=member.fit_seconds,
             scoring_microseconds=member.scoring_microseconds,
         )
@@ -185,11 +187,23 @@ class SolvabilityReport(Report):
     threshold: ThresholdRule
     voting: Voting
     lookalikes: LookalikeSummary
+    added_to_training: dict[str, int]  # how many levels each source gave
+    augmented_rows: int  # in training, after those were added, easy ones dropped and the rest mirrored
+    confusion: dict[str, int]  # of the shipped decision on the test levels
+    solvable_weight: float  # how many levels each solvable test level counts for, since only a sample was kept
     mistakes: list[str]  # sentences on what the wrongly decided levels have in common
     solver_race: list[dict[str, Any]] | None = Field(default=None, exclude_if=lambda race: race is None)
 
     def headline(self, model: str = SHIPPED) -> dict[str, float]:
-        return {"max_fpr": self.threshold.max_fpr} | super().headline(model)
+        figures = {"max_fpr": self.threshold.max_fpr} | super().headline(model)
+        thresholds = dict(zip(self.members, self.voting.thresholds, strict=True))
+        if len(thresholds) == 1:
+            thresholds[SHIPPED] = self.voting.thresholds[0]
+        if model in thresholds and self.voting.votes_needed:
+            figures["shipped_threshold"] = thresholds[model]
+        if model == SHIPPED and self.voting.score_needed >= 0:
+            figures["shipped_mean_score_threshold"] = self.voting.score_needed
+        return figures
 
     def decision(self) -> tuple[Voting, float]:
         return self.voting, self.threshold.max_fpr

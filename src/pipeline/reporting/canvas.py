@@ -18,7 +18,7 @@ INK = "#1f2933"
 
 
 def canvas(
-    title: str, panels: int = 1, columns: int = 1, size: tuple[float, float] = (6.4, 4.4)
+    title: str, panels: int = 1, columns: int = 1, size: tuple[float, float] = (6.0, 4.4)
 ) -> tuple["Figure", list[Any]]:
     """Create a titled figure with a grid of panels, and return it with their axes. `size` is per panel, in inches."""
     from matplotlib.figure import Figure

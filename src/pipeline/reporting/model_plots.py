@@ -40,24 +40,33 @@ def solvability_by_feature(levels: Levels) -> "Figure":
     return figure
 
 
+def top_features(weights: dict[str, float]) -> list[str]:
+    """Return the twelve features with the most importance, the greatest last."""
+    return sorted((name for name in weights if weights[name]), key=weights.__getitem__)[-12:]
+
+
 def importance(by_member: dict[str, dict[str, float]]) -> "Figure":
     """Plot each member's twelve most important features."""
-    size = (6.4, 4.4) if len(by_member) == 1 else (4.4, 2.9)
+    size = (6.0, 4.4) if len(by_member) == 1 else (4.0, 2.9)
     figure, panels = canvas("The most important features", len(by_member), 3, size)
     for axes, (member, weights) in zip(panels, by_member.items(), strict=True):
-        top = sorted((name for name in weights if weights[name]), key=weights.__getitem__)[-12:]
+        top = top_features(weights)
         axes.barh(top, [weights[name] for name in top], color=BLUE)
         axes.set(title=member, xlabel="share of importance")
         axes.tick_params(labelsize=8)
     return figure
 
 
-def losses(by_member: dict[str, list[dict[str, float]]]) -> "Figure":
-    """Plot each member's training and validation loss, by epoch."""
+def losses(
+    by_member: dict[str, list[dict[str, float]]], shipped_epochs: dict[str, int | None] | None = None
+) -> "Figure":
+    """Plot each member's training and validation loss by epoch, and mark the epoch that ships."""
     figure, panels = canvas("Loss while training", len(by_member), 2)
     for axes, (member, epochs) in zip(panels, by_member.items(), strict=True):
         for split in ("train", "validation"):
             axes.plot(range(1, len(epochs) + 1), [epoch[split] for epoch in epochs], marker="o", label=split)
+        if shipped_epochs and shipped_epochs[member]:
+            axes.axvline(shipped_epochs[member], color=INK, linestyle=":", label="the epoch that ships")
         axes.set(title=member, xlabel="epoch", ylabel="loss")
         axes.locator_params("x", integer=True)
         axes.legend()
@@ -66,9 +75,9 @@ def losses(by_member: dict[str, list[dict[str, float]]]) -> "Figure":
 
 def tree(nodes: list[dict[str, Any]]) -> "Figure":
     """Draw a small decision tree from its list of nodes, in the format of `Insights.tree`."""
-    figure, (axes,) = canvas("A small tree, fitted to the training rows", size=(9.6, 5))
+    figure, (axes,) = canvas("A small tree, fitted to the training rows", size=(6.0, 4.4))
     leaves = iter(range(len(nodes)))
-    write = partial(axes.text, fontsize=8, ha="center", va="center")
+    write = partial(axes.text, fontsize=7, ha="center", va="center")
 
     def draw(index: int, depth: int) -> float:
         node = nodes[index]

@@ -40,17 +40,18 @@ def misses_against_fpr(by_model: dict[str, Predictions], max_fpr: float) -> "Fig
     return figure
 
 
-def rates_by_threshold(by_member: dict[str, Predictions], thresholds: Sequence[float]) -> "Figure":
-    """Plot each ensemble member's miss rate and false-positive rate against the score threshold."""
-    size = (6.4, 4.4) if len(by_member) == 1 else (3.2, 2.4)
+def rates_by_threshold(by_member: dict[str, Predictions], thresholds: Sequence[float] | None) -> "Figure":
+    """Plot each member's miss rate and FPR against the score threshold, and mark the `thresholds` that ship, if any."""
+    size = (6.0, 4.4) if len(by_member) == 1 else (3.0, 2.4)
     figure, panels = canvas("Test rates by threshold", len(by_member), 4 if len(by_member) > 4 else 2, size)
     steps = np.linspace(0, 1, _CURVE_POINTS + 1)
-    for axes, (name, predictions), threshold in zip(panels, by_member.items(), thresholds, strict=True):
+    for place, (axes, (name, predictions)) in enumerate(zip(panels, by_member.items(), strict=True)):
         roc = predictions.curves[0]
         points = np.searchsorted(-roc.thresholds, -steps) - 1  # the last that is above each step
         axes.plot(steps, 1 - roc.recall[points], color=BLUE, label="solvable levels missed")
         axes.plot(steps, roc.fpr[points], color=ORANGE, label="FPR")
-        axes.axvline(np.clip(threshold, 0, 1), color=INK, linestyle=":", label="threshold")
+        if thresholds:
+            axes.axvline(np.clip(thresholds[place], 0, 1), color=INK, linestyle=":", label="shipped threshold")
         axes.set_yscale("symlog", linthresh=_SMALLEST_SHARE, linscale=0.4)
         _in_percent(axes.yaxis)
         axes.set(title=name, xlabel="score", xlim=(-0.02, 1.02), ylim=(0, 1))
@@ -66,7 +67,7 @@ def _in_percent(*axes: Any) -> None:
 
 def confusion_matrix(by_outcome: dict[str, int]) -> "Figure":
     """Plot the confusion matrix. Each cell is shaded by its share of the levels with that true label."""
-    figure, (axes,) = canvas("Decisions on the test levels")
+    figure, (axes,) = canvas("Decisions on the test levels, unweighted")
     counts = np.reshape(list(by_outcome.values()), (2, 2))
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
@@ -110,7 +111,7 @@ def win_rates_against_observed(predictions: Predictions, one_rate: Predictions) 
     # The constant baseline varies between levels only with player skill, so subtract that effect from both rates.
     skill_effect = one_rate.probabilities - np.average(one_rate.probabilities, weights=weights)
     predicted, observed = predicted - skill_effect, observed - skill_effect
-    figure, (axes,) = canvas("Win rates of held-out levels", size=(6.4, 5.4))
+    figure, (axes,) = canvas("Win rates of held-out levels", size=(6.0, 5.4))
     axes.plot([0, 1], [0, 1], ":", color=INK, label="perfect")
     shown = slice(_MOST_DOTS)
     look = {"color": BLUE, "alpha": 0.25, "linewidths": 0, "clip_on": False}

@@ -1,7 +1,6 @@
 """Evaluates a solvability model. This is the only step that scores the test levels, and it runs after all tuning."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +8,7 @@ import numpy as np
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN
 from ...data.io.writer import Chunk, write_table
 from ...data.own_columns import OwnColumns, joined_header
-from ...data.test_sets.other_kinds import DESCRIPTIONS
-from ...ensemble.metrics import metrics_of
+from ...ensemble.metrics import confusion_counts
 from ...ensemble.predictions import Predictions
 from ...ensemble.voting import Voting
 from ...features.sets import find_features
@@ -29,9 +27,8 @@ from ..evaluation.report import (
     summed_up,
 )
 from ..evaluation.scored import save_held_out
-from ..reporting.page import render
 from ..reporting.plotter import start_drawing
-from ..reporting.summary import Evaluation, Page, show
+from ..reporting.summary import Evaluation, show
 from ..steps.findings import about_the_run
 from ..steps.ingest import IngestedData
 from ..training.trained import TrainedMembers
@@ -39,7 +36,9 @@ from ..workspace import Workspace
 from . import summary
 from .augment import SolvabilityDataset
 from .level_sets import ScoredSet, level_sets
-from .mistakes import patterns, surest_mistakes, write_mistakes
+from .mistakes import patterns, write_mistakes
+from .operating_points import OperatingPoint, operating_points
+from .page import page_of
 from .plots import choose_plots
 from .solver_race import race_the_solver
 from .tune import Tuning
@@ -80,6 +79,10 @@ def evaluate(
         ranked_by=ranked_by,
         leaderboard=standings,
         ensemble=vote_result(on_test[SHIPPED], on_test[best], best, tuning.voting, ranked_by),
+        added_to_training=dataset.added,
+        augmented_rows=len(dataset.train),
+        confusion=confusion_counts(on_test[SHIPPED]),
+        solvable_weight=sets["test"].scored.truth.solvable_weight,
         mistakes=patterns(dataset.test.boards, on_test[SHIPPED]),
         solver_race=race,
         level_sets={name: each.counts(supported) for name, each in sets.items()},
@@ -94,7 +97,10 @@ def evaluate(
     wait_for_plots = start_drawing(plots, workspace.cache)
     write_json(workspace.root / layout.METRICS, report.headline())
     _write_tables(workspace.root, sets, on_test[SHIPPED], list(members.members), tuning.voting, data.own_columns)
-    return Evaluation(report, result, wait_for_plots, _page(report, sets["test"]))
+    points = operating_points(tuning, workspace)
+    write_table(workspace.root / layout.OPERATING_POINTS, OperatingPoint._fields, [list(zip(*points, strict=True))])
+    page = page_of(report, points, sets["test"], on_test[SHIPPED], members)
+    return Evaluation(report, result, wait_for_plots, page)
 
 
 def _by_model(levels: ScoredSet, members: TrainedMembers, tuning: Tuning) -> dict[str, Predictions]:
@@ -141,18 +147,3 @@ def _score_rows(split: str, held_out: ScoredSet, voting: Voting, own: OwnColumns
     numbers = (scored.labels, np.full(len(scored.labels), split), scored.prefiltered, decision.accepted, decision.score)
     boards = rows.levels.boards
     return [to_fens(boards), *(column.tolist() for column in (*numbers, *scored.scores.T)), *own.of(boards)]
-
-
-def _page(report: SolvabilityReport, test: ScoredSet) -> Page:
-    decision = report.voting.decide(test.scored.scores, test.scored.prefiltered)
-    return partial(
-        render,
-        Path(__file__).with_name("report.html"),
-        report,
-        result=summary.summarise(report),
-        summary=summary,
-        metric_names=metrics_of("solvability"),
-        other_kinds=[name for name in DESCRIPTIONS if name in report.level_sets],
-        false_positives=surest_mistakes(test.levels, decision, report.rules, label=False),
-        false_negatives=surest_mistakes(test.levels, decision, report.rules, label=True),
-    )

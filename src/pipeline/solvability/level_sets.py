@@ -21,6 +21,12 @@ from ..training.trained import TrainedMembers
 from ..workspace import Workspace
 
 _NEAR_MISS_LEVELS = 2000
+_BOARDS = {
+    "quad": "Endless's 3x3 boards",
+    "rectangle": "Endless's 3x6 boards",
+    "full": "Endless's 6x6 board",
+    "other": "any other board",
+}
 
 
 @dataclass(frozen=True)
@@ -60,13 +66,13 @@ def level_sets(
     shapes = shape_names(test.levels.boards)
     if len(np.unique(shapes)) > 1:
         for shape in np.unique(shapes).tolist():
-            sets[f"test_{shape}"] = test.part(f"test levels of shape {shape}", shapes == shape)
+            sets[f"test_{shape}"] = test.part(f"test levels on {_BOARDS[shape]}", shapes == shape)
 
     if not config.rule_set.is_standard:  # the sets below have the standard solver's labels
         return sets
 
     pairs = workspace.cache(_near_miss_pairs, dataset.splits.test, config.seed)
-    further = {"near_misses": ("test levels and near misses", pairs)}
+    further = {"near_misses": ("test levels beside one-square edits with the other verdict", pairs)}
     further |= {name: (DESCRIPTIONS[name], levels) for name, levels in workspace.cache(other_kinds).items()}
     trained_on = family_keys(dataset.splits.train.boards)
     for name, (description, levels) in further.items():

@@ -1,23 +1,22 @@
 """Lists the test levels that the final model gets wrong, and finds what they have in common."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN
 from ...data.io.writer import write_table
 from ...data.levels import Levels
 from ...data.own_columns import OwnColumns, joined_header
 from ...ensemble.predictions import Predictions
-from ...ensemble.voting import Decision
 from ...game.board import BLACK, BOUNDARY, EMPTY, KIND_NAMES, OBSTACLE, SPECIAL, WHITE, Boards, Flags
 from ...game.fen import to_fen, to_fens
 from ...game.render.drawing import board_svg
-from ...game.solver.api import Budget, Solution, solve_boards
-from ...game.solver.verdict import Status
-from ...game.variants.rule_set import UNKNOWN, RuleSet
+from ...game.solver.api import Budget, solve_boards
+from ...game.variants.rule_set import RuleSet
 from ..evaluation.scored import Scored
 
 _MISTAKES_SHOWN = 5
@@ -26,13 +25,18 @@ _FEWEST_MISTAKES = 10  # on the worse side of a pattern
 _CLEAR_GAP = 4  # in standard errors, since many patterns are tried
 
 
+def _surest_first(shipped: Predictions) -> NDArray[np.intp]:
+    """Return the rows of the false positives and then of the misses, each with the most confident mistake first."""
+    wrong = np.flatnonzero(shipped.accepted != shipped.labels)
+    labels = shipped.labels[wrong]
+    return wrong[np.lexsort((-abs(shipped.probabilities[wrong] - labels), labels))]
+
+
 def write_mistakes(
     path: Path, levels: Levels, scored: Scored, shipped: Predictions, members: list[str], own: OwnColumns
 ) -> None:
     """Write a CSV of the false positives and then the false negatives, each with the most confident mistake first."""
-    wrong = np.flatnonzero(shipped.accepted != levels.labels)
-    labels = levels.labels[wrong]
-    rows = wrong[np.lexsort((-abs(shipped.probabilities[wrong] - labels), labels))]
+    rows = _surest_first(shipped)
     columns = {
         FEN_COLUMN: to_fens(levels.boards[rows]),
         LABEL_COLUMN: levels.labels[rows].tolist(),
@@ -45,21 +49,20 @@ def write_mistakes(
     write_table(path, joined_header(header, own.names), [[*columns.values(), *scores, *own.of(levels.boards[rows])]])
 
 
-def surest_mistakes(test: Levels, decision: Decision, rules: RuleSet, label: bool) -> list[dict[str, Any]]:
+def surest_mistakes(
+    test: Levels, shipped: Predictions, votes: NDArray[np.intp], rules: RuleSet, label: bool
+) -> list[dict[str, Any]]:
     """Return a picture and details of the most confidently misclassified test levels whose true label is `label`."""
-    wrong = np.flatnonzero((test.labels == label) & (decision.accepted != label))
-    surest_first = np.argsort(-np.abs(decision.score[wrong] - label), kind="stable")
-    rows = wrong[surest_first[:_MISTAKES_SHOWN]]
-    solutions: Sequence[Solution] = [Solution(Status.UNKNOWN, [])] * len(rows)
-    if rules != UNKNOWN:
-        solutions = solve_boards(test.boards[rows], budget=_BUDGET, rules=rules)
+    wrong = _surest_first(shipped)
+    rows = wrong[test.labels[wrong] == label][:_MISTAKES_SHOWN]
+    solutions = solve_boards(test.boards[rows], budget=_BUDGET, rules=rules)
     return [
         {
             "svg": board_svg(test.boards[row], solution.moves if rules.is_standard else ()),
             "moves": "" if rules.is_standard else " ".join(solution.moves),  # only standard moves can be drawn
             "fen": to_fen(test.boards[row]),
-            "score": decision.score[row],
-            "votes": int(decision.votes[row].sum()),
+            "probability": shipped.probabilities[row],
+            "votes": votes[row],
             "solver": solution.status,
         }
         for row, solution in zip(rows, solutions, strict=True)

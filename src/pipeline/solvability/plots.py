@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from ...data.levels import Levels
-from ...ensemble.metrics import confusion_counts
 from ...ensemble.predictions import Predictions
 from ...features.sets import FeatureSet, find_features
 from ...models.base import Examples, Task
@@ -32,11 +31,11 @@ def choose_plots(
     test = {name: replace(predictions) for name, predictions in test.items()}  # copies, without the large ROC curves
     shipped = test[SHIPPED]
     shown = test if len(members) > 1 else {SHIPPED: shipped}
-    thresholds = [member.threshold or 0.0 for member in report.members.values()]
+    thresholds = report.voting.thresholds if report.voting.votes_needed else None
     plots = {
         "roc": partial(score_plots.misses_against_fpr, shown, report.threshold.max_fpr),
         "thresholds": partial(score_plots.rates_by_threshold, {name: test[name] for name in members}, thresholds),
-        "confusion_matrix": partial(score_plots.confusion_matrix, confusion_counts(shipped)),
+        "confusion_matrix": partial(score_plots.confusion_matrix, report.confusion),
         "reliability": partial(score_plots.reliability, shipped.truth, shipped.probabilities),
     }
     if 0 < train.negatives < len(train):
@@ -46,7 +45,7 @@ def choose_plots(
     if importance := {name: member.importance for name, member in members.items() if member.importance}:
         plots["feature_importance"] = partial(model_plots.importance, importance)
     if losses := {name: member.losses for name, member in members.items() if member.losses}:
-        plots["loss"] = partial(model_plots.losses, losses)
+        plots["loss"] = partial(model_plots.losses, losses, {name: members[name].shipped_epoch for name in losses})
     return plots
 
 

@@ -1,14 +1,11 @@
 """A solvability run's result in words and small tables."""
 
-from collections.abc import Iterable
-
-from ...data.corrections import describe_labels
 from ...data.test_sets.other_kinds import DESCRIPTIONS
 from ...ensemble.fitness import describe_fpr, faults, too_few_levels
 from ...ensemble.intervals import Estimate, in_percent, in_points
 from ...ensemble.ranking import describe_tie
 from ...game.variants.rule_set import UNKNOWN
-from ..evaluation.report import PREFILTER, SHIPPED, TEST_ROWS, SolvabilityReport, Standing
+from ..evaluation.report import SHIPPED, TEST_ROWS, SolvabilityReport, Standing
 from ..reporting.summary import Summary
 from ..reporting.text import Table
 
@@ -55,7 +52,7 @@ def _test_levels(report: SolvabilityReport) -> str:
     rows = report.splits["test"]
     unsolvable = f"{test.unsolvable:,} are unsolvable"
     if report.labels["source"] == "generated":
-        return f"{test.levels:,} solver-labelled test levels of the kind `{report.kind}`; {unsolvable}."
+        return f"{test.levels:,} solver-labelled test levels of the preset `{report.kind}`; {unsolvable}."
     made = "lookalikes of them" if report.lookalikes.made_by else "generated levels"
     fresh = f" and {test.levels - rows:,} solver-labelled {made}" if test.levels > rows else ""
     return f"{rows:,} test rows of {report.kind}{fresh}; {unsolvable}."
@@ -79,24 +76,6 @@ def _weakest(report: SolvabilityReport) -> str:
     return f"{counts.description}: {_rates(report, name)}{unsupported}"
 
 
-def describe_data(report: SolvabilityReport) -> list[str]:
-    """Return sentences on where the labels came from, and on any synthetic levels made from the user's file."""
-    sentences = [f"The labels are {describe_labels(report.labels)}"]
-    lookalikes = report.lookalikes
-    if not lookalikes.made_by:
-        return sentences
-    measures = len(lookalikes.comparisons)
-    differing = sum(comparison.differs for comparison in lookalikes.comparisons)
-    if not measures:
-        resemblance = "The file has too few rows to check that they resemble it."
-    elif differing:
-        resemblance = f"They differ from the file on {differing} of {measures} measures."
-    else:
-        resemblance = f"They resemble the file on all {measures} measures."
-    made = f"Each split got more levels from its own rows, made by {lookalikes.made_by}. The solver labelled them."
-    return [*sentences, made, resemblance]
-
-
 def leaderboard_table(report: SolvabilityReport) -> Table:
     """Return a table of the ensemble's members, ranked on the validation levels, with a last row for their vote."""
     metric = report.ranked_by
@@ -106,7 +85,9 @@ def leaderboard_table(report: SolvabilityReport) -> Table:
         estimates += [report.figure(rate, "test", model) for rate in ("recall", "fpr")]
         return [f"{estimate.value:.2%}" if estimate else "n/a" for estimate in estimates]
 
-    rows = [["", "member", f"validation_{metric}", "test_recall", "test_fpr", "fit", "against the best, in points"]]
+    rows = [
+        ["", "member", f"validation_{metric}", "test_recall", "test_fpr", "fit", "validation, in points from the best"]
+    ]
     for standing in report.leaderboard:
         member = report.members[standing.member]
         name = standing.member if member.weight else f"{standing.member} (dropped)"
@@ -123,17 +104,6 @@ def _against_the_best(standing: Standing) -> str:
     return in_points(Estimate(standing.difference, *standing.difference_interval)) + describe_tie(
         standing.tied_with_best
     )
-
-
-def table_of_levels(report: SolvabilityReport, names: Iterable[str]) -> Table:
-    """Return a table of the final model's recall and FPR on each of the named sets of levels."""
-    rows = [["", "levels", "unsupported", "recall", "FPR", "FPR of the pre-filter alone"]]
-    for name in names:
-        counts = report.level_sets[name]
-        estimates = [report.figure("recall", name), report.figure("fpr", name), report.figure("fpr", name, PREFILTER)]
-        unsupported = f"{counts.unsupported / max(counts.levels, 1):.0%}"
-        rows.append([counts.description, f"{counts.levels:,}", unsupported, *map(in_percent, estimates)])
-    return rows
 
 
 def race_table(report: SolvabilityReport) -> Table:

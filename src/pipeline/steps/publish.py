@@ -29,9 +29,12 @@ def publish(
         own_columns = len(data.own_columns.names)
         tables = [root / layout.SCORES, root / layout.MISTAKES]
         files = [_without_last_columns(table, own_columns, workspace.scratch) for table in tables]
-        files += [root / layout.BUNDLE, root / layout.PREDICTIONS, *(root / layout.DATA / name for name in _FINDINGS)]
+        files += [root / name for name in (layout.BUNDLE, layout.PREDICTIONS, layout.OPERATING_POINTS)]
+        files += [root / layout.DATA / name for name in _FINDINGS]
         ensemble_logging.log_ensemble(config, evaluation, members.members, filter(Path.exists, files))
-        model_logging.log_model(root / layout.BUNDLE, find_features(config.features).source, config.data.target)
+        first, *others = members.members
+        name = "ensemble" if others else first
+        model_logging.log_model(name, root / layout.BUNDLE, find_features(config.features).source, config.data.target)
 
     plots = evaluation.wait_for_plots()  # last of all, which gives them the most time
     _write_plots(root / layout.PLOTS, plots)

@@ -17,7 +17,8 @@ from ..evaluation.report import Report
 from ..reporting.summary import Evaluation
 from ..reporting.text import aligned
 from ..training.trained import TrainedMember
-from .run_logging import PARENT_TAG, active_run_id, epoch_metrics, labelled, log_results, loggable
+from .run_logging import PARENT_TAG, active_run_id, epoch_metrics, log_results, loggable, run_name
+from .store import COMPARABLE_TAG, comparable_key
 
 _SHARED_SETTINGS = {"seed", "rules", "features", "prefilter", "resampler", "augment"}
 _LEADERBOARD_ROWS = 21  # MLflow limits the length of a description
@@ -37,7 +38,13 @@ def log_ensemble(
     seconds = sum(member.fit_seconds for member in fitted.values())
     log_results(report.model_dump(mode="json"), report.headline() | {"time_fit_seconds": seconds}, artifacts)
     client.log_inputs(parent.run_id, [dataset])
-    mlflow.set_tags(tags | {"mlflow.note.content": _description(evaluation)})
+    mlflow.set_tags(
+        tags
+        | {
+            COMPARABLE_TAG: comparable_key(report.model_dump(mode="json")),
+            "mlflow.note.content": _description(evaluation),
+        }
+    )
     # These are the values that were fitted with, which a search may have changed from the config's.
     parameters = {name: member.parameters for name, member in fitted.items()}
     mlflow.log_params(loggable(flat({"levels": report.kind, "members": parameters})))
@@ -49,7 +56,7 @@ def log_ensemble(
     settings = flat(config.model_dump(mode="json", include=_SHARED_SETTINGS)) | {"levels": report.kind}
     for name, member in fitted.items():
         child_tags = tags | {PARENT_TAG: parent.run_id, "role": "member", "member": name}
-        child = client.create_run(parent.experiment_id, tags=child_tags, run_name=labelled(name, config)).info
+        child = client.create_run(parent.experiment_id, tags=child_tags, run_name=run_name(config, name)).info
         client.log_inputs(child.run_id, [dataset])
         threshold = report.members[name].threshold
         costs = {"time_fit_seconds": member.fit_seconds} | ({} if threshold is None else {"threshold": threshold})

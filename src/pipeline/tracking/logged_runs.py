@@ -65,6 +65,11 @@ class LoggedRun:
         return dict(self.run.data.tags)
 
     @property
+    def name(self) -> str:
+        """The run's `name` and `tracking.label`, without the overrides that its name in MLflow carries."""
+        return " ".join(filter(None, [self.settings["name"], self.settings["tracking"].get("label")]))
+
+    @property
     def seed_and_fold(self) -> tuple[str, str]:
         """The run's seed and cross-validation fold, which distinguish repeats of the same configuration."""
         return self.run.data.params["seed"], self.run.data.params["split.fold"]

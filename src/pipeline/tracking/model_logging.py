@@ -15,29 +15,28 @@ from ...ensemble.targets import TARGETS
 from ...runtime.source_code import reachable_files, source_file
 from ..versions import PACKAGE_FOLDER
 
-MODEL_NAME = "ensemble"
 PYFUNC_NEEDS = ("loky", "mlflow", "numba", "numpy", "onnx", "onnxruntime", "pandas", "psutil", "pydantic", "tqdm")
 
 _TYPES = {FEN_COLUMN: "string", "solvable": "boolean", "votes": "long", "reason": "string"}
 
 
-def log_model(bundle: Path, own_features: str | None, target: str) -> None:
+def log_model(name: str, bundle: Path, own_features: str | None, target: str) -> None:
     """Log a bundle to the open run, with this package's source, so that it loads where echochess isn't installed."""
     # No input schema: MLflow would enforce it, and then take either a table or a list, but not both.
-    outputs = Schema([ColSpec(_TYPES.get(name, "double"), name) for name in TARGETS[target].columns])
+    outputs = Schema([ColSpec(_TYPES.get(column, "double"), column) for column in TARGETS[target].columns])
     own_code = _own_code(own_features)
     # MLflow warns that there is no input example. Given one, it would compile the copied kernels to try it.
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore", category=UserWarning):
         code = Path(folder) / "echochess"  # in an editable install, the package's folder is called src
         _copy_modules(PACKAGE_FOLDER, code)
         mlflow.pyfunc.log_model(
-            name=MODEL_NAME,
+            name=name,
             python_model=str(code / "pipeline/tracking/pyfunc.py"),
             artifacts={"bundle": shutil.copy(bundle, folder)},  # MLflow would read our own path as a URI
             code_paths=[str(code), *map(str, own_code.values())],
             model_config={"features": own_features, "own_modules": list(own_code)},
             signature=ModelSignature(outputs=outputs),
-            pip_requirements=[f"{name}=={metadata.version(name)}" for name in PYFUNC_NEEDS],
+            pip_requirements=[f"{each}=={metadata.version(each)}" for each in PYFUNC_NEEDS],
             uv_project_path=folder,  # by default, MLflow uploads the working folder's uv.lock and pyproject.toml
         )
 

@@ -10,14 +10,16 @@ from ...ensemble.intervals import in_percent, percent
 from ...ensemble.metrics import measure
 from ...errors import TrackingError
 from .finding import REGISTERED_MODEL
+from .history import How, hand_over
 from .logged_runs import LoggedRun
 from .store import Store
 
 
-def register(logged: LoggedRun, alias: str, is_forced: bool) -> str:
+def register(logged: LoggedRun, alias: str, is_forced: bool, why: str) -> str:
     """Register a run's model in MLflow, tag it with its test metrics, give it `alias`, and return its version."""
     store, info = logged.store, logged.run.info
-    version = _version_of(store, logged.run)
+    version = version_of(store, logged.run)
+    how: How = "forced" if is_forced else "promoted"
     is_forced = is_forced or version.tags.get("forced") == "true"
     metrics = logged.target.main_metrics
     estimates = measure(logged.predictions()["test"], *metrics)
@@ -33,11 +35,11 @@ def register(logged: LoggedRun, alias: str, is_forced: bool) -> str:
     description = f"{opening} On its test levels: {', '.join(phrases)}." + " Its promotion was forced." * is_forced
     if not version.description or version.description.startswith(opening):  # never overwrite a user's own words
         store.update_model_version(REGISTERED_MODEL, version.version, description)
-    store.set_registered_model_alias(REGISTERED_MODEL, alias, version.version)
+    hand_over(store, alias, store.get_model_version(REGISTERED_MODEL, version.version), how, why)
     return str(version.version)
 
 
-def _version_of(store: Store, run: Run) -> ModelVersion:
+def version_of(store: Store, run: Run) -> ModelVersion:
     """Return the registered model version that points at this run's files, creating it if there is none."""
     if not (run.outputs and run.outputs.model_outputs):
         raise TrackingError(f"run {run.info.run_id} has no logged model to register")

@@ -14,7 +14,7 @@ from mlflow.entities import RunInfo
 from ...errors import TrackingError
 from ...runtime.files import digest
 from ...runtime.uris import redacted_override, redacted_settings
-from ..config.schema import REPEAT_KEYS, RunSettings, flat
+from ..config.schema import REPEAT_KEYS, RunSettings, decides_the_result, flat, key_of
 from ..versions import code_version
 from .store import connected
 
@@ -23,6 +23,7 @@ PARENT_TAG = "mlflow.parentRunId"
 LOWER_IS_BETTER = dict.fromkeys(("loss", "seconds", "minutes", "false_positives", "false_negatives"), True)
 LOWER_IS_BETTER |= dict.fromkeys(("true_positives", "true_negatives", "skill"), False)
 
+_UNNAMED_KEYS = ("experiment", "name", "solver.cluster")  # the first two are the name, and the last may hold a password
 _LONGEST_NAME = 200
 _LONGEST_RUN_NAME = 250  # the width of MLflow's column, which every database but SQLite enforces
 
@@ -44,7 +45,7 @@ def tracked_run(config: RunSettings, role: str) -> Iterator[str]:
     experiment_name = _experiment_name(config)
     with connected(config.tracking.uri, "create") as client:
         experiment = client.experiment_for(experiment_name)
-        name = labelled(config.name, config)
+        name = run_name(config)
         info = mlflow.start_run(experiment_id=experiment, run_name=name, nested=True, tags=tags).info
         try:
             if PARENT_TAG in client.get_run(info.run_id).data.tags:  # the caller has a run of its own open
@@ -84,13 +85,27 @@ def loggable(values: dict[str, Any], taken: Collection[str] = ()) -> dict[str, A
     return renamed
 
 
-def labelled(name: str, config: RunSettings) -> str:
-    """Append `tracking.label` (a sweep job's settings) to a run name, cutting out the middle if it is too long."""
-    whole = f"{name} {config.tracking.label}" if config.tracking.label else name
+def run_name(config: RunSettings, member: str = "") -> str:
+    """Name a run, or one of its members, with the overrides that shaped it. A long name loses its middle."""
+    name = f"{config.name}/{member}" if member else config.name
+    overrides = [_in_short(redacted_override(text)) for text in config.overrides if _shapes_the_result(text)]
+    whole = " ".join(filter(None, [name, config.tracking.label, *overrides]))
     if len(whole) <= _LONGEST_RUN_NAME:
         return whole
     half = (_LONGEST_RUN_NAME - len("...")) // 2
     return f"{whole[:half]}...{whole[-half:]}"
+
+
+def _shapes_the_result(override: str) -> bool:
+    key = key_of(override)
+    return decides_the_result(key) and key not in _UNNAMED_KEYS and not key.startswith(("hydra", "report."))
+
+
+def _in_short(override: str) -> str:
+    """Return an override without its quotes, and without the folders of a file that it names."""
+    key, equals, value = override.partition("=")
+    value = value.strip("'\"")
+    return f"{key}{equals}{Path(value).name if key.endswith('path') else value}"
 
 
 def _end_run(client: mlflow.MlflowClient, info: RunInfo, status: str) -> None:

@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlencode
 
 import mlflow
 from mlflow.entities import Experiment
@@ -17,12 +19,15 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from ...ensemble.metrics import METRICS
 from ...errors import EchoChessError, NoRunError, TrackingError
+from ...runtime.files import digest
 from ...runtime.uris import HIDDEN, redacted, redacted_message
 from .databases import Mode, prepared, sqlite_path, sqlite_uri
 
 DEFAULT_URI = "sqlite:///mlflow.db"
 
 _EXPORTED_BY_MLFLOW = ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_ID", "MLFLOW_RUN_ID")
+COMPARABLE_TAG = "comparable"  # on whole runs, and not on their members
+
 _ARTIFACT_ROOT_TAG = "echochess.artifact_root"
 # The package to install for a driver's module, where their names differ.
 _DRIVER_PACKAGES = {"MySQLdb": "mysqlclient", "psycopg": "'psycopg[binary]'", "psycopg2": "psycopg2-binary"}
@@ -161,13 +166,22 @@ def first_cause(error: BaseException, uri: str) -> str:
     return message.strip().partition("\n")[0]
 
 
-def how_to_open(uri: str | None, experiment_id: str, ranked_by: str | None = None) -> str:
-    """Return a sentence that tells the user how to see this experiment's runs in the MLflow UI, the best first."""
+def comparable_key(report: dict[str, Any]) -> str:
+    """Return a short hash that is the same for runs with the same target, rules and data."""
+    return digest(report["target"], report["rules"], report["data_hash"])[:8]
+
+
+def how_to_open(uri: str | None, experiment_id: str, report: dict[str, Any]) -> str:
+    """Return a sentence that tells the user how to see the runs that compare with this one in MLflow, best first."""
     uri = resolve_uri(uri)
     page = f"#/experiments/{experiment_id}/runs"
-    if ranked_by:
-        page += f"?orderByKey=metrics.%60validation_{ranked_by}%60"
-        page += "" if METRICS[ranked_by].higher_is_better else "&orderByAsc=true"
+    if ranked_by := report.get("ranked_by"):
+        view = {
+            "searchFilter": f"tags.{COMPARABLE_TAG} = '{comparable_key(report)}'",
+            "orderByKey": f"metrics.`validation_{ranked_by}`",
+            "orderByAsc": str(not METRICS[ranked_by].higher_is_better).lower(),
+        }
+        page += f"?{urlencode(view, quote_via=quote)}"
     if uri.startswith("http"):
         return f"To compare runs, open {redacted(uri).rstrip('/')}/{page}"
     path = sqlite_path(uri)

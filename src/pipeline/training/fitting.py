@@ -111,6 +111,7 @@ def fit_member(job: Job, classes: dict[tuple[str, str], Any], data: TrainingData
         trials=trials,
         importance=insights.importance,
         losses=insights.losses,
+        shipped_epoch=insights.shipped_epoch,
         record=FitRecord(job.threads, timelines),
         fit_seconds=fit_seconds,
         scoring_microseconds=_scoring_microseconds(Scorer(data.features, [model.view], [graph]), data.early_stopping),

@@ -25,6 +25,7 @@ class TrainedMember:
     trials: list[dict[str, Any]]
     importance: dict[str, float]
     losses: Losses
+    shipped_epoch: int | None
     record: FitRecord
     fit_seconds: float
     scoring_microseconds: float  # for one level of a batch, on one core
