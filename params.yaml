@@ -1,4 +1,4 @@
-# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 58129cb46d86
+# A copy of conf/, for `dvc params diff`. Once it is edited, it overrides conf/. Checksum: 2519c1cfb5af
 name: ensemble
 seed: 42
 rules: standard
@@ -18,6 +18,10 @@ data:
   label_column: null
   player_column: null
   true_labels: []
+  false_labels: []
+  attempts_column: null
+  levels_path: null
+  id_column: null
   max_reject_share: 0.05
   max_disputed_share: 0.2
   lookalikes: auto

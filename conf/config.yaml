@@ -26,7 +26,11 @@ data:
   fen_column: null
   label_column: null
   player_column: null
-  true_labels: [] # the only words for solvable, or for a win; any other word is then its opposite
+  true_labels: [] # the only words for solvable, or for a win
+  false_labels: [] # the only words for unsolvable, or for a loss; rows with any other word are then left out
+  attempts_column: null # for a log of counts; the label column is then a number of wins
+  levels_path: null # a table of levels, for a file that has only their ids
+  id_column: null # the column of those ids, in both
   max_reject_share: 0.05
   max_disputed_share: 0.2 # labels=correct stops if the solver disproves more of the labels than this
   lookalikes: auto # more levels from a file's own rows: auto, shuffles, edits or none

@@ -1,5 +1,5 @@
 # @package _global_
-# The chance that a player wins an attempt, from the play log in data.path.
+# The chance that a typical player wins at the first try, from the play log in data.path.
 defaults:
   - override /model: [xgb, linear]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..data.census import Census
 from ..data.io.labels import label_fault, parse_label
-from ..data.io.reader import Rows
+from ..data.io.reader import Columns, Rows
 from ..data.io.writer import Chunk
 from ..errors import LevelError
 from ..game.difficulty.exact import EXACT_STATES
@@ -45,7 +45,7 @@ class RowSolver:
     threads: int | None
     rules: RuleSet
     exact_states: int = EXACT_STATES
-    true_labels: tuple[str, ...] = ()
+    columns: Columns = field(default_factory=Columns)  # for the words of the labels
     estimates: int = 0
     unrated: int = 0  # solvable, but with no figure for its difficulty
     statuses: Counter[Status] = field(default_factory=Counter)
@@ -90,12 +90,14 @@ class RowSolver:
         return [_rounded(bits), exact, _rounded(careful_bits), ways]
 
     def _checked(self, line: int, fen: str, text: str | None, solution: Solution) -> tuple[object, ...]:
-        label = parse_label(text, self.true_labels)
+        label = parse_label(text, self.columns.true_labels, self.columns.false_labels)
         verdict = _LABEL_OF.get(solution.status)
         agrees = None if label is None or verdict is None else label == verdict
         self.agreements[agrees] += 1
         if label is not None:
             return fen, str(label), solution.status, agrees, " ".join(solution.moves) if agrees is False else ""
+        if self.columns.false_labels and text is not None:  # another kind of event, which makes no claim
+            return fen, text, solution.status, None, ""
         if not solution.error:
             self.faults.add(line, label_fault(text))
         return fen, text or "", Status.INVALID, None, ""

@@ -81,6 +81,10 @@ def evaluate(
     fen_column: shared.FenColumn = None,
     label_column: shared.LabelColumn = None,
     true_labels: shared.TrueLabels = None,
+    false_labels: shared.FalseLabels = None,
+    attempts_column: shared.AttemptsColumn = None,
+    levels: shared.LevelTable = None,
+    id_column: shared.IdColumn = None,
     player_column: shared.PlayerColumn = None,
     labels: shared.Labels = None,
     check: Annotated[bool, Option("--check", help="Exit with 1 if a bundle is not fit for these levels.")] = False,
@@ -93,9 +97,8 @@ def evaluate(
     Levels that they were trained on are left out. It prints a JSON object, or a list of them for several models.
     """
     from ..bundle.predictor import load_bundle
-    from ..data.io.reader import Columns
     from ..runs import evaluation
-    from .tables import read_labelled
+    from .tables import columns_of, read_labelled
 
     models = [load_bundle(path, features) for path in bundles]
     manifests = [model.manifest for model in models]
@@ -103,9 +106,7 @@ def evaluate(
     if others:
         raise ConfigError(f"a {others[0]} model can't be compared with a {first} model")
     is_a_log = models[0].target.learns_from_plays
-    columns = Columns(
-        fen_column, label_column, tuple(true_labels or ()), {evaluation.BY: by} if by else {}, player_column, is_a_log
-    )
+    columns = columns_of(context.params, needed={evaluation.BY: by} if by else {}, must_be_a_log=is_a_log)
     cleaned, settled = read_labelled(file, columns, manifests, labels, max_reject_share)
     names = [as_typed(context, path) for path in bundles]
     results = evaluation.evaluate(names, models, cleaned, settled, plot, tracking_uri)
@@ -148,7 +149,7 @@ def _print_win_rate(found: "Explanation") -> None:
     from ..features.glossary import in_plain_words
 
     cause = f" It is unsolvable: {found.reason}." if found.reason else ""
-    print(f"Players win {found.win_rate:.0%} of their attempts.{cause}")
+    print(f"Players win {found.win_rate:.0%} of their first tries.{cause}")
     if found.warning:
         print(f"Warning: {found.warning}.")
     if found.influences:

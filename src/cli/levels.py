@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import Context, Option
 
 from ..errors import ConfigError
 from ..runtime.progress import say
@@ -135,6 +135,7 @@ def solve(
 
 
 def audit(
+    context: Context,
     file: shared.LevelFile,
     states: shared.States = shared.DEFAULT_STATES,
     memory_mb: shared.MemoryMb = shared.DEFAULT_MEMORY_MB,
@@ -142,6 +143,9 @@ def audit(
     fen_column: shared.FenColumn = None,
     label_column: shared.LabelColumn = None,
     true_labels: shared.TrueLabels = None,
+    false_labels: shared.FalseLabels = None,
+    levels: shared.LevelTable = None,
+    id_column: shared.IdColumn = None,
     out: shared.Out = None,
     rules: shared.Rules = "standard",
     max_fpr: Annotated[
@@ -149,16 +153,15 @@ def audit(
     ] = 0.001,
 ) -> None:
     """Check a file's labels with the solver, and say what is in the file."""
-    from ..data.io.reader import FEN_COLUMN, Columns
+    from ..data.io.reader import FEN_COLUMN
     from ..game.solver.api import Budget
     from ..game.variants.rule_set import find_rules
     from .answering import RowSolver
-    from .tables import Faults, read, write_answers
+    from .tables import Faults, columns_of, read, write_answers
 
-    solver = RowSolver(
-        Faults(file), Budget(states, memory_mb), threads, find_rules(rules), true_labels=tuple(true_labels or ())
-    )
-    chunks = read(file, Columns(fen_column, label_column, keeps_the_rest=True), "required")
+    columns = columns_of(context.params, keeps_the_rest=True)
+    solver = RowSolver(Faults(file), Budget(states, memory_mb), threads, find_rules(rules), columns=columns)
+    chunks = read(file, columns, "required")
     write_answers(out, (FEN_COLUMN, "label", "status", "agrees", "moves"), chunks, solver.audited, solver.faults)
     counts = solver.agreements
     say(f"{counts[True]:,} labels agree, {counts[False]:,} disagree, and {counts[None]:,} could not be checked")

@@ -15,11 +15,17 @@ FenColumn = Annotated[str | None, Option(metavar="NAME", help="The column of lev
 LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column of labels, if it has an unusual name.")]
 PlayerColumn = Annotated[str | None, Option(metavar="NAME", help="A play log's players, if it has an unusual name.")]
 TrueLabels = Annotated[
-    list[str] | None,
-    Option(
-        "--true-label", metavar="WORD", help="A word for solvable or won; any other is then false. It may be repeated."
-    ),
+    list[str] | None, Option("--true-label", metavar="WORD", help="A word for solvable or won. It may be repeated.")
 ]
+FalseLabels = Annotated[
+    list[str] | None,
+    Option("--false-label", metavar="WORD", help="Likewise for unsolvable or lost. Other words are then left out."),
+]
+AttemptsColumn = Annotated[
+    str | None, Option(metavar="NAME", help="A log's numbers of attempts. Its labels are then numbers of wins.")
+]
+LevelTable = Annotated[Path | None, Option(metavar="FILE", help="A table of levels, for a file that has only ids.")]
+IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column of ids that joins the file to --levels.")]
 WinRate = Annotated[
     str | None, Option(metavar="LOW-HIGH", help="The share of attempts that are won, by a win-rate --bundle.")
 ]

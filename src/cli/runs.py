@@ -117,6 +117,7 @@ def export(
 
 
 def promote(
+    context: Context,
     run: RunName,
     alias: Annotated[str, Option(help="The alias to take.")] = "champion",
     data: Annotated[
@@ -132,6 +133,10 @@ def promote(
     fen_column: shared.FenColumn = None,
     label_column: shared.LabelColumn = None,
     true_labels: shared.TrueLabels = None,
+    false_labels: shared.FalseLabels = None,
+    attempts_column: shared.AttemptsColumn = None,
+    levels: shared.LevelTable = None,
+    id_column: shared.IdColumn = None,
     player_column: shared.PlayerColumn = None,
     labels: shared.Labels = None,
     max_reject_share: shared.MaxRejectShare = 0.05,
@@ -144,14 +149,13 @@ def promote(
     neither has learned from: their own test levels, unless you name others.
     """
     from ..bundle.predictor import Bundle
-    from ..data.io.reader import Columns
     from ..game import presets
     from ..pipeline.evaluation.resemblance import choose_lookalikes
     from ..pipeline.tracking.finding import REGISTERED_MODEL
     from ..runs import promotion
     from ..runs.evaluation import levels_to_test_on
     from ..runs.non_inferiority import LevelSet
-    from .tables import read_labelled
+    from .tables import columns_of, read_labelled
 
     if data and preset:
         raise ConfigError("give --data or --preset, not both")
@@ -166,7 +170,7 @@ def promote(
             raise ConfigError(f"a bundle holds no search for rules={rules.name} to label a preset's levels; use --data")
         if generator:
             return LevelSet(f"the {preset} levels", source=generator.under(rules))
-        columns = Columns(fen_column, label_column, tuple(true_labels or ()), {}, player_column, is_a_log)
+        columns = columns_of(context.params, must_be_a_log=is_a_log)
         manifests = [bundle.manifest for bundle in bundles]
         cleaned, settled = read_labelled(str(data), columns, manifests, labels, max_reject_share)
         rows, _ = levels_to_test_on(bundles[0], cleaned, settled)
@@ -175,8 +179,8 @@ def promote(
             f"the levels of {data}", rows, choose_lookalikes(rows.boards, rules)[0] if can_label_more else None
         )
 
-    levels = named_levels if data or preset else None
-    version, rulings = promotion.promote(run, alias, levels, force, tracking_uri, features or (), reason)
+    judged_on = named_levels if data or preset else None
+    version, rulings = promotion.promote(run, alias, judged_on, force, tracking_uri, features or (), reason)
     if rulings:
         say("\n".join(_ruling_table(rulings)))
     if version is None:

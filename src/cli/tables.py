@@ -1,10 +1,10 @@
 """Helpers that the commands share for reading level files and writing tables."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -26,6 +26,21 @@ if TYPE_CHECKING:
 
 _FAULTS_SHOWN = 10
 _CELLS_FOR_THE_HEADER = 2**17  # the parts of a folder, and JSON's records, may each bring new columns
+
+
+def columns_of(options: Mapping[str, Any], **others: Any) -> Columns:
+    """Return the reader's settings from a command's options, and any `others` of the fields of `Columns`."""
+    return Columns(
+        fen=options["fen_column"],
+        label=options["label_column"],
+        true_labels=tuple(options["true_labels"] or ()),
+        false_labels=tuple(options["false_labels"] or ()),
+        player=options.get("player_column"),
+        attempts=options.get("attempts_column"),
+        levels_path=Path(options["levels"]) if options["levels"] else None,
+        level_id=options["id_column"],
+        **others,
+    )
 
 
 def read(file: str, columns: Columns, labels: Literal["required", "ignored"] = "ignored") -> Iterator[Rows]:
@@ -92,6 +107,8 @@ def read_labelled(
     if columns.must_be_a_log and mode != "correct":
         raise ConfigError("win rates are judged on a log's own wins and losses, so leave out --labels")
     cleaned = read_distinct(file, columns, with_labels=mode != "solver", rules=rules)
+    if "left_out" in cleaned.counts and not columns.must_be_a_log:  # a play log's own summary says this
+        say(f"Left out: {'; '.join(cleaned.left_out)}.")
     corrections.check_rejected_share(cleaned.counts, max_reject_share, file, "--max-reject-share")
     settled = corrections.settle_labels(cleaned, mode, Labeller(rules=rules))
     with naming(file):

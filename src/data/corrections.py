@@ -66,7 +66,7 @@ def settle_labels(cleaned: Cleaned, mode: LabelMode | Literal["generated"], labe
 
 def check_rejected_share(counts: dict[str, int], max_share: float, source: object, setting: str) -> None:
     """Raise `DataError` if over `max_share` of a file's rows were unreadable, as the rest may be a biased sample."""
-    defined = counts["read"] - counts["undefined"]
+    defined = counts["read"] - counts["undefined"] - counts.get("left_out", 0)
     if counts["rejected"] > max_share * defined:
         raise DataError(
             f"{source}: {counts['rejected']:,} of {defined:,} rows were rejected, which is more than "

@@ -107,6 +107,10 @@ class PlayLog:
         """Build a log, replacing each player's name with a number. A blank name becomes `NO_PLAYER`."""
         return cls(boards, levels.astype(np.int32), won, Names.of(names).numbers.astype(np.int32))
 
+    def only(self, attempts: Flags) -> Self:
+        """Return the attempts that the mask selects. The levels and the players keep their numbers."""
+        return type(self)(self.boards, self.levels[attempts], self.won[attempts], self.players[attempts])
+
 
 def places_of(boards: Boards, among: Boards) -> NDArray[np.intp]:
     """Return the index of each board in `among`, which must hold each of them exactly once."""

@@ -64,7 +64,7 @@ TARGETS: dict[str, Target] = {
     ),
     "win_rate": Target(
         intended_use="Predicting how often players like those of the training log win an Echo Chess level.",
-        limitations=("`winRate` is for one attempt by a player drawn from the log's, on levels like the log's.",),
+        limitations=("`winRate` is for a first try by a player drawn from the log's, on levels like the log's.",),
         columns=("compoundFen", "winRate", "solvable", "reason"),
         main_metrics={"rmse": MainMetric("error", margin=0.005)},
         ranking_metric="validation_rmse",

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from ..bundle.predictor import Bundle
 from ..data.corrections import Settled
-from ..data.io.cleaning import Cleaned, play_log
+from ..data.io.cleaning import Cleaned
+from ..data.io.logs import play_log, reading_of
 from ..data.levels import DerivedLevels
 from ..data.skills import with_skills
 from ..ensemble.intervals import in_percent, in_points, percent
@@ -43,9 +44,12 @@ def levels_to_test_on(bundle: Bundle, cleaned: Cleaned, settled: Settled) -> tup
     """Return the file's levels that this model can be tested on, and their indices in `cleaned.levels`."""
     if not bundle.target.learns_from_plays:
         return DerivedLevels.originals(settled.levels), settled.rows
-    attempts, skills = with_skills(play_log(cleaned))
-    if not len(skills):
-        say("This log has no player column, so its rates can't be adjusted for who played. --player-column names one.")
+    log = play_log(cleaned)
+    reading = reading_of(cleaned, log)
+    say("\n".join(aligned([[f"{label}:", text] for label, text in reading.findings.items()])))
+    for warning in reading.warnings:
+        say(f"Warning: {warning}")
+    attempts, _ = with_skills(log.only(reading.is_counted))
     solvable = np.flatnonzero(~prefilter(attempts.boards, "solver").rejected)
     if not len(solvable):
         raise DataError("none of the levels is solvable, so there is no win rate to predict")

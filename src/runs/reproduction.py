@@ -20,7 +20,7 @@ from ..game.fen import parse_fens
 from ..models.base import Model
 from ..pipeline import layout
 from ..pipeline.config.building import resolve, targets_in
-from ..pipeline.config.schema import Config, check_config
+from ..pipeline.config.schema import FILE_KEYS, Config, check_config
 from ..pipeline.run import run_steps
 from ..pipeline.steps.ingest import data_hash_of
 from ..pipeline.tracking.finding import find_run
@@ -60,7 +60,7 @@ def recorded_settings(manifest: Manifest, name: str, uri: str | None) -> dict[st
     settings = manifest.config
     if settings is None:
         raise BundleError("a bundle from before format 3 has no config; reproduce it with the release that made it")
-    paths = [key for key in ("path", "extra_path") if settings["data"].get(key)]
+    paths = [key for key in FILE_KEYS if settings["data"].get(key)]
     if paths:
         with suppress(TrackingError), connected(uri) as store:
             logged = LoggedRun(store, find_run(store, name)).settings
@@ -83,6 +83,9 @@ def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | No
         raise ConfigError(
             f"this release can't run the settings of version {old.manifest.code_version}:\n{error}"
         ) from error
+    if config.data.levels_path:
+        table = str(_table_of_levels(Path(config.data.levels_path).expanduser(), data))
+        config = config.model_copy(update={"data": config.data.model_copy(update={"levels_path": table})})
     if config.data.path:
         path = _level_file(config, old.manifest, data)
         say(f"Training again on {path}")
@@ -118,6 +121,16 @@ def _refuse_other_code(settings: dict[str, Any], manifest: Manifest) -> None:
         is_helper = module.partition(".")[0] in ("sklearn", "imblearn") and name in _HELPERS
         if not (is_model or is_helper or (module, name) in _CATBOOST):
             raise ConfigError(f"training it would call {module}.{name}, which is no model. To allow that, add --trust")
+
+
+def _table_of_levels(recorded: Path, log: Path | None) -> Path:
+    """Find `data.levels_path` by its name. The hash of the log's attempts then shows whether it is the same table."""
+    beside_the_log = [log.with_name(recorded.name)] if log else []
+    nearby = [path for pattern in _SEARCHED for path in sorted(Path().glob(pattern)) if path.name == recorded.name]
+    for path in [*beside_the_log, recorded, *nearby]:
+        if path.exists():
+            return path
+    raise DataError(f"its levels were in {recorded.name}. Put that file in this folder, under data/, or beside --data")
 
 
 def _level_file(config: Config, manifest: Manifest, given: Path | None) -> Path:

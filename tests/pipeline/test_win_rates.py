@@ -44,6 +44,46 @@ def test_skill_is_told_from_the_choice_of_hard_levels():
     assert restated_won[restated_levels >= 150].mean() == pytest.approx(expit(skills.mean() - 1.5), abs=0.05)
 
 
+@pytest.mark.parametrize("spread", [0.0, 0.5, 1.5])
+def test_the_spread_of_skills_comes_from_the_log(spread):
+    random = np.random.default_rng(0)
+    skills = random.normal(0, spread, 1000)
+    players, levels = np.repeat(np.arange(1000), 8), random.integers(15, size=8000)
+    won = random.random(8000) < expit(skills[players] + np.linspace(-1, 1, 15)[levels])
+    _, found = with_skills(PlayLog.of(small_boards(15, 0), levels, won, players.astype("T")))
+    assert np.sqrt(np.mean((found - skills) ** 2)) < max(0.9 * spread, 0.15)
+
+
+@pytest.mark.slow
+def test_retries_in_a_log_of_events_and_ids_leave_the_rates_right(cli):
+    random = np.random.default_rng(0)
+    boards = SIMULATION.levels(900, seed=1)
+    fens, chances = to_fens(boards), SIMULATION.by_formula(boards)
+    events = []
+    for player in range(4000):
+        for level in random.choice(700, 3, replace=False):
+            losses = random.geometric(chances[level, player % 20]) - 1
+            for result in (["Fail"] * losses + ["Complete"])[:20]:
+                events += [(player, level, "Start"), (player, level, result)]
+    pd.DataFrame(events, columns=["userId", "level", "status"]).to_csv("events.csv", index=False)
+    pd.DataFrame({"fen": fens[:690]}).to_csv("boards.csv", index_label="id")
+    shape = ["label_column=status", "true_labels=[Complete]", "false_labels=[Fail]", "id_column=level"]
+    settings = [f"data.{each}" for each in (*shape, "path=events.csv", f"levels_path={Path('boards.csv').resolve()}")]
+    run = echochess.train("+experiment=win_rate", "report.plots=false", "output_dir=run", *settings)
+
+    assert run.bundle.predict(fens[700:])["winRate"].mean() == pytest.approx(chances[700:].mean(), abs=0.015)
+    assert (run.report["rows"]["attempts"] < len(events) / 2, run.report["rows"]["read"]) == (True, len(events))
+    assert "ids that have no level (10 in all" in Path("run/report.html").read_text()
+    assert run.bundle.manifest.config["data"]["levels_path"] == "boards.csv"
+    assert cli("reproduce", "run").error is None
+
+    pd.DataFrame({"fen": fens[700:]}).to_csv("new.csv", index_label="id")
+    options = ["--label-column", "status", "--true-label", "Complete", "--false-label", "Fail"]
+    options += ["--levels", "new.csv", "--id-column", "level"]
+    for command in (("evaluate", "events.csv", "--bundle", "run"), ("promote", "run", "--data", "events.csv")):
+        assert "on 200 levels" in cli(*command, *options).messages
+
+
 @pytest.fixture(scope="module")
 def studio(tmp_path_factory):
     """A folder in which the manual's page has been followed."""

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from echochess import train
-from echochess.data.io.cleaning import clean, play_log
+from echochess.data.io.cleaning import clean
+from echochess.data.io.logs import play_log
 from echochess.data.io.reader import Columns
 from echochess.data.levels import Levels
 from echochess.errors import DataError

@@ -3,7 +3,7 @@
 import csv
 import json
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any, TypeAlias
@@ -12,10 +12,9 @@ from urllib.parse import unquote
 from ...errors import DataError
 from ...game.records import unlinked
 from .decoding import MAX_LINE_LENGTH, PARQUET_MAGIC, ZIP_MAGIC, Part, Tally, check_size, readable
-from .json_rows import MAX_DOCUMENT_CHARACTERS, is_json, json_records
+from .json_rows import MAX_DOCUMENT_CHARACTERS, IsHeader, is_json, json_records
 
 Record: TypeAlias = tuple[int, list[str]]  # a line number, and the cells that start on that line
-IsHeader: TypeAlias = Callable[[Sequence[str]], bool]
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".json", ".jsonl", ".ndjson", ".zip")
 MAX_WORKBOOK_BYTES = 512 * 2**20  # lower, because a workbook's strings are all held in memory
@@ -28,11 +27,16 @@ _DELIMITERS = ",;\t|"
 
 
 def records(
-    part: Part, is_header: IsHeader, is_wanted: Callable[[str], bool], streamed: bool = False
+    part: Part,
+    is_header: IsHeader,
+    is_wanted: Callable[[str], bool],
+    streamed: bool = False,
+    has_a_label: IsHeader | None = None,
 ) -> Iterator[Record]:
     """Yield a file's rows as (line number, cells), detecting its format from its content.
 
     Columns that fail `is_wanted` may come back blank. A text file's size is checked first, unless `streamed` is set.
+    If the rows need labels, `has_a_label` says which of a JSON record's nested lists holds them.
     """
     magic = part.start(4)
     if magic == PARQUET_MAGIC:
@@ -45,15 +49,15 @@ def records(
         if not streamed:
             part.measure()
         encoding = part.encoding(sample=part.start(_STREAMED_SAMPLE_BYTES) if streamed else None)
-        yield from _text_records(part, encoding, is_header)
+        yield from _text_records(part, encoding, is_header, has_a_label)
 
 
-def _text_records(part: Part, encoding: str, is_header: IsHeader) -> Iterator[Record]:
+def _text_records(part: Part, encoding: str, is_header: IsHeader, has_a_label: IsHeader | None) -> Iterator[Record]:
     if not is_json(part.opening(encoding)):
         yield from _delimited_records(part.lines(encoding), is_header)
         return
     with readable("JSON table"):
-        for number, values in json_records(part.lines(encoding, MAX_DOCUMENT_CHARACTERS), is_header):
+        for number, values in json_records(part.lines(encoding, MAX_DOCUMENT_CHARACTERS), is_header, has_a_label):
             yield number, list(map(_cell_text, values))
 
 

@@ -5,10 +5,13 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, tee
-from typing import Any
+from typing import Any, TypeAlias
 
 from ...errors import DataError
 from ...game.records import FEN_COLUMN, column_key
+
+IsHeader: TypeAlias = Callable[[Sequence[str]], bool]
+Row: TypeAlias = dict[str, Any] | list[Any]
 
 MAX_DOCUMENT_CHARACTERS = 512 * 2**20  # a document is held in memory whole; JSON Lines are streamed
 
@@ -38,12 +41,18 @@ def json_values(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
     yield 0, _parsed(document.getvalue(), 1)
 
 
-def json_records(lines: Iterable[str], is_header: Callable[[Sequence[str]], bool]) -> Iterator[tuple[int, list[Any]]]:
+def json_records(
+    lines: Iterable[str], is_header: IsHeader, has_a_label: IsHeader | None = None
+) -> Iterator[tuple[int, list[Any]]]:
     """Yield JSON data as (row number, values). Objects get a header row, which is repeated when a new key appears."""
+
+    def is_complete(names: Sequence[str]) -> bool:
+        return is_header(names) and (has_a_label is None or has_a_label(names))
+
     rows = (
         (line or position, row)
         for line, value in json_values(lines)
-        for position, row in enumerate(_rows([value] if line and _is_flat(value) else value, is_header), start=1)
+        for position, row in enumerate(_unnested(_rows(value, is_header, line > 0), is_complete), start=1)
     )
     head = list(islice(rows, _ROWS_FOR_THE_HEADER))
     header = {key: None for _, row in head if isinstance(row, dict) for key in row}
@@ -56,8 +65,11 @@ def json_records(lines: Iterable[str], is_header: Callable[[Sequence[str]], bool
         yield number, [row.get(key) for key in header] if isinstance(row, dict) else row
 
 
-def _rows(value: Any, is_header: Callable[[Sequence[str]], bool]) -> Iterator[dict[str, Any] | list[Any]]:
-    if isinstance(value, list):
+def _rows(value: Any, is_header: IsHeader, is_a_line: bool = False) -> Iterator[Row]:
+    """Yield the records or lists of cells in a JSON value. `is_a_line` says that it is one line of JSON Lines."""
+    if is_a_line and _is_flat(value):
+        yield value
+    elif isinstance(value, list):
         yield from (item if isinstance(item, dict | list) else [item] for item in value)
     elif not isinstance(value, dict):
         yield [value]
@@ -69,11 +81,60 @@ def _rows(value: Any, is_header: Callable[[Sequence[str]], bool]) -> Iterator[di
         yield from (dict(zip(value["columns"], cells, strict=False)) for cells in value["data"])
     elif is_header([key for key, item in value.items() if isinstance(item, dict | list)]):
         yield from _transposed(value)
-    elif not is_header(list(value)) and (inner := _containers(value)):  # records by id, or a wrapper around a table
-        for item in list(filter(_holds_a_level, inner.values())) or inner.values():
-            yield from _rows(item, is_header)
-    else:
+    elif _is_a_record(value, is_header, is_a_line):
         yield value
+    else:  # records by id, or a wrapper around a table
+        inner = _containers(value)
+        outer = {key: item for key, item in value.items() if key not in inner}
+        for item in list(filter(_holds_a_level, inner.values())) or inner.values():
+            for row in _rows(item, is_header):
+                yield outer | row if isinstance(row, dict) else row
+
+
+def _is_a_record(value: dict[str, Any], is_header: IsHeader, is_a_line: bool) -> bool:
+    """Return whether an object is a record, perhaps with nested fields, and not a collection of records."""
+    inner = _containers(value)
+    if not inner or is_header(list(value)):
+        return True
+    with_a_level = sum(is_header(list(_flattened({key: item}))) for key, item in inner.items())
+    if is_a_line:
+        return with_a_level == 1 or not _holds_a_level(value) or any(map(_is_records, inner.values()))
+    return with_a_level == 1 and len(inner) < len(value)
+
+
+def _unnested(rows: Iterable[Row], is_complete: IsHeader) -> Iterator[Row]:
+    """Give the nested fields of records dotted names.
+
+    If a record has its level or its label only in a list of inner records, such as a player's attempts, then each of
+    those becomes a row, with the outer fields beside its own.
+    """
+    for row in rows:
+        if isinstance(row, list):
+            yield row
+            continue
+        record = _flattened(row)
+        lists = [key for key, item in record.items() if _is_records(item)]
+        for key in lists if lists and not is_complete(list(record)) else ():
+            inner = list(_unnested((record | {key: item} for item in record[key]), is_complete))
+            if any(is_complete(list(each)) for each in inner):
+                yield from inner
+                break
+        else:
+            yield record
+
+
+def _flattened(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, item in record.items():
+        if isinstance(item, dict):
+            flat |= _flattened(item, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = item
+    return flat
+
+
+def _is_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
 def _is_flat(value: Any) -> bool:

@@ -1,6 +1,6 @@
 """Reads level files of every supported format, and streams their rows in chunks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
@@ -12,7 +12,8 @@ from ...game.records import FEN_COLUMN
 from ...runtime.progress import say
 from .decoding import Part, naming, parts_of
 from .formats import HEADER_SEARCH_LINES, PADDING, TABLE_SUFFIXES, Record, is_level, records
-from .layout import LABEL_COLUMN, Columns, Layout, header_row, layout_by_content, layout_by_name
+from .labels import without_decimals
+from .layout import ID_COLUMN, LABEL_COLUMN, Columns, Layout, header_row, layout_by_content, layout_by_name
 
 __all__ = ["FEN_COLUMN", "LABEL_COLUMN", "Columns", "Rows", "read_rows"]
 
@@ -31,22 +32,48 @@ class Rows(NamedTuple):
     layout: Layout
     needed: dict[str, list[str]]  # see `Layout.needed`
     total: int = 0  # about how many rows the source has, as far as is known by now
+    unknown_ids: Mapping[int, str] = {}  # by row, the ids that the table of levels lacks
 
 
 def read_rows(
     source: str | Path, columns: Columns | None = None, labels: Literal["required", "ignored"] = "ignored"
 ) -> Iterator[Rows]:
     """Yield a level file's non-blank rows in chunks. With no header, the columns are inferred from their content."""
+    columns = columns or Columns()
+    levels = _levels_by_id(columns) if columns.levels_path else None
     with naming(source):
         lines_before = 0
         headers: list[list[str]] = []
         for part in parts_of(source, TABLE_SUFFIXES):
             lines = [lines_before]
             with naming(part.name):
-                for rows in _rows_of(part, columns or Columns(), labels == "required", headers):
+                for rows in _rows_of(part, columns, labels == "required", headers):
                     lines = [lines_before + line for line in rows.lines]
-                    yield rows._replace(lines=lines, total=part.tally.lines)
+                    joined = rows if levels is None else _joined(rows, levels)
+                    yield joined._replace(lines=lines, total=part.tally.lines)
             lines_before = lines[-1]
+
+
+def _levels_by_id(columns: Columns) -> dict[str, str]:
+    """Read the table of levels that a file's ids refer to. Raise `DataError` if an id has two different boards."""
+    assert columns.levels_path
+    assert columns.level_id
+    levels: dict[str, str] = {}
+    table = Columns(columns.fen, needed={ID_COLUMN: columns.level_id}, keeps_the_rest=True)
+    for rows in read_rows(columns.levels_path, table):
+        for line, name, fen in zip(rows.lines, rows.needed[ID_COLUMN], rows.fens, strict=True):
+            earlier = levels.setdefault(without_decimals(name), fen) if name and fen else fen
+            if earlier.split()[:1] != fen.split()[:1]:  # the rest of a FEN says nothing of the board
+                raise DataError(f"{columns.levels_path}: the id {name!r} has a second board on line {line}")
+    return levels
+
+
+def _joined(rows: Rows, levels: dict[str, str]) -> Rows:
+    """Replace the ids in `rows.fens` with their levels."""
+    fens = {name: levels.get(without_decimals(name)) for name in set(rows.fens)}
+    unknown = {row: name for row, name in enumerate(rows.fens) if not fens[name]}
+    joined = [fens[name] or marked_invalid("", f"no level has the id {name[:30]!r}") for name in rows.fens]
+    return rows._replace(fens=joined, unknown_ids=unknown)
 
 
 def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[str]]) -> Iterator[Rows]:
@@ -54,7 +81,7 @@ def _rows_of(part: Part, columns: Columns, labelled: bool, headers: list[list[st
 
     `headers` lists the headers of the earlier files in the folder. A file without a header uses the last of them.
     """
-    body = records(part, columns.is_header, columns.is_wanted)
+    body = records(part, columns.is_header, columns.is_wanted, has_a_label=columns.has_a_label if labelled else None)
     head = list(islice((record for record in body if _filled(record[1])), HEADER_SEARCH_LINES))
     if not head and part.name:  # Spark writes empty files among the others
         return iter(())
@@ -79,6 +106,7 @@ def _in_chunks(body: Iterator[Record], layout: Layout, columns: Columns, labelle
     A header in mid-file, as where two files were concatenated, sets the columns for the rows below it.
     """
     is_finished = False
+    ids: set[str] = set()  # a row with an id that has been seen is no header, which saves checking it
     while not is_finished:
         lines: list[int] = []
         table: list[tuple[str, ...]] = []
@@ -86,12 +114,14 @@ def _in_chunks(body: Iterator[Record], layout: Layout, columns: Columns, labelle
         next_layout = layout
         fen_at = layout.level.places[0]
         for number, cells in body:
-            if len(cells) <= fen_at or "/" not in cells[fen_at]:
+            if len(cells) <= fen_at or ("/" not in cells[fen_at] and cells[fen_at] not in ids):
                 if not _filled(cells) or cells == layout.header:
                     continue
                 if layout.header and columns.is_header(cells) and not any(map(is_level, cells)):
                     next_layout = layout_by_name(cells, columns, labelled)
                     break
+                if columns.level_id:
+                    ids.update(filter(str.strip, cells[fen_at : fen_at + 1]))
             lines.append(number)
             table.append(tuple(cells))  # the garbage collector soon stops visiting a tuple, unlike a list
             size += len(cells)

@@ -35,6 +35,7 @@ _TEXT_KEYS = (
     *("name", "output_dir", "tracking.", "cache.dir", "split.group_by", "split.order_by", "split.order_format"),
     "solver.cluster",
     *("data.path", "data.extra_path", "data.fen_column", "data.label_column", "data.player_column"),
+    *("data.attempts_column", "data.levels_path", "data.id_column"),
 )
 
 
@@ -109,7 +110,7 @@ def quoted(text: str) -> str:
 def as_typed(argument: str, sweep: bool = False) -> str:
     """Quote the value of a free-text override. Hydra would refuse `levels (1).csv`, and read `2024_01` as an int."""
     key, _, value = argument.partition("=")
-    if key_of(argument) == "data.true_labels" and not {*"'\""} & {*value}:
+    if key_of(argument) in ("data.true_labels", "data.false_labels") and not {*"'\""} & {*value}:
         words = filter(None, map(str.strip, value.strip("[]").split(",")))
         return f"{key}=[{','.join(map(quoted, words))}]"
     is_in_hydras_syntax = value == "null" or value.startswith(("'", '"', "choice(")) or "\\ " in value

@@ -44,6 +44,8 @@ REPEAT_KEYS = ("seed", "split.fold")  # runs that differ only in these are repea
 _OPERATIONAL_KEYS = ("output_dir", "tracking", "overrides", "cache", "threads", "workers", "memory_gb", "replay")
 _NARROWED_SECTIONS = {"data", "budget"}  # of which a study's schema has only some keys
 
+FILE_KEYS = ("path", "extra_path", "levels_path")  # the `data` settings that name a file
+
 
 class RunSettings(Section):
     """The settings that every run has, whether it trains an Echo Chess model or a study's."""
@@ -66,7 +68,8 @@ class RunSettings(Section):
     def level_files(self) -> list[Path]:
         """Return the user's files that the run reads."""
         settings = self.deciding_settings()
-        return [Path(settings[key]).expanduser() for key in ("data.path", "data.extra_path") if settings.get(key)]
+        paths = (settings.get(f"data.{key}") for key in FILE_KEYS)
+        return [Path(path).expanduser() for path in paths if path]
 
     def named_modules(self) -> list[str]:
         """Return the Python modules that the config refers to, for model classes or feature sets."""

@@ -1,6 +1,7 @@
 """The parts of a run's config, each with its own checks."""
 
 import math
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -68,18 +69,31 @@ class Data(DataSource):
     target: TargetName = "solvability"
     player_column: str | None = None
     true_labels: tuple[str, ...] = ()
+    false_labels: tuple[str, ...] = ()
+    attempts_column: str | None = None
+    levels_path: str | None = None
+    id_column: str | None = None
 
-    @field_validator("true_labels", mode="before")
+    @field_validator("true_labels", "false_labels", mode="before")
     @classmethod
     def _are_words(cls, words: Any) -> Any:
-        """Convert `true_labels` to a list of strings. Hydra may pass numbers, booleans or a single value."""
+        """Convert label words to a list of strings. Hydra may pass numbers, booleans or a single value."""
         return list(map(str, words if isinstance(words, list | tuple) else [words]))
 
     @property
     def columns(self) -> Columns:
         """The column names and label words with which to read the data files."""
-        is_a_log = TARGETS[self.target].learns_from_plays
-        return Columns(self.fen_column, self.label_column, self.true_labels, {}, self.player_column, is_a_log)
+        return Columns(
+            fen=self.fen_column,
+            label=self.label_column,
+            true_labels=self.true_labels,
+            false_labels=self.false_labels,
+            player=self.player_column,
+            attempts=self.attempts_column,
+            levels_path=Path(self.levels_path).expanduser() if self.levels_path else None,
+            level_id=self.id_column,
+            must_be_a_log=TARGETS[self.target].learns_from_plays,
+        )
 
     @property
     def adds_levels(self) -> bool:

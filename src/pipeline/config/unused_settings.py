@@ -72,6 +72,7 @@ def _data_causes(config: Config) -> dict[str, str]:
     data = config.data
     if data.path is None:
         keys = ["labels", "fen_column", "label_column", "true_labels", "max_reject_share", "max_disputed_share"]
+        keys += ["false_labels", "player_column", "attempts_column", "levels_path", "id_column"]
         keys = ["lookalikes", *(() if data.extra_path else keys)]
         return {f"data.{key}": "there is no data.path, so the levels are generated" for key in keys}
     if data.target == "win_rate":

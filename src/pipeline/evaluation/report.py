@@ -213,6 +213,7 @@ class WinRateReport(Report):
     """The report of a run that predicts how often players win."""
 
     players: int
+    reading: dict[str, str] = {}  # sentences on what the log holds, and on which of its attempts count
     gain_over: dict[str, Estimate]  # how much lower its error is than each baseline's, on the test levels
     causes: dict[str, float]  # the change in win rate for each bit, each knight and so on
 

@@ -111,7 +111,7 @@ def win_rates_against_observed(predictions: Predictions, one_rate: Predictions) 
     # The constant baseline varies between levels only with player skill, so subtract that effect from both rates.
     skill_effect = one_rate.probabilities - np.average(one_rate.probabilities, weights=weights)
     predicted, observed = predicted - skill_effect, observed - skill_effect
-    figure, (axes,) = canvas("Win rates of held-out levels", size=(6.0, 5.4))
+    figure, (axes,) = canvas("Predicted and observed win rates", size=(6.0, 5.4))
     axes.plot([0, 1], [0, 1], ":", color=INK, label="perfect")
     shown = slice(_MOST_DOTS)
     look = {"color": BLUE, "alpha": 0.25, "linewidths": 0, "clip_on": False}

@@ -22,7 +22,7 @@ from ...game.board import Boards
 from ...game.moves import RULES_VERSION
 from ...game.symmetry import distinct_keys, family_keys
 from .. import layout
-from ..config.schema import Config, decides_the_result
+from ..config.schema import FILE_KEYS, Config, decides_the_result
 from ..evaluation.report import TEST_ROWS, Report
 from ..evaluation.resemblance import profile_of
 from ..training.trained import TrainedMembers
@@ -100,7 +100,7 @@ def _metrics(report: Report) -> dict[str, Any]:
 def _recorded(config: Config) -> dict[str, Any]:
     """Return the settings to record in the bundle, without folder paths or server addresses, as bundles get shared."""
     settings = {key: to_jsonable_python(getattr(config, key)) for key in _RECORDED_SETTINGS}
-    for key in ("path", "extra_path"):
+    for key in FILE_KEYS:
         settings["data"][key] = settings["data"][key] and Path(settings["data"][key]).name
     settings["solver"]["cluster"] = None
     return settings

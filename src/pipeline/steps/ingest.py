@@ -7,8 +7,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ...data.corrections import Settled, check_corrections, check_rejected_share, prefiltered_wins, settle_labels
-from ...data.io.cleaning import Cleaned, UsableRows, clean, play_log
+from ...data.io.cleaning import Cleaned, UsableRows, clean
 from ...data.io.decoding import naming
+from ...data.io.logs import Reading, play_log, reading_of
 from ...data.io.reader import FEN_COLUMN, LABEL_COLUMN, Columns
 from ...data.io.writer import write_table
 from ...data.labelling import Labeller
@@ -45,7 +46,8 @@ class IngestedData:
     split_keys: SplitKeys
     extra_levels: Levels  # from data.extra_path, for training alone
     own_columns: OwnColumns
-    plays: PlayLog | None  # the attempts in both files, if the run learns from a play log
+    plays: PlayLog | None  # the attempts that count, in both files, if the run learns from a play log
+    readings: list[Reading]  # of each file, likewise
     provenance: Provenance
 
 
@@ -59,6 +61,7 @@ class _Contents(NamedTuple):
     files: list[tuple[Cleaned, Settled]]
     split_keys: SplitKeys  # of the first file
     plays: PlayLog | None
+    readings: list[Reading]
     data_hash: str
 
 
@@ -91,6 +94,10 @@ def ingest(config: Config, workspace: Workspace) -> IngestedData:
     undecided = undecided or int(settled.summary["unknown"])
     rows = cleaned.counts | {"unknown": len(cleaned.levels) - len(levels), "kept": len(levels)}
     say(f"{_describe_kept(rows, levels, cleaned.is_a_log)} Labels: {settled.summary['description']}.")
+    for source, (file, _) in zip(sources, contents.files, strict=True):
+        if "left_out" in file.counts:
+            say(f"Left out of {source.path.name}: {'; '.join(file.left_out)}.")
+    rows |= contents.readings[0].counts if contents.readings else {}
     if undecided:
         say(f"{undecided:,} levels ran out of search budget; the solver gave them no label.")
     provenance = Provenance(
@@ -103,7 +110,9 @@ def ingest(config: Config, workspace: Workspace) -> IngestedData:
         corrections=_corrections(cleaned, settled),
         file_sha256=file_digest(path) if config.data.path and path.is_file() else None,
     )
-    return IngestedData(levels, contents.split_keys, extra_levels, cleaned.own_columns, contents.plays, provenance)
+    return IngestedData(
+        levels, contents.split_keys, extra_levels, cleaned.own_columns, contents.plays, contents.readings, provenance
+    )
 
 
 def data_hash_of(path: Path, config: Config) -> str:
@@ -145,11 +154,15 @@ def _read(sources: list[_Source], order_format: str | None, labeller: Labeller) 
     settled = [settle_labels(file, source.labels, labeller) for file, source in zip(files, sources, strict=True)]
     with naming(sources[0].path):
         split_keys = SplitKeys.of(files[0], order_format).take(settled[0].rows)
-    is_a_log = sources[0].columns.must_be_a_log
-    plays = play_log(*files) if is_a_log else None
-    data_hash = digest(*astuple(play_log(files[0]))) if is_a_log else settled[0].levels.digest()
+    plays, readings, data_hash = None, [], settled[0].levels.digest()
+    if sources[0].columns.must_be_a_log:
+        logs = list(map(play_log, files))
+        readings = list(map(reading_of, files, logs))
+        merged = play_log(*files) if len(files) > 1 else logs[0]
+        plays = merged.only(np.concatenate([reading.is_counted for reading in readings]))
+        data_hash = digest(*astuple(logs[0]))
     nameless = [replace(file, rows=_NO_ROWS) for file in files]  # the rows name players, so the cache must not get them
-    return _Contents(list(zip(nameless, settled, strict=True)), split_keys, plays, data_hash)
+    return _Contents(list(zip(nameless, settled, strict=True)), split_keys, plays, readings, data_hash)
 
 
 def _check_labels(cleaned: Cleaned, settled: Settled, source: _Source, config: Config) -> None:
@@ -163,15 +176,15 @@ def _check_labels(cleaned: Cleaned, settled: Settled, source: _Source, config: C
 def _describe_kept(rows: dict[str, int], levels: Levels, is_a_log: bool) -> str:
     unsolvable = f"{levels.negatives:,} of them unsolvable; dropped {rows['undefined']:,} undefined"
     if is_a_log:
-        attempts = rows["read"] - rows["undefined"] - rows["rejected"]
-        return f"Kept {attempts:,} rows on {len(levels):,} levels, {unsolvable} and {rows['rejected']:,} rejected."
+        usable = rows["read"] - rows["undefined"] - rows["rejected"] - rows.get("left_out", 0)
+        return f"Kept {usable:,} rows on {len(levels):,} levels, {unsolvable} and {rows['rejected']:,} rejected."
     dropped = f"{rows['repeats']:,} repeated and {rows['rejected']:,} rejected"
     return f"Kept {rows['kept']:,} of {rows['read']:,} rows, {unsolvable}, {dropped}."
 
 
 def _report_rejects(cleaned: Cleaned, source: Path, path: Path, max_share: float) -> None:
     rejected = cleaned.counts["rejected"]
-    defined = cleaned.counts["read"] - cleaned.counts["undefined"]
+    defined = cleaned.counts["read"] - cleaned.counts["undefined"] - cleaned.counts.get("left_out", 0)
     if not defined:
         raise DataError(f"{source}: there is a header, but no level under it")
     if not rejected:

@@ -46,13 +46,12 @@ def augment(config: Config, data: IngestedData, splits: Splits, workspace: Works
     """Estimate the players' skills from the training levels, and turn the attempts on them into training rows."""
     workspace.begin("augment")
     assert data.plays is not None
-    rows = data.provenance.rows
-    main_attempts = rows["read"] - rows["undefined"] - rows["rejected"]
+    main_attempts = data.readings[0].counts["counted_attempts"]
     arguments = (data.plays, main_attempts, splits, data.extra_levels, config.data.levels, config.data.seed)
     dataset = workspace.cache(_dataset, *arguments)
     learned, skills = dataset.learned, dataset.skills
     players = f"allowing for the skills of {len(skills):,} players" if len(skills) else "with no player column"
-    say(f"Learning from {len(learned.won):,} attempts on {len(learned):,} solvable levels, {players}.")
+    say(f"Learning from {len(learned.won):,} attempts on {len(learned):,} solvable training levels, {players}.")
     return dataset
 
 

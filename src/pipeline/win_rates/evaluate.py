@@ -35,7 +35,7 @@ from ..training.trained import TrainedMembers
 from ..workspace import Workspace
 from .attempts import WinRateDataset
 from .causes import what_makes_levels_hard
-from .summary import summarise
+from .summary import against_the_best_member, ranking_table, summarise
 
 _RANKED_BY = "rmse"
 
@@ -89,17 +89,21 @@ def evaluate(
     standings = leaderboard({name: on_validation[name] for name in members.members}, _RANKED_BY)
     best = standings[0].member
     supported = dataset.supported
+    about = about_the_run(config, data, dataset, members, workspace)
+    about["warnings"] += data.readings[0].warnings
+    vote = vote_result(on_test[SHIPPED], on_test[best], best, without_a_vote(len(standings)), _RANKED_BY)
     report = WinRateReport(
-        **about_the_run(config, data, dataset, members, workspace),
+        **about,
         calibration=tuning.calibration,
         members=summed_up(members, tuning.calibration.weights),
         ranked_by=_RANKED_BY,
         leaderboard=standings,
-        ensemble=vote_result(on_test[SHIPPED], on_test[best], best, without_a_vote(len(standings)), _RANKED_BY),
+        ensemble=vote.model_copy(update={"verdict": against_the_best_member(vote)}) if vote.verdict else vote,
         gain_over={name: gain_over(_RANKED_BY, on_test[SHIPPED], on_test[name]) for name in rivals},
         causes=what_makes_levels_hard(attempts, log_odds[SHIPPED], win_rates[is_solvable]),
         level_sets={split: _counts(split, rated.attempts(split), supported) for split in ("validation", "test")},
         players=len(dataset.skills),
+        reading=data.readings[0].findings,
         figures=[
             figure
             for split, models in (("validation", on_validation), ("test", on_test))
@@ -118,7 +122,9 @@ def evaluate(
     plots = {"win_rates": partial(win_rates_against_observed, on_test[SHIPPED], on_test[ONE_RATE])}
     wait_for_plots = start_drawing(plots if config.report.plots else {}, workspace.cache)
     template = Path(__file__).with_name("report.html")
-    page = partial(render, template, report, result=result, metric_names=metrics_of("win_rate"))
+    page = partial(
+        render, template, report, result=result, ranking=ranking_table(report), metric_names=metrics_of("win_rate")
+    )
     return Evaluation(report, result, wait_for_plots, page)
 
 
