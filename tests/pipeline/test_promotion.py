@@ -163,11 +163,15 @@ def test_a_promotion_that_was_killed_keeps_no_other_waiting_for_good(runs, cli, 
     monkeypatch.setattr(alias_lock, "BEAT_SECONDS", 0.05)
     cli("promote", runs.good, "--alias", "killed", "--force")
     client = mlflow.MlflowClient(runs.uri, runs.uri)
+
+    def locks():
+        return [key for key in client.get_registered_model("echochess").tags if key.startswith("promoting.")]
+
     with promoting(runs.better, "--alias", "killed") as process:
-        wait_for(lambda: client.get_registered_model("echochess").tags)
+        wait_for(locks)
         process.kill()
     assert "Waiting for another promotion" in cli("promote", runs.loose, "--alias", "killed", "--force").messages
-    assert not [key for key in client.get_registered_model("echochess").tags if key.startswith("promoting.")]
+    assert not locks()
 
 
 @pytest.fixture

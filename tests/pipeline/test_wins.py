@@ -38,7 +38,7 @@ def test_wins_under_other_rules_stop_training_and_the_check(levels, cli, labels,
         assert finding in message
         assert "seem to follow other rules" in message
         assert message.count("\n  line ") == 3
-        assert "data.labels=given prefilter=none" in message
+        assert "rules=unknown" in message
 
 
 @pytest.mark.slow
