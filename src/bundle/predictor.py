@@ -95,7 +95,7 @@ class Bundle:
 
     @property
     def generator(self) -> Generator:
-        """A generator of levels like the training data. Bundles before format 3 store none, and get Endless mode's."""
+        """A generator of levels like the training data. For a bundle before format 3, it is the default generator."""
         return self.manifest.generator or Generator()
 
     @property
@@ -108,7 +108,7 @@ class Bundle:
         return Generator() if is_the_default else self.generator
 
     def judge(self, boards: Boards, threads: int | None = None) -> Judgement:
-        """Predict whether each board is solvable. Return the decisions, member scores and pre-filter proofs."""
+        """Predict whether each board is solvable, with each model's score and any quick proof that it isn't."""
         proofs, scores = score_levels(boards, self.scorer, self.manifest.prefilter, threads)
         return Judgement(self._voting.decide(scores, proofs.rejected), scores, proofs)
 

@@ -68,7 +68,7 @@ def _is_redrawable(cells: Boards) -> Flags:
 
 
 def redrawable_cells(boards: Boards) -> Boards:
-    """Return the cell codes that occur in `boards` and that an edit may use."""
+    """Return the kinds of cell in `boards` that may replace a square: black pieces, obstacles and empty squares."""
     cells = np.unique(boards)
     return cells[_is_redrawable(cells)]
 

@@ -4,8 +4,8 @@ from itertools import product
 
 import numpy as np
 
-from .thresholds import Validation, safe_thresholds
-from .voting import Scores, Voting, logits, proved
+from .thresholds import Validation, best_f1_threshold, safe_thresholds
+from .voting import Scores, Voting, logits, proved, ruled_out
 
 _STEPS = (2, 2, 1, 1, 0.5, 0.5, 0.25, 0.25)  # in log-odds, for each round of the search
 _AROUND_THE_CAP = np.geomspace(1 / 3, 3, 10)
@@ -15,8 +15,8 @@ def joint_thresholds(voting: Voting, validation: Validation, max_fpr: float) -> 
     """Search for member thresholds that maximise the vote's recall with an FPR of at most `max_fpr`.
 
     Starting from those in `voting`, it moves one threshold at a time while recall improves. Recall is averaged over
-    FPRs around `max_fpr`, to avoid overfitting a few false positives. Finally, all thresholds shift together until the
-    FPR is just within `max_fpr`.
+    FPRs around `max_fpr`, to avoid overfitting a few false positives. Finally, all thresholds shift together to the best
+    F1 within `max_fpr`, so the vote accepts no false positive that gains it no recall.
     """
     is_open = ~validation.prefiltered & ~proved(validation.scores, validation.provers)
     scores = validation.scores[is_open]
@@ -45,7 +45,8 @@ def joint_thresholds(voting: Voting, validation: Validation, max_fpr: float) -> 
         moved[member] += direction * step
         if (found := recall(moved)) > best:
             best, bars = found, moved
-    bars = bars + rise_to_keep_to(np.array([allowed]), bars)
+    every_margin = ruled_out(margins(logits(validation.scores), bars), ~is_open)
+    bars = bars + best_f1_threshold(every_margin, validation.labels, max_fpr, 0.0, validation.solvable_weight)
     members = zip(bars, scores.T, validation.drift_by_member()[is_open].T, strict=True)
     return tuple(_as_threshold(*member) for member in members)
 

@@ -40,3 +40,10 @@ def test_a_member_alone_keeps_its_own_threshold():
     validation = scored(0)
     alone = validation._replace(scores=validation.scores[:, :1])
     assert joint_thresholds(Voting("majority", (0.7,)), alone, CAP) == (0.7,)
+
+
+def test_members_that_make_no_mistake_leave_the_cap_unspent():
+    noisy = scored(0)
+    sure = noisy._replace(scores=0.4 * noisy.scores + 0.6 * noisy.labels[:, np.newaxis])
+    voting = Voting("majority", member_thresholds(sure, CAP))
+    assert recall_and_fpr(replace(voting, thresholds=joint_thresholds(voting, sure, CAP)), sure) == (1, 0)
