@@ -58,6 +58,8 @@ def test_a_result_is_shared_without_a_spoiler_and_outlives_a_replay(page, site, 
     page.click("#watch")
     expect(page.locator("#ending")).to_be_hidden()
     expect(page.locator("#message")).to_contain_text(f"move 2 of {len(solution_of(day))}")
+    page.click("#share")
+    shows(page, message=re.compile("^The best solution.*copied"))
     page.click("#message button")
     page.click("#again")
     shows(page, moves=0)
@@ -66,6 +68,8 @@ def test_a_result_is_shared_without_a_spoiler_and_outlives_a_replay(page, site, 
     expect(page.locator("#save")).to_be_hidden()
     page.click("#again")
     shows(page, moves=0)
+    page.click("#hint")  # no streak is at stake, so nothing is asked
+    expect(page.locator("#board .marked")).to_have_count(2)
     give_up(page)
     page.reload()
     expect(page.locator("#result")).to_have_value(text)
@@ -156,13 +160,25 @@ def test_a_daily_that_an_earlier_release_began_is_picked_up(page, site, set_cloc
 @in_both_browsers
 def test_a_typed_date_opens_that_day_alone(page, set_clock):
     set_clock("2031-07-20 12:00")
+    page.clock.install()
     open_daily(page, "2031-07-19", "/#daily/2031-07-19")
     days = []
     page.on("request", lambda request: request.url.endswith("/games") and days.append(page.url[-10:]))
     page.focus("#other-day")
-    page.keyboard.type("0715", delay=150)
+    for digit in "0715":
+        page.keyboard.press(digit)
+        page.clock.fast_forward(5000)
+    page.keyboard.press("Enter")
     shows(page, day="Jul 15, 2031")
     assert days == ["2031-07-15"]
+    page.keyboard.press("ArrowUp")
+    expect(page.locator("#board :focus")).to_have_count(1)
+
+    page.focus("#other-day")
+    page.go_back()
+    expect(page.locator("#other-day")).to_have_value("2031-07-19")
+    page.fill("#other-day", "2031-07-21")
+    shows(page, day="Jul 19, 2031", day_note="Choose a day from Jul 20, 2030 to Jul 20, 2031.")
 
 
 def test_a_link_that_ends_a_sentence_opens_its_own_day(page, set_clock):

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import httpx
 import pytest
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect
@@ -73,6 +74,67 @@ def test_marks_game_and_scores_follow_their_levels_when_one_is_added(page):
         shows(page, level=5)
         has_marks(page, 1, 3, 4)
         expect(page.locator("#leaderboard bdi")).to_have_text(["tester"])
+
+
+@pytest.mark.parametrize("gives_up_after_the_edit", [False, True])
+def test_a_tab_that_stayed_open_through_an_edit_marks_the_right_levels(page, gives_up_after_the_edit):
+    with in_a_thread(app_of(LEVELS)) as address:
+        page.goto(address)
+        win_levels(page, LEVELS[:2])
+        page.click("#give-up")
+        expect(page.locator("#agree")).to_be_visible()
+        if not gives_up_after_the_edit:
+            page.click("#agree")
+            expect(page.locator("#save")).to_be_visible()
+
+    with in_a_thread(app_of([ADDED, *LEVELS]), int(address.rpartition(":")[2])):
+        if gives_up_after_the_edit:
+            page.click("#agree")
+        page.fill("#name", "tester")
+        page.click("#save")
+        shows(page, rank=re.compile("^Saved"), again="Play level 4")
+        page.reload()
+        has_marks(page, 2, 3)
+
+
+def test_a_finished_campaign_says_when_it_has_grown(page):
+    with in_a_thread(app_of([ADDED])) as address:
+        page.goto(address)
+        play(page, ADDED["moves"])
+        shows(page, ending_title="You finished Campaign!")
+    with in_a_thread(app_of([ADDED, LEVELS[0]]), int(address.rpartition(":")[2])):
+        page.reload()
+        shows(page, ending_title="More levels have been added", again="Play level 2")
+
+
+@pytest.mark.parametrize("place", [0, 1, len(LEVELS)])
+def test_a_level_added_by_hand_gets_its_fewest_moves_and_the_chapter_around_it(place):
+    roundabout = ADDED | {"moves": ["a1a2", "a2b2", "b2b1"]}
+    levels = TestClient(app_of([*LEVELS[:place], roundabout, *LEVELS[place:]])).get("/campaign").json()["levels"]
+    assert (levels[place]["fewestMoves"], levels[place]["chapter"]) == (1, LEVELS[max(place - 1, 0)]["chapter"])
+
+
+def test_what_a_browser_and_a_database_hold_from_the_last_release_carries_over(page):
+    """3f11d3d wrote both files, from play in Classic and on a Daily."""
+    with closing(sqlite3.connect(FILE)) as released:
+        released.executescript((ROOT / "tests/serving/database_4.sql").read_text())
+        (saved_at,) = released.execute("SELECT max(changed) FROM games").fetchone()
+    storage = json.loads((ROOT / "tests/serving/browser_4.json").read_text())
+
+    with in_a_thread(app_of([], clock=lambda: saved_at)) as address:
+        page.goto(f"{address}/healthz")
+        page.evaluate("(storage) => { Object.assign(localStorage, storage); }", storage)
+        page.goto(address)
+        shows(page, level=2, moves=1)
+        has_marks(page, 1)
+        play(page, shortest(classic_levels()[1].fen)[1:])
+        has_marks(page, 1, 2)
+
+        page.click("nav [href='#daily']")
+        shows(page, streak=1, rank="Saved. You are 1st on the leaderboard.")
+        expect(page.locator("#leaderboard .own bdi")).to_have_text("Ann")
+        game_id = storage["echochess.daily.2031-01-06"]
+        assert "as “Ann”" in httpx.post(f"{address}/games/{game_id}/score", json={"name": "Bob"}).json()["detail"]
 
 
 @pytest.mark.parametrize(("levels", "level"), [(LEVELS, 3), ([ADDED, *LEVELS], 4), ([*LEVELS, ADDED], 3)])

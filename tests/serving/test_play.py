@@ -222,7 +222,8 @@ def test_false_claims_are_refused(table):
         with pytest.raises(RefusedError, match="1 to 20 characters"):
             referee.sign(game, name)
     referee.sign(game, "once")
-    with pytest.raises(RefusedError, match="already on the leaderboard"):
+    referee.sign(game, "once")
+    with pytest.raises(RefusedError, match="already on the leaderboard, as “once”"):
         referee.sign(game, "twice")
     assert table.database.leaderboard("classic") == [("once", sum(award), 1)]
     assert table.database.leaderboard("endless") == []

@@ -29,7 +29,7 @@ class Level(_Record):
     """One level of a campaign file. A level that is added by hand needs only `compound_fen` and `moves`."""
 
     compound_fen: str
-    moves: Moves  # a shortest solution
+    moves: Moves  # a solution; the `campaign` command writes a shortest one
     chapter: str = ""
     piece: str | None = None  # the kind of piece that White must capture with in every solution
     difficulty: float | None = None  # in bits

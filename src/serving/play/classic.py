@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from ...game.board import KIND_LETTERS
-from ...game.fen import parse_fen, parse_fens, to_fen
+from ...game.fen import parse_fens, to_fens
+from ...game.solver.api import solve_boards
 from ...puzzles.campaign.file import Campaign
 from ...runtime.files import digest
 from .database import Database, Edition
+from .dealing import BUDGET
 
 CLASSIC_FILE = Path(__file__).with_name("classic.csv")
 
@@ -59,13 +61,17 @@ class Classic(NamedTuple):
 
 
 def _levels_of(campaign: Campaign) -> Iterator[ClassicLevel]:
+    """Yield a campaign's levels. One that was added by hand may lack a chapter, and its moves may not be the fewest."""
+    boards = parse_fens([level.compound_fen for level in campaign.levels]).boards
+    solutions = solve_boards(boards, shortest=True, budget=BUDGET)
+    chapter = next((level.chapter for level in campaign.levels if level.chapter), "")
     met: set[str] = set()
-    for level in campaign.levels:
-        fen = to_fen(parse_fen(level.compound_fen))
+    for level, fen, shortest in zip(campaign.levels, to_fens(boards), solutions, strict=True):
+        chapter = level.chapter or chapter
         kinds = set(fen.split()[0].upper())
         teaches = "".join(kind for kind in KIND_LETTERS if kind in kinds - met or kind == level.piece)
         met |= kinds
-        yield ClassicLevel(fen, len(level.moves), level.chapter, teaches)
+        yield ClassicLevel(fen, len(shortest.moves or level.moves), chapter, teaches)
 
 
 def _edition_id(fens: list[str]) -> str:

@@ -212,6 +212,12 @@ class Database:
         with self._file.transaction() as connection:
             return [Score(*row) for row in connection.execute(query, (league, places))]
 
+    def name_of(self, game: Game) -> str | None:
+        """Return the name under which a game is on its leaderboard, or None if it is not on it."""
+        with self._file.transaction() as connection:
+            row = connection.execute("SELECT name FROM scores WHERE game = ?", (game.id,)).fetchone()
+        return row[0] if row else None
+
     def rank(self, game: Game) -> int:
         """Return a game's place on its leaderboard, from 1. If it is not on it, return the place it would take."""
         query = """

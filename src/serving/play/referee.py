@@ -199,10 +199,11 @@ class Referee:
             raise RefusedError("shared levels have no leaderboard")
         if game.unranked:
             raise RefusedError(_UNRANKED[game.unranked])
-        if game.signed:
-            raise RefusedError("this game is already on the leaderboard")
-        game.signed = True
-        self._database.save(game, self._clock(), name=name)
+        if not game.signed:
+            game.signed = True
+            self._database.save(game, self._clock(), name=name)
+        elif (first_name := self._database.name_of(game)) not in (name, None):  # a request may be sent twice
+            raise RefusedError(f"this game is already on the leaderboard, as “{first_name}”")
 
     def _award(self, game: Game) -> Award:
         level = game.level

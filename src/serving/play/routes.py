@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from datetime import date
 from functools import partial
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Path, Request
 
 from ...game import rules
 from ..queueing import WorkQueue
@@ -30,6 +30,7 @@ from .schemas import (
 from .state import Game, Mode, league_of
 
 T = TypeVar("T")
+GameId = Annotated[str, Path(description="The `id` in the answer to `POST /games`")]
 
 
 def game_routes(referee: Referee, database: Database) -> APIRouter:
@@ -42,11 +43,6 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
     async def queued(queue: WorkQueue, client: Request, game_id: str, action: Callable[[Game], T]) -> T:
         return await queue.run(client, partial(referee.act, game_id, action))
-
-    @router.get("/classic")
-    def classic() -> list[int]:
-        """Return the length of the shortest solution of each level in Classic mode."""
-        return [level.fewest_moves for level in referee.classic.levels]
 
     @router.get("/campaign")
     def campaign() -> CampaignView:
@@ -74,18 +70,18 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
 
     @router.post("/games")
     async def start(request: NewGame, client: Request) -> GameView:
-        """Start a game."""
+        """Start a game. The `id` in the answer is the `game_id` that the other routes take."""
         queue = searches if request.fen else deals
         begin = partial(referee.start, request.mode, request.level, request.fen, request.day, request.player)
         return await queue.run(client, lambda: view(begin()))
 
     @router.get("/games/{game_id}")
-    def state(game_id: str) -> GameView:
+    def state(game_id: GameId) -> GameView:
         """Return a game's current state, with everything that a client needs to resume it."""
         return referee.act(game_id, view)
 
     @router.post("/games/{game_id}/board")
-    def board(game_id: str, attempt: Attempt) -> BoardView:
+    def board(game_id: GameId, attempt: Attempt) -> BoardView:
         """Save the moves so far, and return the resulting board and its legal moves. To undo, send a shorter list."""
 
         def move(game: Game) -> BoardView:
@@ -95,7 +91,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
         return referee.act(game_id, move)
 
     @router.post("/games/{game_id}/hint")
-    async def hint(game_id: str, attempt: Attempt, client: Request) -> Hint:
+    async def hint(game_id: GameId, attempt: Attempt, client: Request) -> Hint:
         """Suggest the next move of a solution. A player who gets a hint earns no bonus for the level."""
 
         def advise(game: Game) -> Hint:
@@ -106,7 +102,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
         return await queued(searches, client, game_id, advise)
 
     @router.post("/games/{game_id}/win")
-    async def win(game_id: str, attempt: Claim, client: Request) -> Win:
+    async def win(game_id: GameId, attempt: Claim, client: Request) -> Win:
         """Submit a winning move list. The server replays it to check it, and scores each level only once."""
 
         def claim(game: Game) -> Win:
@@ -116,7 +112,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
         return await queued(deals, client, game_id, claim)
 
     @router.post("/games/{game_id}/shuffle")
-    async def shuffle(game_id: str, request: OnLevel, client: Request) -> GameView:
+    async def shuffle(game_id: GameId, request: OnLevel, client: Request) -> GameView:
         """Swap an Endless level for another."""
 
         def swap(game: Game) -> GameView:
@@ -127,7 +123,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
         return await queued(deals, client, game_id, swap)
 
     @router.post("/games/{game_id}/give-up")
-    def give_up(game_id: str) -> GameView:
+    def give_up(game_id: GameId) -> GameView:
         """Give up and end the game. Captures in the most recently sent moves still earn their points."""
 
         def end(game: Game) -> GameView:
@@ -137,7 +133,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
         return referee.act(game_id, end)
 
     @router.get("/games/{game_id}/solution")
-    async def solution(game_id: str, client: Request) -> Playback:
+    async def solution(game_id: GameId, client: Request) -> Playback:
         """Return a shortest solution of a daily or shared puzzle. It is available only after the game has ended."""
 
         def reveal(game: Game) -> Playback:
@@ -147,7 +143,7 @@ def game_routes(referee: Referee, database: Database) -> APIRouter:
         return await queued(searches, client, game_id, reveal)
 
     @router.post("/games/{game_id}/score")
-    def sign(game_id: str, signature: Signature) -> list[Place]:
+    def sign(game_id: GameId, signature: Signature) -> list[Place]:
         """Add a finished game's score to the leaderboard under a name, and return the leaderboard."""
 
         def enter(game: Game) -> list[Place]:

@@ -28,6 +28,7 @@ export const kindOf = (cell) => KINDS[cell.toLowerCase()];
 export const howItMoves = (cell) => `a ${kindOf(cell)} ${HOW_IT_MOVES[kindOf(cell)]}`;
 export const isWhite = (cell) => "PNBRQK".includes(cell);
 export const isSquad = (grid) => [...grid].filter(isWhite).length > 1;
+export const whiteSquares = (grid) => [...grid].flatMap((cell, index) => (isWhite(cell) ? [nameOf(index % 8, index >> 3)] : []));
 const classOf = (cell) => TERRAIN[cell] ?? (isWhite(cell) ? "white" : "black");
 export const describe = (cell) => TERRAIN[cell] ?? `${classOf(cell)} ${kindOf(cell)}`;
 
@@ -129,13 +130,9 @@ export class Board {
     for (const name of names) this.#squares.get(name).classList.add("marked");
   }
 
-  /** Shows that a tap has been taken, until its turn comes. */
-  showWaiting(name, isWaiting) {
-    this.#squares.get(name)?.toggleAttribute("data-waiting", isWaiting);
-  }
-
-  get isWaiting() {
-    return Boolean(this.root.querySelector("[data-waiting]"));
+  /** Shows the squares whose taps are waiting for their turn. */
+  showWaiting(names) {
+    for (const [name, square] of this.#squares) square.toggleAttribute("data-waiting", names.includes(name));
   }
 
   /** The squares' elements are kept if they can be, or a tap that began before a redraw would be lost. */

@@ -10,7 +10,7 @@ export const title = () => campaign.name;
 export const length = () => campaign.levels.length;
 
 /** The server may have been started again since the levels were loaded, with others. */
-export const knowsLevelsOf = (game) => game.edition === campaign.edition;
+export const knowsLevelsOf = (game) => game.mode === "classic" && game.edition === campaign?.edition;
 
 /** Marks are level numbers, so each edition of a campaign has its own. */
 const marksKey = (edition) => (edition ? `classic.${edition}.solved` : "classic.solved");
@@ -51,11 +51,11 @@ function showChapter(game) {
   byId("lessons").replaceChildren(...[...teaches].map(lesson));
 }
 
-/** A game knows its last win, so one whose answer was lost is marked too. */
+/** A game knows its last win, so one whose answer was lost is marked too. Its level numbers are those of its own edition. */
 export function show(game) {
   showChapter(game);
   if (!game) return;
-  if (game.lastWon) rememberJson(marksKey(campaign.edition), [...new Set([...marks(campaign.edition), game.lastWon])]);
+  if (game.lastWon) rememberJson(marksKey(game.edition), [...new Set([...marks(game.edition), game.lastWon])]);
   const levels = new Set(solved());
   for (const pick of byId("picker").querySelectorAll("button")) {
     const level = Number(pick.value);

@@ -5,14 +5,12 @@ import { ask, byId, copied, counted, element, grouped, onChangeInAnotherTab, rec
 const DAY_MS = 86_400_000;
 const RECENT_DAYS = 7;
 const RETRY_MS = 3000;
-const TYPING_MS = 1500;
 const MOST_STARS = 5;
 
 let calendar = null;
 let nextAt = Infinity;
 let shownDay = null;
-let typedAt = -Infinity;
-let typingTimer = null;
+let isKeyDown = false; // in the date field
 
 export const storageKey = (day) => `daily.${day}`;
 export const isDate = (text) => new Date(text).toJSON()?.slice(0, 10) === text;
@@ -38,7 +36,7 @@ export function player() {
 }
 
 /** Only a day's first result is kept. A later win just marks the day as solved. */
-function record(game) {
+export function record(game) {
   if (!game?.ending) return;
   const all = results();
   const { fewestMoves, score, hinted } = game;
@@ -46,11 +44,15 @@ function record(game) {
   all[game.day] ??= { won, moves: game.moves.length, fewestMoves, score, hinted, onTime: !game.unranked };
   all[game.day].solved ||= won;
   rememberJson("daily.results", all);
+  draw();
 }
 
 export function show(game) {
+  if (game?.day !== shownDay) {
+    byId("other-day").value = game?.day ?? "";
+    byId("day-note").textContent = "";
+  }
   shownDay = game?.day;
-  if (shownDay && document.activeElement !== byId("other-day")) byId("other-day").value = shownDay;
   record(game);
   if (game?.outdated && game.day === calendar.today) nextAt = 0;
   draw();
@@ -74,6 +76,9 @@ async function collectResult(id) {
 export async function share() {
   return (await copied(byId("result"))) ? "Your result is copied, with no spoiler." : "Copy the selected text to share it.";
 }
+
+/** Whether a game in play can still add a day to the streak: it is today's, and no replay. */
+export const isStreakAtStake = (game) => game.day === calendar.today && !results()[game.day];
 
 const countsForAStreak = (result) => result?.won && result.onTime && !result.hinted;
 
@@ -133,16 +138,22 @@ function countDown() {
 
 function openOtherDay() {
   const field = byId("other-day");
-  clearTimeout(typingTimer);
-  if (field.value && field.checkValidity()) location.hash = `daily/${field.value}`;
+  if (!field.checkValidity()) {
+    byId("day-note").textContent = calendar ? `Choose a day from ${inWords(calendar.earliest)} to ${inWords(calendar.today)}.` : "";
+    return;
+  }
+  byId("day-note").textContent = "";
+  field.blur(); // so that the arrow keys go to the board
+  location.hash = `daily/${field.value}`;
 }
 
-// Each typed digit makes a whole date, so typing waits for Enter or a pause. A date from the picker is taken at once.
-byId("other-day").onkeydown = ({ key }) => (key === "Enter" ? openOtherDay() : (typedAt = performance.now()));
-byId("other-day").onchange = () => {
-  clearTimeout(typingTimer);
-  typingTimer = setTimeout(openOtherDay, performance.now() - typedAt < TYPING_MS ? TYPING_MS : 0);
+// Each typed digit makes a whole date, so typing waits for Enter or the button. A date from the picker is taken at once.
+byId("other-day").onkeydown = () => (isKeyDown = true);
+byId("other-day").onkeyup = byId("other-day").onblur = () => (isKeyDown = false);
+byId("other-day").onchange = () => isKeyDown || openOtherDay();
+byId("day-form").onsubmit = (event) => {
+  event.preventDefault();
+  openOtherDay();
 };
-addEventListener("hashchange", () => clearTimeout(typingTimer));
 onChangeInAnotherTab("daily", draw);
 setInterval(countDown, 500);

@@ -2,9 +2,12 @@
 
 import * as classic from "./classic.js";
 import { inWords } from "./daily.js";
-import { byId, counted, element, grouped } from "./page.js";
+import { byId, counted, element, grouped, sentence } from "./page.js";
 import { ordinal } from "./scores.js";
 
+export const RULES = "Capture every black piece. You become what you capture.";
+export const SQUAD_RULES = "Pick a white piece to move. One can also capture a team-mate: drag it there.";
+export const DEAD_END = "No moves are left. Undo or retry.";
 const FULL_CLOCK = 100;
 const LOW_CLOCK = 15;
 const ENDINGS = { won: "Solved!", gave_up: "Game over", timed_out: "Time is up" };
@@ -17,6 +20,13 @@ export const scoreOf = (game) => game.score + (game.ending ? 0 : game.position.p
 /** `offer` is a button that goes with the message. */
 export function say(text, offer = null) {
   byId("message").replaceChildren(element("span", text), ...(offer ? [offer] : []));
+}
+
+/** Returns the notice, so that it can be removed without touching a later message. */
+export function sayRetrying(error) {
+  const notice = element("span", `${sentence(error.message)} Trying again…`);
+  say(notice);
+  return notice;
 }
 
 export function showMode(mode) {
@@ -42,8 +52,9 @@ export function showGame(game) {
   if (game?.ending) showEnding(game);
 }
 
-function endingTitle({ mode, ending, wins }) {
+function endingTitle({ mode, ending, wins, level }) {
   if (ending !== "won" || mode !== "classic") return ENDINGS[ending];
+  if (level < classic.length()) return "More levels have been added";
   return wins >= classic.length() ? `You finished ${classic.title()}!` : "That was the last level";
 }
 

@@ -29,23 +29,27 @@ export async function ask(path, body, request = new AbortController(), patience 
   const response = await fetch(path, { signal: request.signal, ...(body && post) }).catch(unanswered);
   if (response.ok) return response.json().catch(unanswered);
   const { detail = `the server answered ${response.status}` } = await response.json().catch(() => ({}));
-  throw Object.assign(new Error(detail), { status: response.status, passing: response.status >= 500 });
+  throw Object.assign(new Error(detail), { status: response.status, passing: response.status >= 500 || response.status === 429 });
 }
 
-const notes = new Map(); // all there is, in a browser that blocks storage
+const notes = new Map(); // what the browser's storage didn't take, because it is blocked or full
+
+export const isStored = (key) => !notes.has(key);
 
 export function remember(key, value) {
-  notes.set(key, value);
   try {
     localStorage.setItem(`echochess.${key}`, value);
-  } catch {}
+    notes.delete(key);
+  } catch {
+    notes.set(key, value);
+  }
 }
 
 export function recall(key) {
   try {
-    return localStorage.getItem(`echochess.${key}`) ?? notes.get(key);
+    return notes.get(key) ?? localStorage.getItem(`echochess.${key}`);
   } catch {
-    return notes.get(key);
+    return null;
   }
 }
 

@@ -1,17 +1,24 @@
 // Plays a solution back on the board.
 
 import { say } from "./display.js";
-import { button, byId } from "./page.js";
+import { button, byId, element } from "./page.js";
 
 const STEP_MS = 750;
 
+const progress = document.createTextNode("");
 let timer = null;
+let stopButton = null; // while a solution is playing
 
-export const stopPlayback = () => clearInterval(timer);
+export function stopPlayback() {
+  clearInterval(timer);
+  stopButton = null;
+}
+
+/** Says something without hiding a playback's progress, or its Stop button. */
+export const sayBesidePlayback = (text) => say(stopButton ? element("span", progress, " ", text) : text, stopButton);
 
 export function playBack(board, { moves, grids }, onEnd) {
   let step = 0;
-  const progress = document.createTextNode("");
   const advance = () => {
     if (step > moves.length) return onEnd();
     board.show(grids[step], [], moves[step - 1]);
@@ -21,7 +28,8 @@ export function playBack(board, { moves, grids }, onEnd) {
   };
   stopPlayback();
   byId("ending").hidden = true;
-  say(progress, button("Stop", onEnd));
+  stopButton = button("Stop", onEnd);
+  say(progress, stopButton);
   advance();
   timer = setInterval(advance, STEP_MS);
 }
