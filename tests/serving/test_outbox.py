@@ -34,6 +34,10 @@ QUICK_RETRIES = """
     const later = setTimeout;
     window.setTimeout = (action, wait) => later(action, wait < 5000 ? wait / 50 : wait);
 """
+NO_WINS = """
+    const pass = fetch;
+    window.fetch = (url, options) => (url.endsWith("/win") ? Promise.reject(new TypeError()) : pass(url, options));
+"""
 # Each request for a game is passed on, delayed, cut off before or after it reaches the server, or refused.
 BAD_NETWORK = """
     const pass = fetch;
@@ -196,11 +200,11 @@ def test_a_tab_claims_the_win_that_a_closed_one_left(page, has_an_outbox):
     page.goto("/")
     shows(page, fewest=3)
     other = page.context.new_page()
-    other.route("**/win", lambda route: route.abort())
+    other.add_init_script(NO_WINS)  # a route would let a retry through as the tab closes
     other.goto("/")
     shows(other, fewest=3)
-    with other.expect_request("**/win"):
-        play(other, shortest(FIRST))
+    play(other, shortest(FIRST))
+    shows(other, moves=3, message=re.compile("Trying again"))
     other.close()
     if not has_an_outbox:  # as an earlier release left it
         page.evaluate("localStorage.removeItem('echochess.outbox')")
