@@ -23,7 +23,7 @@ _HEIGHT_NAMES = ("height", "board_height")
 _OBSTACLES_KEY = re.compile(r"obstacles?(squares)?\d*")  # converters from JSON spread a list over numbered columns
 _MISSING = frozenset(("", "-", "na", "n/a", "<na>", "nan", "none", "null", "\\n", "undefined"))
 _LIST_ITEM = re.compile(r"[^\s,;|/\[\](){}'\"‘’“”]+")  # noqa: RUF001
-_LINK = re.compile(r"#(?:shared|inspector)/([^\s,;<>()\[\]]*?)\.?(?![^\s,;<>()\[\]])")
+_LINK = re.compile(r"#(?:shared|inspector)/([^\s,;<>()\[\]?&]*?)\.?(?![^\s,;<>()\[\]?&])")
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 
 

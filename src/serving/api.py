@@ -6,6 +6,7 @@ from typing import Annotated
 
 import numpy as np
 from fastapi import APIRouter, Query, Request
+from pydantic import WithJsonSchema
 
 from ..bundle.explanation import explain_level
 from ..bundle.predictor import Bundle
@@ -21,6 +22,7 @@ from ..puzzles.review import review
 from ..runtime.parallel import checkpoint
 from . import limits
 from .limits import check_limit
+from .pasted import pasted_level
 from .picker import Band, LevelPicker
 from .queueing import WorkQueue
 from .schemas import (
@@ -36,6 +38,7 @@ from .schemas import (
 )
 
 _NEXT_PARAMETERS = {"piece", "square", "difficulty", "count", "seed"}
+_AS_TEXT = WithJsonSchema({"type": "string"})  # or /docs would offer a menu of the bands, and take no number
 
 
 def prediction_routes(bundle: Bundle | None, judging: WorkQueue) -> APIRouter:
@@ -76,7 +79,9 @@ def level_routes(bundle: Bundle | None, picker: LevelPicker, judging: WorkQueue)
         client: Request,
         piece: str | None = None,
         square: str | None = None,
-        difficulty: Annotated[Band | float | None, Query(description="A band, or a number of bits")] = None,
+        difficulty: Annotated[
+            Band | float | None, _AS_TEXT, Query(description="easy, medium, hard, or a number of bits")
+        ] = None,
         count: Annotated[int, Query(ge=1)] = 1,
         seed: Annotated[int | None, Query(ge=0)] = None,
     ) -> list[NextLevel]:
@@ -98,7 +103,7 @@ def level_routes(bundle: Bundle | None, picker: LevelPicker, judging: WorkQueue)
     async def inspect(request: InspectRequest, client: Request) -> Inspection:
         """Analyse one level: the model's prediction, the solver's verdict, the difficulty and any design flaws."""
         rules.require_standard("/inspect")
-        return await judging.run(client, partial(inspect_level, bundle, request.fen))
+        return await judging.run(client, lambda: inspect_level(bundle, pasted_level(request.fen)))
 
     return router
 

@@ -92,7 +92,10 @@ class DesignRequest(Schema):
     Each range is [minimum, maximum]. By default, the levels resemble those in the original blog post.
     """
 
-    bits: float = Field(examples=[8])
+    # Left to itself, /docs would fill in every field, with values that suit only one size and difficulty.
+    model_config = ConfigDict(json_schema_extra={"examples": [{"bits": 2, "shape": "full", "count": 1}]})
+
+    bits: float
     unique: bool = Field(False, description="There is exactly one solution")
     count: int = Field(1, ge=1)
     seed: int | None = Field(None, ge=0, description="By default, a new one each time")
@@ -100,10 +103,10 @@ class DesignRequest(Schema):
     piece: str | None = Field(None, examples=["N"])
     square: str | None = Field(None, examples=["c3"])
     kinds: str = Field("NBRQK", max_length=100, description="Letters, or weights such as P=3,N=1")
-    pieces: Span | None = Field(None, examples=[[8, 14]])
-    obstacles: Span | None = Field(None, examples=[[3, 14]])
-    most_bits: float | None = Field(None, description="The bits stay under this; by default, one more", examples=[9])
-    moves: Span | None = Field(None, description="The length of the shortest solution", examples=[[10, 20]])
+    pieces: Span | None = None
+    obstacles: Span | None = None
+    most_bits: float | None = Field(None, description="The bits stay under this; by default, one more")
+    moves: Span | None = Field(None, description="The length of the shortest solution")
     uses: str | None = Field(None, description="Every solution captures as this piece", examples=["N"])
     white_pieces: int = Field(1, description="2 or 3 makes squads, in which every piece is needed")
     tidy: bool = Field(False, description="No piece or wall is needless, and no walk is long")
@@ -121,9 +124,9 @@ class Designed(Schema):
 
 
 class InspectRequest(Schema):
-    """A request to analyse one level: a compoundFEN, or an object with the keys `fen`, `obstacles` and `width`."""
+    """A request to analyse one level: a compoundFEN, a link, a row of a level file, or a record of the live game."""
 
-    fen: Level = Field(examples=[_EXAMPLE])
+    fen: str | dict[str, Any] = Field(examples=[_EXAMPLE])
 
 
 class Inspection(Schema):

@@ -54,6 +54,40 @@ def test_a_level_may_be_in_the_live_games_form(client):
     assert len(client.post("/inspect", json={"fen": level}).json()["moves"]) == 3
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "<https://example.com/#shared/FEN>",
+        "[my level](https://example.com/#shared/FEN)",
+        "https://example.com/#shared/FEN?utm_source=x",
+        '{"id": 7, "compoundFen": "FEN"}',
+        "7,FEN w - - 0 1,False",
+    ],
+)
+def test_inspect_reads_a_level_as_the_commands_do(client, form):
+    text = form.replace("FEN", WALLED_ROOK.split()[0])
+    assert client.post("/inspect", json={"fen": text}).json()["grids"] == [grid(WALLED_ROOK)]
+
+
+@pytest.mark.parametrize(
+    ("text", "detail"),
+    [
+        (" ", "expected one level, found 0"),
+        ("one,two", "no 'compoundFen' column; the first row has 'one', 'two'"),
+        ("PK\x03\x04", "expected 8 ranks separated by '/', found 1"),  # how a zip file starts
+    ],
+)
+def test_a_refusal_of_pasted_text_speaks_of_no_file_or_option(client, text, detail):
+    assert client.post("/inspect", json={"fen": text}).json() == {"detail": detail}
+
+
+def test_the_design_example_still_works_with_other_bits_or_another_shape(client):
+    (example,) = client.get("/openapi.json").json()["components"]["schemas"]["DesignRequest"]["examples"]
+    changes = [{}, {}, {"bits": 10}, {"shape": "quad"}, {"shape": "4x4"}]
+    answers = [client.post("/design", json=example | change).raise_for_status().json() for change in changes]
+    assert answers[0] != answers[1]
+
+
 def test_design_and_next_by_bits(client):
     request = {"bits": 8, "unique": True, "count": 2, "seed": 0}
     designed = client.post("/design", json=request).json()

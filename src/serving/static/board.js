@@ -23,6 +23,7 @@ const nameOf = (file, rank) => `${"abcdefgh"[file]}${rank + 1}`;
 const fileOf = (name) => name.charCodeAt(0) - 97;
 const rankOf = (name) => name[1] - 1;
 export const indexOf = (name) => 8 * rankOf(name) + fileOf(name);
+export const SQUARE_NAMES = Array.from({ length: 64 }, (_, index) => nameOf(index % 8, index >> 3));
 export const cellAt = (grid, name) => grid[indexOf(name)];
 export const kindOf = (cell) => KINDS[cell.toLowerCase()];
 export const howItMoves = (cell) => `a ${kindOf(cell)} ${HOW_IT_MOVES[kindOf(cell)]}`;
@@ -126,8 +127,8 @@ export class Board {
     this.markSquares([move.slice(0, 2), move.slice(2)]);
   }
 
-  markSquares(names) {
-    for (const name of names) this.#squares.get(name).classList.add("marked");
+  markSquares(names, style = "marked") {
+    for (const name of names) this.#squares.get(name).classList.add(style);
   }
 
   /** Shows the squares whose taps are waiting for their turn. */

@@ -1,6 +1,6 @@
 // The maker's Design form. A search may be long, so it has no time limit, and can be cancelled.
 
-import { read } from "./maker.js";
+import { gridOf } from "./maker.js";
 import { ask, byId, sentence } from "./page.js";
 
 let request = null;
@@ -30,7 +30,7 @@ export async function design() {
   if (own.signal.aborted) return report("Cancelled.");
   if (answer instanceof Error) return report(answer.status === 422 ? noneFound(wishes) : sentence(answer.message), true);
   report("");
-  return read(answer[0].compoundFen).grid;
+  return gridOf(answer[0].compoundFen);
 }
 
 byId("design-cancel").onclick = () => request?.abort();

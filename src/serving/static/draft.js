@@ -1,36 +1,46 @@
 // The level in the maker, with the steps that led to it. They are stored, so a reload or another tab loses none.
+// Each step has the board's `grid`. A step that took a level off the list of kept ones has a `removal` too.
 
-import { read } from "./maker.js";
+import { gridOf } from "./maker.js";
 import { recall, recallJson, rememberJson } from "./page.js";
 
 const EXAMPLE = "XXXXXXXX/X1xxxxxX/XxqpbkrX/XxNpxpxX/XxkxxxxX/Xxx3nX/X1xbnrxX/XXXXXXXX";
 const MOST_STEPS = 500;
 
-function steps() {
-  const first = read(recall("inspector") ?? "").grid ?? read(EXAMPLE).grid; // an earlier release stored only the text
-  return recallJson("draft", { grids: [first], at: 0 });
+/** Reads the stored steps. Earlier releases stored a list of `grids`, and before that only the level's text. */
+function stored() {
+  const [oldText] = (recall("inspector") ?? "").trim().split(" ");
+  const { steps, grids, at } = recallJson("draft", { grids: [gridOf(oldText) ?? gridOf(EXAMPLE)], at: 0 });
+  return { steps: steps ?? grids.map((grid) => ({ grid })), at };
 }
 
 export function current() {
-  const { grids, at } = steps();
-  return grids[at];
+  const { steps, at } = stored();
+  return steps[at].grid;
 }
 
-/** A change after an undo keeps the steps that were undone, so going back far enough finds every level again. */
-export function change(grid) {
-  const { grids, at } = steps();
-  if (grid === grids[at]) return;
-  const kept = [...grids, ...(at < grids.length - 1 ? [grids[at]] : []), grid].slice(-MOST_STEPS);
-  rememberJson("draft", { grids: kept, at: kept.length - 1 });
+/** Adds a step, in place of any that were undone. */
+function add(step) {
+  const { steps, at } = stored();
+  const latest = [...steps.slice(0, at + 1), step].slice(-MOST_STEPS);
+  rememberJson("draft", { steps: latest, at: latest.length - 1 });
 }
+
+export function change(grid) {
+  if (grid !== current()) add({ grid });
+}
+
+export const addRemoval = (removal) => add({ grid: current(), removal });
 
 /** `direction` is -1 to undo, and 1 to redo. */
 export function canGo(direction) {
-  const { grids, at } = steps();
-  return at + direction in grids;
+  const { steps, at } = stored();
+  return at + direction in steps;
 }
 
+/** Undoes or redoes a step, and returns it. */
 export function go(direction) {
-  const { grids, at } = steps();
-  if (canGo(direction)) rememberJson("draft", { grids, at: at + direction });
+  const { steps, at } = stored();
+  rememberJson("draft", { steps, at: at + direction });
+  return steps[Math.max(at, at + direction)];
 }

@@ -1,6 +1,6 @@
 // Puts into words what the solver and the model make of a level.
 
-import { fenOf } from "./maker.js";
+import { fenOf, gridOf } from "./maker.js";
 import { byId, counted, element, sentence } from "./page.js";
 
 export function verdict({ status, moves, shortest, difficulty, exact, carefulBits, solutions }) {
@@ -48,6 +48,19 @@ function reviewInWords({ status, reason }) {
   return { unsolvable: reason, solvable: reason.replace(/^.*?\.\s*/, "") }[status] ?? "";
 }
 
+/** Says why a level has no link to share, or returns "" if it has one. */
+function whyNoLink({ status, shortest }) {
+  if (status === "unsolvable") return "This level has no link, because it can't be won.";
+  if (shortest) return "";
+  return "This level has no link. A shared game is scored against the fewest moves, and this one is too large to find them. Try fewer pieces.";
+}
+
+/** Says why the server refused a shared link. Only a link that lacks a whole board may have been cut short. */
+export function whyUnplayable(fen, cause) {
+  if (gridOf(fen.split(" ")[0])) return `This link is whole, but can't be played. ${sentence(cause)}`;
+  return `This link doesn't lead to a level. It may have been cut short, so ask for it again. (${sentence(cause)})`;
+}
+
 function showModel(found) {
   const winRate = found.prediction?.winRate;
   byId("model").hidden = !found.votes.length;
@@ -63,7 +76,7 @@ export function showFindings(found) {
   const aside = byId("findings").closest("aside");
   aside.style.minHeight = `${aside.offsetHeight}px`; // if the page grew shorter, it would scroll under the pointer
   byId("findings").hidden = !found;
-  byId("sharing").hidden = !found?.shortest;
+  byId("sharing").hidden = !found;
   byId("copy").textContent = "Copy";
   byId("review").textContent = found ? reviewInWords(found) : "";
   byId("fix").hidden = !found?.fix;
@@ -71,5 +84,7 @@ export function showFindings(found) {
   byId("solution").textContent = found.moves.join(" ") || "None.";
   byId("odds").textContent = oddsInWords(found);
   showModel(found);
+  byId("no-link").textContent = whyNoLink(found);
+  byId("link-row").hidden = !found.shortest;
   byId("link").value = byId("play-link").href = new URL(`#shared/${fenOf(found.grids[0])}`, location.href);
 }

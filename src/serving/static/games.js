@@ -3,6 +3,7 @@
 import * as classic from "./classic.js";
 import * as daily from "./daily.js";
 import { hasUnsavedScore, say, sayRetrying, scoreOf } from "./display.js";
+import { whyUnplayable } from "./findings.js";
 import { fetchGame, isUnclaimed, withDeadline } from "./inputs.js";
 import * as outbox from "./outbox.js";
 import { ask, button, byId, confirmed, counted, pause, recall, remember, sentence } from "./page.js";
@@ -54,7 +55,7 @@ async function patiently(action) {
 function showRefusal({ message }) {
   if (game || mode !== "shared") return say(sentence(message));
   const toTheMaker = button("Open it in the level maker", () => (location.hash = `inspector/${sharedFen}`));
-  say(`This link doesn't lead to a level that can be played. It may have been cut short, so ask for it again. (${sentence(message)})`, toTheMaker);
+  say(whyUnplayable(sharedFen, message), toTheMaker);
 }
 
 async function gameOrNull(id) {

@@ -1,6 +1,7 @@
 // The levels that an author has kept. They stay in the browser, and can be exported as a file.
 
 import { thumbnail } from "./board.js";
+import { addRemoval } from "./draft.js";
 import { fullFenOf } from "./maker.js";
 import { ask, button, byId, confirmed, element, onChangeInAnotherTab, recallJson, rememberJson } from "./page.js";
 
@@ -30,7 +31,19 @@ async function addVerdicts() {
 }
 
 async function remove(grid) {
-  if (await confirmed("Remove this level from your list?", "Remove")) store(levels().filter((level) => level.grid !== grid));
+  if (!(await confirmed("Remove this level from your list?", "Remove")) || !isKept(grid)) return;
+  const index = levels().findIndex((level) => level.grid === grid);
+  const removal = { level: levels()[index], index };
+  addRemoval(removal);
+  takeOut(removal);
+}
+
+export function takeOut({ level }) {
+  store(levels().filter(({ grid }) => grid !== level.grid));
+}
+
+export function putBack({ level, index }) {
+  if (!isKept(level.grid)) store(levels().toSpliced(index, 0, level));
 }
 
 function item({ grid, status }, index) {

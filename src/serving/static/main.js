@@ -5,7 +5,8 @@ import { byId } from "./page.js";
 import * as play from "./play.js";
 
 function route() {
-  const address = location.hash.replace(/([.,;:!?)\]>'"]|%22|%3E|%20)+$/i, ""); // a link that ended a sentence
+  const [untracked] = location.hash.split(/[?&]/); // some apps add "?utm_source=…" to a link
+  const address = untracked.replace(/([.,;:!?)\]>'"]|%22|%3E|%20)+$/i, ""); // a link that ended a sentence
   const [, section = "classic", rest] = address.match(/^#(endless|daily|inspector|shared(?=\/.))(?:\/(.*))?$/) ?? [];
   const detail = rest ? rest.replaceAll("%20", " ").replaceAll(/%2F/gi, "/") : undefined;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${section}`;

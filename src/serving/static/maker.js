@@ -10,19 +10,12 @@ const SHAPES = { quad: [1, 4, 1, 4], "4x4": [2, 6, 2, 6], rectangle: [1, 7, 1, 4
 
 let tool = "x";
 
-/** Reads a level as it is pasted: bare, in quotes, from a row of a file, or as a link. Gives its `grid`, or a `fault`. */
-export function read(text) {
-  const unlinked = text.replaceAll(/\S*?#(shared|inspector)\//g, "\0");
-  const [first] = unlinked.replace(/^[^\0]*\0/, "").replace(/^[\s"']+/, "").split(/[\s"',;]|%20/);
-  const placement = first.replace(/\.$/, "");
-  if (unlinked.split("/").length > 2 * 7) return { fault: "This holds more than one level. Paste one at a time." };
-  const ranks = placement.split("/").map((rank) => rank.replace(/[1-8]/g, (run) => ".".repeat(run))).reverse();
-  const stranger = placement.match(/[^PNBRQKpnbrqkxX1-8/]/u);
-  const uneven = ranks.findIndex((rank) => rank.length !== 8);
-  if (stranger) return { fault: `“${stranger[0]}” is no piece or square.` };
-  if (ranks.length !== 8) return { fault: `A level has 8 ranks with slashes between them, and this has ${placement ? ranks.length : 0}.` };
-  if (uneven >= 0) return { fault: `Rank ${uneven + 1} needs 8 squares, and has ${ranks[uneven].length}.` };
-  return { grid: ranks.join("") };
+/** Returns the grid of a compoundFEN as `fenOf` or `fullFenOf` writes it, or else null. The server reads all other text. */
+export function gridOf(fen) {
+  const placement = fen.replace(/ w - - 0 1$/, "");
+  const ranks = placement.split("/").map((rank) => rank.replace(/[1-8]/g, (run) => ".".repeat(run)));
+  const isWhole = ranks.length === 8 && ranks.every((rank) => rank.length === 8);
+  return isWhole && /^[PNBRQKpnbrqkxX1-8/]+$/.test(placement) ? ranks.reverse().join("") : null;
 }
 
 export function fenOf(grid) {
