@@ -24,7 +24,7 @@ def generate(
     preset: Annotated[
         str | None,
         Option(
-            help="endless, daily, broad, pawns, large, squads, crowded, walled, or your own in conf/preset. "
+            help="endless, mixed, daily, broad, pawns, large, squads, crowded, walled, or your own in conf/preset. "
             "By default endless, or what other --rules ask for."
         ),
     ] = None,

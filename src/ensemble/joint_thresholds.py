@@ -15,8 +15,8 @@ def joint_thresholds(voting: Voting, validation: Validation, max_fpr: float) -> 
     """Search for member thresholds that maximise the vote's recall with an FPR of at most `max_fpr`.
 
     Starting from those in `voting`, it moves one threshold at a time while recall improves. Recall is averaged over
-    FPRs around `max_fpr`, to avoid overfitting a few false positives. Finally, all thresholds shift together to the best
-    F1 within `max_fpr`, so the vote accepts no false positive that gains it no recall.
+    FPRs around `max_fpr`, to avoid overfitting a few false positives. Finally, all thresholds shift together to the
+    best F1 within `max_fpr`, so the vote accepts no false positive that gains it no recall.
     """
     is_open = ~validation.prefiltered & ~proved(validation.scores, validation.provers)
     scores = validation.scores[is_open]

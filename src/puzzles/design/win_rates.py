@@ -114,7 +114,7 @@ def _designs(briefs: list[Brief], seed: int, start: int, threads: int | None) ->
 def _patterns(
     model: "Bundle", middle: float, wishes: Mapping[str, Any], seed: int, threads: int | None
 ) -> list[tuple[float, dict[str, Any]]]:
-    """Return starting points for the design search, as (difficulty in bits, other `Brief` fields).
+    """Return the kinds of level to design, each as a difficulty in bits and wishes such as its board and pieces.
 
     They are copied from the generated levels whose predicted win rates are nearest to `middle`.
     """
