@@ -5,6 +5,7 @@ only once.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pkgutil import resolve_name
 
@@ -47,7 +48,9 @@ def compile_kernels(for_training: bool) -> None:
     }
     if not for_training:
         examples |= {"squads' difficulty": _squad_difficulty, "play": _playing}
-        examples |= {name: resolve_name(example) for name, example in plugins("kernels").items()}
+        for name, example in plugins("kernels").items():
+            with suppress(ModuleNotFoundError):  # the small install for serving can't run the studies
+                examples[name] = resolve_name(example)
         examples["design"] = _designing  # which calls many of the others
     calls = {name: Call(partial(_run, example), threads=1) for name, example in examples.items()}
     list(run_in_processes(calls, None, verb="Preparing the kernels for", workers=thread_count()))

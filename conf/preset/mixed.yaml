@@ -1,5 +1,5 @@
 # @package generator
-# The default: every kind of level. Half are from the game's Endless mode. The rest have other boards, pawns,
+# Every kind of level, which is the default. Half are from the game's Endless mode. The rest have other boards, pawns,
 # crowded squares or several white pieces.
 mix:
   endless: { weight: 50 }

@@ -68,7 +68,7 @@ def losses(
         if shipped_epochs and shipped_epochs[member]:
             axes.axvline(shipped_epochs[member], color=INK, linestyle=":", label="the epoch that ships")
         axes.set(title=member, xlabel="epoch", ylabel="loss")
-        axes.locator_params("x", integer=True)
+        axes.locator_params("x", integer=True, min_n_ticks=1)
         axes.legend()
     return figure
 

@@ -72,7 +72,7 @@ def level_sets(
         return sets
 
     pairs = workspace.cache(_near_miss_pairs, dataset.splits.test, config.seed)
-    further = {"near_misses": ("test levels beside one-square edits with the other verdict", pairs)}
+    further = {"near_misses": ("pairs that differ in one square and in verdict", pairs)}
     further |= {name: (DESCRIPTIONS[name], levels) for name, levels in workspace.cache(other_kinds).items()}
     trained_on = family_keys(dataset.splits.train.boards)
     for name, (description, levels) in further.items():

@@ -87,12 +87,13 @@ def _thresholds(report: SolvabilityReport) -> Table:
 
 def _figures_by_set(report: SolvabilityReport, names: list[str]) -> Table:
     """Return the shipped decision's recall and FPR on each of the named sets. With no names, the table is empty."""
-    rows = [["", "levels", "unsupported", "recall", "FPR", "FPR of the pre-filter alone"]]
+    rows = [["", "recall", "FPR", "levels", "unsupported", "FPR of the pre-filter alone"]]
     for name in names:
         counts = report.level_sets[name]
-        estimates = [report.figure("recall", name), report.figure("fpr", name), report.figure("fpr", name, PREFILTER)]
+        recall, fpr = (in_percent(report.figure(rate, name)) for rate in ("recall", "fpr"))
+        fpr_alone = in_percent(report.figure("fpr", name, PREFILTER))
         unsupported = f"{counts.unsupported / max(counts.levels, 1):.0%}"
-        rows.append([counts.description, f"{counts.levels:,}", unsupported, *map(in_percent, estimates)])
+        rows.append([counts.description, recall, fpr, f"{counts.levels:,}", unsupported, fpr_alone])
     columns = slice(-1 if report.prefilter == "none" else None)
     return [row[columns] for row in rows] if names else []
 

@@ -180,6 +180,8 @@ def how_to_open(uri: str | None, experiment_id: str, report: dict[str, Any]) -> 
             "searchFilter": f"tags.{COMPARABLE_TAG} = '{comparable_key(report)}'",
             "orderByKey": f"metrics.`validation_{ranked_by}`",
             "orderByAsc": str(not METRICS[ranked_by].higher_is_better).lower(),
+            "compareRunsMode": "CHART",  # the list of runs shows no metric, and a link can't add a column to it
+            "workflowType": "machine_learning",
         }
         page += f"?{urlencode(view, quote_via=quote)}"
     if uri.startswith("http"):
