@@ -85,6 +85,9 @@ def test_a_new_rule_becomes_a_bundle_that_needs_none_of_its_code(cli):
     assert cli("evaluate", "levels.csv", "--bundle", "exploding").error is None
     assert "add --trust" in cli("reproduce", "exploding").error
 
+    Path(name).write_text(source.replace("version = 1", "version = 2"))
+    assert "now my_rules.Exploding, version 2" in shell("echochess reproduce exploding --trust").stderr
+
     picks = "\n".join(row["compoundFen"] for row in rows_of(result.stdout))
     solved = cli("solve", "-", "--rules", "hidden.Exploding", stdin=picks).rows
     assert [row["status"] for row in solved] == ["solvable"] * 3

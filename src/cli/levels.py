@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..game.variants.rule_set import RuleSet
 
 _BYTES_A_LEVEL = 150  # disk space for a level: its output row, plus the temporary shards
+_MANY_DISAGREEMENTS = 0.05  # for each label that agrees
 _VALIDATION_SHARE = 0.2  # of a file, by default
 
 
@@ -165,6 +166,8 @@ def audit(
     write_answers(out, (FEN_COLUMN, "label", "status", "agrees", "moves"), chunks, solver.audited, solver.faults)
     counts = solver.agreements
     say(f"{counts[True]:,} labels agree, {counts[False]:,} disagree, and {counts[None]:,} could not be checked")
+    if counts[False] > _MANY_DISAGREEMENTS * counts[True]:
+        say(f"They were checked under rules={rules}. If your game has other rules, name those with --rules.")
     findings = solver.census.findings() | {"The cap": _enough_for(max_fpr, solver.census, solver.rules)}
     say("\n".join(f"  {label + ':':9} {text}" for label, text in findings.items()))
 
@@ -173,9 +176,13 @@ def _enough_for(max_fpr: float, census: "Census", rules: "RuleSet") -> str:
     from ..ensemble.intervals import percent
     from ..ensemble.thresholds import FALSE_POSITIVES_TO_BACK_A_CAP
 
-    needed = round(FALSE_POSITIVES_TO_BACK_A_CAP / max_fpr / _VALIDATION_SHARE)
+    to_validate = round(FALSE_POSITIVES_TO_BACK_A_CAP / max_fpr)
+    needed = round(to_validate / _VALIDATION_SHARE)
     found = census.distinct_unsolvable
-    facts = f"An FPR of {percent(max_fpr)} takes {needed:,} unsolvable levels to tune for, and the file has {found:,}."
+    facts = (
+        f"Tuning for an FPR of {percent(max_fpr)} takes {to_validate:,} unsolvable validation levels, "
+        f"so {needed:,} in all. The file has {found:,}."
+    )
     if found >= needed:
         return f"{facts} That is enough."
     if rules.name == "unknown":

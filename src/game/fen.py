@@ -69,7 +69,10 @@ def parse_fen(fen: str, rules: RuleSet = STANDARD) -> Board:
 def _check_special_squares(found: int, rules: RuleSet) -> None:
     fewest, most = rules.special_squares
     if found and not most:
-        raise LevelError(f"'o' is a special square, which has no meaning under rules={rules.name}")
+        advice = (
+            "set the class's special_squares" if rules.own_module else "name rules that give it one, such as portals"
+        )
+        raise LevelError(f"'o' is a special square, which has no meaning under rules={rules.name}; {advice}")
     if found and not fewest <= found <= most:
         allowed = str(most) if fewest == most else f"{fewest} to {most}"
         raise LevelError(f"under rules={rules.name} a level has {allowed} 'o' squares or none, and this has {found}")

@@ -86,6 +86,10 @@ def reproduce(old: Bundle, settings: dict[str, Any], root: Path, data: Path | No
     if config.data.levels_path:
         table = str(_table_of_levels(Path(config.data.levels_path).expanduser(), data))
         config = config.model_copy(update={"data": config.data.model_copy(update={"levels_path": table})})
+    if config.rule_set.version != old.rules.version:
+        raise ConfigError(
+            f"it was trained under version {old.rules.version} of its rules, which are now {config.rule_set}"
+        )
     if config.data.path:
         path = _level_file(config, old.manifest, data)
         say(f"Training again on {path}")

@@ -212,7 +212,8 @@ def map_in_processes(function: Callable[[Any], T], items: Iterable[Any], workers
     """
     pool = _kept_pool(workers, code)
     try:
-        return list(pool.map(function, items))
+        futures = [pool.submit(function, item) for item in items]  # `map` would cancel them, which upsets `shutdown`
+        return [future.result() for future in futures]
     except BaseException:
         _kept_pool.cache_clear()
         pool.shutdown(kill_workers=True)  # or they would finish their items first

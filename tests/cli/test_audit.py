@@ -19,7 +19,7 @@ def test_audit_counts_classes_boards_pieces_and_repeats(cli):
     assert "3 of 8x8, 1 of 3x2" in messages
     assert "1 to 3 black pieces, with a median of 1. 1 have pawns. 1 have several white pieces." in messages
     assert "1 rows repeat an earlier level" in messages
-    assert "An FPR of 5% takes 1,000 unsolvable levels to tune for, and the file has 1." in messages
+    assert "FPR of 5% takes 200 unsolvable validation levels, so 1,000 in all. The file has 1." in messages
 
 
 def test_under_unknown_rules_audit_goes_by_the_labels(cli):

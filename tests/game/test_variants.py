@@ -20,7 +20,7 @@ from echochess.game.solver.api import solve_boards
 from echochess.game.symmetry import family_keys, symmetric
 from echochess.game.variants import search
 from echochess.game.variants.rule_set import UNKNOWN, find_rules
-from tests.support import rows_of, shared, small_boards
+from tests.support import python, rows_of, shared, small_boards
 
 BUILT_IN = ("promotion", "portals", "power_up")
 PORTALS = find_rules("portals")
@@ -143,6 +143,9 @@ def test_where_a_portal_lies_tells_two_levels_apart():
         ("def play(self, position, move): return position.grid", "returned a str in place of a Position"),
         ("def play(self, position, move): return position.put('a1', 'ZZ')", "returned an illegal position"),
         ("def play(self, position, move): return position.with_state([])", "raised TypeError .*unhashable"),
+        ("def is_won(self, position): pass", "returned None from is_won"),
+        ("def is_won(self, position): raise SystemExit", "raised SystemExit"),
+        ("def moves(self, position): return ['skip']", "raised ValueError .'skip' is no standard move"),
         ("def play(self, p, move): return p.with_state((p.state or 0) + 1)", "never end: 1,000 moves"),
         ("def moves(self, position):\n        while True: yield 'a1b1'", "never end: one position has 5,000"),
         ("def moves(self, position):\n        while True: pass", r"never end: .* 1 s at broken\.py, line 4"),
@@ -158,11 +161,24 @@ def test_a_broken_class_gets_a_short_message_that_names_the_level(body, message,
     del sys.modules["broken"]
 
 
+@pytest.mark.slow
+def test_a_class_that_prints_or_fails_in_a_worker_leaves_the_output_clean():
+    source = "import echochess\nclass Noisy(echochess.Rules):\n    def start(self, position):\n        print('debug')\n"
+    source += "        return position\nclass Rare(Noisy):\n    def is_won(self, position):\n"
+    source += "        return 1 / (position.grid.count('q') != 3) and super().is_won(position)\n"
+    Path("noisy.py").write_text(source)
+    generate = ("-m", "echochess.cli", "generate", "--count", 600, "--threads", 2, "--rules")
+    assert len(python(*generate, "noisy.Noisy").stdout.splitlines()) == 601
+    messages = [line for line in python(*generate, "noisy.Rare").stderr.splitlines() if "debug" not in line and line]
+    assert [line.split()[0] for line in messages] == ["error:", "The"]
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [
         ("portal", "Did you mean 'portals'"),
         ("nowhere.Rules", "can't be loaded .*No module named 'nowhere'"),
+        (echochess.Rules, "name rules as text"),
         ("json.loads", "not a subclass of echochess.Rules"),
     ],
 )

@@ -12,7 +12,7 @@ from fastapi.testclient import TestClient
 import echochess
 from echochess.data.labelling import Labeller
 from echochess.data.levels import Levels
-from echochess.errors import ConfigError
+from echochess.errors import ConfigError, RulesError
 from echochess.game import presets
 from echochess.game.board import SPECIAL
 from echochess.game.solver.api import solve_boards
@@ -92,6 +92,16 @@ def test_your_own_rules_are_never_cached_and_get_no_symmetry_by_default(run_unti
         labels.append(results.ingest.levels.labels.sum())
     del sys.modules["mine"]
     assert labels[0] < labels[1]
+
+
+def test_a_symmetry_that_does_not_hold_is_refused(run_until, monkeypatch):
+    source = "import echochess\nclass NoWest(echochess.Rules):\n    symmetries = ('flip',)\n"
+    source += "    def moves(self, position):\n        return [m for m in super().moves(position) if m[0] <= m[2]]\n"
+    Path("one_way.py").write_text(source)
+    monkeypatch.syspath_prepend(".")
+    small = ("generator.shapes=quad", "data.levels=199", "data.fresh_levels=0", "augment.symmetry=full")
+    with pytest.raises(RulesError, match="declares the symmetries flip, but these two levels have different verdicts"):
+        run_until("augment", "rules=one_way.NoWest", *small)
 
 
 def test_a_report_has_no_figure_for_other_rules_than_its_own(portals):

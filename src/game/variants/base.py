@@ -53,7 +53,10 @@ class Rules:
 
     def play(self, position: Position, move: str) -> Position:
         """Return the position after a legal move."""
-        return Position(play(position.grid, move), position.special, position.state)
+        try:
+            return Position(play(position.grid, move), position.special, position.state)
+        except ValueError:
+            raise ValueError(f"{move!r} is no standard move, so your own `play` must handle it") from None
 
     def is_won(self, position: Position) -> bool:
         """Return whether the level is won in this position."""

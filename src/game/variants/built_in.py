@@ -61,7 +61,7 @@ class Portals(Rules):
 
 
 class PowerUp(Rules):
-    """Once in a level, before any move, White may turn one of its pieces into a queen. That is written like "c3=Q"."""
+    """Once in a level, at any point, White may turn one of its pieces into a queen. That is written like "c3=Q"."""
 
     symmetries = SYMMETRIES
 

@@ -70,6 +70,8 @@ def find_rules(name: "str | RuleSet") -> RuleSet:
     """Look up rules by name: "standard", "unknown", a built-in set such as "portals", or a class as MODULE.NAME."""
     if isinstance(name, RuleSet):
         return name
+    if not isinstance(name, str):
+        raise ConfigError('name rules as text, such as "portals", "my_rules.Mine" or, in a script, "__main__.Mine"')
     if name in (STANDARD.name, UNKNOWN.name):
         return STANDARD if name == STANDARD.name else UNKNOWN
 
@@ -95,7 +97,7 @@ def _imported(name: str) -> "Rules":
     from .base import Rules
 
     module, _, class_name = _BUILT_IN.get(name, name).rpartition(".")
-    if not module:
+    if not module or class_name == "py":
         advice = hint(name, [STANDARD.name, UNKNOWN.name, *_BUILT_IN])
         raise ConfigError(f"there are no rules called {name!r}. {advice} Name your own as MODULE.NAME.")
     try:

@@ -5,8 +5,10 @@ time: a level is called unsolvable once every position that can be reached has b
 """
 
 import re
+import sys
 import traceback
 from collections.abc import Iterator
+from contextlib import nullcontext, redirect_stdout
 from heapq import heappop, heappush
 from itertools import islice
 from pathlib import Path
@@ -38,11 +40,13 @@ class LevelSearchError(RulesError):
 def search_levels(rules: Rules, grids: list[Grid], most_positions: int) -> list[tuple[int, Line]]:
     """Return a verdict and a winning line for each level. The verdict is `UNKNOWN` after `most_positions` positions."""
     results = []
-    with Watchdog(STALLED_AFTER_SECONDS) as watchdog:
+    is_ours = type(rules).__module__.startswith("echochess.")
+    prints_aside = nullcontext() if is_ours else redirect_stdout(sys.stderr)  # standard output may carry a table
+    with Watchdog(STALLED_AFTER_SECONDS) as watchdog, prints_aside:
         for grid in grids:
             try:
                 results.append(_search(rules, position_of(grid), most_positions, watchdog))
-            except (Exception, Stalled) as error:  # a user's class can raise anything
+            except (Exception, SystemExit, Stalled) as error:  # a user's class can raise anything
                 raise LevelSearchError(_what_went_wrong(error), grid) from error
     return results
 
@@ -55,7 +59,9 @@ def position_of(grid: Grid) -> Position:
 
 def _search(rules: Rules, level: Position, most_positions: int, watchdog: Watchdog) -> tuple[int, Line]:
     start = _checked(rules.start(level), "at the start")
-    if rules.is_won(start):
+    if (is_won := rules.is_won(start)) is None:
+        raise _BrokenRuleError("returned None from is_won, in place of True or False")
+    if is_won:
         return UNSOLVABLE, []  # as under the standard rules, a level with nothing to do can't be played
 
     came_from: dict[Position, tuple[Position, str] | None] = {start: None}

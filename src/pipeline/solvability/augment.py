@@ -14,9 +14,14 @@ from ...data.splitting import check_both_classes
 from ...data.stream import Stream
 from ...data.test_sets.other_kinds import other_kind_families
 from ...ensemble.prefilter import hard_negatives
+from ...errors import RulesError
+from ...game.board import Boards
+from ...game.fen import to_fen
 from ...game.fitted_generator import fit_generator
 from ...game.generator import LevelSource
+from ...game.solver.api import solve_boards
 from ...game.symmetry import distinct_keys, family_keys, first_occurrences, shifted, symmetric
+from ...game.variants.rule_set import RuleSet
 from ...runtime.progress import say
 from ..cache import Cache
 from ..config.memory_check import check_memory
@@ -28,6 +33,7 @@ from ..steps.ingest import IngestedData
 from ..workspace import Workspace
 from .draws import DrawPlan
 
+_COPIES_CHECKED = 300
 _FEWEST_HARD_NEGATIVES = 200
 _FEWEST_FOR_EARLY_STOPPING = 10_000  # with lookalikes, since a file's own rows may be few, or all solvable
 
@@ -141,7 +147,21 @@ def _training_rows(levels: Levels, plan: DrawPlan) -> Levels:
         boards, rows = shifted(levels.boards)
     else:
         return levels
+    if plan.rules.own_module:
+        _check_symmetries(levels.boards[rows], boards, plan.rules)
     return Levels(boards, levels.labels[rows])
+
+
+def _check_symmetries(originals: Boards, copies: Boards, rules: RuleSet) -> None:
+    """Search a sample of mirrored copies, and raise `RulesError` if one has another verdict than its original."""
+    moved = np.flatnonzero((originals != copies).any(axis=1))
+    sample = np.random.default_rng(0).permutation(moved)[:_COPIES_CHECKED]
+    before, after = (solve_boards(boards[sample], rules=rules) for boards in (originals, copies))
+    for row in sample[before.decided & after.decided & (before.solvable != after.solvable)]:
+        raise RulesError(
+            f"{rules.name} declares the symmetries {', '.join(rules.symmetries)}, but these two levels have different "
+            f"verdicts:\n  {to_fen(originals[row])}\n  {to_fen(copies[row])}"
+        )
 
 
 def _early_stopping_rows(validation: Levels, split_rows: int, train: Levels, plan: DrawPlan) -> NDArray[np.intp]:

@@ -90,7 +90,7 @@ def _about_the_prefilter(report: SolvabilityReport) -> Iterator[str]:
 def _about_the_cap(report: SolvabilityReport) -> Iterator[str]:
     max_fpr = report.threshold.max_fpr
     negatives = report.level_sets["validation"].unsolvable
-    is_tuned = not all(report.voting.proves or [False])
+    is_tuned = report.threshold.rule != "guaranteed" and not all(report.voting.proves or [False])
     allowed = int(negatives * max_fpr)
     if is_tuned and allowed < FALSE_POSITIVES_TO_BACK_A_CAP:
         yield (
