@@ -10,6 +10,7 @@ from echochess.game.generator import Generator
 from echochess.game.presets import preset
 from echochess.game.solver.api import solve_boards
 from echochess.game.symmetry import family_keys
+from echochess.game.variants.rule_set import STANDARD
 from echochess.pipeline.evaluation.resemblance import choose_lookalikes, compare_levels, resemblance_warning
 
 ROWS = preset("broad").generate(300, seed=0)
@@ -57,19 +58,21 @@ def test_a_generated_file_gets_shuffles_and_no_warning(name, only_solvable):
     rows = rows[is_white(rows).sum(axis=1) == 1]
     if only_solvable:
         rows = rows[solve_boards(rows).solvable]
-    source, comparisons = choose_lookalikes(rows)
+    source, comparisons = choose_lookalikes(rows, STANDARD)
     assert len(comparisons) >= 8
     assert (source.edit_share, resemblance_warning(comparisons)) == (0, "")
 
 
 def test_designed_levels_get_edits_and_shuffles_of_them_are_warned_of():
     rows = parse_fens([level.fen for level in design(6, count=60, shape="4x4")]).boards
-    assert choose_lookalikes(rows)[0].edit_share > 0.5
-    assert "bits of a solvable level" in resemblance_warning(choose_lookalikes(rows, "shuffles")[1])
+    assert choose_lookalikes(rows, STANDARD)[0].edit_share > 0.5
+    assert "bits of a solvable level" in resemblance_warning(choose_lookalikes(rows, STANDARD, "shuffles")[1])
 
 
 def test_the_generators_levels_are_told_from_a_file_with_pawns():
-    assert "black pawns" in resemblance_warning(compare_levels(preset("pawns").generate(500, seed=0), Generator()))
+    assert "black pawns" in resemblance_warning(
+        compare_levels(preset("pawns").generate(500, seed=0), Generator(), STANDARD)
+    )
 
 
 def test_the_probe_sets_are_what_their_names_say():

@@ -82,7 +82,7 @@ def test_a_clone_runs_its_own_conf_and_reruns_only_what_a_change_affects():
 
     run("git init -q; dvc add data/players.csv; git add .; git -c user.name=a -c user.email=a@example.com commit -m a")
     edit("conf/config.yaml", "path: null", "path: data/players.csv")
-    edit("conf/config.yaml", "levels: 50000", "levels: 2000")
+    edit("conf/config.yaml", "levels: auto", "levels: 2000")
     edit("conf/config.yaml", "plots: true", "plots: false")
     edit("conf/config.yaml", "[rf, brf, xgb, rf_top_features, cnn, rf_oversample, xgb_oversample]", "[tree_4, tree_16]")
     assert stages(run("dvc repro")) == ["configure", "prepare", "train", "evaluate"]

@@ -211,7 +211,7 @@ class Config(RunSettings):
             if self.prefilter == "solver":
                 raise ValueError("prefilter=solver gives the verdict away; it is for win rates")
             if self.rule_set.is_standard and find_features(self.features).uses_the_solver:
-                raise ValueError(f"features={self.features} gives the verdict away; it is for win rates or other rules")
+                raise ValueError(f"features={self.features} runs the solver, which gives the verdict away")
             return self
         if self.prefilter != "solver" or self.threshold.rule == "guaranteed" or data.labels not in (None, "correct"):
             raise ValueError(

@@ -15,7 +15,10 @@ from ...ensemble.targets import TARGETS
 from ...runtime.source_code import reachable_files, source_file
 from ..versions import PACKAGE_FOLDER
 
-PYFUNC_NEEDS = ("loky", "mlflow", "numba", "numpy", "onnx", "onnxruntime", "pandas", "psutil", "pydantic", "tqdm")
+PYFUNC_NEEDS = (
+    *("cloudpickle", "loky", "mlflow", "numba", "numpy", "onnx", "onnxruntime"),
+    *("pandas", "psutil", "pydantic", "tqdm"),
+)
 
 _TYPES = {FEN_COLUMN: "string", "solvable": "boolean", "votes": "long", "reason": "string"}
 
