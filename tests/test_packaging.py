@@ -81,5 +81,6 @@ def test_the_small_installs_list_what_they_import():
     listed = set(re.findall(r"^\w+", (ROOT / "requirements/serving.txt").read_text().replace("-", "_"), re.MULTILINE))
     listed.add("pydantic_core")  # pydantic brings it
     brought_by_fastapi, only_for_pictures = {"anyio", "starlette"}, {"matplotlib"}
-    assert libraries("echochess.cli.tables") <= listed | {"openpyxl", "pyarrow"}
+    listed |= {"openpyxl", "pyarrow"}  # only for files of their formats
+    assert libraries("echochess.cli.tables") <= listed
     assert libraries("echochess.serving.app") <= listed | brought_by_fastapi | only_for_pictures

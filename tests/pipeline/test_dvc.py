@@ -81,7 +81,7 @@ def test_a_clone_runs_its_own_conf_and_reruns_only_what_a_change_affects():
         return re.findall(r"Running stage '(\w+)'", said)
 
     run("git init -q; dvc add data/players.csv; git add .; git -c user.name=a -c user.email=a@example.com commit -m a")
-    edit("conf/config.yaml", "path: null", "path: data/players.csv")
+    edit("conf/config.yaml", " path: null", " path: data/players.csv")
     edit("conf/config.yaml", "levels: auto", "levels: 2000")
     edit("conf/config.yaml", "plots: true", "plots: false")
     edit("conf/config.yaml", "[rf, brf, xgb, rf_top_features, cnn, rf_oversample, xgb_oversample]", "[tree_4, tree_16]")
