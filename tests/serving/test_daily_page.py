@@ -194,10 +194,15 @@ def test_a_hint_asks_first_and_its_win_adds_no_day_to_the_streak(page, set_clock
     set_clock(f"{day} 12:00")
     open_daily(page, day)
     page.keyboard.press("h")
-    page.click("#cancel")
+    page.evaluate(  # cancels and asks again within one frame, while the closed dialog still has the focus
+        """() => {
+            const cancel = document.getElementById("cancel");
+            cancel.click();
+            cancel.dispatchEvent(new KeyboardEvent("keydown", { key: "h", bubbles: true }));
+        }"""
+    )
     expect(page.locator("#board .marked")).to_have_count(0)
-    page.keyboard.press("h")
-    page.click("#agree")
+    page.click("#agree", timeout=5000)
     expect(page.locator("#board .marked")).to_have_count(2)
     play(page, solution_of(day))
     shows(page, days_solved=1, streak=0)

@@ -78,14 +78,23 @@ export async function copied(field) {
   return Boolean(isCopied);
 }
 
+let dropLastQuestion = () => {};
+
 /** Resolves to whether the player agreed. */
 export function confirmed(question, answer) {
   const dialog = byId("confirm");
+  dropLastQuestion();
   byId("question").textContent = question;
   byId("agree").textContent = answer;
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+  return new Promise((resolve) => {
+    dropLastQuestion = () => resolve(false);
+    // The browser reports a close a frame late, by when the dialog may be open again with another question.
+    dialog.onclose = () => {
+      if (!dialog.open) resolve(dialog.returnValue === "yes");
+    };
+  });
 }
 
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}${/[.?!]$/.test(text) ? "" : "."}`;

@@ -62,7 +62,7 @@ byId("signature").onsubmit = (event) => {
 
 addEventListener("keydown", (event) => {
   const { key, target, ctrlKey, metaKey, altKey } = event;
-  if (byId("play").hidden || ctrlKey || metaKey || altKey || target.closest("input, textarea, dialog")) return;
+  if (byId("play").hidden || ctrlKey || metaKey || altKey || target.closest("input, textarea, dialog[open]")) return;
   const shortcut = byId(KEYS[key.toLowerCase()]);
   if (shortcut?.offsetParent) shortcut.click();
   else if (game && !game.ending && !event.defaultPrevented) board.moveCursor(event);
